@@ -1,0 +1,51 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void *must(void *pointer)
+{
+    if (!pointer) {
+        fputs("out of memory\n", stderr);
+        abort();
+    }
+    return pointer;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return must(calloc(count ? count : 1, size));
+}
+
+void *make_room(void *array, size_t count, size_t size)
+{
+    /* The capacity is implied: the least power of two that holds `count`. */
+    if (count & (count - 1))
+        return array;
+    return must(reallocarray(array, count ? 2 * count : 1, size));
+}
+
+char *copy_string(const char *string)
+{
+    return must(strdup(string));
+}
+
+char *format_string(const char *format, ...)
+{
+    va_list arguments;
+    char *string;
+
+    va_start(arguments, format);
+    int length = vasprintf(&string, format, arguments);
+    va_end(arguments);
+    return must(length < 0 ? NULL : string);
+}
+
+void replace_string(char **field, const char *string)
+{
+    char *copy = copy_string(string);
+
+    free(*field);
+    *field = copy;
+}

@@ -1,0 +1,28 @@
+#include "base/clock.h"
+
+#include <poll.h>
+#include <stddef.h>
+#include <time.h>
+
+static int64_t read_ms(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t monotonic_ms(void)
+{
+    return read_ms(CLOCK_MONOTONIC);
+}
+
+int64_t wall_ms(void)
+{
+    return read_ms(CLOCK_REALTIME);
+}
+
+void sleep_ms(int64_t duration_ms)
+{
+    poll(NULL, 0, (int)duration_ms);
+}

@@ -1,0 +1,66 @@
+#include "base/socket.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static int close_keeping_errno(int fd)
+{
+    int cause = errno;
+
+    if (fd >= 0)
+        close(fd);
+    errno = cause;
+    return -1;
+}
+
+static int open_socket(const char *path, bool listening)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int room = sizeof address.sun_path;
+    int directory = -1;
+
+    /* An address holds 107 bytes. A longer path goes by way of its directory's descriptor. */
+    if (snprintf(address.sun_path, sizeof address.sun_path, "%s", path) >= room) {
+        directory = open(directory_of(path).text, O_PATH | O_CLOEXEC);
+        if (directory < 0)
+            return -1;
+        snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory,
+                 basename(path));
+    }
+
+    const struct sockaddr *name = (const void *)&address;
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    bool ok = fd >= 0 &&
+              (listening ? bind(fd, name, sizeof address) : connect(fd, name, sizeof address)) == 0;
+
+    close_keeping_errno(directory);
+    return ok ? fd : close_keeping_errno(fd);
+}
+
+int unix_listen(const char *path)
+{
+    /* A rename leaves no moment without a socket, which a command would take for no cluster. */
+    struct path draft = path_in(directory_of(path).text, ".socket");
+
+    unlink(draft.text);
+
+    int fd = open_socket(draft.text, true);
+
+    if (fd < 0 || chmod(draft.text, 0666) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        rename(draft.text, path) < 0)
+        return close_keeping_errno(fd);
+    return fd;
+}
+
+int unix_connect(const char *path)
+{
+    return open_socket(path, false);
+}

@@ -1,0 +1,177 @@
+#include "base/text.h"
+
+#include <assert.h>
+#include <endian.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+
+int bytes_compare(struct bytes a, struct bytes b)
+{
+    size_t common = MIN(a.size, b.size);
+    int order = common ? memcmp(a.data, b.data, common) : 0;
+
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+void put_u64(uint8_t *to, uint64_t value)
+{
+    value = htobe64(value);
+    memcpy(to, &value, sizeof value);
+}
+
+uint64_t get_u64(const uint8_t *from)
+{
+    uint64_t value;
+
+    memcpy(&value, from, sizeof value);
+    return be64toh(value);
+}
+
+void *text_reserve(struct text *text, size_t size)
+{
+    if (!text->data || text->size + size >= text->capacity) {
+        text->capacity = MAX(2 * text->capacity, text->size + size + 1);
+        text->data = must(realloc(text->data, text->capacity));
+        text->data[text->size] = '\0';
+    }
+    return text->data + text->size;
+}
+
+void text_grow(struct text *text, size_t size)
+{
+    assert(text->size + size < text->capacity);
+    text->size += size;
+    text->data[text->size] = '\0';
+}
+
+void text_add(struct text *text, const void *data, size_t size)
+{
+    if (size == 0)
+        return;
+    memcpy(text_reserve(text, size), data, size);
+    text_grow(text, size);
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+    char *piece;
+
+    va_start(arguments, format);
+    int length = vasprintf(&piece, format, arguments);
+    va_end(arguments);
+    text_add(text, must(length < 0 ? NULL : piece), (size_t)length);
+    free(piece);
+}
+
+void text_separate(struct text *text, const char *separator)
+{
+    if (text->size)
+        text_add(text, separator, strlen(separator));
+}
+
+void text_add_quoted(struct text *text, const char *word)
+{
+    text_add(text, "'", 1);
+    for (; *word; word++) {
+        if (*word == '\'')
+            text_add(text, "'\\''", 4);
+        else
+            text_add(text, word, 1);
+    }
+    text_add(text, "'", 1);
+}
+
+void text_drop_front(struct text *text, size_t size)
+{
+    assert(size <= text->size);
+    if (size == 0)
+        return;
+    text->size -= size;
+    memmove(text->data, text->data + size, text->size + 1);
+}
+
+void text_clear(struct text *text)
+{
+    text_drop_front(text, text->size);
+}
+
+void text_free(struct text *text)
+{
+    free(text->data);
+    *text = (struct text){0};
+}
+
+const char *text_string(const struct text *text)
+{
+    return text->data ? text->data : "";
+}
+
+struct bytes text_bytes(const struct text *text)
+{
+    return (struct bytes){(const uint8_t *)text_string(text), text->size};
+}
+
+char *text_take(struct text *text)
+{
+    char *string = text->data ? text->data : copy_string("");
+
+    *text = (struct text){0};
+    return string;
+}
+
+char *trim(char *string)
+{
+    static const char blanks[] = " \t\r\n";
+
+    string += strspn(string, blanks);
+    for (size_t end = strlen(string); end > 0 && strchr(blanks, string[end - 1]); end--)
+        string[end - 1] = '\0';
+    return string;
+}
+
+static bool is_control(char c)
+{
+    return (unsigned char)c < ' ' || c == '\x7f';
+}
+
+char *make_printable(char *string)
+{
+    for (char *c = string; *c; c++)
+        if (is_control(*c))
+            *c = '?';
+    return string;
+}
+
+bool is_printable(const char *string)
+{
+    while (*string && !is_control(*string))
+        string++;
+    return !*string;
+}
+
+bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool same(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static int lower(int c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool same_ignoring_case(const char *a, const char *b)
+{
+    for (; *a && lower(*a) == lower(*b); a++)
+        b++;
+    return *a == *b;
+}

@@ -1,0 +1,182 @@
+#include "base/tree.h"
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    LEFT,
+    RIGHT
+};
+
+/* The one pair of integers that keeps such a tree balanced (Hirai and Yamamoto, 2011). */
+enum {
+    MAX_IMBALANCE = 3,
+    DOUBLE_ROTATION = 2
+};
+
+int by_number(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+int by_name(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void *item_of(const struct tree *tree, struct tree_link *link)
+{
+    return link ? (char *)link - tree->link_offset : NULL;
+}
+
+static size_t size_of(const struct tree_link *link)
+{
+    return link ? link->size : 0;
+}
+
+static size_t weight(const struct tree_link *link)
+{
+    return size_of(link) + 1;
+}
+
+static struct tree_link *recount(struct tree_link *link)
+{
+    link->size = size_of(link->child[LEFT]) + 1 + size_of(link->child[RIGHT]);
+    return link;
+}
+
+/* Lifts the child on `side` above `link`. */
+static struct tree_link *rotate(struct tree_link *link, int side)
+{
+    struct tree_link *lifted = link->child[side];
+
+    assert(lifted);
+    link->child[side] = lifted->child[!side];
+    lifted->child[!side] = recount(link);
+    return recount(lifted);
+}
+
+static struct tree_link *balance(struct tree_link *link)
+{
+    int side = weight(link->child[RIGHT]) > weight(link->child[LEFT]);
+    struct tree_link *heavy = link->child[side];
+
+    if (!heavy || weight(heavy) <= MAX_IMBALANCE * weight(link->child[!side]))
+        return recount(link);
+    if (weight(heavy->child[!side]) >= DOUBLE_ROTATION * weight(heavy->child[side]))
+        link->child[side] = rotate(heavy, !side);
+    return rotate(link, side);
+}
+
+static struct tree_link *insert(const struct tree *tree, struct tree_link *link, void *item)
+{
+    if (!link) {
+        link = (void *)((char *)item + tree->link_offset);
+        *link = (struct tree_link){.size = 1};
+        return link;
+    }
+
+    int order = tree->order(item, item_of(tree, link));
+
+    assert(order != 0);
+    link->child[order > 0] = insert(tree, link->child[order > 0], item);
+    return balance(link);
+}
+
+static struct tree_link *detach_first(struct tree_link *link, struct tree_link **first)
+{
+    if (!link->child[LEFT]) {
+        *first = link;
+        return link->child[RIGHT];
+    }
+    link->child[LEFT] = detach_first(link->child[LEFT], first);
+    return balance(link);
+}
+
+static struct tree_link *detach(const struct tree *tree, struct tree_link *link, void *item)
+{
+    assert(link);
+    if (item_of(tree, link) != item) {
+        int side = tree->order(item, item_of(tree, link)) > 0;
+
+        link->child[side] = detach(tree, link->child[side], item);
+        return balance(link);
+    }
+    if (!link->child[RIGHT])
+        return link->child[LEFT];
+
+    struct tree_link *heir;
+    struct tree_link *right = detach_first(link->child[RIGHT], &heir);
+
+    heir->child[LEFT] = link->child[LEFT];
+    heir->child[RIGHT] = right;
+    return balance(heir);
+}
+
+void tree_insert(struct tree *tree, void *item)
+{
+    tree->root = insert(tree, tree->root, item);
+}
+
+void tree_remove(struct tree *tree, void *item)
+{
+    tree->root = detach(tree, tree->root, item);
+}
+
+size_t tree_count(const struct tree *tree)
+{
+    return size_of(tree->root);
+}
+
+void *tree_first(const struct tree *tree)
+{
+    struct tree_link *link = tree->root;
+
+    while (link && link->child[LEFT])
+        link = link->child[LEFT];
+    return item_of(tree, link);
+}
+
+void *tree_pop(struct tree *tree)
+{
+    struct tree_link *first = NULL;
+
+    if (tree->root)
+        tree->root = detach_first(tree->root, &first);
+    return item_of(tree, first);
+}
+
+static void *search(const struct tree *tree, const void *probe, bool or_equal)
+{
+    struct tree_link *best = NULL;
+
+    for (struct tree_link *link = tree->root; link;) {
+        int order = tree->order(probe, item_of(tree, link));
+
+        if (order == 0 && or_equal)
+            return item_of(tree, link);
+        if (order < 0)
+            best = link;
+        link = link->child[order >= 0];
+    }
+    return item_of(tree, best);
+}
+
+void *tree_find(const struct tree *tree, const void *probe)
+{
+    void *item = search(tree, probe, true);
+
+    return item && tree->order(probe, item) == 0 ? item : NULL;
+}
+
+void *tree_at_least(const struct tree *tree, const void *probe)
+{
+    return search(tree, probe, true);
+}
+
+void *tree_after(const struct tree *tree, const void *probe)
+{
+    return search(tree, probe, false);
+}

@@ -1,0 +1,16 @@
+/* object.h - building the objects that queries return. The results are owned by their parents. */
+#pragma once
+
+#include "wire/wire.h"
+
+Object *reply_add_object(Reply *reply, Kind kind, const char *name);
+
+/* The value's text is `number` as people write that type. */
+Value *object_add_number(Object *object, const char *name, Type type, int64_t number);
+Value *object_add_text(Object *object, const char *name, const char *text);
+
+/* Adds an item to a value of type LIST or VARIABLES. */
+void value_add_item(Value *value, const char *item);
+
+/* Sets the text of such a value to its items, joined by `separator`. */
+void value_join_items(Value *value, const char *separator);

@@ -1,0 +1,40 @@
+/* wire.h - making, copying and freeing the generated types, which are the CamelCase ones.
+ *
+ * A message is either borrowed or owned. A borrowed one stands on the stack and points at other
+ * people's data. An owned one comes from WIRE_NEW, WIRE_UNPACK or wire_copy(); everything that it
+ * points at is on the heap, and wire_free() releases it all. */
+#pragma once
+
+#include "base/text.h"
+#include "wire/frame.h"
+
+#define WIRE_NEW(type) wire_new(&type##__descriptor)
+#define WIRE_UNPACK(type, bytes) wire_unpack(&type##__descriptor, bytes)
+
+/* An initializer for a Command that holds `body`, like MESSAGE(). */
+#define COMMAND(KIND, field, body)                                                                 \
+    ((Command){                                                                                    \
+        PROTOBUF_C_MESSAGE_INIT(&command__descriptor), COMMAND__KIND_##KIND, {.field = body}})
+
+void *wire_new(const ProtobufCMessageDescriptor *type);
+void *wire_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes); /* NULL if bad */
+void *wire_copy(const void *message);
+void wire_free(void *message); /* NULL is fine */
+
+/* Adds the message's encoding to `to`. */
+void wire_pack(const void *message, struct text *to);
+bool wire_equal(const void *a, const void *b);
+
+/* Give a field of an owned message a copy of `string` or `bytes`. */
+void wire_set(char **field, const char *string);
+__attribute__((format(printf, 2, 3))) void wire_printf(char **field, const char *format, ...);
+ProtobufCBinaryData wire_copy_bytes(struct bytes bytes);
+
+/* For the fields of a borrowed message, which the generated code does not declare const. */
+char *lend(const char *string);
+ProtobufCBinaryData lend_bytes(struct bytes bytes);
+
+struct bytes bytes_of(ProtobufCBinaryData field);
+
+/* An owned ending, for an attempt that was cut short. */
+Ending *lost_ending(const char *reason);
