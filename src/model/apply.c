@@ -1,0 +1,141 @@
+#include "model/apply.h"
+
+#include <assert.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/attempt.h"
+#include "model/attribute.h"
+#include "model/caller.h"
+#include "model/history.h"
+#include "model/node.h"
+#include "model/receipt.h"
+#include "model/verbs.h"
+
+enum {
+    EXPIRY_SLICE = 512
+};
+
+static struct outcome perform(struct state *state, const UserCommand *command)
+{
+    const Change *change = command->change;
+
+    switch (change->verb_case) {
+    case CHANGE__VERB_SUBMIT:
+        return submit_job(state, command->caller, change->submit);
+    case CHANGE__VERB_DELETE_JOB:
+        return delete_job(state, command->caller, change->delete_job);
+    case CHANGE__VERB_HOLD_JOB:
+        return hold_job(state, command->caller, change->hold_job);
+    case CHANGE__VERB_CONFIGURE:
+        return configure(state, command->caller, change->configure);
+    default:
+        return refuse(STATUS__BAD_REQUEST, "the heads do not know this request; upgrade them");
+    }
+}
+
+static struct outcome serve_user(struct state *state, const UserCommand *command)
+{
+    struct outcome outcome = caller_check(state, command->caller);
+
+    if (refused(&outcome))
+        return outcome;
+    if (!command->change || !*command->request_id ||
+        strlen(command->request_id) > MAX_REQUEST_ID_LENGTH)
+        return refuse(STATUS__BAD_REQUEST, "a change needs a request id of 1 to %d bytes",
+                      MAX_REQUEST_ID_LENGTH);
+    return perform_once(state, command, perform);
+}
+
+static struct outcome found_cluster(struct state *state, const Found *found)
+{
+    ServerRecord *server = state->server;
+    struct queue *queue = create_queue(state, "workq");
+
+    assert(!*server->name);
+    attributes_initialize(&server_table, server);
+    server->version = found->version;
+    server->root_jobs = found->root_jobs;
+    wire_set(&server->name, found->name);
+    wire_printf(&server->managers, "%s@*", found->manager);
+    wire_set(&server->default_queue, queue->name);
+    for (size_t i = 0; i < found->n_heads; i++)
+        APPEND(server->heads, server->n_heads, wire_copy(found->heads[i]));
+
+    queue->record->enabled = queue->record->started = true;
+    state_save_queue(state, queue);
+    return done();
+}
+
+static struct outcome expire(struct state *state)
+{
+    history_expire(state, EXPIRY_SLICE);
+    receipts_expire(state, EXPIRY_SLICE);
+    return done();
+}
+
+int64_t expiry_due_ms(const struct state *state)
+{
+    int64_t history_ms = history_due_ms(state);
+    int64_t receipts_ms = receipts_due_ms(state);
+
+    return MIN(history_ms, receipts_ms);
+}
+
+static struct outcome dispatch(struct state *state, const Command *command)
+{
+    switch (command->kind_case) {
+    case COMMAND__KIND_USER:
+        return serve_user(state, command->user);
+    case COMMAND__KIND_FOUND:
+        return found_cluster(state, command->found);
+    case COMMAND__KIND_REGISTER_NODE:
+        return node_register(state, command->register_node);
+    case COMMAND__KIND_NODE_SILENT:
+        return node_silent(state, command->node_silent);
+    case COMMAND__KIND_START_JOB:
+        return attempt_start(state, command->start_job);
+    case COMMAND__KIND_END_ATTEMPT:
+        return attempt_end(state, command->end_attempt);
+    case COMMAND__KIND_EXPIRE:
+        return expire(state);
+    default:
+        return refuse(STATUS__BAD_REQUEST, "unknown command");
+    }
+}
+
+/* A new leader's clock may be behind the old one's. The state's time waits for it. */
+static void advance_time(struct state *state, int64_t time_ms)
+{
+    state->server->now_ms = MAX(state->server->now_ms, time_ms);
+}
+
+static void save_server(struct state *state)
+{
+    records_save(state->records, key_on(SHELF_SERVER), state->server);
+}
+
+void apply_entry(struct state *state, const Entry *entry, outcome_fn *report, void *context)
+{
+    advance_time(state, entry->time_ms);
+    for (size_t i = 0; i < entry->n_commands; i++) {
+        Command *command = must(WIRE_UNPACK(command, bytes_of(entry->commands[i])));
+        struct outcome outcome = dispatch(state, command);
+
+        wire_free(command);
+        if (report)
+            report(context, &outcome);
+    }
+    save_server(state);
+}
+
+struct outcome apply_command(struct state *state, const Command *command, int64_t time_ms)
+{
+    advance_time(state, time_ms);
+
+    struct outcome outcome = dispatch(state, command);
+
+    save_server(state);
+    return outcome;
+}

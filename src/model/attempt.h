@@ -1,0 +1,22 @@
+/* attempt.h - one run of a job: its start, and each way that it can end. */
+#pragma once
+
+#include "model/outcome.h"
+#include "model/state.h"
+
+/* A job that has lost this many attempts may be what brings nodes down, so it is held. */
+enum {
+    MAX_LOST_ATTEMPTS = 20
+};
+
+/* The scheduler decided on an earlier state, so this checks the decision again. */
+struct outcome attempt_start(struct state *state, const StartJob *start);
+
+/* Refuses news of an attempt that is over already, or from a node that does not run it. */
+struct outcome attempt_end(struct state *state, const EndAttempt *end);
+
+/* Ends the attempt without word from its node. The job is requeued if it may be, or else freed. */
+void attempt_lose(struct state *state, struct job *job, const char *reason);
+
+/* For a job that has lost some other node than its first: stops the script, then as above. */
+void attempt_interrupt(struct state *state, struct job *job, const char *reason);

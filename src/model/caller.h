@@ -1,0 +1,17 @@
+/* caller.h - who may do what. */
+#pragma once
+
+#include "model/outcome.h"
+#include "model/state.h"
+
+/* Whether the caller is well formed, and the host that vouches for it may do so. */
+struct outcome caller_check(const struct state *state, const Caller *caller);
+
+bool caller_is_manager(const struct state *state, const Caller *caller);
+
+/* Whether the caller may change the job, and see what its owner might keep secret. */
+bool caller_owns(const struct state *state, const Caller *caller, const JobRecord *job);
+
+/* The same two, as refusals. */
+struct outcome require_manager(const struct state *state, const Caller *caller);
+struct outcome require_owner(const struct state *state, const Caller *caller, const JobRecord *job);

@@ -1,0 +1,85 @@
+#include "model/history.h"
+
+#include "base/alloc.h"
+#include "model/blob.h"
+
+static struct key age_key(const JobRecord *job)
+{
+    struct key key = key_by_number(SHELF_HISTORY_BY_AGE, (uint64_t)job->ended_ms);
+
+    key_add_number(&key, job->id);
+    return key;
+}
+
+static int64_t due_ms(const struct state *state, const struct key *age)
+{
+    const ServerRecord *server = state->server;
+
+    return (int64_t)get_u64(age->data + 1) +
+           (server->history_enabled ? 1000 * server->history_s : 0);
+}
+
+void history_add(struct state *state, JobRecord *job)
+{
+    job->changed_ms = job->ended_ms = state->server->now_ms;
+    blob_release(state->records, &job->script);
+    if (!state->server->history_enabled) {
+        history_destroy(state, job);
+        return;
+    }
+
+    struct key age = age_key(job);
+
+    records_save(state->records, key_by_number(SHELF_HISTORY, job->id), job);
+    state->records->put(state->records, key_bytes(&age), (struct bytes){0});
+}
+
+void history_destroy(struct state *state, JobRecord *job)
+{
+    blob_release(state->records, &job->command);
+    blob_release(state->records, &job->environment);
+    records_erase(state->records, key_by_number(SHELF_HISTORY, job->id));
+    records_erase(state->records, age_key(job));
+}
+
+bool history_has(const struct state *state, uint64_t id)
+{
+    struct key key = key_by_number(SHELF_HISTORY, id);
+    struct bytes unused;
+
+    return state->records->get(state->records, key_bytes(&key), &unused);
+}
+
+JobRecord *history_load(const struct state *state, uint64_t id)
+{
+    return records_load(state->records, key_by_number(SHELF_HISTORY, id), &job_record__descriptor);
+}
+
+JobRecord *history_load_after(const struct state *state, uint64_t id)
+{
+    struct key cursor = key_by_number(SHELF_HISTORY, id);
+    struct bytes packed;
+
+    return records_next(state->records, &cursor, &packed) ? must(WIRE_UNPACK(job_record, packed))
+                                                          : NULL;
+}
+
+int64_t history_due_ms(const struct state *state)
+{
+    struct key oldest = key_on(SHELF_HISTORY_BY_AGE);
+
+    return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest) : NEVER;
+}
+
+void history_expire(struct state *state, size_t max_jobs)
+{
+    struct key age = key_on(SHELF_HISTORY_BY_AGE);
+
+    while (max_jobs-- > 0 && records_next(state->records, &age, NULL) &&
+           due_ms(state, &age) <= state->server->now_ms) {
+        JobRecord *job = must(history_load(state, get_u64(age.data + 1 + sizeof(uint64_t))));
+
+        history_destroy(state, job);
+        wire_free(job);
+    }
+}

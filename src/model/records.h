@@ -1,0 +1,58 @@
+/* records.h - the one interface through which the state machine reaches what is stored: an ordered
+ * map of bytes. Changes are seen at once, and reach the disk later without the model's help. */
+#pragma once
+
+#include "wire/wire.h"
+
+struct pair {
+    struct bytes key;
+    struct bytes value;
+};
+
+/* What `get` and `seek` return lasts until the next change. */
+struct records {
+    bool (*get)(struct records *records, struct bytes key, struct bytes *value);
+    bool (*seek)(struct records *records, struct bytes at_least, struct pair *found);
+    void (*put)(struct records *records, struct bytes key, struct bytes value);
+    void (*erase)(struct records *records, struct bytes key);
+};
+
+/* A key's first byte says what it holds. */
+enum shelf {
+    SHELF_SERVER = 'S',
+    SHELF_QUEUES = 'Q',          /* name */
+    SHELF_NODES = 'N',           /* name */
+    SHELF_JOBS = 'J',            /* id */
+    SHELF_HISTORY = 'H',         /* id */
+    SHELF_HISTORY_BY_AGE = 'h',  /* time, id */
+    SHELF_RECEIPTS = 'R',        /* user, request id, fingerprint */
+    SHELF_RECEIPTS_BY_AGE = 'r', /* time, the receipt's key */
+    SHELF_BLOBS = 'B',           /* id */
+    SHELF_BLOB_USES = 'b',       /* id */
+    SHELF_LOG = 'L',             /* index; in the log's own store */
+};
+
+enum {
+    MAX_KEY_BYTES = 500
+}; /* LMDB takes 511 */
+
+struct key {
+    size_t size;
+    uint8_t data[MAX_KEY_BYTES];
+};
+
+struct key key_on(enum shelf shelf);
+struct key key_by_number(enum shelf shelf, uint64_t number);
+struct key key_by_name(enum shelf shelf, const char *name);
+void key_add(struct key *key, const void *data, size_t size);
+void key_add_number(struct key *key, uint64_t number);
+struct bytes key_bytes(const struct key *key);
+
+void records_save(struct records *records, struct key key, const void *message);
+void records_erase(struct records *records, struct key key);
+
+/* Returns an owned message, or NULL if there is none. */
+void *records_load(struct records *records, struct key key, const ProtobufCMessageDescriptor *type);
+
+/* Moves `cursor` on to the next key of its shelf. `value` may be NULL. */
+bool records_next(struct records *records, struct key *cursor, struct bytes *value);

@@ -1,0 +1,76 @@
+/* server_table.c - the attributes of the cluster as a whole. */
+#include "base/alloc.h"
+#include "base/version.h"
+#include "model/attribute.h"
+#include "wire/object.h"
+
+#define FIELD(name) .offset = offsetof(ServerRecord, name)
+
+SHOW(show_state)
+{
+    object_add_text(object, row->name, subject->state->server->scheduling ? "Active" : "Idle");
+}
+
+SHOW(show_total)
+{
+    show_total_jobs(object, row, subject->state->job_counts);
+}
+
+SHOW(show_counts)
+{
+    show_state_count(object, row, subject->state->job_counts);
+}
+
+SHOW(show_version)
+{
+    (void)subject;
+    object_add_text(object, row->name, MUSTER_VERSION);
+}
+
+/* clang-format off */
+static const struct attribute rows[] = {
+    {"server_state", TYPE__TEXT, BY_NOBODY, "Active, or Idle while scheduling is off.",
+     .show = show_state},
+    {"scheduling", TYPE__BOOLEAN, BY_MANAGER, "Whether any job may start.",
+     FIELD(scheduling), "true"},
+    {"total_jobs", TYPE__INTEGER, BY_NOBODY, "Unfinished jobs.",
+     .show = show_total},
+    {"state_count", TYPE__TEXT, BY_NOBODY, "Unfinished jobs, by state.",
+     .show = show_counts},
+    {"managers", TYPE__LIST, BY_MANAGER,
+     "Who may set policy and change any job, besides root: USER or USER@HOST, with * in HOST.",
+     FIELD(managers)},
+    {"default_queue", TYPE__TEXT, BY_MANAGER, "Where a job goes that names no queue.",
+     FIELD(default_queue)},
+    {"default_chunk.ncpus", TYPE__INTEGER, BY_MANAGER, "The CPUs of a chunk that names none.",
+     FIELD(default_ncpus), "1", 1, MAX_CPUS},
+    {"default_chunk.mem", TYPE__SIZE, BY_MANAGER, "The memory of a chunk that names none.",
+     FIELD(default_mem_bytes), "1000mb"},
+    {"scheduler_iteration", TYPE__INTEGER, BY_MANAGER,
+     "Seconds between the scheduler's passes while nothing changes.",
+     FIELD(scheduler_iteration_s), "600", 1, 86400},
+    {"root_jobs", TYPE__BOOLEAN, BY_MANAGER, "Whether root may submit jobs.",
+     FIELD(root_jobs), "false"},
+    {"node_down_after", TYPE__INTEGER, BY_MANAGER,
+     "Seconds of silence after which a node is down.",
+     FIELD(node_down_after_s), "20", 1, 86400},
+    {"node_fail_requeue", TYPE__INTEGER, BY_MANAGER,
+     "Seconds that a node is down before its jobs are requeued, or ended if they are not "
+     "rerunnable. 0 is never, and a negative number is at once.",
+     FIELD(node_fail_requeue_s), "310", -INT32_MAX, INT32_MAX},
+    {"job_history_enable", TYPE__BOOLEAN, BY_MANAGER, "Whether finished jobs are kept.",
+     FIELD(history_enabled), "true"},
+    {"job_history_duration", TYPE__DURATION, BY_MANAGER, "How long finished jobs are kept.",
+     FIELD(history_s), "336:00:00"},
+    {"election_timeout_ms", TYPE__INTEGER, BY_MANAGER,
+     "A silent leader is replaced after between one and two times this.",
+     FIELD(election_timeout_ms), "450", 100, 60000},
+    {"checkpoint_entries", TYPE__INTEGER, BY_MANAGER,
+     "Log entries between checkpoints, and how many are kept behind the last one.",
+     FIELD(checkpoint_entries), "1024", 1, 100000},
+    {"pbs_version", TYPE__TEXT, BY_NOBODY, "The leader's version of muster.",
+     .show = show_version},
+};
+/* clang-format on */
+
+const struct table server_table = {KIND__SERVER, "server", rows, COUNT(rows)};

@@ -1,0 +1,19 @@
+/* verbs.h - what users can ask for, one file to a verb. Each checks first, and then changes the
+ * state in steps that cannot fail. The caller has passed caller_check(). */
+#pragma once
+
+#include "model/outcome.h"
+#include "model/state.h"
+
+struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit);
+struct outcome delete_job(struct state *state, const Caller *caller, const DeleteJob *request);
+struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob *request);
+struct outcome configure(struct state *state, const Caller *caller, const Configure *request);
+
+/* Holds as letters: any of "uos", or "n" for none. */
+struct outcome holds_parse(const char *letters, int64_t *holds);
+struct shown holds_letters(int64_t holds);
+struct outcome holds_permitted(const struct state *state, const Caller *caller, int64_t holds);
+
+/* Makes a queue with the default settings. */
+struct queue *create_queue(struct state *state, const char *name);
