@@ -1,0 +1,15 @@
+/* authority.h - the cluster's own certificate authority: its key and certificate, in one file. */
+#pragma once
+
+#include "base/text.h"
+#include "net/identity.h"
+
+/* Makes a new authority, and saves it at `path` for its owner's eyes only. */
+bool authority_create(const char *path, const char *cluster, struct error *error);
+
+struct authority *authority_load(const char *path, struct error *error);
+void authority_free(struct authority *authority);
+
+/* Adds to `pem` a new key and certificate for a host, as credentials_load() reads them. */
+bool authority_issue(const struct authority *authority, const char *host, enum role role,
+                     int64_t lifetime_days, struct text *pem, struct error *error);

@@ -1,0 +1,273 @@
+#include "net/stream.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+
+enum {
+    HANDSHAKE_MS = 10000,
+    UNACKNOWLEDGED_MS = 5000, /* after this a link is redialed, rather than left to TCP's backoff */
+    KEEPALIVE_S = 5,
+    READ_BYTES = 16 * 1024, /* a whole TLS record, so that OpenSSL holds nothing back */
+    READS_PER_TURN = 64,
+    MAX_BACKLOG_BYTES = 64 << 20,
+};
+
+enum {
+    WOULD_BLOCK = -1
+};
+
+static void flush(struct link *link);
+
+static void on_timer(void *context)
+{
+    struct link *link = context;
+
+    if (link->phase == LINK_OPEN) {
+        flush(link);
+    } else if (link->phase == LINK_HANDSHAKING) {
+        link_fail(link, false, "no answer to the handshake");
+    } else if (link->phase == LINK_CLOSED) {
+        text_free(&link->in);
+        text_free(&link->out);
+        free(link);
+    }
+}
+
+struct link *link_new(struct loop *loop, const struct link_handlers *handlers, void *context)
+{
+    struct link *link = NEW(struct link);
+
+    *link = (struct link){loop, LINK_PREPARING, handlers, context};
+    timer_init(&link->timer, loop, on_timer, link);
+    return link;
+}
+
+void link_close(struct link *link)
+{
+    if (!link || link->phase == LINK_CLOSED)
+        return;
+    if (link->abandon)
+        link->abandon(link->dialer);
+    SSL_free(link->tls);
+    watch_close(link->watch);
+    link->phase = LINK_CLOSED;
+    timer_set(&link->timer, 0); /* it is freed once no caller can be looking at it */
+}
+
+void link_fail(struct link *link, bool refused, const char *why)
+{
+    link_close(link);
+    if (link->known_to_owner)
+        link->handlers->closed(link->context, link, refused, why);
+}
+
+/* Turns what OpenSSL or the kernel returned into a count, WOULD_BLOCK, or 0 for a failed link. */
+static ssize_t interpret(struct link *link, ssize_t result)
+{
+    if (result > 0)
+        return result;
+
+    int cause = link->tls ? SSL_get_error(link->tls, (int)result) : SSL_ERROR_SYSCALL;
+
+    if (cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE ||
+        (!link->tls && result < 0 && (errno == EAGAIN || errno == EINTR)))
+        return WOULD_BLOCK;
+
+    const char *why = "closed by the other end";
+
+    if (cause == SSL_ERROR_SSL && SSL_get_verify_result(link->tls) != X509_V_OK)
+        why = X509_verify_cert_error_string(SSL_get_verify_result(link->tls));
+    else if (cause == SSL_ERROR_SSL)
+        why = tls_complaint();
+    else if (cause == SSL_ERROR_SYSCALL && result < 0 && errno)
+        why = strerror(errno);
+    link_fail(link, false, why);
+    return 0;
+}
+
+static void flush(struct link *link)
+{
+    if (link_backlog(link) > MAX_BACKLOG_BYTES) {
+        link_fail(link, false, "the other end does not read");
+        return;
+    }
+    while (link_backlog(link) > 0) {
+        const char *data = link->out.data + link->sent;
+        size_t size = link_backlog(link);
+
+        ERR_clear_error();
+
+        ssize_t count = interpret(link, link->tls ? SSL_write(link->tls, data, (int)size)
+                                                  : send(link->fd, data, size, MSG_NOSIGNAL));
+
+        if (count == 0)
+            return;
+        if (count == WOULD_BLOCK)
+            break;
+        link->sent += (size_t)count;
+    }
+    if (link->sent >= link_backlog(link)) {
+        text_drop_front(&link->out, link->sent);
+        link->sent = 0;
+    }
+    if (link->out.size == 0)
+        text_free(&link->out);
+    watch_for(link->watch, WATCH_READ | (link->out.size ? WATCH_WRITE : 0));
+}
+
+static void deliver(struct link *link)
+{
+    size_t max_bytes = link->tls ? MAX_FRAME_BYTES : MAX_USER_REQUEST_BYTES;
+    size_t used = 0;
+
+    while (link->phase == LINK_OPEN && link->in.size - used >= FRAME_HEADER_BYTES) {
+        const uint8_t *frame = (const uint8_t *)link->in.data + used;
+        struct bytes body = {frame + FRAME_HEADER_BYTES};
+        bool is_frame = frame_read_header(frame, max_bytes, &body.size);
+
+        if (is_frame && link->in.size - used < FRAME_HEADER_BYTES + body.size)
+            break;
+
+        Message *message = is_frame ? WIRE_UNPACK(message, body) : NULL;
+
+        if (!message) {
+            link_fail(link, false, "it sent a malformed or oversized frame");
+            return;
+        }
+        used += FRAME_HEADER_BYTES + body.size;
+        link->handlers->message(link->context, link, message);
+        wire_free(message);
+    }
+    text_drop_front(&link->in, used);
+}
+
+static void receive(struct link *link)
+{
+    for (int i = 0; i < READS_PER_TURN && link->phase == LINK_OPEN; i++) {
+        void *room = text_reserve(&link->in, READ_BYTES);
+
+        ERR_clear_error();
+
+        ssize_t count = interpret(link, link->tls ? SSL_read(link->tls, room, READ_BYTES)
+                                                  : read(link->fd, room, READ_BYTES));
+
+        if (count <= 0)
+            break;
+        text_grow(&link->in, (size_t)count);
+        deliver(link);
+    }
+    if (link->in.size == 0)
+        text_free(&link->in);
+}
+
+static void open_link(struct link *link)
+{
+    link->phase = LINK_OPEN;
+    link->known_to_owner = true;
+    watch_for(link->watch, WATCH_READ);
+    timer_set(&link->timer, 0);
+    link->handlers->opened(link->context, link);
+}
+
+static void shake_hands(struct link *link)
+{
+    struct identity found;
+
+    ERR_clear_error();
+
+    ssize_t result = interpret(link, SSL_do_handshake(link->tls));
+
+    if (result == WOULD_BLOCK)
+        watch_for(link->watch, SSL_want_write(link->tls) ? WATCH_WRITE : WATCH_READ);
+    if (result <= 0)
+        return;
+
+    if (!session_identity(link->tls, &found)) {
+        link_fail(link, false, "its certificate names no host and role");
+    } else if (*link->peer.name &&
+               !(same(found.name, link->peer.name) && role_speaks_raft(found.role))) {
+        struct error why;
+
+        error_set(&why, "the %s %s answers there", role_name(found.role), found.name);
+        link_fail(link, false, why.text);
+    } else {
+        link->peer = found;
+        open_link(link);
+    }
+}
+
+static void on_ready(void *context)
+{
+    struct link *link = context;
+
+    if (link->phase == LINK_HANDSHAKING)
+        shake_hands(link);
+    if (link->phase == LINK_OPEN)
+        receive(link);
+    if (link->phase == LINK_OPEN)
+        flush(link);
+}
+
+static void set_option(int fd, int level, int name, int value)
+{
+    setsockopt(fd, level, name, &value, sizeof value);
+}
+
+void link_start_tls(struct link *link, int fd, SSL *tls)
+{
+    set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, UNACKNOWLEDGED_MS);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, 2 * KEEPALIVE_S);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_S);
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+    if (!SSL_set_fd(tls, fd))
+        die(EXIT_FAILURE, "cannot start TLS: %s", tls_complaint());
+
+    link->phase = LINK_HANDSHAKING;
+    link->fd = fd;
+    link->tls = tls;
+    link->watch = watch_new(link->loop, fd, on_ready, link);
+    watch_for(link->watch, WATCH_WRITE);
+    timer_set(&link->timer, HANDSHAKE_MS);
+}
+
+void link_start_plain(struct link *link, int fd)
+{
+    link->fd = fd;
+    link->watch = watch_new(link->loop, fd, on_ready, link);
+    open_link(link);
+}
+
+void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context)
+{
+    link->handlers = handlers;
+    link->context = context;
+}
+
+const struct identity *link_peer(const struct link *link)
+{
+    return &link->peer;
+}
+
+void link_send(struct link *link, const Message *message)
+{
+    size_t size = frame_size(message);
+
+    frame_write(message, text_reserve(&link->out, size));
+    text_grow(&link->out, size);
+    if (link->phase == LINK_OPEN)
+        timer_within(&link->timer, 0);
+}
+
+size_t link_backlog(const struct link *link)
+{
+    return link->out.size - link->sent;
+}

@@ -1,0 +1,43 @@
+/* link.h - streams of messages with a known party: mutual TLS between hosts, and unix sockets to
+ * the users of this one. A link that is sent garbage, or too large a frame, closes. */
+#pragma once
+
+#include "net/credentials.h"
+#include "net/loop.h"
+#include "wire/wire.h"
+
+struct link;
+
+/* None of these is ever called from inside a link_ function. */
+struct link_handlers {
+    /* The other end has proved who it is. An accepted link is unknown to its owner until then. */
+    void (*opened)(void *context, struct link *link);
+
+    /* The message is freed afterwards, and may be changed until then. */
+    void (*message)(void *context, struct link *link, Message *message);
+
+    /* The link is gone. `refused` means that the host is there, and nothing listens on the port. */
+    void (*closed)(void *context, struct link *link, bool refused, const char *why);
+};
+
+/* Connects to the head or witness called `name`, and to nobody else. */
+struct link *link_dial(struct loop *loop, const struct credentials *credentials, const char *name,
+                       const char *address, const struct link_handlers *handlers, void *context);
+
+/* These accept links until the daemon ends. */
+bool listen_for_hosts(struct loop *loop, const struct credentials *credentials, const char *address,
+                      const struct link_handlers *handlers, void *context, struct error *error);
+bool listen_for_users(struct loop *loop, const char *path, const struct link_handlers *handlers,
+                      void *context, struct error *error);
+
+void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context);
+const struct identity *link_peer(const struct link *link);
+
+/* Copies the message. What is sent in one turn of the loop leaves in one write. */
+void link_send(struct link *link, const Message *message);
+
+/* Bytes that the other end has yet to take. Past 64 MiB the link closes. */
+size_t link_backlog(const struct link *link);
+
+/* No handler is called after this. NULL is fine. */
+void link_close(struct link *link);

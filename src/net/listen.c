@@ -1,0 +1,190 @@
+/* listen.c - accept links from other hosts, and from this host's users. */
+#include <errno.h>
+#include <grp.h>
+#include <netdb.h>
+#include <openssl/ssl.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/socket.h"
+#include "net/address.h"
+#include "net/stream.h"
+
+enum {
+    ACCEPTS_PER_TURN = 16, /* handshakes are slow, and heartbeats must get their turn */
+    PAUSE_MS = 200,
+};
+
+struct listener {
+    struct loop *loop;
+    const struct credentials *credentials; /* NULL for users */
+    const struct link_handlers *handlers;
+    void *context;
+    int fd;
+    struct watch *watch;
+    struct timer pause;
+};
+
+struct visitor {
+    struct link *link;
+    int fd;
+    struct ucred process;
+    bool failed;
+};
+
+/* An id that has no name goes by its number. A name service that fails is not the same as that. */
+static void name_visitor(void *context)
+{
+    struct visitor *visitor = context;
+    struct identity *who = &visitor->link->peer;
+    size_t size = 1 << 20; /* a group's entry lists all its members */
+    char *buffer = must(malloc(size));
+    struct passwd user_entry, *user;
+    struct group group_entry, *group;
+
+    *who = (struct identity){ROLE_USER, .uid = visitor->process.uid};
+    snprintf(who->name, sizeof who->name, "%u", visitor->process.uid);
+    snprintf(who->group, sizeof who->group, "%u", visitor->process.gid);
+
+    int code = getpwuid_r(visitor->process.uid, &user_entry, buffer, size, &user);
+
+    visitor->failed = code != 0 && code != ENOENT;
+    if (user)
+        snprintf(who->name, sizeof who->name, "%s", user->pw_name);
+    if (getgrgid_r(visitor->process.gid, &group_entry, buffer, size, &group) == 0 && group)
+        snprintf(who->group, sizeof who->group, "%s", group->gr_name);
+    free(buffer);
+}
+
+static void admit_visitor(void *context)
+{
+    struct visitor *visitor = context;
+
+    if (visitor->failed) {
+        log_line("cannot look up the user with uid %u", visitor->process.uid);
+        close(visitor->fd);
+        link_close(visitor->link);
+    } else {
+        link_start_plain(visitor->link, visitor->fd);
+    }
+    free(visitor);
+}
+
+static void greet_user(const struct listener *listener, int fd)
+{
+    struct ucred process;
+    socklen_t size = sizeof process;
+
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &process, &size) < 0) {
+        close(fd);
+        return;
+    }
+
+    struct visitor *visitor = NEW(struct visitor);
+
+    *visitor = (struct visitor){link_new(listener->loop, listener->handlers, listener->context), fd,
+                                process};
+    loop_look_up(listener->loop, name_visitor, admit_visitor, visitor);
+}
+
+static void greet_host(const struct listener *listener, int fd)
+{
+    SSL *tls = credentials_session(listener->credentials);
+
+    SSL_set_accept_state(tls);
+    link_start_tls(link_new(listener->loop, listener->handlers, listener->context), fd, tls);
+}
+
+static void resume(void *context)
+{
+    watch_for(((struct listener *)context)->watch, WATCH_READ);
+}
+
+static void on_ready(void *context)
+{
+    struct listener *listener = context;
+
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+        if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
+            log_line("cannot accept a connection: %m; raise the limit on open files");
+            watch_for(listener->watch, 0);
+            timer_set(&listener->pause, PAUSE_MS);
+        }
+        if (fd < 0)
+            return;
+        (listener->credentials ? greet_host : greet_user)(listener, fd);
+    }
+}
+
+static void start(struct listener settings)
+{
+    struct listener *listener = NEW(struct listener);
+
+    *listener = settings;
+    listener->watch = watch_new(listener->loop, listener->fd, on_ready, listener);
+    timer_init(&listener->pause, listener->loop, resume, listener);
+    resume(listener);
+}
+
+static int bind_numeric(const char *host, const char *port)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICHOST};
+    struct addrinfo *target;
+
+    if (getaddrinfo(host, port, &hints, &target) != 0) {
+        errno = EAFNOSUPPORT;
+        return -1;
+    }
+
+    int fd = socket(target->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+    if (fd >= 0) {
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+        if (bind(fd, target->ai_addr, target->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0) {
+            close(fd);
+            fd = -1;
+        }
+    }
+    freeaddrinfo(target);
+    return fd;
+}
+
+bool listen_for_hosts(struct loop *loop, const struct credentials *credentials, const char *address,
+                      const struct link_handlers *handlers, void *context, struct error *error)
+{
+    struct address own;
+
+    if (!address_parse(address, &own, error))
+        return false;
+
+    /* A name stands for all of the host's addresses: Debian maps a host's own name to loopback. */
+    const char *hosts[] = {own.host, "::", "0.0.0.0"};
+
+    ARRAY_EACH (host, hosts) {
+        int fd = bind_numeric(*host, own.port);
+
+        if (fd >= 0) {
+            start((struct listener){loop, credentials, handlers, context, fd});
+            return true;
+        }
+        if (errno != EAFNOSUPPORT)
+            break;
+    }
+    return fail(error, "cannot listen on %s: %m", address);
+}
+
+bool listen_for_users(struct loop *loop, const char *path, const struct link_handlers *handlers,
+                      void *context, struct error *error)
+{
+    int fd = unix_listen(path);
+
+    if (fd < 0)
+        return fail(error, "cannot listen on %s: %m", path);
+    start((struct listener){loop, NULL, handlers, context, fd});
+    return true;
+}

@@ -1,0 +1,302 @@
+#include "net/loop.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <unistd.h>
+#include <utlist.h>
+#include <uv.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "net/timer.h"
+
+#define THREADS "8"
+enum {
+    MAX_LOOKUPS = 4
+};
+
+struct loop {
+    uv_loop_t uv;
+    struct timers timers;
+    uv_prepare_t before_poll;
+    uv_check_t after_poll;
+    uv_timer_t alarm;
+    uv_idle_t spin;
+    int64_t polled_ms;
+    struct task *waiting_lookups;
+    int running_lookups;
+};
+
+struct task {
+    uv_work_t uv;
+    struct loop *loop;
+    loop_fn *work, *done;
+    void *context;
+    bool is_lookup;
+    struct task *prev, *next;
+};
+
+struct watch {
+    uv_poll_t uv;
+    int fd;
+    int events;
+    loop_fn *ready;
+    void *context;
+};
+
+struct signal_handler {
+    uv_signal_t uv;
+    loop_fn *handle;
+    void *context;
+};
+
+struct child {
+    uv_process_t uv;
+    struct spawn spawn;
+};
+
+static void check(int code)
+{
+    if (code < 0)
+        die(EXIT_FAILURE, "the event loop failed: %s", uv_strerror(code));
+}
+
+static void free_handle(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+static void keep_awake(uv_idle_t *spin)
+{
+    (void)spin;
+}
+
+static void wake(uv_timer_t *alarm)
+{
+    (void)alarm;
+}
+
+static void prepare(uv_prepare_t *handle)
+{
+    struct loop *loop = handle->data;
+    int64_t due_ms = timers_next_ms(&loop->timers);
+
+    loop->polled_ms = monotonic_ms();
+    uv_update_time(&loop->uv);
+    uv_idle_stop(&loop->spin);
+    uv_timer_stop(&loop->alarm);
+    if (due_ms <= loop->polled_ms)
+        uv_idle_start(&loop->spin, keep_awake);
+    else if (due_ms != INT64_MAX)
+        uv_timer_start(&loop->alarm, wake, (uint64_t)(due_ms - loop->polled_ms), 0);
+}
+
+/* A timer fires only after a poll that began once it was due. So a daemon that was frozen or
+ * starved reads the heartbeats that have piled up before it concludes that there were none. */
+static void run_timers(uv_check_t *handle)
+{
+    struct loop *loop = handle->data;
+
+    timers_run(&loop->timers, loop->polled_ms);
+}
+
+struct loop *loop_new(void)
+{
+    struct loop *loop = NEW(struct loop);
+
+    setenv("UV_THREADPOOL_SIZE", THREADS, true);
+    timers_init(&loop->timers);
+    check(uv_loop_init(&loop->uv));
+    check(uv_timer_init(&loop->uv, &loop->alarm));
+    check(uv_idle_init(&loop->uv, &loop->spin));
+    check(uv_prepare_init(&loop->uv, &loop->before_poll));
+    check(uv_check_init(&loop->uv, &loop->after_poll));
+    loop->before_poll.data = loop->after_poll.data = loop;
+    check(uv_prepare_start(&loop->before_poll, prepare));
+    check(uv_check_start(&loop->after_poll, run_timers));
+    return loop;
+}
+
+void loop_run(struct loop *loop)
+{
+    uv_run(&loop->uv, UV_RUN_DEFAULT);
+}
+
+void loop_stop(struct loop *loop)
+{
+    uv_stop(&loop->uv);
+}
+
+int64_t loop_now_ms(struct loop *loop)
+{
+    (void)loop;
+    return monotonic_ms();
+}
+
+int64_t loop_wall_ms(struct loop *loop)
+{
+    (void)loop;
+    return wall_ms();
+}
+
+uint64_t loop_random(struct loop *loop)
+{
+    uint64_t number;
+
+    (void)loop;
+    check(uv_random(NULL, NULL, &number, sizeof number, 0, NULL));
+    return number;
+}
+
+struct timers *loop_timers(struct loop *loop)
+{
+    return &loop->timers;
+}
+
+static void start_lookups(struct loop *loop);
+
+static void work_task(uv_work_t *request)
+{
+    struct task *task = (struct task *)request;
+
+    task->work(task->context);
+}
+
+static void end_task(uv_work_t *request, int status)
+{
+    struct task *task = (struct task *)request;
+
+    check(status);
+    if (task->is_lookup) {
+        task->loop->running_lookups--;
+        start_lookups(task->loop);
+    }
+    task->done(task->context);
+    free(task);
+}
+
+static void start_lookups(struct loop *loop)
+{
+    for (struct task *task;
+         loop->running_lookups < MAX_LOOKUPS && (task = loop->waiting_lookups);) {
+        DL_DELETE(loop->waiting_lookups, task);
+        loop->running_lookups++;
+        check(uv_queue_work(&loop->uv, &task->uv, work_task, end_task));
+    }
+}
+
+static struct task *new_task(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
+{
+    struct task *task = NEW(struct task);
+
+    *task = (struct task){.loop = loop, work, done, context};
+    return task;
+}
+
+void loop_offload(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
+{
+    check(uv_queue_work(&loop->uv, &new_task(loop, work, done, context)->uv, work_task, end_task));
+}
+
+void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
+{
+    struct task *task = new_task(loop, work, done, context);
+
+    task->is_lookup = true;
+    DL_APPEND(loop->waiting_lookups, task);
+    start_lookups(loop);
+}
+
+static void on_signal(uv_signal_t *handle, int signal)
+{
+    struct signal_handler *handler = (struct signal_handler *)handle;
+
+    (void)signal;
+    handler->handle(handler->context);
+}
+
+void loop_on_signal(struct loop *loop, int signal, loop_fn *handle, void *context)
+{
+    struct signal_handler *handler = NEW(struct signal_handler);
+
+    *handler = (struct signal_handler){.handle = handle, context};
+    check(uv_signal_init(&loop->uv, &handler->uv));
+    check(uv_signal_start(&handler->uv, on_signal, signal));
+}
+
+static void on_poll(uv_poll_t *handle, int status, int events)
+{
+    struct watch *watch = (struct watch *)handle;
+
+    (void)events;
+    if (status < 0)
+        watch->events = 0; /* libuv has stopped it */
+    watch->ready(watch->context);
+}
+
+struct watch *watch_new(struct loop *loop, int fd, loop_fn *ready, void *context)
+{
+    struct watch *watch = NEW(struct watch);
+
+    *watch = (struct watch){.fd = fd, .ready = ready, context};
+    check(uv_poll_init(&loop->uv, &watch->uv, fd));
+    return watch;
+}
+
+void watch_for(struct watch *watch, int events)
+{
+    _Static_assert(+WATCH_READ == UV_READABLE && +WATCH_WRITE == UV_WRITABLE &&
+                       +WATCH_HANGUP == UV_DISCONNECT,
+                   "the events are libuv's");
+
+    if (events != watch->events)
+        check(uv_poll_start(&watch->uv, events, on_poll));
+    watch->events = events;
+}
+
+void watch_close(struct watch *watch)
+{
+    if (!watch)
+        return;
+    uv_close((uv_handle_t *)&watch->uv, free_handle);
+    close(watch->fd);
+}
+
+static void on_exit_of_child(uv_process_t *process, int64_t status, int signal)
+{
+    const struct spawn *spawn = &((struct child *)process)->spawn;
+
+    if (spawn->exited)
+        spawn->exited(spawn->context, signal ? 256 + signal : (int)status);
+    uv_close((uv_handle_t *)process, free_handle);
+}
+
+int loop_spawn(struct loop *loop, const struct spawn *spawn)
+{
+    struct child *child = NEW(struct child);
+    int output = spawn->output < 0 ? STDERR_FILENO : spawn->output;
+    uv_stdio_container_t stdio[] = {
+        {spawn->input < 0 ? UV_IGNORE : UV_INHERIT_FD, .data.fd = spawn->input},
+        {UV_INHERIT_FD, .data.fd = output},
+        {UV_INHERIT_FD, .data.fd = output},
+    };
+    uv_process_options_t options = {
+        .exit_cb = on_exit_of_child,
+        .file = spawn->file ? spawn->file : spawn->argv[0],
+        .args = (char **)spawn->argv,
+        .flags = UV_PROCESS_DETACHED,
+        .stdio_count = COUNT(stdio),
+        .stdio = stdio,
+    };
+
+    child->spawn = *spawn;
+
+    int code = uv_spawn(&loop->uv, &child->uv, &options);
+
+    if (code == 0)
+        return child->uv.pid;
+    uv_close((uv_handle_t *)&child->uv, free_handle);
+    errno = -code;
+    return -1;
+}

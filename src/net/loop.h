@@ -1,0 +1,47 @@
+/* loop.h - a daemon's one event loop, and its only source of time and chance. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef void loop_fn(void *context);
+
+struct loop *loop_new(void);
+void loop_run(struct loop *loop); /* until loop_stop() */
+void loop_stop(struct loop *loop);
+
+int64_t loop_now_ms(struct loop *loop);  /* monotonic */
+int64_t loop_wall_ms(struct loop *loop); /* since 1970; it may jump */
+uint64_t loop_random(struct loop *loop);
+
+struct timers *loop_timers(struct loop *loop);
+
+/* Runs `work` on another thread, then `done` on the loop's. The first is for the disk. The second
+ * is for name services, which may hang, and so must never hold up the first. */
+void loop_offload(struct loop *loop, loop_fn *work, loop_fn *done, void *context);
+void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *done, void *context);
+
+void loop_on_signal(struct loop *loop, int signal, loop_fn *handle, void *context);
+
+enum {
+    WATCH_READ = 1,
+    WATCH_WRITE = 2,
+    WATCH_HANGUP = 4,
+};
+
+/* Takes over `fd`. Calls `ready` for the events asked for, and when the descriptor fails. */
+struct watch *watch_new(struct loop *loop, int fd, loop_fn *ready, void *context);
+void watch_for(struct watch *watch, int events);
+void watch_close(struct watch *watch); /* NULL is fine */
+
+struct spawn {
+    const char *file;  /* NULL for argv[0], which is looked up in PATH */
+    const char **argv; /* ended by NULL */
+    int input;         /* its stdin, or -1 for none */
+    int output;        /* its stdout and stderr, or -1 for the daemon's stderr */
+    void (*exited)(void *context, int status); /* 256 + N after signal N; may be NULL */
+    void *context;
+};
+
+/* Starts a program in a session of its own. Returns its pid, or -1 with errno set. */
+int loop_spawn(struct loop *loop, const struct spawn *spawn);

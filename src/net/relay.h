@@ -1,0 +1,10 @@
+/* relay.h - carries this host's users' requests to whichever head leads.
+ *
+ * It stamps each with the user whom the kernel names, keeps it until it is answered, and sends it
+ * again to every new leader. Meanwhile it tells the user what it is waiting for. */
+#pragma once
+
+#include "net/uplink.h"
+
+/* Serves the host's socket until the daemon ends. */
+bool relay_start(struct uplink *uplink, struct error *error);

@@ -1,0 +1,44 @@
+/* stream.h - what dialing and listening need of a link's insides. */
+#pragma once
+
+#include "net/link.h"
+#include "net/timer.h"
+
+enum link_phase {
+    LINK_PREPARING, /* its dialer or listener is at work */
+    LINK_HANDSHAKING,
+    LINK_OPEN,
+    LINK_CLOSED,
+};
+
+struct link {
+    struct loop *loop;
+    enum link_phase phase;
+    const struct link_handlers *handlers;
+    void *context;
+    bool known_to_owner;
+    struct identity peer; /* of a dialed link, at first, the name that is expected */
+
+    int fd;
+    struct watch *watch;
+    struct ssl_st *tls; /* NULL on a unix socket */
+    struct text in;
+    struct text out;
+    size_t sent; /* of `out` */
+    struct timer timer;
+
+    /* Set while a dialer works on the link, to call it off. */
+    loop_fn *abandon;
+    void *dialer;
+};
+
+struct link *link_new(struct loop *loop, const struct link_handlers *handlers, void *context);
+
+/* Takes over a connected socket, and `tls`, which says which side this is. */
+void link_start_tls(struct link *link, int fd, struct ssl_st *tls);
+
+/* Takes over a unix socket whose user is in link->peer. */
+void link_start_plain(struct link *link, int fd);
+
+/* Closes the link, and tells its owner. */
+void link_fail(struct link *link, bool refused, const char *why);

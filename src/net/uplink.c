@@ -1,0 +1,222 @@
+#include "net/uplink.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+
+enum {
+    FIRST_REDIAL_MS = 10,
+    LAST_REDIAL_MS = 500,
+    LEADERLESS_PING_MS = 1000,
+};
+
+#define NOTIFY(uplink, event, ...)                                                                 \
+    for (struct subscriber *s = (uplink)->subscribers; s; s = s->next)                             \
+        if (s->event)                                                                              \
+    s->event(s->context, ##__VA_ARGS__)
+
+static void follow_list(struct uplink *uplink, const Beacon *beacon, const struct upstream *teller);
+
+static void ping(struct upstream *upstream, uint64_t survey)
+{
+    Ping ping = PING__INIT;
+
+    ping.survey = survey;
+    link_send(upstream->link, &MESSAGE(PING, ping, &ping));
+    if (!upstream->asked_ms)
+        upstream->asked_ms = loop_now_ms(upstream->uplink->host->loop);
+}
+
+void uplink_ping(struct uplink *uplink)
+{
+    TREE_EACH (struct upstream, upstream, &uplink->heads)
+        if (upstream->beacon && !upstream->asked_ms)
+            ping(upstream, 0);
+}
+
+uint64_t uplink_survey(struct uplink *uplink)
+{
+    uplink->last_survey++;
+    TREE_EACH (struct upstream, upstream, &uplink->heads)
+        if (upstream->beacon)
+            ping(upstream, uplink->last_survey);
+    return uplink->last_survey;
+}
+
+static void on_ping_timer(void *context)
+{
+    struct uplink *uplink = context;
+
+    uplink_ping(uplink);
+    timer_set(&uplink->ping,
+              uplink->leader ? uplink->leader->beacon->ping_interval_ms : LEADERLESS_PING_MS);
+}
+
+static void on_opened(void *context, struct link *link)
+{
+    struct upstream *upstream = context;
+
+    (void)link;
+    ping(upstream, upstream->uplink->last_survey); /* in case one is waiting for this head */
+}
+
+static void judge_leader(struct uplink *uplink, struct upstream *upstream)
+{
+    const Beacon *beacon = upstream->beacon;
+
+    if (!beacon->leading || beacon->term < uplink->term) {
+        if (uplink->leader == upstream)
+            uplink->leader = NULL;
+        return;
+    }
+    timer_within(&uplink->ping, beacon->ping_interval_ms);
+    if (uplink->leader == upstream && beacon->term == uplink->term)
+        return;
+    uplink->leader = upstream;
+    uplink->term = beacon->term;
+    log_line("following %s, the leader of term %" PRIu64, upstream->name, beacon->term);
+    NOTIFY(uplink, new_leader);
+}
+
+static void on_message(void *context, struct link *link, Message *message)
+{
+    struct upstream *upstream = context;
+    struct uplink *uplink = upstream->uplink;
+
+    (void)link;
+    if (message->kind_case != MESSAGE__KIND_BEACON) {
+        if (upstream == uplink->leader)
+            NOTIFY(uplink, message, message);
+        return;
+    }
+    wire_free(upstream->beacon);
+    upstream->beacon = wire_copy(message->beacon);
+    if (message->beacon->survey) {
+        wire_free(upstream->survey);
+        upstream->survey = wire_copy(message->beacon);
+    }
+    upstream->asked_ms = 0;
+    upstream->redial_ms = FIRST_REDIAL_MS;
+    upstream->trouble.text[0] = '\0';
+    follow_list(uplink, upstream->beacon, upstream);
+    judge_leader(uplink, upstream);
+    NOTIFY(uplink, news);
+}
+
+static void disconnect(struct upstream *upstream)
+{
+    link_close(upstream->link);
+    wire_free(upstream->beacon);
+    wire_free(upstream->survey);
+    upstream->link = NULL;
+    upstream->beacon = upstream->survey = NULL;
+    upstream->asked_ms = 0;
+    if (upstream->uplink->leader == upstream)
+        upstream->uplink->leader = NULL;
+}
+
+static void on_closed(void *context, struct link *link, bool refused, const char *why)
+{
+    struct upstream *upstream = context;
+
+    (void)link, (void)refused;
+    if (!same(why, upstream->trouble.text))
+        log_line("no link to %s at %s: %s", upstream->name, upstream->head->address, why);
+    error_set(&upstream->trouble, "%s", why);
+    disconnect(upstream);
+    timer_set(&upstream->redial, upstream->redial_ms);
+    upstream->redial_ms = MIN(2 * upstream->redial_ms, LAST_REDIAL_MS);
+    NOTIFY(upstream->uplink, news);
+}
+
+static void dial(void *context)
+{
+    static const struct link_handlers handlers = {on_opened, on_message, on_closed};
+    struct upstream *upstream = context;
+    struct host *host = upstream->uplink->host;
+
+    upstream->link = link_dial(host->loop, host->credentials, upstream->name,
+                               upstream->head->address, &handlers, upstream);
+}
+
+static void learn_head(struct uplink *uplink, const HeadRecord *head)
+{
+    struct upstream *upstream = tree_find(&uplink->heads, &head->name);
+
+    if (upstream) {
+        /* An address that works stays, since this host may know the head by another route. */
+        if (*upstream->trouble.text && !upstream->beacon)
+            wire_set(&upstream->head->address, head->address);
+        upstream->head->witness = head->witness;
+        return;
+    }
+    upstream = NEW(struct upstream);
+    *upstream = (struct upstream){.head = wire_copy(head), uplink, .redial_ms = FIRST_REDIAL_MS};
+    upstream->name = upstream->head->name;
+    timer_init(&upstream->redial, uplink->host->loop, dial, upstream);
+    timer_set(&upstream->redial, 0);
+    tree_insert(&uplink->heads, upstream);
+}
+
+static bool lists(const Beacon *beacon, const char *name)
+{
+    for (size_t i = 0; i < beacon->n_members; i++)
+        if (beacon->members[i]->head && same(beacon->members[i]->head->name, name))
+            return true;
+    return false;
+}
+
+/* The configuration is only a way in. The heads themselves know who the heads are. */
+static void follow_list(struct uplink *uplink, const Beacon *beacon, const struct upstream *teller)
+{
+    if (beacon->n_members == 0 || beacon->applied_index < uplink->list_index)
+        return;
+    uplink->list_index = beacon->applied_index;
+    for (size_t i = 0; i < beacon->n_members; i++)
+        if (beacon->members[i]->head)
+            learn_head(uplink, beacon->members[i]->head);
+
+    for (struct upstream *next, *upstream = tree_first(&uplink->heads); upstream; upstream = next) {
+        next = tree_after(&uplink->heads, upstream);
+        if (upstream == teller || !beacon->leading || lists(beacon, upstream->name))
+            continue;
+        disconnect(upstream);
+        timer_stop(&upstream->redial);
+        tree_remove(&uplink->heads, upstream);
+        wire_free(upstream->head);
+        free(upstream);
+    }
+}
+
+struct uplink *uplink_new(struct host *host)
+{
+    struct uplink *uplink = NEW(struct uplink);
+
+    *uplink = (struct uplink){host, TREE(struct upstream, by_name, by_name)};
+    for (size_t i = 0; i < host->config.head_count; i++)
+        learn_head(uplink, host->config.heads[i]);
+    timer_init(&uplink->ping, host->loop, on_ping_timer, uplink);
+    timer_set(&uplink->ping, LEADERLESS_PING_MS);
+    return uplink;
+}
+
+void uplink_subscribe(struct uplink *uplink, struct subscriber *subscriber)
+{
+    LL_APPEND(uplink->subscribers, subscriber);
+}
+
+void uplink_send(struct uplink *uplink, const Message *message)
+{
+    if (uplink->leader)
+        link_send(uplink->leader->link, message);
+}
+
+bool upstream_answers(const struct upstream *upstream, int64_t patience_ms)
+{
+    return upstream->beacon &&
+           (!upstream->asked_ms ||
+            loop_now_ms(upstream->uplink->host->loop) - upstream->asked_ms <= patience_ms);
+}

@@ -1,0 +1,173 @@
+/* driver.h - what the files of this folder share. */
+#pragma once
+
+#include <raft.h>
+
+#include "base/file.h"
+#include "net/timer.h"
+#include "replica/replica.h"
+#include "store/journal.h"
+
+#if RAFT_VERSION_NUMBER < 2201
+#error                                                                                             \
+    "libraft before 0.22.1 can lose committed entries. Run `make packages` to install a safe one."
+#endif
+
+#define RECORDS_FILE "records.mdb"
+#define LOG_FILE "log.mdb"
+#define INCOMING_FILE "incoming.mdb"
+
+/* A flush on a worker thread. */
+struct writer {
+    struct replica *replica;
+    struct store *store; /* NULL while it is idle */
+    void (*done)(struct replica *replica);
+    bool ok;
+    struct error error;
+};
+
+/* Another head. We send on the link that we dialed, and receive on the one that it dialed. */
+struct peer {
+    const char *name;
+    struct replica *replica;
+    char *address;
+    struct link *out;
+    struct link *in;
+    bool out_open;
+    int64_t redial_ms;
+    int64_t opened_ms;
+    int64_t lost_ms; /* when `out` last closed after being open */
+    struct timer redial;
+
+    /* From its hello. */
+    raft_id id;
+    bool witness;
+    int64_t version;
+
+    int64_t heard_ms;
+    uint64_t confirmed_round;
+    struct outflow *outflow; /* a snapshot on its way to it */
+    struct tree_link link;
+};
+
+struct replica {
+    struct host *host;
+    const struct replica_handlers *handlers;
+    void *context;
+    struct replica_policy policy;
+    struct raft raft;
+    struct tree peers; /* by name, which is also a member's address for libraft */
+    struct timer tick;
+    struct timer settle;
+    raft_term elected_term; /* the last that this head won */
+    bool leading;
+
+    struct {
+        struct journal journal;
+        struct writer writer;
+        struct timer flush;
+        raft_index flushing_index; /* the last entry of the flush that is still in the log */
+        Ballot flushing_ballot;
+        Ballot synced_ballot;
+        struct held *held; /* messages that wait for the ballot to be synced */
+    } log;
+
+    struct {
+        struct store *store;
+        struct writer writer;
+        Checkpoint *applied; /* what the records reflect now */
+        Checkpoint *flushing;
+        Checkpoint *saved;
+        size_t applied_bytes; /* since the last checkpoint began */
+        struct inflow *inflow;
+    } records;
+
+    struct {
+        uint64_t wanted, asked, confirmed; /* rounds */
+    } reads;
+
+    struct {
+        raft_id leader; /* whose process is gone */
+        raft_term term;
+        struct timer timer;
+    } vacancy;
+
+    struct {
+        raft_id to;
+        int64_t until_ms; /* 0 if there is none */
+    } handover;
+};
+
+/* replica.c */
+void replica_timers_init(struct replica *replica);
+int replica_step(struct replica *replica, struct raft_event event, struct raft_update *update);
+void replica_settle(struct replica *replica); /* call after any steps */
+void replica_leader_is_gone(struct replica *replica, const struct peer *peer);
+int64_t replica_now_ms(const struct replica *replica);
+bool is_raft_leader(const struct replica *replica);
+raft_id known_leader(const struct replica *replica);
+uint64_t replica_submit(struct replica *replica, enum raft_entry_type type, struct bytes data);
+
+/* open.c */
+struct path state_file(const struct host *host, const char *name);
+struct raft_snapshot_metadata metadata_of(const Checkpoint *checkpoint);
+struct raft_configuration decode_members(struct bytes encoded);
+
+/* persist.c */
+void writer_start(struct writer *writer, struct store *store, const void *note);
+void log_init(struct replica *replica);
+void log_store(struct replica *replica, const struct raft_update *update);
+void log_restart(struct replica *replica, raft_index last);
+void send_when_synced(struct replica *replica, const char *name, RaftMessage *message);
+
+/* checkpoint.c */
+void checkpoint_init(struct replica *replica);
+void apply_committed(struct replica *replica);
+void checkpoint_if_due(struct replica *replica);
+
+/* send.c, receive.c */
+RaftMessage envelope(const struct replica *replica, raft_id to, raft_term term);
+void send_raft_message(struct replica *replica, const struct raft_message *message);
+void receive_message(struct peer *peer, const RaftMessage *message);
+void deliver(struct replica *replica, raft_id from, const char *name, struct raft_message message);
+void deliver_entries(struct replica *replica, raft_id from, const char *name, raft_term term,
+                     const AppendEntries *append);
+
+/* peers.c */
+struct peer *peer_find(const struct replica *replica, const char *name);
+void peers_follow(struct replica *replica, HeadRecord *const *heads, size_t count);
+bool is_same_cluster(const struct replica *replica, uint64_t cluster_id);
+bool peer_can_take(const struct peer *peer);
+bool peer_in_touch(const struct peer *peer);
+
+/* reads.c */
+void reads_ask(struct replica *replica);
+void reads_receive_question(struct peer *peer, const RaftMessage *message);
+void reads_receive_answer(struct peer *peer, const RaftMessage *message);
+void reads_settle(struct replica *replica);
+
+/* outflow.c, inflow.c */
+void outflow_ensure(struct peer *peer, raft_id to);
+void outflow_acknowledged(struct peer *peer, const SnapshotAck *ack);
+void outflow_check(struct peer *peer);
+void outflow_end(struct peer *peer);
+raft_index outflow_index(const struct peer *peer); /* 0 if there is none */
+void inflow_receive(struct peer *peer, const RaftMessage *message);
+void inflow_settle(struct replica *replica);
+
+/* members.c */
+#define EACH_MEMBER(member, replica)                                                               \
+    for (struct raft_server *member = (replica)->raft.configuration.servers;                       \
+         member &&                                                                                 \
+         member < (replica)->raft.configuration.servers + (replica)->raft.configuration.n;         \
+         member++)
+
+struct raft_server *member_named(const struct replica *replica, const char *name);
+struct raft_server *member_self(const struct replica *replica); /* NULL if this head is none */
+bool member_in_touch(const struct replica *replica, const struct raft_server *member);
+raft_index member_match(const struct replica *replica, raft_id id);
+struct text encode_members(const struct raft_configuration *members);
+void members_reconcile(struct replica *replica);
+
+/* handover.c */
+void handover_settle(struct replica *replica);

@@ -1,0 +1,57 @@
+/* handover.c - pass leadership on without an outage: stop proposing, let the heir get the whole
+ * log, and tell it to stand. A witness does this whenever it is elected. */
+#include "base/log.h"
+#include "replica/driver.h"
+
+enum {
+    TIMEOUTS_TO_WAIT = 3
+};
+
+static bool can_inherit(const struct replica *replica, const struct raft_server *member)
+{
+    const struct peer *peer = peer_find(replica, member->address);
+
+    return peer && !peer->witness && member->role == RAFT_VOTER &&
+           member_in_touch(replica, member) &&
+           find_head(replica->policy.heads, replica->policy.head_count, member->address);
+}
+
+bool replica_hand_over(struct replica *replica, const char *name)
+{
+    const struct raft_server *heir = NULL;
+
+    if (!is_raft_leader(replica) || replica->handover.until_ms)
+        return false;
+    EACH_MEMBER (member, replica)
+        if (can_inherit(replica, member) && (!name || same(name, member->address)) &&
+            (!heir || member_match(replica, member->id) > member_match(replica, heir->id)))
+            heir = member;
+    if (!heir)
+        return false;
+
+    log_line("handing over to %s", heir->address);
+    replica->handover.to = heir->id;
+    replica->handover.until_ms =
+        replica_now_ms(replica) + TIMEOUTS_TO_WAIT * replica->policy.election_timeout_ms;
+    timer_within(&replica->settle, 0);
+    return true;
+}
+
+void handover_settle(struct replica *replica)
+{
+    bool transferring = is_raft_leader(replica) && raft_transferee(&replica->raft);
+
+    if (!is_raft_leader(replica) ||
+        (!transferring && replica_now_ms(replica) > replica->handover.until_ms))
+        replica->handover.until_ms = 0;
+    if (replica->host->identity->role == ROLE_WITNESS)
+        replica_hand_over(replica, NULL);
+
+    /* Asked any earlier, libraft tells the heir to stand before it has the last entry. */
+    if (replica->handover.until_ms && !transferring &&
+        member_match(replica, replica->handover.to) == replica->log.journal.last) {
+        struct raft_event event = {.type = RAFT_TRANSFER, .transfer = {replica->handover.to}};
+
+        replica_step(replica, event, &(struct raft_update){0});
+    }
+}

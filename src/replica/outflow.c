@@ -1,0 +1,113 @@
+/* outflow.c - stream the last checkpoint to a head that the log can no longer help.
+ *
+ * One part is on its way at a time, so a heartbeat never queues behind more than that. libraft asks
+ * for a snapshot again at every heartbeat until the follower has one; a stream just carries on. */
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "replica/driver.h"
+
+enum {
+    PART_BYTES = 1 << 20,
+    STALLED_MS = 10000,
+};
+
+struct outflow {
+    raft_id to;
+    raft_term term;
+    uint64_t stream;
+    uint64_t next_number;
+    Checkpoint *checkpoint;
+    struct snapshot *snapshot; /* NULL once the last part is sent */
+    int64_t active_ms;
+};
+
+static void send_part(struct peer *peer)
+{
+    struct outflow *flow = peer->outflow;
+    RaftMessage message = envelope(peer->replica, flow->to, flow->term);
+    SnapshotPart part = SNAPSHOT_PART__INIT;
+    struct pair pair;
+    size_t bytes = 0;
+
+    while (bytes < PART_BYTES && snapshot_next(flow->snapshot, &pair)) {
+        Pair *lent = WIRE_NEW(pair);
+
+        lent->key = lend_bytes(pair.key);
+        lent->value = lend_bytes(pair.value);
+        APPEND(part.pairs, part.n_pairs, lent);
+        bytes += pair.key.size + pair.value.size;
+    }
+    if (bytes < PART_BYTES) {
+        part.checkpoint = flow->checkpoint;
+        part.digest = snapshot_digest(flow->snapshot);
+    }
+    part.stream = flow->stream;
+    part.number = flow->next_number++;
+    message.kind_case = RAFT_MESSAGE__KIND_SNAPSHOT_PART;
+    message.snapshot_part = &part;
+    send_when_synced(peer->replica, peer->name, &message);
+    flow->active_ms = replica_now_ms(peer->replica);
+
+    for (size_t i = 0; i < part.n_pairs; i++)
+        free(part.pairs[i]);
+    free(part.pairs);
+    if (part.checkpoint) {
+        snapshot_close(flow->snapshot);
+        flow->snapshot = NULL;
+    }
+}
+
+void outflow_ensure(struct peer *peer, raft_id to)
+{
+    struct replica *replica = peer->replica;
+
+    outflow_check(peer);
+    if (peer->outflow)
+        return;
+
+    struct outflow *flow = peer->outflow = NEW(struct outflow);
+
+    *flow = (struct outflow){to, replica->raft.current_term, loop_random(replica->host->loop),
+                             .snapshot = snapshot_open(replica->records.store)};
+    flow->checkpoint = snapshot_note(flow->snapshot, &checkpoint__descriptor);
+    log_line("sending %s a snapshot of entry %" PRIu64, peer->name, flow->checkpoint->index);
+    send_part(peer);
+}
+
+void outflow_acknowledged(struct peer *peer, const SnapshotAck *ack)
+{
+    outflow_check(peer);
+    if (peer->outflow && peer->outflow->stream == ack->stream && peer->outflow->snapshot)
+        send_part(peer);
+}
+
+void outflow_check(struct peer *peer)
+{
+    const struct replica *replica = peer->replica;
+    const struct outflow *flow = peer->outflow;
+
+    if (flow && (!is_raft_leader(replica) || flow->term != replica->raft.current_term ||
+                 member_match(replica, flow->to) >= flow->checkpoint->index ||
+                 replica_now_ms(replica) - flow->active_ms > STALLED_MS))
+        outflow_end(peer);
+}
+
+void outflow_end(struct peer *peer)
+{
+    struct outflow *flow = peer->outflow;
+
+    if (!flow)
+        return;
+    if (flow->snapshot)
+        snapshot_close(flow->snapshot);
+    wire_free(flow->checkpoint);
+    free(flow);
+    peer->outflow = NULL;
+}
+
+raft_index outflow_index(const struct peer *peer)
+{
+    return peer->outflow ? peer->outflow->checkpoint->index : 0;
+}

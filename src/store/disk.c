@@ -1,0 +1,180 @@
+#include "store/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <lmdb.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/log.h"
+
+/* Address space only: the file grows as it is used. */
+#define MAP_BYTES ((size_t)1 << 39)
+
+struct disk {
+    char *path;
+    MDB_env *env;
+    MDB_dbi dbi;
+};
+
+struct view {
+    const struct disk *disk;
+    MDB_txn *txn;
+    MDB_cursor *cursor;
+};
+
+void disk_damaged(const char *path, const char *symptom)
+{
+    die(EXIT_NEEDS_ADMIN,
+        "%s is damaged (%s), so this head steps aside. Once the other heads have a leader, empty "
+        "%s and start this one again: it will rejoin",
+        path, symptom, directory_of(path).text);
+}
+
+static void on_assertion(MDB_env *env, const char *message)
+{
+    disk_damaged(((const struct disk *)mdb_env_get_userctx(env))->path, message);
+}
+
+static void check_damage(const struct disk *disk, int code)
+{
+    if (code == MDB_CORRUPTED || code == MDB_INVALID || code == MDB_PAGE_NOTFOUND ||
+        code == MDB_VERSION_MISMATCH || code == MDB_INCOMPATIBLE)
+        disk_damaged(disk->path, mdb_strerror(code));
+}
+
+static int open_env(struct disk *disk)
+{
+    MDB_txn *txn;
+    int fd;
+    int code;
+
+    if ((code = mdb_env_create(&disk->env)) || (code = mdb_env_set_mapsize(disk->env, MAP_BYTES)) ||
+        (code = mdb_env_set_userctx(disk->env, disk)) ||
+        (code = mdb_env_set_assert(disk->env, on_assertion)) ||
+        (code = mdb_env_open(disk->env, disk->path, MDB_NOSUBDIR | MDB_NOTLS, 0600)) ||
+        (code = mdb_env_get_fd(disk->env, &fd)) ||
+        (code = mdb_txn_begin(disk->env, NULL, MDB_RDONLY, &txn)))
+        return code;
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    code = mdb_dbi_open(txn, NULL, 0, &disk->dbi);
+    mdb_txn_abort(txn);
+    return code;
+}
+
+struct disk *disk_open(const char *path, struct error *error)
+{
+    struct disk *disk = NEW(struct disk);
+
+    disk->path = copy_string(path);
+
+    int code = open_env(disk);
+
+    check_damage(disk, code);
+    if (code)
+        error_set(error, "cannot open %s: %s", path, mdb_strerror(code));
+    /* LMDB does not sync the name of a file that it creates. */
+    if (code || !rename_durably(path, path, error)) {
+        disk_close(disk);
+        return NULL;
+    }
+    return disk;
+}
+
+void disk_close(struct disk *disk)
+{
+    mdb_env_close(disk->env);
+    free(disk->path);
+    free(disk);
+}
+
+static void remove_lock(const char *path)
+{
+    char *lock = format_string("%s-lock", path);
+
+    unlink(lock);
+    free(lock);
+}
+
+void disk_remove(const char *path)
+{
+    unlink(path);
+    remove_lock(path);
+}
+
+bool disk_replace(const char *from, const char *to, struct error *error)
+{
+    remove_lock(from);
+    return rename_durably(from, to, error);
+}
+
+static MDB_val val_of(struct bytes bytes)
+{
+    return (MDB_val){bytes.size, (void *)bytes.data};
+}
+
+static int write_one(const struct disk *disk, MDB_txn *txn, const struct write *write)
+{
+    MDB_val key = val_of(write->key);
+    MDB_val value = val_of(write->value);
+    int code = write->value.data ? mdb_put(txn, disk->dbi, &key, &value, 0)
+                                 : mdb_del(txn, disk->dbi, &key, NULL);
+
+    return code == MDB_NOTFOUND ? 0 : code;
+}
+
+bool disk_write(struct disk *disk, const struct tree *batch, struct error *error)
+{
+    MDB_txn *txn = NULL;
+    int code = mdb_txn_begin(disk->env, NULL, 0, &txn);
+
+    for (const struct write *write = tree_first(batch); write && !code;
+         write = tree_after(batch, write))
+        code = write_one(disk, txn, write);
+    if (code)
+        mdb_txn_abort(txn);
+    else
+        code = mdb_txn_commit(txn);
+
+    /* LMDB reports a short write as EIO, and a full disk is what causes those. */
+    return !code || fail(error, "cannot write %s: %s%s", disk->path, mdb_strerror(code),
+                         code == EIO ? " (is the disk full?)" : "");
+}
+
+static void check_read(const struct disk *disk, int code)
+{
+    check_damage(disk, code);
+    if (code)
+        die(EXIT_NEEDS_ADMIN, "cannot read %s: %s", disk->path, mdb_strerror(code));
+}
+
+struct view *view_open(struct disk *disk)
+{
+    struct view *view = NEW(struct view);
+
+    view->disk = disk;
+    check_read(disk, mdb_txn_begin(disk->env, NULL, MDB_RDONLY, &view->txn));
+    check_read(disk, mdb_cursor_open(view->txn, disk->dbi, &view->cursor));
+    return view;
+}
+
+void view_close(struct view *view)
+{
+    mdb_cursor_close(view->cursor);
+    mdb_txn_abort(view->txn);
+    free(view);
+}
+
+bool view_seek(struct view *view, struct bytes at_least, struct pair *found)
+{
+    MDB_val key = val_of(at_least);
+    MDB_val value;
+    int code = mdb_cursor_get(view->cursor, &key, &value, MDB_SET_RANGE);
+
+    if (code == MDB_NOTFOUND)
+        return false;
+    check_read(view->disk, code);
+    *found = (struct pair){{key.mv_data, key.mv_size}, {value.mv_data, value.mv_size}};
+    return true;
+}

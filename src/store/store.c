@@ -1,0 +1,338 @@
+#include "store/store.h"
+
+#include <assert.h>
+#include <xxhash.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+
+/* A stored value is a checksum of the key and the payload, a version, and the payload. */
+enum {
+    CHECKSUM_BYTES = 8,
+    ENVELOPE_BYTES = CHECKSUM_BYTES + 1,
+    ENVELOPE_VERSION = 1,
+};
+
+/* The note's payload is the digest of all other records, then the caller's message. */
+static const struct bytes note_key = {(const uint8_t *)"", 1};
+
+struct store {
+    struct records records; /* first, so that the callbacks can find the rest */
+    char *path;
+    struct disk *disk;
+    uint64_t digest;
+    size_t fresh_bytes;
+
+    /* The layers that a read looks through, newest first. */
+    struct tree fresh;
+    struct tree flushing;
+    struct view *view;
+};
+
+struct snapshot {
+    const struct store *store;
+    struct view *view;
+    struct key next;
+};
+
+static int writes_by_key(const void *a, const void *b)
+{
+    return bytes_compare(*(const struct bytes *)a, *(const struct bytes *)b);
+}
+
+static uint64_t checksum(struct bytes key, struct bytes payload)
+{
+    return XXH3_64bits_withSeed(payload.data, payload.size, XXH3_64bits(key.data, key.size));
+}
+
+static struct bytes payload_of(struct bytes value)
+{
+    return (struct bytes){value.data + ENVELOPE_BYTES, value.size - ENVELOPE_BYTES};
+}
+
+static bool seek_checked(const struct store *store, struct view *view, struct bytes key,
+                         struct pair *found)
+{
+    if (!view_seek(view, key, found))
+        return false;
+    if (found->key.size >= MAX_KEY_BYTES || found->value.size < ENVELOPE_BYTES ||
+        get_u64(found->value.data) != checksum(found->key, payload_of(found->value)))
+        disk_damaged(store->path, "a record fails its checksum");
+    if (bytes_compare(found->key, key) < 0)
+        disk_damaged(store->path, "its records are out of order");
+    if (found->value.data[CHECKSUM_BYTES] != ENVELOPE_VERSION)
+        die(EXIT_NEEDS_ADMIN, "%s was written by a later version of muster; run that", store->path);
+    return true;
+}
+
+/* These two return values in their envelopes. */
+static bool view_get(const struct store *store, struct view *view, struct bytes key,
+                     struct bytes *value)
+{
+    struct pair found;
+
+    if (!view_seek(view, key, &found) || bytes_compare(found.key, key) != 0)
+        return false;
+    seek_checked(store, view, key, &found);
+    *value = found.value;
+    return true;
+}
+
+static bool lookup(const struct store *store, struct bytes key, struct bytes *value)
+{
+    const struct write *write = tree_find(&store->fresh, &key);
+
+    if (!write)
+        write = tree_find(&store->flushing, &key);
+    if (!write)
+        return view_get(store, store->view, key, value);
+    *value = write->value;
+    return value->data;
+}
+
+static bool get(struct records *records, struct bytes key, struct bytes *value)
+{
+    if (!lookup((struct store *)records, key, value))
+        return false;
+    *value = payload_of(*value);
+    return true;
+}
+
+static struct key successor(struct bytes key)
+{
+    struct key next = {0};
+
+    key_add(&next, key.data, key.size);
+    key_add(&next, "", 1);
+    return next;
+}
+
+static bool seek(struct records *records, struct bytes at_least, struct pair *found)
+{
+    const struct store *store = (struct store *)records;
+    struct key next;
+
+    for (;;) {
+        const struct write *layers[] = {tree_at_least(&store->flushing, &at_least),
+                                        tree_at_least(&store->fresh, &at_least)};
+        bool any = seek_checked(store, store->view, at_least, found);
+
+        ARRAY_EACH (write, layers) {
+            if (*write && (!any || bytes_compare((*write)->key, found->key) <= 0)) {
+                *found = (struct pair){(*write)->key, (*write)->value};
+                any = true;
+            }
+        }
+        if (!any)
+            return false;
+        if (found->value.data) {
+            found->value = payload_of(found->value);
+            return true;
+        }
+        next = successor(found->key);
+        at_least = key_bytes(&next);
+    }
+}
+
+/* With no payload, the write erases the key. */
+static struct write *new_write(struct bytes key, const struct bytes *payload)
+{
+    size_t value_size = payload ? ENVELOPE_BYTES + payload->size : 0;
+    struct write *write = allocate(1, sizeof *write + key.size + value_size);
+    uint8_t *value = mempcpy(write + 1, key.data, key.size);
+
+    write->key = (struct bytes){(const uint8_t *)(write + 1), key.size};
+    if (payload) {
+        put_u64(value, checksum(key, *payload));
+        value[CHECKSUM_BYTES] = ENVELOPE_VERSION;
+        if (payload->size)
+            memcpy(value + ENVELOPE_BYTES, payload->data, payload->size);
+        write->value = (struct bytes){value, value_size};
+    }
+    return write;
+}
+
+static void change(struct store *store, struct write *write)
+{
+    struct write *replaced = tree_find(&store->fresh, write);
+    struct bytes old;
+
+    if (lookup(store, write->key, &old))
+        store->digest ^= get_u64(old.data);
+    if (write->value.data)
+        store->digest ^= get_u64(write->value.data);
+    if (replaced) {
+        store->fresh_bytes -= replaced->key.size + replaced->value.size;
+        tree_remove(&store->fresh, replaced);
+        free(replaced);
+    }
+    store->fresh_bytes += write->key.size + write->value.size;
+    tree_insert(&store->fresh, write);
+}
+
+static void put(struct records *records, struct bytes key, struct bytes value)
+{
+    change((struct store *)records, new_write(key, &value));
+}
+
+static void erase(struct records *records, struct bytes key)
+{
+    change((struct store *)records, new_write(key, NULL));
+}
+
+static void verify(struct store *store)
+{
+    struct snapshot *snapshot = snapshot_open(store);
+
+    for (struct pair pair; snapshot_next(snapshot, &pair);)
+        store->digest ^= get_u64(pair.value.data - ENVELOPE_BYTES);
+    if (store->digest != snapshot_digest(snapshot))
+        disk_damaged(store->path, "records are missing");
+    snapshot_close(snapshot);
+}
+
+struct store *store_open(const char *path, struct error *error)
+{
+    struct disk *disk = disk_open(path, error);
+
+    if (!disk)
+        return NULL;
+
+    struct store *store = NEW(struct store);
+
+    *store = (struct store){
+        .records = {get, seek, put, erase},
+        .path = copy_string(path),
+        .disk = disk,
+        .fresh = TREE(struct write, link, writes_by_key),
+        .flushing = TREE(struct write, link, writes_by_key),
+        .view = view_open(disk),
+    };
+    verify(store);
+    return store;
+}
+
+static void free_writes(struct tree *writes)
+{
+    for (struct write *write; (write = tree_pop(writes));)
+        free(write);
+}
+
+void store_close(struct store *store)
+{
+    free_writes(&store->fresh);
+    free_writes(&store->flushing);
+    view_close(store->view);
+    disk_close(store->disk);
+    free(store->path);
+    free(store);
+}
+
+struct records *store_records(struct store *store)
+{
+    return &store->records;
+}
+
+uint64_t store_digest(const struct store *store)
+{
+    return store->digest;
+}
+
+size_t store_unflushed_bytes(const struct store *store)
+{
+    return store->fresh_bytes;
+}
+
+static void *read_note(const struct store *store, struct view *view,
+                       const ProtobufCMessageDescriptor *type)
+{
+    enum {
+        SKIP = ENVELOPE_BYTES + sizeof store->digest
+    };
+    struct bytes value;
+
+    if (!view_get(store, view, note_key, &value))
+        return NULL;
+    return must(wire_unpack(type, (struct bytes){value.data + SKIP, value.size - SKIP}));
+}
+
+void *store_note(struct store *store, const ProtobufCMessageDescriptor *type)
+{
+    return read_note(store, store->view, type);
+}
+
+void store_begin_flush(struct store *store, const void *note)
+{
+    struct text text = {0};
+
+    put_u64(text_reserve(&text, sizeof store->digest), store->digest);
+    text_grow(&text, sizeof store->digest);
+    wire_pack(note, &text);
+
+    struct bytes payload = text_bytes(&text);
+
+    assert(tree_count(&store->flushing) == 0);
+    tree_insert(&store->fresh, new_write(note_key, &payload));
+    store->flushing = store->fresh;
+    store->fresh.root = NULL;
+    store->fresh_bytes = 0;
+    text_free(&text);
+}
+
+bool store_write(struct store *store, struct error *error)
+{
+    return disk_write(store->disk, &store->flushing, error);
+}
+
+void store_end_flush(struct store *store)
+{
+    view_close(store->view);
+    store->view = view_open(store->disk);
+    free_writes(&store->flushing);
+}
+
+bool store_flush(struct store *store, const void *note, struct error *error)
+{
+    store_begin_flush(store, note);
+    if (!store_write(store, error))
+        return false;
+    store_end_flush(store);
+    return true;
+}
+
+struct snapshot *snapshot_open(struct store *store)
+{
+    struct snapshot *snapshot = NEW(struct snapshot);
+
+    *snapshot = (struct snapshot){store, view_open(store->disk), successor(note_key)};
+    return snapshot;
+}
+
+void snapshot_close(struct snapshot *snapshot)
+{
+    view_close(snapshot->view);
+    free(snapshot);
+}
+
+void *snapshot_note(struct snapshot *snapshot, const ProtobufCMessageDescriptor *type)
+{
+    return read_note(snapshot->store, snapshot->view, type);
+}
+
+uint64_t snapshot_digest(struct snapshot *snapshot)
+{
+    struct bytes value;
+
+    return view_get(snapshot->store, snapshot->view, note_key, &value)
+               ? get_u64(payload_of(value).data)
+               : 0;
+}
+
+bool snapshot_next(struct snapshot *snapshot, struct pair *pair)
+{
+    if (!seek_checked(snapshot->store, snapshot->view, key_bytes(&snapshot->next), pair))
+        return false;
+    snapshot->next = successor(pair->key);
+    pair->value = payload_of(pair->value);
+    return true;
+}
