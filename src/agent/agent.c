@@ -1,0 +1,167 @@
+#include "agent/agent.h"
+
+#include "agent/spool.h"
+#include "base/alloc.h"
+#include "base/log.h"
+
+enum {
+    RETRY_MS = 5000
+};
+
+struct agent {
+    struct uplink *uplink;
+    struct subscriber subscriber;
+    struct spool *spool;
+    Machine *machine;
+    struct tree attempts;
+    uint64_t plans_seen;
+    bool obeying; /* the leader's term is on record */
+    struct timer retry;
+};
+
+static int by_attempt(const void *left, const void *right)
+{
+    const struct attempt *a = left;
+    const struct attempt *b = right;
+
+    return a->job_id != b->job_id ? COMPARE(a->job_id, b->job_id) : COMPARE(a->number, b->number);
+}
+
+static struct attempt *add_attempt(void *context, uint64_t job_id, int64_t number)
+{
+    struct agent *agent = context;
+    struct attempt *attempt = NEW(struct attempt);
+
+    *attempt = (struct attempt){job_id, number};
+    tree_insert(&agent->attempts, attempt);
+    return attempt;
+}
+
+static void forget(struct agent *agent, struct attempt *attempt)
+{
+    spool_forget(agent->spool, attempt);
+    tree_remove(&agent->attempts, attempt);
+    wire_free(attempt->ending);
+    free(attempt);
+}
+
+static AttemptReport report_of(const struct attempt *attempt)
+{
+    return (AttemptReport){PROTOBUF_C_MESSAGE_INIT(&attempt_report__descriptor), attempt->job_id,
+                           attempt->number, attempt->ending};
+}
+
+static void on_ended(void *context, struct attempt *attempt)
+{
+    struct agent *agent = context;
+    AttemptReport report = report_of(attempt);
+
+    if (attempt->order == ORDER_KILL)
+        forget(agent, attempt);
+    else
+        uplink_send(agent->uplink, &MESSAGE(ENDED, ended, &report));
+}
+
+static void order(struct agent *agent, struct attempt *attempt, enum order order)
+{
+    if (!attempt->ending && attempt->order != order && attempt->order != ORDER_KILL) {
+        attempt->order = order;
+        spool_order(agent->spool, attempt);
+    }
+}
+
+static void follow(struct agent *agent, const PlannedAttempt *planned)
+{
+    struct attempt *attempt =
+        tree_find(&agent->attempts, &(struct attempt){planned->job_id, planned->attempt});
+
+    if (!attempt && !planned->stop && !(planned->launch && planned->launch->job))
+        return; /* its launch comes with a later plan */
+    if (!attempt) {
+        struct error why = {"it was stopped before it began"};
+
+        attempt = add_attempt(agent, planned->job_id, planned->attempt);
+        if (planned->stop || !spool_start(agent->spool, attempt, planned->launch, &why)) {
+            attempt->ending = lost_ending(why.text);
+            on_ended(agent, attempt);
+        }
+    }
+    attempt->last_plan = agent->plans_seen;
+    if (planned->stop)
+        order(agent, attempt, ORDER_STOP);
+}
+
+static void on_plan(void *context, const Message *message)
+{
+    struct agent *agent = context;
+
+    if (message->kind_case != MESSAGE__KIND_PLAN || !agent->obeying ||
+        !same(message->plan->boot, agent->machine->boot))
+        return;
+    agent->plans_seen++;
+    for (size_t i = 0; i < message->plan->n_attempts; i++)
+        follow(agent, message->plan->attempts[i]);
+
+    /* What the plan leaves out, the heads have either recorded the end of, or replaced. */
+    for (struct attempt *next, *attempt = tree_first(&agent->attempts); attempt; attempt = next) {
+        next = tree_after(&agent->attempts, attempt);
+        if (attempt->last_plan == agent->plans_seen)
+            continue;
+        if (attempt->ending)
+            forget(agent, attempt);
+        else
+            order(agent, attempt, ORDER_KILL);
+    }
+}
+
+static void on_new_leader(void *context)
+{
+    struct agent *agent = context;
+    size_t count = tree_count(&agent->attempts);
+    Report report = REPORT__INIT;
+    struct error error;
+
+    /* An older leader could make us start again what this one tells us to forget. So even after a
+     * restart we must know this term. */
+    agent->obeying = spool_save_term(agent->spool, agent->uplink->term, &error);
+    if (!agent->obeying) {
+        log_line("%s; this node stays out of service until it can", error.text);
+        timer_set(&agent->retry, RETRY_MS);
+        return;
+    }
+
+    AttemptReport *reports = NEW_ARRAY(AttemptReport, count);
+
+    timer_stop(&agent->retry);
+    report.machine = agent->machine;
+    report.attempts = NEW_ARRAY(AttemptReport *, count);
+    TREE_EACH (const struct attempt, attempt, &agent->attempts) {
+        reports[report.n_attempts] = report_of(attempt);
+        report.attempts[report.n_attempts] = &reports[report.n_attempts];
+        report.n_attempts++;
+    }
+    uplink_send(agent->uplink, &MESSAGE(REPORT, report, &report));
+    free(report.attempts);
+    free(reports);
+}
+
+struct agent *agent_start(struct uplink *uplink, Machine *machine, struct error *error)
+{
+    static const struct spool_handlers handlers = {add_attempt, on_ended};
+    struct agent *agent = NEW(struct agent);
+
+    *agent = (struct agent){
+        .uplink = uplink,
+        .subscriber = {agent, on_new_leader, on_plan},
+        .machine = machine,
+        .attempts = TREE(struct attempt, link, by_attempt),
+    };
+    timer_init(&agent->retry, uplink->host->loop, on_new_leader, agent);
+    uplink_subscribe(uplink, &agent->subscriber);
+    agent->spool = spool_open(uplink->host, &handlers, agent, error);
+    if (!agent->spool)
+        return NULL;
+    wire_set(&machine->boot, spool_boot(agent->spool));
+    uplink->term = spool_term(agent->spool);
+    return agent;
+}

@@ -1,0 +1,8 @@
+/* agent.h - the node's side of reconciling: tell each new leader what we have, and make what we
+ * have match each plan. */
+#pragma once
+
+#include "net/uplink.h"
+
+/* Runs until the daemon ends. Takes over `machine`, and fills in its boot. */
+struct agent *agent_start(struct uplink *uplink, Machine *machine, struct error *error);

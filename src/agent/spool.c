@@ -1,0 +1,233 @@
+#include "agent/spool.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/units.h"
+
+enum {
+    MAX_LINE_BYTES = 256
+};
+
+struct spool {
+    struct host *host;
+    const struct spool_handlers *handlers;
+    void *context;
+    struct path directory;
+    struct text boot;
+    uint64_t term;
+};
+
+/* The write end of the pipe whose read end only the shepherd has. It fails when the shepherd ends,
+ * and unlike a parent's wait() it can be picked up again by the next agent. */
+struct leash {
+    struct spool *spool;
+    struct attempt *attempt;
+    int fd;
+    struct watch *watch;
+    bool second_shepherd;
+};
+
+static struct path folder_of(const struct spool *spool, const struct attempt *attempt)
+{
+    char name[48];
+
+    snprintf(name, sizeof name, "%" PRIu64 ".%" PRId64, attempt->job_id, attempt->number);
+    return path_in(spool->directory.text, name);
+}
+
+static void on_shepherd_gone(void *context);
+
+static void hold(struct spool *spool, struct attempt *attempt, int fd)
+{
+    struct leash *leash = attempt->leash = NEW(struct leash);
+
+    *leash = (struct leash){spool, attempt, fd,
+                            watch_new(spool->host->loop, fd, on_shepherd_gone, leash)};
+    watch_for(leash->watch, WATCH_HANGUP);
+}
+
+static bool spawn_shepherd(struct spool *spool, struct attempt *attempt, struct error *error)
+{
+    struct path folder = folder_of(spool, attempt);
+    const char *argv[] = {SHEPHERD_NAME, folder.text, NULL};
+
+    /* Open for writing too, so that the shepherd sees no end of file when an agent goes. */
+    int input = open(path_in(folder.text, ORDERS_FILE).text, O_RDWR | O_CLOEXEC);
+    int fd = input < 0 ? -1 : open_orders(folder.text);
+    bool ok = fd >= 0 &&
+              loop_spawn(spool->host->loop, &(struct spawn){"/proc/self/exe", argv, input, -1}) > 0;
+
+    if (ok)
+        hold(spool, attempt, fd);
+    else
+        error_set(error, "node %s cannot start a shepherd: %m", spool->host->identity->name);
+    if (!ok && fd >= 0)
+        close(fd);
+    if (input >= 0)
+        close(input);
+    return ok;
+}
+
+/* For an attempt with no shepherd. If the last one left no ending, a second clears up after it. */
+static void conclude(struct spool *spool, struct attempt *attempt, bool may_clear_up,
+                     const char *reason)
+{
+    struct error error;
+
+    attempt->ending = read_ending(folder_of(spool, attempt).text);
+    if (attempt->ending)
+        return;
+    if (may_clear_up && file_exists(path_in(folder_of(spool, attempt).text, STARTED_FILE).text) &&
+        spawn_shepherd(spool, attempt, &error))
+        attempt->leash->second_shepherd = true;
+    else
+        attempt->ending = lost_ending(reason);
+}
+
+static void on_shepherd_gone(void *context)
+{
+    struct leash leash = *(struct leash *)context;
+
+    watch_close(leash.watch);
+    free(context);
+    leash.attempt->leash = NULL;
+    conclude(leash.spool, leash.attempt, !leash.second_shepherd, "its shepherd died");
+    if (leash.attempt->ending)
+        leash.spool->handlers->ended(leash.spool->context, leash.attempt);
+}
+
+bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
+                 struct error *error)
+{
+    struct path folder = folder_of(spool, attempt);
+    Launch local = *launch;
+
+    local.socket = lend(spool->host->config.socket ? spool->host->config.socket : "");
+    return make_directory(folder.text, 0700, error) && write_launch(folder.text, &local, error) &&
+           (mkfifo(path_in(folder.text, ORDERS_FILE).text, 0600) == 0 ||
+            fail(error, "cannot make a pipe in %s: %m", folder.text)) &&
+           spawn_shepherd(spool, attempt, error);
+}
+
+void spool_order(struct spool *spool, struct attempt *attempt)
+{
+    (void)spool;
+    send_order(attempt->leash->fd, attempt->order);
+}
+
+void spool_forget(struct spool *spool, struct attempt *attempt)
+{
+    remove_tree(folder_of(spool, attempt).text);
+}
+
+static void recover(struct spool *spool, const char *name, bool rebooted)
+{
+    struct path folder = path_in(spool->directory.text, name);
+    char *dot;
+    uint64_t job_id = strtoull(name, &dot, 10);
+
+    if (job_id == 0 || *dot != '.')
+        return;
+
+    int fd = open_orders(folder.text);
+
+    /* It never began, so the leader may send it again. */
+    if (fd < 0 && !file_exists(path_in(folder.text, STARTED_FILE).text)) {
+        remove_tree(folder.text);
+        return;
+    }
+
+    struct attempt *attempt =
+        spool->handlers->found(spool->context, job_id, strtoll(dot + 1, NULL, 10));
+
+    if (fd >= 0)
+        hold(spool, attempt, fd);
+    else
+        conclude(spool, attempt, !rebooted,
+                 rebooted ? "its node has restarted" : "its shepherd died");
+}
+
+/* Sets *rebooted unless this spool has been in use since the kernel started. */
+static bool identify_boot(struct spool *spool, bool *rebooted, struct error *error)
+{
+    struct path path = path_in(spool->directory.text, "boot");
+    struct text kernel = {0};
+    bool ok = read_file("/proc/sys/kernel/random/boot_id", MAX_LINE_BYTES, &kernel, error);
+
+    *rebooted = !ok || !read_file(path.text, MAX_LINE_BYTES, &spool->boot, error) ||
+                !starts_with(spool->boot.data, trim(kernel.data));
+    if (ok && *rebooted) {
+        text_clear(&spool->boot);
+        text_printf(&spool->boot, "%s/%016" PRIx64, trim(kernel.data),
+                    loop_random(spool->host->loop));
+        ok = write_file(path.text, 0600, text_bytes(&spool->boot), error);
+    }
+    text_free(&kernel);
+    return ok;
+}
+
+static uint64_t read_term(const struct spool *spool)
+{
+    struct text text = {0};
+    struct error unused;
+
+    read_file(path_in(spool->directory.text, "term").text, MAX_LINE_BYTES, &text, &unused);
+
+    uint64_t term = strtoull(text_string(&text), NULL, 10);
+
+    text_free(&text);
+    return term;
+}
+
+struct spool *spool_open(struct host *host, const struct spool_handlers *handlers, void *context,
+                         struct error *error)
+{
+    struct spool *spool = NEW(struct spool);
+    bool rebooted;
+    DIR *listing = NULL;
+
+    *spool = (struct spool){host, handlers, context, spool_directory(host)};
+    if (!make_directory(spool->directory.text, 0700, error) ||
+        !identify_boot(spool, &rebooted, error) ||
+        !((listing = opendir(spool->directory.text)) ||
+          fail(error, "cannot read %s: %m", spool->directory.text))) {
+        text_free(&spool->boot);
+        free(spool);
+        return NULL;
+    }
+    spool->term = read_term(spool);
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        recover(spool, entry->d_name, rebooted);
+    closedir(listing);
+    return spool;
+}
+
+const char *spool_boot(const struct spool *spool)
+{
+    return text_string(&spool->boot);
+}
+
+uint64_t spool_term(const struct spool *spool)
+{
+    return spool->term;
+}
+
+bool spool_save_term(struct spool *spool, uint64_t term, struct error *error)
+{
+    struct text text = {0};
+
+    text_printf(&text, "%" PRIu64 "\n", term);
+    if (term != spool->term &&
+        write_file(path_in(spool->directory.text, "term").text, 0600, text_bytes(&text), error))
+        spool->term = term;
+    text_free(&text);
+    return term == spool->term;
+}

@@ -1,0 +1,46 @@
+/* spool.h - the node's record of its attempts, and its hold on their shepherds.
+ *
+ * The spool outlives the agent, but makes no promise across a reboot, and so never syncs. */
+#pragma once
+
+#include "agent/folder.h"
+#include "base/tree.h"
+#include "net/host.h"
+
+struct attempt {
+    uint64_t job_id;
+    int64_t number;
+    Ending *ending; /* owned; NULL while it runs */
+    enum order order;
+    uint64_t last_plan;
+    struct leash *leash; /* the spool's */
+    struct tree_link link;
+};
+
+struct spool_handlers {
+    /* During spool_open(), for each attempt on record: returns the caller's struct for it. */
+    struct attempt *(*found)(void *context, uint64_t job_id, int64_t number);
+
+    /* Its ending has been set. Never called from inside a spool_ function. */
+    void (*ended)(void *context, struct attempt *attempt);
+};
+
+struct spool *spool_open(struct host *host, const struct spool_handlers *handlers, void *context,
+                         struct error *error);
+
+/* Changes at a reboot, and when the spool is lost. */
+const char *spool_boot(const struct spool *spool);
+
+/* The highest term whose leader the agent has obeyed. */
+uint64_t spool_term(const struct spool *spool);
+bool spool_save_term(struct spool *spool, uint64_t term, struct error *error);
+
+/* Records the launch, then starts its shepherd. If it fails, nothing has run. */
+bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
+                 struct error *error);
+
+/* Passes attempt->order on to its shepherd. */
+void spool_order(struct spool *spool, struct attempt *attempt);
+
+/* For an attempt that has ended. */
+void spool_forget(struct spool *spool, struct attempt *attempt);

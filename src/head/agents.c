@@ -1,0 +1,282 @@
+#include "head/agents.h"
+
+#include <utlist.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "head/plan.h"
+#include "head/proposer.h"
+#include "model/job.h"
+#include "model/node.h"
+#include "net/timer.h"
+
+enum {
+    SWEEP_MS = 250,
+    RESTART_MS =
+        1000, /* a node whose link has closed is down after this, not after a long silence */
+    MAX_REPORT_BYTES = 4096, /* of a machine or an ending */
+    MAX_BACKLOG_BYTES = 8 << 20,
+};
+
+struct agent {
+    const char *name;
+    struct session *session; /* NULL until it has reported to this leader */
+    Machine *machine;
+    struct known known;
+    bool registering;
+    bool plan_is_stale;
+    bool given_up;
+    int64_t heard_ms;
+    int64_t closed_ms; /* when it lost its session, or 0 */
+    int64_t down_ms;   /* since when this leader has seen it down, or 0 */
+    struct tree_link link;
+    struct agent *next_stale;
+};
+
+struct agents {
+    struct head *head;
+    struct tree all; /* by name */
+    struct agent *stale;
+    struct timer send_plans;
+    struct timer sweep;
+};
+
+static int64_t now_ms(const struct agents *agents)
+{
+    return loop_now_ms(agents->head->host->loop);
+}
+
+static struct agent *agent_named(struct agents *agents, const char *name)
+{
+    struct agent *agent = tree_find(&agents->all, &name);
+
+    if (!agent) {
+        agent = NEW(struct agent);
+        *agent = (struct agent){copy_string(name), .heard_ms = now_ms(agents)};
+        tree_insert(&agents->all, agent);
+    }
+    return agent;
+}
+
+static struct agent *agent_of(const struct agents *agents, const struct session *session)
+{
+    const char *name = session ? session->peer->name : "";
+    struct agent *agent = tree_find(&agents->all, &name);
+
+    return agent && agent->session == session ? agent : NULL;
+}
+
+static void replan(struct agents *agents, struct agent *agent, int64_t delay_ms)
+{
+    if (!agent->plan_is_stale)
+        LL_PREPEND2(agents->stale, agent, next_stale);
+    agent->plan_is_stale = true;
+    timer_within(&agents->send_plans, delay_ms);
+}
+
+/* Returns false if there is more to send. */
+static bool send_plan(const struct agents *agents, struct agent *agent)
+{
+    const struct state *state = agents->head->state;
+    const struct node *node = state_node(state, agent->name);
+    bool whole;
+
+    /* Attempts belong to the boot that the state knows, and no other may run them. */
+    if (!agent->session || !node || !same(node->record->machine->boot, agent->machine->boot))
+        return true;
+    if (link_backlog(agent->session->link) > MAX_BACKLOG_BYTES)
+        return false;
+
+    Plan *plan = plan_new(state, node, &agent->known, &whole);
+
+    link_send(agent->session->link, &MESSAGE(PLAN, plan, plan));
+    wire_free(plan);
+    return whole;
+}
+
+static void send_plans(void *context)
+{
+    struct agents *agents = context;
+    struct agent *next = agents->stale;
+
+    agents->stale = NULL;
+    for (struct agent *agent; (agent = next);) {
+        next = agent->next_stale;
+        agent->plan_is_stale = false;
+        if (!send_plan(agents, agent))
+            replan(agents, agent, SWEEP_MS);
+    }
+}
+
+void agents_note_work(void *context, const struct node *node)
+{
+    struct agents *agents = context;
+
+    if (agents->head->leading)
+        replan(agents, agent_named(agents, node->name), 0);
+}
+
+static void on_registered(struct head *head, const struct callback *callback,
+                          const struct outcome *outcome)
+{
+    struct agent *agent = agent_of(head->agents, session_find(head->sessions, callback->session));
+
+    if (agent && !refused(outcome)) {
+        log_line("node %s is up", agent->name);
+        agent->registering = false;
+        replan(head->agents, agent, 0);
+    }
+}
+
+static void register_if_changed(struct agents *agents, struct agent *agent, const struct node *node)
+{
+    RegisterNode request = REGISTER_NODE__INIT;
+
+    if (agent->registering ||
+        (node && !node->record->down && wire_equal(node->record->machine, agent->machine)))
+        return;
+    request.node = lend(agent->name);
+    request.machine = agent->machine;
+    agent->registering = true;
+    propose(agents->head->proposer, &COMMAND(REGISTER_NODE, register_node, &request),
+            (struct callback){on_registered, agent->session->serial});
+}
+
+void agents_hear(struct agents *agents, const struct session *session)
+{
+    struct agent *agent = agent_of(agents, session);
+    const struct node *node = agent ? state_node(agents->head->state, agent->name) : NULL;
+
+    if (!node)
+        return;
+    agent->heard_ms = now_ms(agents);
+    agent->down_ms = 0;
+    register_if_changed(agents, agent, node);
+}
+
+void agents_lose(struct agents *agents, const struct session *session)
+{
+    struct agent *agent = agent_of(agents, session);
+
+    if (agent) {
+        agent->session = NULL;
+        agent->closed_ms = now_ms(agents);
+    }
+}
+
+void agents_receive_ending(struct agents *agents, const struct session *session,
+                           const AttemptReport *report)
+{
+    const struct job *job = state_job(agents->head->state, report->job_id);
+    struct agent *agent = agent_of(agents, session);
+    EndAttempt end = END_ATTEMPT__INIT;
+
+    if (!agent || !report->ending || ending__get_packed_size(report->ending) > MAX_REPORT_BYTES ||
+        !job || !job_holds_resources(job->record))
+        return;
+    end.node = lend(agent->name);
+    end.job_id = report->job_id;
+    end.attempt = report->attempt;
+    end.ending = report->ending;
+    propose(agents->head->proposer, &COMMAND(END_ATTEMPT, end_attempt, &end), (struct callback){0});
+}
+
+void agents_receive_report(struct agents *agents, struct session *session, const Report *report)
+{
+    if (!agents->head->leading)
+        return;
+    if (!machine_is_plausible(report->machine) ||
+        machine__get_packed_size(report->machine) > MAX_REPORT_BYTES) {
+        log_line("node %s describes itself implausibly, and is cut off", session->peer->name);
+        session_end(session);
+        return;
+    }
+
+    struct agent *agent = agent_named(agents, session->peer->name);
+
+    /* A report that was overtaken on its way describes an agent that has since been restarted. */
+    if (agent->session && agent->session->serial > session->serial) {
+        session_end(session);
+        return;
+    }
+    if (agent->session && agent->session != session)
+        session_end(agent->session);
+    wire_free(agent->machine);
+    agent->machine = wire_copy(report->machine);
+    agent->session = session;
+    agent->registering = false;
+    agent->heard_ms = now_ms(agents);
+    agent->closed_ms = agent->down_ms = 0;
+    known_from_report(&agent->known, report);
+
+    /* Endings first: registering a new boot gives up on whatever is still running. */
+    for (size_t i = 0; i < report->n_attempts; i++)
+        agents_receive_ending(agents, session, report->attempts[i]);
+    register_if_changed(agents, agent, state_node(agents->head->state, agent->name));
+    replan(agents, agent, 0);
+}
+
+static void report_silence(struct agents *agents, const struct node *node, bool give_up)
+{
+    NodeSilent silence = NODE_SILENT__INIT;
+
+    silence.node = lend(node->name);
+    silence.give_up = give_up;
+    log_line("node %s %s", node->name, give_up ? "stays silent, and loses its jobs" : "is down");
+    propose(agents->head->proposer, &COMMAND(NODE_SILENT, node_silent, &silence),
+            (struct callback){0});
+}
+
+static void check_silence(struct agents *agents, const struct node *node)
+{
+    const ServerRecord *server = agents->head->state->server;
+    struct agent *agent = agent_named(agents, node->name);
+    int64_t now = now_ms(agents);
+
+    if (!agent->down_ms) {
+        if (now - agent->heard_ms < 1000 * server->node_down_after_s &&
+            !(agent->closed_ms && now - agent->closed_ms >= RESTART_MS))
+            return;
+        agent->down_ms = now;
+        agent->given_up = false;
+        if (!node->record->down || agent->registering)
+            report_silence(agents, node, false);
+    }
+    if (!agent->given_up && server->node_fail_requeue_s && tree_count(&node->allocations) > 0 &&
+        now - agent->down_ms >= 1000 * server->node_fail_requeue_s) {
+        agent->given_up = true;
+        report_silence(agents, node, true);
+    }
+}
+
+static void sweep(void *context)
+{
+    struct agents *agents = context;
+
+    TREE_EACH (const struct node, node, &agents->head->state->nodes)
+        check_silence(agents, node);
+    timer_set(&agents->sweep, SWEEP_MS);
+}
+
+struct agents *agents_new(struct head *head)
+{
+    struct agents *agents = NEW(struct agents);
+
+    *agents = (struct agents){head, TREE(struct agent, link, by_name)};
+    timer_init(&agents->send_plans, head->host->loop, send_plans, agents);
+    timer_init(&agents->sweep, head->host->loop, sweep, agents);
+    return agents;
+}
+
+void agents_reset(struct agents *agents)
+{
+    for (struct agent *agent; (agent = tree_pop(&agents->all)); free(agent)) {
+        free((char *)agent->name);
+        free(agent->known.attempts);
+        wire_free(agent->machine);
+    }
+    agents->stale = NULL;
+    timer_stop(&agents->sweep);
+    if (agents->head->leading)
+        timer_set(&agents->sweep, SWEEP_MS);
+}

@@ -1,0 +1,21 @@
+/* agents.h - the leader's side of reconciling: hear what each node has, tell it what it should
+ * have, and notice when it falls silent. None of this is replicated. A new leader starts from
+ * nothing, so every node gets a fresh timer. */
+#pragma once
+
+#include "head/sessions.h"
+
+struct agents *agents_new(struct head *head);
+void agents_reset(struct agents *agents);
+
+/* These three ignore sessions that are not a node's current one. */
+void agents_hear(struct agents *agents, const struct session *session);
+void agents_lose(struct agents *agents, const struct session *session);
+void agents_receive_ending(struct agents *agents, const struct session *session,
+                           const AttemptReport *report);
+
+/* Makes the session its node's current one. May end it instead. */
+void agents_receive_report(struct agents *agents, struct session *session, const Report *report);
+
+/* For state.on_node_work. */
+void agents_note_work(void *agents, const struct node *node);

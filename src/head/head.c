@@ -1,0 +1,148 @@
+#include "head/head.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "head/agents.h"
+#include "head/proposer.h"
+#include "head/requests.h"
+#include "head/scheduling.h"
+#include "head/sessions.h"
+#include "head/upkeep.h"
+#include "model/apply.h"
+
+int64_t head_now_ms(const struct head *head)
+{
+    int64_t wall_ms = loop_wall_ms(head->host->loop);
+
+    return MAX(wall_ms, head->state->server->now_ms);
+}
+
+static void require_version(int64_t version)
+{
+    if (version > FORMAT_VERSION)
+        die(EXIT_NEEDS_ADMIN,
+            "the cluster uses format %" PRId64 ", and this musterd knows only up to %d; upgrade it",
+            version, FORMAT_VERSION);
+}
+
+static void follow_policy(struct head *head)
+{
+    const ServerRecord *server = head->state->server;
+
+    require_version(server->version);
+    if (server->version)
+        replica_set_policy(head->replica, &(struct replica_policy){server->election_timeout_ms,
+                                                                   server->checkpoint_entries,
+                                                                   server->heads, server->n_heads});
+}
+
+static void on_load(void *context, struct records *records)
+{
+    struct head *head = context;
+
+    state_free(head->state);
+    head->state = state_load(records);
+    head->state->on_node_work = agents_note_work;
+    head->state->observer = head->agents;
+    follow_policy(head);
+}
+
+static void on_apply(void *context, uint64_t index, struct bytes packed)
+{
+    struct head *head = context;
+    Entry *entry = must(WIRE_UNPACK(entry, packed));
+    bool ours = proposer_awaits(head->proposer, index);
+
+    require_version(entry->version);
+    apply_entry(head->state, entry, ours ? proposer_report : NULL, head->proposer);
+    wire_free(entry);
+    follow_policy(head);
+    if (head->leading)
+        scheduling_note_change(head->scheduling);
+}
+
+static void on_lead(void *context, bool leading)
+{
+    struct head *head = context;
+
+    head->leading = leading;
+    proposer_reset(head->proposer);
+    requests_reset(head->requests);
+    agents_reset(head->agents);
+    scheduling_reset(head->scheduling);
+    upkeep_reset(head->upkeep);
+    sessions_announce(head->sessions);
+}
+
+static void on_confirmed(void *context, uint64_t ticket)
+{
+    requests_confirmed(((struct head *)context)->requests, ticket);
+}
+
+static bool check_host(const struct host *host, struct error *error)
+{
+    const struct identity *self = host->identity;
+
+    if (!role_speaks_raft(self->role))
+        return fail(error, "%s is enrolled as a %s; run muster-node here", self->name,
+                    role_name(self->role));
+    if (!find_head(host->config.heads, host->config.head_count, self->name))
+        return fail(error, "the configuration has no address for %s; add it under [%s]", self->name,
+                    self->role == ROLE_HEAD ? "heads" : "witness");
+    return make_directory(path_in(host->config.directory, "state").text, 0700, error);
+}
+
+struct head *head_start(struct host *host, struct error *error)
+{
+    static const struct replica_handlers handlers = {on_load, on_apply, on_lead, on_confirmed};
+    struct head *head = NEW(struct head);
+
+    head->host = host;
+    if (!check_host(host, error) || !(head->replica = replica_open(host, &handlers, head, error))) {
+        free(head);
+        return NULL;
+    }
+    head->proposer = proposer_new(head);
+    head->requests = requests_new(head);
+    head->agents = agents_new(head);
+    head->scheduling = scheduling_new(head);
+    head->upkeep = upkeep_new(head);
+    head->sessions = sessions_new(head);
+    replica_start(head->replica);
+    return sessions_listen(head->sessions, error) ? head : NULL;
+}
+
+struct founding {
+    Command command;
+    int64_t time_ms;
+};
+
+static bool write_first_records(void *context, struct records *records, struct error *error)
+{
+    const struct founding *founding = context;
+    struct state *state = state_load(records);
+    struct outcome outcome = apply_command(state, &founding->command, founding->time_ms);
+
+    state_free(state);
+    *error = outcome.reason;
+    return !refused(&outcome);
+}
+
+bool head_found(struct host *host, const char *manager, bool root_jobs, struct error *error)
+{
+    struct founding founding = {COMMAND__INIT, loop_wall_ms(host->loop)};
+    Found found = FOUND__INIT;
+
+    found.name = lend(host->identity->cluster);
+    found.manager = lend(manager);
+    found.heads = host->config.heads;
+    found.n_heads = host->config.head_count;
+    found.version = FORMAT_VERSION;
+    found.root_jobs = root_jobs;
+    founding.command = COMMAND(FOUND, found, &found);
+    return check_host(host, error) && replica_found(host, 1, write_first_records, &founding, error);
+}

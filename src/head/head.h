@@ -1,0 +1,29 @@
+/* head.h - a head: the state, the replica that keeps it, and the parts that work while it leads. */
+#pragma once
+
+#include "model/state.h"
+#include "replica/replica.h"
+
+/* Each part keeps its own data to itself, and reads the first four fields. */
+struct head {
+    struct host *host;
+    struct replica *replica;
+    struct state *state; /* replaced when a snapshot is installed, which a leader never does */
+    bool leading;
+
+    struct proposer *proposer;
+    struct sessions *sessions;
+    struct requests *requests;
+    struct agents *agents;
+    struct scheduling *scheduling;
+    struct upkeep *upkeep;
+};
+
+/* Opens the state, listens for other hosts, and takes part from then on. */
+struct head *head_start(struct host *host, struct error *error);
+
+/* Makes the first state of a new cluster, with the heads that the host's configuration lists. */
+bool head_found(struct host *host, const char *manager, bool root_jobs, struct error *error);
+
+/* The time of day as the state sees it, which never runs backwards. */
+int64_t head_now_ms(const struct head *head);

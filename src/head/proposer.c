@@ -1,0 +1,121 @@
+#include "head/proposer.h"
+
+#include <assert.h>
+#include <utlist.h>
+
+#include "base/alloc.h"
+#include "net/timer.h"
+
+/* While this many entries are on their way, commands gather for the next. */
+enum {
+    MAX_ENTRIES_IN_FLIGHT = 2,
+    MAX_ENTRY_COMMANDS = 512,
+    ENTRY_BYTES = 1 << 20, /* an entry ends with the command that passes this */
+};
+
+struct proposal {
+    struct text command; /* until it is in an entry */
+    uint64_t index;
+    struct callback callback;
+    struct proposal *prev, *next;
+};
+
+struct proposer {
+    struct head *head;
+    struct proposal *gathering;
+    struct proposal *in_flight;
+    int entries_in_flight;
+    struct timer flush;
+};
+
+static void propose_entry(struct proposer *proposer)
+{
+    const struct head *head = proposer->head;
+    ProtobufCBinaryData commands[MAX_ENTRY_COMMANDS];
+    Entry entry = ENTRY__INIT;
+    struct text packed = {0};
+    size_t bytes = 0;
+
+    entry.version = head->state->server->version;
+    entry.time_ms = head_now_ms(head);
+    entry.commands = commands;
+    for (const struct proposal *proposal = proposer->gathering;
+         proposal && entry.n_commands < COUNT(commands) && bytes < ENTRY_BYTES;
+         proposal = proposal->next) {
+        commands[entry.n_commands++] = lend_bytes(text_bytes(&proposal->command));
+        bytes += proposal->command.size;
+    }
+    wire_pack(&entry, &packed);
+
+    uint64_t index = replica_propose(head->replica, text_bytes(&packed));
+
+    for (struct proposal *proposal; entry.n_commands-- > 0 && (proposal = proposer->gathering);) {
+        DL_DELETE(proposer->gathering, proposal);
+        DL_APPEND(proposer->in_flight, proposal);
+        text_free(&proposal->command);
+        proposal->index = index;
+    }
+    proposer->entries_in_flight++;
+    text_free(&packed);
+}
+
+static void flush(void *context)
+{
+    struct proposer *proposer = context;
+
+    while (proposer->gathering && proposer->entries_in_flight < MAX_ENTRIES_IN_FLIGHT)
+        propose_entry(proposer);
+}
+
+struct proposer *proposer_new(struct head *head)
+{
+    struct proposer *proposer = NEW(struct proposer);
+
+    proposer->head = head;
+    timer_init(&proposer->flush, head->host->loop, flush, proposer);
+    return proposer;
+}
+
+void propose(struct proposer *proposer, const Command *command, struct callback callback)
+{
+    struct proposal *proposal = NEW(struct proposal);
+
+    assert(proposer->head->leading);
+    wire_pack(command, &proposal->command);
+    proposal->callback = callback;
+    DL_APPEND(proposer->gathering, proposal);
+    timer_within(&proposer->flush, 0);
+}
+
+void proposer_reset(struct proposer *proposer)
+{
+    struct proposal *proposal, *next;
+
+    DL_CONCAT(proposer->in_flight, proposer->gathering);
+    DL_FOREACH_SAFE (proposer->in_flight, proposal, next) {
+        text_free(&proposal->command);
+        free(proposal);
+    }
+    proposer->gathering = proposer->in_flight = NULL;
+    proposer->entries_in_flight = 0;
+}
+
+bool proposer_awaits(struct proposer *proposer, uint64_t index)
+{
+    if (!proposer->in_flight || proposer->in_flight->index != index)
+        return false;
+    proposer->entries_in_flight--;
+    timer_within(&proposer->flush, 0);
+    return true;
+}
+
+void proposer_report(void *context, const struct outcome *outcome)
+{
+    struct proposer *proposer = context;
+    struct proposal *proposal = proposer->in_flight;
+
+    DL_DELETE(proposer->in_flight, proposal);
+    if (proposal->callback.call)
+        proposal->callback.call(proposer->head, &proposal->callback, outcome);
+    free(proposal);
+}

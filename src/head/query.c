@@ -1,0 +1,191 @@
+#include "head/query.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "model/attribute.h"
+#include "model/caller.h"
+#include "model/history.h"
+#include "model/job.h"
+#include "sched/sched.h"
+#include "wire/object.h"
+
+enum {
+    PAGE_OBJECTS = 250,
+    PAGE_BYTES = 1 << 20,
+    PAGE_JOBS_SEEN = 4000, /* whether or not they match */
+    MAX_OWNERS = 256,
+};
+
+struct page {
+    const Query *query;
+    struct subject subject;
+    struct explainer *explainer; /* made when first needed */
+    Reply *reply;
+    size_t bytes;
+};
+
+static bool is_full(const struct page *page)
+{
+    return page->reply->n_objects >= PAGE_OBJECTS || page->bytes >= PAGE_BYTES;
+}
+
+static void add(struct page *page, const struct table *table, const char *name, const void *record)
+{
+    Object *object = reply_add_object(page->reply, table->kind, name);
+
+    page->subject.record = record;
+    attributes_show(table, &page->subject, page->query->brief && table == &job_table, object);
+    page->bytes += object__get_packed_size(object);
+}
+
+static void add_job(struct page *page, const JobRecord *job)
+{
+    const struct state *state = page->subject.state;
+
+    if (job->state == JOB_STATE__QUEUED && !page->query->brief) {
+        if (!page->explainer)
+            page->explainer = explainer_new(state, page->subject.now_ms);
+        page->subject.why_waiting = explain_wait(page->explainer, state_job(state, job->id));
+    }
+    add(page, &job_table, job_name(state, job->id).text, job);
+}
+
+static bool matches(const Query *query, const JobRecord *job)
+{
+    bool owned = query->n_owners == 0;
+
+    for (size_t i = 0; i < query->n_owners && !owned; i++)
+        owned = same(query->owners[i], job->owner);
+    return owned && (!*query->queue || same(query->queue, job->queue));
+}
+
+static struct outcome show_one_job(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    struct job *job;
+    struct outcome outcome = job_find(state, page->query->name, &job);
+
+    if (job && matches(page->query, job->record))
+        add_job(page, job->record);
+    if (outcome.status != STATUS__JOB_FINISHED || !page->query->history)
+        return outcome;
+
+    JobRecord *finished = history_load(state, outcome.job_id);
+
+    if (matches(page->query, finished))
+        add_job(page, finished);
+    wire_free(finished);
+    return done();
+}
+
+/* Merges unfinished and finished jobs by id, so one that finishes between pages is seen once. */
+static struct outcome list_jobs(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    const Query *query = page->query;
+    uint64_t id = strtoull(query->cursor, NULL, 10);
+
+    if (*query->queue && !state_queue(state, query->queue))
+        return refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", query->queue);
+
+    const struct job *live = tree_after(&state->jobs, &id);
+    JobRecord *finished = query->history ? history_load_after(state, id) : NULL;
+
+    for (int seen = 0; (live || finished) && seen < PAGE_JOBS_SEEN && !is_full(page); seen++) {
+        bool live_is_next = live && (!finished || live->id < finished->id);
+        const JobRecord *job = live_is_next ? live->record : finished;
+
+        id = job->id;
+        if (matches(query, job))
+            add_job(page, job);
+        if (live_is_next) {
+            live = tree_after(&state->jobs, live);
+        } else {
+            wire_free(finished);
+            finished = history_load_after(state, id);
+        }
+    }
+    if (live || finished)
+        wire_printf(&page->reply->cursor, "%" PRIu64, id);
+    wire_free(finished);
+    return done();
+}
+
+/* Queues and nodes both begin this way. */
+struct named {
+    const char *name;
+    const void *record;
+};
+
+static struct named named(const void *item)
+{
+    struct named start;
+
+    return *(struct named *)memcpy(&start, item, sizeof start);
+}
+
+static struct outcome list_named(struct page *page, const struct table *table,
+                                 const struct tree *tree, Status unknown)
+{
+    const Query *query = page->query;
+    const void *item = *query->name     ? tree_find(tree, &query->name)
+                       : *query->cursor ? tree_at_least(tree, &query->cursor)
+                                        : tree_first(tree);
+
+    if (!item && *query->name)
+        return refuse(unknown, "there is no %s %.64s", table->noun, query->name);
+    for (; item && !is_full(page); item = *query->name ? NULL : tree_after(tree, item))
+        add(page, table, named(item).name, named(item).record);
+    if (item)
+        wire_set(&page->reply->cursor, named(item).name);
+    return done();
+}
+
+static struct outcome fill(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    const Query *query = page->query;
+
+    if (query->n_owners > MAX_OWNERS)
+        return refuse(STATUS__BAD_VALUE, "a query takes at most %d users", MAX_OWNERS);
+
+    switch (query->kind) {
+    case KIND__JOB:
+        return *query->name ? show_one_job(page) : list_jobs(page);
+    case KIND__QUEUE:
+        return list_named(page, &queue_table, &state->queues, STATUS__UNKNOWN_QUEUE);
+    case KIND__NODE:
+        return list_named(page, &node_table, &state->nodes, STATUS__UNKNOWN_NODE);
+    case KIND__SERVER:
+        if (*query->name && !same(query->name, state->server->name))
+            return refuse(STATUS__BAD_VALUE, "this server is %s, not %.64s", state->server->name,
+                          query->name);
+        add(page, &server_table, state->server->name, state->server);
+        return done();
+    default:
+        return refuse(STATUS__BAD_REQUEST, "the heads do not know this query; upgrade them");
+    }
+}
+
+void reply_set_outcome(Reply *reply, const struct state *state, const struct outcome *outcome)
+{
+    reply->status = outcome->status;
+    wire_set(&reply->text, outcome->reason.text);
+    wire_set(&reply->attribute, outcome->attribute);
+    if (outcome->job_id)
+        wire_set(&reply->job, job_name(state, outcome->job_id).text);
+}
+
+Reply *answer_query(const struct state *state, const Caller *caller, const Query *query,
+                    int64_t now_ms)
+{
+    struct page page = {query, {state, caller, .now_ms = now_ms}, .reply = WIRE_NEW(reply)};
+    struct outcome outcome = caller_check(state, caller);
+
+    if (!refused(&outcome))
+        outcome = fill(&page);
+    reply_set_outcome(page.reply, state, &outcome);
+    explainer_free(page.explainer);
+    return page.reply;
+}

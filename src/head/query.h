@@ -1,0 +1,11 @@
+/* query.h - one page of the objects that a query asks for. */
+#pragma once
+
+#include "model/outcome.h"
+#include "model/state.h"
+
+/* Does a bounded amount of work; a reply with a cursor has more to come. The caller frees it. */
+Reply *answer_query(const struct state *state, const Caller *caller, const Query *query,
+                    int64_t now_ms);
+
+void reply_set_outcome(Reply *reply, const struct state *state, const struct outcome *outcome);

@@ -1,0 +1,113 @@
+#include "head/sessions.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "head/agents.h"
+#include "head/beacon.h"
+#include "head/requests.h"
+
+struct sessions {
+    struct head *head;
+    struct tree all; /* by serial */
+    uint64_t last_serial;
+};
+
+struct sessions *sessions_new(struct head *head)
+{
+    struct sessions *sessions = NEW(struct sessions);
+
+    *sessions = (struct sessions){head, TREE(struct session, by_serial, by_number)};
+    return sessions;
+}
+
+struct session *session_find(const struct sessions *sessions, uint64_t serial)
+{
+    return tree_find(&sessions->all, &serial);
+}
+
+static void forget(struct session *session)
+{
+    agents_lose(session->sessions->head->agents, session);
+    tree_remove(&session->sessions->all, session);
+    free(session);
+}
+
+void session_end(struct session *session)
+{
+    link_close(session->link);
+    forget(session);
+}
+
+void sessions_announce(struct sessions *sessions)
+{
+    Beacon *beacon = beacon_new(sessions->head, false);
+
+    TREE_EACH (const struct session, session, &sessions->all)
+        if (session->pinged)
+            link_send(session->link, &MESSAGE(BEACON, beacon, beacon));
+    wire_free(beacon);
+}
+
+static void answer_ping(struct session *session, const Ping *ping)
+{
+    Beacon *beacon = beacon_new(session->sessions->head, ping->survey);
+
+    session->pinged = true;
+    beacon->survey = ping->survey;
+    link_send(session->link, &MESSAGE(BEACON, beacon, beacon));
+    wire_free(beacon);
+}
+
+static void on_message(void *context, struct link *link, Message *message)
+{
+    struct session *session = context;
+    struct head *head = session->sessions->head;
+    enum role role = session->peer->role;
+    Message__KindCase kind = message->kind_case;
+
+    if (kind == MESSAGE__KIND_HELLO && role_speaks_raft(role)) {
+        forget(session);
+        replica_adopt(head->replica, link, message->hello);
+    } else if (kind == MESSAGE__KIND_PING) {
+        answer_ping(session, message->ping);
+        agents_hear(head->agents, session);
+    } else if (kind == MESSAGE__KIND_REQUEST && role != ROLE_WITNESS) {
+        requests_receive(head->requests, session, message->request);
+    } else if (kind == MESSAGE__KIND_REPORT && role == ROLE_NODE) {
+        agents_receive_report(head->agents, session, message->report);
+    } else if (kind == MESSAGE__KIND_ENDED && role == ROLE_NODE) {
+        agents_receive_ending(head->agents, session, message->ended);
+    } else if (kind != MESSAGE__KIND__NOT_SET) { /* one that we do not know is a later version's */
+        log_line("%s sent what no %s may, and is cut off", session->peer->name, role_name(role));
+        session_end(session);
+    }
+}
+
+static void on_closed(void *context, struct link *link, bool refused, const char *why)
+{
+    (void)link, (void)refused, (void)why;
+    forget(context);
+}
+
+static void on_opened(void *context, struct link *link)
+{
+    static const struct link_handlers handlers = {NULL, on_message, on_closed};
+    struct sessions *sessions = context;
+    struct session *session = NEW(struct session);
+
+    *session = (struct session){++sessions->last_serial, sessions, link, link_peer(link)};
+    tree_insert(&sessions->all, session);
+    link_hand_over(link, &handlers, session);
+}
+
+bool sessions_listen(struct sessions *sessions, struct error *error)
+{
+    static const struct link_handlers handlers = {.opened = on_opened};
+    const struct host *host = sessions->head->host;
+    const struct config *config = &host->config;
+    const HeadRecord *self = find_head(config->heads, config->head_count, host->identity->name);
+
+    return listen_for_hosts(host->loop, host->credentials,
+                            config->listen ? config->listen : self->address, &handlers, sessions,
+                            error);
+}

@@ -1,0 +1,24 @@
+/* sessions.h - the head's door. Links from other heads go to the replica; those from relays and
+ * agents become sessions, whose messages are passed on according to their certificate's role. */
+#pragma once
+
+#include "head/head.h"
+
+struct session {
+    uint64_t serial;
+    struct sessions *sessions;
+    struct link *link;
+    const struct identity *peer;
+    bool pinged; /* so it is a relay's, and no other head's */
+    struct tree_link by_serial;
+};
+
+struct sessions *sessions_new(struct head *head);
+bool sessions_listen(struct sessions *sessions, struct error *error);
+
+/* NULL if it has ended. */
+struct session *session_find(const struct sessions *sessions, uint64_t serial);
+void session_end(struct session *session);
+
+/* Sends every session a beacon. */
+void sessions_announce(struct sessions *sessions);
