@@ -1,0 +1,191 @@
+/* muster.h - the client library of the muster batch scheduler. Link with -lmuster.
+ *
+ * A handle talks to the relay on this host, which knows who you are and which head leads. Calls
+ * block, and wait through a failover. A change is made once, however often it has to be sent. A
+ * handle is for one thread at a time. No call prints, exits or touches signals.
+ *
+ * Strings that the library returns belong to the handle, and last until its next request. */
+#ifndef MUSTER_H
+#define MUSTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+#define MUSTER_DEFAULT_SOCKET "/run/muster/socket"
+
+enum muster_status {
+    MUSTER_OK = 0,
+
+    /* The cluster has refused, and nothing has changed. */
+    MUSTER_UNKNOWN_JOB = 1,
+    MUSTER_JOB_FINISHED = 2,
+    MUSTER_UNKNOWN_QUEUE = 3,
+    MUSTER_UNKNOWN_NODE = 4,
+    MUSTER_UNKNOWN_ATTRIBUTE = 5,
+    MUSTER_UNKNOWN_RESOURCE = 6,
+    MUSTER_READ_ONLY = 7,
+    MUSTER_BAD_VALUE = 8,
+    MUSTER_NOT_PERMITTED = 9,
+    MUSTER_EXISTS = 10,
+    MUSTER_BUSY = 11,
+    MUSTER_QUEUE_DISABLED = 12,
+    MUSTER_NO_DEFAULT_QUEUE = 13,
+    MUSTER_TOO_LARGE = 14,
+    MUSTER_BAD_REQUEST = 15,
+    MUSTER_UNKNOWN_HEAD = 16,
+
+    MUSTER_UNREACHABLE = 100,     /* no answer came, and nothing has changed */
+    MUSTER_OUTCOME_UNKNOWN = 101, /* no answer came; ask again under the same request id */
+    MUSTER_NO_MEMORY = 102,       /* and nothing has changed */
+};
+
+/* Handles */
+
+struct muster;
+
+/* With no `socket`, uses $MUSTER_SOCKET or else the default. Takes its timeout from $MUSTER_TIMEOUT
+ * and its request id from $MUSTER_REQUEST_ID. Connects when first used. Returns NULL only for lack
+ * of memory. */
+struct muster *muster_open(const char *socket);
+void muster_close(struct muster *muster);
+
+/* How long each request may wait. The default is 60 seconds. */
+void muster_set_timeout(struct muster *muster, double seconds);
+
+/* Names the changes that follow: the first is `id`, the next "`id`+1", and so on. For 24 hours, the
+ * same user's change of the same name gets the first answer again and does nothing. Without this
+ * call, a handle makes up an id of its own. */
+void muster_set_request_id(struct muster *muster, const char *id);
+const char *muster_request_id(const struct muster *muster);
+
+/* Called, at most once a request, when it has waited for longer than a failover takes. */
+void muster_on_wait(struct muster *muster, void (*tell)(void *context, const char *why),
+                    void *context);
+
+/* What the last request came to. Each is "" if it does not apply. */
+const char *muster_message(const struct muster *muster);   /* why it failed, or else a warning */
+const char *muster_attribute(const struct muster *muster); /* the one that was refused */
+const char *muster_job_id(const struct muster *muster);    /* of the job that it made or missed */
+
+/* Changes */
+
+enum muster_kind {
+    MUSTER_SERVER = 0,
+    MUSTER_QUEUE = 1,
+    MUSTER_NODE = 2,
+    MUSTER_JOB = 3,
+    MUSTER_HEAD = 4,
+};
+
+enum muster_operation {
+    MUSTER_SET = 0,
+    MUSTER_UNSET = 1,
+    MUSTER_ADD = 2,
+    MUSTER_SUBTRACT = 3,
+};
+
+/* The names and values are those of the manual's page on attributes. */
+struct muster_setting {
+    const char *name;
+    const char *value;
+    enum muster_operation operation;
+};
+
+/* What a job runs: either a script, or a command. The lists end with NULL, and may be NULL. */
+struct muster_program {
+    const char *script;
+    size_t script_size;
+    const char *const *command;
+    const char *const *environment; /* NAME=VALUE */
+};
+
+/* On success, muster_job_id() names the job, and it is on a majority of the heads' disks. */
+enum muster_status muster_submit(struct muster *muster, const struct muster_program *program,
+                                 const struct muster_setting *settings, size_t count);
+
+enum {
+    MUSTER_DELETE_FORCE = 1,   /* do not wait for its node to confirm that it has ended */
+    MUSTER_DELETE_HISTORY = 2, /* if it has finished, destroy its record */
+};
+
+enum muster_status muster_delete_job(struct muster *muster, const char *job, unsigned flags);
+
+/* `holds` is any of the letters "uos". */
+enum muster_status muster_hold(struct muster *muster, const char *job, const char *holds);
+enum muster_status muster_release(struct muster *muster, const char *job, const char *holds);
+
+/* For managers. The server's name may be NULL. All the settings take effect, or none. */
+enum muster_status muster_create(struct muster *muster, enum muster_kind kind, const char *name,
+                                 const struct muster_setting *settings, size_t count);
+enum muster_status muster_set(struct muster *muster, enum muster_kind kind, const char *name,
+                              const struct muster_setting *settings, size_t count);
+enum muster_status muster_delete(struct muster *muster, enum muster_kind kind, const char *name);
+
+/* Queries */
+
+enum muster_type {
+    MUSTER_TEXT = 0,
+    MUSTER_INTEGER = 1,
+    MUSTER_BOOLEAN = 2,
+    MUSTER_SIZE = 3,      /* bytes */
+    MUSTER_DURATION = 4,  /* seconds */
+    MUSTER_TIME = 5,      /* milliseconds since 1970 */
+    MUSTER_LIST = 6,      /* has items */
+    MUSTER_VARIABLES = 7, /* has items, each NAME=VALUE */
+};
+
+struct muster_value {
+    const char *name;
+    enum muster_type type;
+    const char *text; /* any type, as people write it */
+    int64_t number;
+    const char *const *items;
+    size_t item_count;
+    bool setting; /* a manager can set it back to this text */
+};
+
+struct muster_object {
+    enum muster_kind kind;
+    const char *name;
+    const struct muster_value *values;
+    size_t value_count;
+};
+
+/* NULL if the object has no such value. */
+const struct muster_value *muster_get(const struct muster_object *object, const char *name);
+
+/* The object lasts until the visit returns. The visit must not make requests on the same handle. */
+typedef void muster_visit(void *context, const struct muster_object *object);
+
+/* Zeroed, it asks for all unfinished jobs in full. */
+struct muster_filter {
+    const char *const *owners; /* ended by NULL */
+    const char *queue;
+    bool history; /* finished jobs too */
+    bool brief;   /* only what a line of a listing needs */
+};
+
+/* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every
+ * change that was answered before the call. `filter` is for jobs, and may be NULL. */
+enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
+                               const struct muster_filter *filter, muster_visit *visit,
+                               void *context);
+
+/* Visits the server, each head and each node, as far as the relay can learn of them in a second.
+ * It needs no leader. The server has a "leader" value only if one leads. */
+enum muster_status muster_survey(struct muster *muster, muster_visit *visit, void *context);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,69 @@
+#include "cli/muster/command.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/muster/local.h"
+
+enum {
+    MAX_FLAGS = 16
+};
+
+static void take_flag(const struct flag *flag, const char *text)
+{
+    struct error error;
+    bool ok = true;
+
+    if (flag->type == FLAG_SWITCH)
+        *(bool *)flag->value = true;
+    else if (flag->type == FLAG_TEXT)
+        ok = *(*(const char **)flag->value = text) || fail(&error, "it is empty");
+    else if (flag->type == FLAG_NUMBER)
+        ok = parse_integer(text, flag->min, flag->max, flag->value, &error);
+    else
+        ok = parse_size(text, flag->value, &error) &&
+             (*(int64_t *)flag->value > 0 || fail(&error, "it is 0"));
+    if (!ok)
+        die(EXIT_USAGE, "--%s: %s", flag->name, error.text);
+}
+
+char **read_flags(const struct command *command, int argc, char **argv, const struct flag *flags,
+                  int min, int max)
+{
+    struct option options[MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
+    int index;
+
+    for (int i = 0; flags[i].name && i < MAX_FLAGS; i++)
+        options[i + 1] = (struct option){
+            flags[i].name, flags[i].type == FLAG_SWITCH ? no_argument : required_argument, NULL,
+            256 + i};
+    argv[0] = "muster"; /* for getopt's messages */
+    while ((index = getopt_long(argc, argv, "h", options, NULL)) >= 256)
+        take_flag(&flags[index - 256], optarg);
+
+    if (index == -1 && argc - optind >= min && argc - optind <= max)
+        return argv + optind;
+    fputs(command->usage, index == 'h' ? stdout : stderr);
+    exit(index == 'h' ? 0 : EXIT_USAGE);
+}
+
+static void tell_waiting(void *context, const char *why)
+{
+    (void)context;
+    complain("waiting: %s", why);
+}
+
+struct muster *connect_to(const char *directory)
+{
+    const char *variable = getenv("MUSTER_SOCKET");
+    bool has_other = (variable && *variable) || file_exists(MUSTER_DEFAULT_SOCKET);
+    struct path local = local_directory(directory);
+    bool use_local = directory || (!has_other && local_exists(local.text));
+    struct muster *muster = must(muster_open(use_local ? local_socket(local.text).text : NULL));
+
+    muster_on_wait(muster, tell_waiting, NULL);
+    return muster;
+}

@@ -1,0 +1,42 @@
+/* command.h - the subcommands of `muster`, and their options as tables. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "muster.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *usage;
+    int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
+};
+
+extern const struct command up_command, env_command, status_command, down_command;
+
+enum flag_type {
+    FLAG_SWITCH, /* sets a bool */
+    FLAG_TEXT,   /* a const char * */
+    FLAG_NUMBER, /* an int64_t */
+    FLAG_SIZE,   /* an int64_t */
+};
+
+struct flag {
+    const char *name;
+    enum flag_type type;
+    void *value;
+    int64_t min, max;
+};
+
+/* `flags` ends with a row that has no name. Returns the operands, which must number from `min` to
+ * `max`. Exits on --help, and on a mistake. */
+char **read_flags(const struct command *command, int argc, char **argv, const struct flag *flags,
+                  int min, int max);
+
+/* A handle on the local cluster in `directory` if that is given, and else on the one at hand. */
+struct muster *connect_to(const char *directory);

@@ -1,0 +1,130 @@
+/* json.c - OpenPBS's JSON: "A.b" nests, integers are numbers, and all else is a string. */
+#include <jansson.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/pbs/show.h"
+
+#define MEMBER_INDENT "        "
+
+/* JSON must be UTF-8. Text that is not has its high bytes spelled out. The caller frees the result.
+ */
+static char *as_utf8(const char *text)
+{
+    json_t *probe = json_string(text);
+    struct text spelled = {0};
+
+    json_decref(probe);
+    if (probe)
+        return copy_string(text);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        text_printf(&spelled, *c < 0x80 ? "%c" : "\\x%02x", *c);
+    return spelled.data;
+}
+
+static json_t *string_of(const char *text)
+{
+    char *valid = as_utf8(text);
+    json_t *string = must(json_string(valid));
+
+    free(valid);
+    return string;
+}
+
+static json_t *variables_of(const struct muster_value *value)
+{
+    json_t *variables = must(json_object());
+
+    for (size_t i = 0; i < value->item_count; i++) {
+        char *variable = as_utf8(value->items[i]);
+        char *content = variable;
+        const char *name = strsep(&content, "=");
+
+        json_object_set_new(variables, name, string_of(content ? content : ""));
+        free(variable);
+    }
+    return variables;
+}
+
+static json_t *json_of(const struct muster_value *value)
+{
+    if (value->type == MUSTER_INTEGER)
+        return json_integer(value->number);
+    if (value->type == MUSTER_VARIABLES)
+        return variables_of(value);
+
+    char *text = value_text(value);
+    json_t *string = string_of(value->type == MUSTER_TIME ? text : value->text);
+
+    free(text);
+    return string;
+}
+
+static void add_value(json_t *parent, const struct muster_value *value)
+{
+    const char *name = value->name;
+    size_t group = strcspn(name, ".");
+
+    if (name[group]) {
+        if (!json_object_getn(parent, name, group))
+            json_object_setn_new(parent, name, group, json_object());
+        parent = json_object_getn(parent, name, group);
+        name += group + 1;
+    }
+    json_object_set_new(parent, name, json_of(value));
+}
+
+static int print_indented(const char *buffer, size_t size, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < size; i++) {
+        putchar(buffer[i]);
+        if (buffer[i] == '\n')
+            fputs(MEMBER_INDENT, stdout);
+    }
+    return 0;
+}
+
+/* Takes over `json`. */
+static void print(json_t *json)
+{
+    json_dump_callback(json, print_indented, NULL, JSON_ENCODE_ANY | JSON_INDENT(4) | JSON_COMPACT);
+    json_decref(json);
+}
+
+void json_begin(struct json_stream *stream, const char *server)
+{
+    printf("{\n    \"timestamp\":%lld,\n    \"pbs_version\":\"%s\",\n    \"pbs_server\":",
+           (long long)time(NULL), MUSTER_VERSION);
+    print(string_of(server));
+    stream->begun = true;
+}
+
+void json_add(struct json_stream *stream, const struct muster_object *object)
+{
+    static const char *const headings[] = {[MUSTER_SERVER] = "Server",
+                                           [MUSTER_QUEUE] = "Queue",
+                                           [MUSTER_NODE] = "nodes",
+                                           [MUSTER_JOB] = "Jobs"};
+    json_t *values = must(json_object());
+
+    for (size_t i = 0; i < object->value_count; i++)
+        add_value(values, &object->values[i]);
+    if (stream->has_objects)
+        printf(",\n" MEMBER_INDENT);
+    else
+        printf(",\n    \"%s\":{\n" MEMBER_INDENT, headings[object->kind]);
+    stream->has_objects = true;
+    print(string_of(object->name));
+    putchar(':');
+    print(values);
+}
+
+void json_end(const struct json_stream *stream)
+{
+    if (stream->begun)
+        printf("%s\n}\n", stream->has_objects ? "\n    }" : "");
+}

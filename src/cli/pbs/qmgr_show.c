@@ -1,0 +1,99 @@
+#include "cli/pbs/qmgr_show.h"
+
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "cli/pbs/show.h"
+
+static const struct {
+    const char *word, *title, *heading;
+} kinds[] = {
+    [MUSTER_SERVER] = {"server", "Server", "Set server attributes."},
+    [MUSTER_QUEUE] = {"queue", "Queue", "Create queues and set their attributes."},
+    [MUSTER_NODE] = {"node", "Node", "Create nodes and set their properties."},
+};
+
+struct showing {
+    const struct directive *directive;
+    bool has_heading;
+};
+
+/* "resources_available" stands for all that begin with it and a dot. */
+static bool is_wanted(const struct directive *directive, const char *name)
+{
+    for (size_t i = 0; i < directive->setting_count; i++) {
+        size_t length = strlen(directive->settings[i].name);
+
+        if (strncasecmp(name, directive->settings[i].name, length) == 0 &&
+            strchr(".", name[length]))
+            return true;
+    }
+    return directive->setting_count == 0;
+}
+
+static void list_object(void *context, const struct muster_object *object)
+{
+    const struct showing *showing = context;
+    struct muster_value *values = NEW_ARRAY(struct muster_value, object->value_count);
+    struct muster_object wanted = {object->kind, object->name, values};
+
+    for (size_t i = 0; i < object->value_count; i++)
+        if (is_wanted(showing->directive, object->values[i].name))
+            values[wanted.value_count++] = object->values[i];
+    printf("%s %s\n", kinds[object->kind].title, object->name);
+    show_values(&wanted, 4, false);
+    free(values);
+}
+
+static void print_setting(const struct muster_object *object, const char *name,
+                          const char *operator, const char * text)
+{
+    const char *quote = !strpbrk(text, " ,;#'\"\\") ? "" : strchr(text, '"') ? "'" : "\"";
+
+    printf("set %s ", kinds[object->kind].word);
+    if (object->kind != MUSTER_SERVER)
+        printf("%s ", object->name);
+    printf("%s %s %s%s%s\n", name, operator, quote, text, quote);
+}
+
+static void print_object(void *context, const struct muster_object *object)
+{
+    struct showing *showing = context;
+    const char *word = kinds[object->kind].word;
+
+    if (!showing->has_heading)
+        printf("#\n# %s\n#\n", kinds[object->kind].heading);
+    showing->has_heading = true;
+    if (object->kind != MUSTER_SERVER)
+        printf("#\n# Create and define %s %s\n#\ncreate %s %s\n", word, object->name, word,
+               object->name);
+
+    for (const struct muster_value *value = object->values;
+         value < object->values + object->value_count; value++) {
+        if (!value->setting || !is_wanted(showing->directive, value->name))
+            continue;
+        if (value->type != MUSTER_LIST)
+            print_setting(object, value->name, "=", value->text);
+        for (size_t i = 0; i < value->item_count; i++)
+            print_setting(object, value->name, i ? "+=" : "=", value->items[i]);
+    }
+}
+
+enum muster_status directive_show(struct muster *muster, const struct directive *directive,
+                                  const char *name)
+{
+    enum muster_status status = MUSTER_OK;
+
+    if (directive->verb == LIST)
+        return muster_list(muster, directive->kind, name, NULL, list_object,
+                           &(struct showing){directive});
+
+    /* The queues come with the server, and before it, since its settings name them. */
+    if (directive->kind == MUSTER_SERVER && directive->setting_count == 0)
+        status = muster_list(muster, MUSTER_QUEUE, NULL, NULL, print_object,
+                             &(struct showing){directive});
+    return status != MUSTER_OK ? status
+                               : muster_list(muster, directive->kind, name, NULL, print_object,
+                                             &(struct showing){directive});
+}

@@ -1,0 +1,86 @@
+#include "cli/pbs/show.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/text.h"
+
+enum {
+    LINE_WIDTH = 78,
+    TAB_WIDTH = 8,
+};
+
+const char *text_of(const struct muster_object *object, const char *name, const char *otherwise)
+{
+    const struct muster_value *value = muster_get(object, name);
+
+    return value ? value->text : otherwise;
+}
+
+static void add_variable(struct text *text, const char *variable)
+{
+    for (const char *c = variable; *c; c++) {
+        if (*c == '\n')
+            text_printf(text, "\\n");
+        else
+            text_printf(text, "%s%c", strchr(",\\", *c) ? "\\" : "", *c);
+    }
+}
+
+char *value_text(const struct muster_value *value)
+{
+    struct text text = {0};
+
+    if (value->type == MUSTER_TIME) {
+        time_t seconds = value->number / 1000;
+        char date[32];
+
+        text_printf(&text, "%.24s", ctime_r(&seconds, date) ? date : "");
+    } else if (value->type == MUSTER_VARIABLES) {
+        for (size_t i = 0; i < value->item_count; i++) {
+            text_separate(&text, ",");
+            add_variable(&text, value->items[i]);
+        }
+    } else {
+        text_printf(&text, "%s", value->text);
+    }
+    return make_printable(text_take(&text));
+}
+
+/* Breaks after a comma where it can, and else in the middle of a word. */
+static void print_wrapped(const char *text, size_t column)
+{
+    for (const char *piece = text; *piece;) {
+        size_t length = strcspn(piece, ",");
+
+        length += piece[length] == ',';
+        for (size_t i = 0; i < length; i++, column++) {
+            bool begins_long_piece = i == 0 && piece > text && column + length > LINE_WIDTH;
+            bool splits_character = (piece[i] & 0xc0) == 0x80;
+
+            if (begins_long_piece || (column > LINE_WIDTH && !splits_character)) {
+                fputs("\n\t", stdout);
+                column = TAB_WIDTH;
+            }
+            putchar(piece[i]);
+        }
+        piece += length;
+    }
+}
+
+void show_values(const struct muster_object *object, int indent, bool wrap)
+{
+    for (size_t i = 0; i < object->value_count; i++) {
+        char *text = value_text(&object->values[i]);
+        int column = printf("%*s%s = ", indent, "", object->values[i].name);
+
+        if (wrap)
+            print_wrapped(text, (size_t)column);
+        else
+            fputs(text, stdout);
+        putchar('\n');
+        free(text);
+    }
+    putchar('\n');
+}

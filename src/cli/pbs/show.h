@@ -1,0 +1,24 @@
+/* show.h - objects in full, in the forms that several commands print. */
+#pragma once
+
+#include "muster.h"
+
+/* A value as OpenPBS prints it, with nothing in it that could drive a terminal. The caller frees
+ * it. */
+char *value_text(const struct muster_value *value);
+
+/* The text of an attribute, or `otherwise`. It lasts as long as the object. */
+const char *text_of(const struct muster_object *object, const char *name, const char *otherwise);
+
+/* One "NAME = VALUE" line for each value, then an empty line. Wrapped lines go on after a tab. */
+void show_values(const struct muster_object *object, int indent, bool wrap);
+
+/* One JSON document, written as its objects come. Zeroed, it has not begun. */
+struct json_stream {
+    bool begun;
+    bool has_objects;
+};
+
+void json_begin(struct json_stream *stream, const char *server);
+void json_add(struct json_stream *stream, const struct muster_object *object);
+void json_end(const struct json_stream *stream);

@@ -1,0 +1,224 @@
+#include "cli/pbs/submission.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+
+enum {
+    MAX_OPTIONS = 1000
+};
+
+struct qsub_option;
+typedef bool option_fn(struct submission *submission, const struct qsub_option *option, char *value,
+                       struct error *error);
+
+struct qsub_option {
+    char letter;
+    bool has_value;
+    option_fn *take;
+    const char *text; /* the attribute that it sets, or why we lack it */
+};
+
+void submission_free(struct submission *submission)
+{
+    free(submission->settings);
+    words_free(&submission->strings);
+    words_free(&submission->variables);
+}
+
+static const char *keep(struct submission *submission, const char *string)
+{
+    words_add(&submission->strings, copy_string(string));
+    return submission->strings.all[submission->strings.count - 1];
+}
+
+static struct muster_setting *find_setting(const struct submission *submission, const char *name)
+{
+    for (size_t i = 0; i < submission->setting_count; i++)
+        if (same_ignoring_case(submission->settings[i].name, name))
+            return &submission->settings[i];
+    return NULL;
+}
+
+char *submission_get(const struct submission *submission, const char *name)
+{
+    const struct muster_setting *setting = find_setting(submission, name);
+
+    return setting ? (char *)setting->value : NULL;
+}
+
+void submission_set(struct submission *submission, const char *name, const char *value)
+{
+    struct muster_setting *earlier = find_setting(submission, name);
+    struct muster_setting setting = {keep(submission, name), keep(submission, value)};
+
+    if (earlier)
+        *earlier = setting;
+    else
+        APPEND(submission->settings, submission->setting_count, setting);
+}
+
+#define OPTION(name)                                                                               \
+    static bool name(struct submission *submission, const struct qsub_option *option, char *value, \
+                     struct error *error)
+
+OPTION(take_attribute)
+{
+    if (!*value)
+        return fail(error, "illegal -%c value: it is empty", option->letter);
+    submission_set(submission, option->text, value);
+    return true;
+}
+
+OPTION(take_name)
+{
+    if (strpbrk(value, " \t/"))
+        return fail(error, "illegal -N value: a job's name has no blanks or slashes");
+    return take_attribute(submission, option, value, error);
+}
+
+OPTION(take_flag)
+{
+    (void)value, (void)error;
+    submission->export_all |= option->letter == 'V';
+    submission->quiet |= option->letter == 'z';
+    if (option->letter == 'h')
+        submission_set(submission, option->text, "u");
+    return true;
+}
+
+OPTION(take_resources)
+{
+    (void)option;
+    while (value) {
+        char *amount = cut_unquoted(&value, ",");
+        const char *resource = trim(strsep(&amount, "="));
+
+        if (!amount && !*resource && !value)
+            break; /* a comma at the end */
+        if (!amount || !*resource)
+            return fail(error, "illegal -l value: \"%.64s\" is not RESOURCE=VALUE", resource);
+        if (submission->setting_count >= MAX_OPTIONS)
+            return fail(error, "illegal -l value: there are more than %d resources", MAX_OPTIONS);
+
+        char *name = format_string("Resource_List.%s", resource);
+
+        submission_set(submission, name, unquote(trim(amount)));
+        free(name);
+    }
+    return true;
+}
+
+OPTION(take_variables)
+{
+    (void)option;
+    while (value) {
+        char *content = cut_unquoted(&value, ",");
+        const char *name = trim(strsep(&content, "="));
+
+        if (!*name && !content)
+            continue;
+        if (!*name || strpbrk(name, " \t"))
+            return fail(error,
+                        "illegal -v value: \"%.64s\" is not a variable's name; quote a value that "
+                        "holds commas",
+                        name);
+        if (!content && !getenv(name))
+            return fail(error,
+                        "illegal -v value: %.64s is not set; export it, or write %.64s=VALUE", name,
+                        name);
+        words_add(&submission->variables,
+                  format_string("%s=%s", name, content ? unquote(content) : getenv(name)));
+    }
+    return true;
+}
+
+OPTION(warn_ignored)
+{
+    (void)submission, (void)value, (void)error;
+    complain("warning: -%c is ignored: %s", option->letter, option->text);
+    return true;
+}
+
+OPTION(refuse_option)
+{
+    (void)submission, (void)value;
+    return fail(error, "-%c is not supported: %s", option->letter, option->text);
+}
+
+static const struct qsub_option options[] = {
+    {'N', true, take_name, "Job_Name"},
+    {'q', true, take_attribute, "queue"},
+    {'p', true, take_attribute, "Priority"},
+    {'o', true, take_attribute, "Output_Path"},
+    {'e', true, take_attribute, "Error_Path"},
+    {'j', true, take_attribute, "Join_Path"},
+    {'r', true, take_attribute, "Rerunable"},
+    {'S', true, take_attribute, "Shell_Path_List"},
+    {'l', true, take_resources, ""},
+    {'v', true, take_variables, ""},
+    {'h', false, take_flag, "Hold_Types"},
+    {'V', false, take_flag, ""},
+    {'z', false, take_flag, ""},
+    {'A', true, warn_ignored, "muster keeps no accounts"},
+    {'P', true, warn_ignored, "muster keeps no projects"},
+    {'m', true, warn_ignored, "muster sends no mail"},
+    {'M', true, warn_ignored, "muster sends no mail"},
+    {'k', true, warn_ignored, "output goes straight to its final place"},
+    {'c', true, warn_ignored, "muster does not checkpoint jobs"},
+    {'a', true, refuse_option, "submit with -h, and release the job with qrls"},
+    {'J', true, refuse_option, "muster has no job arrays; submit a job for each index"},
+    {'t', true, refuse_option, "muster has no job arrays; submit a job for each index"},
+    {'I', false, refuse_option, "muster has no interactive jobs"},
+    {'W', true, refuse_option, "muster has none of its attributes, such as depend and block"},
+    {'u', true, refuse_option, "a job runs as whoever submits it"},
+};
+
+char option_for(const char *attribute)
+{
+    ARRAY_EACH (option, options)
+        if (*attribute && same(option->text, attribute))
+            return option->letter;
+    return 0;
+}
+
+static const struct qsub_option *find_option(char letter)
+{
+    ARRAY_EACH (option, options)
+        if (option->letter == letter)
+            return option;
+    return NULL;
+}
+
+static bool take(struct submission *submission, const struct qsub_option *option, const char *value,
+                 struct error *error)
+{
+    char *copy = copy_string(value);
+    bool ok = !submission || option->take(submission, option, copy, error);
+
+    free(copy);
+    return ok;
+}
+
+int submission_read_options(struct submission *submission, char *const *words, struct error *error)
+{
+    int taken = 0;
+
+    while (words[taken] && words[taken][0] == '-' && words[taken][1] && !same(words[taken], "--")) {
+        const char *word = words[taken++];
+
+        for (const char *letter = word + 1; *letter; letter++) {
+            const struct qsub_option *option = find_option(*letter);
+            const char *value = letter + 1;
+
+            if (!option)
+                return error_set(error, "invalid option %.64s; qsub --help lists them", word), -1;
+            if (option->has_value && !*value && !(value = words[taken++]))
+                return error_set(error, "option -%c needs a value", *letter), -1;
+            if (!take(submission, option, value, error))
+                return -1;
+            if (option->has_value)
+                break;
+        }
+    }
+    return taken;
+}

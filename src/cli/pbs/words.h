@@ -1,0 +1,33 @@
+/* words.h - cutting text that people type into pieces, where quotes protect what they enclose. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* A list of strings that it owns. Starts out zeroed; `all` is ended by NULL once it has any. */
+struct words {
+    char **all;
+    size_t count;
+};
+
+void words_add(struct words *words, char *word); /* takes it over */
+void words_free(struct words *words);
+
+/* The first character of `set` in `text` that is outside quotes, or else the end of the text. NULL
+ * if a quote is left open. A quote counts only where a word or a value begins, so "it's" is plain.
+ */
+char *find_unquoted(char *text, const char *set);
+
+/* Like strsep(), for separators outside quotes. An open quote takes in the rest of the text. */
+char *cut_unquoted(char **text, const char *separators);
+
+/* Removes, in place, the quotes that enclose all of `text`. */
+char *unquote(char *text);
+
+/* Splits at blanks as a shell does, but expands nothing. A word that begins with '#' ends the line.
+ */
+bool split_shell_words(const char *line, struct words *words, struct error *error);
+
+/* Like strsep() for lines, but joins one that ends with a backslash to the next. Adds the number of
+ * lines that it has taken to *count. */
+char *cut_line(char **text, size_t *count);

@@ -1,0 +1,148 @@
+/* change.c - the calls that change something. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/handle.h"
+
+#define CHANGE(VERB, field, body)                                                                  \
+    ((Change){PROTOBUF_C_MESSAGE_INIT(&change__descriptor), CHANGE__VERB_##VERB, {.field = body}})
+
+static enum muster_status send_change(struct muster *muster, Change change)
+{
+    Request request = REQUEST__INIT;
+    char id[sizeof muster->request_id + 24];
+
+    if (muster->changes++ == 0)
+        snprintf(id, sizeof id, "%s", muster->request_id);
+    else
+        snprintf(id, sizeof id, "%s+%" PRIu64, muster->request_id, muster->changes - 1);
+    request.id = id;
+    request.kind_case = REQUEST__KIND_CHANGE;
+    request.change = &change;
+    return exchange(muster, &request);
+}
+
+/* The pointers and what they point at are one block, for the caller to free. */
+static Setting **convert_settings(const struct muster_setting *settings, size_t count)
+{
+    Setting **pointers = calloc(count + 1, sizeof(Setting *) + sizeof(Setting));
+
+    for (size_t i = 0; pointers && i < count; i++) {
+        Setting *setting = pointers[i] = (Setting *)(pointers + count) + i;
+
+        setting__init(setting);
+        setting->name = field_of(settings[i].name);
+        setting->value = field_of(settings[i].value);
+        setting->operation = (Setting__Operation)settings[i].operation;
+    }
+    return pointers;
+}
+
+/* Each string with its NUL. The data is NULL for lack of memory. */
+static ProtobufCBinaryData join_words(const char *const *words)
+{
+    size_t count = count_strings(words);
+    ProtobufCBinaryData joined = {0};
+
+    for (size_t i = 0; i < count; i++)
+        joined.len += strlen(words[i]) + 1;
+
+    char *end = malloc(joined.len + 1);
+
+    joined.data = (uint8_t *)end;
+    for (size_t i = 0; end && i < count; i++)
+        end = stpcpy(end, words[i]) + 1;
+    return joined;
+}
+
+enum muster_status muster_submit(struct muster *muster, const struct muster_program *program,
+                                 const struct muster_setting *settings, size_t count)
+{
+    Submit submit = SUBMIT__INIT;
+
+    submit.settings = convert_settings(settings, count);
+    submit.n_settings = count;
+    submit.script =
+        (ProtobufCBinaryData){program->script_size, (uint8_t *)field_of(program->script)};
+    submit.command = join_words(program->command);
+    submit.environment = join_words(program->environment);
+
+    enum muster_status status = submit.settings && submit.command.data && submit.environment.data
+                                    ? send_change(muster, CHANGE(SUBMIT, submit, &submit))
+                                    : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+
+    free(submit.settings);
+    free(submit.command.data);
+    free(submit.environment.data);
+    return status;
+}
+
+enum muster_status muster_delete_job(struct muster *muster, const char *job, unsigned flags)
+{
+    DeleteJob request = DELETE_JOB__INIT;
+
+    request.job = field_of(job);
+    request.force = (flags & MUSTER_DELETE_FORCE) != 0;
+    request.history = (flags & MUSTER_DELETE_HISTORY) != 0;
+    return send_change(muster, CHANGE(DELETE_JOB, delete_job, &request));
+}
+
+static enum muster_status change_holds(struct muster *muster, const char *job, const char *holds,
+                                       bool release)
+{
+    HoldJob request = HOLD_JOB__INIT;
+
+    request.job = field_of(job);
+    request.holds = field_of(holds);
+    request.release = release;
+    return send_change(muster, CHANGE(HOLD_JOB, hold_job, &request));
+}
+
+enum muster_status muster_hold(struct muster *muster, const char *job, const char *holds)
+{
+    return change_holds(muster, job, holds, false);
+}
+
+enum muster_status muster_release(struct muster *muster, const char *job, const char *holds)
+{
+    return change_holds(muster, job, holds, true);
+}
+
+static enum muster_status configure(struct muster *muster, Configure__Action action,
+                                    enum muster_kind kind, const char *name,
+                                    const struct muster_setting *settings, size_t count)
+{
+    Configure request = CONFIGURE__INIT;
+
+    request.action = action;
+    request.kind = (Kind)kind;
+    request.name = field_of(name);
+    request.settings = convert_settings(settings, count);
+    request.n_settings = count;
+
+    enum muster_status status = request.settings
+                                    ? send_change(muster, CHANGE(CONFIGURE, configure, &request))
+                                    : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+
+    free(request.settings);
+    return status;
+}
+
+enum muster_status muster_create(struct muster *muster, enum muster_kind kind, const char *name,
+                                 const struct muster_setting *settings, size_t count)
+{
+    return configure(muster, CONFIGURE__ACTION__CREATE, kind, name, settings, count);
+}
+
+enum muster_status muster_set(struct muster *muster, enum muster_kind kind, const char *name,
+                              const struct muster_setting *settings, size_t count)
+{
+    return configure(muster, CONFIGURE__ACTION__SET, kind, name, settings, count);
+}
+
+enum muster_status muster_delete(struct muster *muster, enum muster_kind kind, const char *name)
+{
+    return configure(muster, CONFIGURE__ACTION__DELETE, kind, name, NULL, 0);
+}

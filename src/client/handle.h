@@ -1,0 +1,38 @@
+/* handle.h - the inside of a handle. This folder never ends the program, so it uses nothing from
+ * base or wire that allocates. */
+#pragma once
+
+#include "base/error.h"
+#include "muster.h"
+#include "wire/frame.h"
+
+struct muster {
+    char socket[4096];
+    int fd;             /* -1 while it is not connected */
+    int64_t timeout_ms; /* 0 if the one given was bad */
+
+    char request_id[MAX_REQUEST_ID_LENGTH + 1]; /* empty if the one given was bad */
+    uint64_t changes;                           /* made under that id */
+    uint64_t last_serial;
+
+    void (*tell)(void *context, const char *why);
+    void *tell_context;
+
+    Message *answer; /* to the last request, or NULL */
+    struct error message;
+};
+
+/* Sends the request until it is answered or time is up. On MUSTER_OK the reply is in `answer`. */
+enum muster_status exchange(struct muster *muster, Request *request);
+
+/* Ends a request that got no reply. */
+__attribute__((format(printf, 3, 4))) enum muster_status
+give_up(struct muster *muster, enum muster_status status, const char *format, ...);
+
+enum muster_status check_settings(struct muster *muster);
+void forget_answer(struct muster *muster);
+void disconnect(struct muster *muster);
+
+/* For a field of a request; NULL becomes "". */
+char *field_of(const char *string);
+size_t count_strings(const char *const *strings);

@@ -1,0 +1,85 @@
+/* list.c - the calls that read, a page at a time. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/handle.h"
+
+const struct muster_value *muster_get(const struct muster_object *object, const char *name)
+{
+    for (size_t i = 0; i < object->value_count; i++)
+        if (strcmp(object->values[i].name, name) == 0)
+            return &object->values[i];
+    return NULL;
+}
+
+static bool visit_object(const Object *object, muster_visit *visit, void *context)
+{
+    struct muster_value *values = calloc(object->n_values + 1, sizeof *values);
+
+    if (!values)
+        return false;
+    for (size_t i = 0; i < object->n_values; i++) {
+        const Value *value = object->values[i];
+
+        values[i] =
+            (struct muster_value){value->name,   (enum muster_type)value->type,     value->text,
+                                  value->number, (const char *const *)value->items, value->n_items,
+                                  value->setting};
+    }
+    visit(context, &(struct muster_object){(enum muster_kind)object->kind, object->name, values,
+                                           object->n_values});
+    free(values);
+    return true;
+}
+
+static enum muster_status visit_pages(struct muster *muster, Query query, muster_visit *visit,
+                                      void *context)
+{
+    Request request = REQUEST__INIT;
+    char cursor[256] = "";
+
+    query.cursor = cursor;
+    request.kind_case = REQUEST__KIND_QUERY;
+    request.query = &query;
+    do {
+        enum muster_status status = exchange(muster, &request);
+
+        if (status != MUSTER_OK)
+            return status;
+
+        const Reply *reply = muster->answer->reply;
+
+        for (size_t i = 0; i < reply->n_objects; i++)
+            if (!visit_object(reply->objects[i], visit, context))
+                return give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+        snprintf(cursor, sizeof cursor, "%s", reply->cursor);
+    } while (*cursor);
+    return MUSTER_OK;
+}
+
+enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
+                               const struct muster_filter *filter, muster_visit *visit,
+                               void *context)
+{
+    Query query = QUERY__INIT;
+
+    query.kind = (Kind)kind;
+    query.name = field_of(name);
+    if (filter) {
+        query.owners = (char **)filter->owners;
+        query.n_owners = count_strings(filter->owners);
+        query.queue = field_of(filter->queue);
+        query.history = filter->history;
+        query.brief = filter->brief;
+    }
+    return visit_pages(muster, query, visit, context);
+}
+
+enum muster_status muster_survey(struct muster *muster, muster_visit *visit, void *context)
+{
+    Query query = QUERY__INIT;
+
+    query.survey = true;
+    return visit_pages(muster, query, visit, context);
+}
