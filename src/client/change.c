@@ -6,9 +6,6 @@
 
 #include "client/handle.h"
 
-#define CHANGE(VERB, field, body)                                                                  \
-    ((Change){PROTOBUF_C_MESSAGE_INIT(&change__descriptor), CHANGE__VERB_##VERB, {.field = body}})
-
 static enum muster_status send_change(struct muster *muster, Change change)
 {
     Request request = REQUEST__INIT;

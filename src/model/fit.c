@@ -116,18 +116,70 @@ static bool fit_chunk(struct fit *fit, const JobRecord *job, size_t chunk, struc
     return missing == 0;
 }
 
+/* Best fit can leave no room for a later chunk where another choice would have. This tries the
+ * other choices. Packing is hard in general, so it gives up after a while. */
+struct search {
+    struct fit *fit;
+    const JobRecord *job;
+    const size_t *order;
+    struct node_list list;
+    struct resources *room;
+    int steps_left;
+};
+
+/* Places the `missing` parts of the chunk at `position` on `node` and later ones, then the chunks
+ * after it. On success, their pieces are in the fit and taken from the room. */
+static bool search_from(struct search *search, size_t position, size_t node, int64_t missing)
+{
+    const JobRecord *job = search->job;
+
+    if (missing == 0)
+        return ++position == job->n_chunks ||
+               search_from(search, position, 0, job->chunks[search->order[position]]->count);
+
+    size_t chunk = search->order[position];
+    struct resources part = chunk_needs(job->chunks[chunk]);
+
+    for (; node < search->list.count && search->steps_left-- > 0; node++) {
+        struct resources *room = &search->room[node];
+        int64_t most =
+            node_serves(search->list.nodes[node], job->owner) ? resources_fit(*room, part) : 0;
+
+        for (int64_t count = MIN(missing, most); count > 0 && search->steps_left-- > 0; count--) {
+            resources_add(room, part, -count);
+            if (search_from(search, position, node + 1, missing - count)) {
+                APPEND(search->fit->pieces, search->fit->count,
+                       ((struct piece){node, chunk, count}));
+                return true;
+            }
+            resources_add(room, part, count);
+        }
+    }
+    return false;
+}
+
 bool fit_job(struct fit *fit, const JobRecord *job, struct node_list list, struct resources *room)
 {
     size_t *order = NEW_ARRAY(size_t, job->n_chunks);
-    bool fits = true;
+    size_t placed = 0;
 
     for (size_t i = 0; i < job->n_chunks; i++)
         order[i] = i;
     qsort_r(order, job->n_chunks, sizeof *order, largest_first, job->chunks);
 
     fit_free(fit);
-    for (size_t i = 0; fits && i < job->n_chunks; i++)
-        fits = fit_chunk(fit, job, order[i], list, room);
+    while (placed < job->n_chunks && fit_chunk(fit, job, order[placed], list, room))
+        placed++;
+
+    bool fits = placed == job->n_chunks;
+
+    if (!fits && placed > 0) {
+        struct search search = {fit, job, order, list, room, SEARCH_STEPS};
+
+        fit_adjust(fit, job, room, 1);
+        fit_free(fit);
+        fits = search_from(&search, 0, 0, job->chunks[order[0]]->count);
+    }
     fit_adjust(fit, job, room, 1);
     if (fit->count > 1)
         qsort(fit->pieces, fit->count, sizeof *fit->pieces, in_chunk_order);

@@ -4,6 +4,10 @@
 
 #include "model/state.h"
 
+enum {
+    SEARCH_STEPS = 4000
+}; /* the most that fit_job() adds for a job whose chunks differ */
+
 /* The nodes under consideration, in natural name order. Rooms are arrays in the same order. */
 struct node_list {
     const struct node **nodes;

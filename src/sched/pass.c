@@ -52,7 +52,8 @@ void pass_end(struct pass *pass)
 
 static bool fits(struct pass *pass, const JobRecord *job, struct resources *room, struct fit *fit)
 {
-    pass->work += (int64_t)(pass->list.count * job->n_chunks);
+    pass->work +=
+        (int64_t)(pass->list.count * job->n_chunks) + (job->n_chunks > 1 ? SEARCH_STEPS : 0);
     return fit_job(fit, job, pass->list, room);
 }
 

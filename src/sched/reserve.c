@@ -170,7 +170,8 @@ bool fit_around_reservation(struct pass *pass, const JobRecord *job, struct fit 
         EACH_RESOURCE (r)
             spare[i].of[r] = MIN(spare[i].of[r], pass->room[i].of[r]);
 
-    bool fits = fit_job(fit, job, pass->list, spare);
+    /* It leaves room, but the next pass must be able to find that room again. */
+    bool fits = fit_job(fit, job, pass->list, spare) && reservation_can_move(pass, job, fit);
 
     free(spare);
     return fits;

@@ -32,6 +32,10 @@ enum {
     ((Message){                                                                                    \
         PROTOBUF_C_MESSAGE_INIT(&message__descriptor), MESSAGE__KIND_##KIND, {.field = body}})
 
+/* The same for a Change. */
+#define CHANGE(VERB, field, body)                                                                  \
+    ((Change){PROTOBUF_C_MESSAGE_INIT(&change__descriptor), CHANGE__VERB_##VERB, {.field = body}})
+
 /* How many bytes frame_write() will write. */
 size_t frame_size(const Message *message);
 void frame_write(const Message *message, uint8_t *frame);

@@ -88,7 +88,7 @@ bool submission_read_directives(struct submission *submission, const char *scrip
 
         if (directive && !in_header) {
             complain("warning: line %zu: " PREFIX " lines after the first command are ignored; "
-                                                  "move them up if they are meant for this job",
+                     "move them up if they are meant for this job",
                      number);
             break;
         }

@@ -42,7 +42,7 @@ static bool read_script(struct job *job, const char *path, struct error *error)
     bool is_text = strlen(script->data) == script->size;
     const char *first_return = strchr(script->data, '\r');
 
-    if (!is_text && !strchr(script->data, '\n'))
+    if (!is_text && (!strchr(script->data, '\n') || *script->data == '\x7f'))
         return fail(
             error,
             "%s is not a text file; save a script as UTF-8, or run a program with: qsub -- PROGRAM",
