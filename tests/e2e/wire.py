@@ -1,0 +1,63 @@
+"""Just enough of the wire format to say what no real program of ours would."""
+
+import socket
+import ssl
+import struct
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def field(number, *parts):
+    if parts and isinstance(parts[0], int):
+        return varint(number << 3) + varint(parts[0])
+    body = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
+    return varint(number << 3 | 2) + varint(len(body)) + body
+
+
+def frame(body, size=None):
+    return b"mu" + struct.pack(">HI", 1, len(body) if size is None else size) + body
+
+
+def stop_scheduling_as(user, uid):
+    caller = field(3, field(1, user), field(2, uid), field(3, user))
+    configure = field(4, field(4, field(4, field(1, "scheduling"), field(2, "false"))))
+    return frame(field(1, field(1, 1), field(2, "forged"), caller, configure))
+
+
+PING = frame(field(3))
+HELLO = frame(field(8, field(3, "127.0.0.1:1"), field(4, 1), b"\x11" + b"\x01" * 8))
+REPORT = frame(field(5, field(1, field(1, "boot"), field(2, 1), field(3, 1))))
+
+
+def dial(address, credentials=None, newest=ssl.TLSVersion.TLSv1_3):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    context.maximum_version = newest
+    if credentials:
+        context.load_cert_chain(credentials)
+    return context.wrap_socket(dial_plain(address))
+
+
+def dial_plain(address):
+    host, port = address.split(":")
+    return socket.create_connection((host, int(port)), timeout=30)
+
+
+def dial_relay(path):
+    link = socket.socket(socket.AF_UNIX)
+    link.settimeout(30)
+    link.connect(str(path))
+    return link
+
+
+def answer(link, data):
+    """What comes back first, which is nothing if the link is closed."""
+    with link:
+        try:
+            link.sendall(data)
+            return link.recv(65536)
+        except (ConnectionError, ssl.SSLError):
+            return b""

@@ -1,0 +1,41 @@
+"""Check that each folder of src/ includes only what it may."""
+
+import re
+import sys
+from pathlib import Path
+
+MAY_INCLUDE = {
+    "base": "",
+    "wire": "",
+    "model": "wire",
+    "sched": "model wire",
+    "store": "model wire",
+    "net": "wire",
+    "replica": "store net wire",
+    "head": "wire model sched store net replica",
+    "agent": "net wire",
+    "client": "wire",
+    "cli/pbs": "client",
+    "cli/muster": "client net",
+}
+
+SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net"}
+
+
+def faults(source: Path) -> list[str]:
+    folder = str(source.parent.relative_to("src"))
+    allowed = {folder, "base", *MAY_INCLUDE[folder].split()}
+    found = []
+    for mark, header in re.findall(r'^#include ([<"])(.*).$', source.read_text(), re.MULTILINE):
+        if mark == "<":
+            permitted = SOLE_USER.get(header, folder) == folder
+        else:
+            permitted = (header.rpartition("/")[0] or "client") in allowed
+        if not permitted:
+            found.append(f"{source}: {folder} may not include {header}")
+    return found
+
+
+if __name__ == "__main__":
+    report = [fault for source in sorted(Path("src").rglob("*.[ch]")) for fault in faults(source)]
+    sys.exit("\n".join(report) or None)
