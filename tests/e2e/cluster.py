@@ -10,19 +10,18 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import Any, Callable, Optional, TypeVar
+from typing import Any, Callable, Optional
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MUSTER_BUILD", ROOT / "build"))
 PATIENCE_S = 60
 DISASTER = re.compile(r".*(Sanitizer|runtime error|Assertion|out of memory).*")
 
-T = TypeVar("T")
 Json = dict[str, Any]
 Result = subprocess.CompletedProcess[str]
 
 
-def wait_for(condition: Callable[[], Optional[T]], what: str) -> T:
+def wait_for(condition: Callable[[], Any], what: str) -> Any:
     deadline = time.monotonic() + PATIENCE_S
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -97,7 +96,7 @@ class Shell:
         return [head["name"] for head in self.status()["heads"] if head["name"] != leader]
 
     def await_agreement(self) -> None:
-        def agree() -> bool:
+        def agree() -> object:
             status = self.status()
             heads = status["heads"]
             return (status["leader"] and all(head["reachable"] and head["voter"] for head in heads)
@@ -162,10 +161,10 @@ class Cluster(Shell):
         return (self.directory / name / "log").read_text()
 
     def pid(self, name: str) -> int:
-        def look() -> Optional[int]:
+        def look() -> object:
             status = self.status()
             return next(x["pid"] for x in status["heads"] + status["nodes"] if x["name"] == name)
-        return wait_for(look, f"the pid of {name}")
+        return int(wait_for(look, f"the pid of {name}"))
 
     def kill(self, *names: str) -> None:
         for pid in [self.pid(name) for name in names]:
