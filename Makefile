@@ -28,7 +28,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test check sanitize lint format bench install clean
+.PHONY: all help packages demo test next-head check sanitize lint format bench install clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -51,7 +51,11 @@ test: ## install what is missing, build, and run the unit and end-to-end tests
 	@tests/tools/install-packages build test
 	@$(MAKE) -s -j$(JOBS) check
 
-check: all $(UNIT_TESTS)
+# A head from a release that knows one more format, for the test of a rolling upgrade.
+next-head:
+	@$(MAKE) BUILD=$(BUILD)/next CPPFLAGS=-DFORMAT_VERSION=2 $(BUILD)/next/bin/musterd
+
+check: all $(UNIT_TESTS) next-head
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	MUSTER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n 3 $(or $(TESTS),tests)
 
@@ -79,6 +83,9 @@ install: all ## install under DESTDIR and PREFIX
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(PREFIX)/lib/libmuster.so
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/muster README.md docs/*.md conf/*.conf
+	install -d $(DESTDIR)$(PREFIX)/lib/systemd/system
+	for unit in $(notdir $(wildcard conf/*.service)); do sed 's|/usr/local|$(PREFIX)|' conf/$$unit \
+	    > $(DESTDIR)$(PREFIX)/lib/systemd/system/$$unit; done
 
 clean: ## remove what was built
 	rm -rf build

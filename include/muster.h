@@ -40,10 +40,12 @@ enum muster_status {
     MUSTER_TOO_LARGE = 14,
     MUSTER_BAD_REQUEST = 15,
     MUSTER_UNKNOWN_HEAD = 16,
+    MUSTER_UNSAFE = 17, /* it would put the majority, or acknowledged jobs, at risk */
 
     MUSTER_UNREACHABLE = 100,     /* no answer came, and nothing has changed */
     MUSTER_OUTCOME_UNKNOWN = 101, /* no answer came; ask again under the same request id */
     MUSTER_NO_MEMORY = 102,       /* and nothing has changed */
+    MUSTER_CANNOT_WRITE = 103,
 };
 
 /* Handles */
@@ -81,7 +83,8 @@ enum muster_kind {
     MUSTER_QUEUE = 1,
     MUSTER_NODE = 2,
     MUSTER_JOB = 3,
-    MUSTER_HEAD = 4,
+    MUSTER_HEAD = 4,  /* only in a survey */
+    MUSTER_EVENT = 5, /* has "time", "topic" and "text" */
 };
 
 enum muster_operation {
@@ -181,6 +184,37 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
 /* Visits the server, each head and each node, as far as the relay can learn of them in a second.
  * It needs no leader. The server has a "leader" value only if one leads. */
 enum muster_status muster_survey(struct muster *muster, muster_visit *visit, void *context);
+
+/* Operating the heads. These are for managers. Each returns once the cluster has agreed to do it;
+ * a survey shows when it is done. */
+
+/* With no `address`, the head must be running, and so has told the leader its own. */
+enum muster_status muster_add_head(struct muster *muster, const char *name, const char *address);
+enum muster_status muster_remove_head(struct muster *muster, const char *name);
+enum muster_status muster_transfer(struct muster *muster, const char *to);
+
+/* Has one head of a bare pair go on alone. The other must never be told the same. */
+enum muster_status muster_take_over(struct muster *muster, const char *head);
+
+enum muster_fault {
+    MUSTER_CRASH = 3,
+    MUSTER_FREEZE = 4,
+    MUSTER_ISOLATE = 5,
+};
+
+/* Has the leader, which must be the one named, suffer a fault for a few seconds. It recovers by
+ * itself. */
+enum muster_status muster_rehearse(struct muster *muster, const char *leader,
+                                   enum muster_fault fault);
+
+/* Refuses these certificates of `host` from now on. `of_head` has all other hosts refuse them too.
+ */
+enum muster_status muster_revoke(struct muster *muster, const char *host, const uint64_t *serials,
+                                 size_t count, bool of_head);
+
+/* Replaces the contents of the regular file `fd` with a backup that holds every change answered
+ * before the call. It does not sync the file. */
+enum muster_status muster_backup(struct muster *muster, int fd);
 
 #pragma GCC visibility pop
 

@@ -51,15 +51,19 @@ static AttemptReport report_of(const struct attempt *attempt)
                            attempt->number, attempt->ending};
 }
 
-static void on_ended(void *context, struct attempt *attempt)
+static void report_ending(struct agent *agent, const struct attempt *attempt)
 {
-    struct agent *agent = context;
     AttemptReport report = report_of(attempt);
 
+    uplink_send(agent->uplink, &MESSAGE(ENDED, ended, &report));
+}
+
+static void on_ended(void *agent, struct attempt *attempt)
+{
     if (attempt->order == ORDER_KILL)
         forget(agent, attempt);
     else
-        uplink_send(agent->uplink, &MESSAGE(ENDED, ended, &report));
+        report_ending(agent, attempt);
 }
 
 static void order(struct agent *agent, struct attempt *attempt, enum order order)
@@ -83,7 +87,7 @@ static void follow(struct agent *agent, const PlannedAttempt *planned)
         attempt = add_attempt(agent, planned->job_id, planned->attempt);
         if (planned->stop || !spool_start(agent->spool, attempt, planned->launch, &why)) {
             attempt->ending = lost_ending(why.text);
-            on_ended(agent, attempt);
+            report_ending(agent, attempt);
         }
     }
     attempt->last_plan = agent->plans_seen;
@@ -143,6 +147,13 @@ static void on_new_leader(void *context)
     uplink_send(agent->uplink, &MESSAGE(REPORT, report, &report));
     free(report.attempts);
     free(reports);
+}
+
+void agent_set_sickness(struct agent *agent, const char *sickness)
+{
+    wire_set(&agent->machine->sickness, sickness);
+    if (agent->uplink->leader)
+        on_new_leader(agent);
 }
 
 struct agent *agent_start(struct uplink *uplink, Machine *machine, struct error *error)

@@ -16,7 +16,7 @@ struct path spool_directory(const struct host *host)
 {
     char name[32];
 
-    snprintf(name, sizeof name, "spool-%016" PRIx64, credentials_authority(host->credentials));
+    snprintf(name, sizeof name, "spool-%016" PRIx64, host->identity->authority);
     return path_in(host->config.directory, name);
 }
 

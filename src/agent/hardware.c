@@ -2,10 +2,9 @@
 
 #include <glob.h>
 #include <hwloc.h>
-#include <pwd.h>
 #include <unistd.h>
 
-#include "base/units.h"
+#include "base/account.h"
 
 static int64_t count_gpus(void)
 {
@@ -52,7 +51,6 @@ static void prefer(int64_t *detected, int64_t configured)
 Machine *describe_machine(const struct host *host, struct error *error)
 {
     Machine *machine = WIRE_NEW(machine);
-    const struct passwd *user = getpwuid(geteuid());
 
     if (!detect(machine, error)) {
         wire_free(machine);
@@ -64,9 +62,7 @@ Machine *describe_machine(const struct host *host, struct error *error)
     prefer(&machine->ngpus, host->config.ngpus);
     machine->pid = host->pid;
     wire_set(&machine->confinement, "subreaper");
-    if (geteuid() != 0 && user)
-        wire_set(&machine->sole_user, user->pw_name);
-    else if (geteuid() != 0)
-        wire_printf(&machine->sole_user, "%u", geteuid());
+    if (geteuid() != 0)
+        wire_set(&machine->sole_user, user_name(geteuid()).text);
     return machine;
 }

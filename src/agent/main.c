@@ -6,6 +6,7 @@
 #include "agent/agent.h"
 #include "agent/folder.h"
 #include "agent/hardware.h"
+#include "agent/health.h"
 #include "agent/shepherd.h"
 #include "base/log.h"
 #include "base/version.h"
@@ -27,10 +28,39 @@ static void stop(void *loop)
     loop_stop(loop);
 }
 
+struct node {
+    struct host *host;
+    Machine *machine;
+    struct agent *agent; /* NULL until the first health check is over */
+};
+
+static void on_health(void *context, const char *sickness)
+{
+    struct node *node = context;
+
+    if (node->agent) {
+        agent_set_sickness(node->agent, sickness);
+    } else {
+        wire_set(&node->machine->sickness, sickness);
+        loop_stop(node->host->loop);
+    }
+}
+
+/* The first check comes before the node says a word, so that no job lands on a sick one. */
+static bool prepare_node(struct node *node, struct error *error)
+{
+    node->machine = describe_machine(node->host, error);
+    if (node->machine && node->host->config.health_check) {
+        health_start(node->host, on_health, node);
+        loop_run(node->host->loop);
+    }
+    return node->machine;
+}
+
 static bool serve(struct host *host, struct error *error)
 {
     const struct identity *self = host->identity;
-    Machine *machine;
+    static struct node node;
 
     if (role_speaks_raft(self->role))
         return fail(error, "%s is enrolled as a %s; run musterd here", self->name,
@@ -40,10 +70,13 @@ static bool serve(struct host *host, struct error *error)
     log_line("muster-node %s starts as the %s host %s of %s", MUSTER_VERSION, role_name(self->role),
              self->name, self->cluster);
 
+    node.host = host;
+    if (self->role == ROLE_NODE && !prepare_node(&node, error))
+        return false;
+
     struct uplink *uplink = uplink_new(host);
 
-    if (self->role == ROLE_NODE &&
-        !((machine = describe_machine(host, error)) && agent_start(uplink, machine, error)))
+    if (self->role == ROLE_NODE && !(node.agent = agent_start(uplink, node.machine, error)))
         return false;
     if (host->config.socket && !relay_start(uplink, error))
         return false;

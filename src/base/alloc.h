@@ -12,7 +12,8 @@
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)allocate(count, sizeof(type)))
 
-/* Adds `item` to a heap array of `count` items that has only ever grown through this macro. */
+/* Adds `item` to a heap array of `count` items that has only ever grown through this macro. The
+ * arrays of an unpacked message have not, unless they are empty. */
 #define APPEND(array, count, item)                                                                 \
     ((array) = make_room(array, count, sizeof(*(array))), (array)[(count)++] = (item))
 

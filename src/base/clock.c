@@ -24,5 +24,8 @@ int64_t wall_ms(void)
 
 void sleep_ms(int64_t duration_ms)
 {
-    poll(NULL, 0, (int)duration_ms);
+    int64_t end_ms = monotonic_ms() + duration_ms;
+
+    for (int64_t left_ms = duration_ms; left_ms > 0; left_ms = end_ms - monotonic_ms())
+        poll(NULL, 0, (int)left_ms);
 }

@@ -101,6 +101,17 @@ bool rename_durably(const char *from, const char *to, struct error *error)
     return ok;
 }
 
+bool set_aside(const char *path, struct error *error)
+{
+    struct path aside;
+    int number = 0;
+
+    do
+        snprintf(aside.text, sizeof aside.text, "%s.old.%d", path, ++number);
+    while (file_exists(aside.text));
+    return !file_exists(path) || rename_durably(path, aside.text, error);
+}
+
 bool make_directory(const char *path, mode_t mode, struct error *error)
 {
     struct path parent = directory_of(path);

@@ -21,6 +21,9 @@ bool save_file(const char *path, mode_t mode, struct bytes bytes, struct error *
 /* rename(), made to survive a loss of power. */
 bool rename_durably(const char *from, const char *to, struct error *error);
 
+/* Renames what is at `path`, if anything, to the first free "PATH.old.N". */
+bool set_aside(const char *path, struct error *error);
+
 /* Gives a new directory exactly `mode`, and new parents 0755. Leaves an existing one alone. */
 bool make_directory(const char *path, mode_t mode, struct error *error);
 

@@ -7,6 +7,7 @@
 
 #define KIB INT64_C(1024)
 #define MIB (KIB * KIB)
+#define DAY_MS (INT64_C(24) * 3600 * 1000)
 
 /* Far above any machine or job, and low enough that sums over a cluster cannot overflow. */
 #define MAX_CPUS (INT64_C(1) << 20)

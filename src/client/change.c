@@ -6,7 +6,7 @@
 
 #include "client/handle.h"
 
-static enum muster_status send_change(struct muster *muster, Change change)
+enum muster_status send_change(struct muster *muster, Change change)
 {
     Request request = REQUEST__INIT;
     char id[sizeof muster->request_id + 24];

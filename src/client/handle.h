@@ -25,6 +25,8 @@ struct muster {
 /* Sends the request until it is answered or time is up. On MUSTER_OK the reply is in `answer`. */
 enum muster_status exchange(struct muster *muster, Request *request);
 
+enum muster_status send_change(struct muster *muster, Change change);
+
 /* Ends a request that got no reply. */
 __attribute__((format(printf, 3, 4))) enum muster_status
 give_up(struct muster *muster, enum muster_status status, const char *format, ...);

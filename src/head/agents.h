@@ -18,4 +18,4 @@ void agents_receive_ending(struct agents *agents, const struct session *session,
 void agents_receive_report(struct agents *agents, struct session *session, const Report *report);
 
 /* For state.on_node_work. */
-void agents_note_work(void *agents, const struct node *node);
+void agents_note_work(void *context, const struct node *node);

@@ -1,10 +1,14 @@
 #include "head/beacon.h"
 
 #include "base/alloc.h"
+#include "base/version.h"
+#include "head/sessions.h"
+#include "head/takeover.h"
 #include "model/node.h"
 
 enum {
-    PINGS_BEFORE_DOWN = 4
+    PINGS_BEFORE_DOWN = 4,
+    EXPIRY_WARNING_DAYS = 90,
 };
 
 static void add_member(Beacon *beacon, const struct head *head, const HeadRecord *record)
@@ -28,7 +32,34 @@ static void add_node(Beacon *beacon, const struct node *node)
     APPEND(beacon->nodes, beacon->n_nodes, view);
 }
 
-Beacon *beacon_new(const struct head *head, bool with_nodes)
+static void add_if_expiring(Beacon *beacon, const struct head *head, const struct identity *host)
+{
+    if (host->expires_ms - head_now_ms(head) > EXPIRY_WARNING_DAYS * DAY_MS)
+        return;
+
+    Expiry *expiry = WIRE_NEW(expiry);
+
+    wire_set(&expiry->host, host->name);
+    expiry->time_ms = host->expires_ms;
+    APPEND(beacon->expiring, beacon->n_expiring, expiry);
+}
+
+static void add_survey(Beacon *beacon, const struct head *head, const struct replica_status *status)
+{
+    beacon->cluster_id = status->cluster_id;
+    beacon->leaving = status->leaving;
+    beacon->version = FORMAT_VERSION;
+    wire_set(&beacon->release, MUSTER_VERSION);
+    wire_set(&beacon->trouble, takeover_trouble(head->takeover));
+    TREE_EACH (const struct node, node, &head->state->nodes)
+        add_node(beacon, node);
+    add_if_expiring(beacon, head, head->host->identity);
+    TREE_EACH (const struct session, session, sessions_all(head->sessions))
+        if (!role_speaks_raft(session->peer->role))
+            add_if_expiring(beacon, head, session->peer);
+}
+
+Beacon *beacon_new(const struct head *head, bool for_survey)
 {
     struct replica_status status = replica_status(head->replica);
     const ServerRecord *server = head->state->server;
@@ -43,8 +74,9 @@ Beacon *beacon_new(const struct head *head, bool with_nodes)
     beacon->ping_interval_ms = 1000 * server->node_down_after_s / PINGS_BEFORE_DOWN;
     for (size_t i = 0; i < server->n_heads; i++)
         add_member(beacon, head, server->heads[i]);
-    if (with_nodes)
-        TREE_EACH (const struct node, node, &head->state->nodes)
-            add_node(beacon, node);
+    for (size_t i = 0; i < server->n_revoked_heads; i++)
+        APPEND(beacon->revoked_heads, beacon->n_revoked_heads, server->revoked_heads[i]);
+    if (for_survey)
+        add_survey(beacon, head, &status);
     return beacon;
 }

@@ -4,4 +4,4 @@
 #include "head/head.h"
 
 /* The caller frees it. */
-Beacon *beacon_new(const struct head *head, bool with_nodes);
+Beacon *beacon_new(const struct head *head, bool for_survey);

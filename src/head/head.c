@@ -4,13 +4,15 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "head/agents.h"
+#include "head/backups.h"
 #include "head/proposer.h"
+#include "head/rehearsal.h"
 #include "head/requests.h"
 #include "head/scheduling.h"
 #include "head/sessions.h"
+#include "head/takeover.h"
 #include "head/upkeep.h"
 #include "model/apply.h"
 
@@ -29,10 +31,20 @@ static void require_version(int64_t version)
             version, FORMAT_VERSION);
 }
 
+static void follow_revocations(struct head *head)
+{
+    for (struct key key = key_on(SHELF_REVOKED); records_next(head->state->records, &key, NULL);)
+        links_revoke(head->host->credentials, get_u64(key.data + 1));
+    head->revocations = head->state->server->revocations;
+    sessions_announce(head->sessions);
+}
+
 static void follow_policy(struct head *head)
 {
     const ServerRecord *server = head->state->server;
 
+    if (head->revocations != server->revocations)
+        follow_revocations(head);
     require_version(server->version);
     if (server->version)
         replica_set_policy(head->replica, &(struct replica_policy){server->election_timeout_ms,
@@ -61,6 +73,7 @@ static void on_apply(void *context, uint64_t index, struct bytes packed)
     apply_entry(head->state, entry, ours ? proposer_report : NULL, head->proposer);
     wire_free(entry);
     follow_policy(head);
+    takeover_observe(head->takeover);
     if (head->leading)
         scheduling_note_change(head->scheduling);
 }
@@ -75,6 +88,7 @@ static void on_lead(void *context, bool leading)
     agents_reset(head->agents);
     scheduling_reset(head->scheduling);
     upkeep_reset(head->upkeep);
+    backups_reset(head->backups);
     sessions_announce(head->sessions);
 }
 
@@ -83,7 +97,17 @@ static void on_confirmed(void *context, uint64_t ticket)
     requests_confirmed(((struct head *)context)->requests, ticket);
 }
 
-static bool check_host(const struct host *host, struct error *error)
+static void on_members_changed(void *context)
+{
+    struct head *head = context;
+
+    takeover_observe(head->takeover);
+    upkeep_note_change(head->upkeep);
+    if (head->leading)
+        sessions_announce(head->sessions);
+}
+
+bool head_check_host(const struct host *host, struct error *error)
 {
     const struct identity *self = host->identity;
 
@@ -93,16 +117,18 @@ static bool check_host(const struct host *host, struct error *error)
     if (!find_head(host->config.heads, host->config.head_count, self->name))
         return fail(error, "the configuration has no address for %s; add it under [%s]", self->name,
                     self->role == ROLE_HEAD ? "heads" : "witness");
-    return make_directory(path_in(host->config.directory, "state").text, 0700, error);
+    return true;
 }
 
 struct head *head_start(struct host *host, struct error *error)
 {
-    static const struct replica_handlers handlers = {on_load, on_apply, on_lead, on_confirmed};
+    static const struct replica_handlers handlers = {on_load, on_apply, on_lead, on_confirmed,
+                                                     on_members_changed};
     struct head *head = NEW(struct head);
 
     head->host = host;
-    if (!check_host(host, error) || !(head->replica = replica_open(host, &handlers, head, error))) {
+    if (!head_check_host(host, error) ||
+        !(head->replica = replica_open(host, &handlers, head, error))) {
         free(head);
         return NULL;
     }
@@ -111,38 +137,10 @@ struct head *head_start(struct host *host, struct error *error)
     head->agents = agents_new(head);
     head->scheduling = scheduling_new(head);
     head->upkeep = upkeep_new(head);
+    head->backups = backups_new(head);
+    head->rehearsal = rehearsal_new(head);
+    head->takeover = takeover_new(head);
     head->sessions = sessions_new(head);
     replica_start(head->replica);
     return sessions_listen(head->sessions, error) ? head : NULL;
-}
-
-struct founding {
-    Command command;
-    int64_t time_ms;
-};
-
-static bool write_first_records(void *context, struct records *records, struct error *error)
-{
-    const struct founding *founding = context;
-    struct state *state = state_load(records);
-    struct outcome outcome = apply_command(state, &founding->command, founding->time_ms);
-
-    state_free(state);
-    *error = outcome.reason;
-    return !refused(&outcome);
-}
-
-bool head_found(struct host *host, const char *manager, bool root_jobs, struct error *error)
-{
-    struct founding founding = {COMMAND__INIT, loop_wall_ms(host->loop)};
-    Found found = FOUND__INIT;
-
-    found.name = lend(host->identity->cluster);
-    found.manager = lend(manager);
-    found.heads = host->config.heads;
-    found.n_heads = host->config.head_count;
-    found.version = FORMAT_VERSION;
-    found.root_jobs = root_jobs;
-    founding.command = COMMAND(FOUND, found, &found);
-    return check_host(host, error) && replica_found(host, 1, write_first_records, &founding, error);
 }

@@ -17,13 +17,18 @@ struct head {
     struct agents *agents;
     struct scheduling *scheduling;
     struct upkeep *upkeep;
+    struct backups *backups;
+    struct rehearsal *rehearsal;
+    struct takeover *takeover;
+
+    uint64_t revocations; /* that the host's links have been told of */
 };
 
 /* Opens the state, listens for other hosts, and takes part from then on. */
 struct head *head_start(struct host *host, struct error *error);
 
-/* Makes the first state of a new cluster, with the heads that the host's configuration lists. */
-bool head_found(struct host *host, const char *manager, bool root_jobs, struct error *error);
+/* Whether the host is fit to be a head or a witness. */
+bool head_check_host(const struct host *host, struct error *error);
 
 /* The time of day as the state sees it, which never runs backwards. */
 int64_t head_now_ms(const struct head *head);

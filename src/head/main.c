@@ -2,26 +2,41 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/version.h"
+#include "head/found.h"
 #include "head/head.h"
 #include "head/reference.h"
 #include "net/relay.h"
 
 static const char usage[] =
-    "usage: musterd [--config FILE]\n"
-    "       musterd [--config FILE] --found MANAGER [--root-jobs]\n"
+    "usage: musterd [--config FILE] [--start-after MS]\n"
     "       musterd --attributes | --version\n"
     "\n"
     "Runs a head or a witness of a muster cluster. FILE defaults to " DEFAULT_CONFIG ".\n"
-    "SIGTERM stops it after a leader has handed over, and SIGINT stops it at once.\n"
+    "SIGTERM stops it after a leader has handed over, and SIGINT stops it at once. SIGHUP has it\n"
+    "read its certificate again. --attributes prints the reference page of all attributes.\n"
     "\n"
-    "  --found MANAGER  write the first state of a new cluster, and exit\n"
-    "  --attributes     print the reference page of all attributes\n";
+    "`muster init` and `muster restore` use these, which write a first state and exit:\n"
+    "  --found MANAGER [--root-jobs]\n"
+    "  --restore NEXT_ID < BACKUP\n";
 
 enum {
-    DEPARTURE_POLL_MS = 5
+    DEPARTURE_POLL_MS = 5,
+    DEPARTURE_TIMEOUTS = 4,
+};
+
+struct options {
+    const char *config;
+    const char *manager;
+    bool root_jobs;
+    bool restore;
+    int64_t next_job_id;
+    int64_t delay_ms;
 };
 
 struct daemon {
@@ -57,78 +72,95 @@ static void stop_gently(void *context)
         stop_now(daemon);
         return;
     }
-    daemon->depart_by_ms =
-        loop_now_ms(head->host->loop) + 4 * head->state->server->election_timeout_ms;
+    daemon->depart_by_ms = loop_now_ms(head->host->loop) +
+                           DEPARTURE_TIMEOUTS * head->state->server->election_timeout_ms;
     timer_set(&daemon->departure, DEPARTURE_POLL_MS);
 }
 
-static void serve(struct host *host)
+static bool serve(struct host *host, struct error *error)
 {
     static struct daemon daemon;
-    struct error error;
+    bool has_users = host->config.socket && host->identity->role == ROLE_HEAD;
 
     log_line("musterd %s starts as the %s %s of %s", MUSTER_VERSION,
              role_name(host->identity->role), host->identity->name, host->identity->cluster);
-    daemon.head = head_start(host, &error);
-    if (!daemon.head || (host->config.socket && host->identity->role == ROLE_HEAD &&
-                         !relay_start(uplink_new(host), &error)))
-        die(EXIT_FAILURE, "%s", error.text);
+    daemon.head = head_start(host, error);
+    if (!daemon.head || (has_users && !relay_start(uplink_new(host), error)))
+        return false;
 
     timer_init(&daemon.departure, host->loop, depart, &daemon);
     loop_on_signal(host->loop, SIGTERM, stop_gently, &daemon);
     loop_on_signal(host->loop, SIGINT, stop_now, &daemon);
     host_announce_ready();
     loop_run(host->loop);
+    return true;
+}
+
+static bool take_option(struct options *options, int option)
+{
+    struct error unused;
+
+    switch (option) {
+    case 'c':
+        return (options->config = optarg);
+    case 'f':
+        return (options->manager = optarg);
+    case 'r':
+        return (options->root_jobs = true);
+    case 'R':
+        return (options->restore =
+                    parse_integer(optarg, 0, INT64_MAX, &options->next_job_id, &unused));
+    case 's':
+        return parse_integer(optarg, 0, INT32_MAX, &options->delay_ms, &unused);
+    case 'a':
+        print_attribute_reference();
+        exit(0);
+    case 'v':
+        exit(puts("musterd " MUSTER_VERSION) < 0);
+    case 'h':
+        exit(fputs(usage, stdout) < 0);
+    default:
+        return false;
+    }
 }
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
+    static const struct option known[] = {
         {"config", required_argument, NULL, 'c'},
         {"found", required_argument, NULL, 'f'},
         {"root-jobs", no_argument, NULL, 'r'},
+        {"restore", required_argument, NULL, 'R'},
+        {"start-after", required_argument, NULL, 's'},
         {"attributes", no_argument, NULL, 'a'},
         {"version", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    const char *config = DEFAULT_CONFIG;
-    const char *manager = NULL;
-    bool root_jobs = false;
-    struct error error;
+    struct options options = {DEFAULT_CONFIG};
+    struct error report;
+    bool ok = true;
 
-    for (int option; (option = getopt_long(argc, argv, "c:h", options, NULL)) != -1;) {
-        switch (option) {
-        case 'c':
-            config = optarg;
-            break;
-        case 'f':
-            manager = optarg;
-            break;
-        case 'r':
-            root_jobs = true;
-            break;
-        case 'a':
-            print_attribute_reference();
-            return 0;
-        case 'v':
-            puts("musterd " MUSTER_VERSION);
-            return 0;
-        default:
-            fputs(usage, option == 'h' ? stdout : stderr);
-            return option == 'h' ? 0 : 2;
-        }
-    }
-    if (optind < argc || (root_jobs && !manager)) {
+    for (int option; ok && (option = getopt_long(argc, argv, "c:h", known, NULL)) != -1;)
+        ok = take_option(&options, option);
+    if (!ok || optind < argc || (options.root_jobs && !options.manager)) {
         fputs(usage, stderr);
         return 2;
     }
 
-    struct host *host = host_start(config);
+    struct host *host = host_start(options.config);
 
-    if (!manager)
-        serve(host);
-    else if (!head_found(host, manager, root_jobs, &error))
-        die(EXIT_FAILURE, "%s", error.text);
+    prctl(PR_SET_NAME, "musterd"); /* a drill's crash starts it as /proc/self/exe */
+    sleep_ms(options.delay_ms);
+    if (options.manager)
+        ok = head_found(host, options.manager, options.root_jobs, &report);
+    else if (options.restore)
+        ok = head_restore(host, STDIN_FILENO, (uint64_t)options.next_job_id, &report);
+    else
+        ok = serve(host, &report);
+    if (!ok)
+        die(EXIT_FAILURE, "%s", report.text);
+    if (options.restore)
+        printf("The cluster is %s.\n", report.text);
     return 0;
 }

@@ -69,7 +69,9 @@ Plan *plan_new(const struct state *state, const struct node *node, struct known 
 
         attempt->job_id = id.job_id;
         attempt->attempt = id.number;
-        attempt->stop = job->record->state == JOB_STATE__EXITING;
+        /* A restored attempt that the node does not have is over, and must not begin again. */
+        attempt->stop =
+            job->record->state == JOB_STATE__EXITING || (job->record->restored && !has_it);
         if (!has_it && !attempt->stop && bytes < PLAN_BYTES) {
             attempt->launch = launch_of(state, job);
             bytes += launch__get_packed_size(attempt->launch);

@@ -22,8 +22,8 @@ struct proposal {
 
 struct proposer {
     struct head *head;
-    struct proposal *gathering;
-    struct proposal *in_flight;
+    struct proposal *all;       /* oldest first */
+    struct proposal *gathering; /* the first of them that is in no entry yet */
     int entries_in_flight;
     struct timer flush;
 };
@@ -49,11 +49,10 @@ static void propose_entry(struct proposer *proposer)
 
     uint64_t index = replica_propose(head->replica, text_bytes(&packed));
 
-    for (struct proposal *proposal; entry.n_commands-- > 0 && (proposal = proposer->gathering);) {
-        DL_DELETE(proposer->gathering, proposal);
-        DL_APPEND(proposer->in_flight, proposal);
-        text_free(&proposal->command);
-        proposal->index = index;
+    for (; proposer->gathering && entry.n_commands-- > 0;
+         proposer->gathering = proposer->gathering->next) {
+        text_free(&proposer->gathering->command);
+        proposer->gathering->index = index;
     }
     proposer->entries_in_flight++;
     text_free(&packed);
@@ -83,7 +82,9 @@ void propose(struct proposer *proposer, const Command *command, struct callback 
     assert(proposer->head->leading);
     wire_pack(command, &proposal->command);
     proposal->callback = callback;
-    DL_APPEND(proposer->gathering, proposal);
+    DL_APPEND(proposer->all, proposal);
+    if (!proposer->gathering)
+        proposer->gathering = proposal;
     timer_within(&proposer->flush, 0);
 }
 
@@ -91,18 +92,17 @@ void proposer_reset(struct proposer *proposer)
 {
     struct proposal *proposal, *next;
 
-    DL_CONCAT(proposer->in_flight, proposer->gathering);
-    DL_FOREACH_SAFE (proposer->in_flight, proposal, next) {
+    DL_FOREACH_SAFE (proposer->all, proposal, next) {
         text_free(&proposal->command);
         free(proposal);
     }
-    proposer->gathering = proposer->in_flight = NULL;
+    proposer->all = proposer->gathering = NULL;
     proposer->entries_in_flight = 0;
 }
 
 bool proposer_awaits(struct proposer *proposer, uint64_t index)
 {
-    if (!proposer->in_flight || proposer->in_flight->index != index)
+    if (!proposer->all || proposer->all->index != index)
         return false;
     proposer->entries_in_flight--;
     timer_within(&proposer->flush, 0);
@@ -112,9 +112,9 @@ bool proposer_awaits(struct proposer *proposer, uint64_t index)
 void proposer_report(void *context, const struct outcome *outcome)
 {
     struct proposer *proposer = context;
-    struct proposal *proposal = proposer->in_flight;
+    struct proposal *proposal = proposer->all;
 
-    DL_DELETE(proposer->in_flight, proposal);
+    DL_DELETE(proposer->all, proposal);
     if (proposal->callback.call)
         proposal->callback.call(proposer->head, &proposal->callback, outcome);
     free(proposal);

@@ -9,6 +9,8 @@ struct callback {
     void (*call)(struct head *head, const struct callback *callback, const struct outcome *outcome);
     uint64_t session;
     uint64_t serial;
+    ChangeHead__Action action; /* to carry out on `head`, if that is set */
+    char head[MAX_NAME_LENGTH + 1];
 };
 
 struct proposer *proposer_new(struct head *head);
@@ -22,4 +24,4 @@ void proposer_reset(struct proposer *proposer);
 
 /* Whether the entry about to be applied is one of ours. If so, report each of its outcomes. */
 bool proposer_awaits(struct proposer *proposer, uint64_t index);
-void proposer_report(void *proposer, const struct outcome *outcome);
+void proposer_report(void *context, const struct outcome *outcome);

@@ -142,6 +142,26 @@ static struct outcome list_named(struct page *page, const struct table *table,
     return done();
 }
 
+static struct outcome list_events(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    struct key cursor = key_by_number(SHELF_EVENTS, strtoull(page->query->cursor, NULL, 10));
+    struct bytes packed;
+
+    while (!is_full(page) && records_next(state->records, &cursor, &packed)) {
+        EventRecord *event = must(WIRE_UNPACK(event_record, packed));
+        Object *object = reply_add_object(page->reply, KIND__EVENT, "");
+
+        wire_printf(&object->name, "%" PRIu64, get_u64(cursor.data + 1));
+        object_add_number(object, "time", TYPE__TIME, event->time_ms);
+        object_add_text(object, "topic", event->topic);
+        object_add_text(object, "text", event->text);
+        wire_set(&page->reply->cursor, is_full(page) ? object->name : "");
+        wire_free(event);
+    }
+    return done();
+}
+
 static struct outcome fill(struct page *page)
 {
     const struct state *state = page->subject.state;
@@ -157,6 +177,8 @@ static struct outcome fill(struct page *page)
         return list_named(page, &queue_table, &state->queues, STATUS__UNKNOWN_QUEUE);
     case KIND__NODE:
         return list_named(page, &node_table, &state->nodes, STATUS__UNKNOWN_NODE);
+    case KIND__EVENT:
+        return list_events(page);
     case KIND__SERVER:
         if (*query->name && !same(query->name, state->server->name))
             return refuse(STATUS__BAD_VALUE, "this server is %s, not %.64s", state->server->name,

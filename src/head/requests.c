@@ -1,12 +1,14 @@
 #include "head/requests.h"
 
+#include <stdio.h>
 #include <utlist.h>
 
 #include "base/alloc.h"
+#include "head/backups.h"
 #include "head/proposer.h"
 #include "head/query.h"
-#include "model/caller.h"
-#include "model/job.h"
+#include "head/rehearsal.h"
+#include "head/takeover.h"
 #include "net/timer.h"
 
 /* Each turn of the loop answers queries until it has built this many objects. */
@@ -46,6 +48,49 @@ static void answer_change(struct head *head, const struct callback *to,
     reply_set_outcome(reply, head->state, outcome);
     send_reply(head, to->session, to->serial, reply);
     wire_free(reply);
+    if (refused(outcome) || !*to->head)
+        return;
+    if (to->action == CHANGE_HEAD__ACTION__TRANSFER)
+        replica_hand_over(head->replica, to->head);
+    else if (to->action > CHANGE_HEAD__ACTION__TRANSFER &&
+             same(to->head, head->host->identity->name))
+        rehearse(head->rehearsal, to->action);
+}
+
+static void add_sighting(UserCommand *user, const struct head *head, const char *name)
+{
+    struct member_status status = replica_member(head->replica, name);
+    Sighting *sighting = WIRE_NEW(sighting);
+
+    sighting->head = new_head(name, status.address ? status.address : "", status.witness);
+    sighting->leads = same(name, head->host->identity->name);
+    sighting->voter = status.voter;
+    sighting->in_touch = status.in_touch;
+    sighting->serial = status.serial;
+    APPEND(user->sightings, user->n_sightings, sighting);
+}
+
+static void propose_change(struct head *head, const Request *request, struct callback callback)
+{
+    const ServerRecord *server = head->state->server;
+    const Change *change = request->change;
+    UserCommand user = USER_COMMAND__INIT;
+
+    user.caller = request->caller;
+    user.request_id = request->id;
+    user.change = request->change;
+    if (change->verb_case == CHANGE__VERB_CHANGE_HEAD || change->verb_case == CHANGE__VERB_REVOKE)
+        for (size_t i = 0; i < server->n_heads; i++)
+            add_sighting(&user, head, server->heads[i]->name);
+    if (change->verb_case == CHANGE__VERB_CHANGE_HEAD) {
+        snprintf(callback.head, sizeof callback.head, "%s", change->change_head->name);
+        callback.action = change->change_head->action;
+        add_sighting(&user, head, callback.head);
+    }
+    propose(head->proposer, &COMMAND(USER, user, &user), callback);
+    for (size_t i = 0; i < user.n_sightings; i++)
+        wire_free(user.sightings[i]);
+    free(user.sightings);
 }
 
 static void drop_read(struct requests *requests, struct read *read)
@@ -69,10 +114,12 @@ static void answer_reads(void *context)
 
         const Request *request = read->request;
         Reply *reply =
-            answer_query(head->state, request->caller, request->query, head_now_ms(head));
+            request->query->backup
+                ? backups_answer(head->backups, request->caller, request->query->cursor)
+                : answer_query(head->state, request->caller, request->query, head_now_ms(head));
 
         send_reply(head, read->session, request->serial, reply);
-        objects += 10 + reply->n_objects;
+        objects += 10 + reply->n_objects + reply->data.len / KIB;
         wire_free(reply);
         drop_read(requests, read);
     }
@@ -104,7 +151,7 @@ void requests_receive(struct requests *requests, const struct session *session, 
     struct head *head = requests->head;
     struct callback callback = {answer_change, session->serial, request->serial};
 
-    if (!head->leading)
+    if (!head->leading && request->kind_case != REQUEST__KIND_TAKEOVER)
         return;
     if (!request->caller || request->kind_case == REQUEST__KIND__NOT_SET ||
         request__get_packed_size(request) > MAX_REQUEST_BYTES) {
@@ -120,12 +167,11 @@ void requests_receive(struct requests *requests, const struct session *session, 
     request->caller->on_node = session->peer->role == ROLE_NODE;
 
     if (request->kind_case == REQUEST__KIND_CHANGE) {
-        UserCommand user = USER_COMMAND__INIT;
+        propose_change(head, request, callback);
+    } else if (request->kind_case == REQUEST__KIND_TAKEOVER) {
+        struct outcome outcome = takeover_by_hand(head->takeover, request->caller);
 
-        user.caller = request->caller;
-        user.request_id = request->id;
-        user.change = request->change;
-        propose(head->proposer, &COMMAND(USER, user, &user), callback);
+        answer_change(head, &callback, &outcome);
     } else {
         struct read *read = NEW(struct read);
 

@@ -20,6 +20,11 @@ struct sessions *sessions_new(struct head *head)
     return sessions;
 }
 
+const struct tree *sessions_all(const struct sessions *sessions)
+{
+    return &sessions->all;
+}
+
 struct session *session_find(const struct sessions *sessions, uint64_t serial)
 {
     return tree_find(&sessions->all, &serial);

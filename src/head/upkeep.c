@@ -1,8 +1,12 @@
 #include "head/upkeep.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "head/proposer.h"
+#include "head/takeover.h"
 #include "model/apply.h"
+#include "model/cluster.h"
 #include "net/timer.h"
 
 enum {
@@ -12,7 +16,8 @@ enum {
 
 struct upkeep {
     struct head *head;
-    struct timer timer;
+    struct timer expiry;
+    struct timer news;
 };
 
 static void on_expired(struct head *head, const struct callback *callback,
@@ -21,10 +26,10 @@ static void on_expired(struct head *head, const struct callback *callback,
     bool behind = expiry_due_ms(head->state) <= head->state->server->now_ms;
 
     (void)callback, (void)outcome;
-    timer_set(&head->upkeep->timer, behind ? BREATH_MS : INTERVAL_MS);
+    timer_set(&head->upkeep->expiry, behind ? BREATH_MS : INTERVAL_MS);
 }
 
-static void on_timer(void *context)
+static void check_expiry(void *context)
 {
     struct upkeep *upkeep = context;
     const struct head *head = upkeep->head;
@@ -33,7 +38,45 @@ static void on_timer(void *context)
         propose(head->proposer, &COMMAND(EXPIRE, expire, &(Expire)EXPIRE__INIT),
                 (struct callback){on_expired});
     else
-        timer_set(&upkeep->timer, INTERVAL_MS);
+        timer_set(&upkeep->expiry, INTERVAL_MS);
+}
+
+static Leadership *describe_leadership(const struct head *head)
+{
+    const ServerRecord *server = head->state->server;
+    Leadership *leadership = WIRE_NEW(leadership);
+
+    wire_set(&leadership->leader, head->host->identity->name);
+    wire_set(&leadership->takeover, takeover_reason(head->takeover));
+    leadership->term = replica_status(head->replica).term;
+    leadership->version = FORMAT_VERSION;
+    for (size_t i = 0; i < server->n_heads; i++) {
+        struct member_status member = replica_member(head->replica, server->heads[i]->name);
+
+        /* A head that is down may come back as it was, so it holds the version back. */
+        leadership->version = member.in_touch ? MIN(leadership->version, member.version) : 0;
+        if (member.voter) {
+            Voter *voter = WIRE_NEW(voter);
+
+            wire_set(&voter->name, server->heads[i]->name);
+            voter->member_id = member.id;
+            APPEND(leadership->voters, leadership->n_voters, voter);
+        }
+    }
+    return leadership;
+}
+
+static void check_news(void *context)
+{
+    struct upkeep *upkeep = context;
+    const struct head *head = upkeep->head;
+    Leadership *leadership = describe_leadership(head);
+
+    if (leadership_is_news(head->state->server, leadership))
+        propose(head->proposer, &COMMAND(LEADERSHIP, leadership, leadership), (struct callback){0});
+    takeover_told(head->takeover);
+    wire_free(leadership);
+    timer_set(&upkeep->news, INTERVAL_MS);
 }
 
 struct upkeep *upkeep_new(struct head *head)
@@ -41,13 +84,22 @@ struct upkeep *upkeep_new(struct head *head)
     struct upkeep *upkeep = NEW(struct upkeep);
 
     upkeep->head = head;
-    timer_init(&upkeep->timer, head->host->loop, on_timer, upkeep);
+    timer_init(&upkeep->expiry, head->host->loop, check_expiry, upkeep);
+    timer_init(&upkeep->news, head->host->loop, check_news, upkeep);
     return upkeep;
+}
+
+void upkeep_note_change(struct upkeep *upkeep)
+{
+    if (upkeep->head->leading)
+        timer_set(&upkeep->news, 0);
 }
 
 void upkeep_reset(struct upkeep *upkeep)
 {
-    timer_stop(&upkeep->timer);
+    timer_stop(&upkeep->expiry);
+    timer_stop(&upkeep->news);
     if (upkeep->head->leading)
-        timer_set(&upkeep->timer, INTERVAL_MS);
+        timer_set(&upkeep->expiry, INTERVAL_MS);
+    upkeep_note_change(upkeep);
 }

@@ -1,7 +1,11 @@
-/* upkeep.h - what the leader proposes because time has passed. */
+/* upkeep.h - what the leader proposes of its own accord: expiry, and news of Raft and of versions.
+ */
 #pragma once
 
 #include "head/head.h"
 
 struct upkeep *upkeep_new(struct head *head);
 void upkeep_reset(struct upkeep *upkeep);
+
+/* Call when Raft's members have changed. */
+void upkeep_note_change(struct upkeep *upkeep);

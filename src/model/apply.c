@@ -1,13 +1,12 @@
 #include "model/apply.h"
 
-#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "model/attempt.h"
-#include "model/attribute.h"
 #include "model/caller.h"
+#include "model/cluster.h"
 #include "model/history.h"
 #include "model/node.h"
 #include "model/receipt.h"
@@ -30,6 +29,10 @@ static struct outcome perform(struct state *state, const UserCommand *command)
         return hold_job(state, command->caller, change->hold_job);
     case CHANGE__VERB_CONFIGURE:
         return configure(state, command->caller, change->configure);
+    case CHANGE__VERB_CHANGE_HEAD:
+        return change_head(state, command);
+    case CHANGE__VERB_REVOKE:
+        return revoke_certificates(state, command);
     default:
         return refuse(STATUS__BAD_REQUEST, "the heads do not know this request; upgrade them");
     }
@@ -46,26 +49,6 @@ static struct outcome serve_user(struct state *state, const UserCommand *command
         return refuse(STATUS__BAD_REQUEST, "a change needs a request id of 1 to %d bytes",
                       MAX_REQUEST_ID_LENGTH);
     return perform_once(state, command, perform);
-}
-
-static struct outcome found_cluster(struct state *state, const Found *found)
-{
-    ServerRecord *server = state->server;
-    struct queue *queue = create_queue(state, "workq");
-
-    assert(!*server->name);
-    attributes_initialize(&server_table, server);
-    server->version = found->version;
-    server->root_jobs = found->root_jobs;
-    wire_set(&server->name, found->name);
-    wire_printf(&server->managers, "%s@*", found->manager);
-    wire_set(&server->default_queue, queue->name);
-    for (size_t i = 0; i < found->n_heads; i++)
-        APPEND(server->heads, server->n_heads, wire_copy(found->heads[i]));
-
-    queue->record->enabled = queue->record->started = true;
-    state_save_queue(state, queue);
-    return done();
 }
 
 static struct outcome expire(struct state *state)
@@ -90,6 +73,10 @@ static struct outcome dispatch(struct state *state, const Command *command)
         return serve_user(state, command->user);
     case COMMAND__KIND_FOUND:
         return found_cluster(state, command->found);
+    case COMMAND__KIND_RESTORE:
+        return restore_cluster(state, command->restore);
+    case COMMAND__KIND_LEADERSHIP:
+        return note_leadership(state, command->leadership);
     case COMMAND__KIND_REGISTER_NODE:
         return node_register(state, command->register_node);
     case COMMAND__KIND_NODE_SILENT:

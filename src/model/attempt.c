@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/cluster.h"
 #include "model/fit.h"
 #include "model/job.h"
 
@@ -104,6 +105,8 @@ static void requeue(struct state *state, struct job *job, const char *reason)
     wire_printf(&record->note, "attempt %" PRId64 " was lost: %s", record->attempt, reason);
     if (record->attempt >= MAX_LOST_ATTEMPTS)
         record->holds |= HOLD_SYSTEM;
+    if (record->restored)
+        hold_after_restore(record);
     job_move(state, job, job_waiting_state(record));
 }
 
@@ -132,6 +135,8 @@ struct outcome attempt_end(struct state *state, const EndAttempt *end)
         ending.cause = ENDING__CAUSE__LOST;
         ending.reason = job->record->note;
     }
+    if (job->record->restored && ending.cause == ENDING__CAUSE__LOST)
+        ending.reason = "it was running at the time of the backup, and its end is not known";
     ending.reason = make_printable(must(strndup(ending.reason, MAX_REASON_BYTES)));
     if (ending.cause == ENDING__CAUSE__LOST && !job->record->deleted)
         wire_set(&job->record->note, "");

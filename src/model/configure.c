@@ -3,6 +3,7 @@
  * Settings are tried on a copy of the record, so a request takes effect whole or not at all. */
 #include "model/attribute.h"
 #include "model/caller.h"
+#include "model/event.h"
 #include "model/line.h"
 #include "model/node.h"
 #include "model/verbs.h"
@@ -152,12 +153,28 @@ static struct outcome configure_node(struct state *state, const Configure *reque
                                                         : set_node(state, node, request);
 }
 
-struct outcome configure(struct state *state, const Caller *caller, const Configure *request)
+static void tell_who_did_it(struct state *state, const Caller *caller, const Configure *request)
 {
-    struct outcome outcome = require_manager(state, caller);
+    static const char *const actions[] = {"set", "created", "deleted"};
+    static const char *const kinds[] = {"server", "queue ", "node "};
+    static const char *const operators[] = {" = ", " to its default", " += ", " -= "};
+    struct text settings = {0};
 
-    if (refused(&outcome))
-        return outcome;
+    for (size_t i = 0; request->action != CONFIGURE__ACTION__DELETE && i < request->n_settings;
+         i++) {
+        const Setting *setting = request->settings[i];
+
+        text_printf(&settings, "%s%s%s%s", i ? ", " : " ", setting->name,
+                    operators[setting->operation], setting->value);
+    }
+    add_event(state, "setting", "%s@%s %s %s%s%s", caller->user, caller->host,
+              actions[request->action], kinds[request->kind],
+              request->kind == KIND__SERVER ? "" : request->name, text_string(&settings));
+    text_free(&settings);
+}
+
+static struct outcome configure_object(struct state *state, const Configure *request)
+{
     if ((unsigned)request->action > CONFIGURE__ACTION__DELETE)
         return refuse(STATUS__BAD_REQUEST, "unknown action");
 
@@ -171,4 +188,15 @@ struct outcome configure(struct state *state, const Caller *caller, const Config
     default:
         return refuse(STATUS__BAD_REQUEST, "only the server, queues and nodes can be configured");
     }
+}
+
+struct outcome configure(struct state *state, const Caller *caller, const Configure *request)
+{
+    struct outcome outcome = require_manager(state, caller);
+
+    if (!refused(&outcome))
+        outcome = configure_object(state, request);
+    if (!refused(&outcome))
+        tell_who_did_it(state, caller, request);
+    return outcome;
 }

@@ -16,7 +16,7 @@ struct resources node_room(const struct node *node)
 
 bool node_in_service(const struct node *node)
 {
-    return !node->record->down && !node->record->offline;
+    return !node->record->down && !node->record->offline && !*node->record->machine->sickness;
 }
 
 bool node_serves(const struct node *node, const char *owner)

@@ -67,7 +67,7 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
         wire_set(&record->note, "");
     job_move(state, job, job_waiting_state(record));
     if (request->release && record->holds)
-        return done_but("job %s still has the hold \"%s\"", job_name(state, job->id).text,
-                        holds_letters(record->holds).text);
+        return done_but("job %s still has the hold \"%s\"; name that to release it",
+                        job_name(state, job->id).text, holds_letters(record->holds).text);
     return done();
 }

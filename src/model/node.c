@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "model/attempt.h"
+#include "model/event.h"
 #include "model/fit.h"
 
 struct node *create_node(struct state *state, const char *name)
@@ -42,8 +43,25 @@ bool machine_is_plausible(const Machine *machine)
 {
     return machine && *machine->boot && is_short_text(machine->boot) &&
            is_short_text(machine->sole_user) && is_short_text(machine->confinement) &&
-           machine->ncpus > 0 && machine->ncpus <= MAX_CPUS && machine->mem_bytes > 0 &&
-           machine->mem_bytes <= MAX_SIZE_BYTES;
+           is_short_text(machine->sickness) && machine->ncpus > 0 && machine->ncpus <= MAX_CPUS &&
+           machine->mem_bytes > 0 && machine->mem_bytes <= MAX_SIZE_BYTES;
+}
+
+static void tell_of_changes(struct state *state, const struct node *node, const Machine *now)
+{
+    const Machine *before = node->record->machine;
+
+    if (!*before->boot)
+        add_event(state, "node", "%s has joined", node->name);
+    else if (!same(before->boot, now->boot))
+        add_event(state, "node", "%s is up after a reboot", node->name);
+    else if (node->record->down)
+        add_event(state, "node", "%s is up", node->name);
+
+    if (*now->sickness && !*before->sickness)
+        add_event(state, "node", "%s fails its health check: %s", node->name, now->sickness);
+    else if (*before->sickness && !*now->sickness)
+        add_event(state, "node", "%s passes its health check", node->name);
 }
 
 struct outcome node_register(struct state *state, const RegisterNode *request)
@@ -56,6 +74,7 @@ struct outcome node_register(struct state *state, const RegisterNode *request)
 
     if (!node)
         node = create_node(state, request->node);
+    tell_of_changes(state, node, request->machine);
     if (!same(node->record->machine->boot, request->machine->boot))
         lose_jobs(state, node, "has restarted");
     wire_free(node->record->machine);
@@ -71,6 +90,10 @@ struct outcome node_silent(struct state *state, const NodeSilent *silence)
 
     if (!node)
         return refuse(STATUS__UNKNOWN_NODE, "the node has been deleted");
+    if (!node->record->down)
+        add_event(state, "node", "%s is down", node->name);
+    if (silence->give_up)
+        add_event(state, "node", "%s stays down, and its jobs are requeued or ended", node->name);
     node->record->down = true;
     state_save_node(state, node);
     if (silence->give_up)
@@ -82,7 +105,7 @@ const char *node_state_name(const struct node *node)
 {
     if (node->record->down)
         return node->record->offline ? "down,offline" : "down";
-    if (node->record->offline)
+    if (!node_in_service(node))
         return "offline";
     return node_room(node).of[NCPUS] > 0 ? "free" : "job-busy";
 }

@@ -94,6 +94,20 @@ SHOW(show_ngpus)
         show_number(object, row, machine_of(subject)->ngpus);
 }
 
+SHOW(show_comment)
+{
+    const char *note = node_of(subject)->record->comment;
+    const char *sickness = machine_of(subject)->sickness;
+    struct text comment = {0};
+
+    if (*sickness)
+        text_printf(&comment, "health check: %s%s", sickness, *note ? "; " : "");
+    text_printf(&comment, "%s", note);
+    if (comment.size)
+        show_text(object, row, &comment)->setting = !*sickness;
+    text_free(&comment);
+}
+
 SHOW(show_confinement)
 {
     if (*machine_of(subject)->confinement)
@@ -135,8 +149,8 @@ static const struct attribute rows[] = {
      .show = show_assigned},
     {"resources_assigned.ncpus", TYPE__INTEGER, BY_NOBODY, "The CPUs that running jobs hold.",
      .show = show_assigned},
-    {"comment", TYPE__TEXT, BY_MANAGER, "A note for users and other managers.",
-     FIELD(comment), .max = 1024},
+    {"comment", TYPE__TEXT, BY_MANAGER, "A manager's note, after whatever its health check complains of.",
+     FIELD(comment), .max = 1024, .show = show_comment},
     {"confinement", TYPE__TEXT, BY_NOBODY, "How its agent keeps hold of a job's processes.",
      .show = show_confinement},
     {"sole_user", TYPE__TEXT, BY_NOBODY, "The one user whom an agent without root can serve.",

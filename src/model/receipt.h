@@ -4,7 +4,7 @@
 #include "model/outcome.h"
 #include "model/state.h"
 
-#define RECEIPT_LIFETIME_MS (INT64_C(24) * 3600 * 1000)
+#define RECEIPT_LIFETIME_MS DAY_MS
 
 typedef struct outcome perform_fn(struct state *state, const UserCommand *command);
 

@@ -68,6 +68,17 @@ static const struct attribute rows[] = {
     {"checkpoint_entries", TYPE__INTEGER, BY_MANAGER,
      "Log entries between checkpoints, and how many are kept behind the last one.",
      FIELD(checkpoint_entries), "1024", 1, 100000},
+    {"fence_command", TYPE__TEXT, BY_MANAGER,
+     "What a head of a bare pair runs, with the other's name, to make sure that it is off. If that "
+     "succeeds, it takes over. Every user can read this, so keep passwords in a script.",
+     FIELD(fence_command), .max = 4000},
+    {"fence_delay", TYPE__INTEGER, BY_MANAGER,
+     "Seconds that a follower waits longer than a leader before it fences, so that when their "
+     "cable is cut only one of them does.",
+     FIELD(fence_delay_s), "5", 0, 3600},
+    {"format_version", TYPE__INTEGER, BY_NOBODY,
+     "The commands and records in use. It rises by itself when every head supports a later one.",
+     FIELD(version)},
     {"pbs_version", TYPE__TEXT, BY_NOBODY, "The leader's version of muster.",
      .show = show_version},
 };

@@ -10,6 +10,11 @@ struct outcome delete_job(struct state *state, const Caller *caller, const Delet
 struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob *request);
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request);
 
+/* These two need the leader's sightings too. A transfer or a fault is only checked and recorded
+ * here; the leader carries it out when it sees the outcome. */
+struct outcome change_head(struct state *state, const UserCommand *command);
+struct outcome revoke_certificates(struct state *state, const UserCommand *command);
+
 /* Holds as letters: any of "uos", or "n" for none. */
 struct outcome holds_parse(const char *letters, int64_t *holds);
 struct shown holds_letters(int64_t holds);

@@ -1,10 +1,13 @@
 #include "net/authority.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <openssl/pem.h>
-#include <openssl/rand.h>
 #include <openssl/x509v3.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "net/credentials.h"
 
@@ -12,11 +15,13 @@ enum {
     AUTHORITY_DAYS = 100 * 365,
     BACKDATED_DAYS = 1, /* for hosts whose clocks are behind */
     MAX_FILE_BYTES = 64 * 1024,
+    MAX_LEDGER_BYTES = 256 << 20,
 };
 
 struct authority {
     EVP_PKEY *key;
     X509 *certificate;
+    struct path ledger;
 };
 
 struct subject {
@@ -24,7 +29,21 @@ struct subject {
     const char *role;
     const char *name;
     int days;
+    uint64_t serial;
 };
+
+static struct path ledger_of(const char *authority)
+{
+    return path_in(directory_of(authority).text, "issued");
+}
+
+static uint64_t new_serial(void)
+{
+    uint64_t serial;
+
+    arc4random_buf(&serial, sizeof serial);
+    return serial | 1;
+}
 
 static bool add_name(X509 *certificate, const char *field, const char *value)
 {
@@ -45,11 +64,8 @@ static bool add_extension(X509 *certificate, int nid, const char *value)
 static bool certify(X509 *certificate, EVP_PKEY *key, struct subject subject,
                     const struct authority *issuer)
 {
-    uint64_t serial;
-
-    return RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 &&
-           X509_set_version(certificate, X509_VERSION_3) &&
-           ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1) &&
+    return X509_set_version(certificate, X509_VERSION_3) &&
+           ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), subject.serial) &&
            X509_time_adj_ex(X509_getm_notBefore(certificate), -BACKDATED_DAYS, 0, NULL) &&
            X509_time_adj_ex(X509_getm_notAfter(certificate), subject.days, 0, NULL) &&
            add_name(certificate, "O", subject.cluster) &&
@@ -87,9 +103,9 @@ static bool issue(struct subject subject, const struct authority *issuer, struct
 bool authority_create(const char *path, const char *cluster, struct error *error)
 {
     struct text pem = {0};
-    bool ok =
-        issue((struct subject){cluster, "authority", cluster, AUTHORITY_DAYS}, NULL, &pem, error) &&
-        save_file(path, 0600, text_bytes(&pem), error);
+    bool ok = issue((struct subject){cluster, "authority", cluster, AUTHORITY_DAYS, new_serial()},
+                    NULL, &pem, error) &&
+              save_file(path, 0600, text_bytes(&pem), error);
 
     text_free(&pem);
     return ok;
@@ -107,6 +123,7 @@ struct authority *authority_load(const char *path, struct error *error)
     struct authority *authority = NEW(struct authority);
     BIO *input = must(BIO_new_mem_buf(pem.data, (int)pem.size));
 
+    authority->ledger = ledger_of(path);
     authority->key = PEM_read_bio_PrivateKey(input, NULL, NULL, "");
     authority->certificate = PEM_read_bio_X509(input, NULL, NULL, NULL);
     BIO_free(input);
@@ -125,6 +142,44 @@ void authority_free(struct authority *authority)
     free(authority);
 }
 
+/* One line for each certificate: host, role, serial and expiry. */
+static bool enter_in_ledger(const struct authority *authority, struct subject subject,
+                            struct error *error)
+{
+    int fd =
+        open(authority->ledger.text, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_DSYNC, 0600);
+    bool ok =
+        fd >= 0 && dprintf(fd, "%s %s %016" PRIx64 " %s\n", subject.name, subject.role,
+                           subject.serial, show_utc(wall_ms() + subject.days * DAY_MS).text) > 0;
+
+    if (!ok)
+        error_set(error, "cannot write %s: %m", authority->ledger.text);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+bool authority_issued(const char *path, const char *host, struct issued *issued,
+                      struct error *error)
+{
+    struct text ledger = {0};
+    bool ok = read_file(ledger_of(path).text, MAX_LEDGER_BYTES, &ledger, error);
+
+    *issued = (struct issued){0};
+    for (char *rest = ledger.data; ok && rest;) {
+        char *line = strsep(&rest, "\n");
+        enum role role;
+
+        if (!same(strsep(&line, " "), host) || !line || !role_parse(strsep(&line, " "), &role) ||
+            !line)
+            continue;
+        APPEND(issued->serials, issued->count, strtoull(line, NULL, 16));
+        issued->to_a_head |= role_speaks_raft(role);
+    }
+    text_free(&ledger);
+    return ok;
+}
+
 bool authority_issue(const struct authority *authority, const char *host, enum role role,
                      int64_t lifetime_days, struct text *pem, struct error *error)
 {
@@ -132,6 +187,7 @@ bool authority_issue(const struct authority *authority, const char *host, enum r
 
     X509_NAME_get_text_by_NID(X509_get_subject_name(authority->certificate), NID_organizationName,
                               cluster, sizeof cluster);
-    return issue((struct subject){cluster, role_name(role), host, (int)lifetime_days}, authority,
-                 pem, error);
+    struct subject subject = {cluster, role_name(role), host, (int)lifetime_days, new_serial()};
+
+    return enter_in_ledger(authority, subject, error) && issue(subject, authority, pem, error);
 }

@@ -2,10 +2,10 @@
 
 #include <ini.h>
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "net/address.h"
 
 enum {
     MAX_FILE_BYTES = 1 << 20
@@ -15,7 +15,8 @@ enum key_type {
     PATH,
     ADDRESS,
     NUMBER,
-    SIZE
+    SIZE,
+    DURATION
 };
 
 static const struct config_key {
@@ -32,6 +33,9 @@ static const struct config_key {
     {"node", "mem", SIZE, offsetof(struct config, mem_bytes)},
     {"node", "sockets", NUMBER, offsetof(struct config, sockets)},
     {"node", "ngpus", NUMBER, offsetof(struct config, ngpus)},
+    {"node", "health_check", PATH, offsetof(struct config, health_check)},
+    {"node", "health_interval", DURATION, offsetof(struct config, health_interval_s)},
+    {"node", "health_timeout", DURATION, offsetof(struct config, health_timeout_s)},
 };
 
 struct reading {
@@ -41,12 +45,18 @@ struct reading {
     struct error error;
 };
 
-const HeadRecord *find_head(HeadRecord *const *heads, size_t count, const char *name)
+void config_print_heads(struct text *text, HeadRecord *const *heads, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (same(heads[i]->name, name))
-            return heads[i];
-    return NULL;
+    for (int witness = 0; witness <= 1; witness++) {
+        const char *heading = witness ? "\n[witness]\n" : "\n[heads]\n";
+
+        for (size_t i = 0; i < count; i++) {
+            if (heads[i]->witness == witness) {
+                text_printf(text, "%s%s = %s\n", heading, heads[i]->name, heads[i]->address);
+                heading = "";
+            }
+        }
+    }
 }
 
 static bool add_head(struct config *config, const char *name, const char *address, bool witness,
@@ -59,12 +69,7 @@ static bool add_head(struct config *config, const char *name, const char *addres
     if (config->head_count == MAX_HEADS)
         return fail(error, "there are more than %d heads", MAX_HEADS);
 
-    HeadRecord *head = WIRE_NEW(head_record);
-
-    wire_set(&head->name, name);
-    wire_set(&head->address, address);
-    head->witness = witness;
-    APPEND(config->heads, config->head_count, head);
+    APPEND(config->heads, config->head_count, new_head(name, address, witness));
     return true;
 }
 
@@ -84,6 +89,8 @@ static bool set_key(struct reading *reading, const struct config_key *key, const
         return parse_integer(value, 0, MAX_CPUS, field, error);
     case SIZE:
         return parse_size(value, field, error);
+    case DURATION:
+        return parse_duration(value, field, error);
     case ADDRESS:
         replace_string(field, value);
         return address_parse(value, &(struct address){0}, error);
@@ -96,8 +103,11 @@ static bool set_key(struct reading *reading, const struct config_key *key, const
 static int on_line(void *context, const char *heading, const char *name, const char *value)
 {
     struct reading *reading = context;
-    char padded[64] = "";
-    const char *section = trim(strncat(padded, heading, sizeof padded - 1));
+    char padded[64];
+
+    snprintf(padded, sizeof padded, "%s", heading);
+
+    const char *section = trim(padded);
     bool witness = same_ignoring_case(section, "witness");
 
     if (witness || same_ignoring_case(section, "heads"))
@@ -128,7 +138,7 @@ static bool parse(struct config *config, const char *path, const char *content, 
     int bad_line = ini_parse_string(content, on_line, &reading);
 
     if (!config->credentials)
-        config->credentials = copy_string(path_in(directory, "host.pem").text);
+        config->credentials = copy_string(path_in(directory, CREDENTIALS_FILE).text);
     free(directory);
     if (bad_line)
         return fail(error, "%s, line %d: %s", path, bad_line, reading.error.text);

@@ -5,10 +5,7 @@
 #include "wire/wire.h"
 
 #define DEFAULT_CONFIG "/etc/muster/muster.conf"
-
-enum {
-    MAX_HEADS = 7
-};
+#define CREDENTIALS_FILE "host.pem" /* beside it, unless it says otherwise */
 
 /* Paths are absolute once it is loaded. Numbers that are 0 were not given. */
 struct config {
@@ -24,10 +21,14 @@ struct config {
     int64_t mem_bytes;
     int64_t sockets;
     int64_t ngpus;
+
+    char *health_check; /* NULL for none */
+    int64_t health_interval_s;
+    int64_t health_timeout_s;
 };
 
 bool config_load(struct config *config, const char *path, struct error *error);
 void config_free(struct config *config);
 
-/* NULL if there is none of that name. */
-const HeadRecord *find_head(HeadRecord *const *heads, size_t count, const char *name);
+/* Adds to `text` the sections that list these heads. */
+void config_print_heads(struct text *text, HeadRecord *const *heads, size_t count);

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/tree.h"
 
 enum {
     MAX_FILE_BYTES = 64 * 1024
@@ -14,7 +15,13 @@ enum {
 struct credentials {
     SSL_CTX *context;
     struct identity identity;
-    uint64_t authority;
+    struct tree revoked;
+    struct link *links;
+};
+
+struct revocation {
+    uint64_t serial;
+    struct tree_link link;
 };
 
 const char *tls_complaint(void)
@@ -59,13 +66,14 @@ static bool configure(struct credentials *credentials, EVP_PKEY *key, X509 *cert
            SSL_CTX_set_num_tickets(context, 0) && SSL_CTX_use_certificate(context, certificate) &&
            SSL_CTX_use_PrivateKey(context, key) && SSL_CTX_check_private_key(context) &&
            X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority) &&
-           ASN1_INTEGER_get_uint64(&credentials->authority, X509_get0_serialNumber(authority)) &&
-           read_identity(certificate, &credentials->identity);
+           read_identity(certificate, &credentials->identity) &&
+           ASN1_INTEGER_get_uint64(&credentials->identity.authority,
+                                   X509_get0_serialNumber(authority));
 }
 
-static bool parse(struct credentials *credentials, const struct text *pem)
+static bool parse(struct credentials *credentials, struct bytes pem)
 {
-    BIO *input = must(BIO_new_mem_buf(text_string(pem), (int)pem->size));
+    BIO *input = must(BIO_new_mem_buf(pem.data, (int)pem.size));
     EVP_PKEY *key = PEM_read_bio_PrivateKey(input, NULL, NULL, "");
     X509 *certificate = PEM_read_bio_X509(input, NULL, NULL, NULL);
     X509 *authority = PEM_read_bio_X509(input, NULL, NULL, NULL);
@@ -90,15 +98,26 @@ struct credentials *credentials_load(const char *path, struct error *error)
     struct credentials *credentials = NEW(struct credentials);
     struct text pem = {0};
     bool ok = read_file(path, MAX_FILE_BYTES, &pem, error) &&
-              (parse(credentials, &pem) ||
+              (parse(credentials, text_bytes(&pem)) ||
                fail(error, "%s does not hold a host's key, its certificate and the cluster's (%s)",
                     path, tls_complaint()));
 
     text_free(&pem);
+    credentials->revoked = TREE(struct revocation, link, by_number);
     if (ok)
         return credentials;
     credentials_free(credentials);
     return NULL;
+}
+
+bool credentials_identify_text(struct bytes pem, struct identity *identity)
+{
+    struct credentials *credentials = NEW(struct credentials);
+    bool ok = parse(credentials, pem);
+
+    *identity = credentials->identity;
+    credentials_free(credentials);
+    return ok;
 }
 
 bool credentials_identify(const char *path, struct identity *identity, struct error *error)
@@ -112,14 +131,54 @@ bool credentials_identify(const char *path, struct identity *identity, struct er
     return true;
 }
 
+bool credentials_reload(struct credentials *credentials, const char *path, struct error *error)
+{
+    struct credentials *fresh = credentials_load(path, error);
+
+    if (!fresh)
+        return false;
+
+    bool ok = (same(fresh->identity.name, credentials->identity.name) &&
+               fresh->identity.role == credentials->identity.role &&
+               fresh->identity.authority == credentials->identity.authority) ||
+              fail(error, "%s is for another host, role or cluster, which takes a restart", path);
+
+    if (ok) {
+        SSL_CTX *old = credentials->context;
+
+        credentials->context = fresh->context;
+        credentials->identity = fresh->identity;
+        fresh->context = old;
+    }
+    credentials_free(fresh);
+    return ok;
+}
+
+bool credentials_reject(const struct credentials *credentials, uint64_t serial)
+{
+    return tree_find(&credentials->revoked, &serial);
+}
+
+bool credentials_revoke(struct credentials *credentials, uint64_t serial)
+{
+    if (credentials_reject(credentials, serial))
+        return false;
+
+    struct revocation *revocation = NEW(struct revocation);
+
+    revocation->serial = serial;
+    tree_insert(&credentials->revoked, revocation);
+    return true;
+}
+
+struct link **credentials_links(struct credentials *credentials)
+{
+    return &credentials->links;
+}
+
 const struct identity *credentials_identity(const struct credentials *credentials)
 {
     return &credentials->identity;
-}
-
-uint64_t credentials_authority(const struct credentials *credentials)
-{
-    return credentials->authority;
 }
 
 SSL *credentials_session(const struct credentials *credentials)

@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
-#include <openssl/ssl.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/alloc.h"
-#include "net/address.h"
 #include "net/stream.h"
 
 enum {
@@ -15,7 +15,7 @@ enum {
 
 struct dialer {
     struct link *link; /* NULL once it has been closed */
-    const struct credentials *credentials;
+    struct credentials *credentials;
     char *address;
 
     /* The lookup's thread has these while `resolving`. */
@@ -102,11 +102,8 @@ static void on_connected(void *context)
         return;
     }
 
-    SSL *tls = credentials_session(dialer->credentials);
-
-    SSL_set_connect_state(tls);
+    link_start_tls(link, fd, dialer->credentials);
     free_dialer(dialer);
-    link_start_tls(link, fd, tls);
 }
 
 static void resolve(void *context)
@@ -137,7 +134,7 @@ static void on_resolved(void *context)
         free_dialer(dialer);
 }
 
-struct link *link_dial(struct loop *loop, const struct credentials *credentials, const char *name,
+struct link *link_dial(struct loop *loop, struct credentials *credentials, const char *name,
                        const char *address, const struct link_handlers *handlers, void *context)
 {
     struct link *link = link_new(loop, handlers, context);

@@ -1,16 +1,19 @@
 #include "net/host.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "net/link.h"
 
 /* The lock goes when the daemon does, so the file cannot name a process that has died. */
 static bool claim_directory(const char *directory, struct error *error)
@@ -53,6 +56,53 @@ static void allow_many_links(void)
     }
 }
 
+/* Files that root made there would lock the head's own account out. */
+static bool become_directory_owner(const char *directory, struct error *error)
+{
+    struct stat status;
+
+    if (geteuid() != 0 || stat(directory, &status) < 0 || status.st_uid == 0)
+        return true;
+    return (setgroups(0, NULL) == 0 && setgid(status.st_gid) == 0 && setuid(status.st_uid) == 0) ||
+           fail(error, "cannot become the owner of %s: %m", directory);
+}
+
+static void renew(void *context)
+{
+    struct host *host = context;
+    struct error error;
+
+    if (!credentials_reload(host->credentials, host->config.credentials, &error)) {
+        log_line("keeping the old certificate: %s", error.text);
+        return;
+    }
+    log_line("the certificate now in use expires at %s", show_utc(host->identity->expires_ms).text);
+    links_renew(host->credentials);
+}
+
+void host_remember(const struct host *host, const char *name, const void *message)
+{
+    struct text packed = {0};
+    struct error error;
+
+    wire_pack(message, &packed);
+    if (!write_file(path_in(host->config.directory, name).text, 0600, text_bytes(&packed), &error))
+        log_line("%s", error.text);
+    text_free(&packed);
+}
+
+void *host_recall(const struct host *host, const char *name, const ProtobufCMessageDescriptor *type)
+{
+    struct text packed = {0};
+    struct error unused;
+    bool found =
+        read_file(path_in(host->config.directory, name).text, MAX_FRAME_BYTES, &packed, &unused);
+    void *message = found ? wire_unpack(type, text_bytes(&packed)) : NULL;
+
+    text_free(&packed);
+    return message;
+}
+
 struct host *host_start(const char *config_path)
 {
     static struct host host;
@@ -60,9 +110,9 @@ struct host *host_start(const char *config_path)
 
     if (!config_load(&host.config, config_path, &error) ||
         !(host.credentials = credentials_load(host.config.credentials, &error)) ||
-        !claim_directory(host.config.directory, &error) ||
-        (host.config.socket &&
-         !make_directory(directory_of(host.config.socket).text, 0755, &error)))
+        (role_speaks_raft(credentials_identity(host.credentials)->role) &&
+         !become_directory_owner(host.config.directory, &error)) ||
+        !claim_directory(host.config.directory, &error))
         die(EXIT_NEEDS_ADMIN, "%s", error.text);
 
     signal(SIGPIPE, SIG_IGN);
@@ -70,7 +120,9 @@ struct host *host_start(const char *config_path)
     allow_many_links();
     host.identity = credentials_identity(host.credentials);
     host.pid = getpid();
+    host.config_path = config_path;
     host.loop = loop_new();
+    loop_on_signal(host.loop, SIGHUP, renew, &host);
     return &host;
 }
 

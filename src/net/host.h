@@ -5,8 +5,11 @@
 #include "net/credentials.h"
 #include "net/loop.h"
 
+#define STATE_DIRECTORY "state" /* in a head's directory */
+
 struct host {
     struct loop *loop;
+    const char *config_path;
     struct config config;
     struct credentials *credentials;
     const struct identity *identity;
@@ -14,8 +17,15 @@ struct host {
 };
 
 /* Reads the configuration and credentials, and makes sure that no other daemon uses the same
- * directory. Ends the program if it cannot. The host lasts until the program ends. */
+ * directory. Ends the program if it cannot. The host lasts until the program ends, and reads its
+ * credentials again at SIGHUP. A head that root has started becomes the owner of its directory. */
 struct host *host_start(const char *config_path);
+
+/* A small file in the daemon's directory that keeps a message across restarts. Losing it is no
+ * harm. The reader returns an owned message, or NULL. */
+void host_remember(const struct host *host, const char *name, const void *message);
+void *host_recall(const struct host *host, const char *name,
+                  const ProtobufCMessageDescriptor *type);
 
 /* Tells systemd, if that is what started us. */
 void host_announce_ready(void);

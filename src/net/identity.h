@@ -17,6 +17,7 @@ struct identity {
 
     /* A host's, from its certificate. */
     char cluster[MAX_NAME_LENGTH + 1];
+    uint64_t authority; /* tells the cluster from any other of its name; known only of this host */
     uint64_t serial;
     int64_t expires_ms;
 

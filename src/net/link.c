@@ -7,6 +7,7 @@
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <utlist.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
@@ -24,13 +25,17 @@ enum {
     WOULD_BLOCK = -1
 };
 
+#define REVOKED "its certificate has been revoked"
+
 static void flush(struct link *link);
 
 static void on_timer(void *context)
 {
     struct link *link = context;
 
-    if (link->phase == LINK_OPEN) {
+    if (link->doom && link->phase != LINK_CLOSED) {
+        link_fail(link, false, link->doom);
+    } else if (link->phase == LINK_OPEN) {
         flush(link);
     } else if (link->phase == LINK_HANDSHAKING) {
         link_fail(link, false, "no answer to the handshake");
@@ -56,6 +61,8 @@ void link_close(struct link *link)
         return;
     if (link->abandon)
         link->abandon(link->dialer);
+    if (link->credentials)
+        DL_DELETE(*credentials_links(link->credentials), link);
     SSL_free(link->tls);
     watch_close(link->watch);
     link->phase = LINK_CLOSED;
@@ -192,6 +199,8 @@ static void shake_hands(struct link *link)
 
     if (!session_identity(link->tls, &found)) {
         link_fail(link, false, "its certificate names no host and role");
+    } else if (credentials_reject(link->credentials, found.serial)) {
+        link_fail(link, false, REVOKED);
     } else if (*link->peer.name &&
                !(same(found.name, link->peer.name) && role_speaks_raft(found.role))) {
         struct error why;
@@ -221,8 +230,11 @@ static void set_option(int fd, int level, int name, int value)
     setsockopt(fd, level, name, &value, sizeof value);
 }
 
-void link_start_tls(struct link *link, int fd, SSL *tls)
+void link_start_tls(struct link *link, int fd, struct credentials *credentials)
 {
+    SSL *tls = credentials_session(credentials);
+
+    (*link->peer.name ? SSL_set_connect_state : SSL_set_accept_state)(tls);
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
     set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, UNACKNOWLEDGED_MS);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, 2 * KEEPALIVE_S);
@@ -234,6 +246,8 @@ void link_start_tls(struct link *link, int fd, SSL *tls)
     link->phase = LINK_HANDSHAKING;
     link->fd = fd;
     link->tls = tls;
+    link->credentials = credentials;
+    DL_APPEND(*credentials_links(credentials), link);
     link->watch = watch_new(link->loop, fd, on_ready, link);
     watch_for(link->watch, WATCH_WRITE);
     timer_set(&link->timer, HANDSHAKE_MS);
@@ -244,6 +258,30 @@ void link_start_plain(struct link *link, int fd)
     link->fd = fd;
     link->watch = watch_new(link->loop, fd, on_ready, link);
     open_link(link);
+}
+
+static void doom(struct link *link, const char *why)
+{
+    link->doom = why;
+    timer_set(&link->timer, 0);
+}
+
+void links_revoke(struct credentials *credentials, uint64_t serial)
+{
+    struct link *link;
+
+    if (credentials_revoke(credentials, serial))
+        DL_FOREACH (*credentials_links(credentials), link)
+            if (link->peer.serial == serial)
+                doom(link, REVOKED);
+}
+
+void links_renew(struct credentials *credentials)
+{
+    struct link *link;
+
+    DL_FOREACH (*credentials_links(credentials), link)
+        doom(link, "this host has a new certificate");
 }
 
 void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context)

@@ -21,11 +21,11 @@ struct link_handlers {
 };
 
 /* Connects to the head or witness called `name`, and to nobody else. */
-struct link *link_dial(struct loop *loop, const struct credentials *credentials, const char *name,
+struct link *link_dial(struct loop *loop, struct credentials *credentials, const char *name,
                        const char *address, const struct link_handlers *handlers, void *context);
 
 /* These accept links until the daemon ends. */
-bool listen_for_hosts(struct loop *loop, const struct credentials *credentials, const char *address,
+bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const char *address,
                       const struct link_handlers *handlers, void *context, struct error *error);
 bool listen_for_users(struct loop *loop, const char *path, const struct link_handlers *handlers,
                       void *context, struct error *error);
@@ -38,6 +38,12 @@ void link_send(struct link *link, const Message *message);
 
 /* Bytes that the other end has yet to take. Past 64 MiB the link closes. */
 size_t link_backlog(const struct link *link);
+
+/* Refuses that certificate from now on, and soon closes the links that rest on it. */
+void links_revoke(struct credentials *credentials, uint64_t serial);
+
+/* Soon closes every link between hosts, so that all are made again with renewed credentials. */
+void links_renew(struct credentials *credentials);
 
 /* No handler is called after this. NULL is fine. */
 void link_close(struct link *link);

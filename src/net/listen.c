@@ -2,14 +2,14 @@
 #include <errno.h>
 #include <grp.h>
 #include <netdb.h>
-#include <openssl/ssl.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/socket.h"
-#include "net/address.h"
 #include "net/stream.h"
 
 enum {
@@ -19,7 +19,7 @@ enum {
 
 struct listener {
     struct loop *loop;
-    const struct credentials *credentials; /* NULL for users */
+    struct credentials *credentials; /* NULL for users */
     const struct link_handlers *handlers;
     void *context;
     int fd;
@@ -91,10 +91,8 @@ static void greet_user(const struct listener *listener, int fd)
 
 static void greet_host(const struct listener *listener, int fd)
 {
-    SSL *tls = credentials_session(listener->credentials);
-
-    SSL_set_accept_state(tls);
-    link_start_tls(link_new(listener->loop, listener->handlers, listener->context), fd, tls);
+    link_start_tls(link_new(listener->loop, listener->handlers, listener->context), fd,
+                   listener->credentials);
 }
 
 static void resume(void *context)
@@ -154,7 +152,7 @@ static int bind_numeric(const char *host, const char *port)
     return fd;
 }
 
-bool listen_for_hosts(struct loop *loop, const struct credentials *credentials, const char *address,
+bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const char *address,
                       const struct link_handlers *handlers, void *context, struct error *error)
 {
     struct address own;

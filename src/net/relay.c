@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "net/survey.h"
 
 enum {
@@ -11,7 +12,6 @@ enum {
     MAX_UNSENT_BYTES = 16 << 20, /* to the leader; more requests wait their turn */
     TICK_MS = 100,
     PATIENCE_MS = 300, /* before a request counts as waiting, or a head as silent */
-    SURVEY_MS = 1000,
 };
 
 struct relay {
@@ -78,7 +78,7 @@ static void send_more(struct relay *relay)
     while (leader && link_backlog(leader->link) < MAX_UNSENT_BYTES &&
            (pending = tree_after(&relay->requests, &relay->sent_serial))) {
         relay->sent_serial = pending->serial;
-        if (!pending->survey)
+        if (!pending->survey && pending->request->kind_case != REQUEST__KIND_TAKEOVER)
             link_send(leader->link, &MESSAGE(REQUEST, request, pending->request));
     }
 }
@@ -172,6 +172,21 @@ static void stamp(Request *request, const struct identity *user)
     wire_set(&request->caller->group, user->group);
 }
 
+static void send_takeover(struct relay *relay, struct pending *pending)
+{
+    const struct upstream *head = tree_find(&relay->uplink->heads, &pending->request->takeover);
+    Reply refusal = REPLY__INIT;
+
+    if (head && head->beacon) {
+        link_send(head->link, &MESSAGE(REQUEST, request, pending->request));
+        return;
+    }
+    refusal.status = STATUS__UNKNOWN_HEAD;
+    refusal.text =
+        head ? "that head cannot be reached; name the one that runs" : "there is no such head";
+    answer(pending, &refusal);
+}
+
 static void on_request(void *context, struct link *link, Message *message)
 {
     struct client *client = context;
@@ -199,6 +214,8 @@ static void on_request(void *context, struct link *link, Message *message)
     if (request->kind_case == REQUEST__KIND_QUERY && request->query->survey) {
         pending->survey = uplink_survey(relay->uplink);
         finish_surveys(relay);
+    } else if (request->kind_case == REQUEST__KIND_TAKEOVER) {
+        send_takeover(relay, pending);
     }
     send_more(relay);
 }
@@ -247,5 +264,6 @@ bool relay_start(struct uplink *uplink, struct error *error)
     };
     timer_init(&relay->tick, host->loop, on_tick, relay);
     uplink_subscribe(uplink, &relay->subscriber);
-    return listen_for_users(host->loop, host->config.socket, &handlers, relay, error);
+    return make_directory(directory_of(host->config.socket).text, 0755, error) &&
+           listen_for_users(host->loop, host->config.socket, &handlers, relay, error);
 }

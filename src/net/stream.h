@@ -26,6 +26,10 @@ struct link {
     struct text out;
     size_t sent; /* of `out` */
     struct timer timer;
+    const char *doom; /* why it is about to be closed, or NULL */
+
+    struct credentials *credentials; /* with TLS, whose list of links it is in */
+    struct link *prev, *next;
 
     /* Set while a dialer works on the link, to call it off. */
     loop_fn *abandon;
@@ -34,8 +38,8 @@ struct link {
 
 struct link *link_new(struct loop *loop, const struct link_handlers *handlers, void *context);
 
-/* Takes over a connected socket, and `tls`, which says which side this is. */
-void link_start_tls(struct link *link, int fd, struct ssl_st *tls);
+/* Takes over a connected socket. It is the dialing side if link->peer has a name. */
+void link_start_tls(struct link *link, int fd, struct credentials *credentials);
 
 /* Takes over a unix socket whose user is in link->peer. */
 void link_start_plain(struct link *link, int fd);

@@ -14,7 +14,8 @@ bool survey_is_complete(const struct uplink *uplink, uint64_t number)
 {
     /* A head that has not been heard of yet, for good or ill, is still being dialed. */
     TREE_EACH (const struct upstream, upstream, &uplink->heads)
-        if (!answer_of(upstream, number) && !*upstream->trouble.text)
+        if (!answer_of(upstream, number) &&
+            (upstream->beacon ? upstream_answers(upstream, SURVEY_MS) : !*upstream->trouble.text))
             return false;
     return true;
 }
@@ -56,18 +57,19 @@ static const Beacon *best_informed(const struct uplink *uplink, uint64_t number)
     return best;
 }
 
-static bool votes(const Beacon *best, const char *name)
+static const MemberView *member_in(const Beacon *best, const char *name)
 {
     for (size_t i = 0; best && i < best->n_members; i++)
         if (best->members[i]->head && same(best->members[i]->head->name, name))
-            return best->members[i]->voter;
-    return false;
+            return best->members[i];
+    return NULL;
 }
 
 static void report_head(Reply *reply, const struct upstream *upstream, const Beacon *beacon,
                         const Beacon *best)
 {
     Object *head = reply_add_object(reply, KIND__HEAD, upstream->name);
+    const MemberView *member = member_in(best, upstream->name);
     char hash[17];
 
     object_add_text(head, "role", beacon ? beacon->role : "unreachable");
@@ -75,7 +77,7 @@ static void report_head(Reply *reply, const struct upstream *upstream, const Bea
     object_add_text(head, "address", upstream->head->address);
     object_add_number(head, "witness", TYPE__BOOLEAN, upstream->head->witness);
     if (best)
-        object_add_number(head, "voter", TYPE__BOOLEAN, votes(best, upstream->name));
+        object_add_number(head, "voter", TYPE__BOOLEAN, member && member->voter);
     if (!beacon || !best) {
         object_add_text(head, "trouble",
                         *upstream->trouble.text ? upstream->trouble.text : "it does not answer");
@@ -89,6 +91,39 @@ static void report_head(Reply *reply, const struct upstream *upstream, const Bea
     object_add_number(head, "applied_index", TYPE__INTEGER, (int64_t)beacon->applied_index);
     object_add_number(head, "lag", TYPE__INTEGER, lag > 0 ? lag : 0);
     object_add_text(head, "state_hash", hash);
+    object_add_text(head, "release", beacon->release);
+    object_add_number(head, "format_version", TYPE__INTEGER, beacon->version);
+    if (beacon->cluster_id && beacon->cluster_id != best->cluster_id)
+        object_add_text(head, "trouble",
+                        "it holds another cluster's state, or one from before a restore; stop it, "
+                        "empty its state directory, and start it");
+    else if (*beacon->trouble)
+        object_add_text(head, "trouble", beacon->trouble);
+    else if (best->leading && member && member->voter && !member->in_touch)
+        object_add_text(head, "trouble",
+                        "the leader does not hear from it; check the network between them");
+}
+
+/* Each head knows of its own certificate and of those linked to it, so most are named many times.
+ */
+static void report_expiries(Object *cluster, const struct uplink *uplink, uint64_t number,
+                            const Beacon *best)
+{
+    Value *expiring = object_add_text(cluster, "expiring", "");
+
+    expiring->type = TYPE__VARIABLES;
+    TREE_EACH (const struct upstream, upstream, &uplink->heads) {
+        const Beacon *beacon = answer_of(upstream, number);
+
+        for (size_t i = 0; beacon && i < beacon->n_expiring; i++) {
+            const Expiry *expiry = beacon->expiring[i];
+            char item[128];
+
+            snprintf(item, sizeof item, "%s=%s", expiry->host, show_utc(expiry->time_ms).text);
+            if (beacon == best || same(expiry->host, upstream->name))
+                value_add_item(expiring, item);
+        }
+    }
 }
 
 Reply *survey_report(const struct uplink *uplink, uint64_t number)
@@ -101,8 +136,10 @@ Reply *survey_report(const struct uplink *uplink, uint64_t number)
     object_add_number(cluster, "term", TYPE__INTEGER, (int64_t)(best ? best->term : uplink->term));
     if (leader) {
         object_add_text(cluster, "leader", leader->name);
+        object_add_number(cluster, "leaving", TYPE__INTEGER, leader->survey->leaving);
         object_add_number(cluster, "can_lose", TYPE__INTEGER, spare_voters(leader->survey));
     }
+    report_expiries(cluster, uplink, number, best);
     TREE_EACH (const struct upstream, upstream, &uplink->heads)
         report_head(reply, upstream, answer_of(upstream, number), best);
 

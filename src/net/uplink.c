@@ -13,6 +13,8 @@ enum {
     LEADERLESS_PING_MS = 1000,
 };
 
+#define HEADS_FILE "known-heads"
+
 #define NOTIFY(uplink, event, ...)                                                                 \
     for (struct subscriber *s = (uplink)->subscribers; s; s = s->next)                             \
         if (s->event)                                                                              \
@@ -41,7 +43,7 @@ uint64_t uplink_survey(struct uplink *uplink)
 {
     uplink->last_survey++;
     TREE_EACH (struct upstream, upstream, &uplink->heads)
-        if (upstream->beacon)
+        if (upstream_answers(upstream, SURVEY_MS))
             ping(upstream, uplink->last_survey);
     return uplink->last_survey;
 }
@@ -88,7 +90,7 @@ static void on_message(void *context, struct link *link, Message *message)
 
     (void)link;
     if (message->kind_case != MESSAGE__KIND_BEACON) {
-        if (upstream == uplink->leader)
+        if (upstream == uplink->leader || message->kind_case == MESSAGE__KIND_REPLY)
             NOTIFY(uplink, message, message);
         return;
     }
@@ -169,19 +171,50 @@ static bool lists(const Beacon *beacon, const char *name)
     return false;
 }
 
-/* The configuration is only a way in. The heads themselves know who the heads are. */
-static void follow_list(struct uplink *uplink, const Beacon *beacon, const struct upstream *teller)
+static void learn_from(struct uplink *uplink, const Beacon *beacon)
 {
-    if (beacon->n_members == 0 || beacon->applied_index < uplink->list_index)
-        return;
-    uplink->list_index = beacon->applied_index;
     for (size_t i = 0; i < beacon->n_members; i++)
         if (beacon->members[i]->head)
             learn_head(uplink, beacon->members[i]->head);
+    for (size_t i = 0; i < beacon->n_revoked_heads; i++)
+        links_revoke(uplink->host->credentials, beacon->revoked_heads[i]);
+}
+
+/* So that a host finds its way after every head in its configuration has been replaced. */
+static void remember(struct uplink *uplink, const Beacon *beacon)
+{
+    Beacon *lasting = WIRE_NEW(beacon);
+
+    for (size_t i = 0; i < beacon->n_members; i++) {
+        MemberView *member = wire_copy(beacon->members[i]);
+
+        member->voter = member->in_touch = false;
+        APPEND(lasting->members, lasting->n_members, member);
+    }
+    for (size_t i = 0; i < beacon->n_revoked_heads; i++)
+        APPEND(lasting->revoked_heads, lasting->n_revoked_heads, beacon->revoked_heads[i]);
+    if (!uplink->remembered || !wire_equal(lasting, uplink->remembered))
+        host_remember(uplink->host, HEADS_FILE, lasting);
+    wire_free(uplink->remembered);
+    uplink->remembered = lasting;
+}
+
+/* The configuration is only a way in. The heads themselves know who the heads are. */
+static void follow_list(struct uplink *uplink, const Beacon *beacon, const struct upstream *teller)
+{
+    bool from_leader = beacon->leading && beacon->term >= uplink->term;
+
+    if (!from_leader && (uplink->leader || beacon->applied_index < uplink->list_index))
+        return;
+    uplink->list_index = beacon->applied_index;
+    learn_from(uplink, beacon);
+    if (!from_leader)
+        return;
+    remember(uplink, beacon);
 
     for (struct upstream *next, *upstream = tree_first(&uplink->heads); upstream; upstream = next) {
         next = tree_after(&uplink->heads, upstream);
-        if (upstream == teller || !beacon->leading || lists(beacon, upstream->name))
+        if (upstream == teller || lists(beacon, upstream->name))
             continue;
         disconnect(upstream);
         timer_stop(&upstream->redial);
@@ -198,6 +231,9 @@ struct uplink *uplink_new(struct host *host)
     *uplink = (struct uplink){host, TREE(struct upstream, by_name, by_name)};
     for (size_t i = 0; i < host->config.head_count; i++)
         learn_head(uplink, host->config.heads[i]);
+    uplink->remembered = host_recall(host, HEADS_FILE, &beacon__descriptor);
+    if (uplink->remembered)
+        learn_from(uplink, uplink->remembered);
     timer_init(&uplink->ping, host->loop, on_ping_timer, uplink);
     timer_set(&uplink->ping, LEADERLESS_PING_MS);
     return uplink;

@@ -8,6 +8,10 @@
 #include "net/link.h"
 #include "net/timer.h"
 
+enum {
+    SURVEY_MS = 1000
+}; /* a head that has owed an answer for this long is left out of surveys */
+
 struct upstream {
     const char *name;
     HeadRecord *head;
@@ -26,8 +30,9 @@ struct upstream {
 struct subscriber {
     void *context;
     void (*new_leader)(void *context); /* what was sent to the last one may be lost */
-    void (*message)(void *context, const Message *message); /* from the leader */
-    void (*news)(void *context); /* a beacon has come, or a link has closed */
+    void (*message)(void *context,
+                    const Message *message); /* from the leader, or a reply from any head */
+    void (*news)(void *context);             /* a beacon has come, or a link has closed */
     struct subscriber *next;
 };
 
@@ -37,6 +42,7 @@ struct uplink {
     struct upstream *leader; /* NULL if none is known */
     uint64_t term;           /* the highest that has been led; leaders of older ones are ignored */
     uint64_t list_index;     /* how recent the list of heads is */
+    Beacon *remembered;      /* its members and revocations, as they are on disk */
     uint64_t last_survey;
     struct timer ping;
     struct subscriber *subscribers;

@@ -23,6 +23,8 @@ static void apply_members(struct replica *replica, raft_index index, struct byte
                                .configuration = {index, decode_members(encoded)}};
 
     replica_step(replica, event, &(struct raft_update){0});
+    replica->records.wanted_index = index; /* so that after a restart it is known to be committed */
+    replica->handlers->members_changed(replica->context);
 }
 
 void apply_committed(struct replica *replica)
@@ -48,12 +50,24 @@ void checkpoint_if_due(struct replica *replica)
     size_t bytes =
         MAX(replica->records.applied_bytes, store_unflushed_bytes(replica->records.store));
 
-    if (replica->records.writer.store || entries == 0 ||
-        (entries < (uint64_t)replica->policy.checkpoint_entries && bytes < CHECKPOINT_BYTES))
+    bool due = entries >= (uint64_t)replica->policy.checkpoint_entries ||
+               bytes >= CHECKPOINT_BYTES ||
+               replica->records.saved->index < replica->records.wanted_index;
+
+    if (replica->records.writer.store || entries == 0 || !due)
         return;
     replica->records.flushing = wire_copy(replica->records.applied);
     replica->records.applied_bytes = 0;
     writer_start(&replica->records.writer, replica->records.store, replica->records.flushing);
+}
+
+struct snapshot *replica_snapshot(struct replica *replica, uint64_t index)
+{
+    if (replica->records.saved->index >= index)
+        return snapshot_open(replica->records.store);
+    replica->records.wanted_index = replica->records.applied->index;
+    checkpoint_if_due(replica);
+    return NULL;
 }
 
 /* The oldest entry that some head is known to need, or to need the term of. */

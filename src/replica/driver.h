@@ -34,6 +34,7 @@ struct peer {
     struct link *out;
     struct link *in;
     bool out_open;
+    bool gone; /* its link has closed, and its host refuses a new one */
     int64_t redial_ms;
     int64_t opened_ms;
     int64_t lost_ms; /* when `out` last closed after being open */
@@ -59,7 +60,9 @@ struct replica {
     struct tree peers; /* by name, which is also a member's address for libraft */
     struct timer tick;
     struct timer settle;
-    raft_term elected_term; /* the last that this head won */
+    raft_term elected_term;  /* the last that this head won */
+    raft_index known_commit; /* the highest that any leader has told of */
+    int64_t isolated_until_ms;
     bool leading;
 
     struct {
@@ -78,7 +81,8 @@ struct replica {
         Checkpoint *applied; /* what the records reflect now */
         Checkpoint *flushing;
         Checkpoint *saved;
-        size_t applied_bytes; /* since the last checkpoint began */
+        size_t applied_bytes;    /* since the last checkpoint began */
+        raft_index wanted_index; /* a checkpoint is due until it has this */
         struct inflow *inflow;
     } records;
 
@@ -103,6 +107,8 @@ void replica_timers_init(struct replica *replica);
 int replica_step(struct replica *replica, struct raft_event event, struct raft_update *update);
 void replica_settle(struct replica *replica); /* call after any steps */
 void replica_leader_is_gone(struct replica *replica, const struct peer *peer);
+void stand_in_place_of(struct replica *replica, raft_id leader, int64_t delay_ms);
+raft_term last_log_term(const struct replica *replica);
 int64_t replica_now_ms(const struct replica *replica);
 bool is_raft_leader(const struct replica *replica);
 raft_id known_leader(const struct replica *replica);
@@ -137,6 +143,7 @@ void deliver_entries(struct replica *replica, raft_id from, const char *name, ra
 struct peer *peer_find(const struct replica *replica, const char *name);
 void peers_follow(struct replica *replica, HeadRecord *const *heads, size_t count);
 bool is_same_cluster(const struct replica *replica, uint64_t cluster_id);
+bool is_isolated(const struct replica *replica);
 bool peer_can_take(const struct peer *peer);
 bool peer_in_touch(const struct peer *peer);
 
@@ -166,6 +173,7 @@ struct raft_server *member_named(const struct replica *replica, const char *name
 struct raft_server *member_self(const struct replica *replica); /* NULL if this head is none */
 bool member_in_touch(const struct replica *replica, const struct raft_server *member);
 raft_index member_match(const struct replica *replica, raft_id id);
+unsigned count_voters(const struct raft_configuration *members);
 struct text encode_members(const struct raft_configuration *members);
 void members_reconcile(struct replica *replica);
 

@@ -68,15 +68,10 @@ static void on_part_written(struct replica *replica)
 
 static void store_part(struct inflow *flow, const SnapshotPart *part)
 {
-    struct records *records = store_records(flow->store);
-
-    for (size_t i = 0; i < part->n_pairs; i++)
-        records->put(records, bytes_of(part->pairs[i]->key), bytes_of(part->pairs[i]->value));
-    if (part->checkpoint) {
-        if (store_digest(flow->store) != part->digest)
-            die(EXIT_FAILURE, "the snapshot from %s is not what it says it is", flow->peer->name);
+    if (!store_take_part(flow->store, part))
+        die(EXIT_FAILURE, "the snapshot from %s is not what it says it is", flow->peer->name);
+    if (part->checkpoint)
         flow->checkpoint = wire_copy(part->checkpoint);
-    }
     flow->next_number++;
     flow->active_ms = replica_now_ms(flow->writer.replica);
     writer_start(&flow->writer, flow->store,

@@ -51,11 +51,34 @@ raft_index member_match(const struct replica *replica, raft_id id)
 struct member_status replica_member(const struct replica *replica, const char *name)
 {
     const struct raft_server *member = member_named(replica, name);
+    const struct peer *peer = peer_find(replica, name);
+    const struct host *host = replica->host;
+    struct member_status status = {0};
 
-    if (!member)
-        return (struct member_status){0};
-    return (struct member_status){true, member->role == RAFT_VOTER,
-                                  member_in_touch(replica, member)};
+    if (member)
+        status = (struct member_status){member->id, member->role == RAFT_VOTER,
+                                        member_in_touch(replica, member)};
+    if (same(name, host->identity->name)) {
+        status.address = find_head(host->config.heads, host->config.head_count, name)->address;
+        status.witness = host->identity->role == ROLE_WITNESS;
+        status.version = FORMAT_VERSION;
+        status.serial = host->identity->serial;
+    } else if (peer && peer->version) {
+        status.address = peer->address;
+        status.witness = peer->witness;
+        status.version = peer->version;
+        status.serial = peer->in ? link_peer(peer->in)->serial : 0;
+    }
+    return status;
+}
+
+unsigned count_voters(const struct raft_configuration *members)
+{
+    unsigned voters = 0;
+
+    for (unsigned i = 0; i < members->n; i++)
+        voters += members->servers[i].role == RAFT_VOTER;
+    return voters;
 }
 
 struct text encode_members(const struct raft_configuration *members)
@@ -72,16 +95,12 @@ struct text encode_members(const struct raft_configuration *members)
 static bool has_majority_in_touch(const struct replica *replica,
                                   const struct raft_configuration *members)
 {
-    unsigned voters = 0;
     unsigned in_touch = 0;
 
-    for (unsigned i = 0; i < members->n; i++) {
-        if (members->servers[i].role == RAFT_VOTER) {
-            voters++;
-            in_touch += member_in_touch(replica, &members->servers[i]);
-        }
-    }
-    return in_touch > voters / 2;
+    for (unsigned i = 0; i < members->n; i++)
+        in_touch += members->servers[i].role == RAFT_VOTER &&
+                    member_in_touch(replica, &members->servers[i]);
+    return in_touch > count_voters(members) / 2;
 }
 
 /* Proposes the members with `changed` added, given its role, or REMOVED, unless that would stall.

@@ -16,7 +16,7 @@ static const struct replica_policy first_policy = {.election_timeout_ms = 1000,
 
 struct path state_file(const struct host *host, const char *name)
 {
-    return path_in(path_in(host->config.directory, "state").text, name);
+    return path_in(path_in(host->config.directory, STATE_DIRECTORY).text, name);
 }
 
 struct raft_configuration decode_members(struct bytes encoded)
@@ -69,28 +69,42 @@ static bool write_first_checkpoint(const struct host *host, struct store *store,
     return ok;
 }
 
-bool replica_found(struct host *host, uint64_t term, replica_fill_fn *fill, void *context,
-                   struct error *error)
+static bool build_state(const struct host *host, const char *directory, uint64_t term,
+                        replica_fill_fn *fill, void *context, struct error *error)
 {
-    struct store *store = store_open(state_file(host, RECORDS_FILE).text, error);
+    struct store *store = NULL;
     struct journal journal = {0};
     Ballot ballot;
-
-    if (!store)
-        return false;
-
-    Checkpoint *existing = store_note(store, &checkpoint__descriptor);
-    bool ok = (!existing ||
-               fail(error, "%s holds a cluster's state already", state_file(host, "").text)) &&
-              fill(context, store_records(store), error) &&
-              journal_open(&journal, state_file(host, LOG_FILE).text, error) &&
+    bool ok = make_directory(directory, 0700, error) &&
+              (store = store_open(path_in(directory, RECORDS_FILE).text, error)) &&
+              fill(context, store, error) &&
+              journal_open(&journal, path_in(directory, LOG_FILE).text, error) &&
               become_new_member(host, &journal, &ballot, error) &&
               write_first_checkpoint(host, store, ballot.member_id, term, error);
 
-    wire_free(existing);
     if (journal.store)
         store_close(journal.store);
-    store_close(store);
+    if (store)
+        store_close(store);
+    return ok;
+}
+
+bool replica_found(struct host *host, uint64_t term, bool replace, replica_fill_fn *fill,
+                   void *context, struct error *error)
+{
+    struct path state = path_in(host->config.directory, STATE_DIRECTORY);
+    struct path draft = path_in(host->config.directory, STATE_DIRECTORY ".new");
+
+    if (!replace && file_exists(state_file(host, RECORDS_FILE).text))
+        return fail(error, "%s holds a head's state already; a new cluster needs it empty",
+                    state.text);
+    remove_tree(draft.text);
+
+    bool ok = build_state(host, draft.text, term, fill, context, error) &&
+              (!replace || set_aside(state.text, error)) &&
+              rename_durably(draft.text, state.text, error);
+
+    remove_tree(draft.text);
     return ok;
 }
 
@@ -113,6 +127,8 @@ static bool open_files(struct replica *replica, struct error *error)
     const struct host *host = replica->host;
     struct journal *journal = &replica->log.journal;
 
+    if (!make_directory(path_in(host->config.directory, STATE_DIRECTORY).text, 0700, error))
+        return false;
     disk_remove(state_file(host, INCOMING_FILE).text);
     replica->records.store = store_open(state_file(host, RECORDS_FILE).text, error);
     if (!replica->records.store || !journal_open(journal, state_file(host, LOG_FILE).text, error))

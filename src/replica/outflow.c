@@ -9,15 +9,13 @@
 #include "replica/driver.h"
 
 enum {
-    PART_BYTES = 1 << 20,
-    STALLED_MS = 10000,
+    STALLED_MS = 10000
 };
 
 struct outflow {
     raft_id to;
     raft_term term;
     uint64_t stream;
-    uint64_t next_number;
     Checkpoint *checkpoint;
     struct snapshot *snapshot; /* NULL once the last part is sent */
     int64_t active_ms;
@@ -27,36 +25,19 @@ static void send_part(struct peer *peer)
 {
     struct outflow *flow = peer->outflow;
     RaftMessage message = envelope(peer->replica, flow->to, flow->term);
-    SnapshotPart part = SNAPSHOT_PART__INIT;
-    struct pair pair;
-    size_t bytes = 0;
+    SnapshotPart *part = snapshot_next_part(flow->snapshot);
 
-    while (bytes < PART_BYTES && snapshot_next(flow->snapshot, &pair)) {
-        Pair *lent = WIRE_NEW(pair);
-
-        lent->key = lend_bytes(pair.key);
-        lent->value = lend_bytes(pair.value);
-        APPEND(part.pairs, part.n_pairs, lent);
-        bytes += pair.key.size + pair.value.size;
-    }
-    if (bytes < PART_BYTES) {
-        part.checkpoint = flow->checkpoint;
-        part.digest = snapshot_digest(flow->snapshot);
-    }
-    part.stream = flow->stream;
-    part.number = flow->next_number++;
+    part->stream = flow->stream;
     message.kind_case = RAFT_MESSAGE__KIND_SNAPSHOT_PART;
-    message.snapshot_part = &part;
+    message.snapshot_part = part;
     send_when_synced(peer->replica, peer->name, &message);
     flow->active_ms = replica_now_ms(peer->replica);
 
-    for (size_t i = 0; i < part.n_pairs; i++)
-        free(part.pairs[i]);
-    free(part.pairs);
-    if (part.checkpoint) {
+    if (part->checkpoint) {
         snapshot_close(flow->snapshot);
         flow->snapshot = NULL;
     }
+    wire_free(part);
 }
 
 void outflow_ensure(struct peer *peer, raft_id to)

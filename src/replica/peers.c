@@ -15,9 +15,20 @@ struct peer *peer_find(const struct replica *replica, const char *name)
     return tree_find(&replica->peers, &name);
 }
 
+void replica_isolate(struct replica *replica, int64_t duration_ms)
+{
+    replica->isolated_until_ms = replica_now_ms(replica) + duration_ms;
+}
+
+bool is_isolated(const struct replica *replica)
+{
+    return replica_now_ms(replica) < replica->isolated_until_ms;
+}
+
 bool peer_can_take(const struct peer *peer)
 {
-    return peer && peer->out_open && link_backlog(peer->out) < MAX_BACKLOG_BYTES;
+    return peer && peer->out_open && !is_isolated(peer->replica) &&
+           link_backlog(peer->out) < MAX_BACKLOG_BYTES;
 }
 
 bool peer_in_touch(const struct peer *peer)
@@ -48,6 +59,7 @@ static void on_out_opened(void *context, struct link *link)
     hello.version = FORMAT_VERSION;
     link_send(link, &MESSAGE(HELLO, hello, &hello));
     peer->out_open = true;
+    peer->gone = false;
     peer->opened_ms = replica_now_ms(replica);
 }
 
@@ -73,6 +85,7 @@ static void on_out_closed(void *context, struct link *link, bool refused, const 
     if (refused && peer->lost_ms &&
         now_ms - peer->lost_ms < peer->replica->policy.election_timeout_ms) {
         peer->lost_ms = 0;
+        peer->gone = true;
         replica_leader_is_gone(peer->replica, peer);
     }
 }

@@ -103,6 +103,7 @@ static void receive_append(struct peer *peer, const RaftMessage *message)
                               .append_entries_result = {.term = replica->raft.current_term},
                           });
     } else if (is_well_formed(message->append, message->term)) {
+        replica->known_commit = MAX(replica->known_commit, message->append->commit_index);
         deliver_entries(replica, message->from, peer->name, message->term, message->append);
     }
 }
@@ -192,6 +193,9 @@ void receive_message(struct peer *peer, const RaftMessage *message)
         [RAFT_MESSAGE__KIND_CONFIRMED] = reads_receive_answer,
     };
     struct replica *replica = peer->replica;
+
+    if (is_isolated(replica))
+        return;
 
     /* It may be meant for the member that this host was before it lost its state. */
     if (message->to != replica->raft.id || message->from != peer->id || message->term == 0 ||

@@ -87,6 +87,12 @@ void replica_settle(struct replica *replica)
         tell_head(replica, false);
 
     if (is_raft_leader(replica) && replica->elected_term != replica->raft.current_term) {
+        /* libraft lets a sole voter lead again in its old term. After a crash, it could then give
+         * one index and term to two entries, the first of which a joining head has. */
+        if (count_voters(&replica->raft.configuration) == 1) {
+            replica->raft.current_term++;
+            replica->raft.voted_for = replica->raft.id;
+        }
         replica->elected_term = replica->raft.current_term;
         replica_submit(replica, RAFT_BARRIER, (struct bytes){0});
     }
@@ -126,6 +132,14 @@ static void on_tick(void *context)
     }
 }
 
+raft_term last_log_term(const struct replica *replica)
+{
+    const struct journal *journal = &replica->log.journal;
+
+    return journal->last < journal->first ? replica->records.saved->term
+                                          : journal_get(journal, journal->last).term;
+}
+
 static void on_vacancy(void *context)
 {
     struct replica *replica = context;
@@ -141,15 +155,19 @@ static void on_vacancy(void *context)
         return;
     }
 
-    raft_term last_term = journal->last < journal->first ? replica->records.saved->term
-                                                         : journal_get(journal, journal->last).term;
-
     deliver(replica, replica->vacancy.leader, "",
             (struct raft_message){
                 .type = RAFT_TIMEOUT_NOW,
-                .timeout_now = {0, raft->current_term, journal->last, last_term},
+                .timeout_now = {0, raft->current_term, journal->last, last_log_term(replica)},
             });
     replica_settle(replica);
+}
+
+void stand_in_place_of(struct replica *replica, raft_id leader, int64_t delay_ms)
+{
+    replica->vacancy.leader = leader;
+    replica->vacancy.term = replica->raft.current_term;
+    timer_set(&replica->vacancy.timer, delay_ms);
 }
 
 void replica_leader_is_gone(struct replica *replica, const struct peer *peer)
@@ -167,9 +185,7 @@ void replica_leader_is_gone(struct replica *replica, const struct peer *peer)
             ahead += witness || member->id < replica->raft.id;
     }
     log_line("the leader, %s, is gone", peer->name);
-    replica->vacancy.leader = gone->id;
-    replica->vacancy.term = replica->raft.current_term;
-    timer_set(&replica->vacancy.timer, ahead * STAGGER_MS);
+    stand_in_place_of(replica, gone->id, ahead * STAGGER_MS);
 }
 
 void replica_timers_init(struct replica *replica)
@@ -198,6 +214,10 @@ struct replica_status replica_status(const struct replica *replica)
 {
     const struct raft_server *self = member_self(replica);
     const char *role = "follower";
+    unsigned leaving = 0;
+
+    EACH_MEMBER (member, replica)
+        leaving += !find_head(replica->policy.heads, replica->policy.head_count, member->address);
 
     if (!self || self->role != RAFT_VOTER)
         role = "joining";
@@ -205,7 +225,10 @@ struct replica_status replica_status(const struct replica *replica)
         role = "witness";
     else if (replica->raft.state != RAFT_FOLLOWER)
         role = replica->leading ? "leader" : "candidate";
-    return (struct replica_status){role, replica->raft.current_term,
+    return (struct replica_status){role,
+                                   replica->raft.current_term,
                                    replica->records.applied->index,
-                                   store_digest(replica->records.store)};
+                                   store_digest(replica->records.store),
+                                   replica->records.applied->cluster_id,
+                                   leaving};
 }

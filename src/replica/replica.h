@@ -20,6 +20,9 @@ struct replica_handlers {
 
     /* Reads that hold this ticket, or an earlier one, may be answered now. */
     void (*confirmed)(void *context, uint64_t ticket);
+
+    /* A change of members has been committed. */
+    void (*members_changed)(void *context);
 };
 
 /* What the replicated state says of the replica itself. */
@@ -35,19 +38,36 @@ struct replica_status {
     uint64_t term;
     uint64_t applied_index;
     uint64_t digest;
+    uint64_t cluster_id;
+    unsigned leaving; /* members that the policy no longer lists */
 };
 
 struct member_status {
-    bool member;
+    uint64_t id; /* 0 if it is no member */
     bool voter;
     bool in_touch; /* heard from lately; a follower hears only from its leader */
+
+    /* What a head of that name, member or not, has said of itself. Zero if none has called. */
+    const char *address;
+    bool witness;
+    int64_t version;
+    uint64_t serial; /* of its certificate, while it is connected */
 };
 
-/* Makes the first state of a new cluster, whose only voter is this head. `fill` writes the records.
- * Fails if the head has any state already. */
-typedef bool replica_fill_fn(void *context, struct records *records, struct error *error);
-bool replica_found(struct host *host, uint64_t term, replica_fill_fn *fill, void *context,
-                   struct error *error);
+/* How things stand when exactly two heads vote, and this is one. */
+struct pair_status {
+    const char *partner; /* NULL if that is not so */
+    bool in_touch;
+    bool gone;       /* its process, for certain */
+    bool up_to_date; /* this head has applied an entry of the present term */
+};
+
+/* Makes the first state of a new cluster, whose only voter is this head. `fill` writes the records,
+ * and may flush them. Fails if the head has any state already, or with `replace` sets that aside
+ * once the new one is whole. */
+typedef bool replica_fill_fn(void *context, struct store *store, struct error *error);
+bool replica_found(struct host *host, uint64_t term, bool replace, replica_fill_fn *fill,
+                   void *context, struct error *error);
 
 /* A head with no state waits, without a vote, for a leader to take it in as a new member. */
 struct replica *replica_open(struct host *host, const struct replica_handlers *handlers,
@@ -72,6 +92,19 @@ uint64_t replica_confirm(struct replica *replica);
 /* Stops leading at once, and has the named head, or the best one, elected. If that does not happen
  * in time, this head leads again. Returns false if no such head is in touch. */
 bool replica_hand_over(struct replica *replica, const char *name);
+
+/* Makes this head of a pair the only voter, with its whole log. That is safe as long as its partner
+ * does not do the same: alone, the partner can commit nothing. It gets its vote back when it has
+ * returned and caught up. */
+bool replica_take_over(struct replica *replica, struct error *error);
+struct pair_status replica_pair(const struct replica *replica);
+
+/* The records as of entry `index` or later, or else NULL while a checkpoint of them is being made.
+ * Close the snapshot before this head stops leading. */
+struct snapshot *replica_snapshot(struct replica *replica, uint64_t index);
+
+/* For drills: drops every message to and from the other heads for a while. */
+void replica_isolate(struct replica *replica, int64_t duration_ms);
 
 /* Whether this head takes another for its leader. */
 bool replica_follows(const struct replica *replica);

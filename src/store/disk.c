@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lmdb.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -30,6 +31,24 @@ void disk_damaged(const char *path, const char *symptom)
         "%s is damaged (%s), so this head steps aside. Once the other heads have a leader, empty "
         "%s and start this one again: it will rejoin",
         path, symptom, directory_of(path).text);
+}
+
+static const char *suspect;
+
+static void on_crash(int signal)
+{
+    disk_damaged(suspect, signal == SIGBUS ? "it is cut short" : "a page is garbled");
+}
+
+void disk_suspect(const char *path)
+{
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE};
+    static struct sigaction before[COUNT(signals)];
+
+    suspect = path;
+    for (size_t i = 0; i < COUNT(signals); i++)
+        sigaction(signals[i], path ? &(struct sigaction){.sa_handler = on_crash} : &before[i],
+                  path ? &before[i] : NULL);
 }
 
 static void on_assertion(MDB_env *env, const char *message)

@@ -32,5 +32,9 @@ void view_close(struct view *view);
 /* The pair lasts as long as the view. */
 bool view_seek(struct view *view, struct bytes at_least, struct pair *found);
 
+/* LMDB trusts its own pages, and crashes on damaged ones. Between a call with a path and one with
+ * NULL, such a crash counts as damage to that file. */
+void disk_suspect(const char *path);
+
 /* Ends the program, and tells the admin what to do. */
 __attribute__((noreturn)) void disk_damaged(const char *path, const char *symptom);

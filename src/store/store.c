@@ -33,6 +33,11 @@ struct snapshot {
     const struct store *store;
     struct view *view;
     struct key next;
+    uint64_t parts;
+};
+
+enum {
+    PART_BYTES = 1 << 20
 };
 
 static int writes_by_key(const void *a, const void *b)
@@ -180,6 +185,9 @@ static void erase(struct records *records, struct bytes key)
     change((struct store *)records, new_write(key, NULL));
 }
 
+static bool snapshot_next(struct snapshot *snapshot, struct pair *pair);
+static uint64_t snapshot_digest(struct snapshot *snapshot);
+
 static void verify(struct store *store)
 {
     struct snapshot *snapshot = snapshot_open(store);
@@ -191,7 +199,7 @@ static void verify(struct store *store)
     snapshot_close(snapshot);
 }
 
-struct store *store_open(const char *path, struct error *error)
+static struct store *open_and_verify(const char *path, struct error *error)
 {
     struct disk *disk = disk_open(path, error);
 
@@ -209,6 +217,16 @@ struct store *store_open(const char *path, struct error *error)
         .view = view_open(disk),
     };
     verify(store);
+    return store;
+}
+
+struct store *store_open(const char *path, struct error *error)
+{
+    disk_suspect(path);
+
+    struct store *store = open_and_verify(path, error);
+
+    disk_suspect(NULL);
     return store;
 }
 
@@ -319,7 +337,7 @@ void *snapshot_note(struct snapshot *snapshot, const ProtobufCMessageDescriptor 
     return read_note(snapshot->store, snapshot->view, type);
 }
 
-uint64_t snapshot_digest(struct snapshot *snapshot)
+static uint64_t snapshot_digest(struct snapshot *snapshot)
 {
     struct bytes value;
 
@@ -328,11 +346,45 @@ uint64_t snapshot_digest(struct snapshot *snapshot)
                : 0;
 }
 
-bool snapshot_next(struct snapshot *snapshot, struct pair *pair)
+static bool snapshot_next(struct snapshot *snapshot, struct pair *pair)
 {
     if (!seek_checked(snapshot->store, snapshot->view, key_bytes(&snapshot->next), pair))
         return false;
     snapshot->next = successor(pair->key);
     pair->value = payload_of(pair->value);
     return true;
+}
+
+SnapshotPart *snapshot_next_part(struct snapshot *snapshot)
+{
+    SnapshotPart *part = WIRE_NEW(snapshot_part);
+    struct pair pair;
+    size_t bytes = 0;
+
+    part->number = snapshot->parts++;
+    while (bytes < PART_BYTES && snapshot_next(snapshot, &pair)) {
+        Pair *copy = WIRE_NEW(pair);
+
+        copy->key = wire_copy_bytes(pair.key);
+        copy->value = wire_copy_bytes(pair.value);
+        APPEND(part->pairs, part->n_pairs, copy);
+        bytes += pair.key.size + pair.value.size;
+    }
+    if (bytes < PART_BYTES) {
+        part->checkpoint = snapshot_note(snapshot, &checkpoint__descriptor);
+        part->digest = snapshot_digest(snapshot);
+    }
+    return part;
+}
+
+bool store_take_part(struct store *store, const SnapshotPart *part)
+{
+    for (size_t i = 0; i < part->n_pairs; i++) {
+        struct bytes key = bytes_of(part->pairs[i]->key);
+
+        if (key.size == 0 || key.size >= MAX_KEY_BYTES || key.data[0] == '\0')
+            return false;
+        put(&store->records, key, bytes_of(part->pairs[i]->value));
+    }
+    return !part->checkpoint || part->digest == store->digest;
 }

@@ -32,5 +32,10 @@ bool store_flush(struct store *store, const void *note, struct error *error);
 struct snapshot *snapshot_open(struct store *store);
 void snapshot_close(struct snapshot *snapshot);
 void *snapshot_note(struct snapshot *snapshot, const ProtobufCMessageDescriptor *type);
-uint64_t snapshot_digest(struct snapshot *snapshot);
-bool snapshot_next(struct snapshot *snapshot, struct pair *pair); /* the pair lasts as long as it */
+
+/* For a store whose note is a Checkpoint: about a megabyte of its records, for the caller to free.
+ * The last part, and only that, has the checkpoint. */
+SnapshotPart *snapshot_next_part(struct snapshot *snapshot);
+
+/* Fills an empty store, part by part. Fails if the records do not come to the digest promised. */
+bool store_take_part(struct store *store, const SnapshotPart *part);

@@ -119,6 +119,24 @@ struct bytes bytes_of(ProtobufCBinaryData field)
     return (struct bytes){field.data, field.len};
 }
 
+HeadRecord *new_head(const char *name, const char *address, bool witness)
+{
+    HeadRecord *head = WIRE_NEW(head_record);
+
+    wire_set(&head->name, name);
+    wire_set(&head->address, address);
+    head->witness = witness;
+    return head;
+}
+
+const HeadRecord *find_head(HeadRecord *const *heads, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (same(heads[i]->name, name))
+            return heads[i];
+    return NULL;
+}
+
 Ending *lost_ending(const char *reason)
 {
     Ending *ending = WIRE_NEW(ending);

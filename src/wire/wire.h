@@ -36,5 +36,14 @@ ProtobufCBinaryData lend_bytes(struct bytes bytes);
 
 struct bytes bytes_of(ProtobufCBinaryData field);
 
+enum {
+    MAX_HEADS = 7
+}; /* five, and room to add their successors first */
+
+HeadRecord *new_head(const char *name, const char *address, bool witness);
+
+/* NULL if there is none of that name. */
+const HeadRecord *find_head(HeadRecord *const *heads, size_t count, const char *name);
+
 /* An owned ending, for an attempt that was cut short. */
 Ending *lost_ending(const char *reason);

@@ -1,6 +1,7 @@
 #include "unit/world.h"
 
-#include "net/address.h"
+#include "base/address.h"
+#include "base/hostlist.h"
 
 struct item {
     uint64_t key;
@@ -136,6 +137,41 @@ TEST(addresses_may_be_names_or_either_ip)
     }
 }
 
+TEST(host_lists_expand_as_admins_expect)
+{
+    static const char *const rows[][2] = {
+        {"n[008-010]", "n008 n009 n010 "},
+        {"a, n[9-10,12]x,b", "a n9x n10x n12x b "},
+        {"r[1-2]n[1-2]", "r1n1 r1n2 r2n1 r2n2 "},
+        {""},
+        {"a,"},
+        {"n["},
+        {"n[]"},
+        {"n[2-1]"},
+        {"n[1,]"},
+        {"n[a-c]"},
+        {"n]"},
+        {"../n"},
+        {"n[1-999999999]"},
+        {"n[1-99999999999999999999]"},
+    };
+
+    ARRAY_EACH (row, rows) {
+        struct text names = {0};
+        struct text joined = {0};
+        struct error error;
+
+        assert_int_equal(hostlist_expand((*row)[0], &names, &error), (*row)[1] != NULL);
+        if ((*row)[1]) {
+            EACH_WORD (name, text_bytes(&names))
+                text_printf(&joined, "%s ", name);
+            assert_string_equal(text_string(&joined), (*row)[1]);
+        }
+        text_free(&names);
+        text_free(&joined);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest base[] = {
@@ -145,6 +181,7 @@ int main(void)
         cmocka_unit_test(durations_are_read_as_people_write_them),
         cmocka_unit_test(windows_text_becomes_unix_text),
         cmocka_unit_test(addresses_may_be_names_or_either_ip),
+        cmocka_unit_test(host_lists_expand_as_admins_expect),
     };
 
     return cmocka_run_group_tests(base, NULL, NULL);

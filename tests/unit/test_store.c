@@ -67,7 +67,6 @@ TEST(reads_see_every_change_at_every_stage_of_a_flush)
 TEST(a_snapshot_does_not_see_later_flushes)
 {
     struct error error;
-    struct pair pair;
     int jobs = 0;
 
     submit("");
@@ -78,10 +77,14 @@ TEST(a_snapshot_does_not_see_later_flushes)
 
     submit("");
     assert_true(store_flush(world.store, &(Expire)EXPIRE__INIT, &error));
-    while (snapshot_next(snapshot, &pair))
-        jobs += pair.key.data[0] == SHELF_JOBS;
+
+    SnapshotPart *part = snapshot_next_part(snapshot);
+
+    for (size_t i = 0; i < part->n_pairs; i++)
+        jobs += part->pairs[i]->key.data[0] == SHELF_JOBS;
     assert_int_equal(jobs, 1);
-    assert_int_equal(snapshot_digest(snapshot), digest);
+    assert_int_equal(part->digest, digest);
+    wire_free(part);
     snapshot_close(snapshot);
 }
 

@@ -1,11 +1,13 @@
 #include "cli/muster/command.h"
 
 #include <getopt.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "cli/muster/bundle.h"
 #include "cli/muster/local.h"
 
 enum {
@@ -59,11 +61,53 @@ static void tell_waiting(void *context, const char *why)
 struct muster *connect_to(const char *directory)
 {
     const char *variable = getenv("MUSTER_SOCKET");
-    bool has_other = (variable && *variable) || file_exists(MUSTER_DEFAULT_SOCKET);
-    struct path local = local_directory(directory);
-    bool use_local = directory || (!has_other && local_exists(local.text));
+    struct path local;
+    bool use_local = (directory || !variable || !*variable) && local_is_meant(directory, &local);
     struct muster *muster = must(muster_open(use_local ? local_socket(local.text).text : NULL));
 
     muster_on_wait(muster, tell_waiting, NULL);
     return muster;
+}
+
+void require(const struct muster *muster, enum muster_status status)
+{
+    if (status != MUSTER_OK)
+        die(EXIT_FAILURE, "%s", muster_message(muster));
+}
+
+void confirm(bool yes, const char *format, ...)
+{
+    char answer[16] = "";
+    va_list arguments;
+
+    if (yes)
+        return;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputs(" [y/N] ", stderr);
+    if (!fgets(answer, sizeof answer, stdin))
+        fputc('\n', stderr);
+
+    const char *word = trim(answer);
+
+    if (!same_ignoring_case(word, "y") && !same_ignoring_case(word, "yes"))
+        die(EXIT_FAILURE, "nothing has been done; answer yes, or give --yes");
+}
+
+struct site find_site(const char *config, const char *directory)
+{
+    struct site site;
+
+    if (config && directory)
+        die(EXIT_USAGE, "give --config or --dir, not both");
+    site.local = !config && local_is_meant(directory, &site.directory);
+    if (site.local) {
+        site.config = path_in(site.directory.text, LOGIN_NAME "/" CONFIG_FILE);
+    } else {
+        site.config = path_in(".", config ? config : DEFAULT_CONFIG);
+        site.directory = directory_of(site.config.text);
+    }
+    site.authority = path_in(site.directory.text, AUTHORITY_FILE);
+    return site;
 }

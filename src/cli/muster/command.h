@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/file.h"
 #include "muster.h"
 
 enum {
@@ -17,7 +17,9 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 };
 
-extern const struct command up_command, env_command, status_command, down_command;
+extern const struct command up_command, env_command, down_command, init_command, enroll_command,
+    join_command, revoke_command, status_command, events_command, head_command, takeover_command,
+    drill_command, backup_command, restore_command;
 
 enum flag_type {
     FLAG_SWITCH, /* sets a bool */
@@ -40,3 +42,20 @@ char **read_flags(const struct command *command, int argc, char **argv, const st
 
 /* A handle on the local cluster in `directory` if that is given, and else on the one at hand. */
 struct muster *connect_to(const char *directory);
+
+/* Ends the program with the request's message, unless it succeeded. */
+void require(const struct muster *muster, enum muster_status status);
+
+/* Asks, unless --yes was given, and ends the program unless the answer is yes. */
+__attribute__((format(printf, 2, 3))) void confirm(bool yes, const char *format, ...);
+
+/* Where an admin's command finds the cluster's files. */
+struct site {
+    bool local;
+    struct path directory; /* the local cluster's, or that of `config` */
+    struct path config;
+    struct path authority;
+};
+
+/* The arguments are those of --config and --dir, or NULL. */
+struct site find_site(const char *config, const char *directory);

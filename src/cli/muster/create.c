@@ -2,157 +2,142 @@
 
 #include <inttypes.h>
 #include <netinet/in.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "cli/muster/bundle.h"
 #include "cli/muster/local.h"
-#include "net/authority.h"
+#include "cli/muster/programs.h"
 
 /* Below the ports that the kernel hands out, so that none is taken while its head is down. */
 enum {
     FIRST_PORT = 10000,
     PORT_COUNT = 22000,
     PORT_TRIES = 1000,
-    CERTIFICATE_DAYS = 3650,
 };
 
-struct layout {
-    const char *directory;
-    struct authority *authority;
-    struct text heads; /* the sections that every configuration ends with */
-};
-
-/* The socket stays open, so that the next call cannot choose the same port. */
-static int reserve_port(uint16_t *port)
+static bool port_is_free(uint16_t port)
 {
+    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool is_free = fd >= 0 && bind(fd, (const void *)&address, sizeof address) == 0;
 
-    for (int i = 0; fd >= 0 && i < PORT_TRIES; i++) {
-        *port = (uint16_t)(FIRST_PORT + arc4random_uniform(PORT_COUNT));
-
-        struct sockaddr_in address = {AF_INET, htons(*port), {htonl(INADDR_LOOPBACK)}};
-
-        if (bind(fd, (const void *)&address, sizeof address) == 0)
-            return fd;
-    }
-    die(EXIT_FAILURE, "cannot find a free port on 127.0.0.1: %m");
+    if (fd >= 0)
+        close(fd);
+    return is_free;
 }
 
-static void list_heads(struct text *sections, const struct cluster_shape *shape)
+HeadRecord *new_local_head(const char *name, bool witness, HeadRecord *const *others, size_t count)
 {
-    int64_t count = shape->heads + shape->witness;
-    int *sockets = NEW_ARRAY(int, (size_t)count);
-    uint16_t port;
+    for (int try = 0; try < PORT_TRIES; try++) {
+        uint16_t port = (uint16_t)(FIRST_PORT + arc4random_uniform(PORT_COUNT));
+        bool usable = port_is_free(port);
+        char address[32];
 
-    text_printf(sections, "\n[heads]\n");
-    for (int64_t i = 0; i < count; i++) {
-        sockets[i] = reserve_port(&port);
-        if (i < shape->heads)
-            text_printf(sections, "head%" PRId64 " = 127.0.0.1:%u\n", i + 1, port);
-        else
-            text_printf(sections, "\n[witness]\nwitness = 127.0.0.1:%u\n", port);
+        snprintf(address, sizeof address, "127.0.0.1:%u", port);
+        for (size_t i = 0; i < count; i++)
+            usable &= !same(others[i]->address, address);
+        if (usable)
+            return new_head(name, address, witness);
     }
-    for (int64_t i = 0; i < count; i++)
-        close(sockets[i]);
-    free(sockets);
+    die(EXIT_FAILURE, "cannot find a free port on 127.0.0.1; is the loopback interface up?");
 }
 
-static struct daemon add_daemon(const struct layout *layout, enum role role, const char *prefix,
-                                int64_t number, const char *sections)
+static struct shown numbered(const char *prefix, int64_t number)
 {
-    struct daemon daemon = {.role = role};
-    struct text pem = {0};
-    struct text config = {0};
+    struct shown name;
+
+    snprintf(name.text, sizeof name.text, "%s%" PRId64, prefix, number);
+    return name;
+}
+
+static void add_daemon(const char *directory, const struct authority *authority, const char *name,
+                       enum role role, const char *sections)
+{
+    struct text bundle = bundle_make(
+        authority, &(struct enrollment){name, role, DEFAULT_CERTIFICATE_DAYS, true, sections});
+    struct path folder = path_in(directory, name);
     struct error error;
 
-    snprintf(daemon.name, sizeof daemon.name, "%s%.0" PRId64, prefix,
-             number); /* 0 prints as nothing */
-    daemon.folder = path_in(layout->directory, daemon.name);
-    text_printf(&config, "[host]\ndirectory = .\n%s%s%s",
-                role == ROLE_WITNESS ? "" : "socket = socket\n", sections, layout->heads.data);
-    if (!make_directory(daemon.folder.text, geteuid() == 0 ? 0755 : 0700, &error) ||
-        !authority_issue(layout->authority, daemon.name, role, CERTIFICATE_DAYS, &pem, &error) ||
-        !save_file(path_in(daemon.folder.text, CREDENTIALS_FILE).text, 0600, text_bytes(&pem),
-                   &error) ||
-        !save_file(path_in(daemon.folder.text, CONFIG_FILE).text, 0644, text_bytes(&config),
-                   &error))
+    if (!make_directory(folder.text, geteuid() == 0 ? 0755 : 0700, &error))
         die(EXIT_FAILURE, "%s", error.text);
-    text_free(&pem);
-    text_free(&config);
-    return daemon;
+    bundle_install(&bundle, path_in(folder.text, CONFIG_FILE).text, &(struct identity){0});
 }
 
-static struct text node_section(const struct cluster_shape *shape)
+static void print_node_section(struct text *text, const struct cluster_shape *shape)
 {
     const struct {
         const char *name;
         int64_t value;
     } sizes[] = {{"ncpus", shape->ncpus}, {"ngpus", shape->ngpus}, {"sockets", shape->sockets}};
-    struct text section = {0};
 
-    text_printf(&section, "\n[node]\n");
+    text_printf(text, "\n[node]\n");
     ARRAY_EACH (size, sizes)
         if (size->value)
-            text_printf(&section, "%s = %" PRId64 "\n", size->name, size->value);
+            text_printf(text, "%s = %" PRId64 "\n", size->name, size->value);
     if (shape->mem_bytes)
-        text_printf(&section, "mem = %s\n", show_size(shape->mem_bytes).text);
-    return section;
+        text_printf(text, "mem = %s\n", show_size(shape->mem_bytes).text);
 }
 
 static struct text describe(const struct cluster_shape *shape)
 {
-    struct text text = node_section(shape);
+    struct text text = {0};
 
-    text_printf(&text, "\n[cluster]\nheads = %" PRId64 "\nwitness = %d\nnodes = %" PRId64 "\n",
-                shape->heads, shape->witness, shape->nodes);
+    text_printf(&text, "heads = %" PRId64 "\nwitness = %d\nnodes = %" PRId64 "\n", shape->heads,
+                shape->witness, shape->nodes);
+    print_node_section(&text, shape);
     return text;
 }
 
-static void found(const struct daemon *first_head)
+static void add_daemons(const char *directory, const struct authority *authority,
+                        const struct cluster_shape *shape)
 {
-    const struct passwd *user = getpwuid(geteuid());
-    char *manager = user ? copy_string(user->pw_name) : format_string("%u", geteuid());
+    HeadRecord *heads[MAX_HEADS];
+    struct text sections = {0};
+    size_t count = 0;
 
-    daemon_run(first_head, (const char *[]){"--found", manager, "--root-jobs", NULL});
-    free(manager);
+    for (; count < (size_t)shape->heads; count++)
+        heads[count] =
+            new_local_head(numbered("head", (int64_t)count + 1).text, false, heads, count);
+    if (shape->witness) {
+        heads[count] = new_local_head("witness", true, heads, count);
+        count++;
+    }
+    config_print_heads(&sections, heads, count);
+    for (size_t i = 0; i < count; i++) {
+        add_daemon(directory, authority, heads[i]->name,
+                   heads[i]->witness ? ROLE_WITNESS : ROLE_HEAD, sections.data);
+        wire_free(heads[i]);
+    }
+    add_daemon(directory, authority, LOGIN_NAME, ROLE_LOGIN, sections.data);
+    print_node_section(&sections, shape);
+    for (int64_t i = 1; i <= shape->nodes; i++)
+        add_daemon(directory, authority, numbered("n", i).text, ROLE_NODE, sections.data);
+    text_free(&sections);
 }
 
 void create_local_cluster(const char *directory, const struct cluster_shape *shape)
 {
-    struct path authority = path_in(directory, AUTHORITY_FILE);
-    struct layout layout = {directory};
-    struct text sizes = node_section(shape);
+    struct path authority_path = path_in(directory, AUTHORITY_FILE);
     struct text marker = describe(shape);
     struct error error;
 
-    if (file_exists(path_in(directory, "head1/state").text) ||
-        file_exists(path_in(directory, CONFIG_FILE).text))
-        die(EXIT_FAILURE, "%s holds a cluster's files, but no %s; choose another --dir", directory,
+    if (file_exists(authority_path.text))
+        die(EXIT_FAILURE,
+            "%s holds a cluster's files, but no %s; empty it, or choose another --dir", directory,
             MARKER_FILE);
-    if (!authority_create(authority.text, "muster", &error) ||
-        !(layout.authority = authority_load(authority.text, &error)))
+    if (!authority_create(authority_path.text, "muster", &error))
         die(EXIT_FAILURE, "%s", error.text);
-    list_heads(&layout.heads, shape);
 
-    struct daemon first_head = add_daemon(&layout, ROLE_HEAD, "head", 1, "");
+    struct authority *authority = open_authority(authority_path.text);
 
-    for (int64_t i = 2; i <= shape->heads; i++)
-        add_daemon(&layout, ROLE_HEAD, "head", i, "");
-    if (shape->witness)
-        add_daemon(&layout, ROLE_WITNESS, "witness", 0, "");
-    for (int64_t i = 1; i <= shape->nodes; i++)
-        add_daemon(&layout, ROLE_NODE, "n", i, sizes.data);
-    add_daemon(&layout, ROLE_LOGIN, LOGIN_NAME, 0, "");
-    found(&first_head);
+    add_daemons(directory, authority, shape);
+    found_cluster(path_in(directory, "head1/" CONFIG_FILE).text, NULL, true);
     if (!save_file(path_in(directory, MARKER_FILE).text, 0644, text_bytes(&marker), &error))
         die(EXIT_FAILURE, "%s", error.text);
-
-    authority_free(layout.authority);
-    text_free(&layout.heads);
-    text_free(&sizes);
+    authority_free(authority);
     text_free(&marker);
 }
 

@@ -1,8 +1,7 @@
-/* create.h - lay out a new local cluster. */
+/* create.h - lay out a local cluster. These start nothing, and end the program if they fail. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "wire/wire.h"
 
 /* A size of 0 is left for the node to detect. */
 struct cluster_shape {
@@ -12,8 +11,10 @@ struct cluster_shape {
     int64_t ncpus, mem_bytes, ngpus, sockets;
 };
 
-/* Starts nothing. Ends the program if it fails. */
 void create_local_cluster(const char *directory, const struct cluster_shape *shape);
 
 /* Whether the cluster in `directory` was made with that shape. */
 bool local_cluster_has_shape(const char *directory, const struct cluster_shape *shape);
+
+/* An owned record of a head, on a loopback port that is free and that none of `others` has. */
+HeadRecord *new_local_head(const char *name, bool witness, HeadRecord *const *others, size_t count);

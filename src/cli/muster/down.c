@@ -1,45 +1,10 @@
 /* down.c - stop a local cluster and its jobs, and keep its state. */
-#include <signal.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "cli/muster/command.h"
 #include "cli/muster/local.h"
-#include "net/host.h"
-
-enum {
-    POLL_MS = 5,
-    GRACE_MS = 10000,
-};
-
-static void await_end(const struct daemon *daemon)
-{
-    int64_t start_ms = monotonic_ms();
-
-    for (int pid; (pid = daemon_pid(daemon->folder.text)); sleep_ms(POLL_MS)) {
-        if (monotonic_ms() - start_ms > 2 * (int64_t)GRACE_MS)
-            die(EXIT_FAILURE, "%s, process %d, does not stop", daemon->name, pid);
-        if (monotonic_ms() - start_ms > GRACE_MS)
-            kill(pid, SIGKILL);
-    }
-}
-
-/* SIGINT, because there is nobody for a leader to hand over to. */
-static void stop_all(const struct daemons *daemons, bool heads)
-{
-    for (const struct daemon *daemon = daemons->all; daemon < daemons->all + daemons->count;
-         daemon++) {
-        if (daemon->pid && role_speaks_raft(daemon->role) == heads) {
-            kill(daemon->pid, SIGINT);
-            kill(daemon->pid, SIGCONT);
-        }
-    }
-    for (const struct daemon *daemon = daemons->all; daemon < daemons->all + daemons->count;
-         daemon++)
-        if (role_speaks_raft(daemon->role) == heads)
-            await_end(daemon);
-}
+#include "cli/muster/programs.h"
 
 static int run(int argc, char **argv)
 {
@@ -56,11 +21,12 @@ static int run(int argc, char **argv)
     struct daemons daemons = local_daemons(directory.text);
 
     /* The heads go first, lest they take the nodes for failed and requeue jobs onto the others. */
-    stop_all(&daemons, true);
-    stop_all(&daemons, false);
+    daemons_stop(&daemons, true);
+    daemons_stop(&daemons, false);
     for (size_t i = 0; i < daemons.count; i++) {
         if (daemons.all[i].role == ROLE_NODE)
-            daemon_run(&daemons.all[i], (const char *[]){"--kill-jobs", NULL});
+            program_run(ROLE_NODE, daemon_file(&daemons.all[i], CONFIG_FILE).text,
+                        (const char *[]){"--kill-jobs", NULL}, NULL);
         unlink(
             path_in(daemons.all[i].folder.text, "socket").text); /* or commands would wait for it */
     }
@@ -70,7 +36,7 @@ static int run(int argc, char **argv)
 
 const struct command down_command = {
     "down",
-    "stop it and its jobs, and keep its state",
+    "stop the local cluster and its jobs, and keep its state",
     "usage: muster down [--dir D]\n"
     "\n"
     "Stops the daemons of a local cluster, and kills its jobs. After the next `muster up`, those\n"

@@ -3,6 +3,7 @@
 
 #include "cli/muster/command.h"
 #include "cli/muster/local.h"
+#include "cli/muster/programs.h"
 
 static int run(int argc, char **argv)
 {

@@ -2,15 +2,19 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <spawn.h>
-#include <stdio.h>
+#include <signal.h>
 #include <sys/file.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "net/host.h"
+
+enum {
+    POLL_MS = 5,
+    GRACE_MS = 10000,
+};
 
 struct path local_directory(const char *given)
 {
@@ -38,6 +42,25 @@ struct path local_socket(const char *directory)
 bool local_exists(const char *directory)
 {
     return file_exists(path_in(directory, MARKER_FILE).text);
+}
+
+bool local_is_meant(const char *given, struct path *directory)
+{
+    const char *socket = getenv("MUSTER_SOCKET");
+
+    if (!given && socket && *socket) {
+        *directory = local_directory(directory_of(directory_of(socket).text).text);
+        return local_exists(directory->text);
+    }
+    *directory = local_directory(given);
+    if (given)
+        local_require(directory->text);
+    return given || (!file_exists(DEFAULT_CONFIG) && local_exists(directory->text));
+}
+
+struct path daemon_file(const struct daemon *daemon, const char *name)
+{
+    return path_in(daemon->folder.text, name);
 }
 
 void local_require(const char *directory)
@@ -83,55 +106,32 @@ struct daemons local_daemons(const char *directory)
     return daemons;
 }
 
-struct path programs_directory(void)
+static void await_end(const struct daemon *daemon)
 {
-    struct path self = {""};
+    int64_t start_ms = monotonic_ms();
 
-    if (readlink("/proc/self/exe", self.text, sizeof self.text - 1) < 0)
-        die(EXIT_FAILURE, "cannot find this program: %m; is /proc mounted?");
-    return directory_of(self.text);
-}
-
-int daemon_spawn(const struct daemon *daemon, const char *const *arguments)
-{
-    struct path program = path_in(programs_directory().text,
-                                  role_speaks_raft(daemon->role) ? "musterd" : "muster-node");
-    struct path config = path_in(daemon->folder.text, CONFIG_FILE);
-    struct path log = path_in(daemon->folder.text, "log");
-    const char *argv[7] = {program.text, "--config", config.text};
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    pid_t pid;
-
-    for (size_t i = 0; arguments && arguments[i] && i < 3; i++)
-        argv[3 + i] = arguments[i];
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.text, O_WRONLY | O_CREAT | O_APPEND,
-                                     0600);
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    posix_spawn_file_actions_addchdir_np(&files, "/");
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-
-    int code = posix_spawn(&pid, program.text, &files, &attributes, (char *const *)argv, environ);
-
-    if (code)
-        die(EXIT_FAILURE, "cannot start %s for %s: %s", program.text, daemon->name, strerror(code));
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
-    return pid;
-}
-
-void daemon_run(const struct daemon *daemon, const char *const *arguments)
-{
-    int status;
-
-    if (waitpid(daemon_spawn(daemon, arguments), &status, 0) < 0 || status != 0) {
-        daemon_complain(daemon);
-        exit(EXIT_FAILURE);
+    for (int pid; (pid = daemon_pid(daemon->folder.text)); sleep_ms(POLL_MS)) {
+        if (monotonic_ms() - start_ms > 2 * (int64_t)GRACE_MS)
+            die(EXIT_FAILURE, "%s, process %d, does not stop", daemon->name, pid);
+        if (monotonic_ms() - start_ms > GRACE_MS)
+            kill(pid, SIGKILL);
     }
+}
+
+/* SIGINT, because there is nobody for a leader to hand over to. */
+void daemons_stop(const struct daemons *daemons, bool heads)
+{
+    for (const struct daemon *daemon = daemons->all; daemon < daemons->all + daemons->count;
+         daemon++) {
+        if (daemon->pid && role_speaks_raft(daemon->role) == heads) {
+            kill(daemon->pid, SIGINT);
+            kill(daemon->pid, SIGCONT);
+        }
+    }
+    for (const struct daemon *daemon = daemons->all; daemon < daemons->all + daemons->count;
+         daemon++)
+        if (role_speaks_raft(daemon->role) == heads)
+            await_end(daemon);
 }
 
 void daemon_complain(const struct daemon *daemon)

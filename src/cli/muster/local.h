@@ -6,8 +6,6 @@
 
 #define LOGIN_NAME "login"
 #define CONFIG_FILE "muster.conf"
-#define CREDENTIALS_FILE "host.pem"
-#define AUTHORITY_FILE "authority.pem"
 
 /* Written last, so it shows that the directory holds a whole cluster. */
 #define MARKER_FILE "local-cluster"
@@ -29,21 +27,20 @@ struct path local_directory(const char *given);
 struct path local_socket(const char *directory);
 bool local_exists(const char *directory);
 
+/* Whether a command is meant for a local cluster: one that --dir names, or that MUSTER_SOCKET leads
+ * to, or the default one on a host that belongs to no other. */
+bool local_is_meant(const char *given, struct path *directory);
+
 /* These end the program if they fail. The lock keeps other runs of `up` and `down` out until then.
  */
 void local_require(const char *directory);
 void local_lock(const char *directory);
 struct daemons local_daemons(const char *directory);
 
-/* The directory that holds this program, and so the daemons. */
-struct path programs_directory(void);
+struct path daemon_file(const struct daemon *daemon, const char *name);
 
-/* Starts the daemon's program with its configuration and up to three more arguments, ended by NULL.
- * It gets a session of its own, and writes to the daemon's log. Returns its pid. */
-int daemon_spawn(const struct daemon *daemon, const char *const *arguments);
-
-/* The same, and waits for it. If it fails, so does this program, with its last words. */
-void daemon_run(const struct daemon *daemon, const char *const *arguments);
+/* Stops the heads and witnesses, or else the others, and waits until they have gone. */
+void daemons_stop(const struct daemons *daemons, bool heads);
 
 /* Complains that the daemon has stopped, quoting the last line of its log. */
 void daemon_complain(const struct daemon *daemon);

@@ -10,7 +10,7 @@
 
 enum {
     TIMEOUT_S = 3, /* the relay answers within one, if it runs at all */
-    MAX_NODES_NAMED = 10,
+    MAX_NAMED = 10,
 };
 
 static void print_verdict(const json_t *survey)
@@ -18,7 +18,7 @@ static void print_verdict(const json_t *survey)
     long long spare = number_in(survey, "can_lose");
 
     printf("%s: ", text_in(survey, "cluster"));
-    if (!*text_in(survey, "leader")) {
+    if (!has_leader(survey)) {
         printf("NO LEADER. Running jobs go on, and commands wait.\n");
         return;
     }
@@ -29,20 +29,111 @@ static void print_verdict(const json_t *survey)
         printf("The cluster CANNOT lose another head.\n");
 }
 
+struct census {
+    int voters, voters_up, with_state, up;
+    const json_t *survivor; /* a voter that answers */
+};
+
+static struct census count_heads(const json_t *survey)
+{
+    struct census census = {0};
+    const json_t *head;
+    size_t i;
+
+    json_array_foreach (json_object_get(survey, "heads"), i, head) {
+        bool works = flag_in(head, "reachable") && number_in(head, "applied_index") > 0;
+
+        census.up += flag_in(head, "reachable");
+        census.with_state += works;
+        census.voters += flag_in(head, "voter");
+        census.voters_up += flag_in(head, "voter") && works;
+        if (works && flag_in(head, "voter") && !flag_in(head, "witness") && !census.survivor)
+            census.survivor = head;
+    }
+    return census;
+}
+
+/* What to do about a cluster that has no leader. The caller frees it. */
+static char *advise(const json_t *survey, const char *directory)
+{
+    struct census census = count_heads(survey);
+    struct text advice = {0};
+
+    if (census.up == 0) {
+        text_printf(&advice,
+                    "No head answers. Start musterd on the heads, or check the network to them.");
+    } else if (census.with_state == 0) {
+        text_printf(
+            &advice,
+            "The heads that answer have no state. Start one that has, or use `muster restore`.");
+    } else if (census.voters == 2 && census.survivor) {
+        text_printf(&advice,
+                    "The heads of this pair do not hear each other, and neither can tell a dead "
+                    "partner from a cut cable.\n"
+                    "Bring the other head back. Or, if it has not taken over and will not, type:\n"
+                    "    muster takeover --head %s --yes",
+                    text_in(census.survivor, "name"));
+        if (directory) {
+            text_printf(&advice, " --dir ");
+            text_add_quoted(&advice, directory);
+        }
+    } else if (census.voters_up <= census.voters / 2) {
+        text_printf(&advice,
+                    "Only %d of %d voters answer, and a leader needs %d. Bring the others back.",
+                    census.voters_up, census.voters, census.voters / 2 + 1);
+    } else {
+        text_printf(&advice, "A majority answers, so an election should end in a moment. If not, "
+                             "check the network between the heads.");
+    }
+    return advice.data;
+}
+
+static json_t *list_warnings(const json_t *survey)
+{
+    json_t *warnings = must(json_array());
+    const char *host;
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach (json_object_get(survey, "heads"), i, item)
+        if (flag_in(item, "reachable") && *text_in(item, "trouble"))
+            json_array_append_new(
+                warnings, json_sprintf("%s: %s", text_in(item, "name"), text_in(item, "trouble")));
+    json_object_foreach (json_object_get(survey, "expiring"), host, item)
+        json_array_append_new(warnings, json_sprintf("%s: its certificate expires at %s; renew it "
+                                                     "with `muster enroll` and `muster join`",
+                                                     host, json_string_value(item)));
+    return warnings;
+}
+
+static void print_warnings(const json_t *survey)
+{
+    const json_t *warnings = json_object_get(survey, "warnings");
+
+    for (size_t i = 0; i < json_array_size(warnings) && i < MAX_NAMED; i++)
+        printf("%sWARNING %s\n", i ? "" : "\n", json_string_value(json_array_get(warnings, i)));
+    if (json_array_size(warnings) > MAX_NAMED)
+        printf("...and %zu more warnings; --json has them all.\n",
+               json_array_size(warnings) - MAX_NAMED);
+    if (*text_in(survey, "advice"))
+        printf("\n%s\n", text_in(survey, "advice"));
+}
+
 static void print_heads(const json_t *heads)
 {
     const json_t *head;
     size_t i;
 
-    printf("\n%-12s %-12s %-22s %8s %10s %6s  %s\n", "HEAD", "ROLE", "ADDRESS", "PID", "APPLIED",
-           "LAG", "STATE HASH");
+    printf("\n%-12s %-12s %-22s %8s %10s %6s  %-16s  %s\n", "HEAD", "ROLE", "ADDRESS", "PID",
+           "APPLIED", "LAG", "STATE HASH", "VERSION");
     json_array_foreach (heads, i, head) {
         printf("%-12s %-12s %-22s ", text_in(head, "name"), text_in(head, "role"),
                text_in(head, "address"));
         if (flag_in(head, "reachable"))
-            printf("%8lld %10lld %6lld  %s\n", number_in(head, "pid"),
+            printf("%8lld %10lld %6lld  %s  %s/%lld\n", number_in(head, "pid"),
                    number_in(head, "applied_index"), number_in(head, "lag"),
-                   text_in(head, "state_hash"));
+                   text_in(head, "state_hash"), text_in(head, "release"),
+                   number_in(head, "format_version"));
         else
             printf("%s\n", text_in(head, "trouble"));
     }
@@ -65,7 +156,7 @@ static void print_nodes(const json_t *nodes)
     printf("\n%s\n", json_array_size(nodes) ? "NODES" : "No node is known.");
     json_object_foreach (by_state, state, names) {
         printf("%5zu %-13s", json_array_size(names), state);
-        for (i = 0; i < json_array_size(names) && i < MAX_NODES_NAMED; i++)
+        for (i = 0; i < json_array_size(names) && i < MAX_NAMED; i++)
             printf(" %s", json_string_value(json_array_get(names, i)));
         printf("%s\n", i < json_array_size(names) ? " ..." : "");
     }
@@ -88,21 +179,25 @@ static int run(int argc, char **argv)
     muster_on_wait(muster, NULL, NULL);
 
     json_t *survey = take_survey(muster, &status);
-    bool has_leader = *text_in(survey, "leader");
+    bool is_led = has_leader(survey);
+    char *advice = is_led || status != MUSTER_OK ? NULL : advise(survey, directory);
 
+    json_object_set_new(survey, "warnings", list_warnings(survey));
+    json_object_set_new(survey, "advice", advice ? json_text(advice) : json_null());
+    free(advice);
     if (status != MUSTER_OK)
         complain("%s", muster_message(muster));
     if (as_json) {
-        json_dumpf(survey, stdout, JSON_INDENT(2));
-        putchar('\n');
+        print_json(survey);
     } else if (status == MUSTER_OK) {
         print_verdict(survey);
         print_heads(json_object_get(survey, "heads"));
         print_nodes(json_object_get(survey, "nodes"));
+        print_warnings(survey);
     }
     json_decref(survey);
     muster_close(muster);
-    return !has_leader;
+    return !is_led;
 }
 
 const struct command status_command = {

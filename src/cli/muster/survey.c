@@ -1,16 +1,29 @@
 #include "cli/muster/survey.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/text.h"
+
+enum {
+    POLL_MS = 20
+};
+
+static json_t *json_of(const struct muster_value *value)
+{
+    if (value->type == MUSTER_BOOLEAN)
+        return json_boolean(value->number);
+    if (value->type == MUSTER_INTEGER)
+        return json_integer(value->number);
+    if (value->type == MUSTER_VARIABLES)
+        return json_variables(value->items, value->item_count);
+    return json_text(value->text);
+}
 
 static void copy_values(json_t *to, const struct muster_object *from)
 {
     for (const struct muster_value *value = from->values; value < from->values + from->value_count;
          value++)
-        json_object_set_new(to, value->name,
-                            value->type == MUSTER_BOOLEAN   ? json_boolean(value->number)
-                            : value->type == MUSTER_INTEGER ? json_integer(value->number)
-                                                            : json_string(value->text));
+        json_object_set_new(to, value->name, json_of(value));
 }
 
 static void add_object(void *survey, const struct muster_object *object)
@@ -37,6 +50,30 @@ json_t *take_survey(struct muster *muster, enum muster_status *status)
 
     *status = muster_survey(muster, add_object, survey);
     return survey;
+}
+
+bool await_survey(struct muster *muster, survey_condition *holds, const char *name,
+                  int64_t patience_ms)
+{
+    for (int64_t deadline_ms = monotonic_ms() + patience_ms;; sleep_ms(POLL_MS)) {
+        json_t *survey = take_survey(muster, &(enum muster_status){0});
+        bool met = holds(survey, name);
+
+        json_decref(survey);
+        if (met || monotonic_ms() >= deadline_ms)
+            return met;
+    }
+}
+
+bool has_leader(const json_t *survey)
+{
+    return *text_in(survey, "leader");
+}
+
+void print_json(const json_t *json)
+{
+    json_dumpf(json, stdout, JSON_INDENT(2));
+    putchar('\n');
 }
 
 const char *text_in(const json_t *object, const char *key)

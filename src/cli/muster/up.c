@@ -10,6 +10,7 @@
 #include "cli/muster/command.h"
 #include "cli/muster/create.h"
 #include "cli/muster/local.h"
+#include "cli/muster/programs.h"
 
 enum {
     MAX_NODES = 1000,
@@ -42,7 +43,7 @@ static bool takes_part(const struct muster_object *object, const struct daemon *
     if (object->kind == MUSTER_NODE)
         return !starts_with(muster_get(object, "state")->text, "down");
     return muster_get(object, "voter")->number && muster_get(object, "lag")->number == 0 &&
-           !same(muster_get(object, "role")->text, "joining");
+           !same(muster_get(object, "role")->text, "joining") && !muster_get(object, "trouble");
 }
 
 static void note(void *context, const struct muster_object *object)
@@ -123,9 +124,13 @@ static int start(const char *directory, const char *given)
     struct progress progress = {local_daemons(directory)};
     struct text option = {0};
 
-    for (size_t i = 0; i < progress.daemons.count; i++)
-        if (!progress.daemons.all[i].pid)
-            progress.daemons.all[i].pid = daemon_spawn(&progress.daemons.all[i], NULL);
+    for (size_t i = 0; i < progress.daemons.count; i++) {
+        struct daemon *daemon = &progress.daemons.all[i];
+
+        if (!daemon->pid)
+            daemon->pid = program_start(daemon->role, daemon_file(daemon, CONFIG_FILE).text,
+                                        daemon_file(daemon, "log").text);
+    }
 
     bool works = await_service(directory, &progress);
 

@@ -1,63 +1,24 @@
 /* json.c - OpenPBS's JSON: "A.b" nests, integers are numbers, and all else is a string. */
-#include <jansson.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/pbs/show.h"
 
 #define MEMBER_INDENT "        "
 
-/* JSON must be UTF-8. Text that is not has its high bytes spelled out. The caller frees the result.
- */
-static char *as_utf8(const char *text)
-{
-    json_t *probe = json_string(text);
-    struct text spelled = {0};
-
-    json_decref(probe);
-    if (probe)
-        return copy_string(text);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        text_printf(&spelled, *c < 0x80 ? "%c" : "\\x%02x", *c);
-    return spelled.data;
-}
-
-static json_t *string_of(const char *text)
-{
-    char *valid = as_utf8(text);
-    json_t *string = must(json_string(valid));
-
-    free(valid);
-    return string;
-}
-
-static json_t *variables_of(const struct muster_value *value)
-{
-    json_t *variables = must(json_object());
-
-    for (size_t i = 0; i < value->item_count; i++) {
-        char *variable = as_utf8(value->items[i]);
-        char *content = variable;
-        const char *name = strsep(&content, "=");
-
-        json_object_set_new(variables, name, string_of(content ? content : ""));
-        free(variable);
-    }
-    return variables;
-}
-
 static json_t *json_of(const struct muster_value *value)
 {
     if (value->type == MUSTER_INTEGER)
         return json_integer(value->number);
     if (value->type == MUSTER_VARIABLES)
-        return variables_of(value);
+        return json_variables(value->items, value->item_count);
 
     char *text = value_text(value);
-    json_t *string = string_of(value->type == MUSTER_TIME ? text : value->text);
+    json_t *string = json_text(value->type == MUSTER_TIME ? text : value->text);
 
     free(text);
     return string;
@@ -99,7 +60,7 @@ void json_begin(struct json_stream *stream, const char *server)
 {
     printf("{\n    \"timestamp\":%lld,\n    \"pbs_version\":\"%s\",\n    \"pbs_server\":",
            (long long)time(NULL), MUSTER_VERSION);
-    print(string_of(server));
+    print(json_text(server));
     stream->begun = true;
 }
 
@@ -118,7 +79,7 @@ void json_add(struct json_stream *stream, const struct muster_object *object)
     else
         printf(",\n    \"%s\":{\n" MEMBER_INDENT, headings[object->kind]);
     stream->has_objects = true;
-    print(string_of(object->name));
+    print(json_text(object->name));
     putchar(':');
     print(values);
 }

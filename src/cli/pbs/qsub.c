@@ -82,18 +82,21 @@ static bool is_directory(const char *path)
 static void complete_path(struct job *job, const char *attribute, char letter, const char *suffix)
 {
     const char *given = submission_get(&job->submission, attribute);
+    const char *name = submission_get(&job->submission, "Job_Name");
     const char *base = job->directory;
     struct text pattern = {0};
 
     if (given && given[strcspn(given, ":/")] == ':') {
-        given = strchr(given, ':') + 1;
-        base = getenv("HOME") ? getenv("HOME") : base;
+        const char *home = getenv("HOME");
+
+        given += strcspn(given, ":") + 1;
+        base = home ? home : base;
     }
     if (!given || *given != '/') {
         add_literally(&pattern, same(base, "/") ? "" : base);
         text_printf(&pattern, "/");
     }
-    add_literally(&pattern, given ? given : submission_get(&job->submission, "Job_Name"));
+    add_literally(&pattern, given ? given : name);
     if (!given)
         text_printf(&pattern, ".%c%%j", letter);
     else if (!*given || is_directory(path_in(base, given).text))
