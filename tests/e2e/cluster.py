@@ -1,5 +1,6 @@
 """A local cluster of real daemons, driven through its real commands."""
 
+import contextlib
 import json
 import os
 import re
@@ -10,7 +11,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import Any, Callable, Optional
+from typing import Any, Callable, Iterator, Optional
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MUSTER_BUILD", ROOT / "build"))
@@ -46,11 +47,11 @@ def kill(pid: int, how: int = signal.SIGKILL) -> None:
 class Shell:
     """Runs commands in a scratch directory that every user can write to."""
 
-    def __init__(self) -> None:
-        self.top = Path(tempfile.mkdtemp(prefix="muster-test-"))
+    def __init__(self, top: Optional[Path] = None) -> None:
+        self.top = top or Path(tempfile.mkdtemp(prefix="muster-test-"))
         self.top.chmod(0o755)
         self.work = self.top / "work"
-        self.work.mkdir()
+        self.work.mkdir(exist_ok=True)
         self.work.chmod(0o1777)
         self.bin = BUILD / "bin"
         self.prefix: list[str] = []
@@ -60,22 +61,29 @@ class Shell:
         """The checkout may lie where other users cannot reach it."""
         self.bin = Path(shutil.copytree(self.bin, self.top / "bin", symlinks=True))
 
+    @contextlib.contextmanager
     def start(self, *argv: object, uid: Optional[int] = None, **variables: str
-              ) -> "subprocess.Popen[str]":
+              ) -> Iterator["subprocess.Popen[str]"]:
+        """The process is killed at the end of the block, or if it outlasts all patience."""
         path = f"{self.bin}:/usr/sbin:/usr/bin:/sbin:/bin"
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [*self.prefix, *map(str, argv)], cwd=self.work,
             env={**self.environment, "PATH": path, **variables},
             user=uid, group=uid, extra_groups=None if uid is None else [],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             text=True, errors="surrogateescape")
+        watchdog = threading.Timer(2 * PATIENCE_S, process.kill)
+        with process:
+            watchdog.start()
+            try:
+                yield process
+            finally:
+                watchdog.cancel()
+                process.kill()
 
     def attempt(self, *argv: object, stdin: str = "", **how: Any) -> Result:
         with self.start(*argv, **how) as process:
-            try:
-                out, err = process.communicate(stdin, timeout=2 * PATIENCE_S)
-            finally:
-                process.kill()
+            out, err = process.communicate(stdin)
         assert not DISASTER.search(err), err
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
@@ -102,6 +110,17 @@ class Shell:
             return (status["leader"] and all(head["reachable"] and head["voter"] for head in heads)
                     and len({(head["applied_index"], head["state_hash"]) for head in heads}) == 1)
         wait_for(agree, "all heads to vote, and have equal states")
+
+    def head(self, name: str) -> Json:
+        return next(head for head in self.status()["heads"] if head["name"] == name)
+
+    def await_event(self, text: str) -> None:
+        wait_for(lambda: text in self.run("muster", "events"), f'the event "{text}"')
+
+    def refusal(self, *argv: object, **how: Any) -> str:
+        result = self.attempt(*argv, **how)
+        assert result.returncode != 0, result
+        return result.stderr
 
     def qmgr(self, directive: str) -> str:
         return self.run("qmgr", "-c", directive)
@@ -165,6 +184,9 @@ class Cluster(Shell):
             status = self.status()
             return next(x["pid"] for x in status["heads"] + status["nodes"] if x["name"] == name)
         return int(wait_for(look, f"the pid of {name}"))
+
+    def wipe(self, name: str) -> None:
+        shutil.rmtree(self.directory / name / "state")
 
     def kill(self, *names: str) -> None:
         for pid in [self.pid(name) for name in names]:

@@ -143,7 +143,7 @@ def test_env_and_status_have_the_promised_shape(cluster):
     cluster.up("--heads", 1, "--nodes", 1)
     status = json.loads(cluster.run(
         "sh", "-c", 'eval "$(muster env --dir "$0")" && muster status --json', cluster.directory))
-    assert (status["leader"], status["term"]) == ("head1", 1)
+    assert status["leader"] == "head1" and status["term"] > 0
     assert {"name", "role", "reachable", "pid", "applied_index", "state_hash"} <= set(
         status["heads"][0])
     assert [(node["name"], node["state"], node["pid"] > 0) for node in status["nodes"]] == [

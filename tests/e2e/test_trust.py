@@ -41,6 +41,9 @@ def test_a_user_cannot_touch_anothers_job_or_set_policy(shared):
                     ["qmgr", "-c", "set server scheduling = false"]):
         result = shared.attempt(*command, uid=OTHER)
         assert result.returncode == 159 and "Unauthorized Request" in result.stderr
+    for command in (["backup", "copy"], ["head", "remove", "head1"],
+                    ["takeover", "--head", "head1", "--yes"]):
+        assert "only a manager" in shared.refusal("muster", *command, uid=OTHER)
     assert "hunter2" not in shared.run("qstat", "-fw", job, uid=OTHER)
     assert shared.job(job, uid=OWNER)["Variable_List"]["TOKEN"] == "hunter2"
     assert shared.attempt("grep", "-rq", "hunter2", shared.directory, uid=OTHER).returncode != 0
