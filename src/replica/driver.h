@@ -55,7 +55,8 @@ struct replica {
     struct host *host;
     const struct replica_handlers *handlers;
     void *context;
-    struct replica_policy policy;
+    struct replica_policy policy; /* without its heads, whose names are in `listed` */
+    struct text listed;           /* each ended by a NUL */
     struct raft raft;
     struct tree peers; /* by name, which is also a member's address for libraft */
     struct timer tick;
@@ -173,6 +174,7 @@ struct raft_server *member_named(const struct replica *replica, const char *name
 struct raft_server *member_self(const struct replica *replica); /* NULL if this head is none */
 bool member_in_touch(const struct replica *replica, const struct raft_server *member);
 raft_index member_match(const struct replica *replica, raft_id id);
+bool is_listed(const struct replica *replica, const char *name);
 unsigned count_voters(const struct raft_configuration *members);
 struct text encode_members(const struct raft_configuration *members);
 void members_reconcile(struct replica *replica);

@@ -12,8 +12,7 @@ static bool can_inherit(const struct replica *replica, const struct raft_server 
     const struct peer *peer = peer_find(replica, member->address);
 
     return peer && !peer->witness && member->role == RAFT_VOTER &&
-           member_in_touch(replica, member) &&
-           find_head(replica->policy.heads, replica->policy.head_count, member->address);
+           member_in_touch(replica, member) && is_listed(replica, member->address);
 }
 
 bool replica_hand_over(struct replica *replica, const char *name)

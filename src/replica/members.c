@@ -17,6 +17,14 @@ enum {
     CAUGHT_UP_ENTRIES = 8
 };
 
+bool is_listed(const struct replica *replica, const char *name)
+{
+    EACH_WORD (listed, text_bytes(&replica->listed))
+        if (same(listed, name))
+            return true;
+    return false;
+}
+
 struct raft_server *member_named(const struct replica *replica, const char *name)
 {
     EACH_MEMBER (member, replica)
@@ -139,7 +147,7 @@ static bool propose(struct replica *replica, struct raft_server changed, const c
 static bool reconcile_member(struct replica *replica, struct raft_server member)
 {
     const struct peer *peer = peer_find(replica, member.address);
-    bool wanted = find_head(replica->policy.heads, replica->policy.head_count, member.address);
+    bool wanted = is_listed(replica, member.address);
     raft_index match = member_match(replica, member.id);
 
     if (member.id == replica->raft.id)
@@ -166,12 +174,11 @@ void members_reconcile(struct replica *replica)
         if (reconcile_member(replica, *member))
             return;
 
-    for (size_t i = 0; i < replica->policy.head_count; i++) {
-        char *name = replica->policy.heads[i]->name;
+    EACH_WORD (name, text_bytes(&replica->listed)) {
         const struct peer *peer = peer_find(replica, name);
 
         if (!member_named(replica, name) && peer && peer->in && peer->id &&
-            propose(replica, (struct raft_server){peer->id, name, RAFT_STANDBY},
+            propose(replica, (struct raft_server){peer->id, lend(name), RAFT_STANDBY},
                     "joins, without a vote"))
             return;
     }

@@ -26,6 +26,7 @@ static void write_store(void *context)
 static void on_written(void *context)
 {
     struct writer *writer = context;
+    struct replica *replica = writer->replica; /* `done` may free the writer */
 
     /* After a failed sync nobody knows what the disk holds, so there is no trying again. */
     if (!writer->ok)
@@ -34,8 +35,8 @@ static void on_written(void *context)
             writer->error.text);
     store_end_flush(writer->store);
     writer->store = NULL;
-    writer->done(writer->replica);
-    replica_settle(writer->replica);
+    writer->done(replica);
+    replica_settle(replica);
 }
 
 void writer_start(struct writer *writer, struct store *store, const void *note)

@@ -201,7 +201,11 @@ void replica_set_policy(struct replica *replica, const struct replica_policy *po
 {
     if (policy->election_timeout_ms != replica->policy.election_timeout_ms)
         raft_set_election_timeout(&replica->raft, (unsigned)policy->election_timeout_ms);
-    replica->policy = *policy;
+    replica->policy =
+        (struct replica_policy){policy->election_timeout_ms, policy->checkpoint_entries};
+    text_clear(&replica->listed);
+    for (size_t i = 0; i < policy->head_count; i++)
+        text_add(&replica->listed, policy->heads[i]->name, strlen(policy->heads[i]->name) + 1);
     peers_follow(replica, policy->heads, policy->head_count);
 }
 
@@ -217,7 +221,7 @@ struct replica_status replica_status(const struct replica *replica)
     unsigned leaving = 0;
 
     EACH_MEMBER (member, replica)
-        leaving += !find_head(replica->policy.heads, replica->policy.head_count, member->address);
+        leaving += !is_listed(replica, member->address);
 
     if (!self || self->role != RAFT_VOTER)
         role = "joining";

@@ -76,7 +76,7 @@ struct replica *replica_open(struct host *host, const struct replica_handlers *h
 /* Calls `load`, and goes on from there. */
 void replica_start(struct replica *replica);
 
-/* Call from `load` and `apply`. What it points at must last until the next call. */
+/* Call from `load` and `apply`. */
 void replica_set_policy(struct replica *replica, const struct replica_policy *policy);
 
 /* Takes over a link from another head, whose first message was `hello`. */

@@ -1,7 +1,7 @@
 /* create.h - lay out a local cluster. These start nothing, and end the program if they fail. */
 #pragma once
 
-#include "wire/wire.h"
+#include "net/config.h"
 
 /* A size of 0 is left for the node to detect. */
 struct cluster_shape {
