@@ -134,14 +134,15 @@ static void receive_request_vote(struct peer *peer, const RaftMessage *message)
     bool standby = self && self->role != RAFT_VOTER;
 
     /* Whoever asks has made us a voter, perhaps in an entry that only a new leader can bring us.
-     * libraft would refuse until it has that entry (against Ongaro's thesis, section 4.1). */
+     * libraft would refuse until it has that entry (against Ongaro's thesis, section 4.1). It would
+     * also stay loyal to its last leader for ever, since a member with no vote never times out. */
     if (standby)
         self->role = RAFT_VOTER;
     deliver(peer->replica, message->from, peer->name,
             (struct raft_message){
                 RAFT_REQUEST_VOTE,
                 .request_vote = {0, message->term, message->from, request->last_index,
-                                 request->last_term, request->disrupt_leader, request->pre_vote},
+                                 request->last_term, request->disrupt_leader || standby, request->pre_vote},
             });
     if (standby)
         self->role = RAFT_STANDBY;
