@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON := /usr/bin/python3
+HARNESS = MUSTER_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(CURDIR)/tests/e2e $(PYTHON)
 JOBS := $(shell nproc)
 VERSION := $(shell sed -n 's/.*MUSTER_VERSION "\(.*\)"/\1/p' src/base/version.h)
 SONAME := libmuster.so.0
@@ -28,7 +29,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test next-head check sanitize lint format bench install clean
+.PHONY: all help packages demo test next-head check sim jepsen mutants sanitize lint format bench install clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -55,12 +56,24 @@ test: ## install what is missing, build, and run the unit and end-to-end tests
 next-head:
 	@$(MAKE) BUILD=$(BUILD)/next CPPFLAGS=-DFORMAT_VERSION=2 $(BUILD)/next/bin/musterd
 
-check: all $(UNIT_TESTS) next-head
+check: all $(UNIT_TESTS) next-head $(BUILD)/tests/sim
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
-	MUSTER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n 3 $(or $(TESTS),tests)
+	@set -e; for seed in $$(sed 's/#.*//' tests/sim/seeds); do $(BUILD)/tests/sim $$seed 1; done
+	$(BUILD)/tests/sim 1 400 $(JOBS)
+	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),tests jepsen)
 
-sanitize: ## run the tests under ASan and UBSan
+sim: $(BUILD)/tests/sim ## simulate SEEDS=N clusters under faults, or replay SEED=N
+	$< $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),1000) $(JOBS))
+
+jepsen: all $(BUILD)/lib/synced.so ## attack real clusters (root); ARGS=--help shows how to pick cells
+	$(HARNESS) jepsen/run.py $(ARGS)
+
+mutants: ## show that the attacks catch planted bugs (root)
+	$(HARNESS) jepsen/mutants.py
+
+sanitize: ## run the tests, and a short mix of attacks, under ASan and UBSan
 	@$(MAKE) -s -j$(JOBS) $(SANITIZE) check
+	@$(MAKE) -s $(SANITIZE) jepsen ARGS='--topology trio pair --nemesis mixed --seconds 15'
 
 lint: ## check format, layering, warnings, Python and shell
 	@tests/tools/install-packages build test lint
@@ -68,13 +81,13 @@ lint: ## check format, layering, warnings, Python and shell
 	@tests/tools/lint $(BUILD) $(SOURCE_FLAGS) $(WARNINGS)
 
 format: all ## format the C, and write docs/attributes.md afresh
-	clang-format -i $$(find src include tests -name '*.[ch]')
+	clang-format -i $$(find src include tests jepsen -name '*.[ch]')
 	$(BUILD)/bin/musterd --attributes > docs/attributes.md
 
 bench: ## measure failover, and count elections under load (7 minutes)
 	@tests/tools/install-packages build test
 	@$(MAKE) -s -j$(JOBS) all
-	MUSTER_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/failover.py
+	$(HARNESS) tests/bench/failover.py
 
 install: all ## install under DESTDIR and PREFIX
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS:%=$(BUILD)/bin/%)
@@ -126,5 +139,16 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world
     $(call archives,cli/pbs client sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/lib/synced.so: jepsen/synced.c
+	@mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) -O2 -fPIC -shared -o $@ $<
+
+# Its own files come first, and so stand in for the loop, the links, the disk and the spool.
+$(BUILD)/tests/sim: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/sim/*.c)) \
+    $(call archives,head agent replica sched store model net wire base)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS) \
+	    -Wl,--wrap=make_directory,--wrap=file_exists,--wrap=remove_tree,--wrap=rename_durably
 
 -include $(shell find $(BUILD)/obj $(BUILD)/gen -name '*.d' 2>/dev/null)

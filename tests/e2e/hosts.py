@@ -5,12 +5,11 @@ A namespace lasts only as long as its processes, so nothing is left on the machi
 
 import os
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 from typing import Optional
 
-from cluster import BUILD, DISASTER, ROOT, Shell, is_alive, wait_for
+from cluster import BUILD, DISASTER, ROOT, Shell
 
 PRIVATE = {"etc": "/etc", "lib": "/var/lib", "log": "/var/log", "run": "/run", "root": "/root"}
 
@@ -60,9 +59,7 @@ class Host(Shell):
         return "".join(log.read_text(errors="replace") for log in self.files.glob("log/*.log"))
 
     def close(self) -> None:
-        os.kill(self.init, signal.SIGKILL)  # and with it, every process of the host
-        wait_for(lambda: not is_alive(self.init), f"{self.name} to end")
-        self.holder.communicate()
+        self.holder.communicate()  # its first process ends, and with that all others
 
 
 class Network:
@@ -106,12 +103,15 @@ class Network:
             if votes:
                 first.sh(f"muster head add {name}")
 
-    def close(self) -> None:
+    def dismantle(self) -> None:
         for host in self.hosts.values():
             host.close()
         self.holder.communicate()
-        logs = {name: host.log() for name, host in self.hosts.items()}
         shutil.rmtree(self.top)
+
+    def close(self) -> None:
+        logs = {name: host.log() for name, host in self.hosts.items()}
+        self.dismantle()
         for name, text in logs.items():
             print(f"--- {name}\n{text[-4000:]}")
         assert not any(DISASTER.search(text) for text in logs.values())

@@ -1,0 +1,127 @@
+"""Each checker yields the violations that it finds in a history."""
+
+import math
+from collections import Counter, defaultdict
+from typing import Iterator
+
+from history import History, Operation
+
+FIRST_VALUE = 600
+
+
+def no_job_lost(history: History) -> Iterator[str]:
+    ran = {(run.job, run.name) for run in history.runs}
+    for op in history.of("submit", "ok"):
+        if history.final_jobs.get(op.result) != op.argument:
+            yield f"{op.result} was printed for {op.argument}, and is gone or another job"
+        elif (op.result, op.argument) not in ran:
+            yield f"{op.result} never ran"
+
+
+def no_job_duplicated(history: History) -> Iterator[str]:
+    ids = defaultdict(set)
+    for job, name in [*history.final_jobs.items(), *((r.job, r.name) for r in history.runs)]:
+        ids[name].add(job)
+    for name, jobs in ids.items():
+        if len(jobs) > 1:
+            yield f"{name} became {sorted(jobs)}"
+    for op in history.of("submit", "fail"):
+        if op.argument in ids:
+            yield f"{op.argument} was refused, and exists"
+
+
+def no_job_started_twice(history: History) -> Iterator[str]:
+    """No node is ever given up in a run, so no job has a right to a second attempt."""
+    for job, count in Counter(run.job for run in history.runs).items():
+        if count > 1:
+            yield f"{job} started {count} times"
+
+
+def register_is_linearizable(history: History) -> Iterator[str]:
+    """Every write has a value of its own, so the test of Gibbons and Korach (1997) applies.
+
+    A value's zone lies between the earliest end and the latest start among its write and reads. If
+    the end comes first, the register must hold the value throughout the zone. If not, it must hold
+    it at some point of it.
+    """
+    first = Operation("write", FIRST_VALUE, -2, -1, "ok")
+    writes = {op.argument: op for op in [first, *history.of("write", "ok", "unknown")]}
+    reads = defaultdict(list)
+    for read in history.of("read", "ok"):
+        if read.result in writes and writes[read.result].start <= read.end:
+            reads[read.result].append(read)
+        else:
+            yield f"{read.result} was read at {read.end:.3f}, and had not been written"
+
+    throughout, at_some_point = [], []
+    for value, write in writes.items():
+        end = min([write.end if write.outcome == "ok" else math.inf, *(r.end for r in reads[value])])
+        start = max(op.start for op in [write, *reads[value]])
+        if end < start:
+            throughout.append((end, start, value))
+        else:
+            at_some_point.append((start, end, value))
+
+    throughout.sort()
+    for (_, until, value), (since, _, other) in zip(throughout, throughout[1:]):
+        if since < until:
+            yield f"the register holds both {value} and {other} at {since:.3f}"
+    for start, end, value in at_some_point:
+        for since, until, other in throughout:
+            if since < start and end < until:
+                yield f"{other} was still read after {value} had been written at {end:.3f}"
+
+
+def no_stale_qstat(history: History) -> Iterator[str]:
+    """A job is asked about only after its id was printed. Its state only moves forward."""
+    progress = {"Q": 0, "R": 1, "F": 2}
+    seen = defaultdict(list)
+    for op in history.of("stat", "ok"):
+        if op.result in progress:
+            seen[op.argument].append(op)
+        else:
+            yield f"qstat said of {op.argument}: {op.result}"
+    for job, ops in seen.items():
+        for earlier in ops:
+            for later in ops:
+                if earlier.end < later.start and progress[earlier.result] > progress[later.result]:
+                    yield f"{job} was {earlier.result}, and then {later.result}"
+
+
+def no_oversubscription(history: History) -> Iterator[str]:
+    changes = [(run.start, run.cpus, run.node) for run in history.runs if run.end]
+    changes += [(run.end, -run.cpus, run.node) for run in history.runs if run.end]
+    used: Counter[str] = Counter()
+    for moment, cpus, node in sorted(changes):
+        used[node] += cpus
+        if used[node] > history.node_cpus:
+            yield f"{node} had {used[node]} CPUs in use at {moment:.3f}"
+
+
+def heads_agree(history: History) -> Iterator[str]:
+    hashes: dict[int, str] = {}
+    for index, digest in history.states:
+        if hashes.setdefault(index, digest) != digest:
+            yield f"the heads' states differ at entry {index}"
+
+
+def availability_returns(history: History) -> Iterator[str]:
+    if not history.recovered:
+        yield "the cluster did not recover when the faults had ended"
+    for kind in "submit", "stat", "write", "read":
+        if not history.of(kind, "ok"):
+            yield f"no {kind} ever succeeded, so the run shows nothing"
+
+
+def no_daemon_aborts(history: History) -> Iterator[str]:
+    yield from history.disasters
+
+
+CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, register_is_linearizable,
+            no_stale_qstat, no_oversubscription, heads_agree, availability_returns,
+            no_daemon_aborts]
+
+
+def check(history: History) -> dict[str, list[str]]:
+    """The violations, under the name of each checker that found any."""
+    return {checker.__name__: found for checker in CHECKERS if (found := list(checker(history)))}

@@ -1,0 +1,63 @@
+"""Each checker has histories that it must reject."""
+
+import pytest
+
+from checkers import CHECKERS, check
+from history import History, Operation, Run
+
+
+def sound():
+    return History(
+        node_cpus=2,
+        operations=[
+            Operation("submit", "a", 0, 1, "ok", "1"), Operation("submit", "b", 0, 9, "unknown"),
+            Operation("submit", "c", 0, 1, "fail"),
+            Operation("stat", "1", 2, 5, "ok", "F"), Operation("stat", "1", 3, 6, "ok", "R"),
+            Operation("write", 1, 0, 3, "ok"), Operation("write", 2, 2, 4, "ok"),
+            Operation("write", 3, 0, 1, "unknown"), Operation("write", 4, 0, 1, "fail"),
+            Operation("read", None, 1, 2, "ok", 600), Operation("read", None, 5, 6, "ok", 1),
+            Operation("read", None, 7, 8, "ok", 3)],
+        runs=[Run("1", "a", "n1", 2, 1, 2), Run("2", "b", "n1", 1, 2, 3)],
+        final_jobs={"1": "a", "2": "b"}, states=[(5, "x"), (5, "x"), (6, "y")])
+
+
+def seeing(*fields):
+    return lambda history: history.operations.append(Operation(*fields))
+
+
+FLAWS = [
+    ("no_job_lost", lambda history: history.final_jobs.pop("1")),
+    ("no_job_lost", lambda history: history.runs.pop(0)),
+    ("no_job_lost", seeing("submit", "d", 0, 1, "ok", "1")),
+    ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "a"})),
+    ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "c"})),
+    ("no_job_started_twice", lambda history: history.runs.append(Run("1", "a", "n2", 1, 5))),
+    ("register_is_linearizable", seeing("read", None, 5, 6, "ok", 600)),
+    ("register_is_linearizable", seeing("read", None, 9, 10, "ok", 1)),
+    ("register_is_linearizable", seeing("read", None, 6.2, 6.8, "ok", 2)),
+    ("register_is_linearizable", seeing("read", None, 9, 10, "ok", 4)),
+    ("register_is_linearizable", seeing("read", None, 0, 1, "ok", 2)),
+    ("register_is_linearizable", seeing("write", 5, 3.5, 4.5, "ok")),
+    ("no_stale_qstat", seeing("stat", "1", 7, 8, "ok", "R")),
+    ("no_stale_qstat", seeing("stat", "1", 2, 3, "ok", "unknown job")),
+    ("no_oversubscription", lambda history: history.runs.append(Run("3", "d", "n1", 2, 2.5, 4))),
+    ("heads_agree", lambda history: history.states.append((6, "z"))),
+    ("availability_returns", lambda history: setattr(history, "recovered", False)),
+    ("availability_returns", lambda history: history.operations.clear()),
+    ("no_daemon_aborts", lambda history: history.disasters.append("head1 aborted")),
+]
+
+
+def test_a_sound_history_passes():
+    assert check(sound()) == {}
+
+
+@pytest.mark.parametrize("checker, spoil", FLAWS)
+def test_a_flawed_history_is_rejected_by_its_checker(checker, spoil):
+    history = sound()
+    spoil(history)
+    assert list(check(history)) == [checker]
+
+
+def test_every_checker_is_shown_to_fail():
+    assert {name for name, _ in FLAWS} == {checker.__name__ for checker in CHECKERS}

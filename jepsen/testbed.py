@@ -1,0 +1,113 @@
+"""A cluster of namespaces whose daemons are our children, so that we see how each one ends."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+from cluster import BUILD, DISASTER, wait_for
+from hosts import Host, Network
+
+TOPOLOGIES = {
+    "trio": {"head1": "head", "head2": "head", "head3": "head"},
+    "five": {f"head{number}": "head" for number in range(1, 6)},
+    "pair": {"head1": "head", "head2": "head", "witness": "witness"},
+}
+OTHERS = {"n1": "node", "n2": "node", "login1": "login", "login2": "login"}
+NODE_CPUS = 3
+STEPPED_ASIDE = 78
+SANITIZED = BUILD.name == "sanitize"
+
+
+class Testbed:
+    def __init__(self, topology: str) -> None:
+        self.roles = {**TOPOLOGIES[topology], **OTHERS}
+        self.network = Network(*self.roles)
+        self.heads = [self.network[name] for name in TOPOLOGIES[topology]]
+        self.nodes = [self.network["n1"], self.network["n2"]]
+        self.logins = [self.network["login1"], self.network["login2"]]
+        self.admin = self.logins[0]
+        self.daemons: dict[str, "subprocess.Popen[bytes]"] = {}
+        self.disasters: list[str] = []
+
+    def deploy(self) -> None:
+        first = self.heads[0]
+        shutil.copy(BUILD / "lib/synced.so", self.network.prefix / "lib")
+        listing = "".join(f"[{'witness' if host.name == 'witness' else 'heads'}]\n"
+                          f"{host.name} = {host.ipv4}\n" for host in self.heads)
+        (first.files / "etc/muster").mkdir(exist_ok=True)
+        (first.files / "etc/muster/muster.conf").write_text(
+            f"[host]\ndirectory = /var/lib/muster\nsocket = /run/muster/socket\n{listing}")
+        for host in self.heads:
+            host.sh("mkdir /var/lib/muster /var/lib/synced; echo +0 > /run/skew;"
+                    "mount -t tmpfs -o size=64m state /var/lib/muster")
+        first.run("env", *self.preloads(), "muster", "init")
+        self.start(first)
+        for name, role in list(self.roles.items())[1:]:
+            first.sh(f"muster enroll {name} --role {role}; scp {name}.bundle {name}:")
+            self.network[name].sh(f"muster join {name}.bundle; printf '[node]\\nncpus = {NODE_CPUS}"
+                                  "\\n' >> /etc/muster/muster.conf")
+            self.start(self.network[name])
+        self.admin.await_agreement()
+        self.admin.qmgr("set server root_jobs = true, node_down_after = 2, checkpoint_entries = 16")
+
+    @staticmethod
+    def preloads() -> list[str]:
+        """libfaketime and the sanitizers hang each other, so those runs have true clocks."""
+        libraries = [] if SANITIZED else list(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+        assert SANITIZED or libraries, "libfaketime is missing; run `make packages`"
+        return ["LD_PRELOAD=" + " ".join(map(str, ["/usr/local/lib/synced.so", *libraries])),
+                "ASAN_OPTIONS=verify_asan_link_order=0", "FAKETIME_TIMESTAMP_FILE=/run/skew",
+                "FAKETIME_CACHE_DURATION=1", "FAKETIME_DONT_FAKE_MONOTONIC=1"]
+
+    def start(self, host: Host) -> None:
+        if self.is_running(host):
+            return
+        is_head = host in self.heads
+        variables = self.preloads() if is_head else []
+        with open(host.files / "log/daemon.log", "a") as log:
+            self.daemons[host.name] = subprocess.Popen(
+                [*host.prefix, "env", *variables, "/usr/local/bin/"
+                 + ("musterd" if is_head else "muster-node")],
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={"PATH": "/usr/bin:/bin"})
+
+    def is_running(self, host: Host) -> bool:
+        """Notes a daemon that has ended without our doing, unless a full disk excuses it."""
+        daemon = self.daemons.get(host.name)
+        if daemon and daemon.poll() is not None:
+            if daemon.returncode != STEPPED_ASIDE or "when the disk has room" not in host.log()[-300:]:
+                self.disasters.append(f"{host.name} ended with {daemon.returncode}")
+            del self.daemons[host.name]
+        return host.name in self.daemons
+
+    def signal(self, host: Host, number: int) -> None:
+        """nsenter has forked the daemon, and stops and ends with it."""
+        def child() -> object:
+            found = subprocess.run(["pgrep", "-P", str(self.daemons[host.name].pid)],
+                                   capture_output=True).stdout
+            return found or not self.is_running(host)
+
+        if self.is_running(host) and (pid := wait_for(child, "the daemon")) is not True:
+            os.kill(int(pid), number)
+            if number != signal.SIGSTOP:
+                self.daemons[host.name].send_signal(signal.SIGCONT)
+
+    def kill(self, *hosts: Host) -> None:
+        for host in hosts:
+            self.signal(host, signal.SIGKILL)
+        for host in hosts:
+            if daemon := self.daemons.pop(host.name, None):
+                daemon.wait()
+
+    def audit_daemons(self) -> list[str]:
+        for host in self.network.hosts.values():
+            self.is_running(host)
+            self.disasters += [f"{host.name}: {found[0]}" for found in DISASTER.finditer(host.log())]
+        return self.disasters
+
+    def close(self, results: Path) -> None:
+        for host in self.network.hosts.values():
+            (results / f"{host.name}.log").write_text(host.log())
+        self.kill(*self.network.hosts.values())
+        self.network.dismantle()

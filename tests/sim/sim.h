@@ -1,0 +1,113 @@
+/* sim.h - a whole cluster in one process, on a simulated clock, network and disk, from one seed.
+ *
+ * The files here stand in for loop.h, link.h, disk.h and spool.h at link time. All above those is
+ * the product's own code. Each seed runs in a process of its own, so nothing needs to be torn down:
+ * a host that crashes is simply abandoned. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "base/alloc.h"
+#include "head/head.h"
+#include "net/timer.h"
+
+enum {
+    MAX_BOXES = 10,
+    MAX_JOBS = 512,
+    NODE_CPUS = 3,
+};
+
+/* A simulated machine. */
+struct box {
+    struct identity identity;
+    struct host *host; /* NULL while its daemon is down */
+    struct head *head;
+    unsigned run; /* counts the daemon's lives; what an earlier one left undone stays so */
+    bool powered_off, frozen, disk_full, write_failed, slow_disk;
+    int64_t monotonic_skew_ms, wall_skew_ms;
+    bool cut_from[MAX_BOXES]; /* it hears nothing from those */
+
+    const struct link_handlers *listener;
+    void *listener_context;
+    struct link *links;
+    struct spool *spool;
+    uint64_t checked_index;
+};
+
+struct sim {
+    uint64_t seed;
+    bool verbose;
+    int64_t now_ms;
+    bool calm; /* the faults are over */
+    struct box boxes[MAX_BOXES];
+    size_t box_count, head_count; /* the heads come first */
+    HeadRecord *heads[MAX_HEADS];
+    struct box *current; /* whose code is running, or NULL */
+    jmp_buf daemon_died;
+
+    int64_t loss_percent, delay_ms; /* of the network */
+    bool nodes_may_fail;            /* so that jobs may rightly be lost */
+};
+
+extern struct sim sim;
+
+#define EACH_BOX(it) for (struct box *it = sim.boxes; it < sim.boxes + sim.box_count; it++)
+#define EACH_HEAD(it) for (struct box *it = sim.boxes; it < sim.boxes + sim.head_count; it++)
+
+/* main.c */
+void cover(const char *what); /* counts it over all seeds; `what` is a literal */
+__attribute__((format(printf, 1, 2))) void trace(const char *format, ...);
+__attribute__((noreturn, format(printf, 1, 2))) void violation(const char *format, ...);
+
+/* loop.c */
+uint64_t random_bits(void);
+int64_t between(int64_t least, int64_t most);
+bool chance(int64_t percent);
+void events_init(void);
+
+/* With a box, it runs as that box's daemon: not while that is frozen, and never if it dies first.
+ */
+void later(struct box *box, int64_t delay_ms, loop_fn *call, void *context);
+
+/* Runs the next event or timer. Returns the box that it ran as, or NULL. */
+struct box *step(void);
+
+/* network.c */
+struct link *connect_user(struct box *relay, const struct link_handlers *handlers, void *context);
+void sever_links(struct box *box, bool silently);
+void reset_some_link(void);
+
+/* disk.c */
+void wipe_disk(const struct box *box);
+
+/* spool.c */
+void reboot_node(struct box *box);
+int64_t exit_status_of(uint64_t job_id);
+
+/* cluster.c */
+struct box *box_named(const char *name);
+struct box *some_head(void);
+struct box *some_box(enum role role);
+struct box *leading_box(void); /* the one of the highest term, or NULL */
+void build_cluster(void);
+void start_daemon(struct box *box);
+void crash(struct box *box, bool power_loss);
+
+/* users.c */
+void start_users(void);
+void request_head_change(ChangeHead__Action action, const char *name);
+void request_takeover(const char *name);
+bool head_change_is_pending(void);
+size_t unanswered_requests(void);
+void check_acknowledged_jobs(const struct box *leader);
+void check_finished_jobs(const struct state *state);
+
+/* faults.c */
+void start_faults(void);
+void provoke(void); /* something delicate is under way, so a fault may follow at once */
+void end_faults(void);
+bool cluster_is_whole(void);
+
+/* invariants.c */
+void check_head(struct box *box);
+bool has_settled(void);

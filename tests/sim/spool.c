@@ -1,0 +1,156 @@
+/* spool.c - simulated shepherds. They outlive the agent and die with the node, and they are where a
+ * second start would be seen. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <utlist.h>
+
+#include "agent/spool.h"
+#include "sim/sim.h"
+
+struct leash {
+    struct box *box;
+    uint64_t job_id;
+    int64_t number;
+    Ending *ending;
+    struct attempt *attempt; /* as the agent of `run` knows it */
+    unsigned run;
+    struct leash *prev, *next;
+};
+
+struct spool {
+    struct leash *shepherds;
+    const struct spool_handlers *handlers;
+    void *context;
+    char boot[24];
+    uint64_t term;
+};
+
+static uint32_t started[MAX_JOBS]; /* a bit for each attempt */
+
+int64_t exit_status_of(uint64_t job_id)
+{
+    return (int64_t)(job_id % 100);
+}
+
+static void tell_agent(void *context)
+{
+    struct leash *shepherd = context;
+
+    shepherd->attempt->ending = wire_copy(shepherd->ending);
+    shepherd->box->spool->handlers->ended(shepherd->box->spool->context, shepherd->attempt);
+}
+
+static void end(struct leash *shepherd, Ending *ending)
+{
+    if (shepherd->ending) {
+        wire_free(ending);
+        return;
+    }
+    shepherd->ending = ending;
+    if (shepherd->run == shepherd->box->run)
+        later(shepherd->box, between(0, 5), tell_agent, shepherd);
+    else
+        cover("jobs that ended with no agent");
+}
+
+static void finish(void *context)
+{
+    struct leash *shepherd = context;
+    Ending *ending = WIRE_NEW(ending);
+
+    ending->exit_status = exit_status_of(shepherd->job_id);
+    end(shepherd, ending);
+}
+
+void reboot_node(struct box *box)
+{
+    struct spool *spool = box->spool;
+    struct leash *shepherd, *next;
+
+    /* Nothing was synced, so any part of the spool may be gone. */
+    DL_FOREACH_SAFE (spool->shepherds, shepherd, next) {
+        end(shepherd, lost_ending("its node has restarted"));
+        if (chance(50))
+            DL_DELETE(spool->shepherds, shepherd);
+    }
+    if (chance(50))
+        spool->term = 0;
+    snprintf(spool->boot, sizeof spool->boot, "%" PRIx64, random_bits());
+}
+
+struct spool *spool_open(struct host *host, const struct spool_handlers *handlers, void *context,
+                         struct error *error)
+{
+    struct box *box = sim.current;
+    struct leash *shepherd;
+
+    (void)host, (void)error;
+    if (!box->spool) {
+        box->spool = NEW(struct spool);
+        reboot_node(box);
+    }
+    box->spool->handlers = handlers;
+    box->spool->context = context;
+    DL_FOREACH (box->spool->shepherds, shepherd) {
+        shepherd->attempt = handlers->found(context, shepherd->job_id, shepherd->number);
+        shepherd->attempt->leash = shepherd;
+        shepherd->attempt->ending = shepherd->ending ? wire_copy(shepherd->ending) : NULL;
+        shepherd->run = box->run;
+    }
+    return box->spool;
+}
+
+const char *spool_boot(const struct spool *spool)
+{
+    return spool->boot;
+}
+
+uint64_t spool_term(const struct spool *spool)
+{
+    return spool->term;
+}
+
+bool spool_save_term(struct spool *spool, uint64_t term, struct error *error)
+{
+    (void)error;
+    spool->term = term;
+    return true;
+}
+
+bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
+                 struct error *error)
+{
+    struct leash *shepherd = attempt->leash = NEW(struct leash);
+    uint32_t bit = 1U << attempt->number;
+
+    (void)error;
+    trace("starts job %" PRIu64 ", attempt %" PRId64, attempt->job_id, attempt->number);
+    if (started[attempt->job_id] & (launch->job->rerunnable ? bit : ~0U))
+        violation("job %" PRIu64 " was started twice", attempt->job_id);
+    started[attempt->job_id] |= bit;
+    cover(attempt->number == 1 ? "jobs started" : "jobs started again after a node's failure");
+
+    *shepherd = (struct leash){sim.current, attempt->job_id, attempt->number,
+                               NULL,        attempt,         sim.current->run};
+    DL_APPEND(spool->shepherds, shepherd);
+    later(NULL, between(1, chance(80) ? 100 : 1500), finish, shepherd);
+    return true;
+}
+
+void spool_order(struct spool *spool, struct attempt *attempt)
+{
+    Ending *ending =
+        attempt->order == ORDER_KILL ? lost_ending("it was replaced") : WIRE_NEW(ending);
+
+    (void)spool;
+    if (attempt->order == ORDER_KILL && !sim.nodes_may_fail)
+        violation("job %" PRIu64 " was killed, though no node has failed", attempt->job_id);
+    ending->stopped = attempt->order == ORDER_STOP;
+    end(attempt->leash, ending);
+}
+
+void spool_forget(struct spool *spool, struct attempt *attempt)
+{
+    if (attempt->leash)
+        DL_DELETE(spool->shepherds, attempt->leash);
+}

@@ -1,0 +1,345 @@
+/* users.c - simulated commands, which like the library ask again until they are answered, and what
+ * their answers oblige the cluster to. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "model/history.h"
+#include "sim/sim.h"
+
+enum {
+    RETRY_MS = 50
+};
+
+struct call {
+    Request *request;
+    struct box *relay;
+    void (*judge)(const struct call *call, const Reply *reply);
+    int64_t number; /* the submission's, the value written, or the least that may be read */
+};
+
+/* The attribute that serves as a register. Each write adds one, so a repeated write shows too. */
+#define REGISTER "fence_delay"
+enum {
+    REGISTER_AT_FIRST = 5
+};
+
+static struct {
+    size_t unanswered;
+    int64_t submitted, acknowledged;
+    int64_t submission_of[MAX_JOBS]; /* by job id; 0 if that has not been printed */
+    uint64_t known_by[MAX_JOBS];     /* an index by which it had been applied */
+    uint64_t highest_id;
+    int64_t adds_asked, adds_seen;
+    int head_changes;
+} users;
+
+static void send_call(void *context);
+
+static void on_reply(void *context, struct link *link, Message *message)
+{
+    struct call *call = context;
+
+    if (message->reply->waiting)
+        return;
+    link_close(link);
+    users.unanswered--;
+    trace("request %s is answered: %d %s %s", call->request->id, message->reply->status,
+          message->reply->job, message->reply->text);
+    if (call->judge)
+        call->judge(call, message->reply);
+    wire_free(call->request);
+    free(call);
+}
+
+static void on_closed(void *context, struct link *link, bool refused, const char *why)
+{
+    (void)link, (void)refused, (void)why;
+    later(NULL, RETRY_MS, send_call, context);
+}
+
+static void send_call(void *context)
+{
+    static const struct link_handlers handlers = {NULL, on_reply, on_closed};
+    struct call *call = context;
+    struct link *link = connect_user(call->relay, &handlers, call);
+
+    if (link)
+        link_send(link, &MESSAGE(REQUEST, request, call->request));
+    else
+        later(NULL, RETRY_MS, send_call, call);
+}
+
+static void call(Request request, void (*judge)(const struct call *, const Reply *), int64_t number)
+{
+    static unsigned calls;
+    struct call *call = NEW(struct call);
+
+    *call = (struct call){wire_copy(&request), some_box(ROLE_LOGIN), judge, number};
+    wire_printf(&call->request->id, "%u", ++calls);
+    users.unanswered++;
+    send_call(call);
+}
+
+static Request change_request(Change *change)
+{
+    Request request = REQUEST__INIT;
+
+    request.kind_case = REQUEST__KIND_CHANGE;
+    request.change = change;
+    return request;
+}
+
+static void query(Kind kind, const char *name, void (*judge)(const struct call *, const Reply *),
+                  int64_t number)
+{
+    Request request = REQUEST__INIT;
+    Query query = QUERY__INIT;
+
+    query.kind = kind;
+    query.name = lend(name);
+    query.history = true;
+    request.kind_case = REQUEST__KIND_QUERY;
+    request.query = &query;
+    call(request, judge, number);
+}
+
+static Setting *setting(const char *name, Setting__Operation operation, const char *format,
+                        int64_t number)
+{
+    Setting *made = WIRE_NEW(setting);
+
+    made->operation = operation;
+    wire_set(&made->name, name);
+    wire_printf(&made->value, "%s%" PRId64, format, number);
+    return made;
+}
+
+static void expect_success(const struct call *call, const Reply *reply)
+{
+    if (reply->status != STATUS__OK)
+        violation("request %s failed: %s", call->request->id, reply->text);
+}
+
+static const Value *value_in(const Reply *reply, const char *name)
+{
+    for (size_t i = 0; i < reply->objects[0]->n_values; i++)
+        if (same(reply->objects[0]->values[i]->name, name))
+            return reply->objects[0]->values[i];
+    violation("an answer lacks %s", name);
+}
+
+static void judge_job(const struct call *call, const Reply *reply)
+{
+    expect_success(call, reply);
+    if (strtoll(value_in(reply, "Job_Name")->text, NULL, 10) != call->number)
+        violation("%s is another job now", reply->objects[0]->name);
+    if (same(value_in(reply, "job_state")->text, "Q") &&
+        strlen(value_in(reply, "comment")->text) <= strlen("Not Running: "))
+        violation("%s waits, and gives no reason", reply->objects[0]->name);
+    cover("reads of jobs");
+}
+
+static void judge_submission(const struct call *call, const Reply *reply)
+{
+    uint64_t id = strtoull(reply->job, NULL, 10);
+
+    /* Until both nodes have joined, the cluster may be too small for it. */
+    if (reply->status == STATUS__TOO_LARGE)
+        return;
+    expect_success(call, reply);
+    if (id >= MAX_JOBS || users.submission_of[id])
+        violation("id %" PRIu64 " was printed twice", id);
+    users.submission_of[id] = call->number;
+    users.acknowledged++;
+    users.highest_id = id > users.highest_id ? id : users.highest_id;
+    EACH_HEAD (box)
+        if (box->checked_index > users.known_by[id])
+            users.known_by[id] = box->checked_index;
+    cover("jobs acknowledged");
+    if (chance(30))
+        query(KIND__JOB, reply->job, judge_job, call->number);
+}
+
+static void submit(void)
+{
+    Submit *submit = WIRE_NEW(submit);
+    int64_t number = ++users.submitted;
+    bool wide = chance(15);
+    Setting *settings[] = {
+        setting("Job_Name", SETTING__OPERATION__SET, "", number),
+        setting("Rerunable", SETTING__OPERATION__SET, "", chance(70)),
+        setting("Resource_List.select", SETTING__OPERATION__SET,
+                wide ? "2:ncpus=" : "ncpus=", between(1, NODE_CPUS)),
+        setting("Resource_List.walltime", SETTING__OPERATION__SET, "", between(2, 9)),
+    };
+
+    ARRAY_EACH (each, settings)
+        APPEND(submit->settings, submit->n_settings, *each);
+    call(change_request(&CHANGE(SUBMIT, submit, submit)), judge_submission, number);
+    wire_free(submit);
+}
+
+static void configure(Setting *one, Setting *another,
+                      void (*judge)(const struct call *, const Reply *))
+{
+    Configure *configure = WIRE_NEW(configure);
+
+    APPEND(configure->settings, configure->n_settings, one);
+    if (another)
+        APPEND(configure->settings, configure->n_settings, another);
+    call(change_request(&CHANGE(CONFIGURE, configure, configure)), judge, 0);
+    wire_free(configure);
+}
+
+static void judge_read(const struct call *call, const Reply *reply)
+{
+    expect_success(call, reply);
+
+    int64_t adds = value_in(reply, REGISTER)->number - REGISTER_AT_FIRST;
+
+    if (adds < call->number || adds > users.adds_asked)
+        violation("a read saw %" PRId64 " writes, not %" PRId64 " to %" PRId64, adds, call->number,
+                  users.adds_asked);
+    users.adds_seen = adds > users.adds_seen ? adds : users.adds_seen;
+    cover("reads of the register");
+}
+
+static void read_register(void)
+{
+    query(KIND__SERVER, "", judge_read, users.adds_seen);
+}
+
+static void judge_write(const struct call *call, const Reply *reply)
+{
+    static int64_t answered;
+
+    expect_success(call, reply);
+    if (++answered > users.adds_seen)
+        users.adds_seen = answered;
+    read_register();
+}
+
+static void touch_some_job(void)
+{
+    uint64_t id =
+        (uint64_t)between((int64_t)users.highest_id > 3 ? (int64_t)users.highest_id - 3 : 0,
+                          (int64_t)users.highest_id);
+    DeleteJob deletion = DELETE_JOB__INIT;
+    char name[24];
+
+    snprintf(name, sizeof name, "%" PRIu64, id);
+    deletion.job = name;
+    if (users.submission_of[id] && chance(40))
+        call(change_request(&CHANGE(DELETE_JOB, delete_job, &deletion)), NULL, 0);
+    else if (users.submission_of[id])
+        query(KIND__JOB, name, judge_job, users.submission_of[id]);
+}
+
+static void act(void *unused)
+{
+    int64_t choice = between(0, 99);
+
+    if (sim.calm)
+        return;
+    if (choice < 50) {
+        submit();
+    } else if (choice < 70) {
+        users.adds_asked++;
+        configure(setting(REGISTER, SETTING__OPERATION__ADD, "", 1), NULL, judge_write);
+    } else if (choice < 85) {
+        read_register();
+    } else {
+        touch_some_job();
+    }
+    later(NULL, chance(30) ? between(0, 3) : between(20, 400), act, unused);
+}
+
+void start_users(void)
+{
+    configure(
+        setting("checkpoint_entries", SETTING__OPERATION__SET, "", between(1, 12)),
+        setting("node_fail_requeue", SETTING__OPERATION__SET, "", sim.nodes_may_fail ? -1 : 0),
+        expect_success);
+    configure(setting("node_down_after", SETTING__OPERATION__SET, "", between(1, 4)), NULL,
+              expect_success);
+    later(NULL, 0, act, NULL);
+}
+
+static void judge_head_change(const struct call *call, const Reply *reply)
+{
+    users.head_changes--;
+    if (call->number == CHANGE_HEAD__ACTION__REMOVE)
+        cover(reply->status == STATUS__OK ? "heads removed" : "removals refused");
+}
+
+void request_head_change(ChangeHead__Action action, const char *name)
+{
+    ChangeHead change = CHANGE_HEAD__INIT;
+
+    change.action = action;
+    change.name = change.address = lend(name);
+    users.head_changes++;
+    call(change_request(&CHANGE(CHANGE_HEAD, change_head, &change)), judge_head_change, action);
+}
+
+/* The relay does not send this again, and the library would time out, so nobody waits for it. */
+static void judge_takeover(const struct call *call, const Reply *reply)
+{
+    (void)call, (void)reply;
+    users.unanswered++;
+}
+
+void request_takeover(const char *name)
+{
+    Request request = REQUEST__INIT;
+
+    request.kind_case = REQUEST__KIND_TAKEOVER;
+    request.takeover = lend(name);
+    call(request, judge_takeover, 0);
+    users.unanswered--;
+}
+
+bool head_change_is_pending(void)
+{
+    return users.head_changes > 0;
+}
+
+size_t unanswered_requests(void)
+{
+    return users.unanswered;
+}
+
+void check_acknowledged_jobs(const struct box *leader)
+{
+    const struct state *state = leader->head->state;
+
+    if ((int64_t)state->server->last_job_id > users.submitted)
+        violation("there are more jobs than submissions");
+    for (uint64_t id = 1; id <= users.highest_id; id++)
+        if (users.submission_of[id] && leader->checked_index >= users.known_by[id] &&
+            !state_job(state, id) && !history_has(state, id))
+            violation("job %" PRIu64 " was acknowledged, and is lost", id);
+}
+
+void check_finished_jobs(const struct state *state)
+{
+    if ((int64_t)state->server->last_job_id != users.acknowledged ||
+        state->server->fence_delay_s != REGISTER_AT_FIRST + users.adds_asked)
+        violation("a request took effect twice, or not at all");
+    for (uint64_t id = 1; id <= state->server->last_job_id; id++) {
+        JobRecord *job = history_load(state, id);
+
+        if (!job || strtoll(job->name, NULL, 10) != users.submission_of[id])
+            violation("job %" PRIu64 " is not what was submitted under that id", id);
+        if (job->deleted)
+            cover("jobs deleted");
+        else if (job->ending->cause == ENDING__CAUSE__EXITED
+                     ? job->ending->exit_status != exit_status_of(id)
+                     : job->rerunnable)
+            violation("job %" PRIu64 " has the wrong ending", id);
+        else if (!sim.nodes_may_fail &&
+                 (job->attempt != 1 || job->ending->cause != ENDING__CAUSE__EXITED))
+            violation("job %" PRIu64 " noticed a fault, though no node has failed", id);
+        wire_free(job);
+    }
+}
