@@ -41,5 +41,10 @@ struct path {
 struct path path_in(const char *directory, const char *name);
 struct path directory_of(const char *path);
 
-/* Drops a leading byte order mark, and the CR of each CRLF. */
+/* It comes with text that is copied from a web page, and looks like any other space. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define RETYPE_SPACES "it holds a no-break space; type its spaces again"
+
+/* Drops a leading byte order mark, and makes lines that end with CRLF, or all with CR, end with LF.
+ */
 void text_to_unix(struct text *text);

@@ -134,6 +134,16 @@ char *trim(char *string)
     return string;
 }
 
+char *unquote(char *string)
+{
+    char *close = *string == '"' || *string == '\'' ? strchr(string + 1, *string) : NULL;
+
+    if (!close || close[1])
+        return string;
+    *close = '\0';
+    return string + 1;
+}
+
 static bool is_control(char c)
 {
     return (unsigned char)c < ' ' || c == '\x7f';

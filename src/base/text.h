@@ -57,6 +57,7 @@ char *text_take(struct text *text);
 
 /* These work in place, and return where the result starts. */
 char *trim(char *string);
+char *unquote(char *string);        /* if quotes enclose all of it */
 char *make_printable(char *string); /* control characters become '?' */
 
 bool is_printable(const char *string);

@@ -30,6 +30,42 @@ struct takeover {
     struct error trouble;
 };
 
+static bool removes_head(const void *name, struct bytes packed)
+{
+    Entry *entry = must(WIRE_UNPACK(entry, packed));
+    bool found = false;
+
+    for (size_t i = 0; i < entry->n_commands && !found; i++) {
+        Command *command = must(WIRE_UNPACK(command, bytes_of(entry->commands[i])));
+        const Change *change =
+            command->kind_case == COMMAND__KIND_USER ? command->user->change : NULL;
+
+        found = change && change->verb_case == CHANGE__VERB_CHANGE_HEAD &&
+                change->change_head->action == CHANGE_HEAD__ACTION__REMOVE &&
+                same(change->change_head->name, name);
+        wire_free(command);
+    }
+    wire_free(entry);
+    return found;
+}
+
+/* Once a head's removal is committed, its partner goes on without it and may never tell it so. But
+ * the pair could commit the removal only with both, so this head has at least that entry. */
+static bool go_alone(const struct head *head, struct error *error)
+{
+    const ServerRecord *server = head->state->server;
+    const char *name = head->host->identity->name;
+
+    if (replica_pair(head->replica).partner &&
+        (!find_head(server->heads, server->n_heads, name) ||
+         replica_has_unapplied(head->replica, removes_head, name)))
+        return fail(error,
+                    "%s was being removed, so it may lack jobs that were acknowledged; bring back "
+                    "the other head, or restore a backup",
+                    name);
+    return replica_take_over(head->replica, error);
+}
+
 struct outcome takeover_by_hand(struct takeover *takeover, const Caller *caller)
 {
     struct head *head = takeover->head;
@@ -40,7 +76,7 @@ struct outcome takeover_by_hand(struct takeover *takeover, const Caller *caller)
         outcome = require_manager(head->state, caller);
     if (refused(&outcome))
         return outcome;
-    if (!replica_take_over(head->replica, &outcome.reason))
+    if (!go_alone(head, &outcome.reason))
         outcome.status = STATUS__UNSAFE;
     else if (in_pair)
         error_set(&takeover->reason, "on the word of %s@%s", caller->user, caller->host);
@@ -61,7 +97,7 @@ static void on_fenced(void *context, const char *failure)
         takeover->silent_ms -= RETRY_MS;
     } else if (takeover->silent_ms > 0) { /* or else it has come back meanwhile */
         error_set(&takeover->reason, "having fenced %s", partner);
-        if (replica_take_over(replica, &takeover->trouble))
+        if (go_alone(takeover->head, &takeover->trouble))
             return;
         takeover_told(takeover);
     }

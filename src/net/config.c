@@ -100,16 +100,13 @@ static bool set_key(struct reading *reading, const struct config_key *key, const
     }
 }
 
-static int on_line(void *context, const char *heading, const char *name, const char *value)
+static bool take_line(struct reading *reading, const char *section, const char *name,
+                      const char *value)
 {
-    struct reading *reading = context;
-    char padded[64];
-
-    snprintf(padded, sizeof padded, "%s", heading);
-
-    const char *section = trim(padded);
     bool witness = same_ignoring_case(section, "witness");
 
+    if (strstr(name, NO_BREAK_SPACE) || strstr(value, NO_BREAK_SPACE))
+        return fail(&reading->error, RETYPE_SPACES);
     if (witness || same_ignoring_case(section, "heads"))
         return add_head(reading->config, name, value, witness, &reading->error);
     ARRAY_EACH (key, keys)
@@ -119,6 +116,17 @@ static int on_line(void *context, const char *heading, const char *name, const c
         if (same_ignoring_case(name, key->name))
             return fail(&reading->error, "%s belongs under [%s]", name, key->section);
     return fail(&reading->error, "there is no setting %.64s under [%s]", name, section);
+}
+
+static int on_line(void *reading, const char *heading, const char *name, const char *written)
+{
+    char *section = copy_string(heading);
+    char *value = copy_string(written);
+    bool ok = take_line(reading, trim(section), name, unquote(value));
+
+    free(section);
+    free(value);
+    return ok;
 }
 
 static bool parse(struct config *config, const char *path, const char *content, struct error *error)
@@ -155,9 +163,10 @@ bool config_load(struct config *config, const char *path, struct error *error)
 
     bool ok = read_file(path, MAX_FILE_BYTES, &content, error) &&
               (strlen(content.data) == content.size ||
-               fail(error, "%s holds NUL bytes; save it as UTF-8", path)) &&
-              parse(config, path, content.data, error);
+               fail(error, "%s holds NUL bytes; save it as UTF-8", path));
 
+    text_to_unix(&content);
+    ok = ok && parse(config, path, content.data, error);
     text_free(&content);
     if (!ok)
         config_free(config);

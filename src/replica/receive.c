@@ -142,7 +142,8 @@ static void receive_request_vote(struct peer *peer, const RaftMessage *message)
             (struct raft_message){
                 RAFT_REQUEST_VOTE,
                 .request_vote = {0, message->term, message->from, request->last_index,
-                                 request->last_term, request->disrupt_leader || standby, request->pre_vote},
+                                 request->last_term, request->disrupt_leader || standby,
+                                 request->pre_vote},
             });
     if (standby)
         self->role = RAFT_STANDBY;

@@ -99,6 +99,12 @@ bool replica_hand_over(struct replica *replica, const char *name);
 bool replica_take_over(struct replica *replica, struct error *error);
 struct pair_status replica_pair(const struct replica *replica);
 
+/* Whether any entry matches that is in the log and has not been applied, and so may be committed.
+ */
+bool replica_has_unapplied(const struct replica *replica,
+                           bool (*matches)(const void *context, struct bytes entry),
+                           const void *context);
+
 /* The records as of entry `index` or later, or else NULL while a checkpoint of them is being made.
  * Close the snapshot before this head stops leading. */
 struct snapshot *replica_snapshot(struct replica *replica, uint64_t index);

@@ -12,7 +12,10 @@ static struct raft_server *find_partner(const struct replica *replica)
 {
     const struct raft_server *self = member_self(replica);
 
-    if (!self || self->role != RAFT_VOTER || count_voters(&replica->raft.configuration) != 2 ||
+    /* A third member with no vote may have got one since, and have made a majority with the
+     * partner. */
+    if (!self || replica->raft.configuration.n != 2 ||
+        count_voters(&replica->raft.configuration) != 2 ||
         count_voters(&replica->raft.configuration_committed) > 2)
         return NULL;
     EACH_MEMBER (member, replica)
@@ -62,6 +65,20 @@ static void demote(struct replica *replica, struct raft_server *partner)
     free(name);
 }
 
+bool replica_has_unapplied(const struct replica *replica,
+                           bool (*matches)(const void *context, struct bytes entry),
+                           const void *context)
+{
+    for (uint64_t index = replica->records.applied->index + 1; index <= replica->log.journal.last;
+         index++) {
+        struct journal_entry entry = journal_get(&replica->log.journal, index);
+
+        if (entry.type == RAFT_COMMAND && matches(context, entry.data))
+            return true;
+    }
+    return false;
+}
+
 bool replica_take_over(struct replica *replica, struct error *error)
 {
     const char *name = replica->host->identity->name;
@@ -79,7 +96,8 @@ bool replica_take_over(struct replica *replica, struct error *error)
         return true;
     if (!partner)
         return fail(error,
-                    "more than two heads vote, so %s alone may lack jobs that were acknowledged; "
+                    "the cluster has more than two heads, so %s alone may lack jobs that were "
+                    "acknowledged; "
                     "bring back a majority, or restore a backup",
                     name);
     if (member_in_touch(replica, partner))

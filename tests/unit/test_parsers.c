@@ -16,10 +16,12 @@ static void check_examples(const struct example *rows, size_t count,
         struct text result = {0};
         struct error error;
 
-        if (!read(rows[i].input, &result, &error))
-            assert_mentions(error.text, rows[i].expected + (*rows[i].expected == '!'));
+        bool ok = read(rows[i].input, &result, &error);
+
+        if (!ok && *rows[i].expected == '!')
+            assert_mentions(error.text, rows[i].expected + 1);
         else
-            assert_string_equal(text_string(&result), rows[i].expected);
+            assert_string_equal(ok ? text_string(&result) : error.text, rows[i].expected);
         text_free(&result);
     }
 }
@@ -63,6 +65,7 @@ TEST(directives_are_read_as_people_type_them)
         {"\n#PBS -N two words\n", "!line 2: \"words\" is not an option"},
         {"#PBS -o \"open\n", "!is not closed"},
         {"#PBS -l walltime\n", "!not RESOURCE=VALUE"},
+        {"#PBS" NO_BREAK_SPACE "-N a\n", "!no-break space"},
         {"#PBS -N\n", "!needs a value"},
         {"#PBS -Y\n", "!invalid option -Y"},
         {"#PBS -v NO_SUCH_VARIABLE\n", "!is not set"},
@@ -133,6 +136,8 @@ TEST(configurations_are_read_as_people_save_them)
          "b=b\r\n[witness]\r\nw = w\r\n[node]\r\nmem = 1 GB",
          "d 1gb a@[::1]:5 b@b ~w@w"},
         {"[host]\ndirectory = d\n", "!names no head"},
+        {"[host]\rdirectory = \"d\"\r[heads]\ra = 'a'\r", "d 0kb a@a"},
+        {"[host]\ndirectory =" NO_BREAK_SPACE "/d\n", "!line 2: it holds a no-break space"},
         {"[heads]\na = a\n", "!no directory"},
         {"[heads]\na = a\na = b\n", "!line 3: a is listed twice"},
         {"[host]\nmem = 1gb\n", "!line 2: mem belongs under [node]"},

@@ -1,5 +1,6 @@
 /* directives.c - the #PBS lines of a script. */
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/pbs/submission.h"
 
@@ -14,7 +15,10 @@ static char *directive_in(char *line)
     char *rest = line + strlen(PREFIX);
     char first = rest[strspn(rest, " \t")];
 
-    return first == '-' || (starts_with(line, PREFIX) && strchr(" \t", *rest)) ? rest : NULL;
+    return first == '-' || starts_with(rest, NO_BREAK_SPACE) ||
+                   (starts_with(line, PREFIX) && strchr(" \t", *rest))
+               ? rest
+               : NULL;
 }
 
 /* People type "-l mem = 4 gb" and "-v A=1, B=2", so a list runs on up to the next option. A -v
@@ -58,7 +62,10 @@ static bool split_directive(char *rest, struct words *words, struct error *error
 static bool read_directive(struct submission *submission, char *directive, struct error *error)
 {
     struct words words = {0};
-    bool ok = split_directive(directive, &words, error);
+    const char *odd_space = strstr(directive, NO_BREAK_SPACE);
+    const char *comment = strchr(directive, '#');
+    bool ok = (!odd_space || (comment && comment < odd_space) || fail(error, RETYPE_SPACES)) &&
+              split_directive(directive, &words, error);
 
     if (ok && words.count) {
         int taken = submission_read_options(submission, words.all, error);

@@ -1,6 +1,7 @@
 #include "cli/pbs/qmgr_parse.h"
 
 #include "base/alloc.h"
+#include "base/file.h"
 
 #define BLANKS " \t"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
@@ -141,6 +142,8 @@ static bool read_attributes(struct directive *directive, char *text, struct erro
 bool directive_parse(struct directive *directive, char *text, struct error *error)
 {
     *directive = (struct directive){0};
+    if (strstr(text, NO_BREAK_SPACE))
+        return fail(error, RETYPE_SPACES);
     if (!find_unquoted(text, ""))
         return fail(error, "a quote is not closed");
 

@@ -40,15 +40,14 @@ static bool read_script(struct job *job, const char *path, struct error *error)
 
     /* A script may carry a binary payload after its commands, and that must stay as it is. */
     bool is_text = strlen(script->data) == script->size;
-    const char *first_return = strchr(script->data, '\r');
 
+    if (script->size == 0 && !from_stdin)
+        return fail(error, "script file: %s is empty", path);
     if (!is_text && (!strchr(script->data, '\n') || *script->data == '\x7f'))
         return fail(
             error,
             "%s is not a text file; save a script as UTF-8, or run a program with: qsub -- PROGRAM",
             job->source);
-    if (first_return && first_return[1] && !strchr(script->data, '\n'))
-        return fail(error, "%s ends its lines with CR alone; save it with LF or CRLF", job->source);
     if (is_text)
         text_to_unix(script);
     return true;

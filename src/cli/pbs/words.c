@@ -43,16 +43,6 @@ char *cut_unquoted(char **text, const char *separators)
     return piece;
 }
 
-char *unquote(char *text)
-{
-    char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
-
-    if (!close || close[1])
-        return text;
-    *close = '\0';
-    return text + 1;
-}
-
 bool split_shell_words(const char *line, struct words *words, struct error *error)
 {
     for (const char *c = line; *(c += strspn(c, " \t")) && *c != '#';) {

@@ -21,9 +21,6 @@ char *find_unquoted(char *text, const char *set);
 /* Like strsep(), for separators outside quotes. An open quote takes in the rest of the text. */
 char *cut_unquoted(char **text, const char *separators);
 
-/* Removes, in place, the quotes that enclose all of `text`. */
-char *unquote(char *text);
-
 /* Splits at blanks as a shell does, but expands nothing. A word that begins with '#' ends the line.
  */
 bool split_shell_words(const char *line, struct words *words, struct error *error);
