@@ -55,7 +55,8 @@ def register_is_linearizable(history: History) -> Iterator[str]:
 
     throughout, at_some_point = [], []
     for value, write in writes.items():
-        end = min([write.end if write.outcome == "ok" else math.inf, *(r.end for r in reads[value])])
+        written = write.end if write.outcome == "ok" else math.inf
+        end = min([written, *(read.end for read in reads[value])])
         start = max(op.start for op in [write, *reads[value]])
         if end < start:
             throughout.append((end, start, value))

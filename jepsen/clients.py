@@ -53,8 +53,8 @@ class Clients:
 
     def write(self, host: Host, chance: random.Random) -> None:
         op = self.recorder.invoke("write", next(self.numbers))
-        result = host.attempt("qmgr", "-c", f"set server node_fail_requeue = {OFFSET + op.argument}",
-                              MUSTER_TIMEOUT=TIMEOUT_S)
+        directive = f"set server node_fail_requeue = {OFFSET + op.argument}"
+        result = host.attempt("qmgr", "-c", directive, MUSTER_TIMEOUT=TIMEOUT_S)
         self.recorder.complete(op, outcome_of(result.returncode))
 
     def read(self, host: Host, chance: random.Random) -> None:

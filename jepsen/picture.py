@@ -22,12 +22,12 @@ def draw(history: History, title: str) -> str:
              'font-family="sans-serif" font-size="12">',
              '<rect width="100%" height="100%" fill="white"/>',
              f'<text x="{MARGIN}" y="28" font-size="15">{title}</text>']
-    for fault in history.faults:
+    for number, fault in enumerate(history.faults):
         parts += [f'<rect x="{x(fault.start)}" y="{y(10)}" width="{x(fault.end) - x(fault.start)}" '
                   f'height="{y(0) - y(10)}" fill="#718096" opacity="0.18"/>',
-                  f'<text transform="translate({x(fault.start) + 2} {y(10) + 3}) rotate(90)" '
-                  f'font-size="9" fill="#4a5568">{fault.name}</text>']
-    for seconds, label in (0.001, "1 ms"), (0.01, "10 ms"), (0.1, "0.1 s"), (1, "1 s"), (10, "10 s"):
+                  f'<text x="{x(fault.start) + 2}" y="{y(10) + 11 * (1 + number % 3)}" '
+                  f'font-size="10" fill="#4a5568">{fault.name}</text>']
+    for seconds, label in (0.001, "1 ms"), (0.01, "10 ms"), (0.1, "100 ms"), (1, "1 s"):
         parts += [f'<path d="M{x(0)} {y(seconds)}H{x(span)}" stroke="#cbd5e0"/>',
                   f'<text x="{x(0) - 6}" y="{y(seconds) + 4}" text-anchor="end">{label}</text>']
     for tick in range(0, int(span) + 1, max(1, int(span) // 10)):
@@ -36,6 +36,6 @@ def draw(history: History, title: str) -> str:
         parts.append(f'<circle cx="{x(op.start)}" cy="{y(op.end - op.start)}" r="1.8" '
                      f'fill="{COLOURS[op.outcome]}"/>')
     for place, (outcome, colour) in enumerate(COLOURS.items()):
-        parts.append(f'<text x="{WIDTH - 260 + 70 * place}" y="28" fill="{colour}">'
+        parts.append(f'<text x="{WIDTH - 300 + 90 * place}" y="28" fill="{colour}">'
                      f'● {outcome}</text>')
     return "\n".join([*parts, "</svg>\n"])

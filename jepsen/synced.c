@@ -32,6 +32,7 @@ static bool name_copy(int fd, char *copy)
     return true;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the other name is glibc's */
 EXPORTED int fdatasync(int fd)
 {
     char copy[PATH_BYTES];

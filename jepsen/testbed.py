@@ -1,6 +1,7 @@
 """A cluster of namespaces whose daemons are our children, so that we see how each one ends."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ TOPOLOGIES = {
 OTHERS = {"n1": "node", "n2": "node", "login1": "login", "login2": "login"}
 NODE_CPUS = 3
 STEPPED_ASIDE = 78
+FULL_DISK = re.compile("when the disk has room|No space left")
 SANITIZED = BUILD.name == "sanitize"
 
 
@@ -55,7 +57,7 @@ class Testbed:
     @staticmethod
     def preloads() -> list[str]:
         """libfaketime and the sanitizers hang each other, so those runs have true clocks."""
-        libraries = [] if SANITIZED else list(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+        libraries = [] if SANITIZED else [*Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")]
         assert SANITIZED or libraries, "libfaketime is missing; run `make packages`"
         return ["LD_PRELOAD=" + " ".join(map(str, ["/usr/local/lib/synced.so", *libraries])),
                 "ASAN_OPTIONS=verify_asan_link_order=0", "FAKETIME_TIMESTAMP_FILE=/run/skew",
@@ -76,7 +78,8 @@ class Testbed:
         """Notes a daemon that has ended without our doing, unless a full disk excuses it."""
         daemon = self.daemons.get(host.name)
         if daemon and daemon.poll() is not None:
-            if daemon.returncode != STEPPED_ASIDE or "when the disk has room" not in host.log()[-300:]:
+            last_words = host.log().strip().rpartition("\n")[2]
+            if daemon.returncode != STEPPED_ASIDE or not FULL_DISK.search(last_words):
                 self.disasters.append(f"{host.name} ended with {daemon.returncode}")
             del self.daemons[host.name]
         return host.name in self.daemons
@@ -103,7 +106,7 @@ class Testbed:
     def audit_daemons(self) -> list[str]:
         for host in self.network.hosts.values():
             self.is_running(host)
-            self.disasters += [f"{host.name}: {found[0]}" for found in DISASTER.finditer(host.log())]
+            self.disasters += [f"{host.name}: {line[0]}" for line in DISASTER.finditer(host.log())]
         return self.disasters
 
     def close(self, results: Path) -> None:

@@ -168,14 +168,15 @@ void text_to_unix(struct text *text)
 {
     size_t kept = 0;
 
-    if (starts_with(text_string(text), "\xef\xbb\xbf"))
+    if (!text->data)
+        return;
+    if (starts_with(text->data, "\xef\xbb\xbf"))
         text_drop_front(text, 3);
-    if (!strchr(text_string(text), '\n'))
-        for (char *c = text->data; c && (c = strchr(c, '\r'));)
+    if (!strchr(text->data, '\n'))
+        for (char *c = text->data; (c = strchr(c, '\r'));)
             *c = '\n';
     for (size_t i = 0; i < text->size; i++)
         if (text->data[i] != '\r' || (i + 1 < text->size && text->data[i + 1] != '\n'))
             text->data[kept++] = text->data[i];
-    if (text->data)
-        text->data[text->size = kept] = '\0';
+    text->data[text->size = kept] = '\0';
 }

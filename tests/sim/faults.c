@@ -19,7 +19,7 @@ static void restart(void *box)
     start_daemon(box);
 }
 
-static void knock_out(struct box *box, bool power_loss)
+void knock_out(struct box *box, bool power_loss)
 {
     trace("%s goes down", box->identity.name);
     crash(box, power_loss);
@@ -133,10 +133,7 @@ static void degrade_network(void)
 
 static void fill_disk(void)
 {
-    struct box *box = victim();
-
-    box->disk_full = true;
-    later(NULL, 500 + a_while_ms(), restart, box);
+    victim()->disk_full = true;
 }
 
 static void slow_disk(void)
@@ -211,8 +208,7 @@ static void transfer(void)
 /* Always the same head, as the runbook demands. Most of these are rightly refused. */
 static void take_over(void)
 {
-    if (sim.head_count == 2)
-        request_takeover("head1");
+    request_takeover("head1");
 }
 
 static void strike(void *unused)

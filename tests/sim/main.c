@@ -122,7 +122,7 @@ static void run_until(int64_t end_ms)
     static long steps;
 
     if (setjmp(sim.daemon_died))
-        crash(sim.current, false);
+        knock_out(sim.current, false);
     while (sim.now_ms < end_ms) {
         struct box *box = step();
 

@@ -103,6 +103,7 @@ void check_acknowledged_jobs(const struct box *leader);
 void check_finished_jobs(const struct state *state);
 
 /* faults.c */
+void knock_out(struct box *box, bool power_loss); /* crashes it, and starts it again later */
 void start_faults(void);
 void provoke(void); /* something delicate is under way, so a fault may follow at once */
 void end_faults(void);

@@ -132,8 +132,8 @@ static int run(int argc, char **argv)
             die(EXIT_USAGE, "%s", error.text);
     if (!role || !role_parse(role, &enrolling.enrollment.role))
         die(EXIT_USAGE, "say what the host is to be: --role head, witness, login or node");
-    if (enrolling.address &&
-        (!role_speaks_raft(enrolling.enrollment.role) || strlen(names.data) + 1 < names.size))
+    if (enrolling.address && (!role_speaks_raft(enrolling.enrollment.role) ||
+                              strlen(text_string(&names)) + 1 < names.size))
         die(EXIT_USAGE, "--address is for one head or witness; other hosts are never called");
     if (enrolling.address && !address_parse(enrolling.address, &(struct address){0}, &error))
         die(EXIT_USAGE, "%s", error.text);
