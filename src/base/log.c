@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -49,5 +50,7 @@ void die(int status, const char *format, ...)
     va_start(arguments, format);
     write_line(program_invocation_short_name, format, arguments);
     va_end(arguments);
-    exit(status);
+    /* exit() would take libraries apart under a worker thread, and wait for it on a dead disk. */
+    fflush(stdout);
+    _exit(status);
 }
