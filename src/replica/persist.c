@@ -1,7 +1,7 @@
 /* persist.c - make term, vote and entries durable before anything that depends on them is sent.
  *
  * One flush runs at a time, and whatever gathers meanwhile goes into the next. libraft itself holds
- * back what depends on entries; what depends on the ballot is held back here. */
+ * back what depends on entries; what depends on the ballot or the members is held back here. */
 #include <assert.h>
 #include <sys/param.h>
 #include <utlist.h>
@@ -55,6 +55,14 @@ static bool ballot_is_synced(const struct replica *replica)
            synced->voted_for == replica->raft.voted_for;
 }
 
+/* Raft lets a leader send an entry before its own disk has it. That will not do for a change of
+ * members: a lone head could give its partner a vote, forget it in a crash, and lead alone while
+ * the partner takes over. */
+static bool may_send(const struct replica *replica, raft_index stored)
+{
+    return ballot_is_synced(replica) && replica->raft.configuration_uncommitted_index <= stored;
+}
+
 static void flush(void *context)
 {
     struct replica *replica = context;
@@ -82,7 +90,7 @@ static void transmit(const struct replica *replica, const char *name, RaftMessag
 
 void send_when_synced(struct replica *replica, const char *name, RaftMessage *message)
 {
-    if (ballot_is_synced(replica)) {
+    if (may_send(replica, replica->raft.last_stored)) {
         transmit(replica, name, message);
         return;
     }
@@ -95,8 +103,10 @@ void send_when_synced(struct replica *replica, const char *name, RaftMessage *me
 
 static void on_flushed(struct replica *replica)
 {
+    raft_index stored = MAX(replica->log.flushing_index, replica->raft.last_stored);
+
     replica->log.synced_ballot = replica->log.flushing_ballot;
-    for (struct held *held; ballot_is_synced(replica) && (held = replica->log.held);) {
+    for (struct held *held; may_send(replica, stored) && (held = replica->log.held);) {
         DL_DELETE(replica->log.held, held);
         transmit(replica, held->name, held->message);
         wire_free(held->message);
