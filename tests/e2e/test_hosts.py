@@ -65,13 +65,15 @@ def test_a_cut_cable_never_lets_both_heads_of_a_pair_commit(network):
 def test_when_a_cable_is_cut_only_the_leader_fences(network):
     hosts = network("head1", "head2")
     hosts.deploy(head2="head")
-    leader, follower = hosts["head1"], hosts["head2"]
-    leader.qmgr(f"set server fence_delay = 3600, fence_command = 'echo >> {leader.work}/fenced'")
-    leader.await_agreement()
+    either = hosts["head1"]
+    either.qmgr(f"set server fence_delay = 3600, fence_command = 'echo >> {either.work}/fenced', "
+                "election_timeout_ms = 1000")
+    either.await_agreement()
+    leader, follower = hosts[either.leader()], hosts[either.followers()[0]]
     leader.drop_from(follower)
     follower.drop_from(leader)
-    leader.await_event("head1 takes over alone, having fenced head2")
-    assert leader.read("fenced") == "head2\n"
+    leader.await_event(f"{leader.name} takes over alone, having fenced {follower.name}")
+    assert leader.read("fenced") == f"{follower.name}\n"
 
 
 def test_a_head_whose_disk_is_full_steps_aside_and_returns(network):

@@ -102,6 +102,19 @@ def test_takeover_waits_until_fencing_has_succeeded(pair):
     pair.await_event("head2 takes over alone, having fenced head1")
 
 
+def test_a_head_that_was_removed_may_not_take_over(pair):
+    pair.run("muster", "head", "remove", "head1")
+    job = pair.submit("true", "-h")
+    pair.down()
+    (pair.directory / "login/known-heads").unlink()  # so that the relay still looks for head1
+    (pair.directory / "head2").rename(pair.top / "away")
+    with pair.start("muster", "up", "--dir", pair.directory):
+        wait_for(lambda: any(head["reachable"] for head in pair.status()["heads"]), "head1")
+        assert "acknowledged" in pair.refusal("muster", "takeover", "--head", "head1", "--yes")
+    (pair.top / "away").rename(pair.directory / "head2")
+    assert list(pair.up().jobs()) == [job]
+
+
 def test_one_head_of_a_trio_may_not_take_over(trio):
     trio.kill("head1", "head2")
     await_no_leader(trio)
