@@ -4,6 +4,7 @@ import itertools
 import random
 import re
 import threading
+from collections.abc import Callable
 
 from history import History, Recorder, Run
 from hosts import Host
@@ -27,8 +28,13 @@ class Clients:
         self.numbers = itertools.count(1000)
         self.printed: list[str] = []
         self.stop = threading.Event()
-        self.threads = [threading.Thread(target=self.work, args=(host, random.Random(seed + i)))
-                        for i, host in enumerate(logins * 3)]
+        # On a host that is cut off, whoever writes soon hangs. One user only reads, and so is
+        # still there to be told a stale answer.
+        reads = [self.stat, self.read]
+        users = itertools.product([[self.submit, self.write, *reads]] * 3 + [reads], logins)
+        self.threads = [
+            threading.Thread(target=self.work, args=(host, habits, random.Random(seed + i)))
+            for i, (habits, host) in enumerate(users)]
 
     def submit(self, host: Host, chance: random.Random) -> None:
         op = self.recorder.invoke("submit", f"j{next(self.numbers)}")
@@ -63,10 +69,11 @@ class Clients:
         value = re.search(r"node_fail_requeue = (\d+)", result.stdout)
         self.recorder.complete(op, "ok" if value else "fail", value and int(value[1]) - OFFSET)
 
-    def work(self, host: Host, chance: random.Random) -> None:
+    def work(self, host: Host, habits: list[Callable[[Host, random.Random], None]],
+             chance: random.Random) -> None:
         while (not self.stop.wait(chance.uniform(0, 0.2))
                and len(self.recorder.history.operations) < MAX_OPERATIONS):
-            chance.choice([self.submit, self.stat, self.write, self.read])(host, chance)
+            chance.choice(habits)(host, chance)
 
     def __enter__(self) -> None:
         for thread in self.threads:
