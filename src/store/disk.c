@@ -13,6 +13,9 @@
 /* Address space only: the file grows as it is used. */
 #define MAP_BYTES ((size_t)1 << 39)
 
+/* What LMDB's lock file takes with the default number of readers. */
+#define LOCK_BYTES 8192
+
 struct disk {
     char *path;
     MDB_env *env;
@@ -63,13 +66,28 @@ static void check_damage(const struct disk *disk, int code)
         disk_damaged(disk->path, mdb_strerror(code));
 }
 
+/* LMDB would make its lock file sparse and map it. On a full disk that ends in SIGBUS, which looks
+ * like damage. */
+static int reserve_lock(const char *path)
+{
+    char *lock = format_string("%s-lock", path);
+    int fd = open(lock, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int code = fd < 0 ? errno : posix_fallocate(fd, 0, LOCK_BYTES);
+
+    if (fd >= 0)
+        close(fd);
+    free(lock);
+    return code;
+}
+
 static int open_env(struct disk *disk)
 {
     MDB_txn *txn;
     int fd;
     int code;
 
-    if ((code = mdb_env_create(&disk->env)) || (code = mdb_env_set_mapsize(disk->env, MAP_BYTES)) ||
+    if ((code = reserve_lock(disk->path)) || (code = mdb_env_create(&disk->env)) ||
+        (code = mdb_env_set_mapsize(disk->env, MAP_BYTES)) ||
         (code = mdb_env_set_userctx(disk->env, disk)) ||
         (code = mdb_env_set_assert(disk->env, on_assertion)) ||
         (code = mdb_env_open(disk->env, disk->path, MDB_NOSUBDIR | MDB_NOTLS, 0600)) ||
