@@ -66,11 +66,16 @@ static void check_damage(const struct disk *disk, int code)
         disk_damaged(disk->path, mdb_strerror(code));
 }
 
+static char *lock_file_of(const char *path)
+{
+    return format_string("%s-lock", path);
+}
+
 /* LMDB would make its lock file sparse and map it. On a full disk that ends in SIGBUS, which looks
  * like damage. */
 static int reserve_lock(const char *path)
 {
-    char *lock = format_string("%s-lock", path);
+    char *lock = lock_file_of(path);
     int fd = open(lock, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     int code = fd < 0 ? errno : posix_fallocate(fd, 0, LOCK_BYTES);
 
@@ -128,7 +133,7 @@ void disk_close(struct disk *disk)
 
 static void remove_lock(const char *path)
 {
-    char *lock = format_string("%s-lock", path);
+    char *lock = lock_file_of(path);
 
     unlink(lock);
     free(lock);
