@@ -11,11 +11,11 @@ SONAME := libmuster.so.0
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wundef \
     -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
-SOURCE_FLAGS := -std=gnu17 -D_GNU_SOURCE -Isrc -Iinclude -Itests -isystem $(BUILD)/gen $(CPPFLAGS)
+SOURCE_FLAGS := -std=gnu17 -fno-strict-aliasing -D_GNU_SOURCE -Isrc -Iinclude -Itests -isystem $(BUILD)/gen $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections \
     -fstack-protector-strong -MD -MP $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
-LIBS := -lraft -llmdb -luv -lssl -lcrypto -lprotobuf-c -ljansson -linih -lhwloc -lxxhash
+LIBS := -lraft -llmdb -luv -lssl -lcrypto -lprotobuf-c -ljansson -linih -lhwloc -lxxhash -lm
 SANITIZE := BUILD=build/sanitize CFLAGS='-O1 -g -Werror -fsanitize=address,undefined \
     -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
@@ -121,8 +121,8 @@ $(BUILD)/obj/%.a: $$(call objects,%)
 
 $(BUILD)/bin/musterd: $(call archives,head replica sched store model net wire base)
 $(BUILD)/bin/muster-node: $(call archives,agent net wire base)
-$(BUILD)/bin/muster: $(call archives,cli/muster net client wire base)
-$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs client wire base)
+$(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
+$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/qmgr client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -136,7 +136,7 @@ $(BUILD)/lib/libmuster.so: $(call objects,client) $(call archives,wire base)
 	ln -sf $(SONAME) $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
-    $(call archives,cli/pbs client sched store model net wire base)
+    $(call archives,cli/pbs cli/qmgr client replay sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 

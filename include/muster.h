@@ -41,6 +41,9 @@ enum muster_status {
     MUSTER_BAD_REQUEST = 15,
     MUSTER_UNKNOWN_HEAD = 16,
     MUSTER_UNSAFE = 17, /* it would put the majority, or acknowledged jobs, at risk */
+    MUSTER_OVER_LIMIT = 18,
+    MUSTER_NO_ROUTE = 19,
+    MUSTER_UNKNOWN_LIMITSET = 20,
 
     MUSTER_UNREACHABLE = 100,     /* no answer came, and nothing has changed */
     MUSTER_OUTCOME_UNKNOWN = 101, /* no answer came; ask again under the same request id */
@@ -85,6 +88,11 @@ enum muster_kind {
     MUSTER_JOB = 3,
     MUSTER_HEAD = 4,  /* only in a survey */
     MUSTER_EVENT = 5, /* has "time", "topic" and "text" */
+    MUSTER_RESOURCE = 6,
+    MUSTER_LIMITSET = 7,
+    MUSTER_CHARGE = 8,      /* only from muster_charges() */
+    MUSTER_REASON = 9,      /* only from muster_why() */
+    MUSTER_DIFFERENCE = 10, /* only from muster_try() */
 };
 
 enum muster_operation {
@@ -131,6 +139,24 @@ enum muster_status muster_set(struct muster *muster, enum muster_kind kind, cons
                               const struct muster_setting *settings, size_t count);
 enum muster_status muster_delete(struct muster *muster, enum muster_kind kind, const char *name);
 
+enum muster_action {
+    MUSTER_CHANGE = 0,
+    MUSTER_CREATE = 1, /* or change, if it exists */
+    MUSTER_DELETE = 2,
+};
+
+struct muster_step {
+    enum muster_action action;
+    enum muster_kind kind;
+    const char *name;
+    const struct muster_setting *settings;
+    size_t count;
+};
+
+/* All the steps take effect, or none. */
+enum muster_status muster_apply(struct muster *muster, const struct muster_step *steps,
+                                size_t count);
+
 /* Queries */
 
 enum muster_type {
@@ -142,6 +168,7 @@ enum muster_type {
     MUSTER_TIME = 5,      /* milliseconds since 1970 */
     MUSTER_LIST = 6,      /* has items */
     MUSTER_VARIABLES = 7, /* has items, each NAME=VALUE */
+    MUSTER_DECIMAL = 8,   /* millionths */
 };
 
 struct muster_value {
@@ -173,6 +200,7 @@ struct muster_filter {
     const char *queue;
     bool history; /* finished jobs too */
     bool brief;   /* only what a line of a listing needs */
+    bool reasons; /* and with that, "comment" and "estimated.start_time" */
 };
 
 /* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every
@@ -180,6 +208,22 @@ struct muster_filter {
 enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
                                const struct muster_filter *filter, muster_visit *visit,
                                void *context);
+
+/* Visits one object that says why the job waits, or why it got its nodes. Its "sentences" are for
+ * people; the manual lists the other values. */
+enum muster_status muster_why(struct muster *muster, const char *job, muster_visit *visit,
+                              void *context);
+
+/* Visits the sums of the charges for each hour that begins in [from_ms, until_ms), one for each
+ * "user", "group", "account" and "queue" whose jobs ended in it. They have "hour", "jobs",
+ * "charged_core_seconds", "core_ms" and "cput_ms". */
+enum muster_status muster_charges(struct muster *muster, int64_t from_ms, int64_t until_ms,
+                                  muster_visit *visit, void *context);
+
+/* Changes nothing, and visits what muster_apply() would come to. Each object has a "text", and is
+ * called "error" or "warning", with the index of its "step", or "removed" or "added". */
+enum muster_status muster_try(struct muster *muster, const struct muster_step *steps, size_t count,
+                              muster_visit *visit, void *context);
 
 /* Visits the server, each head and each node, as far as the relay can learn of them in a second.
  * It needs no leader. The server has a "leader" value only if one leads. */

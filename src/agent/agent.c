@@ -85,14 +85,19 @@ static void follow(struct agent *agent, const PlannedAttempt *planned)
         struct error why = {"it was stopped before it began"};
 
         attempt = add_attempt(agent, planned->job_id, planned->attempt);
+        attempt->order = ORDER_RESUME;
         if (planned->stop || !spool_start(agent->spool, attempt, planned->launch, &why)) {
             attempt->ending = lost_ending(why.text);
             report_ending(agent, attempt);
         }
     }
     attempt->last_plan = agent->plans_seen;
-    if (planned->stop)
-        order(agent, attempt, ORDER_STOP);
+    /* An attempt that an earlier agent has left may be suspended or not, so it is told either way.
+     */
+    if (planned->stop || planned->suspend)
+        order(agent, attempt, planned->stop ? ORDER_STOP : ORDER_SUSPEND);
+    else if (attempt->order != ORDER_STOP)
+        order(agent, attempt, ORDER_RESUME);
 }
 
 static void on_plan(void *context, const Message *message)

@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -19,6 +21,8 @@ enum {
 struct process {
     pid_t pid;
     pid_t parent;
+    char state;
+    int64_t cpu_ticks; /* its own, and those of the children that it has reaped */
     enum {
         UNKNOWN,
         OURS,
@@ -46,6 +50,26 @@ static int by_pid(const void *a, const void *b)
     return COMPARE(((const struct process *)a)->pid, ((const struct process *)b)->pid);
 }
 
+/* "PID (NAME) STATE PARENT ...", where the name may hold anything. Fields count as in proc(5). */
+static bool parse_stat(char *stat, struct process *process)
+{
+    char *rest = strrchr(stat, ')');
+
+    if (!rest || strlen(rest) < 4)
+        return false;
+    process->state = rest[2];
+    rest += 3;
+    for (int field = 4; field <= 17; field++) {
+        int64_t value = strtoll(rest, &rest, 10);
+
+        if (field == 4)
+            process->parent = (pid_t)value;
+        if (field >= 14)
+            process->cpu_ticks += value;
+    }
+    return true;
+}
+
 static struct processes list_processes(void)
 {
     struct processes list = {0};
@@ -54,14 +78,10 @@ static struct processes list_processes(void)
 
     for (const struct dirent *entry; proc && (entry = readdir(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        struct process process = {pid};
 
-        /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
-        const char *end_of_name =
-            pid && read_proc(pid, "stat", &stat) ? strrchr(stat.data, ')') : NULL;
-
-        if (end_of_name && strlen(end_of_name) > 4)
-            APPEND(list.all, list.count,
-                   ((struct process){pid, (pid_t)strtol(end_of_name + 4, NULL, 10)}));
+        if (pid && read_proc(pid, "stat", &stat) && parse_stat(stat.data, &process))
+            APPEND(list.all, list.count, process);
     }
     if (proc)
         closedir(proc);
@@ -93,6 +113,37 @@ void signal_descendants(int signal)
         if (descends(list, &list.all[i], self))
             kill(list.all[i].pid, signal);
     free(list.all);
+}
+
+void stop_descendants(void)
+{
+    for (int sweep = 0, running = 1; running > 0 && sweep < MAX_SWEEPS;
+         sweep++, sleep_ms(running > 0)) {
+        struct processes list = list_processes();
+
+        running = 0;
+        for (size_t i = 0; i < list.count; i++)
+            if (descends(list, &list.all[i], getpid()) && !strchr("TtZX", list.all[i].state))
+                running += kill(list.all[i].pid, SIGSTOP) == 0;
+        free(list.all);
+    }
+}
+
+int64_t descendants_cput_ms(void)
+{
+    bool has_children = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+    struct processes list = has_children ? list_processes() : (struct processes){0};
+    struct rusage reaped;
+    int64_t ticks = 0;
+
+    getrusage(RUSAGE_CHILDREN, &reaped);
+    for (size_t i = 0; i < list.count; i++)
+        if (descends(list, &list.all[i], getpid()))
+            ticks += list.all[i].cpu_ticks;
+    free(list.all);
+    return 1000 * ticks / sysconf(_SC_CLK_TCK) +
+           1000 * (reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) +
+           (reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec) / 1000;
 }
 
 static bool has_variable(pid_t pid, const char *variable)

@@ -14,6 +14,8 @@
 
 enum order {
     ORDER_NONE,
+    ORDER_SUSPEND = 'Z', /* SIGSTOP, and its walltime stands still */
+    ORDER_RESUME = 'C',
     ORDER_STOP = 'S', /* SIGTERM, then SIGKILL after the queue's kill_delay */
     ORDER_KILL = 'K', /* SIGKILL, and the attempt counts as lost */
 };

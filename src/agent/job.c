@@ -1,7 +1,6 @@
 #include "agent/job.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -11,6 +10,7 @@
 
 #include "agent/account.h"
 #include "base/alloc.h"
+#include "base/units.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -53,7 +53,9 @@ static bool write_nodefile(const JobRecord *job, const char *path, struct error 
     struct text lines = {0};
 
     for (size_t i = 0; i < job->n_shares; i++)
-        for (int64_t part = 0; part < job->shares[i]->count; part++)
+        for (int64_t part = 0;
+             part < job->shares[i]->count * MAX(job->chunks[job->shares[i]->chunk]->mpiprocs, 1);
+             part++)
             text_printf(&lines, "%s\n", job->shares[i]->node);
 
     bool ok = write_file(path, 0600, text_bytes(&lines), error);
@@ -82,10 +84,8 @@ static void set_environment(const Launch *launch, const struct account *account,
                             const char *scratch)
 {
     const JobRecord *job = launch->job;
-    char ncpus[24];
-
-    snprintf(ncpus, sizeof ncpus, "%" PRId64, job->chunks[job->shares[0]->chunk]->ncpus);
-
+    int64_t threads = job->chunks[job->shares[0]->chunk]->ompthreads;
+    struct shown ncpus = show_integer(threads ? threads : job->shares[0]->ncpus);
     struct path tmpdir = path_in(scratch, "tmp");
     const struct {
         const char *name, *value;
@@ -94,18 +94,18 @@ static void set_environment(const Launch *launch, const struct account *account,
         {"HOME", account->home},
         {"SHELL", account->shell},
         {"PATH", DEFAULT_PATH},
-        {"OMP_NUM_THREADS", ncpus},
+        {"OMP_NUM_THREADS", ncpus.text, threads},
         {"USER", job->owner, true},
         {"LOGNAME", job->owner, true},
         {"TMPDIR", tmpdir.text, true},
-        {"NCPUS", ncpus, true},
+        {"NCPUS", ncpus.text, true},
         {"ENVIRONMENT", "BATCH", true},
         {"PBS_ENVIRONMENT", "PBS_BATCH", true},
         {"PBS_JOBID", launch->job_name, true},
         {"PBS_JOBNAME", job->name, true},
         {"PBS_JOBDIR", account->home, true},
         {"PBS_QUEUE", job->queue, true},
-        {"PBS_O_QUEUE", job->queue, true},
+        {"PBS_O_QUEUE", *job->first_queue ? job->first_queue : job->queue, true},
         {"PBS_NODENUM", "0", true},
         {"PBS_TASKNUM", "1", true},
         {"MUSTER_SOCKET", launch->socket, true},

@@ -28,6 +28,7 @@ enum {
     KILL_AGAIN_MS = 20, /* a process may fork while we go through the list */
     LONGEST_SLEEP_MS = 3600 * 1000,
     RETRY_MS = 1000,
+    SAMPLE_MS = 500,
 };
 
 struct shepherd {
@@ -36,8 +37,9 @@ struct shepherd {
     int signals;
     pid_t job; /* its first process, or 0 once that has ended */
     int64_t started_ms;
-    int64_t walltime_ms; /* when it is over */
-    int64_t kill_ms;     /* when SIGKILL is next due */
+    int64_t suspended_ms; /* since when, or 0 */
+    int64_t sample_ms;    /* when its CPU time is next looked at */
+    int64_t kill_ms;      /* when SIGKILL is next due */
 };
 
 static bool is_ending(const struct shepherd *shepherd)
@@ -45,9 +47,33 @@ static bool is_ending(const struct shepherd *shepherd)
     return shepherd->kill_ms != NO_TIME;
 }
 
+/* The job's clocks stand still while it is suspended. */
+static void set_suspended(struct shepherd *shepherd, bool suspended)
+{
+    int64_t now_ms = monotonic_ms();
+
+    if (suspended && !shepherd->suspended_ms) {
+        shepherd->suspended_ms = now_ms;
+        stop_descendants();
+    } else if (!suspended && shepherd->suspended_ms) {
+        shepherd->started_ms += now_ms - shepherd->suspended_ms;
+        shepherd->suspended_ms = 0;
+        signal_descendants(SIGCONT);
+    }
+}
+
+static int64_t walltime_over_ms(const struct shepherd *shepherd)
+{
+    int64_t walltime_s = shepherd->launch->job->walltime_s;
+
+    return walltime_s && !shepherd->suspended_ms ? shepherd->started_ms + 1000 * walltime_s
+                                                 : NO_TIME;
+}
+
 static void terminate(struct shepherd *shepherd)
 {
     signal_descendants(SIGTERM);
+    set_suspended(shepherd, false);
     signal_descendants(SIGCONT);
     shepherd->kill_ms = monotonic_ms() + 1000 * shepherd->launch->kill_delay_s;
 }
@@ -67,7 +93,23 @@ static void obey(struct shepherd *shepherd, enum order order)
     } else if (order == ORDER_STOP && !is_ending(shepherd)) {
         shepherd->ending->stopped = true;
         terminate(shepherd);
+    } else if (!is_ending(shepherd)) {
+        set_suspended(shepherd, order == ORDER_SUSPEND);
     }
+}
+
+static void enforce_cput(struct shepherd *shepherd)
+{
+    int64_t used_ms = descendants_cput_ms();
+    struct error reason;
+
+    shepherd->sample_ms = monotonic_ms() + SAMPLE_MS;
+    if (used_ms <= 1000 * shepherd->launch->job->cput_s)
+        return;
+    error_set(&reason, "cput %" PRId64 " exceeded limit %" PRId64, (used_ms + 999) / 1000,
+              shepherd->launch->job->cput_s);
+    blame(shepherd, ENDING__CAUSE__CPUT, reason.text);
+    terminate(shepherd);
 }
 
 static void enforce_walltime(struct shepherd *shepherd)
@@ -102,8 +144,9 @@ static bool reap(struct shepherd *shepherd)
 static void wait_for_news(struct shepherd *shepherd)
 {
     struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {shepherd->signals, POLLIN}};
-    int64_t wait_ms =
-        (is_ending(shepherd) ? shepherd->kill_ms : shepherd->walltime_ms) - monotonic_ms();
+    int64_t wait_ms = (is_ending(shepherd) ? shepherd->kill_ms
+                                           : MIN(walltime_over_ms(shepherd), shepherd->sample_ms)) -
+                      monotonic_ms();
     struct signalfd_siginfo signal;
     uint8_t order;
 
@@ -118,8 +161,10 @@ static void wait_for_news(struct shepherd *shepherd)
 static void mind(struct shepherd *shepherd)
 {
     while (reap(shepherd)) {
-        if (!is_ending(shepherd) && monotonic_ms() >= shepherd->walltime_ms)
+        if (!is_ending(shepherd) && monotonic_ms() >= walltime_over_ms(shepherd))
             enforce_walltime(shepherd);
+        if (!is_ending(shepherd) && monotonic_ms() >= shepherd->sample_ms)
+            enforce_cput(shepherd);
         if (monotonic_ms() >= shepherd->kill_ms) {
             signal_descendants(SIGKILL);
             shepherd->kill_ms = monotonic_ms() + KILL_AGAIN_MS;
@@ -134,8 +179,7 @@ static void measure(const struct shepherd *shepherd)
 
     getrusage(RUSAGE_CHILDREN, &usage);
     shepherd->ending->walltime_ms = monotonic_ms() - shepherd->started_ms;
-    shepherd->ending->cput_ms = 1000 * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                                (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
+    shepherd->ending->cput_ms = descendants_cput_ms();
     shepherd->ending->mem_bytes = usage.ru_maxrss * KIB;
 }
 
@@ -157,8 +201,7 @@ static Ending *run(const Launch *launch, const char *scratch)
     struct error error = {""};
     int complaints[2];
 
-    shepherd.walltime_ms =
-        launch->job->walltime_s ? shepherd.started_ms + 1000 * launch->job->walltime_s : NO_TIME;
+    shepherd.sample_ms = launch->job->cput_s ? 0 : NO_TIME;
     if (shepherd.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0 || (shepherd.job = fork()) < 0) {
         error_set(&error, "its node could not start a process: %m");
@@ -171,6 +214,7 @@ static Ending *run(const Launch *launch, const char *scratch)
         _exit(EXIT_FAILURE);
     }
     mind(&shepherd);
+    set_suspended(&shepherd, false);
     measure(&shepherd);
     if (read(complaints[0], error.text, sizeof error.text - 1) > 0)
         blame(&shepherd, ENDING__CAUSE__UNSTARTED, error.text);

@@ -15,7 +15,8 @@ void *must(void *pointer)
 
 void *allocate(size_t count, size_t size)
 {
-    return must(calloc(count ? count : 1, size));
+    /* Not calloc(), which in glibc bypasses the quick path for small sizes. */
+    return memset(must(reallocarray(NULL, count ? count : 1, size)), 0, count * size);
 }
 
 void *make_room(void *array, size_t count, size_t size)

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define ARRAY_EACH(item, array)                                                                    \
@@ -16,6 +17,15 @@
  * arrays of an unpacked message have not, unless they are empty. */
 #define APPEND(array, count, item)                                                                 \
     ((array) = make_room(array, count, sizeof(*(array))), (array)[(count)++] = (item))
+
+/* The same for any heap array, at the cost of a reallocation each time. */
+#define EXTEND(array, count, item)                                                                 \
+    ((array) = must(reallocarray(array, (count) + 1, sizeof(*(array)))),                           \
+     (array)[(count)++] = (item))
+
+/* Takes out item number `index`, and keeps the order of the rest. */
+#define REMOVE(array, count, index)                                                                \
+    memmove((array) + (index), (array) + (index) + 1, (--(count) - (index)) * sizeof(*(array)))
 
 /* Returns `pointer`, which some library has just allocated, or ends the program if it is NULL. */
 __attribute__((returns_nonnull)) void *must(void *pointer);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 struct error {
-    char text[512];
+    char text[1024];
 };
 
 /* Fills in `error` and returns false. The arguments may quote the error's previous text. */

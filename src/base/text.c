@@ -174,14 +174,28 @@ bool same(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
-static int lower(int c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 bool same_ignoring_case(const char *a, const char *b)
 {
-    for (; *a && lower(*a) == lower(*b); a++)
-        b++;
-    return *a == *b;
+    return strcasecmp(a, b) == 0;
+}
+
+bool next_item(struct list_item *item)
+{
+    item->rest += strspn(item->rest, ", ");
+
+    size_t length = strcspn(item->rest, ",");
+    size_t kept = length < sizeof item->text ? length : sizeof item->text - 1;
+
+    memcpy(item->text, item->rest, kept);
+    item->text[kept] = '\0';
+    item->rest += length;
+    return *trim(item->text);
+}
+
+bool list_has(const char *list, const char *wanted)
+{
+    EACH_ITEM (item, list)
+        if (same(item.text, wanted))
+            return true;
+    return false;
 }

@@ -17,6 +17,18 @@ struct bytes {
          (words).size && word < (const char *)(words).data + (words).size;                         \
          word += strlen(word) + 1)
 
+/* For a list whose items are joined by commas. Each item is a copy, without the blanks around it;
+ * empty ones are left out. */
+#define EACH_ITEM(item, list) for (struct list_item item = {.rest = list}; next_item(&item);)
+
+struct list_item {
+    const char *rest;
+    char text[512]; /* cut short if need be */
+};
+
+bool next_item(struct list_item *item);
+bool list_has(const char *list, const char *wanted);
+
 /* Orders as memcmp() does, a prefix first. */
 int bytes_compare(struct bytes a, struct bytes b);
 
@@ -64,5 +76,5 @@ bool is_printable(const char *string);
 bool starts_with(const char *string, const char *prefix);
 bool same(const char *a, const char *b);
 
-/* strcasecmp() for ASCII, whatever the locale. */
+/* Of ASCII letters only, since no program of ours leaves the C locale. */
 bool same_ignoring_case(const char *a, const char *b);

@@ -21,6 +21,11 @@ int by_number(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 int by_name(const void *a, const void *b)
 {
     return strverscmp(*(const char *const *)a, *(const char *const *)b);
@@ -130,6 +135,19 @@ size_t tree_count(const struct tree *tree)
     return size_of(tree->root);
 }
 
+size_t tree_count_before(const struct tree *tree, const void *probe)
+{
+    size_t count = 0;
+
+    for (struct tree_link *link = tree->root; link;) {
+        bool is_before = tree->order(probe, item_of(tree, link)) > 0;
+
+        count += is_before ? weight(link->child[LEFT]) : 0;
+        link = link->child[is_before];
+    }
+    return count;
+}
+
 void *tree_first(const struct tree *tree)
 {
     struct tree_link *link = tree->root;
@@ -166,9 +184,14 @@ static void *search(const struct tree *tree, const void *probe, bool or_equal)
 
 void *tree_find(const struct tree *tree, const void *probe)
 {
-    void *item = search(tree, probe, true);
+    for (struct tree_link *link = tree->root; link;) {
+        int order = tree->order(probe, item_of(tree, link));
 
-    return item && tree->order(probe, item) == 0 ? item : NULL;
+        if (order == 0)
+            return item_of(tree, link);
+        link = link->child[order > 0];
+    }
+    return NULL;
 }
 
 void *tree_at_least(const struct tree *tree, const void *probe)

@@ -31,12 +31,14 @@ struct tree {
 
 /* Orders for items whose first member is the key. The key's address then serves as a probe. */
 tree_order by_number; /* uint64_t */
+tree_order by_text;   /* const char *, as strcmp() has it, which is quicker */
 tree_order by_name;   /* const char *, in natural order: n2 comes before n10 */
 
 void tree_insert(struct tree *tree, void *item);
 void tree_remove(struct tree *tree, void *item);
 
 size_t tree_count(const struct tree *tree);
+size_t tree_count_before(const struct tree *tree, const void *probe);
 
 /* These return NULL if there is no such item. */
 void *tree_first(const struct tree *tree);

@@ -73,6 +73,29 @@ bool parse_boolean(const char *text, int64_t *value, struct error *error)
     return fail(error, "\"%.64s\" is neither true nor false", text);
 }
 
+bool parse_decimal(const char *text, int64_t *millionths, struct error *error)
+{
+    const char *cursor = text;
+    int64_t whole;
+    int64_t fraction = 0;
+    bool has_digits = read_digits(&cursor, &whole);
+
+    if (*cursor == '.') {
+        cursor++;
+        for (int64_t scale = MILLION / 10; scale && *cursor >= '0' && *cursor <= '9'; scale /= 10) {
+            fraction += scale * (*cursor++ - '0');
+            has_digits = true;
+        }
+    }
+    if (!has_digits || *cursor || whole > 100 * MILLION)
+        return fail(error,
+                    "\"%.64s\" is not a number like 2 or 0.25, up to 100000000 and with at most "
+                    "six places",
+                    text);
+    *millionths = whole * MILLION + fraction;
+    return true;
+}
+
 static int64_t size_unit(const char *suffix)
 {
     for (size_t power = 0; power < COUNT(size_units); power++)
@@ -130,6 +153,27 @@ bool check_name(const char *name, struct error *error)
                     "digits, '-', '_' or '.'",
                     name, MAX_NAME_LENGTH - 1);
     return true;
+}
+
+struct shown show_integer(int64_t number)
+{
+    struct shown shown;
+
+    snprintf(shown.text, sizeof shown.text, "%" PRId64, number);
+    return shown;
+}
+
+struct shown show_decimal(int64_t millionths)
+{
+    struct shown shown;
+    int64_t fraction = imaxabs(millionths % MILLION);
+    int places = 6;
+
+    for (; places > 0 && fraction % 10 == 0; places--)
+        fraction /= 10;
+    snprintf(shown.text, sizeof shown.text, "%" PRId64 "%s%.*d", millionths / MILLION,
+             places ? "." : "", places, (int)fraction);
+    return shown;
 }
 
 struct shown show_size(int64_t bytes)

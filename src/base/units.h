@@ -7,7 +7,10 @@
 
 #define KIB INT64_C(1024)
 #define MIB (KIB * KIB)
-#define DAY_MS (INT64_C(24) * 3600 * 1000)
+#define GIB (KIB * MIB)
+#define HOUR_MS (INT64_C(3600) * 1000)
+#define DAY_MS (24 * HOUR_MS)
+#define MILLION INT64_C(1000000)
 
 /* Far above any machine or job, and low enough that sums over a cluster cannot overflow. */
 #define MAX_CPUS (INT64_C(1) << 20)
@@ -23,6 +26,9 @@ enum {
 bool parse_integer(const char *text, int64_t min, int64_t max, int64_t *value, struct error *error);
 bool parse_boolean(const char *text, int64_t *value, struct error *error);
 
+/* "2" or "0.125", with at most six places. */
+bool parse_decimal(const char *text, int64_t *millionths, struct error *error);
+
 /* "512", "4kb", "1 GB", "1.5g": bytes, or the powers of 1024 of them. */
 bool parse_size(const char *text, int64_t *bytes, struct error *error);
 
@@ -37,6 +43,8 @@ struct shown {
     char text[32];
 };
 
+struct shown show_integer(int64_t number);
+struct shown show_decimal(int64_t millionths);
 struct shown show_size(int64_t bytes);       /* in the largest unit that is exact: "1000mb" */
 struct shown show_duration(int64_t seconds); /* "01:30:00" */
 struct shown show_utc(int64_t time_ms);      /* "2030-01-31 23:59:00 UTC" */

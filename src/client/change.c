@@ -107,19 +107,21 @@ enum muster_status muster_release(struct muster *muster, const char *job, const 
     return change_holds(muster, job, holds, true);
 }
 
-static enum muster_status configure(struct muster *muster, Configure__Action action,
-                                    enum muster_kind kind, const char *name,
-                                    const struct muster_setting *settings, size_t count)
+static bool convert_step(Configure *to, const struct muster_step *step)
 {
-    Configure request = CONFIGURE__INIT;
+    configure__init(to);
+    to->action = (Configure__Action)step->action;
+    to->kind = (Kind)step->kind;
+    to->name = field_of(step->name);
+    to->settings = convert_settings(step->settings, step->count);
+    to->n_settings = step->count;
+    return to->settings;
+}
 
-    request.action = action;
-    request.kind = (Kind)kind;
-    request.name = field_of(name);
-    request.settings = convert_settings(settings, count);
-    request.n_settings = count;
-
-    enum muster_status status = request.settings
+static enum muster_status configure(struct muster *muster, struct muster_step step)
+{
+    Configure request;
+    enum muster_status status = convert_step(&request, &step)
                                     ? send_change(muster, CHANGE(CONFIGURE, configure, &request))
                                     : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
 
@@ -130,16 +132,56 @@ static enum muster_status configure(struct muster *muster, Configure__Action act
 enum muster_status muster_create(struct muster *muster, enum muster_kind kind, const char *name,
                                  const struct muster_setting *settings, size_t count)
 {
-    return configure(muster, CONFIGURE__ACTION__CREATE, kind, name, settings, count);
+    return configure(muster, (struct muster_step){MUSTER_CREATE, kind, name, settings, count});
 }
 
 enum muster_status muster_set(struct muster *muster, enum muster_kind kind, const char *name,
                               const struct muster_setting *settings, size_t count)
 {
-    return configure(muster, CONFIGURE__ACTION__SET, kind, name, settings, count);
+    return configure(muster, (struct muster_step){MUSTER_CHANGE, kind, name, settings, count});
 }
 
 enum muster_status muster_delete(struct muster *muster, enum muster_kind kind, const char *name)
 {
-    return configure(muster, CONFIGURE__ACTION__DELETE, kind, name, NULL, 0);
+    return configure(muster, (struct muster_step){MUSTER_DELETE, kind, name});
+}
+
+Reconfigure *convert_steps(const struct muster_step *steps, size_t count)
+{
+    Reconfigure *request =
+        calloc(1, sizeof *request + count * (sizeof(Configure *) + sizeof(Configure)));
+
+    if (!request)
+        return NULL;
+    reconfigure__init(request);
+    request->steps = (Configure **)(request + 1);
+    for (size_t i = 0; i < count; i++) {
+        Configure *step = request->steps[request->n_steps++] =
+            (Configure *)(request->steps + count) + i;
+
+        if (!convert_step(step, &steps[i])) {
+            free_steps(request);
+            return NULL;
+        }
+    }
+    return request;
+}
+
+void free_steps(Reconfigure *request)
+{
+    for (size_t i = 0; request && i < request->n_steps; i++)
+        free(request->steps[i]->settings);
+    free(request);
+}
+
+enum muster_status muster_apply(struct muster *muster, const struct muster_step *steps,
+                                size_t count)
+{
+    Reconfigure *request = convert_steps(steps, count);
+    enum muster_status status = request
+                                    ? send_change(muster, CHANGE(RECONFIGURE, reconfigure, request))
+                                    : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+
+    free_steps(request);
+    return status;
 }

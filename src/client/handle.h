@@ -27,6 +27,10 @@ enum muster_status exchange(struct muster *muster, Request *request);
 
 enum muster_status send_change(struct muster *muster, Change change);
 
+/* NULL for lack of memory. It points into the steps, and free_steps() releases the rest. */
+Reconfigure *convert_steps(const struct muster_step *steps, size_t count);
+void free_steps(Reconfigure *request);
+
 /* Ends a request that got no reply. */
 __attribute__((format(printf, 3, 4))) enum muster_status
 give_up(struct muster *muster, enum muster_status status, const char *format, ...);

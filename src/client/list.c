@@ -72,8 +72,42 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
         query.queue = field_of(filter->queue);
         query.history = filter->history;
         query.brief = filter->brief;
+        query.reasons = filter->reasons;
     }
     return visit_pages(muster, query, visit, context);
+}
+
+enum muster_status muster_why(struct muster *muster, const char *job, muster_visit *visit,
+                              void *context)
+{
+    return muster_list(muster, MUSTER_REASON, job, &(struct muster_filter){.history = true}, visit,
+                       context);
+}
+
+enum muster_status muster_charges(struct muster *muster, int64_t from_ms, int64_t until_ms,
+                                  muster_visit *visit, void *context)
+{
+    Query query = QUERY__INIT;
+
+    query.kind = KIND__CHARGE;
+    query.from_ms = from_ms > 0 ? from_ms : 0;
+    query.until_ms = until_ms;
+    return visit_pages(muster, query, visit, context);
+}
+
+enum muster_status muster_try(struct muster *muster, const struct muster_step *steps, size_t count,
+                              muster_visit *visit, void *context)
+{
+    Query query = QUERY__INIT;
+
+    query.kind = KIND__DIFFERENCE;
+    query.trial = convert_steps(steps, count);
+
+    enum muster_status status = query.trial ? visit_pages(muster, query, visit, context)
+                                            : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+
+    free_steps(query.trial);
+    return status;
 }
 
 enum muster_status muster_survey(struct muster *muster, muster_visit *visit, void *context)

@@ -8,6 +8,7 @@
 #include "head/agents.h"
 #include "head/backups.h"
 #include "head/proposer.h"
+#include "head/provisioning.h"
 #include "head/rehearsal.h"
 #include "head/requests.h"
 #include "head/scheduling.h"
@@ -16,11 +17,25 @@
 #include "head/upkeep.h"
 #include "model/apply.h"
 
+static int64_t slowed_ms(const struct head *head)
+{
+    return head->latest_ms + (loop_now_ms(head->host->loop) - head->latest_seen_ms) / 2;
+}
+
 int64_t head_now_ms(const struct head *head)
 {
     int64_t wall_ms = loop_wall_ms(head->host->loop);
+    int64_t other_ms = MAX(slowed_ms(head), head->state->server->now_ms);
 
-    return MAX(wall_ms, head->state->server->now_ms);
+    return MAX(wall_ms, other_ms);
+}
+
+static void follow_time(struct head *head)
+{
+    if (head->state->server->now_ms > slowed_ms(head)) {
+        head->latest_ms = head->state->server->now_ms;
+        head->latest_seen_ms = loop_now_ms(head->host->loop);
+    }
 }
 
 static void require_version(int64_t version)
@@ -43,6 +58,7 @@ static void follow_policy(struct head *head)
 {
     const ServerRecord *server = head->state->server;
 
+    follow_time(head);
     if (head->revocations != server->revocations)
         follow_revocations(head);
     require_version(server->version);
@@ -74,8 +90,10 @@ static void on_apply(void *context, uint64_t index, struct bytes packed)
     wire_free(entry);
     follow_policy(head);
     takeover_observe(head->takeover);
-    if (head->leading)
+    if (head->leading) {
         scheduling_note_change(head->scheduling);
+        provisioning_note_change(head->provisioning);
+    }
 }
 
 static void on_lead(void *context, bool leading)
@@ -87,6 +105,7 @@ static void on_lead(void *context, bool leading)
     requests_reset(head->requests);
     agents_reset(head->agents);
     scheduling_reset(head->scheduling);
+    provisioning_reset(head->provisioning);
     upkeep_reset(head->upkeep);
     backups_reset(head->backups);
     sessions_announce(head->sessions);
@@ -127,6 +146,7 @@ struct head *head_start(struct host *host, struct error *error)
     struct head *head = NEW(struct head);
 
     head->host = host;
+    head->latest_seen_ms = loop_now_ms(host->loop);
     if (!head_check_host(host, error) ||
         !(head->replica = replica_open(host, &handlers, head, error))) {
         free(head);
@@ -136,6 +156,7 @@ struct head *head_start(struct host *host, struct error *error)
     head->requests = requests_new(head);
     head->agents = agents_new(head);
     head->scheduling = scheduling_new(head);
+    head->provisioning = provisioning_new(head);
     head->upkeep = upkeep_new(head);
     head->backups = backups_new(head);
     head->rehearsal = rehearsal_new(head);

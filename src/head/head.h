@@ -16,12 +16,14 @@ struct head {
     struct requests *requests;
     struct agents *agents;
     struct scheduling *scheduling;
+    struct provisioning *provisioning;
     struct upkeep *upkeep;
     struct backups *backups;
     struct rehearsal *rehearsal;
     struct takeover *takeover;
 
-    uint64_t revocations; /* that the host's links have been told of */
+    int64_t latest_ms, latest_seen_ms; /* the state's time, and when by the monotonic clock */
+    uint64_t revocations;              /* that the host's links have been told of */
 };
 
 /* Opens the state, listens for other hosts, and takes part from then on. */
@@ -30,5 +32,6 @@ struct head *head_start(struct host *host, struct error *error);
 /* Whether the host is fit to be a head or a witness. */
 bool head_check_host(const struct host *host, struct error *error);
 
-/* The time of day as the state sees it, which never runs backwards. */
+/* The time of day as the state sees it, which never runs backwards. If an earlier leader's
+ * clock was ahead of this one, it goes on from there at half speed until this one has caught up. */
 int64_t head_now_ms(const struct head *head);

@@ -61,7 +61,8 @@ Plan *plan_new(const struct state *state, const struct node *node, struct known 
         const struct job *job = allocation->job;
         struct attempt_id id = {job->id, job->record->attempt};
 
-        if (job->allocations[0].node != node)
+        if (job->allocations[0].node != node ||
+            (job->record->n_awaited > 0 && job->record->state == JOB_STATE__RUNNING))
             continue;
 
         PlannedAttempt *attempt = WIRE_NEW(planned_attempt);
@@ -72,6 +73,7 @@ Plan *plan_new(const struct state *state, const struct node *node, struct known 
         /* A restored attempt that the node does not have is over, and must not begin again. */
         attempt->stop =
             job->record->state == JOB_STATE__EXITING || (job->record->restored && !has_it);
+        attempt->suspend = job->record->state == JOB_STATE__SUSPENDED;
         if (!has_it && !attempt->stop && bytes < PLAN_BYTES) {
             attempt->launch = launch_of(state, job);
             bytes += launch__get_packed_size(attempt->launch);

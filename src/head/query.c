@@ -5,8 +5,11 @@
 #include "base/alloc.h"
 #include "model/attribute.h"
 #include "model/caller.h"
+#include "model/catalog.h"
+#include "model/charge.h"
 #include "model/history.h"
 #include "model/job.h"
+#include "model/trial.h"
 #include "sched/sched.h"
 #include "wire/object.h"
 
@@ -20,7 +23,7 @@ enum {
 struct page {
     const Query *query;
     struct subject subject;
-    struct explainer *explainer; /* made when first needed */
+    struct explainer *explainer;
     Reply *reply;
     size_t bytes;
 };
@@ -30,24 +33,34 @@ static bool is_full(const struct page *page)
     return page->reply->n_objects >= PAGE_OBJECTS || page->bytes >= PAGE_BYTES;
 }
 
+static enum detail detail_of(const Query *query)
+{
+    return !query->brief ? ALL_VALUES : query->reasons ? WITH_REASONS : BRIEF;
+}
+
 static void add(struct page *page, const struct table *table, const char *name, const void *record)
 {
     Object *object = reply_add_object(page->reply, table->kind, name);
 
     page->subject.record = record;
-    attributes_show(table, &page->subject, page->query->brief && table == &job_table, object);
+    attributes_show(table, &page->subject,
+                    table == &job_table ? detail_of(page->query) : ALL_VALUES, object);
     page->bytes += object__get_packed_size(object);
 }
 
 static void add_job(struct page *page, const JobRecord *job)
 {
     const struct state *state = page->subject.state;
+    bool waits = job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED;
 
-    if (job->state == JOB_STATE__QUEUED && !page->query->brief) {
-        if (!page->explainer)
-            page->explainer = explainer_new(state, page->subject.now_ms);
-        page->subject.why_waiting = explain_wait(page->explainer, state_job(state, job->id));
+    if (page->query->kind == KIND__REASON) {
+        explain_job(page->explainer, job,
+                    reply_add_object(page->reply, KIND__REASON, job_name(state, job->id).text));
+        return;
     }
+    page->subject.outlook = waits && detail_of(page->query) != BRIEF
+                                ? explain_wait(page->explainer, state_job(state, job->id))
+                                : (struct outlook){0};
     add(page, &job_table, job_name(state, job->id).text, job);
 }
 
@@ -112,33 +125,59 @@ static struct outcome list_jobs(struct page *page)
     return done();
 }
 
-/* Queues and nodes both begin this way. */
-struct named {
-    const char *name;
-    const void *record;
-};
-
-static struct named named(const void *item)
+static struct outcome list_named(struct page *page, const struct catalog *catalog)
 {
-    struct named start;
-
-    return *(struct named *)memcpy(&start, item, sizeof start);
-}
-
-static struct outcome list_named(struct page *page, const struct table *table,
-                                 const struct tree *tree, Status unknown)
-{
+    const struct tree *tree = catalog_tree(page->subject.state, catalog);
     const Query *query = page->query;
-    const void *item = *query->name     ? tree_find(tree, &query->name)
-                       : *query->cursor ? tree_at_least(tree, &query->cursor)
-                                        : tree_first(tree);
+    const struct named *item = *query->name     ? tree_find(tree, &query->name)
+                               : *query->cursor ? tree_at_least(tree, &query->cursor)
+                                                : tree_first(tree);
 
     if (!item && *query->name)
-        return refuse(unknown, "there is no %s %.64s", table->noun, query->name);
+        return refuse(catalog->unknown, "there is no %s %.64s", catalog->table->noun, query->name);
     for (; item && !is_full(page); item = *query->name ? NULL : tree_after(tree, item))
-        add(page, table, named(item).name, named(item).record);
+        add(page, catalog->table, item->name, item->record);
     if (item)
-        wire_set(&page->reply->cursor, named(item).name);
+        wire_set(&page->reply->cursor, item->name);
+    return done();
+}
+
+static void add_charge(Reply *reply, const struct key *key, const ChargeRecord *charge)
+{
+    Object *object = reply_add_object(reply, KIND__CHARGE, "");
+
+    object_add_number(object, "hour", TYPE__TIME, charge_hour_ms(key));
+    object_add_text(object, "user", charge->user);
+    object_add_text(object, "group", charge->group);
+    object_add_text(object, "account", charge->account);
+    object_add_text(object, "queue", charge->queue);
+    object_add_number(object, "jobs", TYPE__INTEGER, charge->jobs);
+    object_add_number(object, "charged_core_seconds", TYPE__INTEGER, charge->charged_core_seconds);
+    object_add_number(object, "core_ms", TYPE__INTEGER, charge->core_ms);
+    object_add_number(object, "cput_ms", TYPE__INTEGER, charge->cput_ms);
+}
+
+/* The cursor is the three numbers of the last key. */
+static struct outcome list_charges(struct page *page)
+{
+    const Query *query = page->query;
+    struct key key = *query->cursor ? key_on(SHELF_CHARGES)
+                                    : key_by_number(SHELF_CHARGES, (uint64_t)query->from_ms);
+    struct bytes packed;
+    char *rest = query->cursor;
+
+    for (int i = 0; i < 3 && *query->cursor; i++)
+        key_add_number(&key, strtoull(rest, &rest, 10));
+    while (!is_full(page) && records_next(page->subject.state->records, &key, &packed) &&
+           charge_hour_ms(&key) < query->until_ms) {
+        ChargeRecord *charge = must(WIRE_UNPACK(charge_record, packed));
+
+        add_charge(page->reply, &key, charge);
+        wire_free(charge);
+    }
+    if (is_full(page))
+        wire_printf(&page->reply->cursor, "%" PRIu64 " %" PRIu64 " %" PRIu64, get_u64(key.data + 1),
+                    get_u64(key.data + 9), get_u64(key.data + 17));
     return done();
 }
 
@@ -170,13 +209,17 @@ static struct outcome fill(struct page *page)
     if (query->n_owners > MAX_OWNERS)
         return refuse(STATUS__BAD_VALUE, "a query takes at most %d users", MAX_OWNERS);
 
+    if (catalog_of(query->kind))
+        return list_named(page, catalog_of(query->kind));
     switch (query->kind) {
     case KIND__JOB:
         return *query->name ? show_one_job(page) : list_jobs(page);
-    case KIND__QUEUE:
-        return list_named(page, &queue_table, &state->queues, STATUS__UNKNOWN_QUEUE);
-    case KIND__NODE:
-        return list_named(page, &node_table, &state->nodes, STATUS__UNKNOWN_NODE);
+    case KIND__REASON:
+        return show_one_job(page);
+    case KIND__CHARGE:
+        return list_charges(page);
+    case KIND__DIFFERENCE:
+        return report_trial(state, page->subject.caller, query->trial, page->reply);
     case KIND__EVENT:
         return list_events(page);
     case KIND__SERVER:
@@ -202,7 +245,8 @@ void reply_set_outcome(Reply *reply, const struct state *state, const struct out
 Reply *answer_query(const struct state *state, const Caller *caller, const Query *query,
                     int64_t now_ms)
 {
-    struct page page = {query, {state, caller, .now_ms = now_ms}, .reply = WIRE_NEW(reply)};
+    struct page page = {
+        query, {state, caller, .now_ms = now_ms}, explainer_new(state, now_ms), WIRE_NEW(reply)};
     struct outcome outcome = caller_check(state, caller);
 
     if (!refused(&outcome))

@@ -8,13 +8,16 @@
 struct scheduling {
     struct head *head;
     struct bookmark bookmark;
-    size_t undecided; /* starts that are proposed and not applied; the next pass waits for them */
-    bool changed;     /* since the walk down the line began */
+    size_t
+        undecided;   /* decisions that are proposed and not applied; the next pass waits for them */
+    bool changed;    /* since the walk down the line began */
+    unsigned starts; /* what that walk may do; 0 once it is over */
+    int64_t began_ms; /* when the last one did */
     struct timer timer;
 };
 
-static void on_start_applied(struct head *head, const struct callback *callback,
-                             const struct outcome *outcome)
+static void on_applied(struct head *head, const struct callback *callback,
+                       const struct outcome *outcome)
 {
     (void)callback, (void)outcome;
     head->scheduling->undecided--;
@@ -24,20 +27,27 @@ static void run_pass(void *context)
 {
     struct scheduling *scheduling = context;
     const struct head *head = scheduling->head;
+    int64_t now_ms = head_now_ms(head);
 
     if (scheduling->undecided > 0)
         return;
-    if (!scheduling->bookmark.set)
+    if (!scheduling->starts) {
+        scheduling->starts = starts_due(head->state, scheduling->began_ms, now_ms);
+        scheduling->began_ms = now_ms;
         scheduling->changed = false;
+    }
 
-    struct decisions decisions = schedule(head->state, head_now_ms(head), &scheduling->bookmark);
-    bool again = decisions.unfinished || scheduling->changed;
+    struct decisions decisions =
+        schedule(head->state, now_ms, scheduling->starts, &scheduling->bookmark);
+    int64_t wait_ms = next_pass_ms(head->state, scheduling->began_ms) - now_ms;
 
     for (size_t i = 0; i < decisions.count; i++)
-        propose(head->proposer, &COMMAND(START_JOB, start_job, decisions.starts[i]),
-                (struct callback){on_start_applied});
+        propose(head->proposer, decisions.commands[i], (struct callback){on_applied});
     scheduling->undecided = decisions.count;
-    timer_set(&scheduling->timer, again ? 0 : 1000 * head->state->server->scheduler_iteration_s);
+    if (!decisions.unfinished)
+        scheduling->starts = 0;
+    timer_set(&scheduling->timer,
+              decisions.unfinished || scheduling->changed || wait_ms < 0 ? 0 : wait_ms);
     decisions_free(&decisions);
 }
 
@@ -58,9 +68,15 @@ void scheduling_note_change(struct scheduling *scheduling)
 
 void scheduling_reset(struct scheduling *scheduling)
 {
-    scheduling->bookmark.set = false;
+    const struct head *head = scheduling->head;
+
+    bookmark_clear(&scheduling->bookmark);
     scheduling->undecided = 0;
+    scheduling->starts = 0;
     timer_stop(&scheduling->timer);
-    if (scheduling->head->leading)
+    if (head->leading) {
+        /* A cycle that came due while nobody led is made up for. */
+        scheduling->began_ms = head_now_ms(head) - 3 * head->state->server->election_timeout_ms;
         scheduling_note_change(scheduling);
+    }
 }

@@ -8,9 +8,12 @@
 #include "model/caller.h"
 #include "model/cluster.h"
 #include "model/history.h"
+#include "model/lease.h"
 #include "model/node.h"
 #include "model/receipt.h"
+#include "model/start.h"
 #include "model/verbs.h"
+#include "model/yield.h"
 
 enum {
     EXPIRY_SLICE = 512
@@ -29,6 +32,8 @@ static struct outcome perform(struct state *state, const UserCommand *command)
         return hold_job(state, command->caller, change->hold_job);
     case CHANGE__VERB_CONFIGURE:
         return configure(state, command->caller, change->configure);
+    case CHANGE__VERB_RECONFIGURE:
+        return reconfigure(state, command->caller, change->reconfigure);
     case CHANGE__VERB_CHANGE_HEAD:
         return change_head(state, command);
     case CHANGE__VERB_REVOKE:
@@ -82,7 +87,13 @@ static struct outcome dispatch(struct state *state, const Command *command)
     case COMMAND__KIND_NODE_SILENT:
         return node_silent(state, command->node_silent);
     case COMMAND__KIND_START_JOB:
-        return attempt_start(state, command->start_job);
+        return start_job(state, command->start_job);
+    case COMMAND__KIND_RESUME_JOB:
+        return resume_job(state, command->resume_job);
+    case COMMAND__KIND_ORDER_NODES:
+        return order_nodes(state, command->order_nodes);
+    case COMMAND__KIND_LEASE_NEWS:
+        return lease_news(state, command->lease_news);
     case COMMAND__KIND_END_ATTEMPT:
         return attempt_end(state, command->end_attempt);
     case COMMAND__KIND_EXPIRE:
@@ -98,11 +109,6 @@ static void advance_time(struct state *state, int64_t time_ms)
     state->server->now_ms = MAX(state->server->now_ms, time_ms);
 }
 
-static void save_server(struct state *state)
-{
-    records_save(state->records, key_on(SHELF_SERVER), state->server);
-}
-
 void apply_entry(struct state *state, const Entry *entry, outcome_fn *report, void *context)
 {
     advance_time(state, entry->time_ms);
@@ -114,7 +120,7 @@ void apply_entry(struct state *state, const Entry *entry, outcome_fn *report, vo
         if (report)
             report(context, &outcome);
     }
-    save_server(state);
+    state_save_server(state, false);
 }
 
 struct outcome apply_command(struct state *state, const Command *command, int64_t time_ms)
@@ -123,6 +129,6 @@ struct outcome apply_command(struct state *state, const Command *command, int64_
 
     struct outcome outcome = dispatch(state, command);
 
-    save_server(state);
+    state_save_server(state, false);
     return outcome;
 }

@@ -4,14 +4,15 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/charge.h"
 #include "model/cluster.h"
-#include "model/fit.h"
 #include "model/job.h"
 
 /* The negative statuses that PBS users know. */
 enum {
     STATUS_UNSTARTED = -1,
     STATUS_LOST = -4,
+    STATUS_CPUT = -28,
     STATUS_WALLTIME = -29,
 };
 
@@ -19,91 +20,31 @@ enum {
     MAX_REASON_BYTES = 500
 };
 
-static bool covers_chunks(const JobRecord *job, const StartJob *start)
-{
-    int64_t *placed = NEW_ARRAY(int64_t, job->n_chunks);
-    bool covers = true;
-
-    for (size_t i = 0; covers && i < start->n_shares; i++) {
-        const Share *share = start->shares[i];
-
-        covers = share->chunk < job->n_chunks && share->count > 0;
-        if (covers)
-            placed[share->chunk] += share->count;
-    }
-    for (size_t i = 0; covers && i < job->n_chunks; i++)
-        covers = placed[i] == job->chunks[i]->count;
-    free(placed);
-    return covers;
-}
-
-/* Shares may repeat a node, so each is counted against its node while the next is checked. */
-static bool shares_fit(struct state *state, const JobRecord *job, const StartJob *start)
-{
-    size_t counted = 0;
-
-    for (; counted < start->n_shares; counted++) {
-        const Share *share = start->shares[counted];
-        struct resources part = chunk_needs(job->chunks[share->chunk]);
-        struct node *node = state_node(state, share->node);
-
-        if (!node || !node_in_service(node) || !node_serves(node, job->owner) ||
-            resources_fit(node_room(node), part) < share->count)
-            break;
-        resources_add(&node->used, part, share->count);
-    }
-    for (size_t i = 0; i < counted; i++) {
-        const Share *share = start->shares[i];
-
-        resources_add(&state_node(state, share->node)->used, chunk_needs(job->chunks[share->chunk]),
-                      -share->count);
-    }
-    return counted == start->n_shares;
-}
-
-struct outcome attempt_start(struct state *state, const StartJob *start)
-{
-    struct job *job = state_job(state, start->job_id);
-
-    if (!job || job->record->state != JOB_STATE__QUEUED)
-        return refuse(STATUS__UNKNOWN_JOB, "the job is not queued");
-    if (!state->server->scheduling || !job->queue->record->started)
-        return refuse(STATUS__BUSY, "scheduling has been stopped");
-    if (!covers_chunks(job->record, start) || !shares_fit(state, job->record, start))
-        return refuse(STATUS__BUSY, "the job does not fit there");
-
-    JobRecord *record = job->record;
-
-    for (size_t i = 0; i < start->n_shares; i++)
-        APPEND(record->shares, record->n_shares, wire_copy(start->shares[i]));
-    record->attempt++;
-    record->started_ms = state->server->now_ms;
-    record->backfilled_past = start->backfilled_past;
-    job_move(state, job, JOB_STATE__RUNNING);
-    return done();
-}
-
 static void finish(struct state *state, struct job *job, const Ending *ending)
 {
     static const int64_t statuses[] = {
         [ENDING__CAUSE__WALLTIME] = STATUS_WALLTIME,
         [ENDING__CAUSE__UNSTARTED] = STATUS_UNSTARTED,
         [ENDING__CAUSE__LOST] = STATUS_LOST,
+        [ENDING__CAUSE__CPUT] = STATUS_CPUT,
     };
     Ending *kept = wire_copy(ending);
 
     if (kept->cause != ENDING__CAUSE__EXITED)
         kept->exit_status = statuses[kept->cause];
     job->record->ending = kept;
+    charge_job(state, job);
     job_move(state, job, JOB_STATE__FINISHED);
 }
 
 static void requeue(struct state *state, struct job *job, const char *reason)
 {
     JobRecord *record = job->record;
+    bool was_preempted = record->state == JOB_STATE__EXITING && record->yielded_to;
 
-    wire_printf(&record->note, "attempt %" PRId64 " was lost: %s", record->attempt, reason);
-    if (record->attempt >= MAX_LOST_ATTEMPTS)
+    wire_printf(&record->note, "attempt %" PRId64 " was %s: %s", record->attempt,
+                was_preempted ? "ended" : "lost", reason);
+    if (!was_preempted && ++record->lost_attempts >= MAX_LOST_ATTEMPTS)
         record->holds |= HOLD_SYSTEM;
     if (record->restored)
         hold_after_restore(record);
@@ -125,7 +66,8 @@ struct outcome attempt_end(struct state *state, const EndAttempt *end)
     if (!job || !job_holds_resources(job->record) || job->record->attempt != end->attempt ||
         !same(job->allocations[0].node->name, end->node))
         return refuse(STATUS__UNKNOWN_JOB, "that attempt is not running there");
-    if (!end->ending || (unsigned)end->ending->cause > ENDING__CAUSE__LOST)
+    if (!end->ending || (unsigned)end->ending->cause > ENDING__CAUSE__CPUT ||
+        end->ending->walltime_ms < 0 || end->ending->cput_ms < 0)
         return refuse(STATUS__BAD_REQUEST, "the ending is malformed");
 
     Ending ending = *end->ending;
@@ -149,15 +91,16 @@ void attempt_lose(struct state *state, struct job *job, const char *reason)
 {
     Ending *ending = lost_ending(reason);
 
-    ending->walltime_ms = state->server->now_ms - job->record->started_ms;
+    ending->walltime_ms = job_elapsed_ms(job->record, state->server->now_ms);
     conclude(state, job, ending);
     wire_free(ending);
 }
 
 void attempt_interrupt(struct state *state, struct job *job, const char *reason)
 {
-    if (job->record->state != JOB_STATE__RUNNING)
+    if (job->record->state == JOB_STATE__EXITING)
         return;
+    job->record->yielded_to = 0;
     wire_set(&job->record->note, reason);
     job_move(state, job, JOB_STATE__EXITING);
 }

@@ -1,4 +1,4 @@
-/* attempt.h - one run of a job: its start, and each way that it can end. */
+/* attempt.h - each way in which one run of a job can end. */
 #pragma once
 
 #include "model/outcome.h"
@@ -8,9 +8,6 @@
 enum {
     MAX_LOST_ATTEMPTS = 20
 };
-
-/* The scheduler decided on an earlier state, so this checks the decision again. */
-struct outcome attempt_start(struct state *state, const StartJob *start);
 
 /* Refuses news of an attempt that is over already, or from a node that does not run it. */
 struct outcome attempt_end(struct state *state, const EndAttempt *end);

@@ -40,46 +40,37 @@ static bool parse_number(const struct attribute *row, const char *text, int64_t 
 static bool choose(const struct attribute *row, const char *text, char **chosen,
                    struct error *error)
 {
-    char *choices = copy_string(row->choices);
+    size_t given = strlen(text);
+    const char *match = NULL;
     int matches = 0;
 
-    for (char *rest = choices; rest;) {
-        const char *choice = strsep(&rest, "|");
-        char start[MAX_NAME_LENGTH];
+    for (const char *choice = row->choices; given && *choice; choice += *choice == '|') {
+        size_t length = strcspn(choice, "|");
 
-        snprintf(start, sizeof start, "%.*s", (int)strlen(text), choice);
-        if (*text && same_ignoring_case(start, text) && matches++ == 0)
-            wire_set(chosen, choice);
+        if (given <= length && strncasecmp(choice, text, given) == 0) {
+            match = choice;
+            matches = given == length ? 1 : matches + 1;
+            if (given == length)
+                break;
+        }
+        choice += length;
     }
-    free(choices);
+    if (matches == 1) {
+        wire_set(chosen, match);
+        (*chosen)[strcspn(match, "|")] = '\0';
+    }
     return matches == 1 || fail(error, "\"%.64s\" is not one of %s", text, row->choices);
-}
-
-static bool list_has(const char *list, const char *item)
-{
-    char *wrapped_list = format_string(",%s,", list);
-    char *wrapped_item = format_string(",%s,", item);
-    bool found = strstr(wrapped_list, wrapped_item);
-
-    free(wrapped_list);
-    free(wrapped_item);
-    return found;
 }
 
 /* Adds to `list` the items that are neither in it nor in `except`. */
 static void add_items(struct text *list, const char *items, const char *except)
 {
-    char *copy = copy_string(items);
-
-    for (char *rest = copy; rest;) {
-        const char *item = trim(strsep(&rest, ","));
-
-        if (*item && !list_has(text_string(list), item) && !list_has(except, item)) {
+    EACH_ITEM (item, items) {
+        if (!list_has(text_string(list), item.text) && !list_has(except, item.text)) {
             text_separate(list, ",");
-            text_printf(list, "%s", item);
+            text_printf(list, "%s", item.text);
         }
     }
-    free(copy);
 }
 
 static bool change_list(char **field, Setting__Operation operation, const char *items,
@@ -134,12 +125,12 @@ static bool change_field(void *record, const struct attribute *row, Setting__Ope
     return true;
 }
 
-static void reset(void *record, const struct attribute *row)
+static void reset(void *record, const struct attribute *row, const char *initial)
 {
     struct error error;
 
-    if (row->initial) {
-        bool valid = change_field(record, row, SETTING__OPERATION__SET, row->initial, &error);
+    if (initial) {
+        bool valid = change_field(record, row, SETTING__OPERATION__SET, initial, &error);
 
         assert(valid);
     } else if (holds_string(row)) {
@@ -149,91 +140,129 @@ static void reset(void *record, const struct attribute *row)
     }
 }
 
+const struct attribute *row_after(const struct table *table, const struct attribute *row)
+{
+    const struct attribute *shared = row && row->kinds ? row + 1 : policy_table.rows;
+    size_t next = row && !row->kinds ? (size_t)(row - table->rows) + 1 : 0;
+
+    if ((!row || !row->kinds) && next < table->count)
+        return &table->rows[next];
+    for (; table->policy_offset && shared < policy_table.rows + policy_table.count; shared++)
+        if (shared->kinds & 1U << table->kind)
+            return shared;
+    return NULL;
+}
+
+static Policy **policy_in(const struct table *table, const void *record)
+{
+    return (Policy **)((char *)record + table->policy_offset);
+}
+
+/* The message that holds the row's field. */
+static void *holder(const struct table *table, const struct attribute *row, const void *record)
+{
+    return row->kinds ? *policy_in(table, record) : (void *)record;
+}
+
+/* What a queue leaves unset in its policy, it takes from the server's. */
+static const char *initial_of(const struct table *table, const struct attribute *row)
+{
+    return row->kinds && table != &server_table ? NULL : row->initial;
+}
+
 void attributes_initialize(const struct table *table, void *record)
 {
+    if (table->policy_offset && !*policy_in(table, record))
+        *policy_in(table, record) = WIRE_NEW(policy);
     EACH_ROW (row, table)
-        if (row->initial && row->offset)
-            reset(record, row);
+        if (initial_of(table, row) && row->offset)
+            reset(holder(table, row, record), row, row->initial);
 }
 
-/* "Resource_List.mem" is "mem" to whoever typed it. */
-static const char *short_name(const char *name)
-{
-    const char *dot = strchr(name, '.');
-
-    return dot ? dot + 1 : name;
-}
-
-static struct outcome refuse_unknown(const struct table *table, const char *name)
-{
-    size_t prefix = (size_t)(short_name(name) - name);
-    struct text known = {0};
-
-    EACH_ROW (row, table) {
-        if (prefix && row->set_by != BY_NOBODY && strncasecmp(row->name, name, prefix) == 0) {
-            text_separate(&known, ", ");
-            text_printf(&known, "%s", short_name(row->name));
-        }
-    }
-
-    struct outcome outcome =
-        known.size
-            ? refuse(STATUS__UNKNOWN_RESOURCE, "%.64s; there are %s", name + prefix, known.data)
-            : refuse(STATUS__UNKNOWN_ATTRIBUTE, "a %s has no attribute %.64s", table->noun, name);
-
-    text_free(&known);
-    return outcome;
-}
-
-static struct outcome set_row(void *record, const struct attribute *row, const Setting *setting)
+struct outcome set_field(const struct attribute *row, const struct edit *edit)
 {
     struct error error;
 
+    if (edit->operation == SETTING__OPERATION__UNSET)
+        reset(edit->record, row, NULL);
+    else if (!change_field(edit->record, row, edit->operation, edit->text, &error))
+        return refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+    return done();
+}
+
+static struct outcome check_setting(const struct attribute *row, const Setting *setting,
+                                    enum setter by)
+{
     if (row->set_by == BY_NOBODY)
-        return refuse(STATUS__READ_ONLY, "%s cannot be set", row->name);
+        return refuse(STATUS__READ_ONLY, "%.100s cannot be set", setting->name);
+    if (row->set_by > by)
+        return refuse(STATUS__NOT_PERMITTED, "only a manager may set %.100s", setting->name);
     if (strlen(setting->value) > MAX_VALUE_BYTES)
         return refuse(STATUS__BAD_VALUE, "%s is longer than %d bytes", row->name, MAX_VALUE_BYTES);
     if (!is_printable(setting->value))
         return refuse(STATUS__BAD_VALUE, "%s holds a control character; remove it", row->name);
     if ((unsigned)setting->operation > SETTING__OPERATION__SUBTRACT)
         return refuse(STATUS__BAD_REQUEST, "unknown operation on %s", row->name);
-    if (row->set && setting->operation != SETTING__OPERATION__SET)
-        return refuse(STATUS__BAD_VALUE, "%s can only be set with =", row->name);
-
-    if (row->set)
-        return row->set(record, row, setting->value);
-    if (setting->operation == SETTING__OPERATION__UNSET)
-        reset(record, row);
-    else if (!change_field(record, row, setting->operation, setting->value, &error))
-        return refuse(STATUS__BAD_VALUE, "%s: %s", short_name(row->name), error.text);
     return done();
 }
 
-static struct outcome set_named(const struct table *table, void *record, const Setting *setting)
+/* A row of its own comes before a family. */
+static const struct attribute *find_row(const struct table *table, const char *name)
 {
+    const struct attribute *family = NULL;
+    size_t stem = strcspn(name, ".");
+
     EACH_ROW (row, table) {
-        if (same_ignoring_case(row->name, setting->name)) {
-            struct outcome outcome = set_row(record, row, setting);
-
-            snprintf(outcome.attribute, sizeof outcome.attribute, "%s", row->name);
-            return outcome;
-        }
+        if (strncasecmp(row->name, name, stem) != 0)
+            continue;
+        if (same_ignoring_case(row->name + stem, name + stem))
+            return row;
+        if (name[stem] && same(row->name + stem, ".*"))
+            family = row;
     }
-    return refuse_unknown(table, setting->name);
+    return family;
 }
 
-struct outcome attributes_set(const struct table *table, void *record, Setting *const *settings,
-                              size_t count)
+static struct outcome set_named(const struct state *state, const struct table *table, void *record,
+                                const Setting *setting, enum setter by)
 {
-    if (count > MAX_SETTINGS)
-        return refuse(STATUS__BAD_REQUEST, "a request takes at most %d settings", MAX_SETTINGS);
-    for (size_t i = 0; i < count; i++) {
-        struct outcome outcome = set_named(table, record, settings[i]);
+    const struct attribute *row = find_row(table, setting->name);
+    const char *dot = strchr(setting->name, '.');
 
-        if (refused(&outcome))
-            return outcome;
+    if (!row)
+        return refuse(STATUS__UNKNOWN_ATTRIBUTE, "a %s has no attribute %.64s", table->noun,
+                      setting->name);
+
+    struct edit edit = {state, holder(table, row, record), dot ? dot + 1 : "", setting->operation,
+                        setting->value};
+    struct outcome outcome = check_setting(row, setting, by);
+
+    if (edit.operation == SETTING__OPERATION__UNSET && initial_of(table, row)) {
+        edit.operation = SETTING__OPERATION__SET;
+        edit.text = row->initial;
     }
-    return done();
+    if (!refused(&outcome))
+        outcome = (row->set ? row->set : set_field)(row, &edit);
+    if (refused(&outcome))
+        snprintf(outcome.attribute, sizeof outcome.attribute, "%s",
+                 strchr(row->name, '*') ? setting->name : row->name);
+    return outcome;
+}
+
+struct outcome attributes_set(const struct state *state, const struct table *table, void *record,
+                              struct settings settings)
+{
+    struct outcome result = done();
+
+    if (settings.count > MAX_SETTINGS)
+        return refuse(STATUS__BAD_REQUEST, "a request takes at most %d settings", MAX_SETTINGS);
+    for (size_t i = 0; i < settings.count && !refused(&result); i++) {
+        struct outcome outcome = set_named(state, table, record, settings.all[i], settings.by);
+
+        if (*outcome.reason.text)
+            result = outcome;
+    }
+    return result;
 }
 
 Value *show_number(Object *object, const struct attribute *row, int64_t number)
@@ -265,30 +294,31 @@ static Value *show_field(Object *object, const struct attribute *row, const void
         return NULL;
 
     Value *value = object_add_text(object, row->name, string);
-    char *items = copy_string(string);
 
     value->type = row->type;
-    for (char *rest = items; rest && row->type == TYPE__LIST;)
-        value_add_item(value, strsep(&rest, ","));
-    free(items);
+    EACH_ITEM (item, row->type == TYPE__LIST ? string : "")
+        value_add_item(value, item.text);
     return value;
 }
 
-void attributes_show(const struct table *table, const struct subject *subject, bool brief,
+void attributes_show(const struct table *table, const struct subject *subject, enum detail detail,
                      Object *object)
 {
     EACH_ROW (row, table) {
-        if (brief && !row->brief)
+        struct subject part = *subject;
+
+        part.record = holder(table, row, subject->record);
+        if (row->detail < detail)
             continue;
         if (row->show) {
-            row->show(object, row, subject);
+            row->show(object, row, &part);
             continue;
         }
 
-        Value *value = show_field(object, row, subject->record);
+        Value *value = show_field(object, row, part.record);
 
         if (value)
-            value->setting = row->set_by == BY_MANAGER;
+            value->setting = row->set_by >= BY_OPERATOR;
     }
 }
 
@@ -308,7 +338,8 @@ void show_state_count(Object *object, const struct attribute *row, const int64_t
     text_printf(&text,
                 "Transit:0 Queued:%" PRId64 " Held:%" PRId64 " Waiting:0 Running:%" PRId64
                 " Exiting:%" PRId64 " Begun:0",
-                counts[JOB_STATE__QUEUED], counts[JOB_STATE__HELD], counts[JOB_STATE__RUNNING],
+                counts[JOB_STATE__QUEUED], counts[JOB_STATE__HELD],
+                counts[JOB_STATE__RUNNING] + counts[JOB_STATE__SUSPENDED],
                 counts[JOB_STATE__EXITING]);
     show_text(object, row, &text);
 }

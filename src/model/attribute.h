@@ -5,36 +5,60 @@
 #include "model/outcome.h"
 #include "model/state.h"
 
+/* What only the scheduler knows of a job that waits. */
+struct outlook {
+    const char *why;
+    int64_t start_ms; /* NEVER if there is no telling */
+};
+
 /* An object as one caller sees it at one moment. */
 struct subject {
     const struct state *state;
     const Caller *caller;
     const void *record;
     int64_t now_ms;
-    const char *why_waiting; /* a queued job's; only the scheduler knows */
+    struct outlook outlook;
 };
 
+/* One setting on its way into a record. */
+struct edit {
+    const struct state *state;
+    void *record;
+    const char *member; /* "mem", where the row is "resources_max.*" */
+    Setting__Operation operation;
+    const char *text;
+};
+
+/* Each may do what those before it may. */
 enum setter {
     BY_NOBODY,
     BY_OWNER, /* at submission */
+    BY_OPERATOR,
     BY_MANAGER,
 };
 
+enum detail {
+    ALL_VALUES,
+    WITH_REASONS, /* those of a listing that gives comments and estimates */
+    BRIEF,
+};
+
 struct attribute {
-    const char *name;
+    const char *name; /* one that ends with ".*" stands for a family, one to a resource */
     Type type;
     enum setter set_by;
     const char *help;
-
     size_t offset;       /* in the record: of a string for TEXT and LIST, else of an int64_t */
     const char *initial; /* the default, if it is not 0 or empty */
     int64_t min, max;    /* of a number; max 0 is the type's own */
     const char *choices; /* of a text: "this|that" */
     bool optional;       /* 0 means that it is not set */
-    bool brief;          /* in short listings too */
+    enum detail detail;  /* the shortest listing that has it */
+    unsigned kinds;      /* for a row of the Policy: a bit for each Kind that has it */
+    unsigned variant;    /* for set() and show() to use as they like */
 
     /* For a row that is more than its field. show() adds any number of values, usually one. */
-    struct outcome (*set)(void *record, const struct attribute *row, const char *text);
+    struct outcome (*set)(const struct attribute *row, const struct edit *edit);
     void (*show)(Object *object, const struct attribute *row, const struct subject *subject);
 };
 
@@ -43,25 +67,40 @@ struct table {
     const char *noun;
     const struct attribute *rows;
     size_t count;
+    size_t policy_offset; /* in the record, if it has a Policy */
 };
 
-extern const struct table server_table, queue_table, node_table, job_table;
+extern const struct table server_table, queue_table, node_table, job_table, resource_table,
+    limitset_table, policy_table;
 
+/* A table's own rows, then those that it has of the policy's. Their `initial` is the server's. */
 #define EACH_ROW(row, table)                                                                       \
-    for (const struct attribute *row = (table)->rows; row < (table)->rows + (table)->count; row++)
+    for (const struct attribute *row = row_after(table, NULL); row; row = row_after(table, row))
+const struct attribute *row_after(const struct table *table, const struct attribute *row);
 
 void attributes_initialize(const struct table *table, void *record);
 
-/* Stops at the first refusal, which leaves the record half changed. */
-struct outcome attributes_set(const struct table *table, void *record, Setting *const *settings,
-                              size_t count);
+struct settings {
+    Setting *const *all;
+    size_t count;
+    enum setter by;
+};
 
-void attributes_show(const struct table *table, const struct subject *subject, bool brief,
+/* Stops at the first refusal, which leaves the record half changed. */
+struct outcome attributes_set(const struct state *state, const struct table *table, void *record,
+                              struct settings settings);
+void attributes_show(const struct table *table, const struct subject *subject, enum detail detail,
                      Object *object);
 
-/* Opens the definition of a show(). */
+/* These open the definition of a set() and of a show(). */
+#define SET(name)                                                                                  \
+    static struct outcome name(__attribute__((unused)) const struct attribute *row,                \
+                               const struct edit *edit)
 #define SHOW(name)                                                                                 \
     static void name(Object *object, const struct attribute *row, const struct subject *subject)
+
+/* For set(): does what would be done for a row that has none. */
+struct outcome set_field(const struct attribute *row, const struct edit *edit);
 
 /* For show(): adds the row's value, and frees `text`. */
 Value *show_number(Object *object, const struct attribute *row, int64_t number);

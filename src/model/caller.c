@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "model/job.h"
 
 static bool is_account_name(const char *name)
@@ -38,33 +37,73 @@ struct outcome caller_check(const struct state *state, const Caller *caller)
                   caller->user);
 }
 
-/* An entry is USER, or USER@HOST with wildcards in HOST. The user's name may hold an '@' too. */
-static bool entry_matches(const char *entry, const Caller *caller)
+/* An entry is USER or "*", and may go on with @HOST, with wildcards in HOST. The user's name may
+ * hold an '@' too. */
+static bool names_user(const char *entry, const Caller *caller)
 {
     const char *at = strrchr(entry, '@');
     size_t length = at ? (size_t)(at - entry) : strlen(entry);
+    bool is_user = strlen(caller->user) == length && starts_with(entry, caller->user);
 
-    return strlen(caller->user) == length && starts_with(entry, caller->user) &&
+    return (is_user || (length == 1 && *entry == '*')) &&
            (!at || fnmatch(at + 1, caller->host, 0) == 0);
+}
+
+static bool names_group(const char *entry, const Caller *caller)
+{
+    bool found = same(entry, caller->group) || same(entry, "*");
+
+    for (size_t i = 0; i < caller->n_groups && !found; i++)
+        found = same(entry, caller->groups[i]);
+    return found;
+}
+
+/* An entry after '-' keeps out whom it names, whatever the others say. */
+static bool list_admits(const char *list, bool (*names)(const char *, const Caller *),
+                        const Caller *caller)
+{
+    bool admits = false;
+
+    EACH_ITEM (entry, list) {
+        if (!names(entry.text + (*entry.text == '+' || *entry.text == '-'), caller))
+            continue;
+        if (*entry.text == '-')
+            return false;
+        admits = true;
+    }
+    return admits;
 }
 
 bool caller_is_manager(const struct state *state, const Caller *caller)
 {
-    if (caller->on_node)
-        return false;
+    return !caller->on_node &&
+           (caller->uid == 0 || list_admits(state->server->managers, names_user, caller));
+}
 
-    char *entries = copy_string(state->server->managers);
-    bool found = caller->uid == 0;
+bool caller_is_operator(const struct state *state, const Caller *caller)
+{
+    return caller_is_manager(state, caller) ||
+           (!caller->on_node && list_admits(state->server->operators, names_user, caller));
+}
 
-    for (char *rest = entries; rest && !found;)
-        found = entry_matches(strsep(&rest, ","), caller);
-    free(entries);
-    return found;
+struct outcome check_access(const Policy *policy, const char *queue, const Caller *caller)
+{
+    const char *whose = queue ? "queue " : "the server";
+
+    if (policy->users_enabled && *policy->users && !list_admits(policy->users, names_user, caller))
+        return refuse(STATUS__NOT_PERMITTED, "the acl_users of %s%s do not admit %s; ask a manager",
+                      whose, queue ? queue : "", caller->user);
+    if (policy->groups_enabled && *policy->groups &&
+        !list_admits(policy->groups, names_group, caller))
+        return refuse(STATUS__NOT_PERMITTED,
+                      "the acl_groups of %s%s (%.200s) admit no group of %s; ask a manager", whose,
+                      queue ? queue : "", policy->groups, caller->user);
+    return done();
 }
 
 bool caller_owns(const struct state *state, const Caller *caller, const JobRecord *job)
 {
-    return same(caller->user, job->owner) || caller_is_manager(state, caller);
+    return same(caller->user, job->owner) || caller_is_operator(state, caller);
 }
 
 struct outcome require_manager(const struct state *state, const Caller *caller)
@@ -73,6 +112,11 @@ struct outcome require_manager(const struct state *state, const Caller *caller)
         return done();
     return refuse(STATUS__NOT_PERMITTED, "only a manager may do that, and %s@%s is none%s",
                   caller->user, caller->host, caller->on_node ? " (nobody is, on a node)" : "");
+}
+
+struct outcome require_operator(const struct state *state, const Caller *caller)
+{
+    return caller_is_operator(state, caller) ? done() : require_manager(state, caller);
 }
 
 struct outcome require_owner(const struct state *state, const Caller *caller, const JobRecord *job)

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "model/attribute.h"
+#include "model/catalog.h"
 #include "model/event.h"
 #include "model/job.h"
-#include "model/verbs.h"
+#include "model/request.h"
 
 void set_heads(ServerRecord *server, HeadRecord *const *heads, size_t count)
 {
@@ -27,7 +27,10 @@ void set_heads(ServerRecord *server, HeadRecord *const *heads, size_t count)
 struct outcome found_cluster(struct state *state, const Found *found)
 {
     ServerRecord *server = state->server;
-    struct queue *queue = create_queue(state, "workq");
+    const struct catalog *queues = catalog_of(KIND__QUEUE);
+    struct queue *queue = catalog_add(state, queues, catalog_new_record(queues, "workq"));
+    struct resource ncpus = resource_in(state, NCPUS);
+    struct resource mem = resource_in(state, MEM);
 
     assert(!*server->name);
     attributes_initialize(&server_table, server);
@@ -39,7 +42,11 @@ struct outcome found_cluster(struct state *state, const Found *found)
     set_heads(server, found->heads, found->n_heads);
 
     queue->record->enabled = queue->record->started = true;
-    state_save_queue(state, queue);
+    catalog_save(state, KIND__QUEUE, queue);
+    amounts_put(AMOUNTS_OF(server->policy, default_chunk), amount_new(&ncpus, 1));
+    amounts_put(AMOUNTS_OF(server->policy, default_chunk),
+                amount_new(&mem, DEFAULT_CHUNK_MEM_BYTES));
+    state_save_server(state, true);
     add_event(state, "heads", "the cluster %s is founded", found->name);
     return done();
 }

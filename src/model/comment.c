@@ -1,31 +1,38 @@
 #include "model/comment.h"
 
-#include <inttypes.h>
-
 #include "model/job.h"
+#include "model/select.h"
 
 enum {
     MAX_SHARES_NAMED = 8
 };
 
-static void tell_run(struct text *to, const struct state *state, const JobRecord *job)
+void tell_shares(struct text *to, const JobRecord *job, size_t most)
 {
-    text_printf(to, "Job run at %s on ", show_utc(job->started_ms).text);
-    for (size_t i = 0; i < job->n_shares && i < MAX_SHARES_NAMED; i++) {
+    for (size_t i = 0; i < job->n_shares && i < most; i++) {
         const Share *share = job->shares[i];
-        struct resources held = {0};
 
-        resources_add(&held, chunk_needs(job->chunks[share->chunk]), share->count);
-        text_printf(to, "%s(%s", i ? "+" : "", share->node);
-        EACH_RESOURCE (r)
-            text_printf(to, ":%s=%s", resource_name(r), show_amount(r, held.of[r]).text);
+        text_printf(to, "%s(%s:", i ? "+" : "", share->node);
+        select_print_needs(to, job->chunks[share->chunk], share->ncpus, share->mem_bytes,
+                           share->count);
         text_printf(to, ")");
     }
-    if (job->n_shares > MAX_SHARES_NAMED)
-        text_printf(to, "+%zu more", job->n_shares - MAX_SHARES_NAMED);
-    text_printf(to, " as the tightest fit");
-    if (job->backfilled_past)
-        text_printf(to, ", backfilled ahead of %s", job_name(state, job->backfilled_past).text);
+    if (job->n_shares > most)
+        text_printf(to, "+%zu more", job->n_shares - most);
+}
+
+static void tell_run(struct text *to, const struct state *state, const JobRecord *job)
+{
+    const Choice *choice = job->choice;
+
+    text_printf(to, "Job run at %s on ", show_utc(job->started_ms).text);
+    tell_shares(to, job, MAX_SHARES_NAMED);
+    text_printf(to, " by node_order %s", choice->node_order);
+    if (choice->backfilled_past)
+        text_printf(to, ", backfilled ahead of %s", job_name(state, choice->backfilled_past).text);
+    if (choice->n_victims)
+        text_printf(to, ", preempting %zu job%s", choice->n_victims,
+                    plural((int64_t)choice->n_victims));
 }
 
 static void tell_end(struct text *to, const JobRecord *job)
@@ -57,6 +64,9 @@ void job_comment(struct text *to, const struct state *state, const JobRecord *jo
         text_printf(to, "Not Running: %s", why_waiting);
     else if (job->state == JOB_STATE__HELD)
         text_printf(to, "Not Running: Job is held until it is released");
+    else if (job->state == JOB_STATE__SUSPENDED)
+        text_printf(to, "Suspended for job %s since %s: %s", job_name(state, job->yielded_to).text,
+                    show_utc(job->moved_ms).text, why_waiting);
     else if (job->n_shares == 0)
         text_printf(to, "Job ended while it waited");
     else
@@ -66,6 +76,9 @@ void job_comment(struct text *to, const struct state *state, const JobRecord *jo
         tell_end(to, job);
     else if (job_holds_resources(job))
         tell_silent_node(to, state_job(state, job->id));
+    if (job->n_awaited && !job->ending)
+        text_printf(to, "; it is launched when job %s has ended",
+                    job_name(state, job->awaited[0]).text);
     if (*job->note)
         text_printf(to, "; %s", job->note);
 }

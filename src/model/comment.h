@@ -4,6 +4,9 @@
 
 #include "model/state.h"
 
-/* `why_waiting` is the scheduler's reason, for a queued job. */
+/* `why_waiting` is the scheduler's reason, for a job that is queued or suspended. */
 void job_comment(struct text *to, const struct state *state, const JobRecord *job,
                  const char *why_waiting);
+
+/* Adds "(n1:ncpus=4:mem=8gb)+(n2:...)", for at most that many of the job's shares. */
+void tell_shares(struct text *to, const JobRecord *job, size_t most);

@@ -1,31 +1,45 @@
-/* configure.c - create, change and delete queues and nodes, and change the server.
+/* configure.c - change the server, and create, change and delete what is in the catalog.
  *
  * Settings are tried on a copy of the record, so a request takes effect whole or not at all. */
-#include "model/attribute.h"
 #include "model/caller.h"
+#include "model/catalog.h"
+#include "model/consistency.h"
 #include "model/event.h"
+#include "model/lease.h"
 #include "model/line.h"
-#include "model/node.h"
+#include "model/queue.h"
+#include "model/usage.h"
 #include "model/verbs.h"
 
-/* Puts the draft in the record's place, and leaves the old record in `draft`. */
-#define SWAP(record, draft)                                                                        \
-    do {                                                                                           \
-        void *old = record;                                                                        \
-        (record) = draft;                                                                          \
-        (draft) = old;                                                                             \
-    } while (0)
-
-static struct outcome check_new(const char *noun, const char *name, bool exists)
+static struct outcome edit_draft(const struct state *state, const struct table *table,
+                                 const void *object, void *draft, struct settings settings)
 {
-    struct error error;
+    struct outcome set = attributes_set(state, table, draft, settings);
+    struct outcome checked = refused(&set) ? set : check_draft(state, table->kind, object, draft);
 
-    if (exists)
-        return refuse(STATUS__EXISTS, "%s %s exists already", noun, name);
-    return check_name(name, &error) ? done() : refuse(STATUS__BAD_VALUE, "%s", error.text);
+    return *checked.reason.text ? checked : set;
 }
 
-static struct outcome configure_server(struct state *state, const Configure *request)
+static void follow_server(struct state *state, const ServerRecord *before)
+{
+    ServerRecord *server = state->server;
+
+    if (!same(server->sched_trigger, before->sched_trigger) ||
+        server->scheduler_iteration_s != before->scheduler_iteration_s ||
+        server->backfill_interval_s != before->backfill_interval_s)
+        server->cycles_began_ms = server->now_ms;
+    TREE_EACH (const struct queue, queue, &state->queues)
+        if (!*queue->record->policy->job_order &&
+            !same(server->policy->job_order, before->policy->job_order))
+            line_reorder(state, queue);
+    if (!wire_equal(server->policy, before->policy)) {
+        usage_refresh_shares(state);
+        state_save_server(state, true);
+    }
+}
+
+static struct outcome configure_server(struct state *state, const Configure *request,
+                                       struct settings settings)
 {
     if (request->action != CONFIGURE__ACTION__SET)
         return refuse(STATUS__BAD_REQUEST, "the server can be neither created nor deleted");
@@ -33,169 +47,128 @@ static struct outcome configure_server(struct state *state, const Configure *req
         return refuse(STATUS__BAD_VALUE, "this server is %s, not %.64s", state->server->name,
                       request->name);
 
-    ServerRecord *draft = wire_copy(state->server);
-    struct outcome outcome =
-        attributes_set(&server_table, draft, request->settings, request->n_settings);
+    ServerRecord *before = state->server;
+    ServerRecord *draft = wire_copy(before);
+    struct outcome outcome = edit_draft(state, &server_table, NULL, draft, settings);
 
-    if (!refused(&outcome) && *draft->default_queue && !state_queue(state, draft->default_queue))
-        outcome = refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", draft->default_queue);
-    if (!refused(&outcome))
-        SWAP(state->server, draft);
-    wire_free(draft);
+    if (!refused(&outcome)) {
+        state->server = draft;
+        follow_server(state, before);
+    }
+    wire_free(refused(&outcome) ? draft : before);
     return outcome;
 }
 
-struct queue *create_queue(struct state *state, const char *name)
+static struct outcome create_object(struct state *state, const struct catalog *catalog,
+                                    const char *name, struct settings settings)
 {
-    QueueRecord *record = WIRE_NEW(queue_record);
+    struct error error;
 
-    wire_set(&record->name, name);
-    attributes_initialize(&queue_table, record);
-    return state_add_queue(state, record);
+    if (!check_name(name, &error))
+        return refuse(STATUS__BAD_VALUE, "%s", error.text);
+
+    void *draft = catalog_new_record(catalog, name);
+    struct outcome outcome = edit_draft(state, catalog->table, NULL, draft, settings);
+
+    if (refused(&outcome))
+        wire_free(draft);
+    else
+        catalog_save(state, catalog->table->kind, catalog_add(state, catalog, draft));
+    return outcome;
 }
 
-static struct outcome set_queue(struct state *state, struct queue *queue, const Configure *request)
+static struct outcome set_object(struct state *state, const struct catalog *catalog,
+                                 struct named *object, struct settings settings)
 {
-    QueueRecord *draft = wire_copy(queue->record);
-    struct outcome outcome =
-        attributes_set(&queue_table, draft, request->settings, request->n_settings);
+    const struct queue *queue = catalog->table == &queue_table ? (void *)object : NULL;
+    enum job_order order = queue ? queue_job_order(state, queue) : BY_PRIORITY;
+    void *before = object->record;
+    void *draft = wire_copy(before);
+    struct outcome outcome = edit_draft(state, catalog->table, object, draft, settings);
 
     if (!refused(&outcome)) {
-        SWAP(queue->record, draft);
-        queue->name = queue->record->name;
-        if (queue->record->priority != draft->priority)
+        object->record = draft;
+        catalog_save(state, catalog->table->kind, object);
+        if (queue && queue_job_order(state, queue) != order)
             line_reorder(state, queue);
-        state_save_queue(state, queue);
     }
-    wire_free(draft);
+    wire_free(refused(&outcome) ? draft : before);
     return outcome;
 }
 
-static struct outcome delete_queue(struct state *state, struct queue *queue)
+static struct outcome delete_object(struct state *state, Kind kind, void *object)
 {
-    for (int job_state = 0; job_state < LIVE_STATES; job_state++)
-        if (queue->jobs[job_state])
-            return refuse(STATUS__BUSY, "queue %s has jobs; disable it, and let them end",
-                          queue->name);
-    if (same(state->server->default_queue, queue->name))
-        return refuse(STATUS__BUSY, "%s is the server's default_queue; change that first",
-                      queue->name);
-    state_delete_queue(state, queue);
-    return done();
-}
+    struct outcome outcome = check_deletion(state, kind, object);
+    struct node *node = kind == KIND__NODE ? object : NULL;
 
-static struct outcome configure_queue(struct state *state, const Configure *request)
-{
-    struct queue *queue = state_queue(state, request->name);
-
-    if (request->action == CONFIGURE__ACTION__CREATE) {
-        struct outcome outcome = check_new("queue", request->name, queue);
-
-        if (refused(&outcome))
-            return outcome;
-        queue = create_queue(state, request->name);
-        outcome = set_queue(state, queue, request);
-        if (refused(&outcome))
-            state_delete_queue(state, queue);
+    if (refused(&outcome))
         return outcome;
-    }
-    if (!queue)
-        return refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", request->name);
-    return request->action == CONFIGURE__ACTION__DELETE ? delete_queue(state, queue)
-                                                        : set_queue(state, queue, request);
-}
-
-static struct outcome set_node(struct state *state, struct node *node, const Configure *request)
-{
-    NodeRecord *draft = wire_copy(node->record);
-    struct outcome outcome =
-        attributes_set(&node_table, draft, request->settings, request->n_settings);
-
-    if (!refused(&outcome)) {
-        SWAP(node->record, draft);
-        node->name = node->record->name;
-        state_save_node(state, node);
-    }
-    wire_free(draft);
+    if (node && node->record->lease)
+        lease_end(state, node, node->jobs > 0 ? "was reclaimed" : "was deleted");
+    else
+        catalog_delete(state, kind, object);
     return outcome;
 }
 
-static struct outcome delete_node(struct state *state, struct node *node)
+static struct outcome configure_object(struct state *state, const Configure *request,
+                                       struct settings settings)
 {
-    bool connected = !node->record->down;
+    const struct catalog *catalog = catalog_of(request->kind);
 
-    if (tree_count(&node->allocations) > 0)
-        return refuse(STATUS__BUSY, "node %s runs jobs; set it offline, and let them end",
-                      node->name);
-    state_delete_node(state, node);
-    return connected ? done_but("stop the node's agent, or it joins again when it next connects")
-                     : done();
-}
+    if ((unsigned)request->action > CONFIGURE__ACTION__DELETE)
+        return refuse(STATUS__BAD_REQUEST, "unknown action");
+    if (request->kind == KIND__SERVER)
+        return configure_server(state, request, settings);
+    if (!catalog)
+        return refuse(STATUS__BAD_REQUEST, "objects of that kind cannot be configured");
 
-static struct outcome configure_node(struct state *state, const Configure *request)
-{
-    struct node *node = state_node(state, request->name);
+    struct named *object = tree_find(catalog_tree(state, catalog), &request->name);
 
-    if (request->action == CONFIGURE__ACTION__CREATE) {
-        struct outcome outcome = check_new("node", request->name, node);
-
-        if (refused(&outcome))
-            return outcome;
-        node = create_node(state, request->name);
-        outcome = set_node(state, node, request);
-        if (refused(&outcome))
-            state_delete_node(state, node);
-        return outcome;
-    }
-    if (!node)
-        return refuse(STATUS__UNKNOWN_NODE, "there is no node %.64s", request->name);
-    return request->action == CONFIGURE__ACTION__DELETE ? delete_node(state, node)
-                                                        : set_node(state, node, request);
+    if (request->action == CONFIGURE__ACTION__CREATE)
+        return object ? refuse(STATUS__EXISTS, "%s %s exists already", catalog->table->noun,
+                               object->name)
+                      : create_object(state, catalog, request->name, settings);
+    if (!object)
+        return refuse(catalog->unknown, "there is no %s %.64s", catalog->table->noun,
+                      request->name);
+    return request->action == CONFIGURE__ACTION__DELETE
+               ? delete_object(state, request->kind, object)
+               : set_object(state, catalog, object, settings);
 }
 
 static void tell_who_did_it(struct state *state, const Caller *caller, const Configure *request)
 {
     static const char *const actions[] = {"set", "created", "deleted"};
-    static const char *const kinds[] = {"server", "queue ", "node "};
     static const char *const operators[] = {" = ", " to its default", " += ", " -= "};
-    struct text settings = {0};
+    const struct catalog *catalog = catalog_of(request->kind);
+    struct text what = {0};
 
+    if (catalog)
+        text_printf(&what, "%s %s", catalog->table->noun, request->name);
+    else
+        text_printf(&what, "server");
     for (size_t i = 0; request->action != CONFIGURE__ACTION__DELETE && i < request->n_settings;
          i++) {
         const Setting *setting = request->settings[i];
 
-        text_printf(&settings, "%s%s%s%s", i ? ", " : " ", setting->name,
-                    operators[setting->operation], setting->value);
+        text_printf(&what, "%s%s%s%s", i ? ", " : " ", setting->name, operators[setting->operation],
+                    setting->value);
     }
-    add_event(state, "setting", "%s@%s %s %s%s%s", caller->user, caller->host,
-              actions[request->action], kinds[request->kind],
-              request->kind == KIND__SERVER ? "" : request->name, text_string(&settings));
-    text_free(&settings);
-}
-
-static struct outcome configure_object(struct state *state, const Configure *request)
-{
-    if ((unsigned)request->action > CONFIGURE__ACTION__DELETE)
-        return refuse(STATUS__BAD_REQUEST, "unknown action");
-
-    switch (request->kind) {
-    case KIND__SERVER:
-        return configure_server(state, request);
-    case KIND__QUEUE:
-        return configure_queue(state, request);
-    case KIND__NODE:
-        return configure_node(state, request);
-    default:
-        return refuse(STATUS__BAD_REQUEST, "only the server, queues and nodes can be configured");
-    }
+    add_event(state, "setting", "%s@%s %s %s", caller->user, caller->host, actions[request->action],
+              what.data);
+    text_free(&what);
 }
 
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request)
 {
-    struct outcome outcome = require_manager(state, caller);
+    struct settings settings = {request->settings, request->n_settings,
+                                caller_is_manager(state, caller) ? BY_MANAGER : BY_OPERATOR};
+    struct outcome outcome = request->action == CONFIGURE__ACTION__SET
+                                 ? require_operator(state, caller)
+                                 : require_manager(state, caller);
 
     if (!refused(&outcome))
-        outcome = configure_object(state, request);
+        outcome = configure_object(state, request, settings);
     if (!refused(&outcome))
         tell_who_did_it(state, caller, request);
     return outcome;

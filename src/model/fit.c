@@ -1,201 +1,27 @@
 #include "model/fit.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/merit.h"
 #include "model/select.h"
 
-struct resources node_room(const struct node *node)
-{
-    struct resources room = node_capacity(node->record);
-
-    resources_add(&room, node->used, -1);
-    return room;
-}
-
-bool node_in_service(const struct node *node)
-{
-    return !node->record->down && !node->record->offline && !*node->record->machine->sickness;
-}
-
-bool node_serves(const struct node *node, const char *owner)
-{
-    const char *sole_user = node->record->machine->sole_user;
-
-    return !*sole_user || same(sole_user, owner);
-}
-
-struct node_list list_nodes(const struct state *state, bool in_service_only)
-{
-    struct node_list list = {NEW_ARRAY(const struct node *, tree_count(&state->nodes)), 0};
-
-    TREE_EACH (const struct node, node, &state->nodes)
-        if (!in_service_only || node_in_service(node))
-            list.nodes[list.count++] = node;
-    return list;
-}
-
-struct resources *empty_room(struct node_list list)
-{
-    struct resources *room = NEW_ARRAY(struct resources, list.count);
-
-    for (size_t i = 0; i < list.count; i++)
-        room[i] = node_capacity(list.nodes[i]->record);
-    return room;
-}
-
-static int compare_resources(struct resources a, struct resources b)
-{
-    EACH_RESOURCE (r)
-        if (a.of[r] != b.of[r])
-            return COMPARE(a.of[r], b.of[r]);
-    return 0;
-}
-
-static int tightest_first(const void *left, const void *right, void *rooms)
-{
-    const struct resources *room = rooms;
-    size_t a = *(const size_t *)left;
-    size_t b = *(const size_t *)right;
-    int order = compare_resources(room[a], room[b]);
-
-    return order ? order : COMPARE(a, b);
-}
-
-static int largest_first(const void *left, const void *right, void *chunks)
-{
-    Chunk *const *chunk = chunks;
-    size_t a = *(const size_t *)left;
-    size_t b = *(const size_t *)right;
-    int order = compare_resources(chunk_needs(chunk[b]), chunk_needs(chunk[a]));
-
-    return order ? order : COMPARE(a, b);
-}
-
-static int in_chunk_order(const void *left, const void *right)
-{
-    const struct piece *a = left;
-    const struct piece *b = right;
-
-    return a->chunk != b->chunk ? COMPARE(a->chunk, b->chunk) : COMPARE(a->node, b->node);
-}
-
-/* Takes from `room` what it adds to `fit`. */
-static bool fit_chunk(struct fit *fit, const JobRecord *job, size_t chunk, struct node_list list,
-                      struct resources *room)
-{
-    struct resources part = chunk_needs(job->chunks[chunk]);
-    int64_t missing = job->chunks[chunk]->count;
-    size_t *candidates = NEW_ARRAY(size_t, list.count);
-    size_t count = 0;
-    size_t best = 0;
-
-    for (size_t i = 0; i < list.count; i++) {
-        if (resources_fit(room[i], part) == 0 || !node_serves(list.nodes[i], job->owner))
-            continue;
-        if (count == 0 || tightest_first(&i, &best, room) < 0)
-            best = i;
-        candidates[count++] = i;
-    }
-    /* Most jobs need one node, and so no sort. */
-    if (count > 0 && resources_fit(room[best], part) >= missing)
-        candidates[0] = best;
-    else
-        qsort_r(candidates, count, sizeof *candidates, tightest_first, room);
-
-    for (size_t i = 0; i < count && missing > 0; i++) {
-        size_t node = candidates[i];
-        struct piece piece = {node, chunk, MIN(missing, resources_fit(room[node], part))};
-
-        APPEND(fit->pieces, fit->count, piece);
-        resources_add(&room[node], part, -piece.count);
-        missing -= piece.count;
-    }
-    free(candidates);
-    return missing == 0;
-}
-
-/* Best fit can leave no room for a later chunk where another choice would have. This tries the
- * other choices. Packing is hard in general, so it gives up after a while. */
-struct search {
+struct fitting {
+    const struct ask *ask;
+    struct room *room; /* less the pieces of the fit, while this lasts */
     struct fit *fit;
-    const JobRecord *job;
-    const size_t *order;
-    struct node_list list;
-    struct resources *room;
+    struct plainness plain;
+    int32_t *ours; /* how many pieces the job has on each node; NULL if it has one chunk */
+    size_t order[MAX_CHUNKS];
     int steps_left;
 };
 
-/* Places the `missing` parts of the chunk at `position` on `node` and later ones, then the chunks
- * after it. On success, their pieces are in the fit and taken from the room. */
-static bool search_from(struct search *search, size_t position, size_t node, int64_t missing)
-{
-    const JobRecord *job = search->job;
-
-    if (missing == 0)
-        return ++position == job->n_chunks ||
-               search_from(search, position, 0, job->chunks[search->order[position]]->count);
-
-    size_t chunk = search->order[position];
-    struct resources part = chunk_needs(job->chunks[chunk]);
-
-    for (; node < search->list.count && search->steps_left-- > 0; node++) {
-        struct resources *room = &search->room[node];
-        int64_t most =
-            node_serves(search->list.nodes[node], job->owner) ? resources_fit(*room, part) : 0;
-
-        for (int64_t count = MIN(missing, most); count > 0 && search->steps_left-- > 0; count--) {
-            resources_add(room, part, -count);
-            if (search_from(search, position, node + 1, missing - count)) {
-                APPEND(search->fit->pieces, search->fit->count,
-                       ((struct piece){node, chunk, count}));
-                return true;
-            }
-            resources_add(room, part, count);
-        }
-    }
-    return false;
-}
-
-bool fit_job(struct fit *fit, const JobRecord *job, struct node_list list, struct resources *room)
-{
-    size_t *order = NEW_ARRAY(size_t, job->n_chunks);
-    size_t placed = 0;
-
-    for (size_t i = 0; i < job->n_chunks; i++)
-        order[i] = i;
-    qsort_r(order, job->n_chunks, sizeof *order, largest_first, job->chunks);
-
-    fit_free(fit);
-    while (placed < job->n_chunks && fit_chunk(fit, job, order[placed], list, room))
-        placed++;
-
-    bool fits = placed == job->n_chunks;
-
-    if (!fits && placed > 0) {
-        struct search search = {fit, job, order, list, room, SEARCH_STEPS};
-
-        fit_adjust(fit, job, room, 1);
-        fit_free(fit);
-        fits = search_from(&search, 0, 0, job->chunks[order[0]]->count);
-    }
-    fit_adjust(fit, job, room, 1);
-    if (fit->count > 1)
-        qsort(fit->pieces, fit->count, sizeof *fit->pieces, in_chunk_order);
-    free(order);
-    return fits;
-}
-
-void fit_adjust(const struct fit *fit, const JobRecord *job, struct resources *room, int64_t times)
-{
-    for (size_t i = 0; i < fit->count; i++) {
-        const struct piece *piece = &fit->pieces[i];
-
-        resources_add(&room[piece->node], chunk_needs(job->chunks[piece->chunk]),
-                      times * piece->count);
-    }
-}
+struct candidate {
+    struct merit merit;
+    int64_t parts; /* that it has room for */
+    int64_t taken;
+    struct tree_link link;
+};
 
 void fit_free(struct fit *fit)
 {
@@ -203,69 +29,243 @@ void fit_free(struct fit *fit)
     *fit = (struct fit){0};
 }
 
-static bool explain_amounts(struct text *why, struct resources needs, struct resources room,
-                            const char *of_whom, const char *where)
+static int64_t parts_there(const struct fitting *fitting, size_t chunk, const struct node *node)
 {
-    EACH_RESOURCE (r) {
-        if (needs.of[r] > room.of[r]) {
-            text_printf(why, "%s (%s needs %s, %s %s)", resource_name(r), of_whom,
-                        show_amount(r, needs.of[r]).text, where, show_amount(r, room.of[r]).text);
-            return true;
+    return parts_on(fitting->ask, chunk, node, room_on(fitting->room, node),
+                    fitting->ours && fitting->ours[node->index]);
+}
+
+/* By what the parts use, even for an exclusive job, whose other parts may still go there. */
+static void adjust(const struct fitting *fitting, const struct piece *piece, int64_t times)
+{
+    room_on(fitting->room, piece->node)[NCPUS] += times * piece->count * piece->ncpus;
+    room_adjust_piece(fitting->room, fitting->ask->job, piece, HOLDS_REST, times);
+}
+
+static void add_piece(const struct fitting *fitting, size_t chunk, const struct node *node,
+                      int64_t count)
+{
+    struct piece piece = part_on(fitting->ask->job, chunk, node);
+
+    piece.count = count;
+    piece.opens = !fitting->ours || fitting->ours[node->index]++ == 0;
+    adjust(fitting, &piece, -1);
+    APPEND(fitting->fit->pieces, fitting->fit->count, piece);
+}
+
+static void drop_pieces(const struct fitting *fitting, size_t kept)
+{
+    while (fitting->fit->count > kept) {
+        const struct piece *piece = &fitting->fit->pieces[--fitting->fit->count];
+
+        adjust(fitting, piece, 1);
+        if (fitting->ours)
+            fitting->ours[piece->node->index]--;
+    }
+}
+
+static struct merit merit_there(const struct fitting *fitting, size_t chunk,
+                                const struct node *node)
+{
+    return merit_of(fitting->ask, chunk, node, room_on(fitting->room, node), fitting->plain);
+}
+
+/* One part at a time, each to the node that is least loaded once the earlier ones are counted. */
+static void spread(const struct fitting *fitting, size_t chunk, struct candidate *candidates,
+                   size_t count)
+{
+    struct tree best = TREE(struct candidate, link, by_merit);
+
+    for (size_t i = 0; i < count; i++)
+        tree_insert(&best, &candidates[i]);
+    for (int64_t missing = ask_parts(fitting->ask, chunk); missing > 0; missing--) {
+        struct candidate *next = tree_pop(&best);
+        struct piece piece = part_on(fitting->ask->job, chunk, next->merit.node);
+
+        piece.count = ++next->taken;
+        adjust(fitting, &piece, -1);
+        next->merit = merit_there(fitting, chunk, piece.node);
+        adjust(fitting, &piece, 1);
+        if (next->taken < next->parts)
+            tree_insert(&best, next);
+    }
+}
+
+static void fill(struct candidate *candidates, size_t count, int64_t missing)
+{
+    qsort(candidates, count, sizeof *candidates, by_merit);
+    for (size_t i = 0; missing > 0; missing -= candidates[i++].taken)
+        candidates[i].taken = MIN(missing, candidates[i].parts);
+}
+
+static bool fit_chunk(const struct fitting *fitting, size_t chunk)
+{
+    const struct ask *ask = fitting->ask;
+    const struct room *room = fitting->room;
+    int64_t missing = ask_parts(ask, chunk);
+    bool spreads = ask->order == ORDER_SPREAD && missing > 1 && ask->job->unit <= UNIT__CORE &&
+                   !ask->job->exclusive && !ask->familiar;
+    struct candidate *candidates = NULL;
+    size_t count = 0;
+    size_t best = 0;
+    int64_t parts = 0;
+
+    for (size_t i = 0; i < room->count; i++) {
+        int64_t there = parts_there(fitting, chunk, room->nodes[i]);
+
+        if (there == 0)
+            continue;
+        APPEND(candidates, count,
+               ((struct candidate){merit_there(fitting, chunk, room->nodes[i]), there}));
+        parts += there;
+        best = by_merit(&candidates[count - 1], &candidates[best]) < 0 ? count - 1 : best;
+    }
+    if (count > 0 && parts >= missing) {
+        if (spreads)
+            spread(fitting, chunk, candidates, count);
+        else if (candidates[best].parts >= missing)
+            candidates[best].taken = missing; /* most jobs need one node, and so no sort */
+        else
+            fill(candidates, count, missing);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (candidates[i].taken)
+            add_piece(fitting, chunk, candidates[i].merit.node, candidates[i].taken);
+    free(candidates);
+    return parts >= missing;
+}
+
+/* The best nodes for one chunk can leave no room for a later one where another choice would have.
+ * This tries the other choices: it places the `missing` parts of the chunk at `position` on node
+ * number `index` and later ones, then the chunks after it. Packing is hard in general, so it gives
+ * up after a while. */
+static bool search_from(struct fitting *fitting, size_t position, size_t index, int64_t missing)
+{
+    const JobRecord *job = fitting->ask->job;
+    size_t kept = fitting->fit->count;
+
+    if (missing == 0)
+        return ++position == job->n_chunks ||
+               search_from(fitting, position, 0, job->chunks[fitting->order[position]]->count);
+    for (; index < fitting->room->count && fitting->steps_left-- > 0; index++) {
+        const struct node *node = fitting->room->nodes[index];
+        int64_t most = parts_there(fitting, fitting->order[position], node);
+
+        for (int64_t count = MIN(missing, most); count > 0 && fitting->steps_left-- > 0; count--) {
+            add_piece(fitting, fitting->order[position], node, count);
+            if (search_from(fitting, position, index + 1, missing - count))
+                return true;
+            drop_pieces(fitting, kept);
         }
     }
     return false;
 }
 
-static bool explain_count(struct text *why, const JobRecord *job, const Chunk *chunk,
-                          struct node_list list, const struct resources *room)
+static bool put_all_on(const struct fitting *fitting, const struct node *node)
 {
-    struct resources part = chunk_needs(chunk);
-    int64_t fitting = 0;
-    int64_t by_cpus_alone = 0;
-
-    for (size_t i = 0; i < list.count; i++) {
-        if (node_serves(list.nodes[i], job->owner)) {
-            fitting += resources_fit(room[i], part);
-            by_cpus_alone += MAX(room[i].of[NCPUS], 0) / part.of[NCPUS];
-        }
+    for (size_t chunk = 0; chunk < fitting->ask->job->n_chunks; chunk++) {
+        if (parts_there(fitting, chunk, node) == 0)
+            return false;
+        add_piece(fitting, chunk, node, ask_parts(fitting->ask, chunk));
     }
-    if (fitting >= chunk->count)
-        return false;
-    text_printf(why, "%s (the job needs ",
-                resource_name(by_cpus_alone < chunk->count ? NCPUS : MEM));
-    select_print_chunk(why, chunk);
-    text_printf(why, ", and the nodes have room for %" PRId64 ")", fitting);
     return true;
 }
 
-void explain_misfit(struct text *why, const JobRecord *job, struct node_list list,
-                    const struct resources *room)
+static bool fit_on_one_node(const struct fitting *fitting)
 {
-    struct resources most = {0};
-    struct resources total = {0};
-    bool served = false;
+    struct merit best = {0};
 
-    for (size_t i = 0; i < list.count; i++) {
-        if (!node_serves(list.nodes[i], job->owner))
-            continue;
-        served = true;
-        EACH_RESOURCE (r) {
-            most.of[r] = MAX(most.of[r], room[i].of[r]);
-            total.of[r] += MAX(room[i].of[r], 0);
+    for (size_t i = 0; i < fitting->room->count; i++) {
+        const struct node *node = fitting->room->nodes[i];
+        bool fits = put_all_on(fitting, node);
+
+        drop_pieces(fitting, 0);
+        if (fits) {
+            struct merit merit = merit_there(fitting, 0, node);
+
+            best = !best.node || by_merit(&merit, &best) < 0 ? merit : best;
         }
     }
-    if (!served) {
-        text_printf(why, "nodes (none can run jobs as %s)", job->owner);
-        return;
+    return best.node && put_all_on(fitting, best.node);
+}
+
+/* A chunk that asks for something special has the fewest nodes to choose from. */
+static int hardest_first(const void *left, const void *right, void *chunks)
+{
+    size_t i = *(const size_t *)left;
+    size_t j = *(const size_t *)right;
+    const Chunk *a = ((Chunk *const *)chunks)[i];
+    const Chunk *b = ((Chunk *const *)chunks)[j];
+
+    if (a->n_amounts != b->n_amounts)
+        return COMPARE(b->n_amounts, a->n_amounts);
+    if (a->ncpus != b->ncpus)
+        return COMPARE(b->ncpus, a->ncpus);
+    return a->mem_bytes != b->mem_bytes ? COMPARE(b->mem_bytes, a->mem_bytes) : COMPARE(i, j);
+}
+
+static bool fit_chunks(struct fitting *fitting)
+{
+    const JobRecord *job = fitting->ask->job;
+    size_t placed = 0;
+
+    for (size_t i = 0; i < job->n_chunks; i++)
+        fitting->order[i] = i;
+    qsort_r(fitting->order, job->n_chunks, sizeof *fitting->order, hardest_first, job->chunks);
+    while (placed < job->n_chunks && fit_chunk(fitting, fitting->order[placed]))
+        placed++;
+    if (placed == 0 || placed == job->n_chunks)
+        return placed > 0;
+    drop_pieces(fitting, 0);
+    fitting->steps_left = SEARCH_STEPS;
+    return search_from(fitting, 0, 0, job->chunks[fitting->order[0]]->count);
+}
+
+static int in_chunk_order(const void *left, const void *right)
+{
+    const struct piece *a = left;
+    const struct piece *b = right;
+
+    return a->chunk != b->chunk ? COMPARE(a->chunk, b->chunk)
+                                : COMPARE(a->node->index, b->node->index);
+}
+
+bool fit_job(struct fit *fit, const struct ask *ask, struct room *room)
+{
+    struct fitting fitting; /* not zeroed, for its size */
+
+    fit_free(fit);
+    if (cluster_obstacle(ask, &room->cluster))
+        return false;
+    fitting.ask = ask;
+    fitting.room = room;
+    fitting.fit = fit;
+    fitting.plain = plainness_for(ask, room);
+    fitting.ours = ask->job->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
+
+    bool fits = ask->job->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)
+                                                           : fit_chunks(&fitting);
+
+    EACH_PIECE (piece, fit)
+        adjust(&fitting, piece, 1);
+    if (fit->count > 1)
+        qsort(fit->pieces, fit->count, sizeof *fit->pieces, in_chunk_order);
+    free(fitting.ours);
+    return fits;
+}
+
+bool fit_exists(const struct ask *ask, struct room *room)
+{
+    int64_t missing = ask_parts(ask, 0);
+    struct fit fit = {0};
+
+    if (ask->job->n_chunks > 1) {
+        bool fits = fit_job(&fit, ask, room);
+
+        fit_free(&fit);
+        return fits;
     }
-    for (size_t i = 0; i < job->n_chunks; i++)
-        if (explain_amounts(why, chunk_needs(job->chunks[i]), most, "a chunk",
-                            "the most on one node is"))
-            return;
-    if (explain_amounts(why, job_needs(job), total, "the job", "all nodes together have"))
-        return;
-    for (size_t i = 0; i < job->n_chunks; i++)
-        if (explain_count(why, job, job->chunks[i], list, room))
-            return;
-    text_printf(why, "nodes (each chunk fits alone, but not all of them together)");
+    for (size_t i = 0; i < room->count && missing > 0; i++)
+        missing -= parts_on(ask, 0, room->nodes[i], room->cells + i * room->width, false);
+    return missing <= 0 && !cluster_obstacle(ask, &room->cluster);
 }

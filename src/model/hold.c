@@ -33,7 +33,9 @@ struct shown holds_letters(int64_t holds)
 
 struct outcome holds_permitted(const struct state *state, const Caller *caller, int64_t holds)
 {
-    return holds & ~HOLD_USER ? require_manager(state, caller) : done();
+    if (holds & HOLD_SYSTEM)
+        return require_manager(state, caller);
+    return holds & HOLD_OTHER ? require_operator(state, caller) : done();
 }
 
 struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob *request)

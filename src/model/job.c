@@ -8,15 +8,31 @@
 #include "base/alloc.h"
 #include "model/history.h"
 #include "model/line.h"
+#include "model/occupy.h"
+#include "model/request.h"
+#include "model/tally.h"
+#include "model/yield.h"
 
 JobState job_waiting_state(const JobRecord *job)
 {
     return job->holds ? JOB_STATE__HELD : JOB_STATE__QUEUED;
 }
 
-bool job_holds_resources(const JobRecord *job)
+bool job_holds_cpus(const JobRecord *job)
 {
     return job->state == JOB_STATE__RUNNING || job->state == JOB_STATE__EXITING;
+}
+
+bool job_holds_resources(const JobRecord *job)
+{
+    return job_holds_cpus(job) || job->state == JOB_STATE__SUSPENDED;
+}
+
+int64_t job_elapsed_ms(const JobRecord *job, int64_t now_ms)
+{
+    int64_t until_ms = job->state == JOB_STATE__SUSPENDED ? job->moved_ms : now_ms;
+
+    return job->n_awaited ? 0 : until_ms - job->started_ms - job->suspended_ms;
 }
 
 int64_t job_deadline_ms(const JobRecord *job, int64_t start_ms)
@@ -24,77 +40,38 @@ int64_t job_deadline_ms(const JobRecord *job, int64_t start_ms)
     return job->walltime_s ? start_ms + 1000 * job->walltime_s : NEVER;
 }
 
-int jobs_by_deadline(const void *left, const void *right)
+int jobs_by_end(const void *left, const void *right)
 {
-    const JobRecord *a = ((const struct job *)left)->record;
-    const JobRecord *b = ((const struct job *)right)->record;
-    int order = COMPARE(job_deadline_ms(a, a->started_ms), job_deadline_ms(b, b->started_ms));
+    const struct job *a = left;
+    const struct job *b = right;
 
-    return order ? order : COMPARE(a->id, b->id);
+    return a->end_ms != b->end_ms ? COMPARE(a->end_ms, b->end_ms) : COMPARE(a->id, b->id);
 }
 
-static void announce_work(const struct state *state, const struct job *job)
+static void count(struct state *state, const struct job *job, int64_t times)
 {
-    if (state->on_node_work)
-        state->on_node_work(state->observer, job->allocations[0].node);
-}
-
-static void take_resources(struct state *state, struct job *job)
-{
-    const JobRecord *record = job->record;
-
-    job->allocations = NEW_ARRAY(struct allocation, record->n_shares);
-    for (size_t i = 0; i < record->n_shares; i++) {
-        const Share *share = record->shares[i];
-        struct resources part = chunk_needs(record->chunks[share->chunk]);
-        struct node *node = state_node(state, share->node);
-        struct allocation *allocation = tree_find(&node->allocations, &job->id);
-
-        if (!allocation) {
-            allocation = &job->allocations[job->allocation_count++];
-            *allocation = (struct allocation){.job_id = job->id, .job = job, .node = node};
-            tree_insert(&node->allocations, allocation);
-        }
-        resources_add(&allocation->held, part, share->count);
-        resources_add(&node->used, part, share->count);
-    }
-    tree_insert(&state->running, job);
-    announce_work(state, job);
-}
-
-static void release_resources(struct state *state, struct job *job)
-{
-    announce_work(state, job);
-    tree_remove(&state->running, job);
-    for (size_t i = 0; i < job->allocation_count; i++) {
-        struct allocation *allocation = &job->allocations[i];
-
-        resources_add(&allocation->node->used, allocation->held, -1);
-        tree_remove(&allocation->node->allocations, allocation);
-    }
-    free(job->allocations);
-    job->allocations = NULL;
-    job->allocation_count = 0;
+    state->job_counts[job->record->state] += times;
+    job->queue->jobs[job->record->state] += times;
+    tally_job(job, times);
+    request_count_uses(state, job->record, times);
 }
 
 static void enter_state(struct state *state, struct job *job)
 {
-    state->job_counts[job->record->state]++;
-    job->queue->jobs[job->record->state]++;
     if (job->record->state == JOB_STATE__QUEUED)
         line_enter(state, job);
     else if (job_holds_resources(job->record))
-        take_resources(state, job);
+        occupy(state, job);
+    count(state, job, 1);
 }
 
 static void leave_state(struct state *state, struct job *job)
 {
-    state->job_counts[job->record->state]--;
-    job->queue->jobs[job->record->state]--;
+    count(state, job, -1);
     if (job->record->state == JOB_STATE__QUEUED)
         line_leave(state, job);
     else if (job_holds_resources(job->record))
-        release_resources(state, job);
+        vacate(state, job);
 }
 
 struct job *job_add(struct state *state, JobRecord *record)
@@ -103,6 +80,7 @@ struct job *job_add(struct state *state, JobRecord *record)
 
     *job = (struct job){record->id, record, .queue = state_queue(state, record->queue)};
     assert(job->queue);
+    find_tallies(state, job);
     tree_insert(&state->jobs, job);
     enter_state(state, job);
     return job;
@@ -111,6 +89,7 @@ struct job *job_add(struct state *state, JobRecord *record)
 void job_free(struct job *job)
 {
     wire_free(job->record);
+    free(job->fit.pieces);
     free(job->allocations);
     free(job);
 }
@@ -121,31 +100,46 @@ void job_save(struct state *state, struct job *job)
     records_save(state->records, key_by_number(SHELF_JOBS, job->id), job->record);
 }
 
-static void forget_shares(JobRecord *record)
+static void forget_attempt(JobRecord *record)
 {
     while (record->n_shares > 0)
         wire_free(record->shares[--record->n_shares]);
     free(record->shares);
+    wire_free(record->choice);
     record->shares = NULL;
-    record->started_ms = 0;
-    record->backfilled_past = 0;
+    record->choice = NULL;
+    record->n_awaited = 0;
+    record->started_ms = record->suspended_ms = 0;
+    record->yielded_to = 0;
 }
 
 void job_move(struct state *state, struct job *job, JobState to)
 {
+    JobRecord *record = job->record;
+    uint64_t id = job->id;
+    uint64_t yielded_to = record->yielded_to;
+
     leave_state(state, job);
-    job->record->state = to;
+    if (record->state == JOB_STATE__SUSPENDED)
+        record->suspended_ms += state->server->now_ms - record->moved_ms;
+    record->state = to;
+    record->moved_ms = state->server->now_ms;
+
+    bool has_let_go = !job_holds_resources(record);
+
     if (to == JOB_STATE__FINISHED) {
-        records_erase(state->records, key_by_number(SHELF_JOBS, job->id));
-        history_add(state, job->record);
+        records_erase(state->records, key_by_number(SHELF_JOBS, id));
+        history_add(state, record);
         tree_remove(&state->jobs, job);
         job_free(job);
-        return;
+    } else {
+        if (has_let_go)
+            forget_attempt(record);
+        enter_state(state, job);
+        job_save(state, job);
     }
-    if (!job_holds_resources(job->record))
-        forget_shares(job->record);
-    enter_state(state, job);
-    job_save(state, job);
+    if (has_let_go && yielded_to)
+        victim_is_gone(state, id, yielded_to);
 }
 
 struct job_name job_name(const struct state *state, uint64_t id)

@@ -2,7 +2,8 @@
  * and stored record in step.
  *
  *     QUEUED <-> HELD          any state -> FINISHED
- *     QUEUED -> RUNNING -> EXITING,  and from either back to QUEUED or HELD to run again */
+ *     QUEUED -> RUNNING <-> SUSPENDED,  from either to EXITING,
+ *     and from all three back to QUEUED or HELD to run again */
 #pragma once
 
 #include "model/outcome.h"
@@ -28,10 +29,14 @@ void job_move(struct state *state, struct job *job, JobState to);
 JobState job_waiting_state(const JobRecord *job);
 
 bool job_holds_resources(const JobRecord *job);
+bool job_holds_cpus(const JobRecord *job); /* as above, unless it is suspended */
+
+/* How long its present attempt has run, not counting suspensions. */
+int64_t job_elapsed_ms(const JobRecord *job, int64_t now_ms);
 
 /* When a job that starts at `start_ms` must be over, or NEVER. */
 int64_t job_deadline_ms(const JobRecord *job, int64_t start_ms);
-tree_order jobs_by_deadline;
+tree_order jobs_by_end;
 
 struct job_name {
     char text[24 + MAX_NAME_LENGTH];

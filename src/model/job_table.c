@@ -7,12 +7,16 @@
 #include "model/blob.h"
 #include "model/caller.h"
 #include "model/comment.h"
+#include "model/family.h"
 #include "model/job.h"
-#include "model/select.h"
+#include "model/request_show.h"
 #include "model/verbs.h"
 #include "wire/object.h"
 
 #define FIELD(name) .offset = offsetof(JobRecord, name)
+#define ASKED                                                                                      \
+    .offset = offsetof(JobRecord, asked), .variant = ~LEVEL(COUNTED) & ~NUMBERS_ONLY,              \
+    .set = set_member
 
 enum {
     MAX_PATH_BYTES = 4000
@@ -23,21 +27,9 @@ static const JobRecord *job_of(const struct subject *subject)
     return subject->record;
 }
 
-static struct outcome set_select(void *job, const struct attribute *row, const char *text)
+SET(set_holds)
 {
-    (void)row;
-    return select_parse(job, text);
-}
-
-static struct outcome set_whole(void *job, const struct attribute *row, const char *text)
-{
-    return select_set_whole(job, strchr(row->name, '.') + 1, text);
-}
-
-static struct outcome set_holds(void *job, const struct attribute *row, const char *text)
-{
-    (void)row;
-    return holds_parse(text, &((JobRecord *)job)->holds);
+    return holds_parse(edit->text, &((JobRecord *)edit->record)->holds);
 }
 
 SHOW(show_owner)
@@ -71,14 +63,14 @@ SHOW(show_elapsed)
     if (job->ending)
         show_number(object, row, job->ending->walltime_ms / 1000);
     else if (job_holds_resources(job))
-        show_number(object, row, (subject->now_ms - job->started_ms) / 1000);
+        show_number(object, row, job_elapsed_ms(job, subject->now_ms) / 1000);
 }
 
 SHOW(show_state)
 {
     static const char *const letters[] = {
-        [JOB_STATE__QUEUED] = "Q",  [JOB_STATE__HELD] = "H",     [JOB_STATE__RUNNING] = "R",
-        [JOB_STATE__EXITING] = "E", [JOB_STATE__FINISHED] = "F",
+        [JOB_STATE__QUEUED] = "Q",  [JOB_STATE__HELD] = "H",      [JOB_STATE__RUNNING] = "R",
+        [JOB_STATE__EXITING] = "E", [JOB_STATE__SUSPENDED] = "S", [JOB_STATE__FINISHED] = "F",
     };
 
     object_add_text(object, row->name, letters[job_of(subject)->state]);
@@ -110,7 +102,7 @@ SHOW(show_exec_host)
 
     for (size_t i = 0; i < job->n_shares; i++) {
         const Share *share = job->shares[i];
-        int64_t ncpus = job->chunks[share->chunk]->ncpus;
+        int64_t ncpus = share->ncpus;
 
         if (i > 0 && !same(share->node, job->shares[i - 1]->node))
             slot = 0;
@@ -130,26 +122,25 @@ SHOW(show_holds)
     object_add_text(object, row->name, holds_letters(job_of(subject)->holds).text);
 }
 
-SHOW(show_total)
+SHOW(show_exec_vnode)
 {
-    show_number(object, row, job_needs(job_of(subject)).of[row->type == TYPE__SIZE ? MEM : NCPUS]);
-}
-
-SHOW(show_parts)
-{
-    show_number(object, row, select_count_parts(job_of(subject)));
-}
-
-SHOW(show_select)
-{
-    const JobRecord *job = job_of(subject);
     struct text text = {0};
 
-    for (size_t i = 0; i < job->n_chunks; i++) {
-        text_separate(&text, "+");
-        select_print_chunk(&text, job->chunks[i]);
-    }
-    show_text(object, row, &text);
+    tell_shares(&text, job_of(subject), SIZE_MAX);
+    if (text.size)
+        show_text(object, row, &text);
+}
+
+SHOW(show_estimate)
+{
+    if (subject->outlook.why && subject->outlook.start_ms != NEVER)
+        show_number(object, row, subject->outlook.start_ms);
+}
+
+SHOW(show_charge)
+{
+    if (job_of(subject)->ending)
+        show_number(object, row, job_of(subject)->charged_core_seconds);
 }
 
 /* Environments and arguments may hold secrets. */
@@ -181,7 +172,7 @@ SHOW(show_comment)
 {
     struct text comment = {0};
 
-    job_comment(&comment, subject->state, job_of(subject), subject->why_waiting);
+    job_comment(&comment, subject->state, job_of(subject), subject->outlook.why);
     show_text(object, row, &comment);
 }
 
@@ -196,30 +187,34 @@ SHOW(show_exit_status)
 /* clang-format off */
 static const struct attribute rows[] = {
     {"Job_Name", TYPE__TEXT, BY_OWNER, "A name for people; it need not be unique.",
-     FIELD(name), "STDIN", .max = 236, .brief = true},
+     FIELD(name), "STDIN", .max = 236, .detail = BRIEF},
     {"Job_Owner", TYPE__TEXT, BY_NOBODY, "USER@HOST that submitted it.",
-     .brief = true, .show = show_owner},
+     .detail = BRIEF, .show = show_owner},
     {"resources_used.cput", TYPE__DURATION, BY_NOBODY, "CPU time, once it has ended.",
-     .brief = true, .show = show_cput},
+     .detail = BRIEF, .show = show_cput},
     {"resources_used.mem", TYPE__SIZE, BY_NOBODY,
      "The most memory that any one of its processes had, once it has ended.",
      .show = show_peak_mem},
     {"resources_used.walltime", TYPE__DURATION, BY_NOBODY, "How long it has run.",
-     .brief = true, .show = show_elapsed},
-    {"job_state", TYPE__TEXT, BY_NOBODY, "Q queued, H held, R running, E exiting or F finished.",
-     .brief = true, .show = show_state},
+     .detail = BRIEF, .show = show_elapsed},
+    {"job_state", TYPE__TEXT, BY_NOBODY, "Q queued, H held, R running, S suspended, E exiting or F finished.",
+     .detail = BRIEF, .show = show_state},
     {"queue", TYPE__TEXT, BY_OWNER, "Its queue. Unset, it is the server's default_queue.",
-     FIELD(queue), .brief = true},
+     FIELD(queue), .detail = BRIEF},
     {"server", TYPE__TEXT, BY_NOBODY, "The cluster's name.",
      .show = show_server},
+    {"Account_Name", TYPE__TEXT, BY_OWNER, "What its charge is booked to.",
+     FIELD(account), .max = MAX_ACCOUNT_LENGTH},
     {"ctime", TYPE__TIME, BY_NOBODY, "When it was submitted.",
      FIELD(submitted_ms)},
     {"Error_Path", TYPE__TEXT, BY_OWNER, "Where its stderr goes; see Output_Path.",
      FIELD(error_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path},
     {"exec_host", TYPE__TEXT, BY_NOBODY, "NODE/INDEX*NCPUS for each chunk; the script runs on the first.",
-     .show = show_exec_host},
+     .detail = WITH_REASONS, .show = show_exec_host},
+    {"exec_vnode", TYPE__TEXT, BY_NOBODY, "What it holds on each node.",
+     .show = show_exec_vnode},
     {"Hold_Types", TYPE__TEXT, BY_OWNER,
-     "Its holds: u (user), and for managers o (other) and s (system); n is none.",
+     "Its holds: u (user), for operators o (other), for managers s (system); n is none.",
      .set = set_holds, .show = show_holds},
     {"Join_Path", TYPE__TEXT, BY_OWNER, "oe sends stderr to stdout's file, and eo the reverse.",
      FIELD(join), "n", .choices = "n|oe|eo"},
@@ -237,17 +232,27 @@ static const struct attribute rows[] = {
      FIELD(rerunnable), "true"},
     {"Resource_List.mem", TYPE__SIZE, BY_OWNER,
      "The memory of all its chunks. It is reserved, not enforced. Set it only without select.",
-     .brief = true, .set = set_whole, .show = show_total},
+     ASKED, .detail = BRIEF, .show = show_job_total},
     {"Resource_List.ncpus", TYPE__INTEGER, BY_OWNER,
      "The CPUs of all its chunks. They are reserved, not pinned. Set it only without select.",
-     .brief = true, .set = set_whole, .show = show_total},
+     ASKED, .detail = BRIEF, .show = show_job_total},
     {"Resource_List.nodect", TYPE__INTEGER, BY_NOBODY, "The number of its chunks.",
-     .brief = true, .show = show_parts},
+     .detail = BRIEF, .show = show_job_parts},
+    {"Resource_List.place", TYPE__TEXT, BY_OWNER,
+     "How its chunks lie: free, pack (on one node) or scatter (one to a node); with :excl, alone.",
+     ASKED, .show = show_job_place},
     {"Resource_List.select", TYPE__TEXT, BY_OWNER,
-     "Its chunks, each of which lies on one node: [COUNT:]ncpus=N:mem=SIZE, joined by +.",
-     .set = set_select, .show = show_select},
-    {"Resource_List.walltime", TYPE__DURATION, BY_OWNER, "How long it may run. Unset, there is no limit.",
-     FIELD(walltime_s), .min = 1, .optional = true, .brief = true},
+     "Its chunks, each of which lies on one node: [COUNT:]RESOURCE=VALUE:..., joined by +.",
+     ASKED, .show = show_job_select},
+    {"Resource_List.walltime", TYPE__DURATION, BY_OWNER,
+     "How long it may run. Unset, it is its queue's default or maximum, or there is no limit.",
+     ASKED, .detail = BRIEF, .show = show_job_time},
+    {"Resource_List.cput", TYPE__DURATION, BY_OWNER,
+     "How much CPU time its processes may use together.",
+     ASKED, .show = show_job_time},
+    {"Resource_List.*", TYPE__TEXT, BY_OWNER,
+     "Any other resource: ngpus, host, nodes, cores, sockets, hosts, or one of the site's.",
+     ASKED, .show = show_job_others},
     {"stime", TYPE__TIME, BY_NOBODY, "When it started.",
      FIELD(started_ms), .optional = true},
     {"obittime", TYPE__TIME, BY_NOBODY, "When the heads learned of its end.",
@@ -256,20 +261,27 @@ static const struct attribute rows[] = {
      "The shell that starts it: PATH[@NODE], joined by commas. Unset, it is the owner's.",
      FIELD(shell), .max = MAX_PATH_BYTES},
     {"Variable_List", TYPE__VARIABLES, BY_NOBODY,
-     "The environment that it was given. Only its owner and managers see it.",
+     "The environment that it was given. Only its owner and operators see it.",
      .show = show_variables},
     {"euser", TYPE__TEXT, BY_NOBODY, "The user that it runs as.",
-     FIELD(owner), .brief = true},
+     FIELD(owner), .detail = BRIEF},
+    {"egroup", TYPE__TEXT, BY_NOBODY, "The group that limits and charges count it against.",
+     FIELD(group)},
     {"comment", TYPE__TEXT, BY_NOBODY, "Why it waits, where it runs, or how it ended.",
-     .show = show_comment},
+     .detail = WITH_REASONS, .show = show_comment},
+    {"estimated.start_time", TYPE__TIME, BY_NOBODY,
+     "When it would start if every job ran for its whole walltime, and none came ahead of it.",
+     .detail = WITH_REASONS, .show = show_estimate},
+    {"charged_core_seconds", TYPE__INTEGER, BY_NOBODY, "What it has cost, once it has ended.",
+     .show = show_charge},
     {"run_count", TYPE__INTEGER, BY_NOBODY, "How many attempts have been started.",
      FIELD(attempt)},
     {"Exit_status", TYPE__INTEGER, BY_NOBODY,
-     "The script's; 256 + N after signal N; -29 past its walltime; -1 if it could not start; -4 "
+     "The script's; 256 + N after signal N; -29 past its walltime, -28 its cput; -1 if it could not start; -4 "
      "if it was lost with its node.",
      .show = show_exit_status},
     {"argument_list", TYPE__LIST, BY_NOBODY,
-     "The command that it runs in place of a script. Only its owner and managers see it.",
+     "The command that it runs in place of a script. Only its owner and operators see it.",
      .show = show_command},
 };
 /* clang-format on */

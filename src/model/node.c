@@ -4,20 +4,30 @@
 
 #include "base/alloc.h"
 #include "model/attempt.h"
+#include "model/catalog.h"
 #include "model/event.h"
-#include "model/fit.h"
+#include "model/lease.h"
+#include "model/room.h"
 
-struct node *create_node(struct state *state, const char *name)
+struct resources node_capacity(const NodeRecord *node)
 {
-    NodeRecord *record = WIRE_NEW(node_record);
+    const Machine *machine = node->machine;
+    struct resources capacity = {
+        {[NCPUS] = machine->ncpus, [MEM] = machine->mem_bytes, [NGPUS] = machine->ngpus}};
 
-    wire_set(&record->name, name);
-    record->machine = WIRE_NEW(machine);
-    record->down = true;
-    return state_add_node(state, record);
+    for (size_t i = 0; i < node->n_available; i++)
+        if (node->available[i]->consumable)
+            capacity.of[node->available[i]->slot] = node->available[i]->number;
+    return capacity;
 }
 
-static void lose_jobs(struct state *state, struct node *node, const char *what_happened)
+bool node_can_serve(const NodeRecord *node)
+{
+    return !node->down && !node->offline && !*node->machine->sickness &&
+           (!node->lease || node->lease->phase == LEASE__PHASE__IN_USE);
+}
+
+void node_lose_jobs(struct state *state, struct node *node, const char *what_happened)
 {
     char *reason = format_string("node %s %s", node->name, what_happened);
     uint64_t id = 0;
@@ -44,7 +54,8 @@ bool machine_is_plausible(const Machine *machine)
     return machine && *machine->boot && is_short_text(machine->boot) &&
            is_short_text(machine->sole_user) && is_short_text(machine->confinement) &&
            is_short_text(machine->sickness) && machine->ncpus > 0 && machine->ncpus <= MAX_CPUS &&
-           machine->mem_bytes > 0 && machine->mem_bytes <= MAX_SIZE_BYTES;
+           machine->mem_bytes > 0 && machine->mem_bytes <= MAX_SIZE_BYTES && machine->ngpus >= 0 &&
+           machine->ngpus <= MAX_CPUS;
 }
 
 static void tell_of_changes(struct state *state, const struct node *node, const Machine *now)
@@ -67,20 +78,24 @@ static void tell_of_changes(struct state *state, const struct node *node, const 
 struct outcome node_register(struct state *state, const RegisterNode *request)
 {
     struct outcome outcome = done();
+    const struct catalog *catalog = catalog_of(KIND__NODE);
     struct node *node = state_node(state, request->node);
 
     if (!check_name(request->node, &outcome.reason) || !machine_is_plausible(request->machine))
         return refuse(STATUS__BAD_REQUEST, "its name or its description of itself is malformed");
 
+    if (lease_was_returned(state, request->node))
+        return refuse(STATUS__UNKNOWN_NODE, "its lease is over");
     if (!node)
-        node = create_node(state, request->node);
+        node = catalog_add(state, catalog, catalog_new_record(catalog, request->node));
     tell_of_changes(state, node, request->machine);
     if (!same(node->record->machine->boot, request->machine->boot))
-        lose_jobs(state, node, "has restarted");
+        node_lose_jobs(state, node, "has restarted");
     wire_free(node->record->machine);
     node->record->machine = wire_copy(request->machine);
     node->record->down = false;
-    state_save_node(state, node);
+    lease_note_arrival(state, node);
+    catalog_save(state, KIND__NODE, node);
     return outcome;
 }
 
@@ -95,17 +110,27 @@ struct outcome node_silent(struct state *state, const NodeSilent *silence)
     if (silence->give_up)
         add_event(state, "node", "%s stays down, and its jobs are requeued or ended", node->name);
     node->record->down = true;
-    state_save_node(state, node);
-    if (silence->give_up)
-        lose_jobs(state, node, "stayed silent");
+    catalog_save(state, KIND__NODE, node);
+    if (lease_is_reclaimable(node) && node->record->lease->phase == LEASE__PHASE__IN_USE)
+        lease_end(state, node, "was reclaimed");
+    else if (silence->give_up)
+        node_lose_jobs(state, node, "stayed silent");
     return done();
 }
 
 const char *node_state_name(const struct node *node)
 {
+    const Lease *lease = node->record->lease;
+    int64_t free_cpus;
+
+    if (lease && lease->phase < LEASE__PHASE__IN_USE)
+        return "provisioning";
     if (node->record->down)
         return node->record->offline ? "down,offline" : "down";
-    if (!node_in_service(node))
+    if (!node->in_service)
         return "offline";
-    return node_room(node).of[NCPUS] > 0 ? "free" : "job-busy";
+    if (node->exclusive_jobs > 0)
+        return "job-exclusive";
+    node_room(node, 1, &free_cpus);
+    return free_cpus > 0 ? "free" : "job-busy";
 }

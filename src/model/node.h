@@ -4,8 +4,12 @@
 #include "model/outcome.h"
 #include "model/state.h"
 
-/* Makes a node that is down until its agent registers. */
-struct node *create_node(struct state *state, const char *name);
+/* What follows from a node's record. */
+struct resources node_capacity(const NodeRecord *node);
+bool node_can_serve(const NodeRecord *node);
+
+/* Its jobs are requeued or ended. `what_happened` follows its name in their comments. */
+void node_lose_jobs(struct state *state, struct node *node, const char *what_happened);
 
 bool machine_is_plausible(const Machine *machine);
 

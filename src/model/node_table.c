@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "model/attribute.h"
+#include "model/family.h"
 #include "model/job.h"
 #include "model/node.h"
 #include "wire/object.h"
@@ -20,19 +20,17 @@ static const Machine *machine_of(const struct subject *subject)
     return ((const NodeRecord *)subject->record)->machine;
 }
 
-static enum resource resource_of(const struct attribute *row)
+SET(set_state)
 {
-    return row->type == TYPE__SIZE ? MEM : NCPUS;
-}
+    NodeRecord *node = edit->record;
 
-static struct outcome set_state(void *record, const struct attribute *row, const char *text)
-{
-    NodeRecord *node = record;
-
-    node->offline = same_ignoring_case(text, "offline");
-    if (!node->offline && !same_ignoring_case(text, "free"))
+    node->offline = same_ignoring_case(edit->text, "offline");
+    if (!node->offline && !same_ignoring_case(edit->text, "free") &&
+        edit->operation != SETTING__OPERATION__UNSET)
         return refuse(STATUS__BAD_VALUE, "%s: \"%.64s\" is neither offline nor free", row->name,
-                      text);
+                      edit->text);
+    if (edit->operation == SETTING__OPERATION__SUBTRACT)
+        node->offline = false;
     return done();
 }
 
@@ -59,7 +57,12 @@ SHOW(show_jobs)
     int64_t cpu = 0;
 
     TREE_EACH (const struct allocation, allocation, &node_of(subject)->allocations) {
-        for (int64_t i = 0; i < allocation->held.of[NCPUS]; i++) {
+        int64_t cpus = 0;
+
+        EACH_PIECE (piece, &allocation->job->fit)
+            if (piece->node == allocation->node && job_holds_cpus(allocation->job->record))
+                cpus += piece->count * piece->ncpus;
+        while (cpus-- > 0) {
             text_separate(&jobs, ", ");
             text_printf(&jobs, "%s/%" PRId64, job_name(subject->state, allocation->job_id).text,
                         cpu++);
@@ -71,16 +74,22 @@ SHOW(show_jobs)
 
 SHOW(show_available)
 {
-    const NodeRecord *node = subject->record;
-    enum resource resource = resource_of(row);
+    const struct node *node = node_of(subject);
 
-    show_number(object, row, node_capacity(node).of[resource])->setting =
-        (resource == MEM ? node->mem_bytes : node->ncpus) != 0;
+    for (uint32_t slot = 0; slot < FIRST_SITE_SLOT; slot++)
+        if ((slot != NGPUS || node->capacity.of[slot]) &&
+            !amounts_find(members_of(row, node->record), resource_in(subject->state, slot).name))
+            show_slot(object, row, subject->state, slot, node->capacity.of[slot]);
+    show_members(object, row, subject);
 }
 
 SHOW(show_assigned)
 {
-    show_number(object, row, node_of(subject)->used.of[resource_of(row)]);
+    const struct node *node = node_of(subject);
+
+    for (uint32_t slot = 0; slot < subject->state->node_slots; slot++)
+        if (slot < NGPUS || node->capacity.of[slot] || node->used.of[slot])
+            show_slot(object, row, subject->state, slot, node->used.of[slot]);
 }
 
 SHOW(show_sockets)
@@ -88,10 +97,12 @@ SHOW(show_sockets)
     show_number(object, row, machine_of(subject)->sockets);
 }
 
-SHOW(show_ngpus)
+SHOW(show_lease)
 {
-    if (machine_of(subject)->ngpus)
-        show_number(object, row, machine_of(subject)->ngpus);
+    const Lease *lease = node_of(subject)->record->lease;
+
+    if (lease)
+        object_add_text(object, row->name, lease->id);
 }
 
 SHOW(show_comment)
@@ -124,9 +135,9 @@ SHOW(show_sole_user)
 static const struct attribute rows[] = {
     {"Mom", TYPE__TEXT, BY_NOBODY, "The host that its agent runs on.",
      .show = show_name},
-    {"state", TYPE__TEXT, BY_MANAGER,
-     "free, job-busy, down or offline. Set it to offline to start no more jobs there, and to free "
-     "to end that.",
+    {"state", TYPE__TEXT, BY_OPERATOR,
+     "free, job-busy, job-exclusive, provisioning, down or offline. Set it to offline to start no "
+     "more jobs there, and to free to end that.",
      .set = set_state, .show = show_state},
     {"pcpus", TYPE__INTEGER, BY_NOBODY, "The cores that its agent reports.",
      .show = show_pcpus},
@@ -134,22 +145,22 @@ static const struct attribute rows[] = {
      .show = show_jobs},
     {"resources_available.host", TYPE__TEXT, BY_NOBODY, "Its name.",
      .show = show_name},
-    {"resources_available.mem", TYPE__SIZE, BY_MANAGER,
-     "The memory that jobs may have. Unset, it is what the agent reports.",
-     FIELD(mem_bytes), .min = 1, .show = show_available},
-    {"resources_available.ncpus", TYPE__INTEGER, BY_MANAGER,
-     "The CPUs that jobs may have. Unset, it is pcpus.",
-     FIELD(ncpus), .min = 1, .max = MAX_CPUS, .show = show_available},
-    {"resources_available.ngpus", TYPE__INTEGER, BY_NOBODY,
-     "The GPUs that its agent reports. Jobs cannot ask for them.",
-     .show = show_ngpus},
     {"resources_available.sockets", TYPE__INTEGER, BY_NOBODY, "The sockets that its agent reports.",
      .show = show_sockets},
-    {"resources_assigned.mem", TYPE__SIZE, BY_NOBODY, "The memory that running jobs hold.",
+    {"resources_available.*", TYPE__TEXT, BY_OPERATOR,
+     "What jobs may have of each resource. Unset, ncpus, mem and ngpus are what its agent reports.",
+     .offset = offsetof(NodeRecord, available), .variant = LEVEL(OF_NODE) | LEVEL(OF_EITHER),
+     .set = set_member, .show = show_available},
+    {"resources_assigned.*", TYPE__TEXT, BY_NOBODY, "What jobs hold of each consumable resource.",
      .show = show_assigned},
-    {"resources_assigned.ncpus", TYPE__INTEGER, BY_NOBODY, "The CPUs that running jobs hold.",
-     .show = show_assigned},
-    {"comment", TYPE__TEXT, BY_MANAGER, "A manager's note, after whatever its health check complains of.",
+    {"queue", TYPE__TEXT, BY_MANAGER,
+     "The one queue that it serves. A queue that has such nodes runs its jobs on no others.",
+     FIELD(queue)},
+    {"Priority", TYPE__INTEGER, BY_OPERATOR, "Nodes with a higher one are filled first.",
+     FIELD(priority), .min = -1024, .max = 1023, .optional = true},
+    {"lease", TYPE__TEXT, BY_NOBODY, "Its id with the provider, if an elastic queue has ordered it.",
+     .show = show_lease},
+    {"comment", TYPE__TEXT, BY_OPERATOR, "A manager's note, after whatever its health check complains of.",
      FIELD(comment), .max = 1024, .show = show_comment},
     {"confinement", TYPE__TEXT, BY_NOBODY, "How its agent keeps hold of a job's processes.",
      .show = show_confinement},

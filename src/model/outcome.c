@@ -5,7 +5,12 @@
 
 struct outcome done(void)
 {
-    return (struct outcome){.status = STATUS__OK};
+    struct outcome outcome; /* not zeroed, for its size */
+
+    outcome.status = STATUS__OK;
+    outcome.job_id = 0;
+    outcome.attribute[0] = outcome.reason.text[0] = '\0';
+    return outcome;
 }
 
 struct outcome done_but(const char *format, ...)

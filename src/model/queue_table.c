@@ -23,9 +23,9 @@ SHOW(show_counts)
 
 /* clang-format off */
 static const struct attribute rows[] = {
-    {"queue_type", TYPE__TEXT, BY_MANAGER, "What the queue does with its jobs.",
-     FIELD(type), "Execution", .choices = "Execution"},
-    {"Priority", TYPE__INTEGER, BY_MANAGER, "Jobs of a queue with a higher one come first.",
+    {"queue_type", TYPE__TEXT, BY_MANAGER, "Execution runs its jobs, and Route passes them on.",
+     FIELD(type), "Execution", .choices = "Execution|Route"},
+    {"Priority", TYPE__INTEGER, BY_OPERATOR, "Jobs of a queue with a higher one come first.",
      FIELD(priority), .min = -1024, .max = 1023, .optional = true},
     {"total_jobs", TYPE__INTEGER, BY_NOBODY, "Unfinished jobs.",
      .show = show_total},
@@ -34,11 +34,30 @@ static const struct attribute rows[] = {
     {"kill_delay", TYPE__INTEGER, BY_MANAGER,
      "Seconds from SIGTERM to SIGKILL when a job is deleted or passes its walltime.",
      FIELD(kill_delay_s), "10", 0, 86400},
-    {"enabled", TYPE__BOOLEAN, BY_MANAGER, "Whether the queue takes new jobs.",
+    {"route_destinations", TYPE__LIST, BY_MANAGER,
+     "The queues that a routing queue offers a job to, in order.",
+     FIELD(destinations)},
+    {"from_route_only", TYPE__BOOLEAN, BY_MANAGER, "Whether it takes jobs only by way of a route.",
+     FIELD(from_route_only), .optional = true},
+    {"limitset", TYPE__LIST, BY_MANAGER, "The limit sets that count its jobs.",
+     FIELD(limitsets)},
+    {"preempt", TYPE__TEXT, BY_MANAGER,
+     "suspend or requeue: what happens to its jobs when others need their room.",
+     FIELD(preempt), .choices = "suspend|requeue"},
+    {"provision", TYPE__TEXT, BY_MANAGER,
+     "Makes it elastic: regular orders one node at a time, and fast all that are needed at once.",
+     FIELD(provision), .choices = "regular|fast"},
+    {"reclaimable", TYPE__BOOLEAN, BY_MANAGER,
+     "Whether the provider may take its nodes back. Their jobs are then requeued at once.",
+     FIELD(reclaimable), .optional = true},
+    {"provision_failure", TYPE__TEXT, BY_NOBODY, "Why the last node that it ordered did not come.",
+     FIELD(provision_failure)},
+    {"enabled", TYPE__BOOLEAN, BY_OPERATOR, "Whether the queue takes new jobs.",
      FIELD(enabled), "false"},
-    {"started", TYPE__BOOLEAN, BY_MANAGER, "Whether its jobs may start.",
+    {"started", TYPE__BOOLEAN, BY_OPERATOR, "Whether its jobs, or those it routed, may start.",
      FIELD(started), "false"},
 };
 /* clang-format on */
 
-const struct table queue_table = {KIND__QUEUE, "queue", rows, COUNT(rows)};
+const struct table queue_table = {KIND__QUEUE, "queue", rows, COUNT(rows),
+                                  offsetof(QueueRecord, policy)};

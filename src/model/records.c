@@ -5,7 +5,11 @@
 
 struct key key_on(enum shelf shelf)
 {
-    return (struct key){.size = 1, .data = {(uint8_t)shelf}};
+    struct key key; /* not zeroed, for its size */
+
+    key.size = 1;
+    key.data[0] = (uint8_t)shelf;
+    return key;
 }
 
 void key_add(struct key *key, const void *data, size_t size)
@@ -48,6 +52,8 @@ void records_save(struct records *records, struct key key, const void *message)
 {
     struct text packed = {0};
 
+    if (records == no_records())
+        return; /* it would be packed in vain */
     wire_pack(message, &packed);
     records->put(records, key_bytes(&key), text_bytes(&packed));
     text_free(&packed);
@@ -85,4 +91,33 @@ bool records_next(struct records *records, struct key *cursor, struct bytes *val
     if (value)
         *value = found.value;
     return true;
+}
+
+static bool get_nothing(struct records *records, struct bytes key, struct bytes *value)
+{
+    (void)records, (void)key, (void)value;
+    return false;
+}
+
+static bool seek_nothing(struct records *records, struct bytes at_least, struct pair *found)
+{
+    (void)records, (void)at_least, (void)found;
+    return false;
+}
+
+static void put_nothing(struct records *records, struct bytes key, struct bytes value)
+{
+    (void)records, (void)key, (void)value;
+}
+
+static void erase_nothing(struct records *records, struct bytes key)
+{
+    (void)records, (void)key;
+}
+
+struct records *no_records(void)
+{
+    static struct records none = {get_nothing, seek_nothing, put_nothing, erase_nothing};
+
+    return &none;
 }

@@ -17,9 +17,17 @@ struct records {
     void (*erase)(struct records *records, struct bytes key);
 };
 
+/* Records that keep nothing, for a state that is only tried out. */
+struct records *no_records(void);
+
 /* A key's first byte says what it holds. */
 enum shelf {
     SHELF_SERVER = 'S',
+    SHELF_POLICY = 'P',          /* the server's */
+    SHELF_RESOURCES = 'C',       /* name */
+    SHELF_LIMITSETS = 'M',       /* name */
+    SHELF_USAGE = 'U',           /* party */
+    SHELF_CHARGES = 'G',         /* hour, a hash of the names */
     SHELF_QUEUES = 'Q',          /* name */
     SHELF_NODES = 'N',           /* name */
     SHELF_JOBS = 'J',            /* id */

@@ -1,66 +1,105 @@
 #include "model/resources.h"
 
 #include <assert.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <sys/param.h>
 
-const char *resource_name(enum resource resource)
+#include "base/alloc.h"
+#include "model/state.h"
+
+static const struct resource built_in[] = {
+    [NCPUS] = {"ncpus", TYPE__INTEGER, OF_NODE, true, NCPUS, 1, MAX_CPUS},
+    [MEM] = {"mem", TYPE__SIZE, OF_NODE, true, MEM},
+    [NGPUS] = {"ngpus", TYPE__INTEGER, OF_NODE, true, NGPUS, 0, MAX_CPUS},
+    {"walltime", TYPE__DURATION, OF_JOB, .min = 1},
+    {"select", TYPE__TEXT, OF_JOB},
+    {"place", TYPE__TEXT, OF_JOB},
+    {"cput", TYPE__DURATION, OF_JOB, .min = 1},
+    {"host", TYPE__TEXT, OF_NODE},
+    {"mpiprocs", TYPE__INTEGER, OF_CHUNK, .min = 1, .max = MAX_CPUS},
+    {"ompthreads", TYPE__INTEGER, OF_CHUNK, .min = 1, .max = MAX_CPUS},
+    {"nodes", TYPE__TEXT, OF_JOB},
+    {"cores", TYPE__TEXT, OF_JOB},
+    {"sockets", TYPE__TEXT, OF_JOB},
+    {"hosts", TYPE__TEXT, OF_JOB},
+    {"nodect", TYPE__INTEGER, COUNTED},
+};
+
+void resources_add(struct resources *total, const struct resources *part, int64_t times)
 {
-    static const char *const names[RESOURCE_COUNT] = {[NCPUS] = "ncpus", [MEM] = "mem"};
-
-    return names[resource];
+    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+        total->of[slot] += times * part->of[slot];
 }
 
-struct shown show_amount(enum resource resource, int64_t amount)
+static const struct resource *find_built_in(const char *name)
 {
-    struct shown shown;
-
-    if (resource == MEM)
-        return show_size(amount);
-    snprintf(shown.text, sizeof shown.text, "%" PRId64, amount);
-    return shown;
+    ARRAY_EACH (resource, built_in)
+        if (same_ignoring_case(resource->name, name))
+            return resource;
+    return NULL;
 }
 
-void resources_add(struct resources *total, struct resources part, int64_t times)
+bool resource_is_built_in(const char *name)
 {
-    EACH_RESOURCE (r)
-        total->of[r] += times * part.of[r];
+    return find_built_in(name);
 }
 
-int64_t resources_fit(struct resources room, struct resources part)
+struct resource resource_defined_by(const ResourceRecord *record)
 {
-    int64_t count = INT64_MAX;
+    static const struct {
+        const char *name;
+        Type type;
+    } types[] = {{"boolean", TYPE__BOOLEAN},
+                 {"long", TYPE__INTEGER},
+                 {"float", TYPE__DECIMAL},
+                 {"size", TYPE__SIZE},
+                 {"string_array", TYPE__LIST}};
+    struct resource resource = {record->name, TYPE__TEXT, OF_EITHER, .slot = record->slot};
 
-    assert(part.of[NCPUS] > 0);
-    EACH_RESOURCE (r) {
-        if (part.of[r] == 0)
-            continue;
-        if (room.of[r] < part.of[r])
-            return 0;
-        count = MIN(count, room.of[r] / part.of[r]);
-    }
-    return count;
+    ARRAY_EACH (type, types)
+        if (same(type->name, record->type))
+            resource.type = type->type;
+    if (strpbrk(record->flags, "hn"))
+        resource.level = OF_NODE;
+    else if (strchr(record->flags, 'q'))
+        resource.level = OF_CLUSTER;
+    resource.consumable = strpbrk(record->flags, "nq");
+    return resource;
 }
 
-struct resources chunk_needs(const Chunk *chunk)
+static struct outcome refuse_unknown(const struct state *state, const char *name)
 {
-    return (struct resources){{[NCPUS] = chunk->ncpus, [MEM] = chunk->mem_bytes}};
+    struct text known = {0};
+
+    ARRAY_EACH (resource, built_in)
+        if (resource->level != COUNTED)
+            text_printf(&known, "%s%s", known.size ? ", " : "", resource->name);
+    TREE_EACH (const struct definition, definition, &state->definitions)
+        text_printf(&known, ", %s", definition->name);
+
+    struct outcome outcome =
+        refuse(STATUS__UNKNOWN_RESOURCE, "%.64s; there are %s", name, known.data);
+
+    text_free(&known);
+    return outcome;
 }
 
-struct resources job_needs(const JobRecord *job)
+struct outcome resource_find(const struct state *state, const char *name, struct resource *found)
 {
-    struct resources total = {0};
+    const struct resource *ours = find_built_in(name);
+    const struct definition *theirs = ours ? NULL : tree_find(&state->definitions, &name);
 
-    for (size_t i = 0; i < job->n_chunks; i++)
-        resources_add(&total, chunk_needs(job->chunks[i]), job->chunks[i]->count);
-    return total;
+    *found = ours ? *ours : theirs ? resource_defined_by(theirs->record) : (struct resource){name};
+    return ours || theirs ? done() : refuse_unknown(state, name);
 }
 
-struct resources node_capacity(const NodeRecord *node)
+struct resource resource_in(const struct state *state, uint32_t slot)
 {
-    return (struct resources){{
-        [NCPUS] = node->ncpus ? node->ncpus : node->machine->ncpus,
-        [MEM] = node->mem_bytes ? node->mem_bytes : node->machine->mem_bytes,
-    }};
+    if (slot < FIRST_SITE_SLOT)
+        return built_in[slot];
+
+    const struct definition *definition = tree_first(&state->definitions);
+
+    while (definition && definition->record->slot != slot)
+        definition = tree_after(&state->definitions, definition);
+    assert(definition);
+    return resource_defined_by(definition->record);
 }

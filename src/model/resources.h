@@ -1,32 +1,49 @@
-/* resources.h - amounts of what nodes have and jobs use up. */
+/* resources.h - what nodes and the cluster have, and jobs ask for. */
 #pragma once
 
-#include "base/units.h"
-#include "wire/wire.h"
+#include "model/outcome.h"
 
-enum resource {
+struct state;
+
+/* Each consumable resource has a slot. Those of nodes are given out from the bottom and those of
+ * the cluster from the top, so that a node's room needs only the first few. */
+enum {
     NCPUS,
     MEM,
-    RESOURCE_COUNT,
+    NGPUS,
+    FIRST_SITE_SLOT,
+    SLOT_COUNT = 64,
 };
-
-#define EACH_RESOURCE(r) for (enum resource r = 0; r < RESOURCE_COUNT; r++)
 
 struct resources {
-    int64_t of[RESOURCE_COUNT];
+    int64_t of[SLOT_COUNT];
 };
 
-const char *resource_name(enum resource resource);
-struct shown show_amount(enum resource resource, int64_t amount);
-
 /* total += times * part. A negative `times` takes away. */
-void resources_add(struct resources *total, struct resources part, int64_t times);
+void resources_add(struct resources *total, const struct resources *part, int64_t times);
 
-/* How many of `part`, which has at least one CPU, fit into `room`. */
-int64_t resources_fit(struct resources room, struct resources part);
+enum level {
+    OF_NODE,    /* nodes have it, and a chunk asks for it */
+    OF_CLUSTER, /* the server has it, and a job asks for it */
+    OF_EITHER,  /* a site's that is defined with no flag */
+    OF_CHUNK,   /* it only describes a chunk */
+    OF_JOB,     /* it only describes a job */
+    COUNTED,    /* nobody asks for it, but it can be limited */
+};
 
-/* What one of the chunk's parts needs, and what all of a job's chunks need together. */
-struct resources chunk_needs(const Chunk *chunk);
-struct resources job_needs(const JobRecord *job);
+struct resource {
+    const char *name;
+    Type type;
+    enum level level;
+    bool consumable;
+    uint32_t slot;
+    int64_t min, max; /* of a number; max 0 is the type's own */
+};
 
-struct resources node_capacity(const NodeRecord *node);
+/* Finds a resource of muster's or of the site's, in any letter case. */
+struct outcome resource_find(const struct state *state, const char *name, struct resource *found);
+bool resource_is_built_in(const char *name);
+struct resource resource_defined_by(const ResourceRecord *record);
+
+/* The consumable in a slot that is in use. */
+struct resource resource_in(const struct state *state, uint32_t slot);

@@ -29,11 +29,8 @@ static void revoke(struct state *state, uint64_t serial, bool of_head)
         return;
     state->records->put(state->records, key_bytes(&key), (struct bytes){0});
     server->revocations++;
-    if (of_head) {
-        server->revoked_heads =
-            must(reallocarray(server->revoked_heads, server->n_revoked_heads + 1, sizeof serial));
-        server->revoked_heads[server->n_revoked_heads++] = serial;
-    }
+    if (of_head)
+        EXTEND(server->revoked_heads, server->n_revoked_heads, serial);
 }
 
 struct outcome revoke_certificates(struct state *state, const UserCommand *command)

@@ -1,7 +1,7 @@
-/* select.h - a job's chunks as text: "2:ncpus=4:mem=8gb+1:ncpus=1". */
+/* select.h - a job's chunks, and the three ways to write them. */
 #pragma once
 
-#include "model/outcome.h"
+#include "model/amount.h"
 
 enum {
     MAX_CHUNKS = 256,    /* that are joined with '+' */
@@ -9,15 +9,22 @@ enum {
     UNSPECIFIED = -1,
 };
 
-/* Replaces the job's chunks. What the text leaves out is UNSPECIFIED. */
-struct outcome select_parse(JobRecord *job, const char *text);
+/* Each adds chunks to a job that has none. What the text leaves out is not set.
+ *
+ *     select   "2:ncpus=4:mem=8gb+1:ncpus=1"
+ *     nodes    "2:ppn=4:bigmem+n7"
+ *     units    "4-16" */
+struct outcome select_parse(const struct state *state, JobRecord *job, const char *text);
+struct outcome nodes_parse(const struct state *state, JobRecord *job, const char *text);
+struct outcome units_parse(JobRecord *job, Unit unit, const Amount *range);
 
-/* Sets one resource of a job that is a single chunk. */
-struct outcome select_set_whole(JobRecord *job, const char *resource, const char *value);
-
-/* Fills in what is UNSPECIFIED, and checks the totals. */
-struct outcome select_complete(JobRecord *job, const ServerRecord *server);
+Chunk *add_chunk(JobRecord *job);
+bool chunk_has(const Chunk *chunk, const char *resource);
+void chunk_set(Chunk *chunk, Amount *amount); /* takes it over */
 
 int64_t select_count_parts(const JobRecord *job);
-
 void select_print_chunk(struct text *to, const Chunk *chunk);
+
+/* "ncpus=4:mem=8gb", for `count` parts of the chunk that have those CPUs and that memory each. */
+void select_print_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
+                        int64_t count);

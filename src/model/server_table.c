@@ -1,7 +1,7 @@
 /* server_table.c - the attributes of the cluster as a whole. */
 #include "base/alloc.h"
 #include "base/version.h"
-#include "model/attribute.h"
+#include "model/family.h"
 #include "wire/object.h"
 
 #define FIELD(name) .offset = offsetof(ServerRecord, name)
@@ -21,6 +21,17 @@ SHOW(show_counts)
     show_state_count(object, row, subject->state->job_counts);
 }
 
+SHOW(show_assigned)
+{
+    TREE_EACH (const struct definition, definition, &subject->state->definitions) {
+        struct resource resource = resource_defined_by(definition->record);
+
+        if (resource.consumable && resource.level == OF_CLUSTER)
+            show_slot(object, row, subject->state, resource.slot,
+                      subject->state->used.of[resource.slot]);
+    }
+}
+
 SHOW(show_version)
 {
     (void)subject;
@@ -31,7 +42,7 @@ SHOW(show_version)
 static const struct attribute rows[] = {
     {"server_state", TYPE__TEXT, BY_NOBODY, "Active, or Idle while scheduling is off.",
      .show = show_state},
-    {"scheduling", TYPE__BOOLEAN, BY_MANAGER, "Whether any job may start.",
+    {"scheduling", TYPE__BOOLEAN, BY_OPERATOR, "Whether any job may start.",
      FIELD(scheduling), "true"},
     {"total_jobs", TYPE__INTEGER, BY_NOBODY, "Unfinished jobs.",
      .show = show_total},
@@ -40,15 +51,32 @@ static const struct attribute rows[] = {
     {"managers", TYPE__LIST, BY_MANAGER,
      "Who may set policy and change any job, besides root: USER or USER@HOST, with * in HOST.",
      FIELD(managers)},
+    {"operators", TYPE__LIST, BY_MANAGER,
+     "Who may change any job, and set what this page marks as an operator's. Written as managers.",
+     FIELD(operators)},
     {"default_queue", TYPE__TEXT, BY_MANAGER, "Where a job goes that names no queue.",
      FIELD(default_queue)},
-    {"default_chunk.ncpus", TYPE__INTEGER, BY_MANAGER, "The CPUs of a chunk that names none.",
-     FIELD(default_ncpus), "1", 1, MAX_CPUS},
-    {"default_chunk.mem", TYPE__SIZE, BY_MANAGER, "The memory of a chunk that names none.",
-     FIELD(default_mem_bytes), "1000mb"},
-    {"scheduler_iteration", TYPE__INTEGER, BY_MANAGER,
-     "Seconds between the scheduler's passes while nothing changes.",
+    {"resources_available.*", TYPE__TEXT, BY_OPERATOR,
+     "What the cluster has of a resource that is not of nodes, such as licences. Unset is plenty.",
+     FAMILY(ServerRecord, available, LEVEL(OF_CLUSTER) | LEVEL(OF_EITHER))},
+    {"resources_assigned.*", TYPE__TEXT, BY_NOBODY, "What jobs hold of those that are consumable.",
+     .show = show_assigned},
+    {"backfill_depth", TYPE__INTEGER, BY_OPERATOR,
+     "How many waiting jobs get a reservation. 0 is strict order, with no backfill.",
+     FIELD(backfill_depth), "1", 0, 1000},
+    {"backfill_order", TYPE__TEXT, BY_OPERATOR,
+     "In which order jobs are tried for backfill: queue, or shortest walltime first.",
+     FIELD(backfill_order), "queue", .choices = "queue|shortest"},
+    {"fairshare_half_life", TYPE__DURATION, BY_OPERATOR, "How often past usage is halved.",
+     FIELD(half_life_s), "168:00:00", .min = 1},
+    {"sched_trigger", TYPE__TEXT, BY_OPERATOR,
+     "event starts a job as soon as it can run, and cycle only at the next two intervals.",
+     FIELD(sched_trigger), "event", .choices = "event|cycle"},
+    {"scheduler_iteration", TYPE__INTEGER, BY_OPERATOR,
+     "Seconds between cycles, or with events between passes while nothing changes.",
      FIELD(scheduler_iteration_s), "600", 1, 86400},
+    {"backfill_interval", TYPE__INTEGER, BY_OPERATOR, "With cycles, seconds between backfills.",
+     FIELD(backfill_interval_s), "30", 1, 86400},
     {"root_jobs", TYPE__BOOLEAN, BY_MANAGER, "Whether root may submit jobs.",
      FIELD(root_jobs), "false"},
     {"node_down_after", TYPE__INTEGER, BY_MANAGER,
@@ -84,4 +112,5 @@ static const struct attribute rows[] = {
 };
 /* clang-format on */
 
-const struct table server_table = {KIND__SERVER, "server", rows, COUNT(rows)};
+const struct table server_table = {KIND__SERVER, "server", rows, COUNT(rows),
+                                   offsetof(ServerRecord, policy)};

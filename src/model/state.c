@@ -1,10 +1,21 @@
 #include "model/state.h"
 
-#include <assert.h>
+#include <strings.h>
 
 #include "base/alloc.h"
+#include "model/catalog.h"
 #include "model/job.h"
 #include "model/line.h"
+#include "model/tally.h"
+#include "model/usage.h"
+
+static int by_name_in_any_case(const void *a, const void *b)
+{
+    const char *x = *(const char *const *)a;
+    const char *y = *(const char *const *)b;
+
+    return strcasecmp(x, y);
+}
 
 static void *next_record(struct state *state, struct key *cursor,
                          const ProtobufCMessageDescriptor *type)
@@ -14,48 +25,77 @@ static void *next_record(struct state *state, struct key *cursor,
     return records_next(state->records, cursor, &packed) ? must(wire_unpack(type, packed)) : NULL;
 }
 
+static ServerRecord *load_server(struct records *records)
+{
+    ServerRecord *server = records_load(records, key_on(SHELF_SERVER), &server_record__descriptor);
+    Policy *policy = records_load(records, key_on(SHELF_POLICY), &policy__descriptor);
+
+    if (!server)
+        server = WIRE_NEW(server_record);
+    server->policy = policy ? policy : WIRE_NEW(policy);
+    return server;
+}
+
 struct state *state_load(struct records *records)
 {
     struct state *state = NEW(struct state);
-    struct key queues = key_on(SHELF_QUEUES);
-    struct key nodes = key_on(SHELF_NODES);
+    struct key usages = key_on(SHELF_USAGE);
     struct key jobs = key_on(SHELF_JOBS);
     void *record;
 
     *state = (struct state){
         .records = records,
-        .server = records_load(records, key_on(SHELF_SERVER), &server_record__descriptor),
-        .queues = TREE(struct queue, link, by_name),
-        .nodes = TREE(struct node, link, by_name),
+        .server = load_server(records),
+        .definitions = TREE(struct named, link, by_name_in_any_case),
+        .limitsets = TREE(struct named, link, by_name),
+        .queues = TREE(struct named, link, by_name),
+        .nodes = TREE(struct named, link, by_name),
+        .node_slots = FIRST_SITE_SLOT,
         .jobs = TREE(struct job, link, by_number),
-        .shapes = TREE(struct shape, by_kind, shapes_by_kind),
-        .line = TREE(struct shape, in_line, by_rank),
-        .running = TREE(struct job, in_order, jobs_by_deadline),
+        .shapes = TREE(struct shape, link, shapes_by_kind),
+        .lanes = TREE(struct lane, link, lanes_by_party),
+        .shortest = TREE(struct place, link, by_rank),
+        .holding = TREE(struct job, in_order, jobs_by_end),
+        .suspended = TREE(struct job, in_lane, by_number),
+        .usages = TREE(struct usage, link, by_text),
     };
-    if (!state->server)
-        state->server = WIRE_NEW(server_record);
-    while ((record = next_record(state, &queues, &queue_record__descriptor)))
-        state_add_queue(state, record);
-    while ((record = next_record(state, &nodes, &node_record__descriptor)))
-        state_add_node(state, record);
+    for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
+        struct key cursor = key_on(catalog->shelf);
+
+        while ((record = next_record(state, &cursor, catalog->type)))
+            catalog_add(state, catalog, record);
+    }
+    while ((record = next_record(state, &usages, &usage_record__descriptor)))
+        usage_add(state, record);
     while ((record = next_record(state, &jobs, &job_record__descriptor)))
         job_add(state, record);
     return state;
+}
+
+static void free_objects(struct tree *tree)
+{
+    for (struct named *object; (object = tree_pop(tree)); free(object))
+        wire_free(object->record);
 }
 
 void state_free(struct state *state)
 {
     if (!state)
         return;
-    for (struct shape *shape; (shape = tree_pop(&state->line));)
+    for (struct shape *shape; (shape = tree_pop(&state->shapes));)
         free(shape);
-    for (struct node *node; (node = tree_pop(&state->nodes)); free(node))
-        wire_free(node->record);
-    for (struct queue *queue; (queue = tree_pop(&state->queues)); free(queue))
-        wire_free(queue->record);
+    for (struct lane *lane; (lane = tree_pop(&state->lanes));)
+        free(lane);
     for (struct job *job; (job = tree_pop(&state->jobs));)
         job_free(job);
+    TREE_EACH (struct queue, queue, &state->queues)
+        tallies_free(queue);
+    for (const struct catalog *catalog = catalogs; catalog->table; catalog++)
+        free_objects(catalog_tree(state, catalog));
+    for (struct usage *usage; (usage = tree_pop(&state->usages)); free(usage))
+        wire_free(usage->record);
     wire_free(state->server);
+    free(state->roster);
     free(state);
 }
 
@@ -74,51 +114,12 @@ struct node *state_node(const struct state *state, const char *name)
     return tree_find(&state->nodes, &name);
 }
 
-struct queue *state_add_queue(struct state *state, QueueRecord *record)
+void state_save_server(struct state *state, bool with_policy)
 {
-    struct queue *queue = NEW(struct queue);
+    ServerRecord rest = *state->server;
 
-    *queue = (struct queue){.name = record->name, .record = record};
-    tree_insert(&state->queues, queue);
-    return queue;
-}
-
-struct node *state_add_node(struct state *state, NodeRecord *record)
-{
-    struct node *node = NEW(struct node);
-
-    *node = (struct node){
-        .name = record->name,
-        .record = record,
-        .allocations = TREE(struct allocation, link, by_number),
-    };
-    tree_insert(&state->nodes, node);
-    return node;
-}
-
-void state_save_queue(struct state *state, const struct queue *queue)
-{
-    records_save(state->records, key_by_name(SHELF_QUEUES, queue->name), queue->record);
-}
-
-void state_save_node(struct state *state, const struct node *node)
-{
-    records_save(state->records, key_by_name(SHELF_NODES, node->name), node->record);
-}
-
-void state_delete_queue(struct state *state, struct queue *queue)
-{
-    records_erase(state->records, key_by_name(SHELF_QUEUES, queue->name));
-    tree_remove(&state->queues, queue);
-    wire_free(queue->record);
-    free(queue);
-}
-
-void state_delete_node(struct state *state, struct node *node)
-{
-    assert(tree_count(&node->allocations) == 0);
-    records_erase(state->records, key_by_name(SHELF_NODES, node->name));
-    tree_remove(&state->nodes, node);
-    wire_free(node->record);
-    free(node);
+    rest.policy = NULL;
+    records_save(state->records, key_on(SHELF_SERVER), &rest);
+    if (with_policy)
+        records_save(state->records, key_on(SHELF_POLICY), state->server->policy);
 }

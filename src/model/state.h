@@ -1,13 +1,13 @@
 /* state.h - everything that the heads agree on.
  *
  * Each object is its stored record, plus indexes and counters that follow from the records. Anyone
- * may read the state; only apply.h changes it. Finished jobs, scripts and receipts are not held in
- * memory, and are reached through `records`. */
+ * may read the state; only apply.h changes it. Finished jobs, scripts, receipts and charges are not
+ * held in memory, and are reached through `records`. */
 #pragma once
 
 #include "base/tree.h"
+#include "model/amount.h"
 #include "model/records.h"
-#include "model/resources.h"
 
 #define NEVER INT64_MAX
 
@@ -15,68 +15,166 @@ enum {
     LIVE_STATES = JOB_STATE__FINISHED
 };
 
+/* Whom a job is counted against. */
+enum {
+    ITS_USER,
+    ITS_GROUP,
+    EVERYONE,
+    PARTY_COUNT,
+};
+
+/* The objects that managers make all begin like this, and are reached through it too: hence the
+ * build's -fno-strict-aliasing. */
+struct named {
+    const char *name;
+    void *record;
+    struct tree_link link;
+};
+
+struct definition {
+    const char *name;
+    ResourceRecord *record;
+    struct tree_link link;
+    int64_t uses; /* by unfinished jobs */
+};
+
+struct limitset {
+    const char *name;
+    LimitSetRecord *record;
+    struct tree_link link;
+};
+
 struct queue {
     const char *name;
     QueueRecord *record;
-    int64_t jobs[LIVE_STATES];
     struct tree_link link;
+    int64_t jobs[LIVE_STATES];
+    int64_t node_count;  /* that serve it alone */
+    int64_t node_cpus;   /* theirs */
+    struct tree running; /* its jobs that hold CPUs, by id */
+    struct tree tallies; /* by party */
 };
 
 struct node {
     const char *name;
     NodeRecord *record;
+    struct tree_link link;
+    size_t index;        /* in the roster */
+    struct queue *queue; /* that it serves alone, or NULL */
+    bool in_service;
+    int64_t shared_cpus; /* held by jobs that share the node */
+    int64_t exclusive_jobs;
+    int64_t jobs; /* that hold something here */
+    struct resources capacity;
     struct resources used;
     struct tree allocations; /* by job id */
-    struct tree_link link;
 };
 
-/* All that one running job holds on one node. */
+/* `count` parts of the job's chunk number `chunk` on one node: a Share, ready for use. */
+struct piece {
+    const struct node *node;
+    size_t chunk;
+    int64_t count;
+    int64_t ncpus, mem_bytes; /* of each part */
+    bool opens;               /* it is the job's first on that node */
+};
+
+/* Starts out zeroed, and may be used again. Its pieces are in the order of the job's chunks. */
+struct fit {
+    struct piece *pieces;
+    size_t count;
+};
+
+#define EACH_PIECE(piece, fit)                                                                     \
+    for (const struct piece *piece = (fit)->pieces;                                                \
+         (fit)->count && piece < (fit)->pieces + (fit)->count; piece++)
+
+/* One job's presence on one node. */
 struct allocation {
     uint64_t job_id;
     struct job *job;
     struct node *node;
-    struct resources held;
     struct tree_link link;
+};
+
+/* A queued job's place among those of its lane. */
+struct rank {
+    int64_t priority; /* the higher, the sooner */
+    int64_t turn_ms;  /* the lower, the sooner */
+    uint64_t id;
 };
 
 struct job {
     uint64_t id;
     JobRecord *record;
     struct queue *queue;
-    struct allocation *allocations; /* while it runs; the script runs on the first */
+    struct tally *tallies[PARTY_COUNT];
+
+    /* While it is queued. */
+    struct rank rank;
+    struct shape *shape;
+
+    /* While it holds resources. The script runs on the first node. */
+    struct fit fit;
+    struct allocation *allocations;
     size_t allocation_count;
+    int64_t end_ms; /* by when it will have let go of them, or NEVER */
+
     struct tree_link link;
-    struct tree_link in_order; /* in its shape while queued, in state.running while it runs */
+    struct tree_link in_order; /* in its shape, or in state.holding */
+    struct tree_link in_lane;  /* in its lane, in its queue's `running`, or in state.suspended */
 };
 
-/* A queued job's place in line. */
-struct rank {
-    int64_t queue_priority;
-    int64_t priority;
-    uint64_t id;
+/* Where a shape stands in one order: where its first job does. */
+struct place {
+    struct rank rank;
+    const struct shape *shape;
+    struct tree_link link;
 };
 
 /* The queued jobs that differ in nothing but rank. What holds for one holds for all, so the
  * scheduler's work grows with the number of shapes, and not with the number of jobs. */
 struct shape {
-    struct rank rank; /* of `first` */
     struct job *first;
     struct tree jobs; /* by rank */
-    struct tree_link by_kind;
-    struct tree_link in_line;
+    struct lane *lane;
+    int64_t ncpus; /* the least that one of its jobs takes */
+    struct place in_lane, by_length;
+    struct tree_link link;
+};
+
+/* Queued jobs whose order among themselves never changes: those of one queue, or under fair shares
+ * those of one user and group in it. The scheduler merges the lanes. */
+struct lane {
+    const struct queue *queue;
+    const struct usage *group, *user; /* NULL but under fair shares */
+    uint64_t serial;                  /* differs from head to head */
+    struct tree places;               /* by rank */
+    struct tree jobs;                 /* by rank */
+    struct tree_link link;
 };
 
 struct state {
     struct records *records;
     ServerRecord *server;
-    struct tree queues; /* by name */
-    struct tree nodes;  /* by name */
-    struct tree jobs;   /* by id; unfinished ones only */
+    struct tree definitions; /* these four by name */
+    struct tree limitsets;
+    struct tree queues;
+    struct tree nodes;
+    struct node **roster; /* the same nodes, in the same order */
+    int64_t common_cpus; /* of those that serve no one queue */
+    size_t node_slots;    /* how many slots a node's room needs */
 
-    struct tree shapes;  /* by what their jobs ask for */
-    struct tree line;    /* the same shapes, by rank */
-    struct tree running; /* jobs that hold resources, by deadline */
+    struct tree jobs;      /* by id; unfinished ones only */
+    struct tree shapes;    /* by what their jobs ask for, the fewest CPUs first */
+    struct tree lanes;     /* by queue, group and user */
+    struct tree shortest;  /* the shapes' places, by walltime */
+    struct tree holding;   /* jobs that hold resources, by their end */
+    struct tree suspended; /* by id */
+    struct tree usages;    /* by party */
+    struct resources used; /* of the cluster's own consumables */
     int64_t job_counts[LIVE_STATES];
+    uint64_t lanes_made;
 
     /* If set, hears when the jobs that a node should run have changed. It must change nothing. */
     void (*on_node_work)(void *observer, const struct node *node);
@@ -92,11 +190,5 @@ struct job *state_job(const struct state *state, uint64_t id);
 struct queue *state_queue(const struct state *state, const char *name);
 struct node *state_node(const struct state *state, const char *name);
 
-/* These take over the record. Neither saves it. */
-struct queue *state_add_queue(struct state *state, QueueRecord *record);
-struct node *state_add_node(struct state *state, NodeRecord *record);
-
-void state_save_queue(struct state *state, const struct queue *queue);
-void state_save_node(struct state *state, const struct node *node);
-void state_delete_queue(struct state *state, struct queue *queue);
-void state_delete_node(struct state *state, struct node *node);
+/* The server's policy is left out, unless it is asked for. */
+void state_save_server(struct state *state, bool with_policy);

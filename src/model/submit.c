@@ -2,20 +2,11 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/admit.h"
 #include "model/attribute.h"
 #include "model/blob.h"
-#include "model/fit.h"
 #include "model/job.h"
-#include "model/select.h"
 #include "model/verbs.h"
-
-static bool names(const Submit *submit, const char *attribute)
-{
-    for (size_t i = 0; i < submit->n_settings; i++)
-        if (same_ignoring_case(submit->settings[i]->name, attribute))
-            return true;
-    return false;
-}
 
 static bool are_words(ProtobufCBinaryData words)
 {
@@ -41,56 +32,15 @@ static struct outcome describe(const struct state *state, const Submit *submit, 
 {
     attributes_initialize(&job_table, job);
 
-    struct outcome outcome = attributes_set(&job_table, job, submit->settings, submit->n_settings);
+    struct outcome outcome = attributes_set(
+        state, &job_table, job, (struct settings){submit->settings, submit->n_settings, BY_OWNER});
 
     if (refused(&outcome))
         return outcome;
-    if (names(submit, "Resource_List.select") &&
-        (names(submit, "Resource_List.ncpus") || names(submit, "Resource_List.mem")))
-        return refuse(STATUS__BAD_VALUE,
-                      "ncpus and mem cannot stand beside select; put them inside it, as in "
-                      "select=1:ncpus=4:mem=8gb");
     if (*job->output_path != '/' || *job->error_path != '/')
         return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
     if (!*job->name)
         return refuse(STATUS__BAD_VALUE, "Job_Name is empty");
-    if (!*job->queue)
-        wire_set(&job->queue, state->server->default_queue);
-    return select_complete(job, state->server);
-}
-
-static struct outcome check_queue(const struct state *state, const char *name)
-{
-    const struct queue *queue = state_queue(state, name);
-
-    if (!*name)
-        return refuse(STATUS__NO_DEFAULT_QUEUE, "the server has no default_queue; name a queue");
-    if (!queue)
-        return refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", name);
-    if (!queue->record->enabled)
-        return refuse(STATUS__QUEUE_DISABLED, "queue %s takes no jobs until it is enabled", name);
-    return done();
-}
-
-/* Nodes that are down count, since they may return. With no nodes there is nothing to judge by. */
-static struct outcome check_size(const struct state *state, const JobRecord *job)
-{
-    struct node_list list = list_nodes(state, false);
-    struct resources *room = empty_room(list);
-    struct outcome outcome = done();
-    struct fit fit = {0};
-
-    if (list.count > 0 && !fit_job(&fit, job, list, room)) {
-        struct text why = {0};
-
-        explain_misfit(&why, job, list, room);
-        outcome =
-            refuse(STATUS__TOO_LARGE, "the cluster could never run it, for lack of %s", why.data);
-        text_free(&why);
-    }
-    fit_free(&fit);
-    free(room);
-    free(list.nodes);
     return outcome;
 }
 
@@ -106,9 +56,7 @@ static struct outcome admit(const struct state *state, const Caller *caller, con
         outcome = describe(state, submit, job);
     if (!refused(&outcome))
         outcome = holds_permitted(state, caller, job->holds);
-    if (!refused(&outcome))
-        outcome = check_queue(state, job->queue);
-    return refused(&outcome) ? outcome : check_size(state, job);
+    return refused(&outcome) ? outcome : admit_job(state, caller, job);
 }
 
 struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit)
@@ -128,7 +76,7 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
     }
     job->id = outcome.job_id = ++state->server->last_job_id;
     job->state = job_waiting_state(job);
-    job->submitted_ms = state->server->now_ms;
+    job->submitted_ms = job->moved_ms = state->server->now_ms;
     job->script = blob_acquire(state->records, bytes_of(submit->script));
     job->command = blob_acquire(state->records, bytes_of(submit->command));
     job->environment = blob_acquire(state->records, bytes_of(submit->environment));

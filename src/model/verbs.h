@@ -9,6 +9,7 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
 struct outcome delete_job(struct state *state, const Caller *caller, const DeleteJob *request);
 struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob *request);
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request);
+struct outcome reconfigure(struct state *state, const Caller *caller, const Reconfigure *request);
 
 /* These two need the leader's sightings too. A transfer or a fault is only checked and recorded
  * here; the leader carries it out when it sees the outcome. */
@@ -19,6 +20,3 @@ struct outcome revoke_certificates(struct state *state, const UserCommand *comma
 struct outcome holds_parse(const char *letters, int64_t *holds);
 struct shown holds_letters(int64_t holds);
 struct outcome holds_permitted(const struct state *state, const Caller *caller, int64_t holds);
-
-/* Makes a queue with the default settings. */
-struct queue *create_queue(struct state *state, const char *name);

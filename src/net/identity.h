@@ -1,6 +1,7 @@
 /* identity.h - who is at the other end of a link. */
 #pragma once
 
+#include "base/text.h"
 #include "base/units.h"
 
 enum role {
@@ -24,6 +25,7 @@ struct identity {
     /* A user's, from the kernel. */
     uint32_t uid;
     char group[MAX_ACCOUNT_LENGTH + 1];
+    struct text groups; /* the others, each ended by a NUL; its link owns them */
 };
 
 const char *role_name(enum role role);

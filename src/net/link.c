@@ -42,6 +42,7 @@ static void on_timer(void *context)
     } else if (link->phase == LINK_CLOSED) {
         text_free(&link->in);
         text_free(&link->out);
+        text_free(&link->peer.groups);
         free(link);
     }
 }

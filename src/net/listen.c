@@ -4,8 +4,10 @@
 #include <netdb.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/account.h"
 #include "base/address.h"
 #include "base/alloc.h"
 #include "base/log.h"
@@ -15,6 +17,8 @@
 enum {
     ACCEPTS_PER_TURN = 16, /* handshakes are slow, and heartbeats must get their turn */
     PAUSE_MS = 200,
+    MAX_GROUPS = 1024,     /* of one user; any more are left out */
+    ENTRY_BYTES = 1 << 20, /* a group's entry lists all its members */
 };
 
 struct listener {
@@ -34,27 +38,64 @@ struct visitor {
     bool failed;
 };
 
+static struct account_name group_name(gid_t gid, char *buffer)
+{
+    struct account_name name;
+    struct group entry, *group;
+
+    if (getgrgid_r(gid, &entry, buffer, ENTRY_BYTES, &group) == 0 && group)
+        snprintf(name.text, sizeof name.text, "%s", group->gr_name);
+    else
+        snprintf(name.text, sizeof name.text, "%u", gid);
+    return name;
+}
+
+/* Those that the process has, and those that its user has joined since logging in. */
+static void name_groups(const struct visitor *visitor, bool has_name, char *buffer)
+{
+    struct identity *who = &visitor->link->peer;
+    gid_t gids[2 * MAX_GROUPS];
+    socklen_t size = sizeof gids / 2;
+    size_t count = getsockopt(visitor->fd, SOL_SOCKET, SO_PEERGROUPS, gids, &size) == 0
+                       ? size / sizeof *gids
+                       : 0;
+    int listed = MAX_GROUPS;
+
+    if (has_name) {
+        getgrouplist(who->name, visitor->process.gid, gids + count, &listed);
+        count += (size_t)MIN(listed, MAX_GROUPS);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+
+        while (gids[first] != gids[i])
+            first++;
+        if (first == i && gids[i] != visitor->process.gid) {
+            struct account_name name = group_name(gids[i], buffer);
+
+            text_add(&who->groups, name.text, strlen(name.text) + 1);
+        }
+    }
+}
+
 /* An id that has no name goes by its number. A name service that fails is not the same as that. */
 static void name_visitor(void *context)
 {
     struct visitor *visitor = context;
     struct identity *who = &visitor->link->peer;
-    size_t size = 1 << 20; /* a group's entry lists all its members */
-    char *buffer = must(malloc(size));
-    struct passwd user_entry, *user;
-    struct group group_entry, *group;
+    char *buffer = must(malloc(ENTRY_BYTES));
+    struct passwd entry, *user;
 
     *who = (struct identity){ROLE_USER, .uid = visitor->process.uid};
     snprintf(who->name, sizeof who->name, "%u", visitor->process.uid);
-    snprintf(who->group, sizeof who->group, "%u", visitor->process.gid);
 
-    int code = getpwuid_r(visitor->process.uid, &user_entry, buffer, size, &user);
+    int code = getpwuid_r(visitor->process.uid, &entry, buffer, ENTRY_BYTES, &user);
 
     visitor->failed = code != 0 && code != ENOENT;
     if (user)
         snprintf(who->name, sizeof who->name, "%s", user->pw_name);
-    if (getgrgid_r(visitor->process.gid, &group_entry, buffer, size, &group) == 0 && group)
-        snprintf(who->group, sizeof who->group, "%s", group->gr_name);
+    snprintf(who->group, sizeof who->group, "%s", group_name(visitor->process.gid, buffer).text);
+    name_groups(visitor, user, buffer);
     free(buffer);
 }
 

@@ -194,14 +194,14 @@ static struct task *new_task(struct loop *loop, loop_fn *work, loop_fn *done, vo
     return task;
 }
 
-void loop_offload(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
+void loop_offload(struct loop *loop, loop_fn *work, loop_fn *then, void *context)
 {
-    check(uv_queue_work(&loop->uv, &new_task(loop, work, done, context)->uv, work_task, end_task));
+    check(uv_queue_work(&loop->uv, &new_task(loop, work, then, context)->uv, work_task, end_task));
 }
 
-void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
+void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *then, void *context)
 {
-    struct task *task = new_task(loop, work, done, context);
+    struct task *task = new_task(loop, work, then, context);
 
     task->is_lookup = true;
     DL_APPEND(loop->waiting_lookups, task);

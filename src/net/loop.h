@@ -16,10 +16,10 @@ uint64_t loop_random(struct loop *loop);
 
 struct timers *loop_timers(struct loop *loop);
 
-/* Runs `work` on another thread, then `done` on the loop's. The first is for the disk. The second
+/* Runs `work` on another thread, and `then` on the loop's. The first is for the disk. The second
  * is for name services, which may hang, and so must never hold up the first. */
-void loop_offload(struct loop *loop, loop_fn *work, loop_fn *done, void *context);
-void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *done, void *context);
+void loop_offload(struct loop *loop, loop_fn *work, loop_fn *then, void *context);
+void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *then, void *context);
 
 void loop_on_signal(struct loop *loop, int signal, loop_fn *handle, void *context);
 

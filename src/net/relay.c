@@ -170,6 +170,8 @@ static void stamp(Request *request, const struct identity *user)
     request->caller->uid = user->uid;
     wire_set(&request->caller->user, user->name);
     wire_set(&request->caller->group, user->group);
+    EACH_WORD (group, text_bytes(&user->groups))
+        APPEND(request->caller->groups, request->caller->n_groups, copy_string(group));
 }
 
 static void send_takeover(struct relay *relay, struct pending *pending)

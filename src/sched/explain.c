@@ -1,23 +1,23 @@
-/* explain.c - why a queued job waits, found by asking what the scheduler asks. */
+#include "sched/explain.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "model/job.h"
-#include "sched/pass.h"
+#include "model/lease.h"
+#include "model/misfit.h"
 
 enum {
     MAX_NODES_NAMED = 3
-};
-
-struct explainer {
-    struct pass pass;
-    struct text reason;
 };
 
 struct explainer *explainer_new(const struct state *state, int64_t now_ms)
 {
     struct explainer *explainer = NEW(struct explainer);
 
-    pass_begin(&explainer->pass, state, now_ms);
-    pass_walk(&explainer->pass, NULL);
+    explainer->state = state;
+    explainer->now_ms = now_ms;
     return explainer;
 }
 
@@ -25,30 +25,184 @@ void explainer_free(struct explainer *explainer)
 {
     if (!explainer)
         return;
-    pass_end(&explainer->pass);
+    if (explainer->actual.state)
+        pass_end(&explainer->actual);
+    if (explainer->outlook.state)
+        pass_end(&explainer->outlook);
     text_free(&explainer->reason);
     free(explainer);
 }
 
-static void tell_missing_nodes(struct text *to, const struct pass *pass, const JobRecord *job)
+struct pass *actual_pass(struct explainer *explainer)
 {
-    size_t missing = tree_count(&pass->state->nodes) - pass->list.count;
-    size_t named = 0;
+    if (!explainer->actual.state) {
+        pass_begin(&explainer->actual, explainer->state, explainer->now_ms, STARTS_ALL);
+        pass_reserve(&explainer->actual, 10 * (int64_t)SLICE_WORK);
+    }
+    return &explainer->actual;
+}
 
-    if (pass->list.count == 0) {
-        text_printf(to, "No node is in service");
+static struct pass *outlook_pass(struct explainer *explainer)
+{
+    if (!explainer->outlook.state) {
+        pass_begin(&explainer->outlook, explainer->state, explainer->now_ms, STARTS_ALL);
+        explainer->outlook.depth = SIZE_MAX;
+        pass_reserve(&explainer->outlook, 2 * (int64_t)SLICE_WORK);
+    }
+    return &explainer->outlook;
+}
+
+static const struct start *start_of(const struct pass *pass, const struct job *job)
+{
+    for (size_t i = 0; i < pass->start_count; i++)
+        if (pass->starts[i].job == job)
+            return &pass->starts[i];
+    return NULL;
+}
+
+/* In strict order nothing starts before what is ahead of it. */
+static int64_t planned_ms(const struct pass *pass, const struct job *job)
+{
+    const struct reservation *own = reservation_of(pass, job->id);
+    int64_t start_ms = own ? own->start_ms : start_of(pass, job) ? pass->now_ms : NEVER;
+
+    for (size_t i = 0; i < pass->reserved.count && pass->state->server->backfill_depth == 0; i++) {
+        const struct reservation *other = &pass->reserved.all[i];
+
+        if (competes(job, other) && (own ? other < own : other->job->id < job->id))
+            start_ms = MAX(start_ms, other->start_ms);
+    }
+    return start_ms;
+}
+
+/* When enough of the jobs that count against its limits will have ended. */
+static int64_t within_limits_ms(const struct pass *pass, const struct job *job)
+{
+    struct ledger ledger = ledger_new(pass->state);
+    int64_t time_ms = NEVER;
+
+    TREE_EACH (const struct job, other, &pass->state->holding) {
+        if (other->end_ms == NEVER || ledger_allows(&ledger, LIMIT__RULE__RUN, job, NULL, NULL))
+            break;
+        ledger_add(&ledger, other, &other->fit, -1);
+        if (ledger_allows(&ledger, LIMIT__RULE__RUN, job, NULL, NULL))
+            time_ms = MAX(other->end_ms, pass->now_ms);
+    }
+    ledger_free(&ledger);
+    return time_ms;
+}
+
+static int64_t estimate_ms(struct explainer *explainer, const struct job *job, enum blocker blocker)
+{
+    const struct pass *pass = actual_pass(explainer);
+
+    if (!job->shape || (blocker != A_LIMIT && blocker < BUSY_NODES))
+        return NEVER;
+    if (blocker == A_LIMIT)
+        return job == job->shape->first ? within_limits_ms(pass, job) : NEVER;
+    return planned_ms(reservation_of(pass, job->id) ? pass : outlook_pass(explainer), job);
+}
+
+static const struct job *first_reserved_before(const struct pass *pass, const struct job *job)
+{
+    for (size_t i = 0; i < pass->reserved.count && pass->reserved.all[i].job != job; i++)
+        if (competes(job, &pass->reserved.all[i]))
+            return pass->reserved.all[i].job;
+    return NULL;
+}
+
+static void rule_on(struct pass *pass, const struct job *job, struct ruling *ruling)
+{
+    const struct reservation *own = reservation_of(pass, job->id);
+    const struct start *start = start_of(pass, job);
+
+    if (start)
+        *ruling = (struct ruling){STARTS, {.backfilled_past = start->backfilled_past}};
+    else if (own)
+        *ruling = (struct ruling){own->verdict, .obstructor = own->obstructor};
+    else if (job->shape)
+        judge(pass, job, ruling);
+    else
+        judge_resume(pass, job, ruling);
+}
+
+static enum blocker lack_of_room(struct pass *pass, const struct job *job)
+{
+    if (!job->shape)
+        return BUSY_NODES;
+    if (queue_is_elastic(job->queue)) {
+        struct demand demand = demand_of(pass->state, job->queue);
+        bool is_coming = demand.new_nodes > 0;
+
+        for (size_t i = 0; i < pass->room.count; i++)
+            is_coming |= demand.needed[i] && !pass->room.nodes[i]->in_service;
+        free(demand.needed);
+        if (is_coming)
+            return PROVISIONING;
+    }
+    return could_ever_start(pass, job) ? BUSY_NODES : MISSING_NODES;
+}
+
+struct wait diagnose(struct explainer *explainer, const struct job *job)
+{
+    static const enum blocker blockers[] = {
+        [STARTS] = NOTHING,     [QUEUE_STOPPED] = STOPPED_QUEUE, [OVER_LIMIT] = A_LIMIT,
+        [NO_ROOM] = BUSY_NODES, [CLAIMED] = A_SUSPENDED_JOB,     [WOULD_DELAY] = A_RESERVATION,
+    };
+    const struct state *state = explainer->state;
+    struct ruling ruling;
+
+    if (!state->server->scheduling)
+        return (struct wait){SCHEDULING_OFF, .start_ms = NEVER};
+
+    struct pass *pass = actual_pass(explainer);
+
+    rule_on(pass, job, &ruling);
+
+    struct wait wait = {blockers[ruling.verdict], ruling.obstructor, ruling.breach};
+    unsigned kind = ruling.verdict == STARTS && ruling.start.backfilled_past ? STARTS_BACKFILL
+                                                                             : STARTS_IN_ORDER;
+
+    if (state->server->backfill_depth == 0 && job->shape &&
+        (kind == STARTS_BACKFILL || ruling.verdict == WOULD_DELAY)) {
+        wait = (struct wait){STRICT_ORDER, first_reserved_before(pass, job)};
+        kind = STARTS_IN_ORDER;
+    }
+    if (wait.blocker == BUSY_NODES)
+        wait.blocker = lack_of_room(pass, job);
+    wait.start_ms = next_start_ms(
+        state, kind,
+        wait.blocker == NOTHING ? explainer->now_ms : estimate_ms(explainer, job, wait.blocker));
+    if (wait.blocker == NOTHING && wait.start_ms > explainer->now_ms)
+        wait.blocker = NEXT_CYCLE;
+    ruling_free(&ruling);
+    return wait;
+}
+
+static void tell_missing_nodes(struct text *to, struct pass *pass, const struct ask *ask)
+{
+    size_t missing = 0;
+    size_t present = 0;
+    struct text names = {0};
+
+    for (size_t i = 0; i < pass->room.count; i++) {
+        const struct node *node = pass->room.nodes[i];
+
+        present += node->queue == ask->partition && node->in_service;
+        if (node->queue == ask->partition && !node->in_service && missing++ < MAX_NODES_NAMED)
+            text_printf(&names, "%s %s", names.size ? "," : "; out of service:", node->name);
+    }
+    if (present == 0) {
+        text_printf(to, "No node %sis in service",
+                    missing < pass->room.count ? "of its queue " : "");
     } else {
         text_printf(to, "The nodes in service are too small even when empty: ");
-        explain_misfit(to, job, pass->list, pass->capacity);
+        explain_misfit(to, ask, empty_room(pass));
     }
-    TREE_EACH (const struct node, node, &pass->state->nodes) {
-        if (named == missing || named == MAX_NODES_NAMED)
-            break;
-        if (!node_in_service(node))
-            text_printf(to, "%s %s", named++ ? "," : "; out of service:", node->name);
-    }
-    if (named < missing)
-        text_printf(to, " and %zu more", missing - named);
+    text_printf(to, "%s", text_string(&names));
+    if (missing > MAX_NODES_NAMED)
+        text_printf(to, " and %zu more", missing - MAX_NODES_NAMED);
+    text_free(&names);
 }
 
 static void tell_reserved_time(struct text *to, const struct reservation *reservation)
@@ -59,65 +213,119 @@ static void tell_reserved_time(struct text *to, const struct reservation *reserv
         text_printf(to, "by %s", show_utc(reservation->start_ms).text);
 }
 
-static void tell_no_room(struct text *to, const struct pass *pass, const struct job *job)
+static void tell_no_room(struct text *to, const struct pass *pass, const struct job *job,
+                         const struct ask *ask)
 {
+    const struct reservation *own = reservation_of(pass, job->id);
+
     text_printf(to, "Insufficient amount of free resource: ");
-    explain_misfit(to, job->record, pass->list, pass->room);
-    if (job == pass->reservation.job) {
-        text_printf(to, "; it is first in line, and starts ");
-        tell_reserved_time(to, &pass->reservation);
+    explain_misfit(to, ask, &pass->room);
+    if (own) {
+        text_printf(to, first_reserved_before(pass, job) ? "; it has a reservation, and starts "
+                                                         : "; it is first in line, and starts ");
+        tell_reserved_time(to, own);
     }
 }
 
-static void tell_conflict(struct text *to, const struct pass *pass)
+static void tell_conflict(struct text *to, const struct pass *pass, const struct job *obstructor)
 {
-    const struct reservation *reservation = &pass->reservation;
+    const struct reservation *reservation = reservation_of(pass, obstructor->id);
 
     text_printf(to, "Job would delay the reservation of %s, which starts ",
-                job_name(pass->state, reservation->job->id).text);
+                job_name(pass->state, obstructor->id).text);
     tell_reserved_time(to, reservation);
-    if (reservation->start_ms == NEVER)
-        text_printf(to, "; with a walltime it could start now");
-    else if (reservation->start_ms - pass->now_ms >= 1000)
-        text_printf(to, "; with a walltime under %s it could start now",
-                    show_duration((reservation->start_ms - pass->now_ms) / 1000).text);
 }
 
-static bool is_starting(const struct pass *pass, const struct job *job)
+static void tell_provisioning(struct text *to, const struct state *state, const struct queue *queue)
 {
-    for (size_t i = 0; i < pass->start_count; i++)
-        if (pass->starts[i].job == job)
-            return true;
-    return false;
+    int64_t coming = 0;
+
+    TREE_EACH (const struct node, node, &state->nodes)
+        coming += node->queue == queue && node->record->lease &&
+                  node->record->lease->phase < LEASE__PHASE__IN_USE;
+    if (!*POLICY_TEXT(state, queue, provision_command))
+        text_printf(to, "Queue %s needs nodes, and has no provision_command to order them with",
+                    queue->name);
+    else
+        text_printf(to,
+                    "Nodes are being provisioned for queue %s: %" PRId64
+                    " on order, and it may lease %" PRId64 " more",
+                    queue->name, coming, lease_headroom(state, queue));
+    if (*queue->record->provision_failure)
+        text_printf(to, "; the last one failed: %s", queue->record->provision_failure);
 }
 
-const char *explain_wait(struct explainer *explainer, const struct job *job)
+static void tell_limit(struct text *to, const struct pass *pass, const struct job *job,
+                       const struct breach *breach)
 {
-    struct pass *pass = &explainer->pass;
-    struct text *reason = &explainer->reason;
-    struct fit fit = {0};
+    struct ledger ledger = ledger_new(pass->state);
 
-    if (!pass->state->server->scheduling)
-        return "Scheduling is turned off";
+    text_printf(to, "A limit is reached: ");
+    tell_breach(to, breach);
+    if (!breach->on_node && ledger_allows(&ledger, LIMIT__RULE__RUN, job, NULL, NULL))
+        text_printf(to, ", counting the jobs ahead of it that have been promised their room");
+    ledger_free(&ledger);
+}
 
-    text_clear(reason);
-    switch (is_starting(pass, job) ? STARTS : pass_judge(pass, job, &fit)) {
-    case STARTS:
-        text_printf(reason, "Job is about to start");
+void tell_wait(struct text *to, struct explainer *explainer, const struct job *job,
+               const struct wait *wait)
+{
+    const struct state *state = explainer->state;
+    struct ask ask = ask_of(state, job->record, job->queue);
+    struct pass *pass = &explainer->actual;
+
+    switch (wait->blocker) {
+    case NOTHING:
+        text_printf(to, "Job is about to %s", job->shape ? "start" : "resume");
         break;
-    case QUEUE_STOPPED:
-        text_printf(reason, "Queue not started");
+    case NEXT_CYCLE:
+        text_printf(to, "Job waits for the scheduling cycle at %s", show_utc(wait->start_ms).text);
         break;
-    case TOO_FEW_NODES:
-        tell_missing_nodes(reason, pass, job->record);
+    case SCHEDULING_OFF:
+        text_printf(to, "Scheduling is turned off");
         break;
-    case NO_ROOM:
-        tell_no_room(reason, pass, job);
+    case STOPPED_QUEUE:
+        text_printf(to, "Queue not started: %s", stopped_queue_of(state, job)->name);
         break;
-    case WOULD_DELAY:
-        tell_conflict(reason, pass);
+    case A_LIMIT:
+        tell_limit(to, pass, job, &wait->breach);
+        break;
+    case PROVISIONING:
+        tell_provisioning(to, state, job->queue);
+        break;
+    case MISSING_NODES:
+        tell_missing_nodes(to, pass, &ask);
+        break;
+    case BUSY_NODES:
+        if (job->shape)
+            tell_no_room(to, pass, job, &ask);
+        else
+            text_printf(to, "It resumes when its CPUs are free again on the nodes where it was");
+        break;
+    case A_SUSPENDED_JOB:
+        text_printf(to, "The free CPUs are kept for job %s, which is suspended and resumes first",
+                    job_name(state, wait->obstructor->id).text);
+        break;
+    case A_RESERVATION:
+        tell_conflict(to, pass, wait->obstructor);
+        break;
+    case STRICT_ORDER:
+        text_printf(
+            to,
+            "Job %s is ahead of it and waits for room, and with backfill_depth 0 nothing overtakes",
+            job_name(state, wait->obstructor->id).text);
         break;
     }
-    fit_free(&fit);
-    return text_string(reason);
+}
+
+struct outlook explain_wait(struct explainer *explainer, const struct job *job)
+{
+    struct wait wait = diagnose(explainer, job);
+
+    text_clear(&explainer->reason);
+    tell_wait(&explainer->reason, explainer, job, &wait);
+    if (wait.blocker == A_RESERVATION && job->shape)
+        tell_walltime_that_fits(&explainer->reason, actual_pass(explainer), job, wait.obstructor,
+                                "; with ", " it could start now");
+    return (struct outlook){text_string(&explainer->reason), wait.start_ms};
 }

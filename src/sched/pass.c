@@ -3,157 +3,264 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/line.h"
+#include "model/request.h"
+#include "model/yield.h"
 
-/* A slice ends after this much, which takes a few milliseconds. */
 enum {
     MAX_STARTS = 512,
-    MAX_WORK = 400000,
-    WORK_PER_JOB = 100,
+    MAX_RESERVING_WORK = 10 * SLICE_WORK, /* past it, a partition gets only its first reservation */
 };
 
-/* The next job of a shape whose earlier ones this pass has started. */
-struct follower {
-    struct rank rank;
-    const struct shape *shape;
-    const struct job *job;
+/* The line is walked up to the last reservation and then for backfill: first for the jobs that
+ * nobody can preempt, and then again for the others. */
+enum stage {
+    IN_ORDER,
+    BACKFILL,
+    YIELDING_IN_ORDER,
+    YIELDING_BACKFILL,
+    STAGE_COUNT,
+};
+
+struct handled {
+    uint64_t id;
     struct tree_link link;
 };
 
-/* Merges the shapes in line with the followers, to yield jobs by rank. */
-struct walk {
-    const struct tree *line;
-    const struct shape *next_shape;
-    struct tree followers;
-};
-
-void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms)
+void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms, unsigned kinds)
 {
-    *pass = (struct pass){state, now_ms, .list = list_nodes(state, true)};
-    pass->capacity = empty_room(pass->list);
-    pass->room = NEW_ARRAY(struct resources, pass->list.count);
-    for (size_t i = 0; i < pass->list.count; i++) {
-        pass->room[i] = node_room(pass->list.nodes[i]);
-        pass->free_cpus += MAX(pass->room[i].of[NCPUS], 0);
-    }
+    *pass = (struct pass){
+        .state = state,
+        .now_ms = now_ms,
+        .kinds = kinds,
+        .depth = (size_t)MAX(state->server->backfill_depth, 1),
+        .room = room_now(state),
+        .ledger = ledger_new(state),
+        .standings = standings_new(state, now_ms),
+        .handled = TREE(struct handled, link, by_number),
+    };
+    pass->free_cpus = room_cpus(&pass->room);
+    find_claims(pass);
 }
 
 void pass_end(struct pass *pass)
 {
     for (size_t i = 0; i < pass->start_count; i++)
-        fit_free(&pass->starts[i].fit);
-    fit_free(&pass->reservation.fit);
-    free(pass->reservation.room);
+        start_free(&pass->starts[i]);
+    while (tree_count(&pass->handled) > 0)
+        free(tree_pop(&pass->handled));
+    reservations_free(&pass->reserved);
+    standings_free(&pass->standings);
+    ledger_free(&pass->ledger);
+    room_free(&pass->room);
+    room_free(&pass->empty);
     free(pass->starts);
-    free(pass->room);
-    free(pass->capacity);
-    free(pass->list.nodes);
+    free(pass->resumes);
+    free(pass->claims);
+    free(pass->yielders);
 }
 
-static bool fits(struct pass *pass, const JobRecord *job, struct resources *room, struct fit *fit)
+void bookmark_clear(struct bookmark *bookmark)
 {
-    pass->work +=
-        (int64_t)(pass->list.count * job->n_chunks) + (job->n_chunks > 1 ? SEARCH_STEPS : 0);
-    return fit_job(fit, job, pass->list, room);
+    free(bookmark->ahead);
+    free(bookmark->marks);
+    *bookmark = (struct bookmark){0};
 }
 
-enum verdict pass_judge(struct pass *pass, const struct job *job, struct fit *fit)
+static void note_handled(struct pass *pass, const struct job *job)
 {
-    const JobRecord *record = job->record;
+    struct handled *handled = NEW(struct handled);
 
-    pass->work += WORK_PER_JOB;
-    if (!job->queue->record->started)
-        return QUEUE_STOPPED;
-    if (job_needs(record).of[NCPUS] > pass->free_cpus || !fits(pass, record, pass->room, fit))
-        return fits(pass, record, pass->capacity, fit) ? NO_ROOM : TOO_FEW_NODES;
-    if (!pass->reservation.job || ends_before_reservation(pass, record))
-        return STARTS;
-    return fit_around_reservation(pass, record, fit) ? STARTS : WOULD_DELAY;
+    handled->id = job->id;
+    tree_insert(&pass->handled, handled);
 }
 
-/* Takes over `fit`. */
-static void start(struct pass *pass, const struct job *job, struct fit *fit)
+/* Takes what it keeps out of the ruling. */
+static void adopt(struct pass *pass, struct ruling *ruling)
 {
-    const struct job *reserved = pass->reservation.job;
-    struct start start = {job, *fit, reserved ? reserved->id : 0};
+    struct start *start = &ruling->start;
+    const struct job *job = start->job;
 
-    fit_adjust(fit, job->record, pass->room, -1);
-    pass->free_cpus -= job_needs(job->record).of[NCPUS];
-    if (reserved && !ends_before_reservation(pass, job->record))
-        reservation_yield(pass, job->record, fit);
-    APPEND(pass->starts, pass->start_count, start);
-    *fit = (struct fit){0};
-}
-
-static bool walk_next(struct walk *walk, struct follower *next)
-{
-    const struct shape *shape = walk->next_shape;
-    struct follower *follower = tree_first(&walk->followers);
-
-    if (follower && (!shape || by_rank(follower, shape) < 0)) {
-        *next = *follower;
-        free(tree_pop(&walk->followers));
-    } else if (shape) {
-        *next = (struct follower){shape->rank, shape, .job = shape->first};
-        walk->next_shape = tree_after(walk->line, shape);
+    room_adjust(&pass->room, job->record, &start->fit, HOLDS_ALL, -1);
+    pass->free_cpus = room_cpus(&pass->room);
+    ledger_add(&pass->ledger, job, &start->fit, 1);
+    standings_add(&pass->standings, job, job_ncpus(job->record, &start->fit));
+    if (ruling->moved.count) {
+        reservations_free(&pass->reserved);
+        pass->reserved = ruling->moved;
     }
-    return follower || shape;
+    APPEND(pass->starts, pass->start_count, *start);
+    *ruling = (struct ruling){STARTS};
 }
 
-/* A shape gets another turn only after a start: what stops one of its jobs stops them all. */
-static void walk_follow(struct walk *walk, const struct follower *started)
+static bool is_fully_reserved(const struct pass *pass, const struct queue *queue)
 {
-    const struct job *job = tree_after(&started->shape->jobs, started->job);
+    size_t count = 0;
 
-    if (job) {
-        struct follower *follower = NEW(struct follower);
+    for (size_t i = 0; i < pass->reserved.count; i++)
+        count += queue_partition(pass->reserved.all[i].job->queue) == queue_partition(queue);
+    return count >= (pass->reserving_work > MAX_RESERVING_WORK ? 1 : pass->depth);
+}
 
-        *follower = (struct follower){job_rank(job), started->shape, .job = job};
-        tree_insert(&walk->followers, follower);
+/* Starts the job, or reserves for it if it may. Returns whether it has done either. */
+static bool give_turn(struct pass *pass, const struct job *job, bool may_reserve)
+{
+    struct ruling ruling;
+    bool handled = false;
+
+    judge(pass, job, &ruling);
+    if (ruling.verdict == STARTS) {
+        bool backfills = ruling.start.backfilled_past;
+
+        ruling.start.held_back = !(pass->kinds & (backfills ? STARTS_BACKFILL : STARTS_IN_ORDER));
+        handled = !(backfills && ruling.start.held_back);
+        if (handled)
+            adopt(pass, &ruling);
+    } else if (may_reserve && ruling.verdict >= NO_ROOM && could_ever_start(pass, job)) {
+        reserve(pass, job, &ruling);
+        handled = true;
+    }
+    if (handled)
+        note_handled(pass, job);
+    ruling_free(&ruling);
+    return handled;
+}
+
+static void visit(struct pass *pass, struct walk *walk, const struct job *job, enum stage stage)
+{
+    bool backfills = stage == BACKFILL || stage == YIELDING_BACKFILL;
+    bool for_yielding = stage >= YIELDING_IN_ORDER;
+
+    pass->work += WORK_PER_STEP;
+    if (queue_yields(job->queue) && !for_yielding) {
+        pass->has_yielding = true;
+        walk_skip_lane(walk);
+    } else if (!job->queue->record->started || is_fully_reserved(pass, job->queue) != backfills) {
+        walk_skip_lane(walk);
+    } else if (tree_find(&pass->handled, job)) {
+        walk_follow(walk);
+    } else if (would_yield(pass, job) != for_yielding) {
+        pass->has_yielding = true;
+    } else if (give_turn(pass, job, !backfills)) {
+        walk_follow(walk);
     }
 }
 
-/* Skips the part of the line that earlier slices have tried to backfill. */
-static void walk_resume(struct walk *walk, const struct bookmark *bookmark)
+static bool has_preempted(const struct pass *pass)
 {
-    if (bookmark->set && walk->next_shape && by_rank(walk->next_shape, &bookmark->rank) < 0)
-        walk->next_shape = tree_at_least(walk->line, &bookmark->rank);
+    return pass->start_count > 0 && pass->starts[pass->start_count - 1].victim_count > 0;
 }
 
-bool pass_walk(struct pass *pass, struct bookmark *bookmark)
+static bool anything_could_start(struct pass *pass)
 {
-    const struct tree *line = &pass->state->line;
-    struct walk walk = {line, tree_first(line), TREE(struct follower, link, by_rank)};
-    struct follower next;
-    struct fit fit = {0};
+    const struct shape *smallest = tree_first(&pass->state->shapes);
+
+    /* A job that resumes must know of the reservations. */
+    if (smallest && pass->free_cpus >= (pass->claim_count ? 1 : smallest->ncpus))
+        return true;
+    find_yielders(pass);
+    return pass->yielder_count > 0;
+}
+
+static bool is_needed(const struct pass *pass, enum stage stage)
+{
+    if (stage >= YIELDING_IN_ORDER && !pass->has_yielding)
+        return false;
+    return stage == IN_ORDER || stage == YIELDING_IN_ORDER ||
+           (pass->reserved.count > 0 && pass->state->server->backfill_depth > 0 &&
+            pass->kinds & STARTS_BACKFILL);
+}
+
+static void leave_bookmark(const struct pass *pass, struct walk *walk, enum stage stage,
+                           struct bookmark *bookmark)
+{
+    bookmark_clear(bookmark);
+    *bookmark = (struct bookmark){true, (int)stage, pass->has_yielding};
+    for (size_t i = 0; i < pass->start_count; i++)
+        if (pass->starts[i].held_back)
+            APPEND(bookmark->ahead, bookmark->ahead_count, pass->starts[i].job->id);
+    for (size_t i = 0; i < pass->reserved.count; i++)
+        APPEND(bookmark->ahead, bookmark->ahead_count, pass->reserved.all[i].job->id);
+    walk_mark(walk, bookmark);
+}
+
+/* Returns false if the slice is over. After a preemption it always is: the pass does not know what
+ * the victims have given up until the state does. */
+static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *bookmark)
+{
+    bool by_length = (stage == BACKFILL || stage == YIELDING_BACKFILL) &&
+                     same(pass->state->server->backfill_order, "shortest");
     bool finished = true;
+    struct walk walk;
 
-    while ((!bookmark || pass->free_cpus > 0) && walk_next(&walk, &next)) {
-        /* Ahead of the reservation, a slice can end only once it has made some headway. */
-        bool may_stop = pass->reservation.job || pass->start_count > 0;
-
-        if (may_stop && (pass->start_count == MAX_STARTS || pass->work > MAX_WORK)) {
-            if (bookmark && pass->reservation.job)
-                *bookmark = (struct bookmark){true, next.rank};
-            finished = false;
-            break;
-        }
-
-        enum verdict verdict = pass_judge(pass, next.job, &fit);
-
-        if (verdict == STARTS) {
-            start(pass, next.job, &fit);
-            walk_follow(&walk, &next);
-        } else if (verdict == NO_ROOM && !pass->reservation.job) {
-            reserve(pass, next.job);
-            if (!bookmark)
-                break;
-            walk_resume(&walk, bookmark);
-            pass->work = 0;
-        }
+    walk_begin(&walk, &pass->standings, by_length, bookmark->set ? bookmark : NULL);
+    bookmark_clear(bookmark);
+    for (const struct job *job;
+         finished && anything_could_start(pass) && (job = walk_next(&walk));) {
+        visit(pass, &walk, job, stage);
+        finished =
+            !has_preempted(pass) && pass->start_count < MAX_STARTS && pass->work <= SLICE_WORK;
     }
-    for (struct follower *follower; (follower = tree_pop(&walk.followers));)
-        free(follower);
-    fit_free(&fit);
+    if (!finished && !has_preempted(pass))
+        leave_bookmark(pass, &walk, stage, bookmark);
+    walk_end(&walk);
     return finished;
+}
+
+/* Promises again what earlier slices have promised. If one of those jobs has left the line, or can
+ * start, others have moved up, and the walk begins anew. */
+static void take_up(struct pass *pass, struct bookmark *bookmark)
+{
+    bool stands = true;
+
+    for (size_t i = 0; i < bookmark->ahead_count && stands; i++) {
+        const struct job *job = state_job(pass->state, bookmark->ahead[i]);
+        size_t started = pass->start_count;
+
+        stands = job && job->shape && give_turn(pass, job, true) && !has_preempted(pass) &&
+                 (pass->start_count == started || pass->starts[started].held_back);
+    }
+    pass->has_yielding = bookmark->has_yielding;
+    pass->work = 0;
+    if (!stands)
+        bookmark_clear(bookmark);
+}
+
+/* When so many wait for the next cycle, that will fill the nodes, and backfill can wait too. */
+static bool is_in_vain(const struct pass *pass)
+{
+    return pass->start_count > 0 && pass->starts[pass->start_count - 1].held_back &&
+           (pass->start_count >= MAX_STARTS || has_preempted(pass));
+}
+
+bool pass_decide(struct pass *pass, struct bookmark *bookmark)
+{
+    pass->decides = true;
+    take_up(pass, bookmark);
+
+    bool finished = !has_preempted(pass);
+
+    for (enum stage stage = (enum stage)bookmark->stage; finished && stage < STAGE_COUNT; stage++) {
+        if (is_needed(pass, stage))
+            finished = walk_stage(pass, stage, bookmark);
+        else
+            bookmark_clear(bookmark);
+    }
+    if (finished && pass->kinds & STARTS_IN_ORDER)
+        resume_jobs(pass);
+    if (is_in_vain(pass))
+        bookmark_clear(bookmark);
+    return finished || is_in_vain(pass);
+}
+
+void pass_reserve(struct pass *pass, int64_t work)
+{
+    for (enum stage stage = IN_ORDER; stage < STAGE_COUNT && is_needed(pass, stage); stage += 2) {
+        struct walk walk;
+
+        walk_begin(&walk, &pass->standings, false, NULL);
+        for (const struct job *job; pass->work + pass->reserving_work < work &&
+                                    !has_preempted(pass) && (job = walk_next(&walk));)
+            visit(pass, &walk, job, stage);
+        walk_end(&walk);
+    }
 }

@@ -2,60 +2,167 @@
 #pragma once
 
 #include "model/fit.h"
-#include "sched/sched.h"
+#include "model/ledger.h"
+#include "sched/walk.h"
 
-/* A job that this pass has decided to start. */
+/* Work is counted in nodes looked at. A slice ends after this much: a few milliseconds. */
+enum {
+    SLICE_WORK = 400000,
+    WORK_PER_STEP = 50,
+};
+
+/* A job that a pass has decided to start. */
 struct start {
     const struct job *job;
     struct fit fit;
     uint64_t backfilled_past;
-};
-
-struct reservation {
-    const struct job *job; /* NULL until some job is blocked */
-    int64_t start_ms;      /* NEVER if it waits for jobs that have no walltime */
-    struct fit fit;
-    struct resources *room; /* that each node will have then, before the job takes its part */
-};
-
-struct pass {
-    const struct state *state;
-    int64_t now_ms;
-    struct node_list list; /* the nodes in service */
-    struct resources *capacity;
-    struct resources *room; /* now, after `starts` */
-    int64_t free_cpus;
-    struct start *starts;
-    size_t start_count;
-    struct reservation reservation;
-    int64_t work; /* nodes looked at */
+    const struct job **victims; /* by id */
+    size_t victim_count;
+    Choice *choice; /* NULL unless the pass decides */
+    bool held_back; /* until the next cycle, and its room with it */
 };
 
 enum verdict {
     STARTS,
     QUEUE_STOPPED,
-    TOO_FEW_NODES, /* in service, even if they were empty */
+    OVER_LIMIT,
     NO_ROOM,
-    WOULD_DELAY, /* the reservation */
+    CLAIMED,     /* by a suspended job that comes first */
+    WOULD_DELAY, /* a reservation */
 };
 
-void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms);
+struct reservation {
+    const struct job *job;
+    enum verdict verdict; /* why it needs one */
+    const struct job *obstructor;
+    bool preempts;    /* so the jobs of queues that yield are no obstacle */
+    bool is_sure;     /* else it waits for jobs that overtook others and may never end */
+    int64_t start_ms; /* NEVER if it waits for jobs that have no walltime */
+    struct fit fit;
+    struct room left; /* at that time, once all reservations have their part */
+    int64_t spare_cpus;
+};
+
+struct reservations {
+    struct reservation *all; /* in the order in which they were made */
+    size_t count;
+};
+
+/* A suspended job that could resume if its CPUs were free. */
+struct claim {
+    const struct job *job;
+    bool yields;
+};
+
+/* A running job that could be preempted. */
+struct yielder {
+    const struct job *job;
+    bool above_soft_limit;
+};
+
+struct pass {
+    const struct state *state;
+    int64_t now_ms;
+    unsigned kinds; /* of start that it may make */
+    bool decides;
+    size_t depth; /* reservations to a partition */
+
+    struct room room; /* now, after `starts` */
+    int64_t free_cpus;
+    struct room empty;    /* made when first needed */
+    struct ledger ledger; /* counts reserved jobs too, so that none is overtaken at its limit */
+    struct standings standings;
+
+    struct start *starts;
+    size_t start_count;
+    const struct job **resumes;
+    size_t resume_count;
+    struct reservations reserved;
+    struct tree handled; /* the jobs that have a start or a reservation */
+
+    struct claim *claims; /* in the order in which they resume */
+    size_t claim_count;
+    struct yielder *yielders; /* found when first needed; the first is the first to go */
+    size_t yielder_count;
+    int64_t yielding_cpus;
+    bool knows_yielders;
+    bool has_yielding; /* some job has been put off because it could be preempted */
+
+    int64_t work;
+    int64_t reserving_work;
+};
+
+/* pass.c */
+
+void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms, unsigned kinds);
 void pass_end(struct pass *pass);
 
-/* Could the job start now? If so, `fit` says where. */
-enum verdict pass_judge(struct pass *pass, const struct job *job, struct fit *fit);
+/* Fills in `starts`, `resumes` and `reserved`. Returns false if there is more to do. */
+bool pass_decide(struct pass *pass, struct bookmark *bookmark);
 
-/* Walks the line, filling in `starts` and `reservation`. With no bookmark, it stops as soon as the
- * reservation is known. Returns false if it ran out of time. */
-bool pass_walk(struct pass *pass, struct bookmark *bookmark);
+/* The same up to the last reservation, however full the nodes are, as far as `work` allows. */
+void pass_reserve(struct pass *pass, int64_t work);
 
-/* Finds the earliest time at which running jobs will have made room for `job`. */
-void reserve(struct pass *pass, const struct job *job);
+/* judge.c */
 
-/* Looks for a fit now that leaves the reservation whole, given one in `fit` that may not. */
-bool fit_around_reservation(struct pass *pass, const JobRecord *job, struct fit *fit);
+/* What the scheduler makes of one job. */
+struct ruling {
+    enum verdict verdict;
+    struct start start;           /* for STARTS */
+    struct reservations moved;    /* for STARTS, if the reservations have to be made again */
+    struct breach breach;         /* for OVER_LIMIT */
+    const struct job *obstructor; /* for CLAIMED and WOULD_DELAY */
+};
 
-/* Call when a job starts that may still run at the reserved time. */
-void reservation_yield(struct pass *pass, const JobRecord *job, const struct fit *fit);
+void judge(struct pass *pass, const struct job *job, struct ruling *ruling);
+void ruling_free(struct ruling *ruling);
+void start_free(struct start *start);
 
-bool ends_before_reservation(const struct pass *pass, const JobRecord *job);
+/* Whether the job could be preempted once it ran. */
+bool would_yield(struct pass *pass, const struct job *job);
+
+/* Whether the nodes in service could hold the job if they were empty. */
+bool could_ever_start(struct pass *pass, const struct job *job);
+struct room *empty_room(struct pass *pass);
+int64_t cost_of_fitting(const struct pass *pass, const JobRecord *job);
+
+/* reserve.c */
+
+/* Finds the earliest time at which the job has room, given the reservations before it. */
+void reserve(struct pass *pass, const struct job *job, const struct ruling *ruling);
+void reservations_free(struct reservations *reservations);
+const struct reservation *reservation_of(const struct pass *pass, uint64_t id);
+
+/* Whether the job competes with the reserved one, and whether it would still run at its time. */
+bool competes(const struct job *job, const struct reservation *reservation);
+bool overlaps(const struct pass *pass, const struct job *job,
+              const struct reservation *reservation);
+
+/* Makes all reservations again as they would be after `start`, and returns the first that would be
+ * later, or else NULL and the new ones. */
+const struct reservation *first_delayed(struct pass *pass, const struct start *start,
+                                        struct reservations *moved);
+
+/* victims.c */
+
+void find_yielders(struct pass *pass);
+
+/* Picks as few victims as make room for the job in `room`, and gives their part back to it. */
+bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
+                    struct start *start);
+
+/* resume.c */
+
+void find_claims(struct pass *pass);
+bool claim_has_free_cpus(const struct claim *claim, const struct room *room);
+bool claim_outranks(const struct claim *claim, const struct job *job, bool job_yields);
+
+/* What keeps a suspended job from resuming, or STARTS. */
+void judge_resume(struct pass *pass, const struct job *job, struct ruling *ruling);
+void resume_jobs(struct pass *pass);
+
+/* choice.c */
+
+/* The record of why the job got its fit from `room`, which is the pass's or a part of it. */
+Choice *describe_choice(const struct pass *pass, const struct ask *ask, const struct room *room,
+                        const struct start *start);

@@ -1,183 +1,329 @@
-/* reserve.c - the promise to the first job that does not fit, and what others may do around it.
+/* reserve.c - the promises to the first jobs that do not fit, found by playing the future forward.
  *
- * The promise is a time, not particular nodes: a job may take nodes that the reservation had in
- * mind, as long as the reserved job still fits somewhere at that time. */
-#include <string.h>
+ * Nothing is remembered between passes. A job may overtake only if the reservations, made again
+ * from scratch as the next pass will make them, come out no later. */
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "model/job.h"
+#include "model/yield.h"
+#include "sched/gauge.h"
 #include "sched/pass.h"
 
-/* Plays the future forward. `parts[i]` counts how many of the job's chunk i would fit by itself,
- * which tells cheaply when a real fit is worth trying. */
-struct forecast {
-    struct pass *pass;
-    const JobRecord *job;
-    struct resources *room;
-    int64_t *parts;
+enum {
+    EAGER_TRIES = 32 /* of a real fit; after so many failures, ever fewer times are tried */
 };
 
-static void count_parts(struct forecast *forecast, size_t node, int64_t sign)
-{
-    const JobRecord *job = forecast->job;
-
-    if (node_serves(forecast->pass->list.nodes[node], job->owner))
-        for (size_t i = 0; i < job->n_chunks; i++)
-            forecast->parts[i] +=
-                sign * resources_fit(forecast->room[node], chunk_needs(job->chunks[i]));
-}
-
-static void release(struct forecast *forecast, size_t node, struct resources part, int64_t count)
-{
-    count_parts(forecast, node, -1);
-    resources_add(&forecast->room[node], part, count);
-    count_parts(forecast, node, 1);
-}
-
-static int listed_by_name(const void *node, const void *listed)
-{
-    return by_name(node, *(const struct node *const *)listed);
-}
-
-static void release_running(struct forecast *forecast, const struct job *job)
-{
-    struct node_list list = forecast->pass->list;
-
-    for (size_t i = 0; i < job->allocation_count; i++) {
-        const struct allocation *allocation = &job->allocations[i];
-        const struct node **listed =
-            bsearch(allocation->node, list.nodes, list.count, sizeof(void *), listed_by_name);
-
-        if (listed)
-            release(forecast, (size_t)(listed - list.nodes), allocation->held, 1);
-    }
-}
-
-static void release_started(struct forecast *forecast, const struct start *start)
-{
-    for (size_t i = 0; i < start->fit.count; i++) {
-        const struct piece *piece = &start->fit.pieces[i];
-
-        release(forecast, piece->node, chunk_needs(start->job->record->chunks[piece->chunk]),
-                piece->count);
-    }
-}
-
-static bool forecast_fits(struct forecast *forecast, struct fit *fit)
-{
-    for (size_t i = 0; i < forecast->job->n_chunks; i++)
-        if (forecast->parts[i] < forecast->job->chunks[i]->count)
-            return false;
-    return fit_job(fit, forecast->job, forecast->pass->list, forecast->room);
-}
-
-static int64_t running_end_ms(const struct job *job)
-{
-    return job ? job_deadline_ms(job->record, job->record->started_ms) : NEVER;
-}
-
-static int64_t started_end_ms(const struct pass *pass, const struct start *start)
-{
-    return job_deadline_ms(start->job->record, pass->now_ms);
-}
-
-static int earliest_end_first(const void *a, const void *b, void *pass)
-{
-    return COMPARE(started_end_ms(pass, a), started_end_ms(pass, b));
-}
-
-static struct resources *copy_room(const struct pass *pass, const struct resources *room)
-{
-    return memcpy(NEW_ARRAY(struct resources, pass->list.count), room,
-                  pass->list.count * sizeof *room);
-}
-
-void reserve(struct pass *pass, const struct job *job)
-{
-    struct reservation *reservation = &pass->reservation;
-    struct forecast forecast = {pass, job->record, copy_room(pass, pass->room),
-                                NEW_ARRAY(int64_t, job->record->n_chunks)};
-    const struct job *running = tree_first(&pass->state->running);
-    struct start *started = NEW_ARRAY(struct start, pass->start_count);
-    size_t next = 0;
+/* Something that the state does not know of takes or gives back room. */
+struct event {
     int64_t time_ms;
+    const JobRecord *job;
+    const struct fit *fit;
+    enum holding what;
+    int64_t times;
+    bool is_doubtful; /* the job has overtaken another, and may never end */
+};
 
-    for (size_t i = 0; i < pass->list.count; i++)
-        count_parts(&forecast, i, 1);
+struct forecast {
+    struct pass *pass;
+    const struct reservations *earlier;
+    const struct start *supposed; /* beside the pass's own starts; may be NULL */
+    struct reservation *reservation;
+    struct gauge gauge;
+    struct event *events;
+    size_t event_count;
+};
+
+void reservations_free(struct reservations *reservations)
+{
+    for (size_t i = 0; i < reservations->count; i++) {
+        fit_free(&reservations->all[i].fit);
+        room_free(&reservations->all[i].left);
+    }
+    free(reservations->all);
+    *reservations = (struct reservations){0};
+}
+
+const struct reservation *reservation_of(const struct pass *pass, uint64_t id)
+{
+    for (size_t i = 0; i < pass->reserved.count; i++)
+        if (pass->reserved.all[i].job->id == id)
+            return &pass->reserved.all[i];
+    return NULL;
+}
+
+static int64_t end_after(const JobRecord *job, int64_t start_ms)
+{
+    return start_ms == NEVER ? NEVER : job_deadline_ms(job, start_ms);
+}
+
+static int64_t end_if_started(const struct pass *pass, const JobRecord *job)
+{
+    return job_deadline_ms(job,
+                           pass->now_ms - (job->n_shares ? job_elapsed_ms(job, pass->now_ms) : 0));
+}
+
+bool competes(const struct job *job, const struct reservation *reservation)
+{
+    return queue_partition(job->queue) == queue_partition(reservation->job->queue) ||
+           (job->record->n_amounts > 0 && reservation->job->record->n_amounts > 0);
+}
+
+bool overlaps(const struct pass *pass, const struct job *job, const struct reservation *reservation)
+{
+    int64_t end_ms = end_if_started(pass, job->record);
+
+    return end_ms == NEVER || end_ms > reservation->start_ms;
+}
+
+static void expect(struct forecast *forecast, struct event event)
+{
+    if (event.what)
+        APPEND(forecast->events, forecast->event_count, event);
+}
+
+/* What the reserved job could take from this one at any time. */
+static enum holding for_the_taking(const struct forecast *forecast, const struct job *job)
+{
+    bool yields = forecast->reservation->preempts && queue_yields(job->queue) &&
+                  (job->record->state != JOB_STATE__RUNNING || job_can_yield(job));
+
+    return yields && job->record->state != JOB_STATE__EXITING ? yield_frees(job) : 0;
+}
+
+static void expect_end_of(struct forecast *forecast, const struct start *start)
+{
+    const struct job *job = start->job;
+    int64_t now_ms = forecast->pass->now_ms;
+    int64_t end_ms = end_if_started(forecast->pass, job->record);
+    enum holding early = for_the_taking(forecast, job);
+
+    expect(forecast, (struct event){now_ms, job->record, &start->fit, early, 1});
+    expect(forecast, (struct event){end_ms, job->record, &start->fit, HOLDS_ALL & ~early, 1,
+                                    end_ms == NEVER && start->backfilled_past});
+    for (size_t i = 0; i < start->victim_count; i++) {
+        const struct job *victim = start->victims[i];
+        enum holding freed = yield_frees(victim);
+
+        expect(forecast, (struct event){now_ms, victim->record, &victim->fit, freed, 1});
+        expect(forecast,
+               (struct event){NEVER, victim->record, &victim->fit, HOLDS_ALL & ~freed, 1});
+    }
+}
+
+/* Whether the events have all that there is to know of a job that holds resources. */
+static bool is_in_events(const struct forecast *forecast, const struct job *job)
+{
+    const struct start *supposed = forecast->supposed;
+
+    for (size_t i = 0; supposed && i < supposed->victim_count; i++)
+        if (supposed->victims[i] == job)
+            return true;
+    return supposed && supposed->job == job;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return COMPARE(((const struct event *)a)->time_ms, ((const struct event *)b)->time_ms);
+}
+
+static void gather_events(struct forecast *forecast)
+{
+    const struct pass *pass = forecast->pass;
+    const struct start *supposed = forecast->supposed;
+
     for (size_t i = 0; i < pass->start_count; i++)
-        started[i] = pass->starts[i];
-    qsort_r(started, pass->start_count, sizeof *started, earliest_end_first, pass);
+        expect_end_of(forecast, &pass->starts[i]);
+    if (supposed) {
+        gauge_adjust(&forecast->gauge, supposed->job->record, &supposed->fit,
+                     supposed->job->shape ? HOLDS_ALL : HOLDS_CPUS, -1);
+        expect_end_of(forecast, supposed);
+    }
+    for (size_t i = 0; i < forecast->earlier->count; i++) {
+        const struct reservation *other = &forecast->earlier->all[i];
+        const JobRecord *job = other->job->record;
 
-    /* At NEVER the nodes are empty, and the job is known to fit then. */
-    do {
-        time_ms = MAX(running_end_ms(running), pass->now_ms);
-        if (next < pass->start_count)
-            time_ms = MIN(time_ms, started_end_ms(pass, &started[next]));
-
-        for (; running && running_end_ms(running) <= time_ms;
-             running = tree_after(&pass->state->running, running))
-            release_running(&forecast, running);
-        for (; next < pass->start_count && started_end_ms(pass, &started[next]) <= time_ms; next++)
-            release_started(&forecast, &started[next]);
-    } while (!forecast_fits(&forecast, &reservation->fit) && time_ms != NEVER);
-
-    reservation->job = job;
-    reservation->start_ms = time_ms;
-    reservation->room = forecast.room;
-    free(forecast.parts);
-    free(started);
+        expect(forecast, (struct event){other->start_ms, job, &other->fit, HOLDS_ALL, -1});
+        expect(forecast,
+               (struct event){end_after(job, other->start_ms), job, &other->fit, HOLDS_ALL, 1});
+    }
+    if (forecast->event_count > 1)
+        qsort(forecast->events, forecast->event_count, sizeof *forecast->events, by_time);
 }
 
-bool ends_before_reservation(const struct pass *pass, const JobRecord *job)
+static void play(struct forecast *forecast, const struct event *event)
 {
-    int64_t end_ms = job_deadline_ms(job, pass->now_ms);
-
-    return end_ms != NEVER && end_ms <= pass->reservation.start_ms;
+    forecast->pass->reserving_work += 2 * (int64_t)event->fit->count + 10;
+    if (event->what)
+        gauge_adjust(&forecast->gauge, event->job, event->fit, event->what, event->times);
 }
 
-/* Whether the reserved job would still fit if `job` took `fit` for good. If so, it moves there. */
-static bool reservation_can_move(struct pass *pass, const JobRecord *job, const struct fit *fit)
+static void take_from_yielding_queues(struct forecast *forecast)
 {
-    struct reservation *reservation = &pass->reservation;
-    struct fit moved = {0};
-
-    fit_adjust(fit, job, reservation->room, -1);
-
-    bool can = fit_job(&moved, reservation->job->record, pass->list, reservation->room);
-
-    fit_adjust(fit, job, reservation->room, 1);
-    fit_free(can ? &reservation->fit : &moved);
-    if (can)
-        reservation->fit = moved;
-    return can;
+    TREE_EACH (const struct queue, queue, &forecast->pass->state->queues) {
+        if (!queue_yields(queue))
+            continue;
+        TREE_EACH (const struct job, job, &queue->running)
+            if (!is_in_events(forecast, job))
+                play(forecast,
+                     &(struct event){0, job->record, &job->fit, for_the_taking(forecast, job), 1});
+    }
 }
 
-bool fit_around_reservation(struct pass *pass, const JobRecord *job, struct fit *fit)
+static void play_end_of(struct forecast *forecast, const struct job *job)
 {
-    const struct reservation *reservation = &pass->reservation;
+    const JobRecord *record = job->record;
+    bool runs = job_holds_cpus(record);
+    struct event end = {
+        job->end_ms, record,
+        &job->fit,   runs ? HOLDS_ALL & ~for_the_taking(forecast, job) : HOLDS_REST,
+        1,           runs && job->end_ms == NEVER && record->choice->backfilled_past};
 
-    pass->work +=
-        (int64_t)(pass->list.count * (job->n_chunks + reservation->job->record->n_chunks));
-    if (reservation_can_move(pass, job, fit))
-        return true;
+    if (is_in_events(forecast, job))
+        return;
+    if (end.is_doubtful)
+        expect(forecast, end);
+    else
+        play(forecast, &end);
+}
 
-    /* The best fit is in the way, so try what is both free now and spare then. */
-    struct resources *spare = copy_room(pass, reservation->room);
+/* The job needs its room for all of its walltime, and other reservations may begin meanwhile. */
+static bool try_at(struct forecast *forecast, int64_t time_ms)
+{
+    struct reservation *reservation = forecast->reservation;
+    const JobRecord *job = reservation->job->record;
+    int64_t end_ms = end_after(job, time_ms);
+    struct room room = forecast->gauge.room;
 
-    fit_adjust(&reservation->fit, reservation->job->record, spare, -1);
-    for (size_t i = 0; i < pass->list.count; i++)
-        EACH_RESOURCE (r)
-            spare[i].of[r] = MIN(spare[i].of[r], pass->room[i].of[r]);
+    for (size_t i = 0; i < forecast->earlier->count; i++) {
+        const struct reservation *other = &forecast->earlier->all[i];
 
-    /* It leaves room, but the next pass must be able to find that room again. */
-    bool fits = fit_job(fit, job, pass->list, spare) && reservation_can_move(pass, job, fit);
+        if (other->start_ms > time_ms && (other->start_ms < end_ms || end_ms == NEVER)) {
+            room = room.cells == forecast->gauge.room.cells ? room_copy(&room) : room;
+            room_confine(&room, &other->left);
+            forecast->pass->reserving_work += WORK_PER_STEP + (int64_t)room.count;
+        }
+    }
+    forecast->pass->reserving_work += cost_of_fitting(forecast->pass, job);
 
-    free(spare);
+    bool fits = fit_job(&reservation->fit, &forecast->gauge.ask, &room);
+
+    if (room.cells != forecast->gauge.room.cells)
+        room_free(&room);
     return fits;
 }
 
-void reservation_yield(struct pass *pass, const JobRecord *job, const struct fit *fit)
+/* Leaves the gauge at the reserved time. Returns false if the job fits at no time. */
+static bool find_time(struct forecast *forecast)
 {
-    fit_adjust(fit, job, pass->reservation.room, -1);
+    const struct tree *holding = &forecast->pass->state->holding;
+    const struct job *job = tree_first(holding);
+    size_t events = forecast->event_count;
+    size_t next = 0;
+    int64_t failures = 0;
+    int64_t to_skip = 0;
+
+    for (int64_t time_ms = forecast->pass->now_ms;;) {
+        for (; job && job->end_ms <= time_ms; job = tree_after(holding, job))
+            play_end_of(forecast, job);
+        for (; next < events && forecast->events[next].time_ms <= time_ms; next++)
+            if (!forecast->events[next].is_doubtful)
+                play(forecast, &forecast->events[next]);
+        forecast->reservation->start_ms = time_ms;
+        if (gauge_may_fit(&forecast->gauge) && (to_skip-- <= 0 || time_ms == NEVER)) {
+            if (try_at(forecast, time_ms))
+                return true;
+            to_skip = ++failures > EAGER_TRIES + 2 * (int64_t)forecast->earlier->count
+                          ? failures * failures / 64
+                          : 0;
+        }
+        if (time_ms == NEVER)
+            return false;
+        time_ms =
+            MIN(job ? job->end_ms : NEVER, next < events ? forecast->events[next].time_ms : NEVER);
+    }
+}
+
+/* Keeps for the job the nodes that it would get if the doubtful ones did end, lest a stream of such
+ * jobs keep it waiting for good. */
+static void fit_in_hope(struct forecast *forecast)
+{
+    struct room room = room_copy(&forecast->gauge.room);
+
+    for (const struct event *event = forecast->events;
+         event < forecast->events + forecast->event_count; event++)
+        if (event->is_doubtful)
+            room_adjust(&room, event->job, event->fit, event->what, event->times);
+    if (!fit_job(&forecast->reservation->fit, &forecast->gauge.ask, &room))
+        fit_free(&forecast->reservation->fit);
+    room_free(&room);
+}
+
+static void take_part(struct reservation *from, const struct reservation *taker)
+{
+    room_adjust(&from->left, taker->job->record, &taker->fit, HOLDS_ALL, -1);
+    from->spare_cpus = room_cpus(&from->left);
+}
+
+/* `made` has its first four fields. */
+static void add_reservation(struct pass *pass, struct reservations *to, struct reservation made,
+                            const struct start *supposed)
+{
+    const struct job *job = made.job;
+    struct forecast forecast = {
+        pass, to, supposed, &made,
+        gauge_new(ask_of(pass->state, job->record, job->queue), &pass->room)};
+
+    pass->reserving_work += cost_of_fitting(pass, job->record);
+    gather_events(&forecast);
+    if (made.preempts)
+        take_from_yielding_queues(&forecast);
+    made.is_sure = find_time(&forecast);
+    if (!made.is_sure)
+        fit_in_hope(&forecast);
+    made.left = forecast.gauge.room;
+    take_part(&made, &made);
+
+    int64_t end_ms = end_after(job->record, made.start_ms);
+
+    for (size_t i = 0; i < to->count && made.start_ms != NEVER; i++)
+        if (to->all[i].start_ms >= made.start_ms &&
+            (to->all[i].start_ms < end_ms || end_ms == NEVER))
+            take_part(&to->all[i], &made);
+    APPEND(to->all, to->count, made);
+    free(forecast.gauge.parts);
+    free(forecast.events);
+}
+
+void reserve(struct pass *pass, const struct job *job, const struct ruling *ruling)
+{
+    add_reservation(
+        pass, &pass->reserved,
+        (struct reservation){job, ruling->verdict, ruling->obstructor, !would_yield(pass, job)},
+        NULL);
+    ledger_add(&pass->ledger, job, NULL, 1);
+}
+
+const struct reservation *first_delayed(struct pass *pass, const struct start *start,
+                                        struct reservations *moved)
+{
+    const struct reservation *delayed = NULL;
+    int64_t reserving_work = pass->reserving_work;
+
+    reservations_free(moved);
+    for (size_t i = 0; i < pass->reserved.count && !delayed; i++) {
+        const struct reservation *before = &pass->reserved.all[i];
+
+        add_reservation(pass, moved,
+                        (struct reservation){before->job, before->verdict, before->obstructor,
+                                             before->preempts},
+                        start);
+        if (moved->all[i].start_ms > before->start_ms || moved->all[i].is_sure < before->is_sure)
+            delayed = before;
+    }
+    pass->work += pass->reserving_work - reserving_work;
+    pass->reserving_work = reserving_work;
+    if (delayed)
+        reservations_free(moved);
+    return delayed;
 }

@@ -1,31 +1,67 @@
 /* sched.h - who runs next, and where: a function from state and time to decisions with reasons.
  *
- * Jobs start in the order of the line until one does not fit. That one gets a reservation, and the
- * jobs behind it may start only if they cannot delay it (EASY backfill). A job that the nodes in
- * service could not hold even when empty blocks nobody. */
+ * Jobs start in the order of the line until some do not fit. Those get reservations, and the jobs
+ * behind them may start only if they delay none. A job that its own limits stop, or that the nodes
+ * in service could not hold even when empty, blocks nobody. Jobs that could be preempted have their
+ * turn after all that could not. */
 #pragma once
 
-#include "model/state.h"
+#include "model/attribute.h"
+
+/* What a pass may do. With sched_trigger = cycle, each has its own times. */
+enum {
+    STARTS_IN_ORDER = 1,
+    STARTS_BACKFILL = 2,
+    STARTS_ALL = STARTS_IN_ORDER | STARTS_BACKFILL,
+};
+
+/* What has come due after the one time and by the other, which with events is always everything. */
+unsigned starts_due(const struct state *state, int64_t after_ms, int64_t by_ms);
+
+/* When a pass is next due, if nothing changes before. */
+int64_t next_pass_ms(const struct state *state, int64_t now_ms);
+
+/* The first time, from `time_ms` on, at which a start of that kind can happen. */
+int64_t next_start_ms(const struct state *state, unsigned kind, int64_t time_ms);
 
 /* Where a pass that ran out of time goes on. Zeroed, it is the front of the line. */
 struct bookmark {
     bool set;
-    struct rank rank;
+    int stage;
+    bool has_yielding;
+    uint64_t *ahead; /* the jobs that have been promised their room */
+    size_t ahead_count;
+    struct mark *marks; /* how far each lane has got */
+    size_t mark_count;
 };
 
+void bookmark_clear(struct bookmark *bookmark);
+
 struct decisions {
-    StartJob **starts; /* owned */
+    Command **commands; /* owned */
     size_t count;
     bool unfinished; /* call again, with the same bookmark, once these are applied */
 };
 
 /* Does a bounded slice of work, however many jobs wait. */
-struct decisions schedule(const struct state *state, int64_t now_ms, struct bookmark *bookmark);
+struct decisions schedule(const struct state *state, int64_t now_ms, unsigned starts,
+                          struct bookmark *bookmark);
 void decisions_free(struct decisions *decisions);
 
-/* Says why queued jobs wait. It is valid until the state changes. */
+/* Says why jobs wait. It is valid until the state changes. */
 struct explainer *explainer_new(const struct state *state, int64_t now_ms);
 void explainer_free(struct explainer *explainer);
 
-/* The reason lasts until the next call. */
-const char *explain_wait(struct explainer *explainer, const struct job *job);
+/* For a job that is queued or suspended. The reason lasts until the next call. */
+struct outlook explain_wait(struct explainer *explainer, const struct job *job);
+
+/* Fills in `object` with all that there is to say of a job in any state. */
+void explain_job(struct explainer *explainer, const JobRecord *job, Object *object);
+
+/* What the waiting jobs of an elastic queue could use. */
+struct demand {
+    int64_t new_nodes;
+    bool *needed; /* for each node in the roster; the caller frees it */
+};
+
+struct demand demand_of(const struct state *state, const struct queue *queue);

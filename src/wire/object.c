@@ -1,9 +1,24 @@
 #include "wire/object.h"
 
-#include <inttypes.h>
-
 #include "base/alloc.h"
-#include "base/units.h"
+
+struct shown show_typed(Type type, int64_t number)
+{
+    switch (type) {
+    case TYPE__BOOLEAN:
+        return number ? (struct shown){"True"} : (struct shown){"False"};
+    case TYPE__SIZE:
+        return show_size(number);
+    case TYPE__DURATION:
+        return show_duration(number);
+    case TYPE__TIME:
+        return show_utc(number);
+    case TYPE__DECIMAL:
+        return show_decimal(number);
+    default:
+        return show_integer(number);
+    }
+}
 
 Object *reply_add_object(Reply *reply, Kind kind, const char *name)
 {
@@ -27,20 +42,10 @@ Value *object_add_text(Object *object, const char *name, const char *text)
 
 Value *object_add_number(Object *object, const char *name, Type type, int64_t number)
 {
-    Value *value = object_add_text(object, name, "");
+    Value *value = object_add_text(object, name, show_typed(type, number).text);
 
     value->type = type;
     value->number = number;
-    if (type == TYPE__BOOLEAN)
-        wire_set(&value->text, number ? "True" : "False");
-    else if (type == TYPE__SIZE)
-        wire_set(&value->text, show_size(number).text);
-    else if (type == TYPE__DURATION)
-        wire_set(&value->text, show_duration(number).text);
-    else if (type == TYPE__TIME)
-        wire_set(&value->text, show_utc(number).text);
-    else
-        wire_printf(&value->text, "%" PRId64, number);
     return value;
 }
 

@@ -1,7 +1,11 @@
 /* object.h - building the objects that queries return. The results are owned by their parents. */
 #pragma once
 
+#include "base/units.h"
 #include "wire/wire.h"
+
+/* A number as people write that type. */
+struct shown show_typed(Type type, int64_t number);
 
 Object *reply_add_object(Reply *reply, Kind kind, const char *name);
 

@@ -1,9 +1,12 @@
 /* invariants.c - what must hold of the heads after every step, and when all is over. */
 #include <inttypes.h>
 
-#include "model/fit.h"
+#include "model/comment.h"
 #include "model/job.h"
 #include "model/line.h"
+#include "model/request.h"
+#include "model/tally.h"
+#include "sched/sched.h"
 #include "sim/sim.h"
 
 enum {
@@ -14,43 +17,70 @@ enum {
 static uint64_t digest_at[MAX_INDEX];
 static const struct box *leader_in[MAX_TERM];
 
+/* Only a job that is on its way out may share its room with another. */
 static void recount_node(const struct state *state, const struct node *node)
 {
-    struct resources used = {0};
+    int64_t ncpus = 0, staying_ncpus = 0, mem_bytes = 0;
 
-    TREE_EACH (const struct job, job, &state->running)
-        for (size_t i = 0; i < job->record->n_shares; i++)
-            if (same(job->record->shares[i]->node, node->name))
-                resources_add(&used,
-                              chunk_needs(job->record->chunks[job->record->shares[i]->chunk]),
-                              job->record->shares[i]->count);
-    EACH_RESOURCE (r)
-        if (used.of[r] != node->used.of[r] || node_room(node).of[r] < 0)
-            violation("%s is oversubscribed, or miscounted", node->name);
+    TREE_EACH (const struct job, job, &state->holding) {
+        for (size_t i = 0; i < job->record->n_shares; i++) {
+            const Share *share = job->record->shares[i];
+            int64_t count = same(share->node, node->name) ? share->count : 0;
+
+            ncpus += job_holds_cpus(job->record) ? count * share->ncpus : 0;
+            staying_ncpus += job->record->state == JOB_STATE__RUNNING ? count * share->ncpus : 0;
+            mem_bytes += count * share->mem_bytes;
+        }
+    }
+    if (ncpus != node->used.of[NCPUS] || mem_bytes != node->used.of[MEM] ||
+        staying_ncpus > node->capacity.of[NCPUS])
+        violation("%s is oversubscribed, or miscounted", node->name);
+}
+
+static void recount_queue(const struct state *state, const struct queue *queue)
+{
+    const struct tally *all = tree_find(&queue->tallies, &(const char *){ALL_PARTIES});
+    int64_t counts[LIVE_STATES] = {0};
+    int64_t ncpus = 0;
+
+    TREE_EACH (const struct job, job, &state->jobs) {
+        counts[job->record->state] += job->queue == queue;
+        ncpus +=
+            job->queue == queue && job_holds_cpus(job->record) ? job_ncpus(job->record, NULL) : 0;
+    }
+    if (memcmp(counts, queue->jobs, sizeof counts) != 0 ||
+        (all && (memcmp(counts, all->jobs, sizeof counts) != 0 || all->held.of[NCPUS] != ncpus)))
+        violation("the counters of %s differ from a recount", queue->name);
+    if (same(queue->name, LIMITED_QUEUE) && counts[JOB_STATE__RUNNING] > MOST_RUNNING)
+        violation("%s runs more jobs than its limit", queue->name);
 }
 
 static void recount(const struct state *state)
 {
-    const struct queue *queue = tree_first(&state->queues);
     int64_t counts[LIVE_STATES] = {0};
-    size_t in_line = 0;
+    size_t in_shapes = 0, in_lanes = 0, places = 0;
 
     TREE_EACH (const struct job, job, &state->jobs)
         counts[job->record->state]++;
-    TREE_EACH (const struct shape, shape, &state->line) {
-        struct rank rank = job_rank(tree_first(&shape->jobs));
-
-        in_line += tree_count(&shape->jobs);
-        if (by_rank(&rank, &shape->rank) != 0)
+    TREE_EACH (const struct shape, shape, &state->shapes) {
+        in_shapes += tree_count(&shape->jobs);
+        if (shape->first != tree_first(&shape->jobs) ||
+            by_rank(&shape->first->rank, &shape->in_lane) != 0)
             violation("a shape stands in the wrong place");
     }
+    TREE_EACH (const struct lane, lane, &state->lanes) {
+        in_lanes += tree_count(&lane->jobs);
+        places += tree_count(&lane->places);
+    }
     if (memcmp(counts, state->job_counts, sizeof counts) != 0 ||
-        (queue && memcmp(counts, queue->jobs, sizeof counts) != 0) ||
-        (int64_t)in_line != counts[JOB_STATE__QUEUED] ||
-        tree_count(&state->line) != tree_count(&state->shapes) ||
-        (int64_t)tree_count(&state->running) !=
-            counts[JOB_STATE__RUNNING] + counts[JOB_STATE__EXITING])
+        (int64_t)in_shapes != counts[JOB_STATE__QUEUED] || in_lanes != in_shapes ||
+        places != tree_count(&state->shapes) || places != tree_count(&state->shortest) ||
+        (int64_t)tree_count(&state->suspended) != counts[JOB_STATE__SUSPENDED] ||
+        (int64_t)tree_count(&state->holding) !=
+            counts[JOB_STATE__RUNNING] + counts[JOB_STATE__EXITING] + counts[JOB_STATE__SUSPENDED])
         violation("an index or a counter differs from a recount");
+    TREE_EACH (const struct queue, queue, &state->queues)
+        recount_queue(state, queue);
     TREE_EACH (const struct node, node, &state->nodes)
         recount_node(state, node);
 }
@@ -74,6 +104,7 @@ void check_head(struct box *box)
         return;
     box->checked_index = status.applied_index;
     recount(box->head->state);
+    check_policy_is_whole(box->head->state);
     if (box->head->leading)
         check_acknowledged_jobs(box);
 }
@@ -83,10 +114,29 @@ bool has_settled(void)
     const struct box *leader = leading_box();
 
     if (unanswered_requests() > 0 || !cluster_is_whole() ||
-        tree_count(&leader->head->state->jobs) > 0)
+        tree_count(&leader->head->state->jobs) > 0 || tree_count(&leader->head->state->nodes) > 2)
         return false;
     EACH_HEAD (box)
         if (box->checked_index != leader->checked_index)
             return false;
     return true;
+}
+
+void trace_unfinished_jobs(void)
+{
+    const struct box *leader = leading_box();
+
+    if (!leader)
+        return;
+
+    struct explainer *explainer = explainer_new(leader->head->state, head_now_ms(leader->head));
+
+    TREE_EACH (const struct job, job, &leader->head->state->jobs) {
+        bool waits = !job_holds_cpus(job->record);
+        struct text comment = {0};
+
+        job_comment(&comment, leader->head->state, job->record,
+                    waits ? explain_wait(explainer, job).why : "");
+        trace("job %" PRIu64 " of %s is left: %s", job->id, job->queue->name, comment.data);
+    }
 }

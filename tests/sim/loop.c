@@ -174,11 +174,11 @@ static void work_task(void *context)
     later(task->box, disk_delay_ms(task->box), end_task, task);
 }
 
-void loop_offload(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
+void loop_offload(struct loop *loop, loop_fn *work, loop_fn *then, void *context)
 {
     struct task *task = NEW(struct task);
 
-    *task = (struct task){loop->box, work, done, context};
+    *task = (struct task){loop->box, work, then, context};
     later(loop->box, disk_delay_ms(loop->box), work_task, task);
 }
 

@@ -147,10 +147,13 @@ static void run_seed(void)
     trace("the faults end");
     end_faults();
     for (int64_t deadline_ms = sim.now_ms + SETTLE_MS; !has_settled();
-         run_until(sim.now_ms + LOOK_MS))
-        if (sim.now_ms > deadline_ms)
+         run_until(sim.now_ms + LOOK_MS)) {
+        if (sim.now_ms > deadline_ms) {
+            trace_unfinished_jobs();
             violation("the cluster does not recover; %zu requests are unanswered",
                       unanswered_requests());
+        }
+    }
     check_finished_jobs(leading_box()->head->state);
     add_coverage("milliseconds simulated", sim.now_ms);
     trace("all is well");

@@ -1,8 +1,8 @@
 /* sim.h - a whole cluster in one process, on a simulated clock, network and disk, from one seed.
  *
- * The files here stand in for loop.h, link.h, disk.h and spool.h at link time. All above those is
- * the product's own code. Each seed runs in a process of its own, so nothing needs to be torn down:
- * a host that crashes is simply abandoned. */
+ * The files here stand in for loop.h, link.h, disk.h, spool.h and provider.h at link time. All
+ * above those is the product's own code. Each seed runs in a process of its own, so nothing needs
+ * to be torn down: a host that crashes is simply abandoned. */
 #pragma once
 
 #include <setjmp.h>
@@ -15,7 +15,12 @@ enum {
     MAX_BOXES = 10,
     MAX_JOBS = 512,
     NODE_CPUS = 3,
+    MOST_RUNNING = 2, /* in LIMITED_QUEUE */
 };
+
+#define LIMITED_QUEUE "limited"
+#define REQUEUED_QUEUE "again"
+#define ELASTIC_QUEUE "cloud"
 
 /* A simulated machine. */
 struct box {
@@ -102,6 +107,15 @@ size_t unanswered_requests(void);
 void check_acknowledged_jobs(const struct box *leader);
 void check_finished_jobs(const struct state *state);
 
+/* policy.c */
+Reconfigure *some_policy(void); /* owned */
+const char *some_queue(void);
+void check_policy_is_whole(const struct state *state);
+void check_charges(const struct state *state, int64_t jobs, int64_t core_seconds);
+
+/* provider.c */
+size_t count_machines(void);
+
 /* faults.c */
 void knock_out(struct box *box, bool power_loss); /* crashes it, and starts it again later */
 void start_faults(void);
@@ -112,3 +126,4 @@ bool cluster_is_whole(void);
 /* invariants.c */
 void check_head(struct box *box);
 bool has_settled(void);
+void trace_unfinished_jobs(void);

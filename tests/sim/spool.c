@@ -14,6 +14,7 @@ struct leash {
     Ending *ending;
     struct attempt *attempt; /* as the agent of `run` knows it */
     unsigned run;
+    bool is_suspended, is_due; /* it ends only while it runs */
     struct leash *prev, *next;
 };
 
@@ -56,6 +57,11 @@ static void end(struct leash *shepherd, Ending *ending)
 static void finish(void *context)
 {
     struct leash *shepherd = context;
+
+    shepherd->is_due = true;
+    if (shepherd->is_suspended)
+        return;
+
     Ending *ending = WIRE_NEW(ending);
 
     ending->exit_status = exit_status_of(shepherd->job_id);
@@ -128,7 +134,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     if (started[attempt->job_id] & (launch->job->rerunnable ? bit : ~0U))
         violation("job %" PRIu64 " was started twice", attempt->job_id);
     started[attempt->job_id] |= bit;
-    cover(attempt->number == 1 ? "jobs started" : "jobs started again after a node's failure");
+    cover(attempt->number == 1 ? "jobs started" : "jobs started again");
 
     *shepherd = (struct leash){sim.current, attempt->job_id, attempt->number,
                                NULL,        attempt,         sim.current->run};
@@ -139,6 +145,16 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
 
 void spool_order(struct spool *spool, struct attempt *attempt)
 {
+    struct leash *shepherd = attempt->leash;
+
+    shepherd->is_suspended = attempt->order == ORDER_SUSPEND;
+    if (shepherd->is_suspended)
+        cover("jobs suspended");
+    if (attempt->order == ORDER_RESUME && shepherd->is_due)
+        finish(shepherd);
+    if (attempt->order == ORDER_SUSPEND || attempt->order == ORDER_RESUME)
+        return;
+
     Ending *ending =
         attempt->order == ORDER_KILL ? lost_ending("it was replaced") : WIRE_NEW(ending);
 
@@ -146,7 +162,7 @@ void spool_order(struct spool *spool, struct attempt *attempt)
     if (attempt->order == ORDER_KILL && !sim.nodes_may_fail)
         violation("job %" PRIu64 " was killed, though no node has failed", attempt->job_id);
     ending->stopped = attempt->order == ORDER_STOP;
-    end(attempt->leash, ending);
+    end(shepherd, ending);
 }
 
 void spool_forget(struct spool *spool, struct attempt *attempt)

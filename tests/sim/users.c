@@ -1,7 +1,6 @@
 /* users.c - simulated commands, which like the library ask again until they are answered, and what
  * their answers oblige the cluster to. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "model/history.h"
 #include "sim/sim.h"
@@ -31,6 +30,7 @@ static struct {
     uint64_t highest_id;
     int64_t adds_asked, adds_seen;
     int head_changes;
+    bool has_queues;
 } users;
 
 static void send_call(void *context);
@@ -160,22 +160,64 @@ static void judge_submission(const struct call *call, const Reply *reply)
         query(KIND__JOB, reply->job, judge_job, call->number);
 }
 
+static void delete_job(uint64_t id)
+{
+    struct shown name = show_integer((int64_t)id);
+    DeleteJob deletion = DELETE_JOB__INIT;
+
+    deletion.job = name.text;
+    call(change_request(&CHANGE(DELETE_JOB, delete_job, &deletion)), NULL, 0);
+}
+
+static void give_up_on(void *submission)
+{
+    delete_job((uint64_t)((int64_t *)submission - users.submission_of));
+}
+
+/* No node of the elastic queue ever comes. */
+static void judge_elastic_submission(const struct call *call, const Reply *reply)
+{
+    judge_submission(call, reply);
+    if (reply->status == STATUS__OK)
+        later(NULL, between(100, 2000), give_up_on,
+              &users.submission_of[strtoull(reply->job, NULL, 10)]);
+}
+
+static void judge_policy(const struct call *call, const Reply *reply)
+{
+    expect_success(call, reply);
+    users.has_queues = true;
+    cover("policies applied");
+}
+
+static void apply_policy(void)
+{
+    Reconfigure *policy = some_policy();
+
+    call(change_request(&CHANGE(RECONFIGURE, reconfigure, policy)), judge_policy, 0);
+    wire_free(policy);
+}
+
 static void submit(void)
 {
     Submit *submit = WIRE_NEW(submit);
     int64_t number = ++users.submitted;
     bool wide = chance(15);
+    const char *queue = users.has_queues ? some_queue() : "workq";
     Setting *settings[] = {
         setting("Job_Name", SETTING__OPERATION__SET, "", number),
         setting("Rerunable", SETTING__OPERATION__SET, "", chance(70)),
         setting("Resource_List.select", SETTING__OPERATION__SET,
                 wide ? "2:ncpus=" : "ncpus=", between(1, NODE_CPUS)),
         setting("Resource_List.walltime", SETTING__OPERATION__SET, "", between(2, 9)),
+        setting("queue", SETTING__OPERATION__SET, "", 0),
     };
 
+    wire_set(&settings[COUNT(settings) - 1]->value, queue);
     ARRAY_EACH (each, settings)
         APPEND(submit->settings, submit->n_settings, *each);
-    call(change_request(&CHANGE(SUBMIT, submit, submit)), judge_submission, number);
+    call(change_request(&CHANGE(SUBMIT, submit, submit)),
+         same(queue, ELASTIC_QUEUE) ? judge_elastic_submission : judge_submission, number);
     wire_free(submit);
 }
 
@@ -224,15 +266,11 @@ static void touch_some_job(void)
     uint64_t id =
         (uint64_t)between((int64_t)users.highest_id > 3 ? (int64_t)users.highest_id - 3 : 0,
                           (int64_t)users.highest_id);
-    DeleteJob deletion = DELETE_JOB__INIT;
-    char name[24];
 
-    snprintf(name, sizeof name, "%" PRIu64, id);
-    deletion.job = name;
     if (users.submission_of[id] && chance(40))
-        call(change_request(&CHANGE(DELETE_JOB, delete_job, &deletion)), NULL, 0);
+        delete_job(id);
     else if (users.submission_of[id])
-        query(KIND__JOB, name, judge_job, users.submission_of[id]);
+        query(KIND__JOB, show_integer((int64_t)id).text, judge_job, users.submission_of[id]);
 }
 
 static void act(void *unused)
@@ -246,6 +284,8 @@ static void act(void *unused)
     } else if (choice < 70) {
         users.adds_asked++;
         configure(setting(REGISTER, SETTING__OPERATION__ADD, "", 1), NULL, judge_write);
+    } else if (choice < 73) {
+        apply_policy();
     } else if (choice < 85) {
         read_register();
     } else {
@@ -262,6 +302,7 @@ void start_users(void)
         expect_success);
     configure(setting("node_down_after", SETTING__OPERATION__SET, "", between(1, 4)), NULL,
               expect_success);
+    apply_policy();
     later(NULL, 0, act, NULL);
 }
 
@@ -323,6 +364,9 @@ void check_acknowledged_jobs(const struct box *leader)
 
 void check_finished_jobs(const struct state *state)
 {
+    int64_t charged_jobs = 0;
+    int64_t charged_core_seconds = 0;
+
     if ((int64_t)state->server->last_job_id != users.acknowledged ||
         state->server->fence_delay_s != REGISTER_AT_FIRST + users.adds_asked)
         violation("a request took effect twice, or not at all");
@@ -337,9 +381,14 @@ void check_finished_jobs(const struct state *state)
                      ? job->ending->exit_status != exit_status_of(id)
                      : job->rerunnable)
             violation("job %" PRIu64 " has the wrong ending", id);
-        else if (!sim.nodes_may_fail &&
-                 (job->attempt != 1 || job->ending->cause != ENDING__CAUSE__EXITED))
+        else if (!sim.nodes_may_fail && ((job->attempt != 1 && !same(job->queue, REQUEUED_QUEUE)) ||
+                                         job->ending->cause != ENDING__CAUSE__EXITED))
             violation("job %" PRIu64 " noticed a fault, though no node has failed", id);
+        charged_jobs += job->ending && job->n_awaited == 0;
+        charged_core_seconds += job->charged_core_seconds;
         wire_free(job);
     }
+    check_charges(state, charged_jobs, charged_core_seconds);
+    if (count_machines() > 0)
+        violation("a leased node has leaked");
 }

@@ -15,8 +15,10 @@ MAY_INCLUDE = {
     "head": "wire model sched store net replica",
     "agent": "net wire",
     "client": "wire",
-    "cli/pbs": "client",
-    "cli/muster": "client net",
+    "replay": "model sched wire client",
+    "cli/qmgr": "client",
+    "cli/pbs": "client cli/qmgr",
+    "cli/muster": "client cli/qmgr net replay",
 }
 
 SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net"}

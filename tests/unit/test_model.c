@@ -3,14 +3,6 @@
 #include "model/attempt.h"
 #include "model/receipt.h"
 
-static void assert_refused(const char *settings, Status status, const char *part)
-{
-    struct outcome outcome = try_submit(settings, "true");
-
-    assert_mentions(outcome.reason.text, part);
-    assert_int_equal(outcome.status, status);
-}
-
 TEST(a_job_that_asks_for_nothing_gets_the_default_chunk)
 {
     assert_job(submit(""), "Resource_List.select", "1:ncpus=1:mem=1000mb");
@@ -139,14 +131,14 @@ TEST(a_decision_that_no_longer_holds_is_dropped)
     add_node("n1", 1);
 
     uint64_t first = submit("");
-    struct decisions stale = schedule(world.state, world.now_ms, &(struct bookmark){0});
+    struct decisions stale = schedule(world.state, world.now_ms, STARTS_ALL, &(struct bookmark){0});
 
     hold_id(first, "u", false);
-    assert_status(attempt_start(world.state, stale.starts[0]), UNKNOWN_JOB);
+    assert_status(apply(*stale.commands[0]), UNKNOWN_JOB);
     submit("");
     schedule_all();
     hold_id(first, "u", true);
-    assert_status(attempt_start(world.state, stale.starts[0]), BUSY);
+    assert_status(apply(*stale.commands[0]), BUSY);
     assert_int_equal(state_node(world.state, "n1")->used.of[NCPUS], 1);
     decisions_free(&stale);
 }
@@ -210,7 +202,7 @@ TEST(jobs_that_come_and_go_leave_no_record_behind)
     for (int i = 0; i < 1200; i++)
         submit("");
     assert_int_equal(count_records(SHELF_BLOBS), 2);
-    for (const struct job *job; schedule_all(), (job = tree_first(&world.state->running));)
+    for (const struct job *job; schedule_all(), (job = tree_first(&world.state->holding));)
         finish(job->id);
     assert_int_equal(count_records(SHELF_HISTORY), 1200);
 

@@ -1,7 +1,7 @@
 #include "unit/world.h"
 
-#include "cli/pbs/qmgr_parse.h"
 #include "cli/pbs/submission.h"
+#include "cli/qmgr/directive.h"
 #include "net/config.h"
 
 struct example {

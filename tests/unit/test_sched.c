@@ -1,10 +1,5 @@
 #include "unit/world.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "sched/pass.h"
-
 TEST(jobs_start_by_queue_priority_then_their_own_then_age)
 {
     add_node("n1", 1);
@@ -106,87 +101,53 @@ TEST(a_job_that_waits_for_a_dead_node_or_a_stopped_queue_blocks_nobody)
     assert_mentions(job_value(stopped, "comment"), "Queue not started");
 }
 
-TEST(slices_reach_the_end_of_a_long_line)
+TEST(why_gives_the_place_the_obstacle_the_estimate_and_a_way_out)
 {
-    char settings[64];
+    add_node("n1", 4);
+    add_node("n2", 4);
+    add_node("n3", 2);
+    add_node("n4", 4);
+    silence("n4", false);
+    submit("ncpus=4 walltime=100");
+    submit("ncpus=3 walltime=200");
 
-    add_node("n1", 1002);
-    submit("ncpus=2 walltime=10");
-    submit("ncpus=1002 walltime=10");
-    for (int i = 0; i < 6000; i++) {
-        snprintf(settings, sizeof settings, "walltime=%d", 100 + i);
-        submit(settings);
-    }
-    for (int i = 0; i < 1100; i++)
-        submit("walltime=10");
-    assert_int_equal(schedule_all(), 1001);
+    uint64_t next = submit("ncpus=4 walltime=50");
+    uint64_t later = submit("select=2:ncpus=4 walltime=50");
+
+    schedule_all();
+    reload();
+    assert_string_equal(
+        why(next), "Job 3.muster waits in queue workq. It is number 1 of 2 in line, by queue "
+                   "priority and then job_order priority.\n"
+                   "Insufficient amount of free resource: ncpus (a chunk needs 4, the most on one "
+                   "node is 2); it is first in line, and starts by 1970-01-01 00:18:20 UTC.\n"
+                   "Right now, of 4 nodes, 2 have too little ncpus free, 1 is too small in ncpus "
+                   "and 1 is down or offline.\n"
+                   "Its estimated start is 1970-01-01 00:18:20 UTC, in 00:01:40.\n"
+                   "With ncpus=2 to a chunk it could start now.\n");
+    assert_job(later, "estimated.start_time", "1970-01-01 00:20:00 UTC");
+    finish(1);
+    assert_string_equal(why(1), "Job 1.muster started at 1970-01-01 00:16:40 UTC on n1, chosen by "
+                                "node_order pack: the tightest fit.\n"
+                                "Node n2 was as good as n1, which comes first by name.\n"
+                                "Node n3 had 2 of ncpus in all, and a chunk needs 4.\n"
+                                "Node n4 was down.\n"
+                                "It started in its turn, without backfill.\n"
+                                "It ended at 1970-01-01 00:16:40 UTC with exit status 0.\n");
 }
 
-static void submit_at_random(void)
+TEST(between_cycles_a_job_is_told_when_the_next_one_is)
 {
-    char settings[128];
+    add_node("n1", 1);
+    set(KIND__SERVER, "", "sched_trigger=cycle scheduler_iteration=20 backfill_interval=5");
+    pass_seconds(5);
 
-    snprintf(settings, sizeof settings,
-             "select=%" PRId64 ":ncpus=%" PRId64 ":mem=%" PRId64 "gb%s walltime=%" PRId64,
-             1 + random_below(4), 1 + random_below(4), 1 + random_below(12),
-             random_below(4) ? "" : "+1:ncpus=2", 1 + random_below(60));
-    try_submit(settings, "true");
-}
+    uint64_t id = submit("");
 
-static struct reservation current_reservation(void)
-{
-    struct pass pass;
-
-    pass_begin(&pass, world.state, world.now_ms);
-    pass_walk(&pass, NULL);
-
-    struct reservation reservation = {pass.reservation.job, pass.reservation.start_ms};
-
-    pass_end(&pass);
-    return reservation;
-}
-
-static void end_some_jobs(void)
-{
-    uint64_t id = 0;
-
-    for (const struct job *job; (job = tree_after(&world.state->jobs, &id));) {
-        id = job->id;
-        if (job_holds_resources(job->record) &&
-            (job_deadline_ms(job->record, job->record->started_ms) <= world.now_ms ||
-             random_below(40) == 0))
-            finish(id);
-    }
-}
-
-TEST(backfill_never_delays_the_reserved_job)
-{
-    static int64_t promised_ms[2000];
-    int backfilled = 0;
-
-    boot_node("n1", "first", 4, 16);
-    boot_node("n2", "first", 8, 16);
-    boot_node("n3", "first", 6, 48);
-    for (int second = 0; second < 6000; second++, pass_seconds(1)) {
-        end_some_jobs();
-        if (random_below(4) == 0 && tree_count(&world.state->jobs) < 30)
-            submit_at_random();
-
-        struct reservation reservation = current_reservation();
-
-        if (reservation.job && !promised_ms[reservation.job->id])
-            promised_ms[reservation.job->id] = reservation.start_ms;
-        schedule_all();
-        TREE_EACH (const struct job, job, &world.state->jobs) {
-            if (promised_ms[job->id] && job->record->state == JOB_STATE__QUEUED)
-                assert_true(world.now_ms < promised_ms[job->id]);
-            backfilled += job->record->backfilled_past && job->record->started_ms == world.now_ms;
-        }
-        TREE_EACH (const struct node, node, &world.state->nodes)
-            EACH_RESOURCE (r)
-                assert_true(node_room(node).of[r] >= 0);
-    }
-    assert_in_range(backfilled, 100, COUNT(promised_ms));
+    assert_int_equal(starts_due(world.state, world.now_ms - 1, world.now_ms), STARTS_BACKFILL);
+    assert_int_equal(schedule_some(STARTS_BACKFILL), 0);
+    assert_mentions(job_value(id, "comment"), "the scheduling cycle at 1970-01-01 00:17:00 UTC");
+    assert_int_equal(schedule_some(STARTS_IN_ORDER), 1);
 }
 
 int main(void)
@@ -198,8 +159,8 @@ int main(void)
         STORY(a_short_job_is_backfilled_and_a_long_one_is_told_why_not),
         STORY(a_long_job_may_take_what_the_reservation_can_spare),
         STORY(a_job_that_waits_for_a_dead_node_or_a_stopped_queue_blocks_nobody),
-        STORY(slices_reach_the_end_of_a_long_line),
-        STORY(backfill_never_delays_the_reserved_job),
+        STORY(why_gives_the_place_the_obstacle_the_estimate_and_a_way_out),
+        STORY(between_cycles_a_job_is_told_when_the_next_one_is),
     };
 
     return cmocka_run_group_tests(sched, NULL, NULL);

@@ -21,7 +21,7 @@ void check_mentions(const char *text, const char *part, const char *file, int li
         _assert_string_equal(text, part, file, line);
 }
 
-static struct outcome apply(Command command)
+struct outcome apply(Command command)
 {
     return apply_command(world.state, &command, world.now_ms);
 }
@@ -67,6 +67,12 @@ void reload(void)
     state_free(world.state);
     store_close(world.store);
     load();
+}
+
+void become_member(const char *user, const char *group)
+{
+    become(user);
+    world.caller.group = lend(group);
 }
 
 void become(const char *user)
@@ -180,6 +186,19 @@ struct outcome manage(Configure__Action action, Kind kind, const char *name, con
     return outcome;
 }
 
+void create(Kind kind, const char *name, const char *settings)
+{
+    struct outcome outcome = manage(CONFIGURE__ACTION__CREATE, kind, name, settings);
+
+    assert_string_equal(outcome.reason.text, "");
+}
+
+void add_queue(const char *name, const char *settings)
+{
+    create(KIND__QUEUE, name, "enabled=true started=true");
+    set(KIND__QUEUE, name, settings);
+}
+
 void set(Kind kind, const char *name, const char *settings)
 {
     struct outcome outcome = manage(CONFIGURE__ACTION__SET, kind, name, settings);
@@ -194,6 +213,7 @@ void boot_node(const char *name, const char *boot, int64_t ncpus, int64_t mem_gb
 
     machine.boot = lend(boot);
     machine.ncpus = ncpus;
+    machine.sockets = 2;
     machine.mem_bytes = mem_gb * 1024 * MIB;
     registration.node = lend(name);
     registration.machine = &machine;
@@ -220,21 +240,26 @@ void expire(void)
         apply(COMMAND(EXPIRE, expire, &(Expire)EXPIRE__INIT));
 }
 
-size_t schedule_all(void)
+size_t schedule_some(unsigned starts)
 {
     struct bookmark bookmark = {0};
-    size_t started = 0;
+    size_t decided = 0;
 
     for (bool more = true; more;) {
-        struct decisions decisions = schedule(world.state, world.now_ms, &bookmark);
+        struct decisions decisions = schedule(world.state, world.now_ms, starts, &bookmark);
 
         for (size_t i = 0; i < decisions.count; i++)
-            assert_status(apply(COMMAND(START_JOB, start_job, decisions.starts[i])), OK);
-        started += decisions.count;
+            assert_status(apply(*decisions.commands[i]), OK);
+        decided += decisions.count;
         more = decisions.unfinished;
         decisions_free(&decisions);
     }
-    return started;
+    return decided;
+}
+
+size_t schedule_all(void)
+{
+    return schedule_some(STARTS_ALL);
 }
 
 struct outcome end_attempt(uint64_t id, int64_t attempt, const char *node, const Ending *ending)
@@ -251,10 +276,32 @@ struct outcome end_attempt(uint64_t id, int64_t attempt, const char *node, const
 void finish(uint64_t id)
 {
     const struct job *job = state_job(world.state, id);
+    Ending ending = ENDING__INIT;
 
-    assert_status(end_attempt(id, job->record->attempt, job->allocations[0].node->name,
-                              &(Ending)ENDING__INIT),
+    ending.stopped = job->record->state == JOB_STATE__EXITING;
+    ending.walltime_ms = job_elapsed_ms(job->record, world.now_ms);
+    assert_status(end_attempt(id, job->record->attempt, job->allocations[0].node->name, &ending),
                   OK);
+}
+
+const char *why(uint64_t id)
+{
+    static struct text text;
+    const struct job *job = state_job(world.state, id);
+    JobRecord *record = job ? wire_copy(job->record) : must(history_load(world.state, id));
+    struct explainer *explainer = explainer_new(world.state, world.now_ms);
+    Object *object = WIRE_NEW(object);
+
+    text_clear(&text);
+    explain_job(explainer, record, object);
+    for (size_t i = 0; i < object->n_values; i++)
+        for (size_t j = 0;
+             same(object->values[i]->name, "sentences") && j < object->values[i]->n_items; j++)
+            text_printf(&text, "%s\n", object->values[i]->items[j]);
+    wire_free(object);
+    explainer_free(explainer);
+    wire_free(record);
+    return text_string(&text);
 }
 
 const char *job_value(uint64_t id, const char *name)
@@ -266,9 +313,9 @@ const char *job_value(uint64_t id, const char *name)
     struct subject subject = {world.state, &world.caller, record, world.now_ms};
     Object *object = WIRE_NEW(object);
 
-    if (record->state == JOB_STATE__QUEUED)
-        subject.why_waiting = explain_wait(explainer, job);
-    attributes_show(&job_table, &subject, false, object);
+    if (record->state == JOB_STATE__QUEUED || record->state == JOB_STATE__SUSPENDED)
+        subject.outlook = explain_wait(explainer, job);
+    attributes_show(&job_table, &subject, ALL_VALUES, object);
     text[0] = '\0';
     for (size_t i = 0; i < object->n_values; i++)
         if (same(object->values[i]->name, name))
@@ -277,6 +324,15 @@ const char *job_value(uint64_t id, const char *name)
     explainer_free(explainer);
     wire_free(record);
     return text;
+}
+
+void check_refused(const char *settings, Status status, const char *part, const char *file,
+                   int line)
+{
+    struct outcome outcome = try_submit(settings, "true");
+
+    check_mentions(outcome.reason.text, part, file, line);
+    _assert_int_equal(outcome.status, status, file, line);
 }
 
 size_t count_records(enum shelf shelf)

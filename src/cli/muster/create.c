@@ -134,11 +134,28 @@ void create_local_cluster(const char *directory, const struct cluster_shape *sha
     struct authority *authority = open_authority(authority_path.text);
 
     add_daemons(directory, authority, shape);
-    found_cluster(path_in(directory, "head1/" CONFIG_FILE).text, NULL, true);
+    program_found_cluster(path_in(directory, "head1/" CONFIG_FILE).text, NULL, true);
     if (!save_file(path_in(directory, MARKER_FILE).text, 0644, text_bytes(&marker), &error))
         die(EXIT_FAILURE, "%s", error.text);
     authority_free(authority);
     text_free(&marker);
+}
+
+void add_local_node(const char *directory, const char *name, const struct cluster_shape *shape)
+{
+    struct authority *authority = open_authority(path_in(directory, AUTHORITY_FILE).text);
+    struct text sections = {0};
+    struct config login;
+    struct error error;
+
+    if (!config_load(&login, path_in(directory, LOGIN_NAME "/" CONFIG_FILE).text, &error))
+        die(EXIT_FAILURE, "%s", error.text);
+    config_print_heads(&sections, login.heads, login.head_count);
+    print_node_section(&sections, shape);
+    add_daemon(directory, authority, name, ROLE_NODE, sections.data);
+    text_free(&sections);
+    config_free(&login);
+    authority_free(authority);
 }
 
 bool local_cluster_has_shape(const char *directory, const struct cluster_shape *shape)

@@ -13,6 +13,9 @@ struct cluster_shape {
 
 void create_local_cluster(const char *directory, const struct cluster_shape *shape);
 
+/* Enrolls one more node, with the sizes of `shape`. */
+void add_local_node(const char *directory, const char *name, const struct cluster_shape *shape);
+
 /* Whether the cluster in `directory` was made with that shape. */
 bool local_cluster_has_shape(const char *directory, const struct cluster_shape *shape);
 

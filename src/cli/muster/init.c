@@ -76,7 +76,7 @@ static int run(int argc, char **argv)
                                                     false, heads.data});
 
     bundle_install(&bundle, config, &(struct identity){0});
-    found_cluster(config, manager, false);
+    program_found_cluster(config, manager, false);
     printf("%s is the first head of %s. Keep a copy of %s somewhere safe: it enrolls hosts.\n"
            "Next: systemctl enable --now musterd\n",
            name, cluster, authority_path.text);

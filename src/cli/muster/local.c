@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -104,6 +105,16 @@ struct daemons local_daemons(const char *directory)
     }
     free(entries);
     return daemons;
+}
+
+void daemon_await_start(const struct daemon *daemon)
+{
+    for (; !daemon_pid(daemon->folder.text); sleep_ms(POLL_MS)) {
+        if (waitpid(daemon->pid, NULL, WNOHANG) != 0) {
+            daemon_complain(daemon);
+            exit(EXIT_FAILURE);
+        }
+    }
 }
 
 static void await_end(const struct daemon *daemon)

@@ -39,6 +39,9 @@ struct daemons local_daemons(const char *directory);
 
 struct path daemon_file(const struct daemon *daemon, const char *name);
 
+/* For a daemon that this program has started: waits until it holds its directory. */
+void daemon_await_start(const struct daemon *daemon);
+
 /* Stops the heads and witnesses, or else the others, and waits until they have gone. */
 void daemons_stop(const struct daemons *daemons, bool heads);
 

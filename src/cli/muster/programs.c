@@ -71,7 +71,7 @@ void program_run(enum role role, const char *config, const char *const *argument
         exit(EXIT_FAILURE);
 }
 
-void found_cluster(const char *config, const char *manager, bool root_jobs)
+void program_found_cluster(const char *config, const char *manager, bool root_jobs)
 {
     struct account_name self = user_name(geteuid());
 

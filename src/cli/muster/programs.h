@@ -16,4 +16,4 @@ void program_run(enum role role, const char *config, const char *const *argument
                  const char *input);
 
 /* Writes the first state of a new cluster, whose manager is `manager` or else the caller. */
-void found_cluster(const char *config, const char *manager, bool root_jobs);
+void program_found_cluster(const char *config, const char *manager, bool root_jobs);

@@ -72,7 +72,7 @@ bool has_leader(const json_t *survey)
 
 void print_json(const json_t *json)
 {
-    json_dumpf(json, stdout, JSON_INDENT(2));
+    json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     putchar('\n');
 }
 

@@ -28,6 +28,9 @@ static const struct pbs_error {
     {MUSTER_TOO_LARGE, 15036, "Job violates queue and/or server resource limits"},
     {MUSTER_NO_DEFAULT_QUEUE, 15037, "No default queue specified"},
     {MUSTER_UNKNOWN_NODE, 15062, "Unknown node"},
+    {MUSTER_UNKNOWN_LIMITSET, 15014, "Illegal attribute or resource value"},
+    {MUSTER_NO_ROUTE, 15039, "Job rejected by all possible destinations"},
+    {MUSTER_OVER_LIMIT, 15022, "Maximum number of jobs already in queue"},
     {MUSTER_JOB_FINISHED, 15139, "Job has finished"},
 };
 

@@ -3,14 +3,10 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "cli/pbs/pbs.h"
 #include "cli/pbs/qmgr_show.h"
-
-enum {
-    MAX_INPUT_BYTES = 64 << 20
-};
+#include "cli/qmgr/script.h"
 
 struct session {
     struct muster *muster;
@@ -90,44 +86,39 @@ static void execute(struct session *session, struct directive *directive)
 
     for (size_t i = 0; i < names->count && !session->over; i++) {
         int failure = strip_server(muster, names->all[i]);
+        enum muster_status status = failure ? MUSTER_OK : perform(muster, directive, names->all[i]);
 
-        if (failure)
+        /* So that what `print` writes can be read by a new cluster, which has a queue and nodes. */
+        if (status == MUSTER_EXISTS && session->line && directive->setting_count == 0)
+            complain("warning: %s (line %zu)", muster_message(muster), session->line);
+        else if (failure)
             session->exit_status = failure;
         else
-            judge(session, names->all[i], perform(muster, directive, names->all[i]));
+            judge(session, names->all[i], status);
     }
 }
 
-static void run_line(struct session *session, char *line)
+static void run_directive(struct session *session, char *text)
 {
-    char *comment = find_unquoted(line, "#");
+    struct directive directive;
+    struct error error;
 
-    if (comment)
-        *comment = '\0';
-    while (line && !session->over) {
-        char *text = trim(cut_unquoted(&line, ";"));
-        struct directive directive;
-        struct error error;
-
-        if (!*text)
-            continue;
-        if (session->echo)
-            puts(text);
-        if (!directive_parse(&directive, text, &error))
-            complain_of(session, NULL, error.text, EXIT_FAILURE);
-        else if (directive.verb == QUIT)
-            session->over = true;
-        else if (!session->check_only)
-            execute(session, &directive);
-        directive_free(&directive);
-    }
+    if (session->echo)
+        puts(text);
+    if (!directive_parse(&directive, text, &error))
+        complain_of(session, NULL, error.text, EXIT_FAILURE);
+    else if (directive.verb == QUIT)
+        session->over = true;
+    else if (!session->check_only)
+        execute(session, &directive);
+    directive_free(&directive);
 }
 
 static void run_text(struct session *session, char *text, bool numbered)
 {
-    for (size_t lines = 0; text && !session->over;) {
-        session->line = numbered ? lines + 1 : 0;
-        run_line(session, cut_line(&text, &lines));
+    for (struct script script = {text}; !session->over && (text = script_next(&script));) {
+        session->line = numbered ? script.line : 0;
+        run_directive(session, text);
     }
 }
 
@@ -136,11 +127,8 @@ static void run_file(struct session *session)
     struct text input = {0};
     struct error error;
 
-    if (!read_all(STDIN_FILENO, MAX_INPUT_BYTES, &input, &error))
-        die(EXIT_FAILURE, "cannot read the input: %s", error.text);
-    if (strlen(input.data) != input.size)
-        die(EXIT_FAILURE, "the input holds NUL bytes; save it as UTF-8");
-    text_to_unix(&input);
+    if (!script_read("-", &input, &error))
+        die(EXIT_FAILURE, "%s", error.text);
     run_text(session, input.data, true);
     text_free(&input);
 }
@@ -187,10 +175,11 @@ const struct command qmgr = {
     "qmgr",
     "usage: qmgr [-a] [-e] [-n] [-z] [-c DIRECTIVE]\n"
     "Without -c, directives are read from standard input. Words may be cut short: p s.\n"
-    "  create|delete queue|node NAME [ATTRIBUTE = VALUE, ...]\n"
-    "  set server|queue NAME|node NAME ATTRIBUTE =|+=|-= VALUE, ...\n"
-    "  unset server|queue NAME|node NAME ATTRIBUTE, ...\n"
-    "  list|print server|queue [NAME]|node [NAME] [ATTRIBUTE, ...]\n"
+    "  create|delete KIND NAME [ATTRIBUTE = VALUE, ...]\n"
+    "  set server|KIND NAME ATTRIBUTE =|+=|-= VALUE, ...\n"
+    "  unset server|KIND NAME ATTRIBUTE, ...\n"
+    "  list|print server|KIND [NAME] [ATTRIBUTE, ...]\n"
+    "KIND is queue, node, resource or limitset.\n"
     "  -a  stop at the first error    -e  echo each directive\n"
     "  -n  only check the syntax      -z  print no errors\n"
     "example: qmgr -c 'create queue fast priority = 100, enabled = true, started = true'\n",

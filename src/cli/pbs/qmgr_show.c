@@ -12,10 +12,13 @@ static const struct {
     [MUSTER_SERVER] = {"server", "Server", "Set server attributes."},
     [MUSTER_QUEUE] = {"queue", "Queue", "Create queues and set their attributes."},
     [MUSTER_NODE] = {"node", "Node", "Create nodes and set their properties."},
+    [MUSTER_RESOURCE] = {"resource", "Resource", "Create resources and set their properties."},
+    [MUSTER_LIMITSET] = {"limitset", "Limitset", "Create limit sets and set their limits."},
 };
 
 struct showing {
     const struct directive *directive;
+    bool policy_only; /* nodes are left out but for what a site's policy says of them */
     bool has_heading;
 };
 
@@ -49,7 +52,7 @@ static void list_object(void *context, const struct muster_object *object)
 static void print_setting(const struct muster_object *object, const char *name,
                           const char *operator, const char * text)
 {
-    const char *quote = !strpbrk(text, " ,;#'\"\\") ? "" : strchr(text, '"') ? "'" : "\"";
+    const char *quote = !strpbrk(text, " ,;#['\"\\") ? "" : strchr(text, '"') ? "'" : "\"";
 
     printf("set %s ", kinds[object->kind].word);
     if (object->kind != MUSTER_SERVER)
@@ -57,11 +60,28 @@ static void print_setting(const struct muster_object *object, const char *name,
     printf("%s %s %s%s%s\n", name, operator, quote, text, quote);
 }
 
+static bool is_printed(const struct showing *showing, const struct muster_value *value)
+{
+    return value->setting && is_wanted(showing->directive, value->name) &&
+           !(showing->policy_only && list_has("state,comment", value->name));
+}
+
+static bool has_policy(const struct showing *showing, const struct muster_object *node)
+{
+    bool has = false;
+
+    for (size_t i = 0; i < node->value_count; i++)
+        has |= is_printed(showing, &node->values[i]);
+    return has && !muster_get(node, "lease");
+}
+
 static void print_object(void *context, const struct muster_object *object)
 {
     struct showing *showing = context;
     const char *word = kinds[object->kind].word;
 
+    if (showing->policy_only && !has_policy(showing, object))
+        return;
     if (!showing->has_heading)
         printf("#\n# %s\n#\n", kinds[object->kind].heading);
     showing->has_heading = true;
@@ -71,7 +91,7 @@ static void print_object(void *context, const struct muster_object *object)
 
     for (const struct muster_value *value = object->values;
          value < object->values + object->value_count; value++) {
-        if (!value->setting || !is_wanted(showing->directive, value->name))
+        if (!is_printed(showing, value))
             continue;
         if (value->type != MUSTER_LIST)
             print_setting(object, value->name, "=", value->text);
@@ -83,17 +103,21 @@ static void print_object(void *context, const struct muster_object *object)
 enum muster_status directive_show(struct muster *muster, const struct directive *directive,
                                   const char *name)
 {
+    /* All else comes with the server, and each kind before those whose settings name it. */
+    static const enum muster_kind whole_policy[] = {MUSTER_RESOURCE, MUSTER_LIMITSET, MUSTER_QUEUE,
+                                                    MUSTER_NODE, MUSTER_SERVER};
     enum muster_status status = MUSTER_OK;
 
     if (directive->verb == LIST)
         return muster_list(muster, directive->kind, name, NULL, list_object,
                            &(struct showing){directive});
 
-    /* The queues come with the server, and before it, since its settings name them. */
-    if (directive->kind == MUSTER_SERVER && directive->setting_count == 0)
-        status = muster_list(muster, MUSTER_QUEUE, NULL, NULL, print_object,
-                             &(struct showing){directive});
-    return status != MUSTER_OK ? status
-                               : muster_list(muster, directive->kind, name, NULL, print_object,
-                                             &(struct showing){directive});
+    if (directive->kind != MUSTER_SERVER || directive->setting_count > 0)
+        return muster_list(muster, directive->kind, name, NULL, print_object,
+                           &(struct showing){directive});
+    ARRAY_EACH (kind, whole_policy)
+        if (status == MUSTER_OK)
+            status = muster_list(muster, *kind, *kind == MUSTER_SERVER ? name : NULL, NULL,
+                                 print_object, &(struct showing){directive, *kind == MUSTER_NODE});
+    return status;
 }

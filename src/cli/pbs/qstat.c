@@ -5,36 +5,23 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/words.h"
 #include "cli/pbs/pbs.h"
 #include "cli/pbs/show.h"
 #include "cli/pbs/tables.h"
-#include "cli/pbs/words.h"
 
 struct listing {
     enum muster_kind kind;
     struct muster_filter filter;
     struct words owners;
-    bool full, alternate, json, unwrapped;
+    const char *states; /* the letters of those to show, or NULL for all */
+    bool full, json;
 
     char *server;
-    bool has_heading;
+    struct table table;
     struct json_stream stream;
     bool silence; /* the cluster has stopped answering */
 };
-
-static void show_row(struct listing *listing, const struct muster_object *object)
-{
-    const struct layout *layout = listing->alternate ? &alternate_job_layout : &job_layout;
-
-    if (object->kind != MUSTER_JOB)
-        layout = object->kind == MUSTER_QUEUE ? &queue_layout : &server_layout;
-    if (!listing->has_heading && listing->alternate)
-        printf("\n%s: \n", listing->server);
-    if (!listing->has_heading)
-        fputs(layout->heading, stdout);
-    listing->has_heading = true;
-    layout->print_row(object);
-}
 
 static void show(void *context, const struct muster_object *object)
 {
@@ -42,13 +29,15 @@ static void show(void *context, const struct muster_object *object)
         [MUSTER_SERVER] = "Server", [MUSTER_QUEUE] = "Queue", [MUSTER_JOB] = "Job Id"};
     struct listing *listing = context;
 
+    if (listing->states && !strstr(listing->states, text_of(object, "job_state", "")))
+        return;
     if (listing->json) {
         json_add(&listing->stream, object);
     } else if (listing->full) {
         printf("%s: %s\n", labels[listing->kind], object->name);
-        show_values(object, 4, !listing->unwrapped);
+        show_values(object, 4, !listing->table.wide);
     } else {
-        show_row(listing, object);
+        table_add(&listing->table, object);
     }
 }
 
@@ -92,35 +81,53 @@ static void add_owners(struct listing *listing, char *users)
     listing->filter.owners = (const char *const *)listing->owners.all;
 }
 
+static void read_option(struct listing *listing, int option)
+{
+    struct table *table = &listing->table;
+
+    listing->full |= option == 'f';
+    listing->filter.history |= option == 'x' || option == 'H';
+    table->wide |= option == 'w';
+    table->estimates |= option == 'T';
+    table->nodes |= option == 'n';
+    table->comments |= option == 's';
+    table->one_line |= option == '1';
+    if (strchr("riH", option))
+        listing->states = option == 'r' ? "RSEB" : option == 'i' ? "QHW" : "FX";
+    if (option == 'u')
+        add_owners(listing, optarg);
+    if (option == 'F' && !(listing->json = same_ignoring_case(optarg, "json")))
+        die(EXIT_USAGE, "illegal -F value: the one format is json");
+    if (option == '?')
+        usage_error(&qstat);
+}
+
 static void read_options(struct listing *listing, int argc, char **argv)
 {
-    int kinds = 0;
+    struct table *table = &listing->table;
+    bool conflict = false;
 
-    for (int option; (option = getopt(argc, argv, "afxwu:QBF:")) != -1;) {
-        listing->alternate |= option == 'a' || option == 'u';
-        listing->full |= option == 'f';
-        listing->unwrapped |= option == 'w';
-        listing->filter.history |= option == 'x';
-        if (option == 'u') {
-            add_owners(listing, optarg);
-        } else if (option == 'Q' || option == 'B') {
-            listing->kind = option == 'Q' ? MUSTER_QUEUE : MUSTER_SERVER;
-            kinds++;
-        } else if (option == 'F') {
-            listing->json = same_ignoring_case(optarg, "json");
-            if (!listing->json)
-                die(EXIT_USAGE, "illegal -F value: the one format is json");
-        } else if (option == '?') {
-            usage_error(&qstat);
-        }
+    for (int option; (option = getopt(argc, argv, "afxwu:QBqF:sTnriH1")) != -1;) {
+        enum layout layout = option == 'Q'                ? QUEUES
+                             : option == 'q'              ? QUEUE_LIMITS
+                             : option == 'B'              ? SERVERS
+                             : strchr("ausTnriH", option) ? JOBS_ALTERNATE
+                                                          : table->layout;
+
+        conflict |= (table->layout != JOBS && layout != table->layout) ||
+                    (listing->states && strchr("riH", option));
+        table->layout = layout;
+        read_option(listing, option);
     }
-    if (kinds > 1 || (kinds && listing->alternate)) {
+    if (conflict || (table->one_line && !table->nodes && !table->comments)) {
         complain("conflicting options.");
         usage_error(&qstat);
     }
-    if (listing->unwrapped && !listing->full)
-        complain("warning: -w is ignored without -f");
+    listing->kind = table->layout == SERVERS  ? MUSTER_SERVER
+                    : table->layout >= QUEUES ? MUSTER_QUEUE
+                                              : MUSTER_JOB;
     listing->filter.brief = !listing->full && !listing->json;
+    listing->filter.reasons = table->estimates || table->nodes || table->comments;
 }
 
 static void note_server(void *context, const struct muster_object *server)
@@ -132,10 +139,12 @@ static int list_all(struct muster *muster, struct listing *listing, char **opera
 {
     int exit_status = 0;
 
-    if ((listing->json || listing->alternate) &&
+    if ((listing->json || listing->table.layout == JOBS_ALTERNATE ||
+         listing->table.layout == QUEUE_LIMITS) &&
         (exit_status =
              report(muster, muster_list(muster, MUSTER_SERVER, NULL, NULL, note_server, listing))))
         return exit_status;
+    listing->table.server = listing->server;
     if (listing->json)
         json_begin(&listing->stream, listing->server);
     if (!*operands)
@@ -146,6 +155,8 @@ static int list_all(struct muster *muster, struct listing *listing, char **opera
         if (failure)
             exit_status = failure;
     }
+    table_end(&listing->table);
+
     /* A document that was cut short must not parse: a job that is missing reads as finished. */
     if (!listing->silence)
         json_end(&listing->stream);
@@ -167,12 +178,15 @@ static int run(struct muster *muster, int argc, char **argv)
 
 const struct command qstat = {
     "qstat",
-    "usage: qstat [-a | -f [-w] [-F json]] [-x] [-u USER,...] [JOB... | QUEUE...]\n"
-    "       qstat -Q [-f [-F json]] [QUEUE...]\n"
-    "       qstat -B [-f [-F json]]\n"
-    "  -a  more columns       -f  all attributes; with -w, on unbroken lines\n"
-    "  -x  finished jobs too  -u  only these users' jobs\n"
-    "  -Q  queues             -B  the server\n"
+    "usage: qstat [-a | -i | -r | -H] [-n] [-s] [-T] [-1] [-w] [-x] [-u USER,...] [JOB... | "
+    "QUEUE...]\n"
+    "       qstat -f [-w] [-F json] [-x] [JOB... | QUEUE...]\n"
+    "       qstat -Q [-f [-F json]] [QUEUE...] | -q [QUEUE...] | -B [-f [-F json]]\n"
+    "  -a  more columns       -f  all attributes        -w  wide; with -f, unbroken lines\n"
+    "  -i  waiting jobs       -r  running ones          -H  finished ones; -x shows those too\n"
+    "  -n  with their nodes   -s  with their comments   -1  on the same line\n"
+    "  -T  estimated starts   -u  only these users' jobs\n"
+    "  -Q  queues             -q  their limits          -B  the server\n"
     "example: qstat -xf 7 | grep Exit_status\n",
     run,
 };

@@ -1,7 +1,7 @@
 /* submission.h - what qsub's options come to, whether from #PBS lines or from the command line. */
 #pragma once
 
-#include "cli/pbs/words.h"
+#include "base/words.h"
 #include "muster.h"
 
 /* Starts out zeroed. A later option overrides an earlier one. */

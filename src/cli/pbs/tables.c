@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/pbs/show.h"
@@ -22,13 +24,15 @@ static void print_cell(const char *text, int width, int gap)
     printf("%.*s%-*s", kept, text, width - kept + gap, cut ? "*" : "");
 }
 
-static void print_job(const struct muster_object *job)
+static void print_job(struct table *table, const struct muster_object *job)
 {
-    print_cell(job->name, 17, 1);
-    print_cell(text_of(job, "Job_Name", ""), 16, 1);
-    print_cell(text_of(job, "euser", ""), 16, 2);
+    int width = table->wide ? 15 : 16;
+
+    print_cell(job->name, table->wide ? 30 : 17, 1);
+    print_cell(text_of(job, "Job_Name", ""), width, 1);
+    print_cell(text_of(job, "euser", ""), width, 2);
     printf("%8s %s ", text_of(job, "resources_used.cput", "0"), text_of(job, "job_state", "?"));
-    print_cell(text_of(job, "queue", ""), 16, 0);
+    print_cell(text_of(job, "queue", ""), width, 0);
     putchar('\n');
 }
 
@@ -37,34 +41,83 @@ static struct shown short_size(const struct muster_value *size)
 {
     int64_t bytes = size ? size->number : 0;
 
+    if (!size)
+        return (struct shown){NONE};
     for (int64_t unit = KIB; strspn(show_size(bytes).text, "0123456789") > 4; unit *= KIB)
         bytes = (bytes + unit - 1) / unit * unit;
     return show_size(bytes);
 }
 
-static void print_alternate_job(const struct muster_object *job)
+/* Five characters, which say less the further off it is: "15:34", "We 15", "Feb", "2031". */
+static struct shown short_time(const struct muster_value *value, bool wide)
 {
-    print_cell(job->name, 15, 1);
-    print_cell(text_of(job, "euser", ""), 8, 1);
-    print_cell(text_of(job, "queue", ""), 8, 1);
-    print_cell(text_of(job, "Job_Name", ""), 10, 1);
-    printf("%6s %3s %3s %6s %5.5s %s %5.5s\n", NONE, text_of(job, "Resource_List.nodect", NONE),
+    struct shown shown = {NONE};
+    time_t now = time(NULL);
+    time_t then = value ? value->number / 1000 : 0;
+    struct tm today, day;
+
+    if (!value || !localtime_r(&now, &today) || !localtime_r(&then, &day))
+        return shown;
+    if (wide)
+        strftime(shown.text, sizeof shown.text, "%a %b %d %Y %R", &day);
+    else if (day.tm_year == today.tm_year && day.tm_yday == today.tm_yday)
+        strftime(shown.text, sizeof shown.text, "%R", &day);
+    else if (then - now < 6 * DAY_MS / 1000 &&
+             strftime(shown.text, sizeof shown.text, "%a%H", &day))
+        shown.text[2] = ' ';
+    else if (day.tm_year == today.tm_year)
+        strftime(shown.text, sizeof shown.text, "%b", &day);
+    else
+        strftime(shown.text, sizeof shown.text, day.tm_year - today.tm_year <= 5 ? "%Y" : ">5yrs",
+                 &day);
+    return shown;
+}
+
+static void print_alternate_job(struct table *table, const struct muster_object *job)
+{
+    bool wide = table->wide;
+
+    print_cell(job->name, wide ? 30 : 15, 1);
+    print_cell(text_of(job, "euser", ""), wide ? 15 : 8, 1);
+    print_cell(text_of(job, "queue", ""), wide ? 15 : 8, 1);
+    print_cell(text_of(job, "Job_Name", ""), wide ? 15 : 10, 1);
+    printf("%*s %*s %*s %6s %5.5s %s ", wide ? 8 : 6, text_of(job, "session_id", NONE),
+           wide ? 4 : 3, text_of(job, "Resource_List.nodect", NONE), wide ? 5 : 3,
            text_of(job, "Resource_List.ncpus", NONE),
            short_size(muster_get(job, "Resource_List.mem")).text,
-           text_of(job, "Resource_List.walltime", NONE), text_of(job, "job_state", "?"),
-           text_of(job, "resources_used.walltime", NONE));
+           text_of(job, "Resource_List.walltime", NONE), text_of(job, "job_state", "?"));
+    if (table->estimates)
+        printf("%5s", short_time(muster_get(job, "estimated.start_time"), wide).text);
+    else
+        printf("%5.5s", text_of(job, "resources_used.walltime", NONE));
+    if (table->nodes)
+        printf("%s%s", table->one_line ? " " : "\n   ", text_of(job, "exec_host", NONE));
+    if (table->comments)
+        printf("%s%s", table->one_line ? " " : "\n   ", text_of(job, "comment", NONE));
+    putchar('\n');
+}
+
+/* The number after `label` in a value such as "Queued:3 Held:0". */
+static long long number_after(const struct muster_object *object, const char *name,
+                              const char *label)
+{
+    const char *found = strstr(text_of(object, name, ""), label);
+
+    return found ? strtoll(found + strlen(label), NULL, 10) : 0;
+}
+
+static long long most_running(const struct muster_object *object)
+{
+    return number_after(object, "max_run", "[o:PBS_ALL=");
 }
 
 static void print_counts(const struct muster_object *object)
 {
     static const char *const states[] = {
-        "Queued:", "Running:", "Held:", "Waiting:", "Transit:", "Exiting:", NULL};
+        "Queued:", "Running:", "Held:", "Waiting:", "Transit:", "Exiting:"};
 
-    for (const char *const *state = states; *state; state++) {
-        const char *found = strstr(text_of(object, "state_count", ""), *state);
-
-        printf(" %5lld", found ? strtoll(found + strlen(*state), NULL, 10) : 0);
-    }
+    ARRAY_EACH (state, states)
+        printf(" %5lld", number_after(object, "state_count", *state));
 }
 
 static const char *yes_or_no(const struct muster_object *object, const char *name)
@@ -72,44 +125,98 @@ static const char *yes_or_no(const struct muster_object *object, const char *nam
     return same(text_of(object, name, ""), "True") ? "yes" : "no";
 }
 
-static void print_queue(const struct muster_object *queue)
+static void print_queue(struct table *table, const struct muster_object *queue)
 {
+    (void)table;
     print_cell(queue->name, 16, 1);
-    printf("%5d %5s %3s %3s", 0, text_of(queue, "total_jobs", "0"), yes_or_no(queue, "enabled"),
-           yes_or_no(queue, "started"));
+    printf("%5lld %5s %3s %3s", most_running(queue), text_of(queue, "total_jobs", "0"),
+           yes_or_no(queue, "enabled"), yes_or_no(queue, "started"));
     print_counts(queue);
     printf(" %-4.4s\n", text_of(queue, "queue_type", ""));
 }
 
-static void print_server(const struct muster_object *server)
+static void print_server(struct table *table, const struct muster_object *server)
 {
+    (void)table;
     print_cell(server->name, 16, 1);
-    printf("%5d %5s", 0, text_of(server, "total_jobs", "0"));
+    printf("%5lld %5s", most_running(server), text_of(server, "total_jobs", "0"));
     print_counts(server);
     printf(" %-10s\n", text_of(server, "server_state", ""));
 }
 
-const struct layout job_layout = {
-    "Job id            Name             User              Time Use S Queue\n"
-    "----------------  ---------------- ----------------  -------- - -----\n",
-    print_job,
+static void print_queue_limits(struct table *table, const struct muster_object *queue)
+{
+    long long running = number_after(queue, "state_count", "Running:");
+    long long queued = strtoll(text_of(queue, "total_jobs", "0"), NULL, 10) - running;
+
+    print_cell(queue->name, 16, 1);
+    printf("%6s %8s %8s %4s %5lld %5lld %4s   %c %c\n",
+           short_size(muster_get(queue, "resources_max.mem")).text,
+           text_of(queue, "resources_max.cput", "   --   "),
+           text_of(queue, "resources_max.walltime", "   --   "),
+           text_of(queue, "resources_max.nodect", NONE), running, queued,
+           most_running(queue) ? show_integer(most_running(queue)).text : "--",
+           *yes_or_no(queue, "enabled") == 'y' ? 'E' : 'D',
+           *yes_or_no(queue, "started") == 'y' ? 'R' : 'S');
+    table->running += running;
+    table->queued += queued;
+}
+
+static const struct {
+    void (*print_row)(struct table *table, const struct muster_object *object);
+    const char *heading, *wide_heading;
+} layouts[] = {
+    [JOBS] = {print_job,
+              "Job id            Name             User              Time Use S Queue\n"
+              "----------------  ---------------- ----------------  -------- - -----\n",
+              "Job id                         Name            User             Time Use S Queue\n"
+              "-----------------------------  --------------- ---------------  -------- - "
+              "---------------\n"},
+    [JOBS_ALTERNATE] =
+        {print_alternate_job,
+         "Job ID          Username Queue    Jobname    SessID NDS TSK Memory Time  S Time\n"
+         "--------------- -------- -------- ---------- ------ --- --- ------ ----- - -----\n",
+         "Job ID                         Username        Queue           Jobname         SessID   "
+         "NDS  TSK   Memory Time  S Time\n"
+         "------------------------------ --------------- --------------- --------------- -------- "
+         "---- ----- ------ ----- - -----\n"},
+    [QUEUES] = {print_queue,
+                "Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
+                "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----\n"},
+    [QUEUE_LIMITS] = {print_queue_limits,
+                      "Queue            Memory CPU Time Walltime Node   Run   Que   Lm  State\n"
+                      "---------------- ------ -------- -------- ---- ----- ----- ----  -----\n"},
+    [SERVERS] = {print_server,
+                 "Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
+                 "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n"},
 };
 
-const struct layout alternate_job_layout = {
-    "                                                            Req'd  Req'd   Elap\n"
-    "Job ID          Username Queue    Jobname    SessID NDS TSK Memory Time  S Time\n"
-    "--------------- -------- -------- ---------- ------ --- --- ------ ----- - -----\n",
-    print_alternate_job,
-};
+static void print_heading(const struct table *table)
+{
+    const char *wide_heading = table->wide ? layouts[table->layout].wide_heading : NULL;
+    int indent = table->wide ? 99 : 60;
 
-const struct layout queue_layout = {
-    "Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
-    "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----\n",
-    print_queue,
-};
+    if (table->layout == QUEUE_LIMITS)
+        printf("\nserver: %s\n\n", table->server);
+    if (table->layout == JOBS_ALTERNATE) {
+        printf("\n%s: \n", table->server);
+        if (table->estimates)
+            printf("%*sEst\n", indent + 15, "");
+        printf("%*sReq'd  Req'd   %s\n", indent, "", table->estimates ? "Start" : "Elap");
+    }
+    fputs(wide_heading ? wide_heading : layouts[table->layout].heading, stdout);
+}
 
-const struct layout server_layout = {
-    "Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
-    "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n",
-    print_server,
-};
+void table_add(struct table *table, const struct muster_object *object)
+{
+    if (!table->begun)
+        print_heading(table);
+    table->begun = true;
+    layouts[table->layout].print_row(table, object);
+}
+
+void table_end(const struct table *table)
+{
+    if (table->begun && table->layout == QUEUE_LIMITS)
+        printf("%47s----- -----\n%47s%5lld %5lld\n", "", "", table->running, table->queued);
+}

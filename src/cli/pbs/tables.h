@@ -3,9 +3,23 @@
 
 #include "muster.h"
 
-struct layout {
-    const char *heading;
-    void (*print_row)(const struct muster_object *object);
+enum layout {
+    JOBS,
+    JOBS_ALTERNATE,
+    QUEUES,
+    QUEUE_LIMITS,
+    SERVERS,
 };
 
-extern const struct layout job_layout, alternate_job_layout, queue_layout, server_layout;
+struct table {
+    enum layout layout;
+    const char *server;
+    bool wide;
+    bool estimates, nodes, comments, one_line; /* for JOBS_ALTERNATE */
+    bool begun;
+    long long running, queued; /* the sums under QUEUE_LIMITS */
+};
+
+/* The heading comes with the first row. */
+void table_add(struct table *table, const struct muster_object *object);
+void table_end(const struct table *table);

@@ -1,7 +1,7 @@
-/* qmgr_parse.h - one qmgr directive: VERB KIND [NAME,...] [ATTRIBUTE OP VALUE,...]. */
+/* directive.h - one qmgr directive: VERB KIND [NAME,...] [ATTRIBUTE OP VALUE,...]. */
 #pragma once
 
-#include "cli/pbs/words.h"
+#include "base/words.h"
 #include "muster.h"
 
 enum verb {

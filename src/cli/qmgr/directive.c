@@ -1,10 +1,10 @@
-#include "cli/pbs/qmgr_parse.h"
+#include "cli/qmgr/directive.h"
 
 #include "base/alloc.h"
 #include "base/file.h"
 
 #define BLANKS " \t"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
 enum {
     MAX_VALUE_BYTES = 32 * 1024
@@ -21,8 +21,9 @@ static const struct keyword verbs[] = {
     {"quit", QUIT},     {"exit", QUIT},     {0},
 };
 
-static const struct keyword kinds[] = {
-    {"server", MUSTER_SERVER}, {"queue", MUSTER_QUEUE}, {"node", MUSTER_NODE}, {0}};
+static const struct keyword kinds[] = {{"server", MUSTER_SERVER},     {"queue", MUSTER_QUEUE},
+                                       {"node", MUSTER_NODE},         {"resource", MUSTER_RESOURCE},
+                                       {"limitset", MUSTER_LIMITSET}, {0}};
 
 static char *cut_word(char **text)
 {
@@ -47,6 +48,9 @@ static int look_up(const struct keyword *keywords, const char *word)
 static size_t assigned_name(const char *text)
 {
     size_t length = strspn(text, NAME_CHARACTERS);
+
+    length -= length > 0 && starts_with(text + length - 1, "-=");
+
     const char *operator= text + length + strspn(text + length, BLANKS);
 
     return *operator== '=' || starts_with(operator, "+=") || starts_with(operator, "-=") ? length
@@ -160,7 +164,9 @@ bool directive_parse(struct directive *directive, char *text, struct error *erro
     int kind = look_up(kinds, word = cut_word(&text));
 
     if (kind < 0)
-        return fail(error, "Illegal object type: \"%.64s\"; use server, queue or node", word);
+        return fail(error,
+                    "Illegal object type: \"%.64s\"; use server, queue, node, resource or limitset",
+                    word);
     directive->kind = (enum muster_kind)kind;
 
     bool all = starts_with(text, "@default");

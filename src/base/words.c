@@ -1,4 +1,4 @@
-#include "cli/pbs/words.h"
+#include "base/words.h"
 
 #include "base/alloc.h"
 

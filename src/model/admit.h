@@ -1,0 +1,9 @@
+/* admit.h - which queue takes a job, or why none does. */
+#pragma once
+
+#include "model/outcome.h"
+#include "model/state.h"
+
+/* Follows routes from the queue that the job names. On success the job names an execution queue,
+ * and its request is compiled for that. */
+struct outcome admit_job(const struct state *state, const Caller *caller, JobRecord *job);

@@ -1,0 +1,36 @@
+/* catalog.h - the kinds of object that managers make: resources, limit sets, queues and nodes.
+ * Loading, changing and listing them are loops over these rows. */
+#pragma once
+
+#include "model/attribute.h"
+
+struct catalog {
+    const struct table *table;
+    const ProtobufCMessageDescriptor *type; /* of its records, whose first field is the name */
+    enum shelf shelf;
+    Status unknown;
+    size_t tree_offset; /* in the state */
+    size_t size;        /* of an object, which begins as a struct named */
+
+    /* Any of these may be NULL. `object` has a new record, or is new itself, when it is refreshed.
+     */
+    void (*added)(struct state *state, void *object);
+    void (*refresh)(struct state *state, void *object);
+    void (*removing)(struct state *state, void *object);
+};
+
+/* Each may refer to those before it. Ended by a row that has no table. */
+extern const struct catalog catalogs[];
+
+const struct catalog *catalog_of(Kind kind); /* NULL for other kinds */
+struct tree *catalog_tree(const struct state *state, const struct catalog *catalog);
+
+/* An owned record with the default settings. */
+void *catalog_new_record(const struct catalog *catalog, const char *name);
+
+/* Takes over the record, and does not save it. Returns the object. */
+void *catalog_add(struct state *state, const struct catalog *catalog, void *record);
+
+/* Call when an object's record has been changed or replaced. */
+void catalog_save(struct state *state, Kind kind, void *object);
+void catalog_delete(struct state *state, Kind kind, void *object);

@@ -1,0 +1,227 @@
+#include "replay/replay.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "client/handle.h"
+#include "model/apply.h"
+#include "model/job.h"
+#include "model/trial.h"
+#include "sched/sched.h"
+
+enum {
+    PROGRESS_JOBS = 256
+};
+
+/* A job that the cluster has taken. */
+struct run {
+    int64_t end_ms; /* while it runs */
+    uint64_t id;
+    struct trace_job *job;
+    struct tree_link link;
+};
+
+struct replay {
+    struct state *state;
+    int64_t now_ms;
+    struct run *runs; /* by id, from 1 */
+    struct tree ends; /* of the runs that run */
+    int64_t busy_cpus;
+    size_t finished;
+};
+
+static const Caller manager = {PROTOBUF_C_MESSAGE_INIT(&caller__descriptor), "root", 0, "root",
+                               "replay"};
+
+static int by_end(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+
+    return a->end_ms != b->end_ms ? COMPARE(a->end_ms, b->end_ms) : COMPARE(a->id, b->id);
+}
+
+struct replay *replay_new(int64_t nodes, int64_t ncpus)
+{
+    struct replay *replay = NEW(struct replay);
+    RegisterNode registration = REGISTER_NODE__INIT;
+    Machine machine = MACHINE__INIT;
+    Found found = FOUND__INIT;
+    char name[32];
+
+    *replay = (struct replay){state_load(no_records()), .ends = TREE(struct run, link, by_end)};
+    found.name = "replay";
+    found.manager = manager.user;
+    found.version = FORMAT_VERSION;
+    apply_command(replay->state, &COMMAND(FOUND, found, &found), 0);
+    machine.boot = "replay";
+    machine.ncpus = ncpus;
+    machine.mem_bytes = MAX_SIZE_BYTES;
+    registration.node = name;
+    registration.machine = &machine;
+    for (int64_t i = 1; i <= nodes; i++) {
+        snprintf(name, sizeof name, "n%" PRId64, i);
+        apply_command(replay->state, &COMMAND(REGISTER_NODE, register_node, &registration), 0);
+    }
+    return replay;
+}
+
+void replay_free(struct replay *replay)
+{
+    state_free(replay->state);
+    free(replay->runs);
+    free(replay);
+}
+
+bool replay_configure(struct replay *replay, const struct muster_step *step, struct error *error)
+{
+    Reconfigure *request = must(convert_steps(step, 1));
+    struct outcome outcome = configure_step(replay->state, &manager, request->steps[0]);
+
+    free_steps(request);
+    error_set(error, "%s", outcome.reason.text);
+    return !refused(&outcome);
+}
+
+static struct outcome submit(struct replay *replay, const struct trace_job *job)
+{
+    struct shown user = show_integer(job->user);
+    struct shown group = show_integer(job->group);
+    struct shown walltime = show_integer(job->requested_s);
+    Setting settings[] = {SETTING__INIT, SETTING__INIT};
+    UserCommand command = USER_COMMAND__INIT;
+    Submit submission = SUBMIT__INIT;
+    Caller caller = manager;
+    char select[64];
+
+    snprintf(select, sizeof select, "%" PRId64 ":ncpus=1:mem=0", job->ncpus);
+    settings[0].name = "Resource_List.select";
+    settings[0].value = select;
+    settings[1].name = "Resource_List.walltime";
+    settings[1].value = walltime.text;
+    submission.settings = (Setting *[]){&settings[0], &settings[1]};
+    submission.n_settings = COUNT(settings);
+    caller.user = user.text;
+    caller.group = group.text;
+    caller.uid = 1;
+    command.caller = &caller;
+    command.request_id = "replay"; /* no receipt is kept */
+    command.change = &CHANGE(SUBMIT, submit, &submission);
+    return apply_command(replay->state, &COMMAND(USER, user, &command), replay->now_ms);
+}
+
+static void set_running(struct replay *replay, uint64_t id)
+{
+    struct run *run = &replay->runs[id];
+    const JobRecord *record = state_job(replay->state, id)->record;
+
+    run->job->start_s = record->started_ms / 1000;
+    run->end_ms = replay->now_ms + 1000 * run->job->run_s - job_elapsed_ms(record, replay->now_ms);
+    tree_insert(&replay->ends, run);
+    replay->busy_cpus += run->job->ncpus;
+}
+
+/* The job has ended by itself, or has been preempted. */
+static void set_stopped(struct replay *replay, struct run *run)
+{
+    const struct job *job = state_job(replay->state, run->id);
+    EndAttempt end = END_ATTEMPT__INIT;
+    Ending ending = ENDING__INIT;
+
+    tree_remove(&replay->ends, run);
+    replay->busy_cpus -= run->job->ncpus;
+    if (job->record->state == JOB_STATE__SUSPENDED)
+        return;
+    ending.stopped = job->record->state == JOB_STATE__EXITING;
+    ending.walltime_ms = job_elapsed_ms(job->record, replay->now_ms);
+    end.node = lend(job->allocations[0].node->name);
+    end.job_id = run->id;
+    end.attempt = job->record->attempt;
+    end.ending = &ending;
+    if (!ending.stopped) {
+        run->job->end_s = replay->now_ms / 1000;
+        replay->finished++;
+    }
+    apply_command(replay->state, &COMMAND(END_ATTEMPT, end_attempt, &end), replay->now_ms);
+}
+
+static void carry_out(struct replay *replay, const Command *command)
+{
+    const StartJob *start =
+        command->kind_case == COMMAND__KIND_START_JOB ? command->start_job : NULL;
+
+    if (apply_command(replay->state, command, replay->now_ms).status != STATUS__OK)
+        return;
+    for (size_t i = 0; start && i < start->choice->n_victims; i++)
+        set_stopped(replay, &replay->runs[start->choice->victims[i]]);
+    set_running(replay, start ? start->job_id : command->resume_job->job_id);
+}
+
+/* Returns whether it has changed anything. */
+static bool run_scheduler(struct replay *replay, unsigned starts)
+{
+    struct bookmark bookmark = {0};
+    bool changed = false;
+
+    for (bool more = true; more;) {
+        struct decisions decisions = schedule(replay->state, replay->now_ms, starts, &bookmark);
+
+        for (size_t i = 0; i < decisions.count; i++)
+            carry_out(replay, decisions.commands[i]);
+        changed |= decisions.count > 0;
+        more = decisions.unfinished;
+        decisions_free(&decisions);
+    }
+    return changed;
+}
+
+static void arrive(struct replay *replay, struct trace *trace, struct trace_job *job,
+                   struct error *first_refusal)
+{
+    struct outcome outcome = submit(replay, job);
+
+    if (!refused(&outcome))
+        replay->runs[outcome.job_id] = (struct run){0, outcome.job_id, job};
+    else if (trace->skipped[REFUSED]++ == 0)
+        error_set(first_refusal, "job %" PRId64 ": %s", job->number, outcome.reason.text);
+}
+
+struct replay_result replay_run(struct replay *replay, struct trace *trace, progress_fn *progress)
+{
+    const struct state *state = replay->state;
+    struct replay_result result = {0};
+    unsigned settled =
+        STARTS_ALL; /* the kinds of pass that have found nothing to do since the last change */
+    size_t told = 0;
+    size_t next = 0;
+
+    replay->runs = NEW_ARRAY(struct run, trace->count + 1);
+    for (;;) {
+        struct run *ending = tree_first(&replay->ends);
+        int64_t pass_ms = settled == STARTS_ALL ? NEVER : next_pass_ms(state, replay->now_ms);
+        int64_t event_ms = MIN(ending ? ending->end_ms : NEVER,
+                               next < trace->count ? 1000 * trace->jobs[next].submit_s : NEVER);
+
+        if ((replay->now_ms = MIN(event_ms, pass_ms)) == NEVER)
+            break;
+        for (; (ending = tree_first(&replay->ends)) && ending->end_ms == replay->now_ms;
+             settled = 0)
+            set_stopped(replay, ending);
+        for (; next < trace->count && 1000 * trace->jobs[next].submit_s == replay->now_ms;
+             settled = 0)
+            arrive(replay, trace, &trace->jobs[next++], &result.first_refusal);
+
+        unsigned starts = starts_due(state, replay->now_ms - 1, replay->now_ms);
+
+        settled = run_scheduler(replay, starts) ? starts : settled | starts;
+        APPEND(result.samples, result.sample_count,
+               ((struct sample){replay->now_ms / 1000, replay->busy_cpus,
+                                state->job_counts[JOB_STATE__QUEUED]}));
+        if (progress && replay->finished >= told + PROGRESS_JOBS)
+            progress((told = replay->finished) + trace->skipped[REFUSED], trace->count);
+    }
+    trace->skipped[NEVER_STARTED] = tree_count(&state->jobs);
+    return result;
+}

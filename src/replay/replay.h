@@ -1,0 +1,32 @@
+/* replay.h - a trace run through the real state machine and scheduler, on a clock that jumps from
+ * one event to the next. The nodes are n1, n2 and so on, and users and groups go by their numbers.
+ */
+#pragma once
+
+#include "muster.h"
+#include "replay/trace.h"
+
+/* How things stand from `time_s` until the next sample. */
+struct sample {
+    int64_t time_s;
+    int64_t busy_cpus;
+    int64_t waiting_jobs;
+};
+
+struct replay_result {
+    struct sample *samples; /* the caller frees it */
+    size_t sample_count;
+    struct error first_refusal; /* why the first job that was REFUSED was */
+};
+
+struct replay *replay_new(int64_t nodes, int64_t ncpus);
+void replay_free(struct replay *replay);
+
+/* Takes a step of policy at time 0. Beside success, `error` holds a warning or "". */
+bool replay_configure(struct replay *replay, const struct muster_step *step, struct error *error);
+
+/* Hears now and then how many jobs have been dealt with. */
+typedef void progress_fn(size_t done, size_t count);
+
+/* Fills in the jobs' starts and ends. `progress` may be NULL. */
+struct replay_result replay_run(struct replay *replay, struct trace *trace, progress_fn *progress);

@@ -1,0 +1,39 @@
+/* trace.h - a workload log in the Standard Workload Format of the Parallel Workloads Archive. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct trace_job {
+    int64_t number;
+    int64_t submit_s;
+    int64_t run_s; /* no more than it asked for */
+    int64_t requested_s;
+    int64_t ncpus;
+    int64_t user, group;
+    size_t line;
+
+    /* What a replay makes of it. -1 is never. */
+    int64_t start_s, end_s;
+};
+
+enum skip {
+    NO_SUBMIT_TIME,
+    NO_RUN_TIME,
+    NO_PROCESSORS,
+    TOO_MANY_PROCESSORS,
+    REFUSED, /* these two by a replay */
+    NEVER_STARTED,
+    SKIP_COUNT,
+};
+
+struct trace {
+    struct trace_job *jobs; /* by submit time, then by line; the caller frees it */
+    size_t count;
+    size_t skipped[SKIP_COUNT];
+};
+
+/* Skips the rows that a machine of `ncpus` cannot replay. Fails at one that is malformed. */
+bool trace_read(const char *path, int64_t ncpus, struct trace *trace, struct error *error);

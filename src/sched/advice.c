@@ -1,0 +1,182 @@
+/* advice.c - what change would start a waiting job sooner. Each is tried against the real room. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/job.h"
+#include "model/limit.h"
+#include "sched/explain.h"
+#include "wire/object.h"
+
+/* The earliest reservation ahead of the job that it would run into, or NULL. */
+static const struct reservation *first_in_the_way(const struct pass *pass, const struct job *job)
+{
+    const struct reservation *first = NULL;
+
+    for (size_t i = 0; i < pass->reserved.count && pass->reserved.all[i].job != job; i++) {
+        const struct reservation *other = &pass->reserved.all[i];
+
+        if (competes(job, other) && overlaps(pass, job, other) &&
+            (!first || other->start_ms < first->start_ms))
+            first = other;
+    }
+    return first;
+}
+
+/* Whether the job could start if it were to end by the reservation's time. */
+static bool gets_past_all_before(struct pass *pass, const struct job *job,
+                                 const struct reservation *reservation)
+{
+    JobRecord record = *job->record;
+    struct job shorter = *job;
+    struct ruling ruling;
+
+    record.walltime_s = reservation->start_ms == NEVER
+                            ? MAX_DURATION_S
+                            : (reservation->start_ms - pass->now_ms) / 1000;
+    shorter.record = &record;
+    judge(pass, &shorter, &ruling);
+    ruling_free(&ruling);
+    return ruling.verdict == STARTS;
+}
+
+bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct job *job,
+                             const struct job *obstructor, const char *before, const char *after)
+{
+    const struct reservation *first = first_in_the_way(pass, job);
+    const struct reservation *delayed = obstructor ? reservation_of(pass, obstructor->id) : NULL;
+
+    if (delayed && first && delayed->start_ms > first->start_ms &&
+        gets_past_all_before(pass, job, delayed))
+        first = delayed;
+    if (!first || first->start_ms - pass->now_ms < 1000)
+        return false;
+    if (first->start_ms == NEVER)
+        text_printf(to, "%sa walltime%s", before, after);
+    else
+        text_printf(to, "%sa walltime under %s%s", before,
+                    show_duration((first->start_ms - pass->now_ms) / 1000).text, after);
+    return true;
+}
+
+/* Lowers *amount, which is part of the ask's job, to the most with which that fits. If no amount
+ * will do, leaves it as it was. */
+static bool shrink_to_fit(const struct ask *ask, struct room *room, int64_t *amount, int64_t step)
+{
+    int64_t asked = *amount;
+    int64_t fits = 0;
+
+    for (int64_t most = (asked - 1) / step; fits < most;) {
+        int64_t middle = (fits + most + 1) / 2;
+
+        *amount = middle * step;
+        if (fit_exists(ask, room))
+            fits = middle;
+        else
+            most = middle - 1;
+    }
+    *amount = fits ? fits * step : asked;
+    return fits > 0;
+}
+
+/* `job` is the ask's, and may be changed. */
+static bool tell_smaller_request(struct text *to, const struct ask *ask, JobRecord *job,
+                                 struct room *room)
+{
+    bool was_particular =
+        job->arrangement != ARRANGEMENT__FREE || (job->exclusive && job->unit != UNIT__HOST);
+    Chunk *chunk = job->chunks[0];
+
+    if (job->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->count, 1))
+        text_printf(to, "%" PRId64 " %s%s", chunk->count,
+                    (const char *[]){"chunk", "core", "socket", "host"}[job->unit],
+                    plural(chunk->count));
+    else if (job->n_chunks == 1 && !job->unit && shrink_to_fit(ask, room, &chunk->ncpus, 1))
+        text_printf(to, "ncpus=%" PRId64 " to a chunk", chunk->ncpus);
+    else if (job->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->mem_bytes, MIB))
+        text_printf(to, "mem=%s to a chunk", show_size(chunk->mem_bytes).text);
+    if (to->size || !was_particular)
+        return to->size;
+    job->arrangement = ARRANGEMENT__FREE;
+    job->exclusive = job->unit == UNIT__HOST;
+    if (fit_exists(ask, room))
+        text_printf(to, "place=free");
+    return to->size;
+}
+
+static void advise_on_room(struct text *to, struct pass *pass, const struct job *job,
+                           struct room *room)
+{
+    JobRecord *copy = wire_copy(job->record);
+    struct ask ask = ask_of(pass->state, copy, job->queue);
+    bool overtakes = room == &pass->room && first_in_the_way(pass, job);
+    bool may_start = !overtakes || pass->state->server->backfill_depth > 0;
+    struct text change = {0};
+
+    if (may_start && tell_smaller_request(&change, &ask, copy, room) &&
+        (!overtakes || tell_walltime_that_fits(&change, pass, job, NULL, " and ", "")))
+        text_printf(to, "With %s it %s.", change.data,
+                    room == &pass->room ? "could start now"
+                                        : "would fit the nodes that are in service");
+    else if (room != &pass->room)
+        text_printf(to, "It can start once an operator brings nodes back; pbsnodes -l lists them.");
+    else if (reservation_of(pass, job->id) && !overtakes)
+        text_printf(to, "Nothing smaller would fit now either; it starts sooner only if running "
+                        "jobs end early.");
+    else
+        text_printf(to, "A higher priority would move it up, and a short walltime lets it into "
+                        "gaps that open.");
+    text_free(&change);
+    wire_free(copy);
+}
+
+static void advise_on_limit(struct text *to, const struct breach *breach)
+{
+    const Amount *limit = breach->limit->amount;
+    int64_t left = limit->number - breach->used;
+
+    if (*limit->name && left > 0)
+        text_printf(to, "With %s=%s in all it would be within the limit. Else it ", limit->name,
+                    show_typed(limit->type, left).text);
+    else
+        text_printf(to, "It ");
+    text_printf(to,
+                breach->asked > limit->number
+                    ? "starts only if an operator raises "
+                    : "starts when jobs that count against the limit end, or an operator raises ");
+    tell_limit_name(to, breach->limit);
+    text_printf(to, ".");
+}
+
+void tell_advice(struct text *to, struct explainer *explainer, const struct job *job,
+                 const struct wait *wait)
+{
+    struct pass *pass = &explainer->actual;
+    enum blocker blocker = wait->blocker;
+
+    if (blocker == NOTHING)
+        text_printf(to, "Nothing needs to change.");
+    else if (blocker == NEXT_CYCLE)
+        text_printf(to, "With the server's sched_trigger set to event, it would start now.");
+    else if (blocker == SCHEDULING_OFF)
+        text_printf(to, "It can start once an operator sets the server's scheduling to true.");
+    else if (blocker == STOPPED_QUEUE)
+        text_printf(to, "It can start once an operator starts that queue, or in another queue.");
+    else if (blocker == A_LIMIT)
+        advise_on_limit(to, &wait->breach);
+    else if (blocker == PROVISIONING)
+        text_printf(
+            to, "It starts when its nodes are up; a queue that has nodes already may be quicker.");
+    else if (!job->shape)
+        text_printf(to, "Deleted and submitted to a queue whose jobs are not preempted, it would "
+                        "run undisturbed.");
+    else if (blocker == MISSING_NODES || blocker == BUSY_NODES)
+        advise_on_room(to, pass, job, blocker == BUSY_NODES ? &pass->room : empty_room(pass));
+    else if (blocker == STRICT_ORDER)
+        text_printf(to, "A higher priority would move it up, and with a backfill_depth of 1 it "
+                        "could overtake.");
+    else if (blocker != A_RESERVATION || !tell_walltime_that_fits(to, pass, job, wait->obstructor,
+                                                                  "With ", " it could start now."))
+        text_printf(to, "In a queue of higher priority it would come before job %s.",
+                    job_name(pass->state, wait->obstructor->id).text);
+}

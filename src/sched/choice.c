@@ -1,0 +1,101 @@
+/* choice.c - the record of why a job got its nodes, kept with the job so that any head can tell. */
+#include "base/alloc.h"
+#include "model/merit.h"
+#include "model/misfit.h"
+#include "sched/pass.h"
+
+enum {
+    MAX_RUNNERS_UP = 3
+};
+
+struct contest {
+    const struct ask *ask;
+    const struct room *room;
+    size_t chunk;
+    struct merit winner;                     /* the least good of those that won */
+    struct merit losers[MAX_RUNNERS_UP + 1]; /* that had room, the best first */
+    size_t loser_count;
+    const struct node *unfit[MAX_RUNNERS_UP];
+    size_t unfit_count;
+};
+
+static void add_loser(struct contest *contest, struct merit merit)
+{
+    size_t i = contest->loser_count;
+
+    for (; i > 0 && by_merit(&merit, &contest->losers[i - 1]) < 0; i--)
+        contest->losers[i] = contest->losers[i - 1];
+    contest->losers[i] = merit;
+    contest->loser_count += contest->loser_count < MAX_RUNNERS_UP;
+}
+
+static void hold_contest(struct contest *contest, const struct fit *fit)
+{
+    const struct ask *ask = contest->ask;
+    const struct room *room = contest->room;
+    struct plainness plain = plainness_for(ask, room);
+    bool *won = NEW_ARRAY(bool, room->count);
+
+    EACH_PIECE (piece, fit) {
+        struct merit merit =
+            merit_of(ask, contest->chunk, piece->node, room_on(room, piece->node), plain);
+
+        won[piece->node->index] = true;
+        if (piece->chunk == contest->chunk &&
+            (!contest->winner.node || by_merit(&merit, &contest->winner) > 0))
+            contest->winner = merit;
+    }
+    for (size_t i = 0; i < room->count; i++) {
+        const struct node *node = room->nodes[i];
+
+        if (won[i] || node->queue != ask->partition)
+            continue;
+        if (parts_on(ask, contest->chunk, node, room_on(room, node), false) > 0)
+            add_loser(contest, merit_of(ask, contest->chunk, node, room_on(room, node), plain));
+        else if (contest->unfit_count < MAX_RUNNERS_UP)
+            contest->unfit[contest->unfit_count++] = node;
+    }
+    free(won);
+}
+
+static void tell_of_unfit(struct text *to, const struct pass *pass, const struct contest *contest,
+                          const struct node *node)
+{
+    struct obstacle obstacle =
+        node_obstacle(contest->ask, contest->chunk, node, room_on(&pass->room, node));
+
+    if (obstacle.hindrance)
+        tell_obstacle(to, node, obstacle);
+    else
+        text_printf(to, "was kept for a job that is ahead of it");
+}
+
+Choice *describe_choice(const struct pass *pass, const struct ask *ask, const struct room *room,
+                        const struct start *start)
+{
+    struct contest contest = {ask, room, start->fit.pieces[0].chunk};
+    Choice *choice = WIRE_NEW(choice);
+
+    wire_set(&choice->node_order, POLICY_TEXT(pass->state, start->job->queue, node_order));
+    choice->backfilled_past = start->backfilled_past;
+    for (size_t i = 0; i < start->victim_count; i++)
+        APPEND(choice->victims, choice->n_victims, start->victims[i]->id);
+    if (room->count > 1)
+        hold_contest(&contest, &start->fit);
+    for (size_t i = 0; i < contest.loser_count + contest.unfit_count && i < MAX_RUNNERS_UP; i++) {
+        bool had_room = i < contest.loser_count;
+        const struct node *node =
+            had_room ? contest.losers[i].node : contest.unfit[i - contest.loser_count];
+        struct text why = {0};
+
+        text_printf(&why, "%s ", node->name);
+        if (!had_room)
+            tell_of_unfit(&why, pass, &contest, node);
+        else if (by_merit(&contest.losers[i], &contest.winner) < 0)
+            text_printf(&why, "had room for one chunk, but not in a way that suited the others");
+        else
+            tell_why_it_lost(&why, ask, &contest.losers[i], &contest.winner);
+        APPEND(choice->runners_up, choice->n_runners_up, text_take(&why));
+    }
+    return choice;
+}

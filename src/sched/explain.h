@@ -1,0 +1,52 @@
+/* explain.h - why a job waits, found by asking what the scheduler asks. */
+#pragma once
+
+#include "sched/pass.h"
+
+struct explainer {
+    const struct state *state;
+    int64_t now_ms;
+    struct pass actual;  /* as the scheduler makes it; each is begun when first needed */
+    struct pass outlook; /* the same with a reservation for every job, for the estimates */
+    struct text reason;
+};
+
+/* The one thing that keeps a job waiting. */
+enum blocker {
+    NOTHING, /* it is about to start */
+    NEXT_CYCLE,
+    SCHEDULING_OFF,
+    STOPPED_QUEUE,
+    A_LIMIT,
+    PROVISIONING,
+    MISSING_NODES, /* those in service could not hold it even when empty */
+    BUSY_NODES,
+    A_SUSPENDED_JOB,
+    A_RESERVATION,
+    STRICT_ORDER,
+};
+
+struct wait {
+    enum blocker blocker;
+    const struct job *obstructor; /* for the last three */
+    struct breach breach;         /* for A_LIMIT */
+    int64_t start_ms;             /* as in a struct outlook */
+};
+
+struct pass *actual_pass(struct explainer *explainer);
+
+/* For a job that is queued or suspended. */
+struct wait diagnose(struct explainer *explainer, const struct job *job);
+void tell_wait(struct text *to, struct explainer *explainer, const struct job *job,
+               const struct wait *wait);
+
+/* advice.c */
+
+/* Adds "a walltime under 00:09:41" between the two, if that would keep the job out of the way of
+ * the reservations ahead of it. `obstructor` holds the one that it would delay, or is NULL. */
+bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct job *job,
+                             const struct job *obstructor, const char *before, const char *after);
+
+/* Adds a sentence on what change would start the job sooner. */
+void tell_advice(struct text *to, struct explainer *explainer, const struct job *job,
+                 const struct wait *wait);

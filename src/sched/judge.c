@@ -1,0 +1,230 @@
+/* judge.c - whether one job can start now, and if so where. */
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/bounds.h"
+#include "model/yield.h"
+#include "sched/pass.h"
+
+void start_free(struct start *start)
+{
+    fit_free(&start->fit);
+    wire_free(start->choice);
+    free(start->victims);
+}
+
+void ruling_free(struct ruling *ruling)
+{
+    start_free(&ruling->start);
+    reservations_free(&ruling->moved);
+}
+
+int64_t cost_of_fitting(const struct pass *pass, const JobRecord *job)
+{
+    return WORK_PER_STEP + (int64_t)(pass->room.count * job->n_chunks) +
+           (job->n_chunks > 1 ? SEARCH_STEPS : 0);
+}
+
+bool would_yield(struct pass *pass, const struct job *job)
+{
+    return queue_yields(job->queue) || !ledger_allows(&pass->ledger, LIMIT__RULE__RUN_SOFT, job,
+                                                      job->fit.count ? &job->fit : NULL, NULL);
+}
+
+struct room *empty_room(struct pass *pass)
+{
+    if (!pass->empty.cells)
+        pass->empty = room_when_empty(pass->state, pass->room.nodes, pass->room.count);
+    return &pass->empty;
+}
+
+static bool fits(struct pass *pass, const struct ask *ask, struct room *room)
+{
+    pass->work += cost_of_fitting(pass, ask->job);
+    return fit_exists(ask, room);
+}
+
+bool could_ever_start(struct pass *pass, const struct job *job)
+{
+    struct ask ask = ask_of(pass->state, job->record, job->queue);
+
+    return fits(pass, &ask, empty_room(pass));
+}
+
+/* Places the job in `room` within its limits, and without delaying a reservation. */
+static enum verdict place_in(struct pass *pass, struct ask ask, struct room *room,
+                             bool is_in_the_way, struct ruling *ruling)
+{
+    struct start *start = &ruling->start;
+
+    for (;;) {
+        pass->work += cost_of_fitting(pass, ask.job);
+        if (!fit_job(&start->fit, &ask, room))
+            return WOULD_DELAY;
+        if (ledger_allows(&pass->ledger, LIMIT__RULE__RUN, start->job, &start->fit,
+                          &ruling->breach))
+            break;
+        if (!ruling->breach.on_node || ask.familiar)
+            return OVER_LIMIT;
+        ask.familiar = ruling->breach.on_node;
+    }
+
+    const struct reservation *delayed =
+        is_in_the_way ? first_delayed(pass, start, &ruling->moved) : NULL;
+
+    if (delayed) {
+        ruling->obstructor = delayed->job;
+        return WOULD_DELAY;
+    }
+    if (pass->decides)
+        start->choice = describe_choice(pass, &ask, room, start);
+    return STARTS;
+}
+
+/* The job is known to fit into `room`. A reservation is a promise of a time, not of particular
+ * nodes: if those that it leaves will not do, the job may take others and have it move. */
+static enum verdict place(struct pass *pass, const struct ask *ask, struct room *room,
+                          struct ruling *ruling)
+{
+    const struct job *job = ruling->start.job;
+    int64_t ncpus = ask->units ? ask->units : job->shape->ncpus;
+    struct room spare = {0};
+    bool may_move = true;
+
+    for (size_t i = 0; i < pass->reserved.count; i++) {
+        const struct reservation *reservation = &pass->reserved.all[i];
+        bool gives_way =
+            (reservation->preempts && queue_yields(job->queue)) || ruling->start.victim_count;
+
+        if (!ruling->start.backfilled_past &&
+            queue_partition(reservation->job->queue) == ask->partition)
+            ruling->start.backfilled_past = reservation->job->id;
+        if (!competes(job, reservation) || !overlaps(pass, job, reservation))
+            continue;
+        if (!ruling->obstructor || (ncpus > reservation->spare_cpus && !gives_way))
+            ruling->obstructor = reservation->job;
+        if (ncpus > reservation->spare_cpus && !gives_way) {
+            room_free(&spare);
+            return WOULD_DELAY;
+        }
+        if (!spare.cells)
+            spare = room_copy(room);
+        room_confine(&spare, &reservation->left);
+        may_move &= reservation->is_sure || gives_way;
+        pass->work += (int64_t)room->count;
+    }
+    if (!spare.cells)
+        return place_in(pass, *ask, room, false, ruling);
+
+    enum verdict verdict = place_in(pass, *ask, &spare, true, ruling);
+
+    room_free(&spare);
+    return verdict == STARTS || !may_move ? verdict : place_in(pass, *ask, room, true, ruling);
+}
+
+/* For a job that takes a range, and can have its least: finds the most that it can have. */
+static void grow(struct pass *pass, struct ask ask, struct room *room, struct ruling *ruling)
+{
+    const struct job *job = ruling->start.job;
+    int64_t can = ask.job->chunks[0]->count;
+    int64_t most = MIN(ask.job->max_units, pass->free_cpus);
+
+    for (ask.units = most; can < most; ask.units = (can + most + 1) / 2) {
+        struct ruling larger = {.start = {job}};
+
+        if (fits(pass, &ask, room) && place(pass, &ask, room, &larger) == STARTS &&
+            check_bounds(pass->state, ask.job, job->queue, &larger.start.fit).status ==
+                STATUS__OK) {
+            ruling_free(ruling);
+            *ruling = larger;
+            can = ask.units;
+        } else {
+            ruling_free(&larger);
+            most = ask.units - 1;
+        }
+    }
+}
+
+/* The pass's room less the CPUs of the suspended jobs that come before this one, or no room at all
+ * if there are none. */
+static struct room unclaimed_room(struct pass *pass, const struct job *job,
+                                  const struct job **claimant)
+{
+    bool yields = pass->claim_count > 0 && would_yield(pass, job);
+    struct room room = {0};
+
+    for (size_t i = 0; i < pass->claim_count && claim_outranks(&pass->claims[i], job, yields);
+         i++) {
+        const struct job *suspended = pass->claims[i].job;
+
+        if (!room.cells)
+            room = room_copy(&pass->room);
+        if (!*claimant && claim_has_free_cpus(&pass->claims[i], &pass->room))
+            *claimant = suspended;
+        room_adjust(&room, suspended->record, &suspended->fit, HOLDS_CPUS, -1);
+        pass->work += (int64_t)suspended->fit.count;
+    }
+    return room;
+}
+
+static enum verdict preempt_for(struct pass *pass, const struct ask *ask, const struct room *room,
+                                struct ruling *ruling)
+{
+    const struct job *job = ruling->start.job;
+
+    find_yielders(pass);
+    if (pass->yielder_count == 0 || job->shape->ncpus > pass->free_cpus + pass->yielding_cpus ||
+        !ledger_allows(&pass->ledger, LIMIT__RULE__RUN_SOFT, job, NULL, NULL))
+        return NO_ROOM;
+
+    struct room cleared = room_copy(room);
+    bool starts =
+        choose_victims(pass, ask, &cleared, &ruling->start) &&
+        place(pass, ask, &cleared, ruling) == STARTS &&
+        ledger_allows(&pass->ledger, LIMIT__RULE__RUN_SOFT, job, &ruling->start.fit, NULL);
+
+    room_free(&cleared);
+    return starts ? STARTS : NO_ROOM;
+}
+
+static enum verdict find_room(struct pass *pass, const struct job *job, struct ruling *ruling)
+{
+    bool may_fit = job->shape->ncpus <= pass->free_cpus;
+
+    if (!may_fit && pass->knows_yielders && pass->yielder_count == 0)
+        return NO_ROOM;
+
+    struct ask ask = ask_of(pass->state, job->record, job->queue);
+    const struct job *claimant = NULL;
+    struct room unclaimed = unclaimed_room(pass, job, &claimant);
+    struct room *room = unclaimed.cells ? &unclaimed : &pass->room;
+    enum verdict verdict;
+
+    if (may_fit && fits(pass, &ask, room)) {
+        verdict = place(pass, &ask, room, ruling);
+        if (verdict == STARTS && job->record->unit)
+            grow(pass, ask, room, ruling);
+    } else {
+        verdict = preempt_for(pass, &ask, room, ruling);
+        if (verdict == NO_ROOM && may_fit && claimant && fits(pass, &ask, &pass->room)) {
+            verdict = CLAIMED;
+            ruling->obstructor = claimant;
+        }
+    }
+    room_free(&unclaimed);
+    return verdict;
+}
+
+void judge(struct pass *pass, const struct job *job, struct ruling *ruling)
+{
+    enum verdict verdict;
+
+    *ruling = (struct ruling){.start = {job}};
+    if (stopped_queue_of(pass->state, job))
+        verdict = QUEUE_STOPPED;
+    else if (!ledger_allows(&pass->ledger, LIMIT__RULE__RUN, job, NULL, &ruling->breach))
+        verdict = OVER_LIMIT;
+    else
+        verdict = find_room(pass, job, ruling);
+    ruling->verdict = verdict;
+}

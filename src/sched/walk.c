@@ -1,0 +1,258 @@
+#include "sched/walk.h"
+
+#include "base/alloc.h"
+#include "model/line.h"
+#include "model/usage.h"
+
+/* A running job counts as if it had run this much longer, so that jobs which start together are
+ * shared out too. */
+#define LOOK_AHEAD_MS (INT64_C(60) * 1000)
+
+struct mark {
+    uint64_t lane; /* its serial, or 0 in a walk by length */
+    struct rank rank;
+};
+
+struct started {
+    const char *party;
+    int64_t ncpus;
+    struct tree_link link;
+};
+
+struct turn {
+    struct rank rank;
+    int64_t queue_priority;
+    double group, user;      /* their standings; the lower, the sooner */
+    const struct lane *lane; /* NULL in a walk by length */
+    const struct job *job;
+    bool leads; /* it is its shape's first, so the lane's next shape comes up after it */
+    struct tree_link link;
+};
+
+struct standings standings_new(const struct state *state, int64_t now_ms)
+{
+    return (struct standings){state, now_ms, TREE(struct started, link, by_text)};
+}
+
+static void add_started(struct standings *standings, const struct usage *usage, int64_t ncpus)
+{
+    struct started *started = tree_find(&standings->started, usage);
+
+    if (!started) {
+        started = NEW(struct started);
+        started->party = usage->party;
+        tree_insert(&standings->started, started);
+    }
+    started->ncpus += ncpus;
+}
+
+void standings_add(struct standings *standings, const struct job *job, int64_t ncpus)
+{
+    const struct lane *lane = job->shape->lane;
+
+    if (lane->user) {
+        add_started(standings, lane->group, ncpus);
+        add_started(standings, lane->user, ncpus);
+    }
+}
+
+void standings_free(struct standings *standings)
+{
+    while (tree_count(&standings->started) > 0)
+        free(tree_pop(&standings->started));
+}
+
+static double standing(const struct standings *standings, const struct usage *usage)
+{
+    const struct started *started = tree_find(&standings->started, usage);
+    int64_t ncpus = usage->cpus + (started ? started->ncpus : 0);
+
+    return (double)(usage_core_ms(standings->state, usage, standings->now_ms) +
+                    ncpus * LOOK_AHEAD_MS) /
+           (double)usage->shares;
+}
+
+static bool is_fair(const struct turn *turn)
+{
+    return turn->lane && turn->lane->user;
+}
+
+static struct turn turn_in(const struct standings *standings, const struct lane *lane)
+{
+    struct turn turn = {.lane = lane, .queue_priority = lane ? lane->queue->record->priority : 0};
+
+    if (is_fair(&turn)) {
+        turn.group = standing(standings, lane->group);
+        turn.user = standing(standings, lane->user);
+    }
+    return turn;
+}
+
+/* Standings count only between two lanes that both go by fair shares. */
+static int compare_lanes(const struct turn *a, const struct turn *b)
+{
+    if (a->queue_priority != b->queue_priority)
+        return COMPARE(b->queue_priority, a->queue_priority);
+    if (!is_fair(a) || !is_fair(b))
+        return 0;
+    return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->user, b->user);
+}
+
+static int by_turn(const void *a, const void *b)
+{
+    int order = compare_lanes(a, b);
+
+    return order ? order : by_rank(a, b);
+}
+
+size_t count_ahead(const struct standings *standings, const struct job *job)
+{
+    struct turn own = turn_in(standings, job->shape->lane);
+    size_t count = 0;
+
+    TREE_EACH (const struct lane, lane, &standings->state->lanes) {
+        struct turn other = turn_in(standings, lane);
+        int order = compare_lanes(&other, &own);
+
+        if (order <= 0)
+            count += order ? tree_count(&lane->jobs) : tree_count_before(&lane->jobs, job);
+    }
+    return count;
+}
+
+static void add_turn(struct walk *walk, const struct lane *lane, const struct job *job, bool leads)
+{
+    struct turn *turn = NEW(struct turn);
+
+    *turn = turn_in(walk->standings, lane);
+    turn->rank = lane ? job->rank : rank_by_length(job);
+    turn->job = job;
+    turn->leads = leads;
+    tree_insert(is_fair(turn) ? &walk->fair : &walk->plain, turn);
+}
+
+static const struct tree *places_of(const struct walk *walk, const struct lane *lane)
+{
+    return lane ? &lane->places : &walk->standings->state->shortest;
+}
+
+static void add_place(struct walk *walk, const struct lane *lane, const struct place *place)
+{
+    if (place)
+        add_turn(walk, lane, place->shape->first, true);
+}
+
+static void begin_lane(struct walk *walk, const struct lane *lane, const struct bookmark *from)
+{
+    const struct mark *mark = from && from->mark_count
+                                  ? bsearch(&(uint64_t){lane ? lane->serial : 0}, from->marks,
+                                            from->mark_count, sizeof *mark, by_number)
+                                  : NULL;
+
+    if (!from)
+        add_place(walk, lane, tree_first(places_of(walk, lane)));
+    else if (mark)
+        add_place(walk, lane, tree_at_least(places_of(walk, lane), &mark->rank));
+}
+
+void walk_begin(struct walk *walk, const struct standings *standings, bool by_length,
+                const struct bookmark *from)
+{
+    *walk = (struct walk){standings, TREE(struct turn, link, by_turn),
+                          TREE(struct turn, link, by_turn)};
+    if (by_length)
+        begin_lane(walk, NULL, from);
+    else
+        TREE_EACH (const struct lane, lane, &standings->state->lanes)
+            begin_lane(walk, lane, from);
+}
+
+static void finish_turn(struct walk *walk)
+{
+    const struct turn *turn = walk->turn;
+
+    if (turn && turn->leads)
+        add_place(walk, turn->lane, tree_after(places_of(walk, turn->lane), &turn->rank));
+    free(walk->turn);
+    walk->turn = NULL;
+}
+
+/* Standings only rise in a pass, so it is enough to bring the first turn up to date. */
+static const struct turn *first_fair(struct walk *walk)
+{
+    for (struct turn *turn; (turn = tree_first(&walk->fair));) {
+        struct turn now = turn_in(walk->standings, turn->lane);
+
+        if (compare_lanes(turn, &now) == 0)
+            return turn;
+        tree_pop(&walk->fair);
+        turn->group = now.group;
+        turn->user = now.user;
+        tree_insert(&walk->fair, turn);
+    }
+    return NULL;
+}
+
+const struct job *walk_next(struct walk *walk)
+{
+    finish_turn(walk);
+
+    const struct turn *plain = tree_first(&walk->plain);
+    const struct turn *fair = first_fair(walk);
+
+    walk->turn =
+        tree_pop(!plain || (fair && by_turn(fair, plain) < 0) ? &walk->fair : &walk->plain);
+    return walk->turn ? walk->turn->job : NULL;
+}
+
+void walk_follow(struct walk *walk)
+{
+    const struct job *job = walk->turn->job;
+    const struct job *next = tree_after(&job->shape->jobs, job);
+
+    if (next)
+        add_turn(walk, walk->turn->lane, next, false);
+}
+
+void walk_skip_lane(struct walk *walk)
+{
+    if (walk->turn->lane)
+        walk->turn->leads = false;
+}
+
+static struct turn *pop_any(struct walk *walk)
+{
+    return tree_pop(tree_count(&walk->plain) ? &walk->plain : &walk->fair);
+}
+
+void walk_end(struct walk *walk)
+{
+    free(walk->turn);
+    for (struct turn *turn; (turn = pop_any(walk));)
+        free(turn);
+}
+
+static int by_lane_then_rank(const void *left, const void *right)
+{
+    const struct mark *a = left;
+    const struct mark *b = right;
+
+    return a->lane != b->lane ? COMPARE(a->lane, b->lane) : by_rank(&a->rank, &b->rank);
+}
+
+void walk_mark(struct walk *walk, struct bookmark *bookmark)
+{
+    struct mark *marks = NULL;
+    size_t count = 0;
+
+    finish_turn(walk);
+    for (struct turn *turn; (turn = pop_any(walk)); free(turn))
+        APPEND(marks, count, ((struct mark){turn->lane ? turn->lane->serial : 0, turn->rank}));
+    if (count)
+        qsort(marks, count, sizeof *marks, by_lane_then_rank);
+    bookmark->marks = marks;
+    bookmark->mark_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || marks[i].lane != marks[bookmark->mark_count - 1].lane)
+            marks[bookmark->mark_count++] = marks[i];
+}

@@ -1,0 +1,42 @@
+/* walk.h - the line: the lanes merged by queue priority, then fair shares, then rank. */
+#pragma once
+
+#include "sched/sched.h"
+
+/* Who has used how much of their shares, counting the jobs that a pass has started. */
+struct standings {
+    const struct state *state;
+    int64_t now_ms;
+    struct tree started;
+};
+
+struct standings standings_new(const struct state *state, int64_t now_ms);
+void standings_add(struct standings *standings, const struct job *job, int64_t ncpus);
+void standings_free(struct standings *standings);
+
+/* How many queued jobs are ahead of this one. */
+size_t count_ahead(const struct standings *standings, const struct job *job);
+
+/* A walk yields the first job of each shape. What stops one of its jobs stops them all, so the next
+ * comes only if it is asked for. */
+struct walk {
+    const struct standings *standings;
+    struct tree plain, fair; /* of turns */
+    struct turn *turn;       /* the last one yielded */
+};
+
+/* `by_length` is shortest walltime first, in place of the line. With a bookmark, it starts there.
+ */
+void walk_begin(struct walk *walk, const struct standings *standings, bool by_length,
+                const struct bookmark *from);
+void walk_end(struct walk *walk);
+
+/* NULL at the end. */
+const struct job *walk_next(struct walk *walk);
+
+/* These are about the job last yielded. */
+void walk_follow(struct walk *walk);
+void walk_skip_lane(struct walk *walk);
+
+/* Notes where the walk would go on, and empties it. */
+void walk_mark(struct walk *walk, struct bookmark *bookmark);

@@ -1,0 +1,234 @@
+/* why.c - all that there is to say of one job, as values for programs and sentences for people. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "model/job.h"
+#include "model/misfit.h"
+#include "sched/explain.h"
+#include "wire/object.h"
+
+enum {
+    MAX_NAMED = 16 /* nodes or jobs in one sentence */
+};
+
+struct story {
+    const struct state *state;
+    Object *object;
+    Value *sentences;
+    struct job_name name;
+};
+
+static Value *add_list(Object *object, const char *name)
+{
+    Value *list = object_add_text(object, name, "");
+
+    list->type = TYPE__LIST;
+    return list;
+}
+
+__attribute__((format(printf, 2, 3))) static void say(const struct story *story, const char *format,
+                                                      ...)
+{
+    va_list arguments;
+    char *sentence;
+
+    va_start(arguments, format);
+    int length = vasprintf(&sentence, format, arguments);
+    va_end(arguments);
+    APPEND(story->sentences->items, story->sentences->n_items, must(length < 0 ? NULL : sentence));
+}
+
+/* "a, b and c". The caller frees it. */
+static char *enumerate(const Value *list)
+{
+    size_t named = list->n_items > MAX_NAMED ? MAX_NAMED : list->n_items;
+    struct text text = {0};
+
+    for (size_t i = 0; i < named; i++)
+        text_printf(&text, "%s%s",
+                    i == 0                   ? ""
+                    : i + 1 == list->n_items ? " and "
+                                             : ", ",
+                    list->items[i]);
+    if (named < list->n_items)
+        text_printf(&text, " and %zu more", list->n_items - named);
+    return text_take(&text);
+}
+
+static void tell_place(const struct story *story, struct explainer *explainer,
+                       const struct job *job)
+{
+    const struct state *state = story->state;
+    struct standings standings = standings_new(state, explainer->now_ms);
+    int64_t place = 1 + (int64_t)count_ahead(&standings, job);
+    int64_t waiting = state->job_counts[JOB_STATE__QUEUED];
+    const char *order = POLICY_TEXT(state, job->queue, job_order);
+
+    object_add_number(story->object, "position", TYPE__INTEGER, place);
+    object_add_number(story->object, "waiting", TYPE__INTEGER, waiting);
+    object_add_text(story->object, "job_order", order);
+    say(story,
+        "Job %s waits in queue %s. It is number %" PRId64 " of %" PRId64
+        " in line, by queue priority and then job_order %s.",
+        story->name.text, job->queue->name, place, waiting, order);
+    if (state->server->scheduling && would_yield(actual_pass(explainer), job))
+        say(story, "It could be preempted, so jobs that could not have their turn first.");
+}
+
+static void tell_blocker(const struct story *story, struct explainer *explainer,
+                         const struct job *job)
+{
+    static const char *const names[] = {
+        [NOTHING] = "none",
+        [NEXT_CYCLE] = "cycle",
+        [SCHEDULING_OFF] = "scheduling_off",
+        [STOPPED_QUEUE] = "queue_stopped",
+        [A_LIMIT] = "limit",
+        [PROVISIONING] = "provisioning",
+        [MISSING_NODES] = "nodes_out_of_service",
+        [BUSY_NODES] = "resources",
+        [A_SUSPENDED_JOB] = "suspended_job",
+        [A_RESERVATION] = "reservation",
+        [STRICT_ORDER] = "strict_order",
+    };
+    struct wait wait = diagnose(explainer, job);
+    struct text text = {0};
+
+    object_add_text(story->object, "blocker", names[wait.blocker]);
+    if (wait.blocker >= A_SUSPENDED_JOB)
+        object_add_text(story->object, "blocked_by",
+                        job_name(story->state, wait.obstructor->id).text);
+    tell_wait(&text, explainer, job, &wait);
+    say(story, "%s.", object_add_text(story->object, "reason", text.data)->text);
+    if (job->shape && (wait.blocker == BUSY_NODES || wait.blocker == MISSING_NODES)) {
+        struct ask ask = ask_of(story->state, job->record, job->queue);
+
+        text_clear(&text);
+        tell_census(&text, &ask, &actual_pass(explainer)->room);
+        say(story, "Right now, %s.", object_add_text(story->object, "census", text.data)->text);
+    }
+    if (wait.start_ms != NEVER)
+        say(story, "Its estimated start is %s, in %s.",
+            object_add_number(story->object, "estimated_start", TYPE__TIME, wait.start_ms)->text,
+            show_duration((wait.start_ms - explainer->now_ms) / 1000).text);
+    else if (job->shape)
+        say(story, "There is no estimate of its start%s.",
+            wait.blocker >= BUSY_NODES
+                ? ": it depends on jobs that have no walltime, or is too far back"
+                : "");
+    text_clear(&text);
+    tell_advice(&text, explainer, job, &wait);
+    say(story, "%s", object_add_text(story->object, "advice", text.data)->text);
+    text_free(&text);
+}
+
+static const char *meaning_of(const char *node_order)
+{
+    static const char *const meanings[][2] = {
+        {"pack", "the tightest fit"}, {"spread", "the least loaded"}, {"largest", "the largest"}};
+
+    ARRAY_EACH (meaning, meanings)
+        if (same((*meaning)[0], node_order))
+            return (*meaning)[1];
+    return "the first by name";
+}
+
+static void tell_nodes(const struct story *story, const JobRecord *job)
+{
+    const Choice *choice = job->choice;
+    Value *nodes = add_list(story->object, "nodes");
+    Value *runners_up = add_list(story->object, "runners_up");
+
+    for (size_t i = 0; i < job->n_shares; i++) {
+        size_t same_node = job->n_chunks > 1 ? 0 : i;
+
+        while (!same(job->shares[same_node]->node, job->shares[i]->node))
+            same_node++;
+        if (same_node == i)
+            value_add_item(nodes, job->shares[i]->node);
+    }
+
+    char *names = enumerate(nodes);
+
+    object_add_text(story->object, "node_order", choice->node_order);
+    object_add_number(story->object, "started", TYPE__TIME, job->started_ms);
+    say(story, "Job %s started at %s on %s, chosen by node_order %s: %s.", story->name.text,
+        show_utc(job->started_ms).text, names, choice->node_order, meaning_of(choice->node_order));
+    for (size_t i = 0; i < choice->n_runners_up; i++) {
+        value_add_item(runners_up, choice->runners_up[i]);
+        say(story, "Node %s.", choice->runners_up[i]);
+    }
+    if (choice->n_runners_up == 0)
+        say(story, "Its queue had no other node.");
+    free(names);
+}
+
+static void tell_overtaking(const struct story *story, const Choice *choice)
+{
+    Value *victims = add_list(story->object, "preempted");
+
+    object_add_number(story->object, "backfilled", TYPE__BOOLEAN, choice->backfilled_past != 0);
+    if (choice->backfilled_past)
+        say(story, "It was backfilled ahead of job %s, whose reservation it could not delay.",
+            object_add_text(story->object, "backfilled_past",
+                            job_name(story->state, choice->backfilled_past).text)
+                ->text);
+    else
+        say(story, "It started in its turn, without backfill.");
+    for (size_t i = 0; i < choice->n_victims; i++)
+        value_add_item(victims, job_name(story->state, choice->victims[i]).text);
+    if (choice->n_victims) {
+        char *names = enumerate(victims);
+
+        say(story, "It preempted %s.", names);
+        free(names);
+    }
+}
+
+static void tell_end(const struct story *story, const JobRecord *job)
+{
+    if (!job->ending)
+        say(story, "Job %s ended while it waited.", story->name.text);
+    else
+        say(story, "It ended at %s with exit status %" PRId64 "%s%s.", show_utc(job->ended_ms).text,
+            job->ending->exit_status, *job->ending->reason ? ": " : "", job->ending->reason);
+}
+
+void explain_job(struct explainer *explainer, const JobRecord *job, Object *object)
+{
+    static const char *const states[] = {
+        [JOB_STATE__QUEUED] = "queued",       [JOB_STATE__HELD] = "held",
+        [JOB_STATE__RUNNING] = "running",     [JOB_STATE__EXITING] = "exiting",
+        [JOB_STATE__SUSPENDED] = "suspended", [JOB_STATE__FINISHED] = "finished",
+    };
+    const struct state *state = explainer->state;
+    const struct job *live = state_job(state, job->id);
+
+    object_add_text(object, "state", states[job->state]);
+    object_add_text(object, "queue", job->queue);
+
+    struct story story = {state, object, add_list(object, "sentences"), job_name(state, job->id)};
+
+    if (job->choice) {
+        tell_nodes(&story, job);
+        tell_overtaking(&story, job->choice);
+    }
+    if (job->state == JOB_STATE__QUEUED)
+        tell_place(&story, explainer, live);
+    if (job->state == JOB_STATE__SUSPENDED)
+        say(&story, "It has been suspended since %s, to make room for job %s.",
+            show_utc(job->moved_ms).text, job_name(state, job->yielded_to).text);
+    if (job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED)
+        tell_blocker(&story, explainer, live);
+    if (job->state == JOB_STATE__HELD) {
+        object_add_text(object, "blocker", "hold");
+        say(&story, "Job %s is held, and so is not in line. It joins the line when it is released.",
+            story.name.text);
+    }
+    if (job->state == JOB_STATE__FINISHED)
+        tell_end(&story, job);
+    if (*job->note)
+        say(&story, "Note: %s.", job->note);
+}
