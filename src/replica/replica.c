@@ -201,6 +201,10 @@ void replica_set_policy(struct replica *replica, const struct replica_policy *po
 {
     if (policy->election_timeout_ms != replica->policy.election_timeout_ms)
         raft_set_election_timeout(&replica->raft, (unsigned)policy->election_timeout_ms);
+
+    /* If a checkpoint is made while libraft waits for a follower to install a snapshot, it ignores
+     * that follower until this has passed. A stream that is still under way just carries on. */
+    raft_set_install_snapshot_timeout(&replica->raft, (unsigned)policy->election_timeout_ms);
     replica->policy =
         (struct replica_policy){policy->election_timeout_ms, policy->checkpoint_entries};
     text_clear(&replica->listed);
