@@ -90,13 +90,27 @@ def no_stale_qstat(history: History) -> Iterator[str]:
 
 
 def no_oversubscription(history: History) -> Iterator[str]:
-    changes = [(run.start, run.cpus, run.node) for run in history.runs if run.end]
-    changes += [(run.end, -run.cpus, run.node) for run in history.runs if run.end]
+    """A job of the idle queue cannot tell when it was suspended, so it does not count."""
+    runs = [run for run in history.runs if run.end and run.queue != "idle"]
+    changes = [(run.start, run.cpus, run.node) for run in runs]
+    changes += [(run.end, -run.cpus, run.node) for run in runs]
     used: Counter[str] = Counter()
     for moment, cpus, node in sorted(changes):
         used[node] += cpus
         if used[node] > history.node_cpus:
             yield f"{node} had {used[node]} CPUs in use at {moment:.3f}"
+
+
+def limits_hold(history: History) -> Iterator[str]:
+    runs = sorted((run.start, run.end, run.job) for run in history.runs if run.queue == "single")
+    for (_, end, job), (start, _, other) in zip(runs, runs[1:]):
+        if start < end:
+            yield f"{job} and {other} ran together in a queue whose max_run is 1"
+
+
+def each_job_is_charged_once(history: History) -> Iterator[str]:
+    if history.charged_jobs != len(history.final_jobs):
+        yield f"{len(history.final_jobs)} jobs ran, and {history.charged_jobs} were charged"
 
 
 def heads_agree(history: History) -> Iterator[str]:
@@ -119,8 +133,8 @@ def no_daemon_aborts(history: History) -> Iterator[str]:
 
 
 CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, register_is_linearizable,
-            no_stale_qstat, no_oversubscription, heads_agree, availability_returns,
-            no_daemon_aborts]
+            no_stale_qstat, no_oversubscription, limits_hold, each_job_is_charged_once,
+            heads_agree, availability_returns, no_daemon_aborts]
 
 
 def check(history: History) -> dict[str, list[str]]:

@@ -16,10 +16,11 @@ UNKNOWN_JOB, NO_ANSWER = 153, 186
 
 # node_fail_requeue serves as the register. With this added, no node is ever given up.
 OFFSET = 10**6
+QUEUES = ["workq"] * 4 + ["single", "idle"]
 
 # The job is its own witness. Its node is in its node file.
-JOB = ('note() { echo "$1 $PBS_JOBID $PBS_JOBNAME $(cat $PBS_NODEFILE) $NCPUS $(date +%s.%N)" '
-       '>> "$PBS_O_WORKDIR/runs"; }; note start; sleep "$0"; note end')
+JOB = ('note() { echo "$1 $PBS_JOBID $PBS_JOBNAME $(cat $PBS_NODEFILE) $NCPUS $PBS_QUEUE '
+       '$(date +%s.%N)" >> "$PBS_O_WORKDIR/runs"; }; note start; sleep "$0"; note end')
 
 
 class Clients:
@@ -39,7 +40,8 @@ class Clients:
     def submit(self, host: Host, chance: random.Random) -> None:
         op = self.recorder.invoke("submit", f"j{next(self.numbers)}")
         result = host.attempt(
-            "qsub", "-N", op.argument, "-o", "/dev/null", "-e", "/dev/null", "-l",
+            "qsub", "-q", chance.choice(QUEUES), "-N", op.argument,
+            "-o", "/dev/null", "-e", "/dev/null", "-l",
             f"ncpus={chance.randint(1, NODE_CPUS)},mem=1mb", "--", "sh", "-c", JOB,
             chance.choice([0, 0, 0.05, 0.2]), MUSTER_TIMEOUT=TIMEOUT_S)
         self.recorder.complete(op, outcome_of(result.returncode), result.stdout.strip())
@@ -91,9 +93,9 @@ def outcome_of(status: int) -> str:
 
 def read_runs(notes: str, history: History) -> None:
     latest = {}
-    for event, job, name, node, cpus, moment in map(str.split, notes.splitlines()):
+    for event, job, name, node, cpus, queue, moment in map(str.split, notes.splitlines()):
         if event == "start":
-            latest[job, name] = Run(job, name, node, int(cpus), float(moment))
+            latest[job, name] = Run(job, name, node, int(cpus), float(moment), queue=queue)
             history.runs.append(latest[job, name])
         else:
             latest[job, name].end = float(moment)

@@ -40,6 +40,7 @@ class Run:
     cpus: int
     start: float
     end: float = 0
+    queue: str = "workq"
 
 
 @dataclass
@@ -49,6 +50,7 @@ class History:
     faults: list[Fault] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     final_jobs: dict[str, str] = field(default_factory=dict)  # id: name
+    charged_jobs: int = 0
     states: list[tuple[int, str]] = field(default_factory=list)  # some head's index and hash
     recovered: bool = True
     disasters: list[str] = field(default_factory=list)

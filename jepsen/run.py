@@ -4,6 +4,7 @@ This is in the style of Jepsen, and is not Jepsen itself. It needs root, for nam
 """
 
 import argparse
+import json
 import itertools
 import os
 import random
@@ -74,6 +75,8 @@ def await_recovery(bed: Testbed, history: History) -> None:
         bed.admin.await_agreement()
         sample_states(bed, history)
         history.final_jobs = {id: job["Job_Name"] for id, job in bed.admin.jobs().items()}
+        usage = json.loads(bed.admin.run("muster", "usage", "--json"))
+        history.charged_jobs = sum(row["jobs"] for row in usage)
     except AssertionError:
         history.recovered = False
 

@@ -17,7 +17,7 @@ def sound():
             Operation("write", 3, 0, 1, "unknown"), Operation("write", 4, 0, 1, "fail"),
             Operation("read", None, 1, 2, "ok", 600), Operation("read", None, 5, 6, "ok", 1),
             Operation("read", None, 7, 8, "ok", 3)],
-        runs=[Run("1", "a", "n1", 2, 1, 2), Run("2", "b", "n1", 1, 2, 3)],
+        runs=[Run("1", "a", "n1", 2, 1, 2), Run("2", "b", "n1", 1, 2, 3, "single")], charged_jobs=2,
         final_jobs={"1": "a", "2": "b"}, states=[(5, "x"), (5, "x"), (6, "y")])
 
 
@@ -25,12 +25,16 @@ def seeing(*fields):
     return lambda history: history.operations.append(Operation(*fields))
 
 
+def ending_with(jobs):
+    return lambda history: vars(history).update(final_jobs=jobs, charged_jobs=len(jobs))
+
+
 FLAWS = [
-    ("no_job_lost", lambda history: history.final_jobs.pop("1")),
+    ("no_job_lost", ending_with({"2": "b"})),
     ("no_job_lost", lambda history: history.runs.pop(0)),
     ("no_job_lost", seeing("submit", "d", 0, 1, "ok", "1")),
-    ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "a"})),
-    ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "c"})),
+    ("no_job_duplicated", ending_with({"1": "a", "2": "b", "3": "a"})),
+    ("no_job_duplicated", ending_with({"1": "a", "2": "b", "3": "c"})),
     ("no_job_started_twice", lambda history: history.runs.append(Run("1", "a", "n2", 1, 5))),
     ("register_is_linearizable", seeing("read", None, 5, 6, "ok", 600)),
     ("register_is_linearizable", seeing("read", None, 9, 10, "ok", 1)),
@@ -41,6 +45,8 @@ FLAWS = [
     ("no_stale_qstat", seeing("stat", "1", 7, 8, "ok", "R")),
     ("no_stale_qstat", seeing("stat", "1", 2, 3, "ok", "unknown job")),
     ("no_oversubscription", lambda history: history.runs.append(Run("3", "d", "n1", 2, 2.5, 4))),
+    ("limits_hold", lambda history: history.runs.append(Run("3", "d", "n2", 1, 2.5, 4, "single"))),
+    ("each_job_is_charged_once", lambda history: setattr(history, "charged_jobs", 3)),
     ("heads_agree", lambda history: history.states.append((6, "z"))),
     ("availability_returns", lambda history: setattr(history, "recovered", False)),
     ("availability_returns", lambda history: history.operations.clear()),

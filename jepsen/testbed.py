@@ -53,6 +53,9 @@ class Testbed:
             self.start(self.network[name])
         self.admin.await_agreement()
         self.admin.qmgr("set server root_jobs = true, node_down_after = 2, checkpoint_entries = 16")
+        self.admin.run("muster", "apply", "-", stdin="""
+            create queue single max_run = [o:PBS_ALL=1], enabled = true, started = true
+            create queue idle preempt = suspend, enabled = true, started = true""")
 
     @staticmethod
     def preloads() -> list[str]:

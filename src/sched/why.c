@@ -189,6 +189,7 @@ static void tell_overtaking(const struct story *story, const Choice *choice)
 
 static void tell_end(const struct story *story, const JobRecord *job)
 {
+    object_add_number(story->object, "ended", TYPE__TIME, job->ended_ms);
     if (!job->ending)
         say(story, "Job %s ended while it waited.", story->name.text);
     else

@@ -1,0 +1,115 @@
+"""`muster simulate`, on small logs whose outcome can be worked out by hand."""
+
+import csv
+import json
+import random
+from xml.etree import ElementTree
+
+import pytest
+
+from cluster import Shell
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return Shell(tmp_path)
+
+
+def row(number, submit, run, cpus, requested=-1, user=1):
+    return f"{number} {submit} -1 {run} {cpus} -1 -1 -1 {requested} -1 1 {user} 1 -1 -1 -1 -1 -1\n"
+
+
+def simulate(shell, rows, nodes, ncpus, config=""):
+    (shell.work / "log.swf").write_text("; a log\n" + "".join(rows))
+    (shell.work / "policy").write_text(config)
+    figures = json.loads(shell.run("muster", "simulate", "log.swf", "--nodes", nodes, "--ncpus",
+                                   ncpus, "--config", "policy", "--jobs", "jobs.csv", "--json"))
+    jobs = csv.DictReader(shell.read("jobs.csv").splitlines())
+    return figures, {int(job["job"]): int(job["start"]) for job in jobs}
+
+
+def test_with_cycles_a_job_starts_only_at_the_next_one(shell):
+    _, starts = simulate(shell, [row(1, 0, 30, 1), row(2, 0, 30, 1)], 1, 1,
+                         "set server sched_trigger = cycle, scheduler_iteration = 20")
+    assert starts == {1: 0, 2: 40}
+
+
+def test_with_cycles_backfill_has_its_own_times(shell):
+    _, starts = simulate(
+        shell, [row(1, 0, 3600, 6), row(2, 0, 3600, 6), row(3, 0, 2400, 2)], 1, 8,
+        "set server sched_trigger = cycle, scheduler_iteration = 20, backfill_interval = 10")
+    assert starts == {1: 0, 2: 3600, 3: 10}
+
+
+def test_figures_and_skipped_rows(shell):
+    figures, _ = simulate(shell, [row(1, 0, 500, 2, requested=100), row(2, 0, 5, 1), row(3, 0, 0, 1),
+                                  row(4, 0, 9, -1), row(5, 0, 9, 3), row(6, 0, 9, 1, user=7),
+                                  row(7, 0, 9999, 1)], 2, 1,
+                          "set server max_run = [u:7=0], resources_max.walltime = 1000")
+    assert shell.read("jobs.csv") == "job,submit,start,end,ncpus\n1,0,0,100,2\n2,0,100,105,1\n"
+    assert figures["utilization"] == pytest.approx(205 / 210)
+    assert [figures[key] for key in ("mean_wait", "p95_wait", "max_wait")] == [50, 100, 100]
+    assert figures["mean_bounded_slowdown"] == (1 + 10.5) / 2
+    assert figures["skipped_reasons"] == {
+        "no_submit_time": 0, "no_run_time": 1, "no_processors": 1, "too_many_processors": 1,
+        "refused": 1, "never_started": 1}
+
+
+def test_a_suspended_job_ends_that_much_later(shell):
+    simulate(shell, [row(1, 0, 100, 1), row(2, 10, 30, 1, user=2)], 1, 1,
+             "set server max_run_soft = [u:1=0]")
+    assert shell.read("jobs.csv").split()[1:] == ["1,0,0,130,1", "2,10,10,40,1"]
+
+
+def easy(jobs, cpus):
+    """EASY backfill on one pool of processors, as it is in the textbooks."""
+    starts, waiting, running, jobs = {}, [], [], list(jobs)
+    while jobs or running:
+        now = min([job[1] for job in jobs[:1]] + [starts[job[0]] + job[2] for job in running])
+        running = [job for job in running if starts[job[0]] + job[2] > now]
+        while jobs and jobs[0][1] == now:
+            waiting.append(jobs.pop(0))
+        shadow = spare = None
+        for job in list(waiting):
+            free = cpus - sum(other[3] for other in running)
+            overlaps = shadow is not None and now + job[4] > shadow
+            if job[3] <= free and not (overlaps and job[3] > spare):
+                spare = spare - job[3] if overlaps else spare
+                starts[job[0]] = now
+                running.append(job)
+                waiting.remove(job)
+            elif shadow is None:
+                ends = {starts[other[0]] + other[4] for other in running}
+                shadow, spare = next(
+                    (end, left) for end in sorted(ends) if (left := cpus - job[3] - sum(
+                        other[3] for other in running if starts[other[0]] + other[4] > end)) >= 0)
+    return starts
+
+
+@pytest.mark.parametrize("nodes, ncpus", [(1, 32), (32, 1), (4, 8)])
+def test_every_start_is_that_of_textbook_easy_however_the_cpus_are_divided(shell, nodes, ncpus):
+    chance = random.Random(1)
+    jobs = [(number, 40 * number + chance.randrange(30), run := chance.randint(1, 250),
+             chance.choice([1, 1, 2, 3, 8, 13, 30]), run + chance.randrange(300))
+            for number in range(1, 1500)]
+    assert simulate(shell, [row(*job) for job in jobs], nodes, ncpus)[1] == easy(jobs, 32)
+
+
+def test_the_picture_and_what_is_wrong_with_the_input(shell):
+    command = ["muster", "simulate", "log.swf", "--nodes", 1, "--ncpus", 1]
+    (shell.work / "log.swf").write_bytes(b"\xef\xbb\xbf;\r\n\r\n\t" + row(1, 0, 9, 1).encode())
+    assert "utilization             100.0%" in shell.run(*command, "--svg", "out.svg")
+    assert "CPUs in use" in "".join(ElementTree.fromstring(shell.read("out.svg")).itertext())
+    assert "line 2: Illegal operation" in shell.refusal(*command, "--config", "-", stdin="\nmake")
+    (shell.work / "log.swf").write_text(row(1, 0, 9, 1) + "2 0 -1 9\n")
+    assert "line 2: it has 4 fields" in shell.refusal(*command)
+
+
+def test_a_cluster_can_replay_its_own_history(solo):
+    solo.await_state(solo.submit("true", "-l", "select=3,walltime=60"), "F")
+    solo.run("qdel", solo.submit("true", "-h"))
+    log = solo.run("muster", "history", "--swf")
+    ran, deleted = [line.split() for line in log.splitlines() if line[0] != ";"]
+    assert (ran[4], ran[8], ran[10], deleted[3], deleted[10]) == ("3", "60", "1", "-1", "5")
+    figures, _ = simulate(solo, [log], 2, 2)
+    assert (figures["jobs"], figures["skipped"]) == (1, 1)
