@@ -109,8 +109,9 @@ def limits_hold(history: History) -> Iterator[str]:
 
 
 def each_job_is_charged_once(history: History) -> Iterator[str]:
-    if history.charged_jobs != len(history.final_jobs):
-        yield f"{len(history.final_jobs)} jobs ran, and {history.charged_jobs} were charged"
+    ran = len({run.job for run in history.runs})
+    if history.charged_jobs != ran:
+        yield f"{ran} jobs ran, and {history.charged_jobs} were charged"
 
 
 def heads_agree(history: History) -> Iterator[str]:

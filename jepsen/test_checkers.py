@@ -25,16 +25,16 @@ def seeing(*fields):
     return lambda history: history.operations.append(Operation(*fields))
 
 
-def ending_with(jobs):
-    return lambda history: vars(history).update(final_jobs=jobs, charged_jobs=len(jobs))
+def running(*runs):
+    return lambda history: vars(history).update(runs=list(runs), charged_jobs=len(runs))
 
 
 FLAWS = [
-    ("no_job_lost", ending_with({"2": "b"})),
-    ("no_job_lost", lambda history: history.runs.pop(0)),
+    ("no_job_lost", lambda history: history.final_jobs.pop("1")),
+    ("no_job_lost", running(sound().runs[1])),
     ("no_job_lost", seeing("submit", "d", 0, 1, "ok", "1")),
-    ("no_job_duplicated", ending_with({"1": "a", "2": "b", "3": "a"})),
-    ("no_job_duplicated", ending_with({"1": "a", "2": "b", "3": "c"})),
+    ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "a"})),
+    ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "c"})),
     ("no_job_started_twice", lambda history: history.runs.append(Run("1", "a", "n2", 1, 5))),
     ("register_is_linearizable", seeing("read", None, 5, 6, "ok", 600)),
     ("register_is_linearizable", seeing("read", None, 9, 10, "ok", 1)),
@@ -44,8 +44,8 @@ FLAWS = [
     ("register_is_linearizable", seeing("write", 5, 3.5, 4.5, "ok")),
     ("no_stale_qstat", seeing("stat", "1", 7, 8, "ok", "R")),
     ("no_stale_qstat", seeing("stat", "1", 2, 3, "ok", "unknown job")),
-    ("no_oversubscription", lambda history: history.runs.append(Run("3", "d", "n1", 2, 2.5, 4))),
-    ("limits_hold", lambda history: history.runs.append(Run("3", "d", "n2", 1, 2.5, 4, "single"))),
+    ("no_oversubscription", running(*sound().runs, Run("3", "d", "n1", 2, 2.5, 4))),
+    ("limits_hold", running(*sound().runs, Run("3", "d", "n2", 1, 2.5, 4, "single"))),
     ("each_job_is_charged_once", lambda history: setattr(history, "charged_jobs", 3)),
     ("heads_agree", lambda history: history.states.append((6, "z"))),
     ("availability_returns", lambda history: setattr(history, "recovered", False)),

@@ -176,7 +176,8 @@ static struct outcome offer(struct admission *admission, const char *name, int h
         outcome = check_limits(admission, queue);
     if (!refused(&outcome)) {
         wire_set(&job->queue, queue->name);
-        job->partition_cpus = queue_partition(queue) ? queue->node_cpus : admission->state->common_cpus;
+        job->partition_cpus =
+            queue_partition(queue) ? queue->node_cpus : admission->state->common_cpus;
     }
     return outcome;
 }

@@ -55,7 +55,8 @@ static void node_added(struct state *state, void *object)
 
 static void count_node(struct state *state, const struct node *node, int64_t times)
 {
-    *(node->queue ? &node->queue->node_cpus : &state->common_cpus) += times * node->capacity.of[NCPUS];
+    *(node->queue ? &node->queue->node_cpus : &state->common_cpus) +=
+        times * node->capacity.of[NCPUS];
     if (node->queue)
         node->queue->node_count += times;
 }

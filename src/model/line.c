@@ -30,13 +30,14 @@ static int jobs_by_rank(const void *left, const void *right)
 
 /* Under small_first a job stands in line as if it had come later, by a multiple of the time for
  * which it would fill all its nodes. Since that is bounded, so is the time for which later jobs can
- * pass it: it ages without ever being ranked again. The widest jobs get off more lightly, since each
- * time that one is passed the nodes have been drained for it in vain. */
+ * pass it: it ages without ever being ranked again. The widest jobs get off more lightly, since
+ * each time that one is passed the nodes have been drained for it in vain. */
 static int64_t handicap_ms(const JobRecord *job)
 {
     int64_t ncpus = job_ncpus(job, NULL);
     double share = (double)ncpus / (double)MAX(job->partition_cpus, ncpus);
-    double later_ms = job->walltime_s ? TIMES_LATER * share * 1000 * (double)job->walltime_s : MAX_LATER_MS;
+    double later_ms =
+        job->walltime_s ? TIMES_LATER * share * 1000 * (double)job->walltime_s : MAX_LATER_MS;
 
     return (int64_t)(MIN(later_ms, MAX_LATER_MS) * (1 - RELIEF_FOR_WIDTH * share * share));
 }

@@ -162,7 +162,7 @@ struct state {
     struct tree queues;
     struct tree nodes;
     struct node **roster; /* the same nodes, in the same order */
-    int64_t common_cpus; /* of those that serve no one queue */
+    int64_t common_cpus;  /* of those that serve no one queue */
     size_t node_slots;    /* how many slots a node's room needs */
 
     struct tree jobs;      /* by id; unfinished ones only */
