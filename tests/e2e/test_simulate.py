@@ -42,9 +42,9 @@ def test_with_cycles_backfill_has_its_own_times(shell):
 
 
 def test_figures_and_skipped_rows(shell):
-    figures, _ = simulate(shell, [row(1, 0, 500, 2, requested=100), row(2, 0, 5, 1), row(3, 0, 0, 1),
-                                  row(4, 0, 9, -1), row(5, 0, 9, 3), row(6, 0, 9, 1, user=7),
-                                  row(7, 0, 9999, 1)], 2, 1,
+    rows = [row(1, 0, 500, 2, requested=100), row(2, 0, 5, 1), row(3, 0, 0, 1), row(4, 0, 9, -1),
+            row(5, 0, 9, 3), row(6, 0, 9, 1, user=7), row(7, 0, 9999, 1)]
+    figures, _ = simulate(shell, rows, 2, 1,
                           "set server max_run = [u:7=0], resources_max.walltime = 1000")
     assert shell.read("jobs.csv") == "job,submit,start,end,ncpus\n1,0,0,100,2\n2,0,100,105,1\n"
     assert figures["utilization"] == pytest.approx(205 / 210)

@@ -135,9 +135,10 @@ def test_the_cloud_orders_what_jobs_need_through_a_failover_and_returns_it(site)
     site.kill(site.leader())
     for job in *fast[:3], gpus, regular:
         site.await_state(job, "R")
-    assert sorted(name.split("-")[0] for name in site.nodes()) == ["G4OF", *["OF"] * 3, *["OR16"] * 2]
+    assert sorted(name.split("-")[0] for name in site.nodes()) == "G4OF OF OF OF OR16 OR16".split()
     assert len(list(site.directory.glob("*-lease*"))) == 6
-    events = [event["text"].split()[1:3] for event in json.loads(site.run("muster", "events", "--json"))
+    events = [event["text"].split()[1:3]
+              for event in json.loads(site.run("muster", "events", "--json"))
               if event["text"].startswith("OR16-")]
     assert events == [["is", "ordered"], ["has", "joined"]] * 2
 
@@ -158,7 +159,8 @@ def test_a_reclaimed_nodes_job_runs_again_and_a_failing_provider_is_named(site):
     site.kill("SF2-lease1")
     site.await_comment(job, "(SF2-lease2:")
     assert "node SF2-lease1 was reclaimed" in site.job(job)["comment"]
-    site.qmgr('set queue SF2 provision_command = "[ $1 = down ] || ! echo no quota && muster provide"')
+    site.qmgr('set queue SF2 provision_command = '
+              '"[ $1 = down ] || ! echo no quota && muster provide"')
     site.qmgr("delete node SF2-lease2")
     site.await_comment(job, "the last one failed: no quota")
     wait_for(lambda: not site.nodes(), "all nodes to be returned")
