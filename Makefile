@@ -21,7 +21,8 @@ SANITIZE := BUILD=build/sanitize CFLAGS='-O1 -g -Werror -fsanitize=address,undef
 
 PROTOS := $(wildcard src/wire/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
-PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes
+PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
+    pbsdsh pbs_tmrsh
 PROGRAMS := musterd muster-node muster muster-pbs
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 

@@ -44,6 +44,8 @@ enum muster_status {
     MUSTER_OVER_LIMIT = 18,
     MUSTER_NO_ROUTE = 19,
     MUSTER_UNKNOWN_LIMITSET = 20,
+    MUSTER_BAD_STATE = 21, /* the job is not in a state for that */
+    MUSTER_NO_FILE = 22,
 
     MUSTER_UNREACHABLE = 100,     /* no answer came, and nothing has changed */
     MUSTER_OUTCOME_UNKNOWN = 101, /* no answer came; ask again under the same request id */
@@ -132,6 +134,19 @@ enum muster_status muster_delete_job(struct muster *muster, const char *job, uns
 enum muster_status muster_hold(struct muster *muster, const char *job, const char *holds);
 enum muster_status muster_release(struct muster *muster, const char *job, const char *holds);
 
+/* Sets attributes of a job, all or none. Setting its "queue" moves it. */
+enum muster_status muster_alter(struct muster *muster, const char *job,
+                                const struct muster_setting *settings, size_t count);
+
+/* For a job that has started, or all such elements of an array. The first puts it back in line. */
+enum muster_status muster_rerun(struct muster *muster, const char *job);
+enum muster_status muster_signal(struct muster *muster, const char *job, int signal);
+
+enum {
+    MUSTER_SUSPEND = -1, /* in place of a signal, for operators */
+    MUSTER_RESUME = -2,
+};
+
 /* For managers. The server's name may be NULL. All the settings take effect, or none. */
 enum muster_status muster_create(struct muster *muster, enum muster_kind kind, const char *name,
                                  const struct muster_setting *settings, size_t count);
@@ -198,9 +213,10 @@ typedef void muster_visit(void *context, const struct muster_object *object);
 struct muster_filter {
     const char *const *owners; /* ended by NULL */
     const char *queue;
-    bool history; /* finished jobs too */
-    bool brief;   /* only what a line of a listing needs */
-    bool reasons; /* and with that, "comment" and "estimated.start_time" */
+    bool history;  /* finished jobs too */
+    bool brief;    /* only what a line of a listing needs */
+    bool reasons;  /* and with that, "comment" and "estimated.start_time" */
+    bool elements; /* each array is followed by its elements */
 };
 
 /* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every
@@ -208,6 +224,11 @@ struct muster_filter {
 enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
                                const struct muster_filter *filter, muster_visit *visit,
                                void *context);
+
+/* Visits the job in brief again and again, until its "job_state" is one of those letters. `visit`
+ * may be NULL. */
+enum muster_status muster_await(struct muster *muster, const char *job, const char *states,
+                                muster_visit *visit, void *context);
 
 /* Visits one object that says why the job waits, or why it got its nodes. Its "sentences" are for
  * people; the manual lists the other values. */
@@ -228,6 +249,50 @@ enum muster_status muster_try(struct muster *muster, const struct muster_step *s
 /* Visits the server, each head and each node, as far as the relay can learn of them in a second.
  * It needs no leader. The server has a "leader" value only if one leads. */
 enum muster_status muster_survey(struct muster *muster, muster_visit *visit, void *context);
+
+/* Tasks: programs that a job's owner runs on its nodes, confined and accounted with it. They run on
+ * through any failure of heads, and no output is lost or repeated. One thread may read while
+ * another, with its own handle and its own copy of the started task, does the rest. */
+
+/* Zeroed but for its first two fields, it has not been started. */
+struct muster_task {
+    const char *job;
+    const char *node; /* NULL for the job's first */
+    uint64_t id, input_offset, output_offsets[2];
+    bool ended;
+    int exit_status; /* once it has ended; 256 + N after signal N */
+};
+
+struct muster_task_program {
+    const char *const *command;     /* NULL for the owner's login shell */
+    const char *const *environment; /* on top of the job's */
+    bool terminal;
+    bool is_job; /* it is what an interactive job waits for, and ends with */
+    unsigned rows, columns;
+};
+
+/* `stream` is 1 for stdout and 2 for stderr. */
+typedef void muster_output(void *context, int stream, const void *data, size_t size);
+
+enum muster_status muster_task_start(struct muster *muster, struct muster_task *task,
+                                     const struct muster_task_program *what);
+
+/* Waits for output, the task's end, or a few seconds. Call it until the task has `ended`. */
+enum muster_status muster_task_read(struct muster *muster, struct muster_task *task,
+                                    muster_output *output, void *context);
+
+/* A size of 0 ends its input. */
+enum muster_status muster_task_write(struct muster *muster, struct muster_task *task,
+                                     const void *data, size_t size);
+enum muster_status muster_task_signal(struct muster *muster, const struct muster_task *task,
+                                      int signal);
+enum muster_status muster_task_resize(struct muster *muster, const struct muster_task *task,
+                                      unsigned rows, unsigned columns);
+
+/* Passes on a part of a job's output file from `offset` on, read on its first node. At its end
+ * there is none. */
+enum muster_status muster_read_output(struct muster *muster, const char *job, int stream,
+                                      uint64_t offset, muster_output *output, void *context);
 
 /* Operating the heads. These are for managers. Each returns once the cluster has agreed to do it;
  * a survey shows when it is done. */

@@ -42,7 +42,7 @@ class Clients:
         result = host.attempt(
             "qsub", "-q", chance.choice(QUEUES), "-N", op.argument,
             "-o", "/dev/null", "-e", "/dev/null", "-l",
-            f"ncpus={chance.randint(1, NODE_CPUS)},mem=1mb", "--", "sh", "-c", JOB,
+            f"ncpus={chance.randint(1, NODE_CPUS)},mem=50mb", "--", "sh", "-c", JOB,
             chance.choice([0, 0, 0.05, 0.2]), MUSTER_TIMEOUT=TIMEOUT_S)
         self.recorder.complete(op, outcome_of(result.returncode), result.stdout.strip())
         if op.outcome == "ok":

@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/devices.h"
 #include "agent/spool.h"
 #include "base/alloc.h"
 #include "base/log.h"
@@ -41,6 +42,7 @@ static void forget(struct agent *agent, struct attempt *attempt)
 {
     spool_forget(agent->spool, attempt);
     tree_remove(&agent->attempts, attempt);
+    wire_free(attempt->terms);
     wire_free(attempt->ending);
     free(attempt);
 }
@@ -74,44 +76,68 @@ static void order(struct agent *agent, struct attempt *attempt, enum order order
     }
 }
 
-static void follow(struct agent *agent, const PlannedAttempt *planned)
+static struct attempt *attempt_for(const struct agent *agent, const PlannedAttempt *planned)
 {
-    struct attempt *attempt =
-        tree_find(&agent->attempts, &(struct attempt){planned->job_id, planned->attempt});
-
-    if (!attempt && !planned->stop && !(planned->launch && planned->launch->job))
-        return; /* its launch comes with a later plan */
-    if (!attempt) {
-        struct error why = {"it was stopped before it began"};
-
-        attempt = add_attempt(agent, planned->job_id, planned->attempt);
-        attempt->order = ORDER_RESUME;
-        if (planned->stop || !spool_start(agent->spool, attempt, planned->launch, &why)) {
-            attempt->ending = lost_ending(why.text);
-            report_ending(agent, attempt);
-        }
-    }
-    attempt->last_plan = agent->plans_seen;
-    /* An attempt that an earlier agent has left may be suspended or not, so it is told either way.
-     */
-    if (planned->stop || planned->suspend)
-        order(agent, attempt, planned->stop ? ORDER_STOP : ORDER_SUSPEND);
-    else if (attempt->order != ORDER_STOP)
-        order(agent, attempt, ORDER_RESUME);
+    return tree_find(&agent->attempts, &(struct attempt){planned->job_id, planned->attempt});
 }
 
-static void on_plan(void *context, const Message *message)
+static void begin(struct agent *agent, const PlannedAttempt *planned)
 {
-    struct agent *agent = context;
+    struct attempt *attempt = add_attempt(agent, planned->job_id, planned->attempt);
+    struct error why = {"it was stopped before it began"};
+    Terms *terms = wire_copy(planned->terms);
 
-    if (message->kind_case != MESSAGE__KIND_PLAN || !agent->obeying ||
-        !same(message->plan->boot, agent->machine->boot))
+    if (!planned->stop)
+        assign_devices(&agent->attempts, planned->launch, terms);
+    attempt->terms = terms;
+    attempt->last_plan = agent->plans_seen;
+    if (planned->stop || !spool_start(agent->spool, attempt, planned->launch, &why)) {
+        attempt->ending = lost_ending(why.text);
+        report_ending(agent, attempt);
+    }
+}
+
+/* Terms that cannot be written now are tried again with the next plan. */
+static void revise(struct agent *agent, struct attempt *attempt, const Terms *planned)
+{
+    Terms *before = attempt->terms;
+    Terms merged = *planned;
+
+    if (attempt->ending || !before)
         return;
-    agent->plans_seen++;
-    for (size_t i = 0; i < message->plan->n_attempts; i++)
-        follow(agent, message->plan->attempts[i]);
+    merged.cpus = before->cpus;
+    merged.n_cpus = before->n_cpus;
+    merged.gpus = before->gpus;
+    merged.n_gpus = before->n_gpus;
+    if (wire_equal(&merged, before))
+        return;
 
-    /* What the plan leaves out, the heads have either recorded the end of, or replaced. */
+    Terms *after = wire_copy(&merged);
+
+    if (before->suspended && !after->suspended)
+        reassign_cpus(&agent->attempts, after);
+    attempt->terms = after;
+    if (!spool_review(agent->spool, attempt))
+        attempt->terms = before;
+    wire_free(attempt->terms == after ? before : after);
+}
+
+static void follow(struct agent *agent, const PlannedAttempt *planned)
+{
+    struct attempt *attempt = attempt_for(agent, planned);
+
+    if (attempt) {
+        revise(agent, attempt, planned->terms);
+        if (planned->stop)
+            order(agent, attempt, ORDER_STOP);
+    } else if (planned->stop || (planned->launch && planned->launch->job)) {
+        begin(agent, planned); /* else its launch comes with a later plan */
+    }
+}
+
+/* What the plan leaves out, the heads have either recorded the end of, or replaced. */
+static void drop_unplanned(struct agent *agent)
+{
     for (struct attempt *next, *attempt = tree_first(&agent->attempts); attempt; attempt = next) {
         next = tree_after(&agent->attempts, attempt);
         if (attempt->last_plan == agent->plans_seen)
@@ -121,6 +147,29 @@ static void on_plan(void *context, const Message *message)
         else
             order(agent, attempt, ORDER_KILL);
     }
+}
+
+/* Those that give up their CPUs come first, so that the others can have them. */
+static void on_plan(void *context, const Message *message)
+{
+    struct agent *agent = context;
+    const Plan *plan = message->plan;
+
+    if (message->kind_case != MESSAGE__KIND_PLAN || !agent->obeying ||
+        !same(plan->boot, agent->machine->boot))
+        return;
+    agent->plans_seen++;
+    for (size_t i = 0; i < plan->n_attempts; i++) {
+        struct attempt *attempt = attempt_for(agent, plan->attempts[i]);
+
+        if (attempt)
+            attempt->last_plan = agent->plans_seen;
+        if (attempt && plan->attempts[i]->terms->suspended)
+            follow(agent, plan->attempts[i]);
+    }
+    drop_unplanned(agent);
+    for (size_t i = 0; i < plan->n_attempts; i++)
+        follow(agent, plan->attempts[i]);
 }
 
 static void on_new_leader(void *context)
@@ -161,7 +210,8 @@ void agent_set_sickness(struct agent *agent, const char *sickness)
         on_new_leader(agent);
 }
 
-struct agent *agent_start(struct uplink *uplink, Machine *machine, struct error *error)
+struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch *local,
+                          struct error *error)
 {
     static const struct spool_handlers handlers = {add_attempt, on_ended};
     struct agent *agent = NEW(struct agent);
@@ -174,7 +224,7 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, struct error 
     };
     timer_init(&agent->retry, uplink->host->loop, on_new_leader, agent);
     uplink_subscribe(uplink, &agent->subscriber);
-    agent->spool = spool_open(uplink->host, &handlers, agent, error);
+    agent->spool = spool_open(uplink->host, local, &handlers, agent, error);
     if (!agent->spool)
         return NULL;
     wire_set(&machine->boot, spool_boot(agent->spool));

@@ -4,8 +4,10 @@
 
 #include "net/uplink.h"
 
-/* Runs until the daemon ends. Takes over `machine`, and fills in its boot. */
-struct agent *agent_start(struct uplink *uplink, Machine *machine, struct error *error);
+/* Runs until the daemon ends. Takes over `machine`, and fills in its boot. `local` is
+ * as for spool_open(). */
+struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch *local,
+                          struct error *error);
 
 /* Tells the leader what the node's health check complains of, or with "" that it passes. */
 void agent_set_sickness(struct agent *agent, const char *sickness);

@@ -4,146 +4,186 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tree.h"
+#include "base/units.h"
 
 enum {
     MAX_PROC_FILE_BYTES = 8 << 20,
+    MAX_PROCESSES = 1 << 22, /* the kernel's; the walk is no snapshot, and could meet one twice */
     MAX_SWEEPS = 100,
     SWEEP_MS = 20,
 };
 
-struct process {
-    pid_t pid;
-    pid_t parent;
-    char state;
-    int64_t cpu_ticks; /* its own, and those of the children that it has reaped */
-    enum {
-        UNKNOWN,
-        OURS,
-        OTHER
-    } kin;
-};
-
-struct processes {
-    struct process *all; /* by pid */
+struct pids {
+    pid_t *all;
     size_t count;
 };
 
-static bool read_proc(pid_t pid, const char *name, struct text *content)
+/* Leaves the text empty if the process has gone. */
+static const char *read_proc(pid_t pid, const char *name, struct text *content)
 {
     struct error unused;
-    char path[64];
+    char path[96];
 
     snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
     text_clear(content);
-    return read_file(path, MAX_PROC_FILE_BYTES, content, &unused);
+    read_file(path, MAX_PROC_FILE_BYTES, content, &unused);
+    return text_string(content);
 }
 
-static int by_pid(const void *a, const void *b)
+static struct pids list_folder(const char *path)
 {
-    return COMPARE(((const struct process *)a)->pid, ((const struct process *)b)->pid);
+    struct pids pids = {0};
+    DIR *folder = opendir(path);
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strtol(entry->d_name, NULL, 10) > 0)
+            APPEND(pids.all, pids.count, (pid_t)strtol(entry->d_name, NULL, 10));
+    if (folder)
+        closedir(folder);
+    return pids;
 }
 
-/* "PID (NAME) STATE PARENT ...", where the name may hold anything. Fields count as in proc(5). */
-static bool parse_stat(char *stat, struct process *process)
+static struct pids list_threads(pid_t pid)
 {
-    char *rest = strrchr(stat, ')');
+    char path[32];
 
-    if (!rest || strlen(rest) < 4)
-        return false;
-    process->state = rest[2];
-    rest += 3;
-    for (int field = 4; field <= 17; field++) {
-        int64_t value = strtoll(rest, &rest, 10);
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return list_folder(path);
+}
 
-        if (field == 4)
-            process->parent = (pid_t)value;
-        if (field >= 14)
-            process->cpu_ticks += value;
+static void add_children(struct pids *family, pid_t parent)
+{
+    struct pids threads = list_threads(parent);
+    struct text children = {0};
+    char name[48];
+
+    for (size_t i = 0; i < threads.count; i++) {
+        snprintf(name, sizeof name, "task/%d/children", threads.all[i]);
+
+        char *rest = (char *)read_proc(parent, name, &children);
+
+        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            APPEND(family->all, family->count, child);
     }
-    return true;
+    text_free(&children);
+    free(threads.all);
 }
 
-static struct processes list_processes(void)
+/* Parents come before their children. */
+static struct pids list_descendants(void)
 {
-    struct processes list = {0};
-    struct text stat = {0};
-    DIR *proc = opendir("/proc");
+    struct pids family = {0};
 
-    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        struct process process = {pid};
-
-        if (pid && read_proc(pid, "stat", &stat) && parse_stat(stat.data, &process))
-            APPEND(list.all, list.count, process);
-    }
-    if (proc)
-        closedir(proc);
-    if (list.count)
-        qsort(list.all, list.count, sizeof *list.all, by_pid);
-    text_free(&stat);
-    return list;
+    add_children(&family, getpid());
+    for (size_t i = 0; i < family.count && family.count < MAX_PROCESSES; i++)
+        add_children(&family, family.all[i]);
+    return family;
 }
 
-static bool descends(struct processes list, struct process *process, pid_t ancestor)
+/* "PID (NAME) STATE ...", where the name may hold anything. Returns it from STATE on, or "". */
+static char *read_stat(pid_t pid, struct text *stat)
 {
-    if (process->kin == UNKNOWN) {
-        struct process *parent = bsearch(&(struct process){process->parent}, list.all, list.count,
-                                         sizeof *process, by_pid);
+    char *end_of_name = strrchr(read_proc(pid, "stat", stat), ')');
 
-        process->kin = OTHER; /* for now: the list is no snapshot, and could hold a cycle */
-        if (process->parent == ancestor || (parent && descends(list, parent, ancestor)))
-            process->kin = OURS;
-    }
-    return process->kin == OURS;
+    return end_of_name && end_of_name[1] ? end_of_name + 2 : "";
 }
 
 void signal_descendants(int signal)
 {
-    struct processes list = list_processes();
-    pid_t self = getpid();
+    struct pids family = list_descendants();
 
-    for (size_t i = 0; i < list.count; i++)
-        if (descends(list, &list.all[i], self))
-            kill(list.all[i].pid, signal);
-    free(list.all);
+    for (size_t i = 0; i < family.count; i++)
+        kill(family.all[i], signal);
+    free(family.all);
 }
 
 void stop_descendants(void)
 {
+    struct text stat = {0};
+
     for (int sweep = 0, running = 1; running > 0 && sweep < MAX_SWEEPS;
          sweep++, sleep_ms(running > 0)) {
-        struct processes list = list_processes();
+        struct pids family = list_descendants();
 
         running = 0;
-        for (size_t i = 0; i < list.count; i++)
-            if (descends(list, &list.all[i], getpid()) && !strchr("TtZX", list.all[i].state))
-                running += kill(list.all[i].pid, SIGSTOP) == 0;
-        free(list.all);
+        for (size_t i = 0; i < family.count; i++)
+            if (!strchr("TtZX", *read_stat(family.all[i], &stat)))
+                running += kill(family.all[i], SIGSTOP) == 0;
+        free(family.all);
     }
+    text_free(&stat);
+}
+
+void pin_descendants(const cpu_set_t *cpus, bool strays_only)
+{
+    struct pids family = list_descendants();
+
+    for (size_t i = 0; i < family.count; i++) {
+        struct pids threads = list_threads(family.all[i]);
+
+        for (size_t j = 0; j < threads.count; j++) {
+            cpu_set_t own, both;
+
+            sched_getaffinity(threads.all[j], sizeof own, &own);
+            CPU_OR(&both, &own, cpus);
+            if (!strays_only || !CPU_EQUAL(&both, cpus))
+                sched_setaffinity(threads.all[j], sizeof *cpus, cpus);
+        }
+        free(threads.all);
+    }
+    free(family.all);
 }
 
 int64_t descendants_cput_ms(void)
 {
-    bool has_children = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
-    struct processes list = has_children ? list_processes() : (struct processes){0};
+    enum {
+        STATE = 3,
+        FIRST_TIME = 14,
+        LAST_TIME = 17
+    }; /* fields, as proc(5) counts them */
+    struct pids family = list_descendants();
+    struct text stat = {0};
     struct rusage reaped;
     int64_t ticks = 0;
 
     getrusage(RUSAGE_CHILDREN, &reaped);
-    for (size_t i = 0; i < list.count; i++)
-        if (descends(list, &list.all[i], getpid()))
-            ticks += list.all[i].cpu_ticks;
-    free(list.all);
+    for (size_t i = 0; i < family.count; i++) {
+        char *rest = read_stat(family.all[i], &stat);
+
+        rest += *rest != '\0';
+        for (int field = STATE + 1; field <= LAST_TIME; field++) {
+            int64_t value = strtoll(rest, &rest, 10);
+
+            ticks += field >= FIRST_TIME ? value : 0;
+        }
+    }
+    text_free(&stat);
+    free(family.all);
     return 1000 * ticks / sysconf(_SC_CLK_TCK) +
            1000 * (reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) +
            (reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec) / 1000;
+}
+
+int64_t descendants_mem_bytes(bool exactly)
+{
+    struct pids family = list_descendants();
+    struct text content = {0};
+    int64_t kib = 0;
+
+    for (size_t i = 0; i < family.count; i++) {
+        const char *lines = read_proc(family.all[i], exactly ? "smaps_rollup" : "status", &content);
+
+        kib += number_after(lines, exactly ? "\nPss_Anon:" : "\nRssAnon:") +
+               number_after(lines, exactly ? "\nPss_Shmem:" : "\nRssShmem:");
+    }
+    text_free(&content);
+    free(family.all);
+    return kib * KIB;
 }
 
 static bool has_variable(pid_t pid, const char *variable)
@@ -161,12 +201,12 @@ static bool has_variable(pid_t pid, const char *variable)
 void kill_strays(const char *variable)
 {
     for (int sweep = 0, killed = 1; killed > 0 && sweep < MAX_SWEEPS; sweep++, sleep_ms(SWEEP_MS)) {
-        struct processes list = list_processes();
+        struct pids everyone = list_folder("/proc");
 
         killed = 0;
-        for (size_t i = 0; i < list.count; i++)
-            if (has_variable(list.all[i].pid, variable))
-                killed += kill(list.all[i].pid, SIGKILL) == 0;
-        free(list.all);
+        for (size_t i = 0; i < everyone.count; i++)
+            if (has_variable(everyone.all[i], variable))
+                killed += kill(everyone.all[i], SIGKILL) == 0;
+        free(everyone.all);
     }
 }

@@ -3,5 +3,6 @@
 
 #include "net/host.h"
 
-/* Figures in the configuration stand in place of those detected. The caller owns the result. */
-Machine *describe_machine(const struct host *host, struct error *error);
+/* Figures in the configuration stand in place of those detected. The caller owns the result.
+ * Fills in the fields of `local` that the agent adds to each launch. */
+Machine *describe_machine(const struct host *host, Launch *local, struct error *error);

@@ -41,7 +41,7 @@ static void check(void *context)
     struct health *health = context;
     const struct config *config = &health->host->config;
 
-    run_script(health->host->loop, (const char *[]){config->health_check, NULL},
+    run_script(health->host->loop, (const char *[]){config->health_check, NULL}, (struct bytes){0},
                to_ms(config->health_timeout_s, DEFAULT_TIMEOUT_S), on_checked, health);
 }
 

@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/account.h"
+#include "agent/environment.h"
+#include "agent/share.h"
 #include "base/alloc.h"
-#include "base/units.h"
-
-#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
 enum {
     USUAL_OPEN_FILES = 1024
@@ -38,10 +37,13 @@ static bool redirect(int target, const char *path, int flags, struct error *erro
     return true;
 }
 
-/* A later attempt adds to what the earlier ones wrote. */
-static bool open_streams(const JobRecord *job, struct error *error)
+/* A later attempt adds to what the earlier ones wrote, and so does an array's element, since they
+ * may all have one file. */
+static bool open_streams(const Launch *launch, struct error *error)
 {
-    int flags = O_WRONLY | O_CREAT | O_APPEND | (job->attempt == 1 ? O_TRUNC : 0);
+    const JobRecord *job = launch->job;
+    int flags = O_WRONLY | O_CREAT | O_APPEND |
+                (job->attempt == 1 && launch->array_index < 0 ? O_TRUNC : 0);
 
     return redirect(STDIN_FILENO, "/dev/null", O_RDONLY, error) &&
            redirect(STDERR_FILENO, stderr_path(job), flags, error) &&
@@ -64,12 +66,24 @@ static bool write_nodefile(const JobRecord *job, const char *path, struct error 
     return ok;
 }
 
-static bool make_scratch(const Launch *launch, const char *scratch, struct error *error)
+/* Tasks that start together may all try. */
+static bool make_own_folder(const char *path, struct error *error)
 {
-    if (mkdir(scratch, 0700) < 0 || mkdir(path_in(scratch, "tmp").text, 0700) < 0)
-        return fail(error, "cannot make %s: %m", scratch);
-    return write_nodefile(launch->job, path_in(scratch, "nodes").text, error) &&
-           write_file(path_in(scratch, "script").text, 0700, bytes_of(launch->script), error);
+    struct stat status;
+
+    return mkdir(path, 0700) == 0 ||
+           (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid()) ||
+           fail(error, "cannot make %s: %m", path);
+}
+
+static bool make_scratch(const struct site *site, struct error *error)
+{
+    struct path nodefile = path_in(site->scratch, "nodes");
+
+    return make_own_folder(site->scratch, error) &&
+           make_own_folder(path_in(site->scratch, "tmp").text, error) &&
+           (file_exists(nodefile.text) || write_nodefile(site->launch->job, nodefile.text, error) ||
+            file_exists(nodefile.text));
 }
 
 struct path job_marker(const char *scratch)
@@ -78,46 +92,6 @@ struct path job_marker(const char *scratch)
 
     snprintf(marker.text, sizeof marker.text, "PBS_NODEFILE=%s/nodes", scratch);
     return marker;
-}
-
-static void set_environment(const Launch *launch, const struct account *account,
-                            const char *scratch)
-{
-    const JobRecord *job = launch->job;
-    int64_t threads = job->chunks[job->shares[0]->chunk]->ompthreads;
-    struct shown ncpus = show_integer(threads ? threads : job->shares[0]->ncpus);
-    struct path tmpdir = path_in(scratch, "tmp");
-    const struct {
-        const char *name, *value;
-        bool fixed; /* whatever the submission says */
-    } variables[] = {
-        {"HOME", account->home},
-        {"SHELL", account->shell},
-        {"PATH", DEFAULT_PATH},
-        {"OMP_NUM_THREADS", ncpus.text, threads},
-        {"USER", job->owner, true},
-        {"LOGNAME", job->owner, true},
-        {"TMPDIR", tmpdir.text, true},
-        {"NCPUS", ncpus.text, true},
-        {"ENVIRONMENT", "BATCH", true},
-        {"PBS_ENVIRONMENT", "PBS_BATCH", true},
-        {"PBS_JOBID", launch->job_name, true},
-        {"PBS_JOBNAME", job->name, true},
-        {"PBS_JOBDIR", account->home, true},
-        {"PBS_QUEUE", job->queue, true},
-        {"PBS_O_QUEUE", *job->first_queue ? job->first_queue : job->queue, true},
-        {"PBS_NODENUM", "0", true},
-        {"PBS_TASKNUM", "1", true},
-        {"MUSTER_SOCKET", launch->socket, true},
-    };
-
-    clearenv();
-    EACH_WORD (variable, bytes_of(launch->environment))
-        putenv(lend(variable));
-    ARRAY_EACH (variable, variables)
-        if (*variable->value)
-            setenv(variable->name, variable->value, variable->fixed);
-    putenv(copy_string(job_marker(scratch).text));
 }
 
 /* From "PATH[@NODE],...": the entry for this node, or else the one for any. */
@@ -158,30 +132,52 @@ static char *shebang_command(struct bytes script, const char *script_path)
     return command.data;
 }
 
-/* A script starts in a login shell, which either reads it or hands it to its interpreter. */
-static void exec_script(const Launch *launch, const char *shell, const char *scratch,
-                        struct error *error)
+/* What a login shell is to do before the job's own command: add to the PATH that its profile has
+ * set. */
+static void add_preamble(struct text *command, const char *shell)
 {
-    struct bytes script = bytes_of(launch->script);
-    struct path path = path_in(scratch, "script");
+    if (!list_has("sh,bash,dash,zsh,ksh,mksh", basename(shell)))
+        return;
+    text_printf(command, "PATH=${MUSTER_PATH:+$MUSTER_PATH:}$PATH:");
+    text_add_quoted(command, commands_directory().text);
+    text_printf(command, "; export PATH; unset MUSTER_PATH; ");
+}
+
+/* A script starts in a login shell, which either reads it or hands it to its interpreter. */
+static void exec_script(const struct site *site, const char *shell, struct error *error)
+{
+    struct bytes script = bytes_of(site->launch->script);
+    struct path path = path_in(site->scratch, "script");
     char *login_name = format_string("-%s", basename(shell));
+    struct text command = {0};
+
+    if (!write_file(path.text, 0700, script, error))
+        return;
+    add_preamble(&command, shell);
+
+    bool is_bourne = command.size > 0;
 
     if (script.size > 2 && memcmp(script.data, "#!", 2) == 0)
-        execl(shell, login_name, "-c", shebang_command(script, path.text), NULL);
+        text_printf(&command, "%s", shebang_command(script, path.text));
+    else if (is_bourne)
+        text_printf(&command, ". %s", path.text);
+    if (command.size)
+        execl(shell, login_name, "-c", command.data, is_bourne ? path.text : NULL, NULL);
     else
         execl(shell, login_name, path.text, NULL);
     error_set(error, "cannot run the shell %s: %m", shell);
 }
 
-static void exec_command(const Launch *launch, struct error *error)
+static void exec_command(struct bytes command, struct error *error)
 {
     char **argv = NULL;
     size_t count = 0;
 
-    EACH_WORD (word, bytes_of(launch->command))
+    EACH_WORD (word, command)
         APPEND(argv, count, lend(word));
     APPEND(argv, count, NULL);
-    execvp((const char *)launch->command.data, argv);
+    unsetenv("MUSTER_PATH");
+    execvp((const char *)command.data, argv);
     error_set(error, "cannot run %s: %m", argv[0]);
 }
 
@@ -201,38 +197,94 @@ static void reset_process(void)
     }
 }
 
-void become_job(const Launch *launch, const char *scratch, struct error *error)
+static void copy_logue_output(const struct site *site)
+{
+    char buffer[4096];
+    ssize_t count;
+
+    for (off_t offset = 0; (count = pread(site->logue_output, buffer, sizeof buffer, offset)) > 0;
+         offset += count)
+        write_all(STDOUT_FILENO, (struct bytes){(const uint8_t *)buffer, (size_t)count});
+}
+
+static bool settle_in(const struct site *site, struct account *account, struct error *error)
+{
+    reset_process();
+    return confinement_enter(site->confinement, error) &&
+           become_owner(site->launch->job, account, error) && make_scratch(site, error);
+}
+
+static void go_home(struct account *account)
+{
+    if (chdir(account->home) < 0) {
+        dprintf(STDERR_FILENO, "muster: cannot enter %s (%m), so the job starts in /\n",
+                account->home);
+        account->home = "/";
+    }
+}
+
+void become_job(const struct site *site, struct error *error)
+{
+    const Launch *launch = site->launch;
+    struct account account;
+
+    if (!settle_in(site, &account, error) || !open_streams(launch, error))
+        return;
+    copy_logue_output(site);
+    go_home(&account);
+    set_environment(site, &account, NULL, 1);
+    if (launch->command.len)
+        exec_command(bytes_of(launch->command), error);
+    else
+        exec_script(site, choose_shell(launch->job, &account), error);
+}
+
+void become_task(const struct site *site, const TaskProgram *task, int64_t number,
+                 struct error *error)
 {
     struct account account;
 
-    reset_process();
-    if (!become_owner(launch->job, &account, error) || !open_streams(launch->job, error) ||
-        !make_scratch(launch, scratch, error))
+    error_set(error, "the task is malformed");
+    if (!are_words(bytes_of(task->command)) || !are_words(bytes_of(task->environment)) ||
+        !settle_in(site, &account, error))
         return;
-    if (chdir(account.home) < 0) {
-        dprintf(STDERR_FILENO, "muster: cannot enter %s (%m), so the job starts in /\n",
-                account.home);
-        account.home = "/";
+    if (task->terminal)
+        ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+    if (task->is_job)
+        copy_logue_output(site);
+    go_home(&account);
+    set_environment(site, &account, task, number);
+    if (task->command.len) {
+        exec_command(bytes_of(task->command), error);
+        return;
     }
-    set_environment(launch, &account, scratch);
-    if (launch->command.len)
-        exec_command(launch, error);
-    else
-        exec_script(launch, choose_shell(launch->job, &account), scratch, error);
+
+    const char *shell = choose_shell(site->launch->job, &account);
+
+    unsetenv("MUSTER_PATH");
+    execl(shell, format_string("-%s", basename(shell)), NULL);
+    error_set(error, "cannot run the shell %s: %m", shell);
 }
 
-void clear_up_job(const Launch *launch, const char *scratch, const Ending *ending)
+void clear_up_job(const struct site *site, const Ending *ending)
 {
+    const JobRecord *job = site->launch->job;
+    const char *reason = ending->cause != ENDING__CAUSE__EXITED ? ending->reason
+                         : ending->stopped                      ? site->terms->farewell
+                                                                : "";
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK;
     struct account account;
     struct error unused;
 
-    if (!become_owner(launch->job, &account, &unused))
+    if (!become_owner(job, &account, &unused))
         return;
-    remove_tree(scratch);
-    if (ending->cause != ENDING__CAUSE__EXITED &&
-        redirect(STDERR_FILENO, stderr_path(launch->job), O_WRONLY | O_APPEND | O_NONBLOCK,
-                 &unused))
+    remove_tree(site->scratch);
+    if (share_of(site->launch).node_number > 0 || job->interactive)
+        return;
+    if (lseek(site->logue_output, 0, SEEK_END) > 0 &&
+        redirect(STDOUT_FILENO, stdout_path(job), flags, &unused))
+        copy_logue_output(site);
+    if (*reason && redirect(STDERR_FILENO, stderr_path(job), flags, &unused))
         dprintf(STDERR_FILENO, "=>> PBS: job %s: %s\n",
-                ending->cause == ENDING__CAUSE__UNSTARTED ? "not started" : "killed",
-                ending->reason);
+                ending->cause == ENDING__CAUSE__UNSTARTED ? "not started" : "killed", reason);
 }

@@ -1,15 +1,27 @@
-/* job.h - what is done as the job's owner. Both calls are for a child of the shepherd: the first
- * thing that they do is to give up root for good. */
+/* job.h - what is done as the job's owner. The calls that take a site are for a child of the
+ * shepherd, which they confine, and which then gives up root for good. */
 #pragma once
 
-#include "base/file.h"
-#include "wire/wire.h"
+#include "agent/account.h"
+#include "agent/confine.h"
 
-/* Makes the folder `scratch`, and runs the job. Returns only if that fails. */
-void become_job(const Launch *launch, const char *scratch, struct error *error);
+/* An attempt on one node. */
+struct site {
+    const Launch *launch;
+    const Terms *terms;
+    const char *scratch; /* the folder of its own, made when first needed */
+    const struct confinement *confinement;
+    int logue_output; /* what the prologue has printed, and later the epilogue */
+};
 
-/* Removes `scratch`, and tells the job's stderr if it was cut short. */
-void clear_up_job(const Launch *launch, const char *scratch, const Ending *ending);
+/* These return only if they fail. A task's standard streams are in place already. */
+void become_job(const struct site *site, struct error *error);
+void become_task(const struct site *site, const TaskProgram *task, int64_t number,
+                 struct error *error);
+
+/* Removes the scratch folder. On its first node, adds to the job's files what the epilogue has
+ * printed, and why it was cut short. */
+void clear_up_job(const struct site *site, const Ending *ending);
 
 /* NAME=VALUE that only this job's processes have in their environment. */
 struct path job_marker(const char *scratch);

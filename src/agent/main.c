@@ -1,4 +1,4 @@
-/* main.c - muster-node, which is also the shepherd when it is started under that name. */
+/* main.c - muster-node, which is also the shepherd and the reader under their names. */
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,6 +7,8 @@
 #include "agent/folder.h"
 #include "agent/hardware.h"
 #include "agent/health.h"
+#include "agent/porter.h"
+#include "agent/reader.h"
 #include "agent/shepherd.h"
 #include "base/log.h"
 #include "base/version.h"
@@ -31,6 +33,7 @@ static void stop(void *loop)
 struct node {
     struct host *host;
     Machine *machine;
+    Launch *local;
     struct agent *agent; /* NULL until the first health check is over */
 };
 
@@ -49,7 +52,8 @@ static void on_health(void *context, const char *sickness)
 /* The first check comes before the node says a word, so that no job lands on a sick one. */
 static bool prepare_node(struct node *node, struct error *error)
 {
-    node->machine = describe_machine(node->host, error);
+    node->local = WIRE_NEW(launch);
+    node->machine = describe_machine(node->host, node->local, error);
     if (node->machine && node->host->config.health_check) {
         health_start(node->host, on_health, node);
         loop_run(node->host->loop);
@@ -76,8 +80,11 @@ static bool serve(struct host *host, struct error *error)
 
     struct uplink *uplink = uplink_new(host);
 
-    if (self->role == ROLE_NODE && !(node.agent = agent_start(uplink, node.machine, error)))
+    if (self->role == ROLE_NODE &&
+        !(node.agent = agent_start(uplink, node.machine, node.local, error)))
         return false;
+    if (self->role == ROLE_NODE)
+        porter_start(uplink);
     if (host->config.socket && !relay_start(uplink, error))
         return false;
     loop_on_signal(host->loop, SIGTERM, stop, host->loop);
@@ -102,6 +109,8 @@ int main(int argc, char **argv)
 
     if (argc == 2 && same(argv[0], SHEPHERD_NAME))
         return shepherd_main(argv[1]);
+    if (argc == 1 && same(argv[0], READER_NAME))
+        return reader_main();
 
     for (int option; (option = getopt_long(argc, argv, "c:h", options, NULL)) != -1;) {
         if (option == 'c') {

@@ -1,14 +1,12 @@
 #include "agent/shepherd.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -16,7 +14,9 @@
 
 #include "agent/family.h"
 #include "agent/folder.h"
-#include "agent/job.h"
+#include "agent/logue.h"
+#include "agent/share.h"
+#include "agent/task.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -26,20 +26,31 @@
 
 enum {
     KILL_AGAIN_MS = 20, /* a process may fork while we go through the list */
-    LONGEST_SLEEP_MS = 3600 * 1000,
     RETRY_MS = 1000,
-    SAMPLE_MS = 500,
+    FIRST_SAMPLE_MS = 100, /* they grow further apart as the job grows older */
+    LAST_SAMPLE_MS = 1000,
+    OTHER_NODES_GRACE_MS = 5000, /* so that the first node is the one that calls time */
+    ATTACH_MS = 120000,          /* for an interactive job's qsub to come */
+    ORPHAN_MS = 900000,          /* and to be silent */
+    FAREWELL_MS = 10000,         /* and to fetch the last of its output */
 };
 
 struct shepherd {
+    const char *folder;
     const Launch *launch;
+    bool is_first; /* of the job's nodes; on the others there are only tasks */
+    Terms *terms;
+    struct confinement confinement;
+    struct site site;
+    struct tasks *tasks;
     Ending *ending;
     int signals;
-    pid_t job; /* its first process, or 0 once that has ended */
+    pid_t job; /* its first process, while that lives */
     int64_t started_ms;
     int64_t suspended_ms; /* since when, or 0 */
-    int64_t sample_ms;    /* when its CPU time is next looked at */
+    int64_t sample_ms;    /* when it is next looked at */
     int64_t kill_ms;      /* when SIGKILL is next due */
+    int64_t emptied_ms;   /* when its last process ended, or 0 */
 };
 
 static bool is_ending(const struct shepherd *shepherd)
@@ -64,18 +75,23 @@ static void set_suspended(struct shepherd *shepherd, bool suspended)
 
 static int64_t walltime_over_ms(const struct shepherd *shepherd)
 {
-    int64_t walltime_s = shepherd->launch->job->walltime_s;
-
-    return walltime_s && !shepherd->suspended_ms ? shepherd->started_ms + 1000 * walltime_s
-                                                 : NO_TIME;
+    if (!shepherd->terms->walltime_s || shepherd->suspended_ms)
+        return NO_TIME;
+    return shepherd->started_ms + 1000 * shepherd->terms->walltime_s +
+           (shepherd->is_first ? 0 : OTHER_NODES_GRACE_MS);
 }
 
-static void terminate(struct shepherd *shepherd)
+/* An interactive shell ignores SIGTERM, and takes SIGHUP. */
+static void terminate(struct shepherd *shepherd, int64_t grace_ms)
 {
-    signal_descendants(SIGTERM);
+    if (grace_ms > 0)
+        signal_descendants(SIGTERM);
+    if (shepherd->launch->job->interactive && shepherd->job)
+        kill(shepherd->job, SIGHUP);
     set_suspended(shepherd, false);
     signal_descendants(SIGCONT);
-    shepherd->kill_ms = monotonic_ms() + 1000 * shepherd->launch->kill_delay_s;
+    tasks_wind_up(shepherd->tasks);
+    shepherd->kill_ms = monotonic_ms() + grace_ms;
 }
 
 static void blame(struct shepherd *shepherd, Ending__Cause cause, const char *reason)
@@ -84,73 +100,132 @@ static void blame(struct shepherd *shepherd, Ending__Cause cause, const char *re
     wire_set(&shepherd->ending->reason, reason);
 }
 
+static void cut_short(struct shepherd *shepherd, Ending__Cause cause, const char *what,
+                      struct shown used, struct shown limit)
+{
+    struct error reason;
+
+    error_set(&reason, "%s %s exceeded limit %s", what, used.text, limit.text);
+    blame(shepherd, cause, reason.text);
+    terminate(shepherd, cause == ENDING__CAUSE__MEMORY ? 0 : 1000 * shepherd->launch->kill_delay_s);
+}
+
+static void review_terms(struct shepherd *shepherd)
+{
+    Terms *terms = read_terms(shepherd->folder);
+
+    if (!terms)
+        return;
+    for (size_t i = 0; i < terms->n_signals; i++)
+        if (terms->signals_sent - (int64_t)(terms->n_signals - i) >= shepherd->terms->signals_sent)
+            signal_descendants((int)terms->signals[i]);
+    wire_free(shepherd->terms);
+    shepherd->site.terms = shepherd->terms = terms;
+    confinement_set_cpus(&shepherd->confinement, terms);
+    if (!is_ending(shepherd))
+        set_suspended(shepherd, terms->suspended);
+}
+
 static void obey(struct shepherd *shepherd, enum order order)
 {
-    if (order == ORDER_KILL) {
+    if (order == ORDER_REVIEW) {
+        review_terms(shepherd);
+    } else if (order == ORDER_KILL) {
         if (!is_ending(shepherd))
             blame(shepherd, ENDING__CAUSE__LOST, "its node was shut down");
-        shepherd->kill_ms = 0;
+        terminate(shepherd, 0);
     } else if (order == ORDER_STOP && !is_ending(shepherd)) {
         shepherd->ending->stopped = true;
-        terminate(shepherd);
-    } else if (!is_ending(shepherd)) {
-        set_suspended(shepherd, order == ORDER_SUSPEND);
+        terminate(shepherd, 1000 * shepherd->launch->kill_delay_s);
     }
 }
 
-static void enforce_cput(struct shepherd *shepherd)
+static void enforce_memory(struct shepherd *shepherd)
 {
-    int64_t used_ms = descendants_cput_ms();
-    struct error reason;
+    const struct confinement *confinement = &shepherd->confinement;
 
-    shepherd->sample_ms = monotonic_ms() + SAMPLE_MS;
-    if (used_ms <= 1000 * shepherd->launch->job->cput_s)
-        return;
-    error_set(&reason, "cput %" PRId64 " exceeded limit %" PRId64, (used_ms + 999) / 1000,
-              shepherd->launch->job->cput_s);
-    blame(shepherd, ENDING__CAUSE__CPUT, reason.text);
-    terminate(shepherd);
+    if (!confinement_check(&shepherd->confinement) && !is_ending(shepherd))
+        cut_short(shepherd, ENDING__CAUSE__MEMORY, "mem", show_size(confinement->use.mem_bytes),
+                  show_size(confinement->mem_limit_bytes));
 }
 
-static void enforce_walltime(struct shepherd *shepherd)
+static void sample(struct shepherd *shepherd)
 {
-    struct error reason;
+    const Use *use = &shepherd->confinement.use;
+    int64_t limit_ms = shepherd->terms->cput_ms;
+    int64_t now_ms = monotonic_ms();
+    struct error unused;
 
-    error_set(&reason, "walltime %" PRId64 " exceeded limit %" PRId64,
-              (monotonic_ms() - shepherd->started_ms + 999) / 1000,
-              shepherd->launch->job->walltime_s);
-    blame(shepherd, ENDING__CAUSE__WALLTIME, reason.text);
-    terminate(shepherd);
+    enforce_memory(shepherd);
+    if (limit_ms && use->cput_ms > limit_ms && !is_ending(shepherd))
+        cut_short(shepherd, ENDING__CAUSE__CPUT, "cput",
+                  show_integer(shepherd->terms->cput_s + (use->cput_ms - limit_ms + 999) / 1000),
+                  show_integer(shepherd->terms->cput_s));
+    write_use(shepherd->folder, use, &unused);
+    shepherd->sample_ms =
+        now_ms + MIN(MAX((now_ms - shepherd->started_ms) / 8, FIRST_SAMPLE_MS), LAST_SAMPLE_MS);
 }
 
-/* Returns false once no process is left. Orphans come to us, so none can be missed. */
+/* Returns false if no process is left. Orphans come to us, so none can be missed. */
 static bool reap(struct shepherd *shepherd)
 {
     int status;
     pid_t pid;
 
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        int64_t exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 256 + WTERMSIG(status);
+
+        if (exit_status == 256 + SIGKILL && *shepherd->confinement.cgroup.text)
+            enforce_memory(shepherd);
+        tasks_note_exit(shepherd->tasks, pid, exit_status);
         if (pid != shepherd->job)
             continue;
         shepherd->job = 0;
-        shepherd->ending->exit_status =
-            WIFEXITED(status) ? WEXITSTATUS(status) : 256 + WTERMSIG(status);
+        shepherd->ending->exit_status = exit_status;
         if (!is_ending(shepherd))
-            shepherd->kill_ms = 0;
+            terminate(shepherd, 0);
     }
     return pid == 0;
+}
+
+static void follow_session(struct shepherd *shepherd)
+{
+    struct session session = tasks_session(shepherd->tasks);
+    int64_t now_ms = monotonic_ms();
+
+    if (session.pid && !shepherd->confinement.use.pid)
+        shepherd->confinement.use.pid = shepherd->job = session.pid;
+    if (is_ending(shepherd) ||
+        now_ms < (session.pid ? session.heard_ms + ORPHAN_MS : shepherd->started_ms + ATTACH_MS))
+        return;
+    blame(shepherd, session.pid ? ENDING__CAUSE__LOST : ENDING__CAUSE__UNSTARTED,
+          "its qsub -I has gone");
+    terminate(shepherd, 1000 * shepherd->launch->kill_delay_s);
+}
+
+static bool is_over(struct shepherd *shepherd)
+{
+    struct session session = tasks_session(shepherd->tasks);
+
+    if (reap(shepherd) || !is_ending(shepherd))
+        return false;
+    if (!shepherd->emptied_ms)
+        shepherd->emptied_ms = monotonic_ms();
+    return !session.pid || session.is_settled ||
+           monotonic_ms() - shepherd->emptied_ms >= FAREWELL_MS;
 }
 
 static void wait_for_news(struct shepherd *shepherd)
 {
     struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {shepherd->signals, POLLIN}};
-    int64_t wait_ms = (is_ending(shepherd) ? shepherd->kill_ms
-                                           : MIN(walltime_over_ms(shepherd), shepherd->sample_ms)) -
-                      monotonic_ms();
+    int64_t due_ms = is_ending(shepherd) ? shepherd->kill_ms : walltime_over_ms(shepherd);
     struct signalfd_siginfo signal;
     uint8_t order;
 
-    poll(sources, COUNT(sources), (int)MIN(MAX(wait_ms, 0), LONGEST_SLEEP_MS));
+    tasks_poll(shepherd->tasks, sources, COUNT(sources),
+               MIN(due_ms, shepherd->sample_ms) - monotonic_ms());
+    if (shepherd->is_first && shepherd->launch->job->interactive)
+        follow_session(shepherd);
     if (sources[0].revents && read(STDIN_FILENO, &order, 1) == 1)
         obey(shepherd, order);
     if (sources[1].revents && read(shepherd->signals, &signal, sizeof signal) > 0 &&
@@ -160,11 +235,15 @@ static void wait_for_news(struct shepherd *shepherd)
 
 static void mind(struct shepherd *shepherd)
 {
-    while (reap(shepherd)) {
+    shepherd->sample_ms = shepherd->started_ms + FIRST_SAMPLE_MS;
+    set_suspended(shepherd, shepherd->terms->suspended);
+    while (!is_over(shepherd)) {
         if (!is_ending(shepherd) && monotonic_ms() >= walltime_over_ms(shepherd))
-            enforce_walltime(shepherd);
-        if (!is_ending(shepherd) && monotonic_ms() >= shepherd->sample_ms)
-            enforce_cput(shepherd);
+            cut_short(shepherd, ENDING__CAUSE__WALLTIME, "walltime",
+                      show_integer((monotonic_ms() - shepherd->started_ms + 999) / 1000),
+                      show_integer(shepherd->terms->walltime_s));
+        if (monotonic_ms() >= shepherd->sample_ms)
+            sample(shepherd);
         if (monotonic_ms() >= shepherd->kill_ms) {
             signal_descendants(SIGKILL);
             shepherd->kill_ms = monotonic_ms() + KILL_AGAIN_MS;
@@ -173,14 +252,17 @@ static void mind(struct shepherd *shepherd)
     }
 }
 
-static void measure(const struct shepherd *shepherd)
+/* A short job's peak can fall between the samples, but not past the kernel. */
+static void measure(struct shepherd *shepherd)
 {
+    const Use *use = &shepherd->confinement.use;
     struct rusage usage;
 
     getrusage(RUSAGE_CHILDREN, &usage);
-    shepherd->ending->walltime_ms = monotonic_ms() - shepherd->started_ms;
-    shepherd->ending->cput_ms = descendants_cput_ms();
-    shepherd->ending->mem_bytes = usage.ru_maxrss * KIB;
+    confinement_check(&shepherd->confinement);
+    shepherd->ending->walltime_ms = shepherd->emptied_ms - shepherd->started_ms;
+    shepherd->ending->cput_ms = use->cput_ms;
+    shepherd->ending->mem_bytes = MAX(use->mem_bytes, usage.ru_maxrss * KIB);
 }
 
 static int catch_signals(void)
@@ -190,47 +272,70 @@ static int catch_signals(void)
     sigemptyset(&set);
     sigaddset(&set, SIGCHLD);
     sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGPIPE);
     sigprocmask(SIG_BLOCK, &set, NULL);
     return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static Ending *run(const Launch *launch, const char *scratch)
+static void run(struct shepherd *shepherd)
 {
-    struct shepherd shepherd = {launch, WIRE_NEW(ending), catch_signals(),
-                                .started_ms = monotonic_ms(), .kill_ms = NO_TIME};
+    bool has_script = shepherd->is_first && !shepherd->launch->job->interactive;
     struct error error = {""};
     int complaints[2];
 
-    shepherd.sample_ms = launch->job->cput_s ? 0 : NO_TIME;
-    if (shepherd.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
-        pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0 || (shepherd.job = fork()) < 0) {
+    shepherd->started_ms = monotonic_ms();
+    if (shepherd->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
+        pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0 ||
+        (has_script && (shepherd->job = fork()) < 0)) {
         error_set(&error, "its node could not start a process: %m");
-        blame(&shepherd, ENDING__CAUSE__LOST, error.text);
-        return shepherd.ending;
+        blame(shepherd, ENDING__CAUSE__LOST, error.text);
+        return;
     }
-    if (shepherd.job == 0) {
-        become_job(launch, scratch, &error);
+    if (has_script && shepherd->job == 0) {
+        become_job(&shepherd->site, &error);
         write_all(complaints[1], (struct bytes){(const uint8_t *)error.text, strlen(error.text)});
         _exit(EXIT_FAILURE);
     }
-    mind(&shepherd);
-    set_suspended(&shepherd, false);
-    measure(&shepherd);
+    shepherd->confinement.use.pid = shepherd->job;
+    mind(shepherd);
+    measure(shepherd);
     if (read(complaints[0], error.text, sizeof error.text - 1) > 0)
-        blame(&shepherd, ENDING__CAUSE__UNSTARTED, error.text);
-    return shepherd.ending;
+        blame(shepherd, ENDING__CAUSE__UNSTARTED, error.text);
+}
+
+/* The epilogue runs after every prologue that has let the job in. */
+static Ending *see_through(struct shepherd *shepherd)
+{
+    int output = shepherd->site.logue_output;
+    Ending *refusal = run_prologue(shepherd->launch, output);
+    struct error error;
+
+    if (refusal)
+        return refusal;
+    shepherd->ending = WIRE_NEW(ending);
+    if (confinement_open(&shepherd->confinement, shepherd->terms, &error) &&
+        (shepherd->tasks = tasks_open(shepherd->folder, &shepherd->site, &error))) {
+        run(shepherd);
+        tasks_close(shepherd->tasks);
+    } else {
+        blame(shepherd, ENDING__CAUSE__LOST, error.text);
+    }
+    if (ftruncate(output, 0) == 0 && lseek(output, 0, SEEK_SET) == 0)
+        run_epilogue(shepherd->launch, shepherd->ending, shepherd->confinement.use.pid, output);
+    return shepherd->ending;
 }
 
 /* In a child, because only the user may touch the user's files. */
-static void clear_up(const Launch *launch, const char *scratch, const Ending *ending)
+static void clear_up(const struct site *site, const Ending *ending)
 {
     pid_t child = fork();
     int status;
 
     if (child == 0) {
-        clear_up_job(launch, scratch, ending);
+        clear_up_job(site, ending);
         _exit(0);
     }
+
     /* The user could stop it, and so keep the node. */
     if (child > 0 && waitpid(child, &status, WUNTRACED) > 0 && WIFSTOPPED(status))
         kill(child, SIGKILL);
@@ -240,33 +345,45 @@ int shepherd_main(const char *folder)
 {
     struct path started = path_in(folder, STARTED_FILE);
     Launch *launch = read_launch(folder);
+    Terms *terms = read_terms(folder);
     struct text scratch = {0};
     struct error error;
     Ending *ending;
 
     prctl(PR_SET_NAME, SHEPHERD_NAME);
-    if (!launch)
+    if (!launch || !terms)
         die(EXIT_FAILURE, "%s holds no launch", folder);
 
+    struct shepherd shepherd = {folder,
+                                launch,
+                                share_of(launch).node_number == 0,
+                                terms,
+                                confinement_of(launch),
+                                .signals = catch_signals(),
+                                .kill_ms = NO_TIME};
+
+    shepherd.site = (struct site){launch, terms, "", &shepherd.confinement,
+                                  memfd_create("output", MFD_CLOEXEC)};
     if (file_exists(started.text)) {
         if (read_file(started.text, sizeof(struct path), &scratch, &error))
-            kill_strays(job_marker(scratch.data).text);
+            kill_strays(job_marker(shepherd.site.scratch = scratch.data).text);
         ending = lost_ending("its shepherd died");
     } else {
-        uint64_t secret;
-
-        arc4random_buf(&secret, sizeof secret);
-        text_printf(&scratch, "/tmp/muster.%" PRIu64 ".%016" PRIx64, launch->job->id, secret);
+        text_printf(&scratch, "/tmp/muster.%" PRIu64 ".%08" PRIx32 "%08" PRIx32,
+                    strtoul(launch->job_name, NULL, 10), arc4random(), arc4random());
+        shepherd.site.scratch = scratch.data;
         ending = write_file(started.text, 0600, text_bytes(&scratch), &error)
-                     ? run(launch, scratch.data)
+                     ? see_through(&shepherd)
                      : lost_ending(error.text);
     }
-    clear_up(launch, text_string(&scratch), ending);
+    confinement_close(&shepherd.confinement);
+    clear_up(&shepherd.site, ending);
 
     /* A full disk must not cost a job its exit status. */
     while (!write_ending(folder, ending, &error) && file_exists(started.text))
         sleep_ms(RETRY_MS);
     wire_free(ending);
+    wire_free(shepherd.terms);
     wire_free(launch);
     text_free(&scratch);
     return 0;

@@ -21,6 +21,7 @@ struct spool {
     const struct spool_handlers *handlers;
     void *context;
     struct path directory;
+    const Launch *local;
     struct text boot;
     uint64_t term;
 };
@@ -37,10 +38,7 @@ struct leash {
 
 static struct path folder_of(const struct spool *spool, const struct attempt *attempt)
 {
-    char name[48];
-
-    snprintf(name, sizeof name, "%" PRIu64 ".%" PRId64, attempt->job_id, attempt->number);
-    return path_in(spool->directory.text, name);
+    return attempt_folder(spool->directory.text, attempt->job_id, attempt->number);
 }
 
 static void on_shepherd_gone(void *context);
@@ -110,11 +108,28 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     struct path folder = folder_of(spool, attempt);
     Launch local = *launch;
 
-    local.socket = lend(spool->host->config.socket ? spool->host->config.socket : "");
+    local.socket = spool->local->socket;
+    local.prologue = spool->local->prologue;
+    local.epilogue = spool->local->epilogue;
+    local.script_timeout_s = spool->local->script_timeout_s;
+    local.cgroup = spool->local->cgroup;
+    local.processors = spool->local->processors;
+    local.n_processors = spool->local->n_processors;
     return make_directory(folder.text, 0700, error) && write_launch(folder.text, &local, error) &&
+           write_terms(folder.text, attempt->terms, error) &&
            (mkfifo(path_in(folder.text, ORDERS_FILE).text, 0600) == 0 ||
             fail(error, "cannot make a pipe in %s: %m", folder.text)) &&
            spawn_shepherd(spool, attempt, error);
+}
+
+bool spool_review(struct spool *spool, struct attempt *attempt)
+{
+    struct error error;
+
+    if (!write_terms(folder_of(spool, attempt).text, attempt->terms, &error))
+        return log_line("%s", error.text), false;
+    send_order(attempt->leash->fd, ORDER_REVIEW);
+    return true;
 }
 
 void spool_order(struct spool *spool, struct attempt *attempt)
@@ -148,11 +163,14 @@ static void recover(struct spool *spool, const char *name, bool rebooted)
     struct attempt *attempt =
         spool->handlers->found(spool->context, job_id, strtoll(dot + 1, NULL, 10));
 
-    if (fd >= 0)
+    attempt->terms = read_terms(folder.text);
+    if (fd >= 0) {
         hold(spool, attempt, fd);
-    else
+        send_order(fd, ORDER_REVIEW); /* the last agent may have died before it could */
+    } else {
         conclude(spool, attempt, !rebooted,
                  rebooted ? "its node has restarted" : "its shepherd died");
+    }
 }
 
 /* Sets *rebooted unless this spool has been in use since the kernel started. */
@@ -187,14 +205,14 @@ static uint64_t read_term(const struct spool *spool)
     return term;
 }
 
-struct spool *spool_open(struct host *host, const struct spool_handlers *handlers, void *context,
-                         struct error *error)
+struct spool *spool_open(struct host *host, const Launch *local,
+                         const struct spool_handlers *handlers, void *context, struct error *error)
 {
     struct spool *spool = NEW(struct spool);
     bool rebooted;
     DIR *listing = NULL;
 
-    *spool = (struct spool){host, handlers, context, spool_directory(host)};
+    *spool = (struct spool){host, handlers, context, spool_directory(host), local};
     if (!make_directory(spool->directory.text, 0700, error) ||
         !identify_boot(spool, &rebooted, error) ||
         !((listing = opendir(spool->directory.text)) ||

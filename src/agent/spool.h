@@ -10,8 +10,9 @@
 struct attempt {
     uint64_t job_id;
     int64_t number;
-    Ending *ending; /* owned; NULL while it runs */
-    enum order order;
+    Ending *ending;   /* owned; NULL while it runs */
+    Terms *terms;     /* owned; as its shepherd has them */
+    enum order order; /* to stop, if it has been told to */
     uint64_t last_plan;
     struct leash *leash; /* the spool's */
     struct tree_link link;
@@ -25,8 +26,9 @@ struct spool_handlers {
     void (*ended)(void *context, struct attempt *attempt);
 };
 
-struct spool *spool_open(struct host *host, const struct spool_handlers *handlers, void *context,
-                         struct error *error);
+/* `local` has the fields that the agent adds to each launch. It must last. */
+struct spool *spool_open(struct host *host, const Launch *local,
+                         const struct spool_handlers *handlers, void *context, struct error *error);
 
 /* Changes at a reboot, and when the spool is lost. */
 const char *spool_boot(const struct spool *spool);
@@ -35,9 +37,12 @@ const char *spool_boot(const struct spool *spool);
 uint64_t spool_term(const struct spool *spool);
 bool spool_save_term(struct spool *spool, uint64_t term, struct error *error);
 
-/* Records the launch, then starts its shepherd. If it fails, nothing has run. */
+/* Records the launch and attempt->terms, then starts its shepherd. If it fails, nothing has run. */
 bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
                  struct error *error);
+
+/* Passes attempt->terms on to its shepherd. */
+bool spool_review(struct spool *spool, struct attempt *attempt);
 
 /* Passes attempt->order on to its shepherd. */
 void spool_order(struct spool *spool, struct attempt *attempt);

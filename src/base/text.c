@@ -179,6 +179,18 @@ bool same_ignoring_case(const char *a, const char *b)
     return strcasecmp(a, b) == 0;
 }
 
+int64_t number_after(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+
+    return found ? strtoll(found + strlen(label), NULL, 10) : 0;
+}
+
+bool are_words(struct bytes bytes)
+{
+    return bytes.size == 0 || bytes.data[bytes.size - 1] == '\0';
+}
+
 bool next_item(struct list_item *item)
 {
     item->rest += strspn(item->rest, ", ");

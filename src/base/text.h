@@ -17,6 +17,8 @@ struct bytes {
          (words).size && word < (const char *)(words).data + (words).size;                         \
          word += strlen(word) + 1)
 
+bool are_words(struct bytes bytes);
+
 /* For a list whose items are joined by commas. Each item is a copy, without the blanks around it;
  * empty ones are left out. */
 #define EACH_ITEM(item, list) for (struct list_item item = {.rest = list}; next_item(&item);)
@@ -71,6 +73,9 @@ char *text_take(struct text *text);
 char *trim(char *string);
 char *unquote(char *string);        /* if quotes enclose all of it */
 char *make_printable(char *string); /* control characters become '?' */
+
+/* The number that follows the first `label` in the text, or 0. */
+int64_t number_after(const char *text, const char *label);
 
 bool is_printable(const char *string);
 bool starts_with(const char *string, const char *prefix);

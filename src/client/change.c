@@ -37,8 +37,7 @@ static Setting **convert_settings(const struct muster_setting *settings, size_t 
     return pointers;
 }
 
-/* Each string with its NUL. The data is NULL for lack of memory. */
-static ProtobufCBinaryData join_words(const char *const *words)
+ProtobufCBinaryData join_words(const char *const *words)
 {
     size_t count = count_strings(words);
     ProtobufCBinaryData joined = {0};
@@ -84,6 +83,40 @@ enum muster_status muster_delete_job(struct muster *muster, const char *job, uns
     request.force = (flags & MUSTER_DELETE_FORCE) != 0;
     request.history = (flags & MUSTER_DELETE_HISTORY) != 0;
     return send_change(muster, CHANGE(DELETE_JOB, delete_job, &request));
+}
+
+enum muster_status muster_alter(struct muster *muster, const char *job,
+                                const struct muster_setting *settings, size_t count)
+{
+    AlterJob request = ALTER_JOB__INIT;
+
+    request.job = field_of(job);
+    request.settings = convert_settings(settings, count);
+    request.n_settings = count;
+
+    enum muster_status status = request.settings
+                                    ? send_change(muster, CHANGE(ALTER_JOB, alter_job, &request))
+                                    : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+
+    free(request.settings);
+    return status;
+}
+
+enum muster_status muster_rerun(struct muster *muster, const char *job)
+{
+    RerunJob request = RERUN_JOB__INIT;
+
+    request.job = field_of(job);
+    return send_change(muster, CHANGE(RERUN_JOB, rerun_job, &request));
+}
+
+enum muster_status muster_signal(struct muster *muster, const char *job, int signal)
+{
+    SignalJob request = SIGNAL_JOB__INIT;
+
+    request.job = field_of(job);
+    request.signal = signal;
+    return send_change(muster, CHANGE(SIGNAL_JOB, signal_job, &request));
 }
 
 static enum muster_status change_holds(struct muster *muster, const char *job, const char *holds,

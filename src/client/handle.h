@@ -39,6 +39,9 @@ enum muster_status check_settings(struct muster *muster);
 void forget_answer(struct muster *muster);
 void disconnect(struct muster *muster);
 
+/* Each string with its NUL, for the caller to free. The data is NULL for lack of memory. */
+ProtobufCBinaryData join_words(const char *const *words);
+
 /* For a field of a request; NULL becomes "". */
 char *field_of(const char *string);
 size_t count_strings(const char *const *strings);

@@ -72,6 +72,7 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
         query.queue = field_of(filter->queue);
         query.history = filter->history;
         query.brief = filter->brief;
+        query.elements = filter->elements;
         query.reasons = filter->reasons;
     }
     return visit_pages(muster, query, visit, context);

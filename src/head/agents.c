@@ -1,5 +1,6 @@
 #include "head/agents.h"
 
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "base/alloc.h"
@@ -37,6 +38,9 @@ struct agents {
     struct head *head;
     struct tree all; /* by name */
     struct agent *stale;
+    struct uses uses;
+    uint64_t *moved; /* the jobs whose uses may be over */
+    size_t moved_count;
     struct timer send_plans;
     struct timer sweep;
 };
@@ -87,7 +91,7 @@ static bool send_plan(const struct agents *agents, struct agent *agent)
     if (link_backlog(agent->session->link) > MAX_BACKLOG_BYTES)
         return false;
 
-    Plan *plan = plan_new(state, node, &agent->known, &whole);
+    Plan *plan = plan_new(state, node, &agents->uses, &agent->known, &whole);
 
     link_send(agent->session->link, &MESSAGE(PLAN, plan, plan));
     wire_free(plan);
@@ -99,6 +103,13 @@ static void send_plans(void *context)
     struct agents *agents = context;
     struct agent *next = agents->stale;
 
+    while (agents->moved_count > 0) {
+        uint64_t id = agents->moved[--agents->moved_count];
+        const struct job *job = state_job(agents->head->state, id);
+
+        if (!job || !job_holds_resources(job->record))
+            uses_forget(&agents->uses, id);
+    }
     agents->stale = NULL;
     for (struct agent *agent; (agent = next);) {
         next = agent->next_stale;
@@ -108,12 +119,38 @@ static void send_plans(void *context)
     }
 }
 
-void agents_note_work(void *context, const struct node *node)
+void agents_note_work(void *context, const struct node *node, uint64_t job_id)
 {
     struct agents *agents = context;
 
-    if (agents->head->leading)
-        replan(agents, agent_named(agents, node->name), 0);
+    if (!agents->head->leading)
+        return;
+    replan(agents, agent_named(agents, node->name), 0);
+    if (agents->moved_count == 0 || agents->moved[agents->moved_count - 1] != job_id)
+        APPEND(agents->moved, agents->moved_count, job_id);
+}
+
+const struct session *agents_session(const struct agents *agents, const char *node)
+{
+    const struct agent *agent = tree_find(&agents->all, &node);
+
+    return agent ? agent->session : NULL;
+}
+
+const struct uses *agents_uses(const struct agents *agents)
+{
+    return &agents->uses;
+}
+
+void agents_receive_use(struct agents *agents, const struct session *session, const Use *use)
+{
+    const struct agent *agent = agent_of(agents, session);
+    const struct job *job =
+        agent ? uses_note(&agents->uses, agents->head->state, agent->name, use) : NULL;
+
+    /* The first node holds the job to what is left of its cput. */
+    if (job && job->record->cput_s && !same(job->allocations[0].node->name, agent->name))
+        replan(agents, agent_named(agents, job->allocations[0].node->name), SWEEP_MS);
 }
 
 static void on_registered(struct head *head, const struct callback *callback,
@@ -174,10 +211,16 @@ void agents_receive_ending(struct agents *agents, const struct session *session,
     if (!agent || !report->ending || ending__get_packed_size(report->ending) > MAX_REPORT_BYTES ||
         !job || !job_holds_resources(job->record))
         return;
+
+    Use elsewhere = uses_sum(&agents->uses, job, agent->name);
+    Ending ending = *report->ending;
+
+    ending.cput_ms = MIN(ending.cput_ms, INT64_MAX / 2) + elsewhere.cput_ms;
+    ending.mem_bytes = MIN(ending.mem_bytes, MAX_SIZE_BYTES) + elsewhere.mem_bytes;
     end.node = lend(agent->name);
     end.job_id = report->job_id;
     end.attempt = report->attempt;
-    end.ending = report->ending;
+    end.ending = &ending;
     propose(agents->head->proposer, &COMMAND(END_ATTEMPT, end_attempt, &end), (struct callback){0});
 }
 
@@ -262,7 +305,7 @@ struct agents *agents_new(struct head *head)
 {
     struct agents *agents = NEW(struct agents);
 
-    *agents = (struct agents){head, TREE(struct agent, link, by_name)};
+    *agents = (struct agents){head, TREE(struct agent, link, by_name), .uses = uses_new()};
     timer_init(&agents->send_plans, head->host->loop, send_plans, agents);
     timer_init(&agents->sweep, head->host->loop, sweep, agents);
     return agents;
@@ -276,6 +319,7 @@ void agents_reset(struct agents *agents)
         wire_free(agent->machine);
     }
     agents->stale = NULL;
+    uses_clear(&agents->uses);
     timer_stop(&agents->sweep);
     if (agents->head->leading)
         timer_set(&agents->sweep, SWEEP_MS);

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "head/agents.h"
 #include "head/backups.h"
+#include "head/mailing.h"
 #include "head/proposer.h"
 #include "head/provisioning.h"
 #include "head/rehearsal.h"
@@ -92,6 +93,7 @@ static void on_apply(void *context, uint64_t index, struct bytes packed)
     takeover_observe(head->takeover);
     if (head->leading) {
         scheduling_note_change(head->scheduling);
+        mailing_note_change(head->mailing);
         provisioning_note_change(head->provisioning);
     }
 }
@@ -106,6 +108,7 @@ static void on_lead(void *context, bool leading)
     agents_reset(head->agents);
     scheduling_reset(head->scheduling);
     provisioning_reset(head->provisioning);
+    mailing_reset(head->mailing);
     upkeep_reset(head->upkeep);
     backups_reset(head->backups);
     sessions_announce(head->sessions);
@@ -157,6 +160,7 @@ struct head *head_start(struct host *host, struct error *error)
     head->agents = agents_new(head);
     head->scheduling = scheduling_new(head);
     head->provisioning = provisioning_new(head);
+    head->mailing = mailing_new(head);
     head->upkeep = upkeep_new(head);
     head->backups = backups_new(head);
     head->rehearsal = rehearsal_new(head);

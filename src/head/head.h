@@ -17,6 +17,7 @@ struct head {
     struct agents *agents;
     struct scheduling *scheduling;
     struct provisioning *provisioning;
+    struct mailing *mailing;
     struct upkeep *upkeep;
     struct backups *backups;
     struct rehearsal *rehearsal;

@@ -1,5 +1,7 @@
 #include "head/plan.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "model/blob.h"
 #include "model/job.h"
@@ -34,7 +36,7 @@ static void expand(const struct state *state, const JobRecord *job, char **patte
     free(path);
 }
 
-static Launch *launch_of(const struct state *state, const struct job *job)
+static Launch *launch_of(const struct state *state, const struct job *job, const struct node *node)
 {
     Launch *launch = WIRE_NEW(launch);
     JobRecord *record = launch->job = wire_copy(job->record);
@@ -42,14 +44,45 @@ static Launch *launch_of(const struct state *state, const struct job *job)
     expand(state, record, &record->output_path);
     expand(state, record, &record->error_path);
     wire_set(&launch->job_name, job_name(state, job->id).text);
-    launch->script = wire_copy_bytes(blob_get(state->records, record->script));
-    launch->command = wire_copy_bytes(blob_get(state->records, record->command));
+    wire_set(&launch->node, node->name);
+    launch->array_index = is_element(job->id) ? element_index(job->id) : -1;
+    if (is_element(job->id))
+        wire_set(&launch->array_name, job_name(state, job_number(job->id)).text);
+    if (node == job->allocations[0].node) {
+        launch->script = wire_copy_bytes(blob_get(state->records, record->script));
+        launch->command = wire_copy_bytes(blob_get(state->records, record->command));
+    }
     launch->environment = wire_copy_bytes(blob_get(state->records, record->environment));
     launch->kill_delay_s = job->queue->record->kill_delay_s;
     return launch;
 }
 
-Plan *plan_new(const struct state *state, const struct node *node, struct known *known, bool *whole)
+static Terms *terms_of(const struct job *job, const struct node *node, const struct uses *uses)
+{
+    const JobRecord *record = job->record;
+    bool is_first = node == job->allocations[0].node;
+    Terms *terms = WIRE_NEW(terms);
+
+    terms->suspended = record->state == JOB_STATE__SUSPENDED;
+    terms->walltime_s = record->walltime_s;
+    terms->node_ncpus = node->capacity.of[NCPUS];
+    terms->node_ngpus = node->capacity.of[NGPUS];
+    terms->cput_s = record->cput_s;
+    if (record->cput_s) {
+        int64_t elsewhere_ms = is_first ? uses_sum(uses, job, node->name).cput_ms : 0;
+
+        terms->cput_ms = MAX(1000 * record->cput_s - elsewhere_ms, 1);
+    }
+    for (size_t i = 0; is_first && i < record->n_signals; i++)
+        APPEND(terms->signals, terms->n_signals, record->signals[i]);
+    terms->signals_sent = is_first ? record->signals_sent : 0;
+    if (record->state == JOB_STATE__EXITING && !record->deleted)
+        wire_set(&terms->farewell, record->note);
+    return terms;
+}
+
+Plan *plan_new(const struct state *state, const struct node *node, const struct uses *uses,
+               struct known *known, bool *whole)
 {
     struct known now = {NEW_ARRAY(struct attempt_id, tree_count(&node->allocations))};
     Plan *plan = WIRE_NEW(plan);
@@ -61,8 +94,7 @@ Plan *plan_new(const struct state *state, const struct node *node, struct known 
         const struct job *job = allocation->job;
         struct attempt_id id = {job->id, job->record->attempt};
 
-        if (job->allocations[0].node != node ||
-            (job->record->n_awaited > 0 && job->record->state == JOB_STATE__RUNNING))
+        if (job->record->n_awaited > 0 && job->record->state == JOB_STATE__RUNNING)
             continue;
 
         PlannedAttempt *attempt = WIRE_NEW(planned_attempt);
@@ -73,9 +105,9 @@ Plan *plan_new(const struct state *state, const struct node *node, struct known 
         /* A restored attempt that the node does not have is over, and must not begin again. */
         attempt->stop =
             job->record->state == JOB_STATE__EXITING || (job->record->restored && !has_it);
-        attempt->suspend = job->record->state == JOB_STATE__SUSPENDED;
+        attempt->terms = terms_of(job, node, uses);
         if (!has_it && !attempt->stop && bytes < PLAN_BYTES) {
-            attempt->launch = launch_of(state, job);
+            attempt->launch = launch_of(state, job, node);
             bytes += launch__get_packed_size(attempt->launch);
         }
         if (has_it || attempt->stop || attempt->launch)

@@ -1,7 +1,7 @@
 /* plan.h - the attempts that a node should have, as a message for its agent. */
 #pragma once
 
-#include "model/state.h"
+#include "head/uses.h"
 
 struct attempt_id {
     uint64_t job_id;
@@ -18,5 +18,5 @@ void known_from_report(struct known *known, const Report *report);
 
 /* Brings `known` up to date on the assumption that the plan is sent. *whole is false if launches
  * were left for a later plan, to keep this one small. The caller frees the plan. */
-Plan *plan_new(const struct state *state, const struct node *node, struct known *known,
-               bool *whole);
+Plan *plan_new(const struct state *state, const struct node *node, const struct uses *uses,
+               struct known *known, bool *whole);

@@ -32,7 +32,7 @@ void call_provider(const struct head *head, const struct node *node, bool return
             words_add(&argv, format_string("%s=%s", record->available[i]->name,
                                            amount_text(record->available[i], &buffer)));
     }
-    run_script(head->host->loop, (const char **)argv.all,
+    run_script(head->host->loop, (const char **)argv.all, (struct bytes){0},
                1000 * POLICY_NUMBER(head->state, node->queue, provision_timeout_s), called,
                context);
     words_free(&argv);

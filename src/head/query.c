@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/attribute.h"
 #include "model/caller.h"
 #include "model/catalog.h"
@@ -25,7 +26,9 @@ struct page {
     struct subject subject;
     struct explainer *explainer;
     Reply *reply;
+    const struct uses *uses;
     size_t bytes;
+    int jobs_seen;
 };
 
 static bool is_full(const struct page *page)
@@ -51,17 +54,22 @@ static void add(struct page *page, const struct table *table, const char *name, 
 static void add_job(struct page *page, const JobRecord *job)
 {
     const struct state *state = page->subject.state;
+    struct job_name name = name_of(state, job);
     bool waits = job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED;
+    const struct job *live = state_job(state, job->id);
+    Use use = job_holds_resources(job) ? uses_sum(page->uses, live, NULL) : (Use)USE__INIT;
 
     if (page->query->kind == KIND__REASON) {
-        explain_job(page->explainer, job,
-                    reply_add_object(page->reply, KIND__REASON, job_name(state, job->id).text));
+        explain_job(page->explainer, job, reply_add_object(page->reply, KIND__REASON, name.text));
         return;
     }
-    page->subject.outlook = waits && detail_of(page->query) != BRIEF
-                                ? explain_wait(page->explainer, state_job(state, job->id))
-                                : (struct outlook){0};
-    add(page, &job_table, job_name(state, job->id).text, job);
+    page->subject.use = job_holds_resources(job) ? &use : NULL;
+    page->subject.outlook = (struct outlook){0};
+    if (waits && detail_of(page->query) != BRIEF)
+        page->subject.outlook =
+            explain_wait(page->explainer, live ? live : state_job(state, job_number(job->id)));
+    add(page, &job_table, name.text, job);
+    page->subject.use = NULL;
 }
 
 static bool matches(const Query *query, const JobRecord *job)
@@ -73,22 +81,69 @@ static bool matches(const Query *query, const JobRecord *job)
     return owned && (!*query->queue || same(query->queue, job->queue));
 }
 
+static bool has_room(const struct page *page)
+{
+    return !is_full(page) && page->jobs_seen < PAGE_JOBS_SEEN;
+}
+
+/* An owned record of a job that has none in memory, or NULL. */
+static JobRecord *recall(const struct state *state, uint64_t id)
+{
+    JobRecord *finished = history_load(state, id);
+
+    return finished ? finished : element_stand_in(state, id);
+}
+
+/* Adds the array's elements whose ids are over `after`. Leaves a cursor if it cannot add all. */
+static void add_elements(struct page *page, const JobRecord *array, uint64_t after)
+{
+    const struct state *state = page->subject.state;
+    int64_t index = is_element(after) ? element_index(after) : -1;
+
+    while (page->query->elements && array->array &&
+           (index = ranges_from(RANGES(array->array, indices), index + 1)) >= 0) {
+        uint64_t id = element_id(array->id, index);
+        const struct job *live = state_job(state, id);
+        JobRecord *other = live ? NULL : recall(state, id);
+
+        add_job(page, live ? live->record : other);
+        wire_free(other);
+        if (!has_room(page)) {
+            wire_printf(&page->reply->cursor, "%" PRIu64, id);
+            return;
+        }
+    }
+}
+
+/* The cursor is where an earlier page stopped: after a job, or among its elements. */
+static void add_match(struct page *page, const JobRecord *job, uint64_t cursor)
+{
+    bool is_begun = is_element(cursor) && job_number(cursor) == job->id;
+
+    page->jobs_seen++;
+    if (!matches(page->query, job))
+        return;
+    if (!is_begun)
+        add_job(page, job);
+    add_elements(page, job, is_begun ? cursor : 0);
+}
+
+/* An element is shown for as long as its array is. */
 static struct outcome show_one_job(struct page *page)
 {
     const struct state *state = page->subject.state;
+    uint64_t cursor = strtoull(page->query->cursor, NULL, 10);
     struct job *job;
     struct outcome outcome = job_find(state, page->query->name, &job);
+    bool is_shown =
+        outcome.status != STATUS__UNKNOWN_JOB &&
+        (page->query->history || cursor || state_job(state, job_number(outcome.job_id)));
+    JobRecord *other = !job && is_shown ? recall(state, outcome.job_id) : NULL;
 
-    if (job && matches(page->query, job->record))
-        add_job(page, job->record);
-    if (outcome.status != STATUS__JOB_FINISHED || !page->query->history)
+    if (!job && !other)
         return outcome;
-
-    JobRecord *finished = history_load(state, outcome.job_id);
-
-    if (matches(page->query, finished))
-        add_job(page, finished);
-    wire_free(finished);
+    add_match(page, job ? job->record : other, cursor);
+    wire_free(other);
     return done();
 }
 
@@ -97,7 +152,8 @@ static struct outcome list_jobs(struct page *page)
 {
     const struct state *state = page->subject.state;
     const Query *query = page->query;
-    uint64_t id = strtoull(query->cursor, NULL, 10);
+    uint64_t cursor = strtoull(query->cursor, NULL, 10);
+    uint64_t id = is_element(cursor) ? job_number(cursor) - 1 : cursor;
 
     if (*query->queue && !state_queue(state, query->queue))
         return refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", query->queue);
@@ -105,13 +161,15 @@ static struct outcome list_jobs(struct page *page)
     const struct job *live = tree_after(&state->jobs, &id);
     JobRecord *finished = query->history ? history_load_after(state, id) : NULL;
 
-    for (int seen = 0; (live || finished) && seen < PAGE_JOBS_SEEN && !is_full(page); seen++) {
+    while (!*page->reply->cursor && (live || finished)) {
         bool live_is_next = live && (!finished || live->id < finished->id);
         const JobRecord *job = live_is_next ? live->record : finished;
 
-        id = job->id;
-        if (matches(query, job))
-            add_job(page, job);
+        if (is_element(id = job->id))
+            break;
+        add_match(page, job, cursor);
+        if (!*page->reply->cursor && !has_room(page))
+            wire_printf(&page->reply->cursor, "%" PRIu64, id);
         if (live_is_next) {
             live = tree_after(&state->jobs, live);
         } else {
@@ -119,8 +177,6 @@ static struct outcome list_jobs(struct page *page)
             finished = history_load_after(state, id);
         }
     }
-    if (live || finished)
-        wire_printf(&page->reply->cursor, "%" PRIu64, id);
     wire_free(finished);
     return done();
 }
@@ -242,11 +298,14 @@ void reply_set_outcome(Reply *reply, const struct state *state, const struct out
         wire_set(&reply->job, job_name(state, outcome->job_id).text);
 }
 
-Reply *answer_query(const struct state *state, const Caller *caller, const Query *query,
-                    int64_t now_ms)
+Reply *answer_query(const struct state *state, const struct uses *uses, const Caller *caller,
+                    const Query *query, int64_t now_ms)
 {
-    struct page page = {
-        query, {state, caller, .now_ms = now_ms}, explainer_new(state, now_ms), WIRE_NEW(reply)};
+    struct page page = {query,
+                        {state, caller, .now_ms = now_ms},
+                        explainer_new(state, now_ms),
+                        WIRE_NEW(reply),
+                        uses};
     struct outcome outcome = caller_check(state, caller);
 
     if (!refused(&outcome))

@@ -4,11 +4,13 @@
 #include <utlist.h>
 
 #include "base/alloc.h"
+#include "head/agents.h"
 #include "head/backups.h"
 #include "head/proposer.h"
 #include "head/query.h"
 #include "head/rehearsal.h"
 #include "head/takeover.h"
+#include "head/tasks.h"
 #include "net/timer.h"
 
 /* Each turn of the loop answers queries until it has built this many objects. */
@@ -113,10 +115,10 @@ static void answer_reads(void *context)
         }
 
         const Request *request = read->request;
-        Reply *reply =
-            request->query->backup
-                ? backups_answer(head->backups, request->caller, request->query->cursor)
-                : answer_query(head->state, request->caller, request->query, head_now_ms(head));
+        Reply *reply = request->query->backup
+                           ? backups_answer(head->backups, request->caller, request->query->cursor)
+                           : answer_query(head->state, agents_uses(head->agents), request->caller,
+                                          request->query, head_now_ms(head));
 
         send_reply(head, read->session, request->serial, reply);
         objects += 10 + reply->n_objects + reply->data.len / KIB;
@@ -168,6 +170,11 @@ void requests_receive(struct requests *requests, const struct session *session, 
 
     if (request->kind_case == REQUEST__KIND_CHANGE) {
         propose_change(head, request, callback);
+    } else if (request->kind_case == REQUEST__KIND_TASK) {
+        struct outcome outcome = tasks_forward(head, session, request);
+
+        if (refused(&outcome))
+            answer_change(head, &callback, &outcome);
     } else if (request->kind_case == REQUEST__KIND_TAKEOVER) {
         struct outcome outcome = takeover_by_hand(head->takeover, request->caller);
 

@@ -5,6 +5,7 @@
 #include "head/agents.h"
 #include "head/beacon.h"
 #include "head/requests.h"
+#include "head/tasks.h"
 
 struct sessions {
     struct head *head;
@@ -82,6 +83,11 @@ static void on_message(void *context, struct link *link, Message *message)
         agents_receive_report(head->agents, session, message->report);
     } else if (kind == MESSAGE__KIND_ENDED && role == ROLE_NODE) {
         agents_receive_ending(head->agents, session, message->ended);
+    } else if (kind == MESSAGE__KIND_USES && role == ROLE_NODE) {
+        for (size_t i = 0; i < message->uses->n_all; i++)
+            agents_receive_use(head->agents, session, message->uses->all[i]);
+    } else if (kind == MESSAGE__KIND_TASK_ANSWER && role == ROLE_NODE) {
+        tasks_answer(head, session, message->task_answer);
     } else if (kind != MESSAGE__KIND__NOT_SET) { /* one that we do not know is a later version's */
         log_line("%s sent what no %s may, and is cut off", session->peer->name, role_name(role));
         session_end(session);

@@ -115,7 +115,7 @@ static void fence(struct takeover *takeover, const char *partner)
     if (!*takeover->trouble.text)
         error_set(&takeover->trouble, "is fencing %s", partner);
     run_script(head->host->loop, (const char *[]){"/bin/sh", "-c", command, "fence", partner, NULL},
-               FENCE_TIMEOUT_MS, on_fenced, takeover);
+               (struct bytes){0}, FENCE_TIMEOUT_MS, on_fenced, takeover);
     free(command);
 }
 

@@ -142,7 +142,9 @@ static struct outcome check_door(struct admission *admission, const struct queue
         return refuse(STATUS__QUEUE_DISABLED, "queue %s takes no jobs until it is enabled",
                       queue->name);
     if (hops > 0 || !queue->record->from_route_only)
-        return check_access(queue->record->policy, queue->name, admission->caller);
+        return same(admission->caller->user, admission->job->owner) /* or an operator moves it */
+                   ? check_access(queue->record->policy, queue->name, admission->caller)
+                   : done();
     TREE_EACH (const struct queue, other, &admission->state->queues)
         if (queue_routes(other) && list_has(other->record->destinations, queue->name))
             return refuse(STATUS__NOT_PERMITTED, "queue %s is from_route_only; submit to %s",
@@ -212,6 +214,14 @@ static void suggest_queue(const struct state *state, const Caller *caller, const
         }
     }
     wire_free(copy);
+}
+
+struct outcome admit_again(const struct state *state, JobRecord *job)
+{
+    const struct queue *queue = state_queue(state, job->queue);
+    struct outcome outcome = request_compile(state, job, queue);
+
+    return refused(&outcome) ? outcome : check_size(&(struct admission){state, .job = job}, queue);
 }
 
 struct outcome admit_job(const struct state *state, const Caller *caller, JobRecord *job)

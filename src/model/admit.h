@@ -7,3 +7,6 @@
 /* Follows routes from the queue that the job names. On success the job names an execution queue,
  * and its request is compiled for that. */
 struct outcome admit_job(const struct state *state, const Caller *caller, JobRecord *job);
+
+/* For a job that stays in its queue, and has changed what it asks for. */
+struct outcome admit_again(const struct state *state, JobRecord *job);

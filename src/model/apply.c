@@ -4,11 +4,14 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/attempt.h"
 #include "model/caller.h"
 #include "model/cluster.h"
+#include "model/depend.h"
 #include "model/history.h"
 #include "model/lease.h"
+#include "model/mail.h"
 #include "model/node.h"
 #include "model/receipt.h"
 #include "model/start.h"
@@ -30,6 +33,12 @@ static struct outcome perform(struct state *state, const UserCommand *command)
         return delete_job(state, command->caller, change->delete_job);
     case CHANGE__VERB_HOLD_JOB:
         return hold_job(state, command->caller, change->hold_job);
+    case CHANGE__VERB_ALTER_JOB:
+        return alter_job(state, command->caller, change->alter_job);
+    case CHANGE__VERB_RERUN_JOB:
+        return rerun_job(state, command->caller, change->rerun_job);
+    case CHANGE__VERB_SIGNAL_JOB:
+        return signal_job(state, command->caller, change->signal_job);
     case CHANGE__VERB_CONFIGURE:
         return configure(state, command->caller, change->configure);
     case CHANGE__VERB_RECONFIGURE:
@@ -58,6 +67,7 @@ static struct outcome serve_user(struct state *state, const UserCommand *command
 
 static struct outcome expire(struct state *state)
 {
+    wake_jobs(state, EXPIRY_SLICE);
     history_expire(state, EXPIRY_SLICE);
     receipts_expire(state, EXPIRY_SLICE);
     return done();
@@ -67,8 +77,9 @@ int64_t expiry_due_ms(const struct state *state)
 {
     int64_t history_ms = history_due_ms(state);
     int64_t receipts_ms = receipts_due_ms(state);
+    int64_t start_ms = start_time_due_ms(state);
 
-    return MIN(history_ms, receipts_ms);
+    return MIN(MIN(history_ms, receipts_ms), start_ms);
 }
 
 static struct outcome dispatch(struct state *state, const Command *command)
@@ -96,11 +107,28 @@ static struct outcome dispatch(struct state *state, const Command *command)
         return lease_news(state, command->lease_news);
     case COMMAND__KIND_END_ATTEMPT:
         return attempt_end(state, command->end_attempt);
+    case COMMAND__KIND_TAKE_MAIL:
+        return take_mail(state, command->take_mail);
     case COMMAND__KIND_EXPIRE:
         return expire(state);
     default:
         return refuse(STATUS__BAD_REQUEST, "unknown command");
     }
+}
+
+static struct outcome execute(struct state *state, const Command *command)
+{
+    struct outcome outcome = dispatch(state, command);
+
+    for (size_t i = 0; i < state->news_count; i++) {
+        struct news news = state->news[i];
+
+        depend_note(state, &news);
+        if (is_element(news.first) && news.fate != STARTED)
+            array_note_end(state, &news);
+    }
+    state->news_count = 0;
+    return outcome;
 }
 
 /* A new leader's clock may be behind the old one's. The state's time waits for it. */
@@ -114,7 +142,7 @@ void apply_entry(struct state *state, const Entry *entry, outcome_fn *report, vo
     advance_time(state, entry->time_ms);
     for (size_t i = 0; i < entry->n_commands; i++) {
         Command *command = must(WIRE_UNPACK(command, bytes_of(entry->commands[i])));
-        struct outcome outcome = dispatch(state, command);
+        struct outcome outcome = execute(state, command);
 
         wire_free(command);
         if (report)
@@ -127,7 +155,7 @@ struct outcome apply_command(struct state *state, const Command *command, int64_
 {
     advance_time(state, time_ms);
 
-    struct outcome outcome = dispatch(state, command);
+    struct outcome outcome = execute(state, command);
 
     state_save_server(state, false);
     return outcome;

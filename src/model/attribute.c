@@ -10,7 +10,7 @@
 
 enum {
     MAX_SETTINGS = 1024,
-    MAX_VALUE_BYTES = 32 * 1024,
+    MAX_VALUE_BYTES = 128 * 1024,
 };
 
 static bool holds_string(const struct attribute *row)
@@ -29,6 +29,13 @@ static bool parse_number(const struct attribute *row, const char *text, int64_t 
 {
     if (row->type == TYPE__BOOLEAN)
         return parse_boolean(text, number, error);
+    if (row->type == TYPE__TIME) {
+        bool valid =
+            parse_integer(text, 0, 10 * MAX_DURATION_S, number, error); /* seconds since 1970 */
+
+        *number *= valid ? 1000 : 1;
+        return valid;
+    }
     if (row->type == TYPE__INTEGER)
         return parse_integer(text, row->min, row->max, number, error);
     if (!(row->type == TYPE__SIZE ? parse_size : parse_duration)(text, number, error))
@@ -336,9 +343,9 @@ void show_state_count(Object *object, const struct attribute *row, const int64_t
     struct text text = {0};
 
     text_printf(&text,
-                "Transit:0 Queued:%" PRId64 " Held:%" PRId64 " Waiting:0 Running:%" PRId64
+                "Transit:0 Queued:%" PRId64 " Held:%" PRId64 " Waiting:%" PRId64 " Running:%" PRId64
                 " Exiting:%" PRId64 " Begun:0",
-                counts[JOB_STATE__QUEUED], counts[JOB_STATE__HELD],
+                counts[JOB_STATE__QUEUED], counts[JOB_STATE__HELD], counts[JOB_STATE__WAITING],
                 counts[JOB_STATE__RUNNING] + counts[JOB_STATE__SUSPENDED],
                 counts[JOB_STATE__EXITING]);
     show_text(object, row, &text);

@@ -18,6 +18,7 @@ struct subject {
     const void *record;
     int64_t now_ms;
     struct outlook outlook;
+    const Use *use; /* so far, of a job that runs; may be NULL */
 };
 
 /* One setting on its way into a record. */

@@ -49,6 +49,12 @@ uint64_t blob_acquire(struct records *records, struct bytes content)
     }
 }
 
+void blob_share(struct records *records, uint64_t id)
+{
+    if (id)
+        count_uses(records, id, +1);
+}
+
 void blob_release(struct records *records, uint64_t *id)
 {
     if (*id && count_uses(records, *id, -1) == 0)

@@ -6,6 +6,8 @@
 /* Returns the id of `content`, and counts one more use of it. */
 uint64_t blob_acquire(struct records *records, struct bytes content);
 
+void blob_share(struct records *records, uint64_t id); /* counts one more */
+
 /* Counts one use less, destroys the blob after the last, and sets *id to 0. */
 void blob_release(struct records *records, uint64_t *id);
 

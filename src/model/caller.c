@@ -49,13 +49,18 @@ static bool names_user(const char *entry, const Caller *caller)
            (!at || fnmatch(at + 1, caller->host, 0) == 0);
 }
 
-static bool names_group(const char *entry, const Caller *caller)
+bool caller_is_in_group(const Caller *caller, const char *group)
 {
-    bool found = same(entry, caller->group) || same(entry, "*");
+    bool found = same(group, caller->group);
 
     for (size_t i = 0; i < caller->n_groups && !found; i++)
-        found = same(entry, caller->groups[i]);
+        found = same(group, caller->groups[i]);
     return found;
+}
+
+static bool names_group(const char *entry, const Caller *caller)
+{
+    return same(entry, "*") || caller_is_in_group(caller, entry);
 }
 
 /* An entry after '-' keeps out whom it names, whatever the others say. */

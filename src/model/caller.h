@@ -9,6 +9,8 @@ struct outcome caller_check(const struct state *state, const Caller *caller);
 
 bool caller_is_manager(const struct state *state, const Caller *caller);
 
+bool caller_is_in_group(const Caller *caller, const char *group);
+
 /* A manager is an operator too. */
 bool caller_is_operator(const struct state *state, const Caller *caller);
 

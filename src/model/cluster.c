@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/catalog.h"
 #include "model/event.h"
 #include "model/job.h"
@@ -77,7 +78,7 @@ struct outcome restore_cluster(struct state *state, const Restore *restore)
         if (job_holds_resources(job->record)) {
             job->record->restored = true;
             job_save(state, job);
-        } else {
+        } else if (job_weight(job->record) > 0) {
             hold_after_restore(job->record);
             job_move(state, job, JOB_STATE__HELD);
             held++;

@@ -1,5 +1,8 @@
 #include "model/comment.h"
 
+#include <inttypes.h>
+
+#include "model/depend.h"
 #include "model/job.h"
 #include "model/select.h"
 
@@ -57,22 +60,64 @@ static void tell_silent_node(struct text *to, const struct job *job)
     }
 }
 
+static void tell_array(struct text *to, const JobRecord *job)
+{
+    const Array *array = job->array;
+
+    text_printf(to,
+                "Job Array began at %s; of %" PRId64 " elements, %" PRId64
+                " have yet to start, %" PRId64 " are under way, %" PRId64 " failed and %" PRId64
+                " were deleted",
+                show_utc(job->started_ms).text, ranges_count(RANGES(array, indices)),
+                ranges_count(RANGES(array, pending)), array->live, array->failed, array->deleted);
+}
+
+void tell_ineligible(struct text *to, const struct state *state, const JobRecord *job)
+{
+    if (job->state == JOB_STATE__HELD) {
+        text_printf(to, "Job is held until it is released");
+    } else if (job->n_unmet > 0) {
+        text_printf(to, "Job waits for its dependency ");
+        tell_dependency(to, state, job->unmet[0]);
+        if (job->n_unmet > 1)
+            text_printf(to, ", and %zu more", job->n_unmet - 1);
+    } else if (job->not_before_ms > job->moved_ms) {
+        text_printf(to, "Job waits for its start time, %s", show_utc(job->not_before_ms).text);
+    } else if (job->array && job->array->n_pending == 0) {
+        text_printf(to, "All of the array's elements have started");
+    } else {
+        text_printf(to, "The array runs as many elements as its limit allows");
+    }
+}
+
+static void tell_state(struct text *to, const struct state *state, const JobRecord *job,
+                       const char *why_waiting)
+{
+    if (job->array && job->started_ms) {
+        tell_array(to, job);
+        if (job->state == JOB_STATE__QUEUED)
+            text_printf(to, "; the next is not running: %s", why_waiting);
+    } else if (job->state == JOB_STATE__QUEUED) {
+        text_printf(to, "Not Running: %s", why_waiting);
+    } else if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING) {
+        text_printf(to, "Not Running: ");
+        tell_ineligible(to, state, job);
+    } else if (job->state == JOB_STATE__SUSPENDED) {
+        text_printf(to, "Suspended%s%s since %s: %s", job->yielded_to ? " for job " : "",
+                    job->yielded_to ? job_name(state, job->yielded_to).text : "",
+                    show_utc(job->moved_ms).text, why_waiting);
+    } else if (job->n_shares == 0) {
+        text_printf(to, "Job ended while it waited");
+    } else {
+        tell_run(to, state, job);
+    }
+}
+
 void job_comment(struct text *to, const struct state *state, const JobRecord *job,
                  const char *why_waiting)
 {
-    if (job->state == JOB_STATE__QUEUED)
-        text_printf(to, "Not Running: %s", why_waiting);
-    else if (job->state == JOB_STATE__HELD)
-        text_printf(to, "Not Running: Job is held until it is released");
-    else if (job->state == JOB_STATE__SUSPENDED)
-        text_printf(to, "Suspended for job %s since %s: %s", job_name(state, job->yielded_to).text,
-                    show_utc(job->moved_ms).text, why_waiting);
-    else if (job->n_shares == 0)
-        text_printf(to, "Job ended while it waited");
-    else
-        tell_run(to, state, job);
-
-    if (job->ending)
+    tell_state(to, state, job, why_waiting);
+    if (job->ending && !job->array)
         tell_end(to, job);
     else if (job_holds_resources(job))
         tell_silent_node(to, state_job(state, job->id));

@@ -10,3 +10,6 @@ void job_comment(struct text *to, const struct state *state, const JobRecord *jo
 
 /* Adds "(n1:ncpus=4:mem=8gb)+(n2:...)", for at most that many of the job's shares. */
 void tell_shares(struct text *to, const JobRecord *job, size_t most);
+
+/* Adds why a job that is HELD or WAITING is not in line. */
+void tell_ineligible(struct text *to, const struct state *state, const JobRecord *job);

@@ -1,48 +1,122 @@
-/* delete.c - end a job at its owner's wish, or remove it from history. */
+/* delete.c - end a job or elements of an array at their owner's wish, or remove one from history.
+ */
+#include "model/array.h"
 #include "model/attempt.h"
 #include "model/caller.h"
 #include "model/history.h"
 #include "model/job.h"
 #include "model/verbs.h"
 
-static struct outcome delete_history(struct state *state, const Caller *caller, const char *name)
+static struct outcome delete_history(struct state *state, const Caller *caller, uint64_t id)
 {
-    JobRecord *job = history_load(state, job_id_from_name(state, name));
-    struct outcome outcome = require_owner(state, caller, job);
+    JobRecord *job = history_load(state, id);
+    struct outcome outcome = job ? require_owner(state, caller, job) : done();
 
-    if (!refused(&outcome))
+    if (job && !refused(&outcome))
         history_destroy(state, job);
     wire_free(job);
     return outcome;
 }
 
-struct outcome delete_job(struct state *state, const Caller *caller, const DeleteJob *request)
+static void mark_deleted(JobRecord *job, const Caller *caller)
 {
-    struct job *job;
-    struct outcome outcome = job_find(state, request->job, &job);
+    job->deleted = true;
+    job->deleted_by_another = !same(caller->user, job->owner);
+    wire_printf(&job->note, "deleted by %s@%s", caller->user, caller->host);
+}
 
-    if (outcome.status == STATUS__JOB_FINISHED && request->history)
-        return delete_history(state, caller, request->job);
-    if (!refused(&outcome))
-        outcome = require_owner(state, caller, job->record);
-    if (refused(&outcome))
-        return outcome;
-
-    job->record->deleted = true;
-    wire_printf(&job->record->note, "deleted by %s@%s", caller->user, caller->host);
+static struct outcome end_job(struct state *state, const Caller *caller, struct job *job,
+                              bool force)
+{
+    mark_deleted(job->record, caller);
     if (!job_holds_resources(job->record)) {
         job_move(state, job, JOB_STATE__FINISHED);
-    } else if (request->force) {
+    } else if (force) {
         attempt_lose(state, job, "it was deleted by force");
     } else {
         const struct node *node = job->allocations[0].node;
 
         job_move(state, job, JOB_STATE__EXITING);
         if (node->record->down)
-            return done_but(
-                "node %s is down, so job %s ends when it returns or is given up; delete "
-                "it by force to end it now",
-                node->name, job_name(state, job->id).text);
+            return done_but("node %s is down, so job %s ends when it returns or is given up; "
+                            "delete it by force to end it now",
+                            node->name, name_of(state, job->record).text);
     }
     return done();
+}
+
+static struct outcome end_elements(struct state *state, const Caller *caller, struct job *array,
+                                   struct ranges ranges, bool force)
+{
+    struct outcome outcome = done();
+    int64_t pieces = (int64_t)array->record->array->n_pending;
+    struct job *element;
+
+    for (size_t i = 0; i < ranges.count; i++)
+        pieces += ranges.all[i]->step == 1 ? 1 : ranges_count((struct ranges){ranges.all + i, 1});
+    if (pieces > MAX_RANGES)
+        return refuse(STATUS__TOO_LARGE,
+                      "that would cut the array into over %d pieces; delete whole ranges",
+                      MAX_RANGES);
+    for (uint64_t id = 0; (element = next_element(state, array->id, id));) {
+        id = element->id;
+        if (ranges_have(ranges, element_index(id)))
+            outcome = end_job(state, caller, element, force);
+    }
+    for (size_t i = 0; i < ranges.count; i++)
+        array_cancel(state, array, ranges.all[i]);
+    return outcome;
+}
+
+static struct outcome end_some(struct state *state, const Caller *caller, struct job *array,
+                               const char *indices, const DeleteJob *request)
+{
+    struct error error;
+    Array *wanted = array->record->array ? ranges_parse(indices, &error) : NULL;
+    bool any_exists = false;
+
+    for (size_t i = 0; wanted && i < wanted->n_indices; i++) {
+        int64_t index =
+            ranges_from(RANGES(array->record->array, indices), wanted->indices[i]->first);
+
+        any_exists |= index >= 0 && index <= wanted->indices[i]->last;
+    }
+
+    struct outcome outcome =
+        any_exists ? end_elements(state, caller, array, RANGES(wanted, indices), request->force)
+                   : refuse(STATUS__UNKNOWN_JOB, "there is no job %.100s", request->job);
+
+    wire_free(wanted);
+    return outcome;
+}
+
+static struct outcome end_whole(struct state *state, const Caller *caller, struct job *job,
+                                bool force)
+{
+    Range all = {PROTOBUF_C_MESSAGE_INIT(&range__descriptor), 0, MAX_INDEX, 1};
+
+    if (!job->record->array)
+        return end_job(state, caller, job, force);
+    mark_deleted(job->record, caller);
+    array_cancel(state, job, &all);
+    return end_elements(state, caller, job, (struct ranges){(Range *[]){&all}, 1}, force);
+}
+
+struct outcome delete_job(struct state *state, const Caller *caller, const DeleteJob *request)
+{
+    struct text indices = {0};
+    struct job *job;
+    struct job *array = state_job(state, job_id_from_name(state, request->job, &indices));
+    struct outcome outcome = job_find(state, request->job, &job);
+
+    if (outcome.status == STATUS__JOB_FINISHED) {
+        outcome = request->history ? delete_history(state, caller, outcome.job_id) : outcome;
+    } else if (job || (array && indices.size)) {
+        outcome = require_owner(state, caller, (job ? job : array)->record);
+        if (!refused(&outcome))
+            outcome = job ? end_whole(state, caller, job, request->force)
+                          : end_some(state, caller, array, indices.data, request);
+    }
+    text_free(&indices);
+    return outcome;
 }

@@ -3,9 +3,14 @@
 #include "base/alloc.h"
 #include "model/blob.h"
 
+/* A job whose submitter waits for its exit status is kept this much longer, even with history off.
+ */
+#define WATCHED_MS (UINT64_C(600) * 1000)
+
 static struct key age_key(const JobRecord *job)
 {
-    struct key key = key_by_number(SHELF_HISTORY_BY_AGE, (uint64_t)job->ended_ms);
+    struct key key = key_by_number(SHELF_HISTORY_BY_AGE,
+                                   (uint64_t)job->ended_ms + (job->watched ? WATCHED_MS : 0));
 
     key_add_number(&key, job->id);
     return key;
@@ -23,7 +28,7 @@ void history_add(struct state *state, JobRecord *job)
 {
     job->changed_ms = job->ended_ms = state->server->now_ms;
     blob_release(state->records, &job->script);
-    if (!state->server->history_enabled) {
+    if (!state->server->history_enabled && !job->watched) {
         history_destroy(state, job);
         return;
     }

@@ -57,6 +57,8 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
     bool adds = !request->release && holds;
 
     record->holds = request->release ? record->holds & ~holds : record->holds | holds;
+    add_milestone(state, record, "Holds %s %s by %s@%s", holds_letters(holds).text,
+                  request->release ? "released" : "set", caller->user, caller->host);
     if (job_holds_resources(record)) {
         job_save(state, job);
         return adds ? done_but("job %s runs on; the hold counts only if it is requeued",
@@ -67,7 +69,7 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
         wire_printf(&record->note, "held by %s@%s", caller->user, caller->host);
     else if (record->state == JOB_STATE__HELD && !record->holds)
         wire_set(&record->note, "");
-    job_move(state, job, job_waiting_state(record));
+    job_wait(state, job);
     if (request->release && record->holds)
         return done_but("job %s still has the hold \"%s\"; name that to release it",
                         job_name(state, job->id).text, holds_letters(record->holds).text);

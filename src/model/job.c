@@ -1,21 +1,37 @@
 #include "model/job.h"
 
 #include <assert.h>
-#include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
+#include "model/depend.h"
 #include "model/history.h"
 #include "model/line.h"
+#include "model/mail.h"
 #include "model/occupy.h"
 #include "model/request.h"
 #include "model/tally.h"
 #include "model/yield.h"
 
-JobState job_waiting_state(const JobRecord *job)
+enum {
+    MAX_MILESTONES = 32
+};
+
+JobState job_waiting_state(const struct state *state, const JobRecord *job)
 {
-    return job->holds ? JOB_STATE__HELD : JOB_STATE__QUEUED;
+    if (job->holds)
+        return JOB_STATE__HELD;
+    return job->n_unmet > 0 || job->not_before_ms > state->server->now_ms || job_startable(job) == 0
+               ? JOB_STATE__WAITING
+               : JOB_STATE__QUEUED;
+}
+
+void job_wait(struct state *state, struct job *job)
+{
+    job_move(state, job, job_waiting_state(state, job->record));
 }
 
 bool job_holds_cpus(const JobRecord *job)
@@ -62,6 +78,9 @@ static void enter_state(struct state *state, struct job *job)
         line_enter(state, job);
     else if (job_holds_resources(job->record))
         occupy(state, job);
+    else
+        depend_index(state, job, 1);
+    job->weight = job_weight(job->record);
     count(state, job, 1);
 }
 
@@ -72,6 +91,8 @@ static void leave_state(struct state *state, struct job *job)
         line_leave(state, job);
     else if (job_holds_resources(job->record))
         vacate(state, job);
+    else
+        depend_index(state, job, -1);
 }
 
 struct job *job_add(struct state *state, JobRecord *record)
@@ -108,9 +129,33 @@ static void forget_attempt(JobRecord *record)
     wire_free(record->choice);
     record->shares = NULL;
     record->choice = NULL;
-    record->n_awaited = 0;
-    record->started_ms = record->suspended_ms = 0;
+    wire_free(record->fault);
+    record->fault = NULL;
+    record->n_awaited = record->n_signals = 0;
+    record->started_ms = record->suspended_ms = record->signals_sent = 0;
     record->yielded_to = 0;
+    record->recalled = record->paused = false;
+}
+
+/* The first half of any change of state. */
+static void take_out(struct state *state, struct job *job)
+{
+    JobRecord *record = job->record;
+
+    leave_state(state, job);
+    if (record->state == JOB_STATE__SUSPENDED)
+        record->suspended_ms += state->server->now_ms - record->moved_ms;
+    record->moved_ms = state->server->now_ms;
+}
+
+static void retire(struct state *state, struct job *job)
+{
+    post_news(state, (struct news){job->id, job->id, fate_of(job->record)});
+    mail_end(state, job->record);
+    records_erase(state->records, key_by_number(SHELF_JOBS, job->id));
+    history_add(state, job->record);
+    tree_remove(&state->jobs, job);
+    job_free(job);
 }
 
 void job_move(struct state *state, struct job *job, JobState to)
@@ -118,20 +163,15 @@ void job_move(struct state *state, struct job *job, JobState to)
     JobRecord *record = job->record;
     uint64_t id = job->id;
     uint64_t yielded_to = record->yielded_to;
+    bool held_resources = job_holds_resources(record);
 
-    leave_state(state, job);
-    if (record->state == JOB_STATE__SUSPENDED)
-        record->suspended_ms += state->server->now_ms - record->moved_ms;
+    take_out(state, job);
     record->state = to;
-    record->moved_ms = state->server->now_ms;
 
-    bool has_let_go = !job_holds_resources(record);
+    bool has_let_go = held_resources && !job_holds_resources(record);
 
     if (to == JOB_STATE__FINISHED) {
-        records_erase(state->records, key_by_number(SHELF_JOBS, id));
-        history_add(state, record);
-        tree_remove(&state->jobs, job);
-        job_free(job);
+        retire(state, job);
     } else {
         if (has_let_go)
             forget_attempt(record);
@@ -142,54 +182,75 @@ void job_move(struct state *state, struct job *job, JobState to)
         victim_is_gone(state, id, yielded_to);
 }
 
-struct job_name job_name(const struct state *state, uint64_t id)
+void job_replace(struct state *state, struct job *job, JobRecord *record)
 {
-    struct job_name name;
-
-    snprintf(name.text, sizeof name.text, "%" PRIu64 ".%s", id, state->server->name);
-    return name;
-}
-
-uint64_t job_id_from_name(const struct state *state, const char *name)
-{
-    const char *cluster = state->server->name;
-    size_t digits = strspn(name, "0123456789");
-    const char *rest = name + digits;
-
-    for (const char *mark = ".@"; *mark; mark++)
-        if (*rest == *mark && starts_with(rest + 1, cluster))
-            rest += 1 + strlen(cluster);
-    return digits > 0 && digits < 19 && !*rest ? strtoull(name, NULL, 10) : 0;
+    take_out(state, job);
+    record->suspended_ms = job->record->suspended_ms;
+    record->moved_ms = job->record->moved_ms;
+    wire_free(job->record);
+    job->record = record;
+    job->queue = state_queue(state, record->queue);
+    if (!job_holds_resources(record))
+        record->state = job_waiting_state(state, record);
+    find_tallies(state, job);
+    enter_state(state, job);
+    job_save(state, job);
 }
 
 struct outcome job_find(const struct state *state, const char *name, struct job **job)
 {
-    uint64_t id = job_id_from_name(state, name);
+    uint64_t id = job_id_from_name(state, name, NULL);
 
     *job = state_job(state, id);
     if (*job)
         return done();
 
-    struct outcome outcome =
-        history_has(state, id)
-            ? refuse(STATUS__JOB_FINISHED, "job %s has finished", job_name(state, id).text)
-            : refuse(STATUS__UNKNOWN_JOB, "there is no job %.100s", name);
+    JobRecord *element = element_stand_in(state, id);
+    struct outcome outcome = refuse(STATUS__UNKNOWN_JOB, "there is no job %.100s", name);
 
+    if (element && element->state != JOB_STATE__FINISHED)
+        outcome =
+            refuse(STATUS__BAD_STATE, "%s has not started, and until then goes with its array",
+                   job_name(state, id).text);
+    else if (element || history_has(state, id))
+        outcome = refuse(STATUS__JOB_FINISHED, "job %s has finished", job_name(state, id).text);
     outcome.job_id = id;
+    wire_free(element);
     return outcome;
 }
 
-char *job_expand_path(const struct state *state, const JobRecord *job, const char *pattern)
+void add_milestone(const struct state *state, JobRecord *job, const char *format, ...)
 {
-    struct text path = {0};
+    Milestone *milestone = WIRE_NEW(milestone);
+    va_list arguments;
+    char text[256];
 
-    for (const char *c = pattern; *c; c++) {
-        if (*c != '%' || !c[1] || !strchr("jJ%", c[1]) || *++c == '%')
-            text_add(&path, c, 1);
-        else if (*c == 'j')
-            text_printf(&path, "%" PRIu64, job->id);
-        else
-            text_printf(&path, "%s", job_name(state, job->id).text);
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    milestone->time_ms = state->server->now_ms;
+    wire_set(&milestone->text, text);
+    if (job->n_milestones == MAX_MILESTONES) {
+        wire_free(job->milestones[0]);
+        REMOVE(job->milestones, job->n_milestones, 0);
     }
-    return text_take(&path);
+    EXTEND(job->milestones, job->n_milestones, milestone);
+}
+
+enum fate fate_of(const JobRecord *job)
+{
+    if (job->deleted || !job->ending)
+        return DELETED;
+    return job->ending->exit_status == 0 ? SUCCEEDED : FAILED;
+}
+
+void post_news(struct state *state, struct news news)
+{
+    APPEND(state->news, state->news_count, news);
+}
+
+void tell_of_start(struct state *state, const JobRecord *job)
+{
+    post_news(state, (struct news){job->id, job->id, STARTED});
+    mail_start(state, job);
 }

@@ -1,11 +1,12 @@
 /* job.h - a job's life. Only job_move() changes a job's state, and it keeps every index, counter
  * and stored record in step.
  *
- *     QUEUED <-> HELD          any state -> FINISHED
+ *     QUEUED <-> HELD <-> WAITING        any state -> FINISHED
  *     QUEUED -> RUNNING <-> SUSPENDED,  from either to EXITING,
- *     and from all three back to QUEUED or HELD to run again */
+ *     and from all three back to one of the first to run again */
 #pragma once
 
+#include "model/name.h"
 #include "model/outcome.h"
 #include "model/state.h"
 
@@ -25,8 +26,12 @@ void job_save(struct state *state, struct job *job);
  * goes to history, and is freed. */
 void job_move(struct state *state, struct job *job, JobState to);
 
-/* Where a job goes that is not running: HELD or QUEUED. */
-JobState job_waiting_state(const JobRecord *job);
+/* Moves a job that is not to run to where it belongs now: HELD, WAITING or QUEUED. */
+void job_wait(struct state *state, struct job *job);
+JobState job_waiting_state(const struct state *state, const JobRecord *job);
+
+/* Takes over the record, which may differ from the job's own in all but its id and its shares. */
+void job_replace(struct state *state, struct job *job, JobRecord *record);
 
 bool job_holds_resources(const JobRecord *job);
 bool job_holds_cpus(const JobRecord *job); /* as above, unless it is suspended */
@@ -38,19 +43,17 @@ int64_t job_elapsed_ms(const JobRecord *job, int64_t now_ms);
 int64_t job_deadline_ms(const JobRecord *job, int64_t start_ms);
 tree_order jobs_by_end;
 
-struct job_name {
-    char text[24 + MAX_NAME_LENGTH];
-};
-
-/* "7.muster" */
-struct job_name job_name(const struct state *state, uint64_t id);
-
-/* Reads "7", "7.muster" or "7.muster@muster". Returns 0 if that is no job of this cluster. */
-uint64_t job_id_from_name(const struct state *state, const char *name);
-
-/* Refuses with UNKNOWN_JOB or JOB_FINISHED if there is no such unfinished job. */
+/* Refuses with UNKNOWN_JOB or JOB_FINISHED if there is no such unfinished job, and with BAD_STATE
+ * if it is an element that has yet to start. */
 struct outcome job_find(const struct state *state, const char *name, struct job **job);
 
-/* Fills in an output path: %j is the job's number, %J its full id, %% a percent sign. The caller
- * frees the result. */
-char *job_expand_path(const struct state *state, const JobRecord *job, const char *pattern);
+/* Keeps a line for the job's trace, and leaves saving the job to the caller. */
+__attribute__((format(printf, 3, 4))) void add_milestone(const struct state *state, JobRecord *job,
+                                                         const char *format, ...);
+
+/* For a job that has finished. */
+enum fate fate_of(const JobRecord *job);
+void post_news(struct state *state, struct news news);
+
+/* Tells the job's dependents and its owner that an attempt, or an array's first, has started. */
+void tell_of_start(struct state *state, const JobRecord *job);

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/attribute.h"
 #include "model/blob.h"
 #include "model/caller.h"
 #include "model/comment.h"
+#include "model/depend.h"
 #include "model/family.h"
 #include "model/job.h"
 #include "model/request_show.h"
@@ -32,6 +34,76 @@ SET(set_holds)
     return holds_parse(edit->text, &((JobRecord *)edit->record)->holds);
 }
 
+SET(set_array)
+{
+    return array_parse(edit->record, edit->text);
+}
+
+SET(set_throttle)
+{
+    const JobRecord *job = edit->record;
+    struct error error;
+
+    if (!job->array)
+        return refuse(STATUS__BAD_VALUE, "%s is for arrays", row->name);
+    return parse_integer(edit->text, 0, MAX_INDEX, &job->array->max_running, &error)
+               ? done()
+               : refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+}
+
+SET(set_depend)
+{
+    return depend_parse(edit->state, edit->record, edit->text);
+}
+
+SET(set_umask)
+{
+    if (!*edit->text || edit->text[strspn(edit->text, "01234567")] ||
+        strtol(edit->text, NULL, 8) > 0777)
+        return refuse(STATUS__BAD_VALUE, "umask: \"%.16s\" is not octal, like 022", edit->text);
+    return set_field(row, edit);
+}
+
+SET(set_mail_points)
+{
+    if (!same(edit->text, "n") && (!*edit->text || edit->text[strspn(edit->text, "abej")]))
+        return refuse(STATUS__BAD_VALUE, "\"%.16s\" is neither n nor made of a, b, e and j",
+                      edit->text);
+    return set_field(row, edit);
+}
+
+/* A mailer would take some things for options, programs or files. */
+SET(set_mail_users)
+{
+    EACH_ITEM (address, edit->text)
+        if (strchr("-/", *address.text) || strpbrk(address.text, " |:;<>()\"\\"))
+            return refuse(STATUS__BAD_VALUE, "\"%.64s\" is not an address like name@example.org",
+                          address.text);
+    return set_field(row, edit);
+}
+
+/* Of "GROUP[@HOST],...", the first; a job has one group on all its nodes. */
+SET(set_group)
+{
+    size_t length = strcspn(edit->text, "@,");
+
+    if (length == 0 || length > MAX_ACCOUNT_LENGTH)
+        return refuse(STATUS__BAD_VALUE, "%s names no group", row->name);
+    wire_printf(&((JobRecord *)edit->record)->group, "%.*s", (int)length, edit->text);
+    return done();
+}
+
+SHOW(show_nothing)
+{
+    (void)object, (void)row, (void)subject;
+}
+
+SHOW(show_session)
+{
+    if (subject->use && subject->use->pid)
+        show_number(object, row, subject->use->pid);
+}
+
 SHOW(show_owner)
 {
     struct text owner = {0};
@@ -40,20 +112,17 @@ SHOW(show_owner)
     show_text(object, row, &owner);
 }
 
-SHOW(show_cput)
+SHOW(show_used)
 {
     const Ending *ending = job_of(subject)->ending;
+    const Use *use = subject->use;
 
-    if (ending)
-        show_number(object, row, ending->cput_ms / 1000);
-}
-
-SHOW(show_peak_mem)
-{
-    const Ending *ending = job_of(subject)->ending;
-
-    if (ending)
-        show_number(object, row, ending->mem_bytes);
+    if (job_of(subject)->array || (!ending && !use))
+        return;
+    if (row->type == TYPE__SIZE)
+        show_number(object, row, ending ? ending->mem_bytes : use->mem_bytes);
+    else
+        show_number(object, row, (ending ? ending->cput_ms : use->cput_ms) / 1000);
 }
 
 SHOW(show_elapsed)
@@ -69,11 +138,54 @@ SHOW(show_elapsed)
 SHOW(show_state)
 {
     static const char *const letters[] = {
-        [JOB_STATE__QUEUED] = "Q",  [JOB_STATE__HELD] = "H",      [JOB_STATE__RUNNING] = "R",
-        [JOB_STATE__EXITING] = "E", [JOB_STATE__SUSPENDED] = "S", [JOB_STATE__FINISHED] = "F",
+        [JOB_STATE__QUEUED] = "Q",   [JOB_STATE__HELD] = "H",      [JOB_STATE__RUNNING] = "R",
+        [JOB_STATE__EXITING] = "E",  [JOB_STATE__SUSPENDED] = "S", [JOB_STATE__WAITING] = "W",
+        [JOB_STATE__FINISHED] = "F",
     };
+    const JobRecord *job = job_of(subject);
+    const char *letter = letters[job->state];
 
-    object_add_text(object, row->name, letters[job_of(subject)->state]);
+    if (job->state == JOB_STATE__WAITING && job->not_before_ms <= job->moved_ms)
+        letter = job->n_unmet ? "H" : "Q";
+    if (job->array && job->started_ms && !job->holds && !job->ending)
+        letter = "B";
+    if (job->state == JOB_STATE__FINISHED && is_element(job->id) &&
+        state_job(subject->state, job_number(job->id)))
+        letter = "X";
+    object_add_text(object, row->name, letter);
+}
+
+SHOW(show_array)
+{
+    const JobRecord *job = job_of(subject);
+    const Array *array = job->array;
+    struct text text = {0};
+
+    if (is_element(job->id)) {
+        object_add_text(object, "array_id", job_name(subject->state, job_number(job->id)).text);
+        object_add_number(object, "array_index", TYPE__INTEGER, element_index(job->id));
+    }
+    if (!array)
+        return;
+
+    int64_t pending = job_weight(job);
+
+    object_add_number(object, "array", TYPE__BOOLEAN, true);
+    text_printf(&text, "Queued:%" PRId64 " Running:%" PRId64 " Exiting:0 Expired:%" PRId64, pending,
+                array->live, ranges_count(RANGES(array, indices)) - pending - array->live);
+    object_add_text(object, "array_state_count", text.data);
+    text_clear(&text);
+    ranges_print(&text, RANGES(array, pending));
+    object_add_text(object, "array_indices_remaining", text.size ? text.data : "-");
+    text_clear(&text);
+    ranges_print(&text, RANGES(array, indices));
+    show_text(object, row, &text);
+}
+
+SHOW(show_throttle)
+{
+    if (job_of(subject)->array && job_of(subject)->array->max_running)
+        show_number(object, row, job_of(subject)->array->max_running);
 }
 
 SHOW(show_server)
@@ -139,7 +251,7 @@ SHOW(show_estimate)
 
 SHOW(show_charge)
 {
-    if (job_of(subject)->ending)
+    if (job_of(subject)->ending && !job_of(subject)->array)
         show_number(object, row, job_of(subject)->charged_core_seconds);
 }
 
@@ -190,14 +302,16 @@ static const struct attribute rows[] = {
      FIELD(name), "STDIN", .max = 236, .detail = BRIEF},
     {"Job_Owner", TYPE__TEXT, BY_NOBODY, "USER@HOST that submitted it.",
      .detail = BRIEF, .show = show_owner},
-    {"resources_used.cput", TYPE__DURATION, BY_NOBODY, "CPU time, once it has ended.",
-     .detail = BRIEF, .show = show_cput},
+    {"resources_used.cput", TYPE__DURATION, BY_NOBODY, "CPU time, on all its nodes.",
+     .detail = BRIEF, .show = show_used},
     {"resources_used.mem", TYPE__SIZE, BY_NOBODY,
-     "The most memory that any one of its processes had, once it has ended.",
-     .show = show_peak_mem},
+     "The most memory that it has had on each node, summed.",
+     .show = show_used},
     {"resources_used.walltime", TYPE__DURATION, BY_NOBODY, "How long it has run.",
      .detail = BRIEF, .show = show_elapsed},
-    {"job_state", TYPE__TEXT, BY_NOBODY, "Q queued, H held, R running, S suspended, E exiting or F finished.",
+    {"job_state", TYPE__TEXT, BY_NOBODY, 
+     "Q queued, H held or dependent, W waiting for its time, R running, S suspended, E exiting, F "
+     "finished; B an array that has begun, X a finished element of one.",
      .detail = BRIEF, .show = show_state},
     {"queue", TYPE__TEXT, BY_OWNER, "Its queue. Unset, it is the server's default_queue.",
      FIELD(queue), .detail = BRIEF},
@@ -207,6 +321,11 @@ static const struct attribute rows[] = {
      FIELD(account), .max = MAX_ACCOUNT_LENGTH},
     {"ctime", TYPE__TIME, BY_NOBODY, "When it was submitted.",
      FIELD(submitted_ms)},
+    {"depend", TYPE__TEXT, BY_OWNER,
+     "The jobs that it waits for: after, afterok, afternotok or afterany, then :JOB:JOB...",
+     FIELD(depend), .set = set_depend},
+    {"Execution_Time", TYPE__TIME, BY_OWNER, "It starts no sooner. Set it in seconds since 1970.",
+     FIELD(not_before_ms), .optional = true},
     {"Error_Path", TYPE__TEXT, BY_OWNER, "Where its stderr goes; see Output_Path.",
      FIELD(error_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path},
     {"exec_host", TYPE__TEXT, BY_NOBODY, "NODE/INDEX*NCPUS for each chunk; the script runs on the first.",
@@ -218,11 +337,16 @@ static const struct attribute rows[] = {
      .set = set_holds, .show = show_holds},
     {"Join_Path", TYPE__TEXT, BY_OWNER, "oe sends stderr to stdout's file, and eo the reverse.",
      FIELD(join), "n", .choices = "n|oe|eo"},
+    {"Mail_Points", TYPE__TEXT, BY_OWNER,
+     "When mail is sent: a (aborted), b (begun), e (ended), with j for each element too; n is never.",
+     FIELD(mail_points), "a", .max = 8, .set = set_mail_points},
+    {"Mail_Users", TYPE__LIST, BY_OWNER, "Who gets it. Unset, its owner.",
+     FIELD(mail_users), .set = set_mail_users},
     {"mtime", TYPE__TIME, BY_NOBODY, "When it last changed.",
      FIELD(changed_ms)},
     {"Output_Path", TYPE__TEXT, BY_OWNER,
-     "Where its stdout goes: an absolute path, in which %j is the job's number, %J its id and %% "
-     "a percent sign.",
+     "Where its stdout goes: an absolute path, in which %j is the job's number, %J its id, %a "
+     "its index and %% a percent sign.",
      FIELD(output_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path},
     {"Priority", TYPE__INTEGER, BY_OWNER, "Jobs with a higher one come first.",
      FIELD(priority), "0", -1024, 1023},
@@ -231,10 +355,10 @@ static const struct attribute rows[] = {
     {"Rerunable", TYPE__BOOLEAN, BY_OWNER, "Whether it runs again if its node fails.",
      FIELD(rerunnable), "true"},
     {"Resource_List.mem", TYPE__SIZE, BY_OWNER,
-     "The memory of all its chunks. It is reserved, not enforced. Set it only without select.",
+     "The memory of all its chunks. Set it only without select.",
      ASKED, .detail = BRIEF, .show = show_job_total},
     {"Resource_List.ncpus", TYPE__INTEGER, BY_OWNER,
-     "The CPUs of all its chunks. They are reserved, not pinned. Set it only without select.",
+     "The CPUs of all its chunks. Set it only without select.",
      ASKED, .detail = BRIEF, .show = show_job_total},
     {"Resource_List.nodect", TYPE__INTEGER, BY_NOBODY, "The number of its chunks.",
      .detail = BRIEF, .show = show_job_parts},
@@ -257,6 +381,8 @@ static const struct attribute rows[] = {
      FIELD(started_ms), .optional = true},
     {"obittime", TYPE__TIME, BY_NOBODY, "When the heads learned of its end.",
      FIELD(ended_ms), .optional = true},
+    {"session_id", TYPE__INTEGER, BY_NOBODY, "The pid of its script, while that runs.",
+     .detail = BRIEF, .show = show_session},
     {"Shell_Path_List", TYPE__TEXT, BY_OWNER,
      "The shell that starts it: PATH[@NODE], joined by commas. Unset, it is the owner's.",
      FIELD(shell), .max = MAX_PATH_BYTES},
@@ -265,7 +391,7 @@ static const struct attribute rows[] = {
      .show = show_variables},
     {"euser", TYPE__TEXT, BY_NOBODY, "The user that it runs as.",
      FIELD(owner), .detail = BRIEF},
-    {"egroup", TYPE__TEXT, BY_NOBODY, "The group that limits and charges count it against.",
+    {"egroup", TYPE__TEXT, BY_NOBODY, "The group that it runs in, and is counted against.",
      FIELD(group)},
     {"comment", TYPE__TEXT, BY_NOBODY, "Why it waits, where it runs, or how it ended.",
      .detail = WITH_REASONS, .show = show_comment},
@@ -274,12 +400,29 @@ static const struct attribute rows[] = {
      .detail = WITH_REASONS, .show = show_estimate},
     {"charged_core_seconds", TYPE__INTEGER, BY_NOBODY, "What it has cost, once it has ended.",
      .show = show_charge},
+    {"group_list", TYPE__TEXT, BY_OWNER, "Sets egroup to another of its owner's groups.",
+     .set = set_group, .show = show_nothing},
+    {"umask", TYPE__TEXT, BY_OWNER, "The umask that it starts with. Unset, 077.",
+     FIELD(umask), .max = 8, .set = set_umask},
+    {"project", TYPE__TEXT, BY_OWNER, "A label for people.",
+     FIELD(project), .max = MAX_ACCOUNT_LENGTH},
+    {"interactive", TYPE__BOOLEAN, BY_OWNER, "Whether it is a terminal session.",
+     FIELD(interactive), .optional = true},
+    {"block", TYPE__BOOLEAN, BY_OWNER,
+     "Whether its submitter waits for it. If so it is kept for ten minutes, even with history off.",
+     FIELD(watched), .optional = true},
+    {"array_indices_submitted", TYPE__TEXT, BY_OWNER,
+     "Makes it an array: FIRST-LAST[:STEP],...[%MOST]. An array also shows array, array_state_count "
+     "and array_indices_remaining, and an element array_id and array_index.",
+     .detail = BRIEF, .set = set_array, .show = show_array},
+    {"max_run_subjobs", TYPE__INTEGER, BY_OWNER, "The most of an array's elements at once; 0 is any.",
+     .set = set_throttle, .show = show_throttle},
     {"run_count", TYPE__INTEGER, BY_NOBODY, "How many attempts have been started.",
      FIELD(attempt)},
     {"Exit_status", TYPE__INTEGER, BY_NOBODY,
-     "The script's; 256 + N after signal N; -29 past its walltime, -28 its cput; -1 if it could not start; -4 "
+     "The script's; 256 + N after signal N; -29 past its walltime, -28 its cput, -27 its mem; -1 if it could not start; -4 "
      "if it was lost with its node.",
-     .show = show_exit_status},
+     .detail = BRIEF, .show = show_exit_status},
     {"argument_list", TYPE__LIST, BY_NOBODY,
      "The command that it runs in place of a script. Only its owner and operators see it.",
      .show = show_command},

@@ -1,6 +1,7 @@
 #include "model/ledger.h"
 
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/limit.h"
 #include "model/request.h"
 #include "model/select.h"
@@ -130,7 +131,8 @@ static void add_queue(struct load *load, const struct queue *queue)
     if (!tally)
         return;
     load->running += tally->jobs[JOB_STATE__RUNNING] + tally->jobs[JOB_STATE__EXITING];
-    load->waiting += tally->jobs[JOB_STATE__QUEUED] + tally->jobs[JOB_STATE__HELD];
+    load->waiting += tally->jobs[JOB_STATE__QUEUED] + tally->jobs[JOB_STATE__HELD] +
+                     tally->jobs[JOB_STATE__WAITING];
     for (int state = 0; state < LIVE_STATES; state++)
         load->unfinished += tally->jobs[state];
     resources_add(&load->held, &tally->held, 1);
@@ -192,9 +194,10 @@ static struct breach measure(const struct load *load, const Limit *limit, const 
     if (is_on_nodes(limit))
         return (struct breach){load, limit, load->nodes, new_nodes(load, job, fit), load->on_node};
     if (limit->rule == LIMIT__RULE__QUEUED)
-        return (struct breach){load, limit, load->unfinished, 1};
-    return (struct breach){load, limit,
-                           limit->rule == LIMIT__RULE__WAITING ? load->waiting : load->running, 1};
+        return (struct breach){load, limit, load->unfinished, job_weight(job)};
+    if (limit->rule == LIMIT__RULE__WAITING)
+        return (struct breach){load, limit, load->waiting, job_weight(job)};
+    return (struct breach){load, limit, load->running, 1};
 }
 
 static bool load_allows(const struct load *load, Limit__Rule rule, const JobRecord *job,
@@ -274,4 +277,6 @@ void tell_breach(struct text *to, const struct breach *breach)
                     show_typed(amount->type, breach->asked).text);
     else
         text_printf(to, "%s", states[breach->limit->rule]);
+    if (!*amount->name && breach->asked > 1)
+        text_printf(to, ", and the array has %s", show_integer(breach->asked).text);
 }

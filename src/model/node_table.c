@@ -97,6 +97,12 @@ SHOW(show_sockets)
     show_number(object, row, machine_of(subject)->sockets);
 }
 
+SHOW(show_job_count)
+{
+    if (node_of(subject)->jobs)
+        show_number(object, row, node_of(subject)->jobs);
+}
+
 SHOW(show_lease)
 {
     const Lease *lease = node_of(subject)->record->lease;
@@ -143,6 +149,8 @@ static const struct attribute rows[] = {
      .show = show_pcpus},
     {"jobs", TYPE__TEXT, BY_NOBODY, "The job on each CPU in use.",
      .show = show_jobs},
+    {"job_count", TYPE__INTEGER, BY_NOBODY, "How many jobs it has, suspended ones too.",
+     .show = show_job_count},
     {"resources_available.host", TYPE__TEXT, BY_NOBODY, "Its name.",
      .show = show_name},
     {"resources_available.sockets", TYPE__INTEGER, BY_NOBODY, "The sockets that its agent reports.",
@@ -162,7 +170,7 @@ static const struct attribute rows[] = {
      .show = show_lease},
     {"comment", TYPE__TEXT, BY_OPERATOR, "A manager's note, after whatever its health check complains of.",
      FIELD(comment), .max = 1024, .show = show_comment},
-    {"confinement", TYPE__TEXT, BY_NOBODY, "How its agent keeps hold of a job's processes.",
+    {"confinement", TYPE__TEXT, BY_NOBODY, "How its agent holds jobs to their share: cgroup, or subreaper with affinity and sampling.",
      .show = show_confinement},
     {"sole_user", TYPE__TEXT, BY_NOBODY, "The one user whom an agent without root can serve.",
      .show = show_sole_user},

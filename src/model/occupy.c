@@ -72,8 +72,8 @@ void count_as_used(struct state *state, const JobRecord *job, const struct fit *
 
 static void announce_work(const struct state *state, const struct job *job)
 {
-    if (state->on_node_work)
-        state->on_node_work(state->observer, job->allocations[0].node);
+    for (size_t i = 0; state->on_node_work && i < job->allocation_count; i++)
+        state->on_node_work(state->observer, job->allocations[i].node, job->id);
 }
 
 static int64_t end_of(const JobRecord *job)

@@ -37,6 +37,7 @@ enum shelf {
     SHELF_RECEIPTS_BY_AGE = 'r', /* time, the receipt's key */
     SHELF_BLOBS = 'B',           /* id */
     SHELF_BLOB_USES = 'b',       /* id */
+    SHELF_MAIL = 'O',            /* number */
     SHELF_EVENTS = 'E',          /* number */
     SHELF_REVOKED = 'X',         /* a certificate's serial */
     SHELF_LOG = 'L',             /* index; in the log's own store */

@@ -20,8 +20,12 @@ struct compiler {
 static const struct form {
     const char *name;
     Unit unit;
-} forms[] = {
-    {"select"}, {"nodes"}, {"cores", UNIT__CORE}, {"sockets", UNIT__SOCKET}, {"hosts", UNIT__HOST}};
+} forms[] = {{"select"},
+             {"nodes"},
+             {"cores", UNIT__CORE},
+             {"procs", UNIT__CORE},
+             {"sockets", UNIT__SOCKET},
+             {"hosts", UNIT__HOST}};
 
 static enum level level_of(const struct compiler *compiler, const Amount *amount)
 {
@@ -147,13 +151,24 @@ static struct outcome take_asked(const struct compiler *compiler)
     return outcome;
 }
 
+/* Torque's memory to a process. */
+static void take_pmem(Chunk *chunk)
+{
+    const Amount *pmem = amounts_find(AMOUNTS(chunk, amounts), "pmem");
+
+    if (pmem && chunk->mem_bytes == UNSPECIFIED)
+        chunk->mem_bytes = MIN(pmem->number, MAX_SIZE_BYTES / chunk->ncpus) * chunk->ncpus;
+    amounts_remove(AMOUNTS_OF(chunk, amounts), "pmem");
+}
+
 static void fill_chunks(JobRecord *job, const Amount *amount)
 {
     /* A socket and a host bring their own memory. */
     if (job->unit > UNIT__CORE && same(amount->name, "mem"))
         return;
     for (size_t i = 0; i < job->n_chunks; i++)
-        if (!chunk_has(job->chunks[i], amount->name))
+        if (!chunk_has(job->chunks[i], amount->name) &&
+            !(same(amount->name, "mem") && chunk_has(job->chunks[i], "pmem")))
             chunk_set(job->chunks[i], wire_copy(amount));
 }
 
@@ -184,6 +199,7 @@ static struct outcome complete_chunk(const JobRecord *job, Chunk *chunk)
 
     if (!chunk->ncpus)
         chunk->ncpus = 1;
+    take_pmem(chunk);
     if (chunk->mem_bytes == UNSPECIFIED)
         chunk->mem_bytes = job->unit > UNIT__CORE ? 0 : DEFAULT_CHUNK_MEM_BYTES;
     if (chunk->mem_bytes > most)

@@ -20,6 +20,8 @@ static const struct resource built_in[] = {
     {"cores", TYPE__TEXT, OF_JOB},
     {"sockets", TYPE__TEXT, OF_JOB},
     {"hosts", TYPE__TEXT, OF_JOB},
+    {"procs", TYPE__TEXT, OF_JOB},
+    {"pmem", TYPE__SIZE, OF_CHUNK},
     {"nodect", TYPE__INTEGER, COUNTED},
 };
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/fit.h"
 #include "model/job.h"
 #include "model/occupy.h"
@@ -113,6 +114,9 @@ struct outcome start_job(struct state *state, const StartJob *start)
     if (!still_holds(state, job, start))
         return refuse(STATUS__BUSY, "the job does not fit there, or a limit is reached");
 
+    if (job->record->array)
+        job = array_shed(state, job);
+
     JobRecord *record = job->record;
 
     for (size_t i = 0; i < start->choice->n_victims; i++)
@@ -123,5 +127,6 @@ struct outcome start_job(struct state *state, const StartJob *start)
     record->started_ms = state->server->now_ms;
     record->choice = wire_copy(start->choice);
     job_move(state, job, JOB_STATE__RUNNING);
+    tell_of_start(state, record);
     return done();
 }

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "model/catalog.h"
+#include "model/depend.h"
 #include "model/job.h"
 #include "model/line.h"
 #include "model/tally.h"
@@ -57,6 +58,8 @@ struct state *state_load(struct records *records)
         .shortest = TREE(struct place, link, by_rank),
         .holding = TREE(struct job, in_order, jobs_by_end),
         .suspended = TREE(struct job, in_lane, by_number),
+        .waits = waits_new(),
+        .timed = TREE(struct job, in_order, jobs_by_end),
         .usages = TREE(struct usage, link, by_text),
     };
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
@@ -84,6 +87,8 @@ void state_free(struct state *state)
         return;
     for (struct shape *shape; (shape = tree_pop(&state->shapes));)
         free(shape);
+    while (tree_count(&state->waits) > 0)
+        free(tree_pop(&state->waits));
     for (struct lane *lane; (lane = tree_pop(&state->lanes));)
         free(lane);
     for (struct job *job; (job = tree_pop(&state->jobs));)
@@ -96,6 +101,7 @@ void state_free(struct state *state)
         wire_free(usage->record);
     wire_free(state->server);
     free(state->roster);
+    free(state->news);
     free(state);
 }
 

@@ -109,6 +109,7 @@ struct job {
     JobRecord *record;
     struct queue *queue;
     struct tally *tallies[PARTY_COUNT];
+    int64_t weight; /* the number of jobs that they count it as */
 
     /* While it is queued. */
     struct rank rank;
@@ -118,10 +119,10 @@ struct job {
     struct fit fit;
     struct allocation *allocations;
     size_t allocation_count;
-    int64_t end_ms; /* by when it will have let go of them, or NEVER */
+    int64_t end_ms; /* by when it will have let go of them, or NEVER; in state.timed, its start */
 
     struct tree_link link;
-    struct tree_link in_order; /* in its shape, or in state.holding */
+    struct tree_link in_order; /* in its shape, state.holding or state.timed */
     struct tree_link in_lane;  /* in its lane, in its queue's `running`, or in state.suspended */
 };
 
@@ -154,6 +155,21 @@ struct lane {
     struct tree_link link;
 };
 
+enum fate {
+    STARTED,
+    SUCCEEDED,
+    FAILED,
+    DELETED,
+    CANCELLED, /* as pending elements of an array */
+};
+
+/* What has become of the jobs with these ids. Other jobs hear of it when the command is done, so
+ * that a chain of any length is a loop, and no job goes away under whoever is changing another. */
+struct news {
+    uint64_t first, last;
+    enum fate fate;
+};
+
 struct state {
     struct records *records;
     ServerRecord *server;
@@ -171,13 +187,17 @@ struct state {
     struct tree shortest;  /* the shapes' places, by walltime */
     struct tree holding;   /* jobs that hold resources, by their end */
     struct tree suspended; /* by id */
+    struct tree waits;     /* of jobs for others, by the other's id */
+    struct tree timed;     /* jobs that wait for their start time, by that */
+    struct news *news;
+    size_t news_count;
     struct tree usages;    /* by party */
     struct resources used; /* of the cluster's own consumables */
     int64_t job_counts[LIVE_STATES];
     uint64_t lanes_made;
 
     /* If set, hears when the jobs that a node should run have changed. It must change nothing. */
-    void (*on_node_work)(void *observer, const struct node *node);
+    void (*on_node_work)(void *observer, const struct node *node, uint64_t job_id);
     void *observer;
 };
 

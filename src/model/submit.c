@@ -5,13 +5,10 @@
 #include "model/admit.h"
 #include "model/attribute.h"
 #include "model/blob.h"
+#include "model/caller.h"
+#include "model/depend.h"
 #include "model/job.h"
 #include "model/verbs.h"
-
-static bool are_words(ProtobufCBinaryData words)
-{
-    return words.len == 0 || words.data[words.len - 1] == '\0';
-}
 
 static struct outcome check_program(const Submit *submit)
 {
@@ -21,27 +18,37 @@ static struct outcome check_program(const Submit *submit)
     if (submit->environment.len + submit->command.len > MAX_ENVIRONMENT_BYTES)
         return refuse(STATUS__TOO_LARGE, "the environment and arguments are over %s; pass fewer",
                       show_size(MAX_ENVIRONMENT_BYTES).text);
-    if (!are_words(submit->environment) || !are_words(submit->command))
+    if (!are_words(bytes_of(submit->environment)) || !are_words(bytes_of(submit->command)))
         return refuse(STATUS__BAD_REQUEST, "the environment or the command is malformed");
     if (submit->script.len && submit->command.len)
         return refuse(STATUS__BAD_REQUEST, "a job has a script or a command, not both");
     return done();
 }
 
-static struct outcome describe(const struct state *state, const Submit *submit, JobRecord *job)
+struct outcome check_description(const Caller *caller, const JobRecord *job, bool has_new_group)
+{
+    if (*job->output_path != '/' || *job->error_path != '/')
+        return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
+    if (!*job->name)
+        return refuse(STATUS__BAD_VALUE, "Job_Name is empty");
+    if (job->interactive && (job->array || job->rerunnable))
+        return refuse(STATUS__BAD_VALUE, "an interactive job is neither an array nor rerunnable");
+    if (has_new_group && !caller_is_in_group(caller, job->group))
+        return refuse(STATUS__NOT_PERMITTED, "%s is not in the group %s", caller->user, job->group);
+    return done();
+}
+
+static struct outcome describe(const struct state *state, const Caller *caller,
+                               const Submit *submit, JobRecord *job)
 {
     attributes_initialize(&job_table, job);
 
     struct outcome outcome = attributes_set(
         state, &job_table, job, (struct settings){submit->settings, submit->n_settings, BY_OWNER});
 
-    if (refused(&outcome))
-        return outcome;
-    if (*job->output_path != '/' || *job->error_path != '/')
-        return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
-    if (!*job->name)
-        return refuse(STATUS__BAD_VALUE, "Job_Name is empty");
-    return outcome;
+    if (job->array && state->server->last_job_id >= MAX_ARRAY_NUMBER)
+        return refuse(STATUS__TOO_LARGE, "job numbers have grown too large for arrays");
+    return refused(&outcome) ? outcome : check_description(caller, job, true);
 }
 
 static struct outcome admit(const struct state *state, const Caller *caller, const Submit *submit,
@@ -53,7 +60,7 @@ static struct outcome admit(const struct state *state, const Caller *caller, con
         return refuse(STATUS__NOT_PERMITTED,
                       "root may not submit jobs; submit as a user, or set the server's root_jobs");
     if (!refused(&outcome))
-        outcome = describe(state, submit, job);
+        outcome = describe(state, caller, submit, job);
     if (!refused(&outcome))
         outcome = holds_permitted(state, caller, job->holds);
     return refused(&outcome) ? outcome : admit_job(state, caller, job);
@@ -75,11 +82,13 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
         return outcome;
     }
     job->id = outcome.job_id = ++state->server->last_job_id;
-    job->state = job_waiting_state(job);
+    job->state = job_waiting_state(state, job);
     job->submitted_ms = job->moved_ms = state->server->now_ms;
     job->script = blob_acquire(state->records, bytes_of(submit->script));
     job->command = blob_acquire(state->records, bytes_of(submit->command));
     job->environment = blob_acquire(state->records, bytes_of(submit->environment));
     job_save(state, job_add(state, job));
+    if (job->n_unmet > 0)
+        depend_catch_up(state, job->id);
     return outcome;
 }

@@ -47,7 +47,7 @@ void find_tallies(struct state *state, struct job *job)
 void tally_job(const struct job *job, int64_t times)
 {
     ARRAY_EACH (tally, job->tallies)
-        (*tally)->jobs[job->record->state] += times;
+        (*tally)->jobs[job->record->state] += times * job->weight;
     if (job_holds_cpus(job->record)) {
         struct resources held = job_needs(job->record, &job->fit);
 

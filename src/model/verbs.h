@@ -8,6 +8,9 @@
 struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit);
 struct outcome delete_job(struct state *state, const Caller *caller, const DeleteJob *request);
 struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob *request);
+struct outcome alter_job(struct state *state, const Caller *caller, const AlterJob *request);
+struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJob *request);
+struct outcome signal_job(struct state *state, const Caller *caller, const SignalJob *request);
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request);
 struct outcome reconfigure(struct state *state, const Caller *caller, const Reconfigure *request);
 
@@ -15,6 +18,9 @@ struct outcome reconfigure(struct state *state, const Caller *caller, const Reco
  * here; the leader carries it out when it sees the outcome. */
 struct outcome change_head(struct state *state, const UserCommand *command);
 struct outcome revoke_certificates(struct state *state, const UserCommand *command);
+
+/* What must hold of a job's attributes together, at submission and after a change. */
+struct outcome check_description(const Caller *caller, const JobRecord *job, bool has_new_group);
 
 /* Holds as letters: any of "uos", or "n" for none. */
 struct outcome holds_parse(const char *letters, int64_t *holds);

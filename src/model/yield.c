@@ -41,6 +41,9 @@ void preempt(struct state *state, struct job *victim, JobRecord *job)
     bool requeues = yield_frees(victim) == HOLDS_ALL;
 
     victim->record->yielded_to = job->id;
+    victim->record->recalled = requeues;
+    if (!requeues)
+        add_milestone(state, victim->record, "Job suspended for job %s", name_of(state, job).text);
     if (requeues) {
         wire_printf(&victim->record->note, "it was preempted by job %s",
                     job_name(state, job->id).text);
@@ -90,7 +93,7 @@ struct outcome resume_job(struct state *state, const ResumeJob *request)
     struct job *job = state_job(state, request->job_id);
     struct ledger ledger = ledger_new(state);
 
-    if (!job || job->record->state != JOB_STATE__SUSPENDED)
+    if (!job || job->record->state != JOB_STATE__SUSPENDED || job->record->paused)
         return refuse(STATUS__UNKNOWN_JOB, "the job is not suspended");
 
     bool may =
@@ -100,6 +103,7 @@ struct outcome resume_job(struct state *state, const ResumeJob *request)
     if (!may)
         return refuse(STATUS__BUSY, "the job's CPUs are taken, or a limit is reached");
     job->record->yielded_to = 0;
+    add_milestone(state, job->record, "Job resumed");
     job_move(state, job, JOB_STATE__RUNNING);
     return done();
 }

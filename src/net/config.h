@@ -25,6 +25,8 @@ struct config {
     char *health_check; /* NULL for none */
     int64_t health_interval_s;
     int64_t health_timeout_s;
+    char *prologue, *epilogue; /* NULL for none */
+    int64_t script_timeout_s;
 };
 
 bool config_load(struct config *config, const char *path, struct error *error);

@@ -182,7 +182,8 @@ static void open_link(struct link *link)
     link->known_to_owner = true;
     watch_for(link->watch, WATCH_READ);
     timer_set(&link->timer, 0);
-    link->handlers->opened(link->context, link);
+    if (link->handlers->opened)
+        link->handlers->opened(link->context, link);
 }
 
 static void shake_hands(struct link *link)
@@ -259,6 +260,15 @@ void link_start_plain(struct link *link, int fd)
     link->fd = fd;
     link->watch = watch_new(link->loop, fd, on_ready, link);
     open_link(link);
+}
+
+struct link *link_adopt(struct loop *loop, int fd, const struct link_handlers *handlers,
+                        void *context)
+{
+    struct link *link = link_new(loop, handlers, context);
+
+    link_start_plain(link, fd);
+    return link;
 }
 
 static void doom(struct link *link, const char *why)

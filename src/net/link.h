@@ -11,7 +11,7 @@ struct link;
 /* None of these is ever called from inside a link_ function. */
 struct link_handlers {
     /* The other end has proved who it is. An accepted link is unknown to its owner until then. */
-    void (*opened)(void *context, struct link *link);
+    void (*opened)(void *context, struct link *link); /* may be NULL */
 
     /* The message is freed afterwards, and may be changed until then. */
     void (*message)(void *context, struct link *link, Message *message);
@@ -29,6 +29,10 @@ bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const 
                       const struct link_handlers *handlers, void *context, struct error *error);
 bool listen_for_users(struct loop *loop, const char *path, const struct link_handlers *handlers,
                       void *context, struct error *error);
+
+/* Takes over a connected unix socket to one of this daemon's own processes. It is open at once. */
+struct link *link_adopt(struct loop *loop, int fd, const struct link_handlers *handlers,
+                        void *context);
 
 void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context);
 const struct identity *link_peer(const struct link *link);

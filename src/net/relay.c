@@ -136,7 +136,11 @@ static void on_tick(void *context)
     notice.waiting = true;
     notice.text = why.data;
     TREE_EACH (struct pending, pending, &relay->requests) {
-        if (!pending->survey && now_ms - pending->since_ms >= TICK_MS &&
+        /* A call to a task waits for its output, which is no trouble while some head leads. */
+        bool is_listening =
+            pending->request->kind_case == REQUEST__KIND_TASK && relay->uplink->leader;
+
+        if (!pending->survey && !is_listening && now_ms - pending->since_ms >= TICK_MS &&
             link_backlog(pending->client->link) == 0) {
             answer(pending, &notice);
             waiting = true;

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "net/timer.h"
 
@@ -66,20 +67,22 @@ static void on_timer(void *context)
         release(script);
 }
 
-void run_script(struct loop *loop, const char **argv, int64_t timeout_ms, script_fn *done,
-                void *context)
+void run_script(struct loop *loop, const char **argv, struct bytes input, int64_t timeout_ms,
+                script_fn *done, void *context)
 {
     struct script *script = NEW(struct script);
+    int fd = memfd_create("input", MFD_CLOEXEC);
 
     *script = (struct script){done, context, .output = memfd_create("output", MFD_CLOEXEC)};
-    script->pid = script->output < 0
+    script->pid = script->output < 0 || !write_all(fd, input) || lseek(fd, 0, SEEK_SET) < 0
                       ? -1
-                      : loop_spawn(loop, &(struct spawn){NULL, argv, -1, script->output,
+                      : loop_spawn(loop, &(struct spawn){NULL, argv, fd, script->output,
                                                          on_exit_of_script, script});
     if (script->pid < 0)
         error_set(&script->failure, "cannot run %s: %m", argv[0]);
     else
         error_set(&script->failure, "it did not finish within %" PRId64 " s", timeout_ms / 1000);
+    close(fd);
     timer_init(&script->timer, loop, on_timer, script);
     timer_set(&script->timer, script->pid < 0 ? 0 : timeout_ms);
 }

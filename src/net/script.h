@@ -1,6 +1,7 @@
 /* script.h - run a site's program without waiting for it. */
 #pragma once
 
+#include "base/text.h"
 #include "net/loop.h"
 
 /* `failure` is NULL if it exited with 0. Else it is the first line that it printed, or failing that
@@ -8,5 +9,5 @@
 typedef void script_fn(void *context, const char *failure);
 
 /* Kills the program and its children when time is up. Never calls `done` before it returns. */
-void run_script(struct loop *loop, const char **argv, int64_t timeout_ms, script_fn *done,
-                void *context);
+void run_script(struct loop *loop, const char **argv, struct bytes input, int64_t timeout_ms,
+                script_fn *done, void *context);

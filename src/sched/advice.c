@@ -160,6 +160,8 @@ void tell_advice(struct text *to, struct explainer *explainer, const struct job 
         text_printf(to, "With the server's sched_trigger set to event, it would start now.");
     else if (blocker == SCHEDULING_OFF)
         text_printf(to, "It can start once an operator sets the server's scheduling to true.");
+    else if (blocker == PAUSED)
+        text_printf(to, "An operator can let it resume, with qsig -s resume.");
     else if (blocker == STOPPED_QUEUE)
         text_printf(to, "It can start once an operator starts that queue, or in another queue.");
     else if (blocker == A_LIMIT)

@@ -1,6 +1,7 @@
 /* demand.c - how many nodes an elastic queue should order: its waiting jobs are packed onto those
  * that it has or awaits, and then onto as few new ones as it takes. */
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/lease.h"
 #include "sched/pass.h"
 
@@ -42,12 +43,20 @@ static bool pack(struct packing *packing, const struct job *job)
     return packed;
 }
 
+static bool pack_all(struct packing *packing, const struct job *job)
+{
+    int64_t left = job_startable(job->record);
+
+    while (left > 0 && packing->work < SLICE_WORK && pack(packing, job))
+        left--;
+    return left == 0;
+}
+
 static void pack_lane(struct packing *packing, const struct lane *lane)
 {
     for (const struct place *place = tree_first(&lane->places); place && packing->work < SLICE_WORK;
          place = tree_after(&lane->places, place))
-        for (const struct job *job = place->shape->first;
-             job && packing->work < SLICE_WORK && pack(packing, job);)
+        for (const struct job *job = place->shape->first; pack_all(packing, job);)
             job = tree_after(&place->shape->jobs, job);
 }
 

@@ -116,7 +116,7 @@ static void rule_on(struct pass *pass, const struct job *job, struct ruling *rul
     const struct reservation *own = reservation_of(pass, job->id);
     const struct start *start = start_of(pass, job);
 
-    if (start)
+    if (start && !own)
         *ruling = (struct ruling){STARTS, {.backfilled_past = start->backfilled_past}};
     else if (own)
         *ruling = (struct ruling){own->verdict, .obstructor = own->obstructor};
@@ -154,6 +154,9 @@ struct wait diagnose(struct explainer *explainer, const struct job *job)
 
     if (!state->server->scheduling)
         return (struct wait){SCHEDULING_OFF, .start_ms = NEVER};
+
+    if (job->record->paused)
+        return (struct wait){PAUSED, .start_ms = NEVER};
 
     struct pass *pass = actual_pass(explainer);
 
@@ -283,6 +286,9 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
         break;
     case SCHEDULING_OFF:
         text_printf(to, "Scheduling is turned off");
+        break;
+    case PAUSED:
+        text_printf(to, "An operator has suspended it");
         break;
     case STOPPED_QUEUE:
         text_printf(to, "Queue not started: %s", stopped_queue_of(state, job)->name);

@@ -16,6 +16,7 @@ enum blocker {
     NOTHING, /* it is about to start */
     NEXT_CYCLE,
     SCHEDULING_OFF,
+    PAUSED,
     STOPPED_QUEUE,
     A_LIMIT,
     PROVISIONING,

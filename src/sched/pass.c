@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
 #include "model/request.h"
 #include "model/yield.h"
 
@@ -23,6 +24,7 @@ enum stage {
 
 struct handled {
     uint64_t id;
+    int64_t turns_left; /* an array has one for each element that may start */
     struct tree_link link;
 };
 
@@ -63,15 +65,26 @@ void bookmark_clear(struct bookmark *bookmark)
 {
     free(bookmark->ahead);
     free(bookmark->marks);
-    *bookmark = (struct bookmark){0};
+    memset(bookmark, 0, sizeof *bookmark);
 }
 
-static void note_handled(struct pass *pass, const struct job *job)
+static void note_handled(struct pass *pass, const struct job *job, bool is_reserved)
 {
-    struct handled *handled = NEW(struct handled);
+    struct handled *handled = tree_find(&pass->handled, job);
 
-    handled->id = job->id;
-    tree_insert(&pass->handled, handled);
+    if (!handled) {
+        handled = NEW(struct handled);
+        *handled = (struct handled){job->id, job_startable(job->record)};
+        tree_insert(&pass->handled, handled);
+    }
+    handled->turns_left = is_reserved ? 0 : handled->turns_left - 1;
+}
+
+static bool has_turns_left(const struct pass *pass, const struct job *job)
+{
+    const struct handled *handled = tree_find(&pass->handled, job);
+
+    return !handled || handled->turns_left > 0;
 }
 
 /* Takes what it keeps out of the ruling. */
@@ -120,7 +133,7 @@ static bool give_turn(struct pass *pass, const struct job *job, bool may_reserve
         handled = true;
     }
     if (handled)
-        note_handled(pass, job);
+        note_handled(pass, job, ruling.verdict != STARTS);
     ruling_free(&ruling);
     return handled;
 }
@@ -129,19 +142,19 @@ static void visit(struct pass *pass, struct walk *walk, const struct job *job, e
 {
     bool backfills = stage == BACKFILL || stage == YIELDING_BACKFILL;
     bool for_yielding = stage >= YIELDING_IN_ORDER;
+    bool is_for_later = queue_yields(job->queue) && !for_yielding;
 
     pass->work += WORK_PER_STEP;
-    if (queue_yields(job->queue) && !for_yielding) {
-        pass->has_yielding = true;
+    pass->has_yielding |= is_for_later;
+    if (is_for_later || !job->queue->record->started ||
+        is_fully_reserved(pass, job->queue) != backfills) {
         walk_skip_lane(walk);
-    } else if (!job->queue->record->started || is_fully_reserved(pass, job->queue) != backfills) {
-        walk_skip_lane(walk);
-    } else if (tree_find(&pass->handled, job)) {
-        walk_follow(walk);
+    } else if (!has_turns_left(pass, job)) {
+        walk_follow(walk, false);
     } else if (would_yield(pass, job) != for_yielding) {
         pass->has_yielding = true;
     } else if (give_turn(pass, job, !backfills)) {
-        walk_follow(walk);
+        walk_follow(walk, has_turns_left(pass, job));
     }
 }
 

@@ -29,7 +29,7 @@ static bool has_node_down(const struct job *job)
 void find_claims(struct pass *pass)
 {
     TREE_EACH (const struct job, job, &pass->state->suspended)
-        if (!has_node_down(job) &&
+        if (!job->record->paused && !has_node_down(job) &&
             ledger_allows(&pass->ledger, LIMIT__RULE__RUN, job, &job->fit, NULL))
             APPEND(pass->claims, pass->claim_count, ((struct claim){job, would_yield(pass, job)}));
     if (pass->claim_count)

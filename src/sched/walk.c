@@ -81,7 +81,7 @@ static struct turn turn_in(const struct standings *standings, const struct lane 
 {
     struct turn turn = {.lane = lane, .queue_priority = lane ? lane->queue->record->priority : 0};
 
-    if (is_fair(&turn)) {
+    if (lane && lane->user) {
         turn.group = standing(standings, lane->group);
         turn.user = standing(standings, lane->user);
     }
@@ -205,10 +205,10 @@ const struct job *walk_next(struct walk *walk)
     return walk->turn ? walk->turn->job : NULL;
 }
 
-void walk_follow(struct walk *walk)
+void walk_follow(struct walk *walk, bool again)
 {
     const struct job *job = walk->turn->job;
-    const struct job *next = tree_after(&job->shape->jobs, job);
+    const struct job *next = again ? job : tree_after(&job->shape->jobs, job);
 
     if (next)
         add_turn(walk, walk->turn->lane, next, false);

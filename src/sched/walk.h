@@ -35,7 +35,7 @@ void walk_end(struct walk *walk);
 const struct job *walk_next(struct walk *walk);
 
 /* These are about the job last yielded. */
-void walk_follow(struct walk *walk);
+void walk_follow(struct walk *walk, bool again); /* with the same job, or else its shape's next */
 void walk_skip_lane(struct walk *walk);
 
 /* Notes where the walk would go on, and empties it. */

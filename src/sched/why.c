@@ -4,8 +4,11 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "model/array.h"
+#include "model/comment.h"
 #include "model/job.h"
 #include "model/misfit.h"
+#include "model/trace.h"
 #include "sched/explain.h"
 #include "wire/object.h"
 
@@ -82,6 +85,7 @@ static void tell_blocker(const struct story *story, struct explainer *explainer,
 {
     static const char *const names[] = {
         [NOTHING] = "none",
+        [PAUSED] = "operator",
         [NEXT_CYCLE] = "cycle",
         [SCHEDULING_OFF] = "scheduling_off",
         [STOPPED_QUEUE] = "queue_stopped",
@@ -187,6 +191,34 @@ static void tell_overtaking(const struct story *story, const Choice *choice)
     }
 }
 
+static void tell_out_of_line(const struct story *story, const JobRecord *job)
+{
+    bool is_held = job->state == JOB_STATE__HELD;
+    bool is_timed = !is_held && !job->n_unmet && job->not_before_ms > job->moved_ms;
+    const char *advice = is_held        ? "qrls lets it into the line."
+                         : job->n_unmet ? "qalter -W depend= would let it into the line now."
+                         : is_timed     ? "qalter -a with an earlier time would let it in sooner."
+                                    : "qalter -W max_run_subjobs= changes how many run at once.";
+    struct text reason = {0};
+
+    tell_ineligible(&reason, story->state, job);
+    object_add_text(story->object, "blocker",
+                    is_held        ? "hold"
+                    : job->n_unmet ? "dependency"
+                    : is_timed     ? "start_time"
+                                   : "array");
+    if (!is_held && job->n_unmet)
+        object_add_text(story->object, "blocked_by",
+                        job_name(story->state, job->unmet[0]->job_id).text);
+    if (is_timed)
+        object_add_number(story->object, "estimated_start", TYPE__TIME, job->not_before_ms);
+    say(story, "Job %s is not in line. %s.", story->name.text,
+        object_add_text(story->object, "reason", reason.data)->text);
+    if (job_weight(job) > 0)
+        say(story, "%s", object_add_text(story->object, "advice", advice)->text);
+    text_free(&reason);
+}
+
 static void tell_end(const struct story *story, const JobRecord *job)
 {
     object_add_number(story->object, "ended", TYPE__TIME, job->ended_ms);
@@ -200,17 +232,19 @@ static void tell_end(const struct story *story, const JobRecord *job)
 void explain_job(struct explainer *explainer, const JobRecord *job, Object *object)
 {
     static const char *const states[] = {
-        [JOB_STATE__QUEUED] = "queued",       [JOB_STATE__HELD] = "held",
-        [JOB_STATE__RUNNING] = "running",     [JOB_STATE__EXITING] = "exiting",
-        [JOB_STATE__SUSPENDED] = "suspended", [JOB_STATE__FINISHED] = "finished",
+        [JOB_STATE__QUEUED] = "queued",     [JOB_STATE__WAITING] = "waiting",
+        [JOB_STATE__HELD] = "held",         [JOB_STATE__RUNNING] = "running",
+        [JOB_STATE__EXITING] = "exiting",   [JOB_STATE__SUSPENDED] = "suspended",
+        [JOB_STATE__FINISHED] = "finished",
     };
     const struct state *state = explainer->state;
-    const struct job *live = state_job(state, job->id);
+    const struct job *live =
+        state_job(state, state_job(state, job->id) ? job->id : job_number(job->id));
 
     object_add_text(object, "state", states[job->state]);
     object_add_text(object, "queue", job->queue);
 
-    struct story story = {state, object, add_list(object, "sentences"), job_name(state, job->id)};
+    struct story story = {state, object, add_list(object, "sentences"), name_of(state, job)};
 
     if (job->choice) {
         tell_nodes(&story, job);
@@ -218,18 +252,16 @@ void explain_job(struct explainer *explainer, const JobRecord *job, Object *obje
     }
     if (job->state == JOB_STATE__QUEUED)
         tell_place(&story, explainer, live);
-    if (job->state == JOB_STATE__SUSPENDED)
+    if (job->state == JOB_STATE__SUSPENDED && job->yielded_to)
         say(&story, "It has been suspended since %s, to make room for job %s.",
             show_utc(job->moved_ms).text, job_name(state, job->yielded_to).text);
     if (job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED)
         tell_blocker(&story, explainer, live);
-    if (job->state == JOB_STATE__HELD) {
-        object_add_text(object, "blocker", "hold");
-        say(&story, "Job %s is held, and so is not in line. It joins the line when it is released.",
-            story.name.text);
-    }
+    if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING)
+        tell_out_of_line(&story, job);
     if (job->state == JOB_STATE__FINISHED)
         tell_end(&story, job);
     if (*job->note)
         say(&story, "Note: %s.", job->note);
+    add_trace(object, state, job);
 }

@@ -218,7 +218,7 @@ class Stream:
     def submit(self) -> None:
         while not self.stop.wait(0.02) and len(self.results) < self.MAX_JOBS:
             self.results.append(self.shell.attempt(
-                "qsub", "-o", "/dev/null", "-e", "/dev/null", "-l", "mem=1mb", "-N", "stream",
+                "qsub", "-o", "/dev/null", "-e", "/dev/null", "-l", "mem=50mb", "-N", "stream",
                 "--", "/bin/sh", "-c", 'echo $PBS_JOBID >> "$PBS_O_WORKDIR/ran"'))
 
     def advance(self) -> None:

@@ -61,7 +61,7 @@ static bool start_agent(struct host *host, struct error *error)
     machine->ncpus = NODE_CPUS;
     machine->mem_bytes = 4096 * MIB;
     machine->pid = host->pid;
-    return agent_start(uplink_new(host), machine, error);
+    return agent_start(uplink_new(host), machine, NULL, error);
 }
 
 void start_daemon(struct box *box)

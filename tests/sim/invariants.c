@@ -1,6 +1,7 @@
 /* invariants.c - what must hold of the heads after every step, and when all is over. */
 #include <inttypes.h>
 
+#include "model/array.h"
 #include "model/comment.h"
 #include "model/job.h"
 #include "model/line.h"
@@ -10,11 +11,11 @@
 #include "sim/sim.h"
 
 enum {
-    MAX_INDEX = 8192,
+    MAX_LOG_INDEX = 8192,
     MAX_TERM = 1024
 };
 
-static uint64_t digest_at[MAX_INDEX];
+static uint64_t digest_at[MAX_LOG_INDEX];
 static const struct box *leader_in[MAX_TERM];
 
 /* Only a job that is on its way out may share its room with another. */
@@ -41,15 +42,17 @@ static void recount_queue(const struct state *state, const struct queue *queue)
 {
     const struct tally *all = tree_find(&queue->tallies, &(const char *){ALL_PARTIES});
     int64_t counts[LIVE_STATES] = {0};
+    int64_t weights[LIVE_STATES] = {0};
     int64_t ncpus = 0;
 
     TREE_EACH (const struct job, job, &state->jobs) {
         counts[job->record->state] += job->queue == queue;
+        weights[job->record->state] += job->queue == queue ? job_weight(job->record) : 0;
         ncpus +=
             job->queue == queue && job_holds_cpus(job->record) ? job_ncpus(job->record, NULL) : 0;
     }
     if (memcmp(counts, queue->jobs, sizeof counts) != 0 ||
-        (all && (memcmp(counts, all->jobs, sizeof counts) != 0 || all->held.of[NCPUS] != ncpus)))
+        (all && (memcmp(weights, all->jobs, sizeof counts) != 0 || all->held.of[NCPUS] != ncpus)))
         violation("the counters of %s differ from a recount", queue->name);
     if (same(queue->name, LIMITED_QUEUE) && counts[JOB_STATE__RUNNING] > MOST_RUNNING)
         violation("%s runs more jobs than its limit", queue->name);
@@ -89,7 +92,7 @@ void check_head(struct box *box)
 {
     struct replica_status status = replica_status(box->head->replica);
 
-    if (status.applied_index >= MAX_INDEX || status.term >= MAX_TERM)
+    if (status.applied_index >= MAX_LOG_INDEX || status.term >= MAX_TERM)
         violation("the log or the term runs away");
     if (box->head->leading) {
         if (leader_in[status.term] && leader_in[status.term] != box)
@@ -132,7 +135,7 @@ void trace_unfinished_jobs(void)
     struct explainer *explainer = explainer_new(leader->head->state, head_now_ms(leader->head));
 
     TREE_EACH (const struct job, job, &leader->head->state->jobs) {
-        bool waits = !job_holds_cpus(job->record);
+        bool waits = job->shape || job->record->state == JOB_STATE__SUSPENDED;
         struct text comment = {0};
 
         job_comment(&comment, leader->head->state, job->record,

@@ -1,8 +1,8 @@
 /* sim.h - a whole cluster in one process, on a simulated clock, network and disk, from one seed.
  *
- * The files here stand in for loop.h, link.h, disk.h, spool.h and provider.h at link time. All
- * above those is the product's own code. Each seed runs in a process of its own, so nothing needs
- * to be torn down: a host that crashes is simply abandoned. */
+ * The files here stand in for loop.h, link.h, disk.h, spool.h, provider.h and sendmail.h at link
+ * time. All above those is the product's own code. Each seed runs in a process of its own, so
+ * nothing needs to be torn down: a host that crashes is simply abandoned. */
 #pragma once
 
 #include <setjmp.h>
@@ -15,6 +15,7 @@ enum {
     MAX_BOXES = 10,
     MAX_JOBS = 512,
     NODE_CPUS = 3,
+    ARRAY_SIZE = 3,
     MOST_RUNNING = 2, /* in LIMITED_QUEUE */
 };
 

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <utlist.h>
 
+#include "agent/share.h"
 #include "agent/spool.h"
+#include "model/name.h"
 #include "sim/sim.h"
 
 struct leash {
@@ -14,7 +16,9 @@ struct leash {
     Ending *ending;
     struct attempt *attempt; /* as the agent of `run` knows it */
     unsigned run;
-    bool is_suspended, is_due; /* it ends only while it runs */
+    Terms *terms;
+    bool is_first; /* of the job's nodes; on the others it ends only when it is told to */
+    bool is_due;   /* it ends only while it runs */
     struct leash *prev, *next;
 };
 
@@ -26,11 +30,11 @@ struct spool {
     uint64_t term;
 };
 
-static uint32_t started[MAX_JOBS]; /* a bit for each attempt */
+static uint32_t started[MAX_JOBS][1 + ARRAY_SIZE]; /* a bit for each attempt */
 
 int64_t exit_status_of(uint64_t job_id)
 {
-    return (int64_t)(job_id % 100);
+    return (int64_t)(job_number(job_id) % 3);
 }
 
 static void tell_agent(void *context)
@@ -59,7 +63,7 @@ static void finish(void *context)
     struct leash *shepherd = context;
 
     shepherd->is_due = true;
-    if (shepherd->is_suspended)
+    if (shepherd->terms->suspended)
         return;
 
     Ending *ending = WIRE_NEW(ending);
@@ -84,13 +88,13 @@ void reboot_node(struct box *box)
     snprintf(spool->boot, sizeof spool->boot, "%" PRIx64, random_bits());
 }
 
-struct spool *spool_open(struct host *host, const struct spool_handlers *handlers, void *context,
-                         struct error *error)
+struct spool *spool_open(struct host *host, const Launch *local,
+                         const struct spool_handlers *handlers, void *context, struct error *error)
 {
     struct box *box = sim.current;
     struct leash *shepherd;
 
-    (void)host, (void)error;
+    (void)host, (void)local, (void)error;
     if (!box->spool) {
         box->spool = NEW(struct spool);
         reboot_node(box);
@@ -101,6 +105,7 @@ struct spool *spool_open(struct host *host, const struct spool_handlers *handler
         shepherd->attempt = handlers->found(context, shepherd->job_id, shepherd->number);
         shepherd->attempt->leash = shepherd;
         shepherd->attempt->ending = shepherd->ending ? wire_copy(shepherd->ending) : NULL;
+        shepherd->attempt->terms = wire_copy(shepherd->terms);
         shepherd->run = box->run;
     }
     return box->spool;
@@ -127,42 +132,55 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
                  struct error *error)
 {
     struct leash *shepherd = attempt->leash = NEW(struct leash);
+    uint32_t *attempts = &started[job_number(attempt->job_id)][launch->array_index + 1];
     uint32_t bit = 1U << attempt->number;
 
     (void)error;
-    trace("starts job %" PRIu64 ", attempt %" PRId64, attempt->job_id, attempt->number);
-    if (started[attempt->job_id] & (launch->job->rerunnable ? bit : ~0U))
-        violation("job %" PRIu64 " was started twice", attempt->job_id);
-    started[attempt->job_id] |= bit;
-    cover(attempt->number == 1 ? "jobs started" : "jobs started again");
-
-    *shepherd = (struct leash){sim.current, attempt->job_id, attempt->number,
-                               NULL,        attempt,         sim.current->run};
+    *shepherd = (struct leash){sim.current,
+                               attempt->job_id,
+                               attempt->number,
+                               NULL,
+                               attempt,
+                               sim.current->run,
+                               wire_copy(attempt->terms),
+                               share_of(launch).node_number == 0};
     DL_APPEND(spool->shepherds, shepherd);
+    if (!shepherd->is_first)
+        return true;
+    trace("starts job %s, attempt %" PRId64, launch->job_name, attempt->number);
+    if (*attempts & (launch->job->rerunnable ? bit : ~0U))
+        violation("job %s was started twice", launch->job_name);
+    *attempts |= bit;
+    cover(attempt->number > 1       ? "jobs started again"
+          : launch->array_index < 0 ? "jobs started"
+                                    : "elements started");
     later(NULL, between(1, chance(80) ? 100 : 1500), finish, shepherd);
+    return true;
+}
+
+bool spool_review(struct spool *spool, struct attempt *attempt)
+{
+    struct leash *shepherd = attempt->leash;
+
+    (void)spool;
+    shepherd->terms = wire_copy(attempt->terms);
+    if (shepherd->terms->suspended)
+        cover("jobs suspended");
+    else if (shepherd->is_due && !*shepherd->terms->farewell)
+        later(NULL, 0, finish, shepherd);
     return true;
 }
 
 void spool_order(struct spool *spool, struct attempt *attempt)
 {
-    struct leash *shepherd = attempt->leash;
-
-    shepherd->is_suspended = attempt->order == ORDER_SUSPEND;
-    if (shepherd->is_suspended)
-        cover("jobs suspended");
-    if (attempt->order == ORDER_RESUME && shepherd->is_due)
-        finish(shepherd);
-    if (attempt->order == ORDER_SUSPEND || attempt->order == ORDER_RESUME)
-        return;
-
     Ending *ending =
         attempt->order == ORDER_KILL ? lost_ending("it was replaced") : WIRE_NEW(ending);
 
     (void)spool;
-    if (attempt->order == ORDER_KILL && !sim.nodes_may_fail)
+    if (attempt->order == ORDER_KILL && attempt->leash->is_first && !sim.nodes_may_fail)
         violation("job %" PRIu64 " was killed, though no node has failed", attempt->job_id);
     ending->stopped = attempt->order == ORDER_STOP;
-    end(shepherd, ending);
+    end(attempt->leash, ending);
 }
 
 void spool_forget(struct spool *spool, struct attempt *attempt)

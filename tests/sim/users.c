@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/history.h"
+#include "model/job.h"
 #include "sim/sim.h"
 
 enum {
@@ -210,10 +211,19 @@ static void submit(void)
         setting("Resource_List.select", SETTING__OPERATION__SET,
                 wide ? "2:ncpus=" : "ncpus=", between(1, NODE_CPUS)),
         setting("Resource_List.walltime", SETTING__OPERATION__SET, "", between(2, 9)),
+        setting("Mail_Points", SETTING__OPERATION__SET, "", 0),
         setting("queue", SETTING__OPERATION__SET, "", 0),
     };
 
+    wire_set(&settings[COUNT(settings) - 2]->value, chance(20) ? "abe" : "n");
     wire_set(&settings[COUNT(settings) - 1]->value, queue);
+    if (chance(10))
+        APPEND(submit->settings, submit->n_settings,
+               setting("array_indices_submitted", SETTING__OPERATION__SET, "0-", ARRAY_SIZE - 1));
+    if (users.highest_id && chance(15))
+        APPEND(submit->settings, submit->n_settings,
+               setting("depend", SETTING__OPERATION__SET,
+                       chance(50) ? "afterok:" : "afterany:", (int64_t)users.highest_id));
     ARRAY_EACH (each, settings)
         APPEND(submit->settings, submit->n_settings, *each);
     call(change_request(&CHANGE(SUBMIT, submit, submit)),
@@ -362,10 +372,60 @@ void check_acknowledged_jobs(const struct box *leader)
             violation("job %" PRIu64 " was acknowledged, and is lost", id);
 }
 
+struct bill {
+    int64_t jobs, core_seconds;
+};
+
+static void check_run(const JobRecord *job, struct bill *bill)
+{
+    if (job->deleted)
+        cover("jobs deleted");
+    else if (job->ending->cause == ENDING__CAUSE__EXITED
+                 ? job->ending->exit_status != exit_status_of(job->id)
+                 : job->rerunnable)
+        violation("job %" PRIu64 " has the wrong ending", job_number(job->id));
+    else if (!sim.nodes_may_fail && ((job->attempt != 1 && !same(job->queue, REQUEUED_QUEUE)) ||
+                                     job->ending->cause != ENDING__CAUSE__EXITED))
+        violation("job %" PRIu64 " noticed a fault, though no node has failed",
+                  job_number(job->id));
+    bill->jobs += job->ending && job->n_awaited == 0;
+    bill->core_seconds += job->charged_core_seconds;
+}
+
+/* Returns whether it held. */
+static bool check_dependency(const struct state *state, const JobRecord *job)
+{
+    JobRecord *other = history_load(state, (uint64_t)number_after(job->depend, ":"));
+    bool holds = starts_with(job->depend, "afterany") || fate_of(other) == SUCCEEDED;
+
+    if (job->started_ms ? !holds || job->started_ms < other->ended_ms
+                        : holds && !job->deleted && !job->ending)
+        violation("job %" PRIu64 " has not kept to its dependency", job->id);
+    cover(holds ? "dependencies that held" : "dependencies that could not");
+    wire_free(other);
+    return holds;
+}
+
+static void check_finished_job(const struct state *state, const JobRecord *job, struct bill *bill)
+{
+    if (*job->depend && !check_dependency(state, job))
+        return;
+    if (!job->array)
+        check_run(job, bill);
+    for (int64_t index = 0; job->array && index < ARRAY_SIZE; index++) {
+        JobRecord *element = history_load(state, element_id(job->id, index));
+
+        if (element)
+            check_run(element, bill);
+        else if (!job->deleted)
+            violation("an element of %" PRIu64 " never ran", job->id);
+        wire_free(element);
+    }
+}
+
 void check_finished_jobs(const struct state *state)
 {
-    int64_t charged_jobs = 0;
-    int64_t charged_core_seconds = 0;
+    struct bill bill = {0};
 
     if ((int64_t)state->server->last_job_id != users.acknowledged ||
         state->server->fence_delay_s != REGISTER_AT_FIRST + users.adds_asked)
@@ -375,20 +435,10 @@ void check_finished_jobs(const struct state *state)
 
         if (!job || strtoll(job->name, NULL, 10) != users.submission_of[id])
             violation("job %" PRIu64 " is not what was submitted under that id", id);
-        if (job->deleted)
-            cover("jobs deleted");
-        else if (job->ending->cause == ENDING__CAUSE__EXITED
-                     ? job->ending->exit_status != exit_status_of(id)
-                     : job->rerunnable)
-            violation("job %" PRIu64 " has the wrong ending", id);
-        else if (!sim.nodes_may_fail && ((job->attempt != 1 && !same(job->queue, REQUEUED_QUEUE)) ||
-                                         job->ending->cause != ENDING__CAUSE__EXITED))
-            violation("job %" PRIu64 " noticed a fault, though no node has failed", id);
-        charged_jobs += job->ending && job->n_awaited == 0;
-        charged_core_seconds += job->charged_core_seconds;
+        check_finished_job(state, job, &bill);
         wire_free(job);
     }
-    check_charges(state, charged_jobs, charged_core_seconds);
+    check_charges(state, bill.jobs, bill.core_seconds);
     if (count_machines() > 0)
         violation("a leased node has leaked");
 }

@@ -36,16 +36,21 @@ char **read_flags(const struct command *command, int argc, char **argv, const st
                   int min, int max)
 {
     struct option options[MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
+    char letters[MAX_FLAGS + 2] = "h";
     int index;
 
-    for (int i = 0; flags[i].name && i < MAX_FLAGS; i++)
+    for (int i = 0; flags[i].name && i < MAX_FLAGS; i++) {
         options[i + 1] = (struct option){
             flags[i].name, flags[i].type == FLAG_SWITCH ? no_argument : required_argument, NULL,
             256 + i};
+        letters[strlen(letters)] = flags[i].letter;
+    }
     argv[0] = "muster"; /* for getopt's messages */
-    while ((index = getopt_long(argc, argv, "h", options, NULL)) >= 256)
-        take_flag(&flags[index - 256], optarg);
-
+    while ((index = getopt_long(argc, argv, letters, options, NULL)) != -1 && index != 'h' &&
+           index != '?')
+        for (int i = 0; flags[i].name; i++)
+            if (index == 256 + i || index == flags[i].letter)
+                take_flag(&flags[i], optarg);
     if (index == -1 && argc - optind >= min && argc - optind <= max)
         return argv + optind;
     fputs(command->usage, index == 'h' ? stdout : stderr);

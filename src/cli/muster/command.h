@@ -20,7 +20,7 @@ struct command {
 extern const struct command up_command, env_command, down_command, init_command, enroll_command,
     join_command, revoke_command, status_command, events_command, head_command, takeover_command,
     drill_command, backup_command, restore_command, why_command, apply_file_command, queue_command,
-    provide_command, usage_command, history_command, simulate_command;
+    provide_command, usage_command, history_command, simulate_command, logs_command, wait_command;
 
 enum flag_type {
     FLAG_SWITCH, /* sets a bool */
@@ -34,6 +34,7 @@ struct flag {
     enum flag_type type;
     void *value;
     int64_t min, max;
+    char letter; /* of a switch that has a short form too */
 };
 
 /* `flags` ends with a row that has no name. Returns the operands, which must number from `min` to

@@ -92,7 +92,7 @@ static void print_row(const struct report *report, const struct sum *sum, const 
 
 static void print_table(const struct report *report)
 {
-    int widths[KEY_COUNT];
+    int widths[KEY_COUNT] = {0};
 
     for (size_t i = 0; i < report->key_count; i++) {
         widths[i] = (int)strlen("account");

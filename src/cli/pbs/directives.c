@@ -4,19 +4,17 @@
 #include "base/log.h"
 #include "cli/pbs/submission.h"
 
-#define PREFIX "#PBS"
-
 /* What follows the prefix, or NULL. In another case than its own, it must lead to an option. */
-static char *directive_in(char *line)
+static char *directive_in(char *line, const char *prefix)
 {
-    if (strncasecmp(line, PREFIX, strlen(PREFIX)) != 0)
+    if (strncasecmp(line, prefix, strlen(prefix)) != 0)
         return NULL;
 
-    char *rest = line + strlen(PREFIX);
+    char *rest = line + strlen(prefix);
     char first = rest[strspn(rest, " \t")];
 
     return first == '-' || starts_with(rest, NO_BREAK_SPACE) ||
-                   (starts_with(line, PREFIX) && strchr(" \t", *rest))
+                   (starts_with(line, prefix) && strchr(" \t", *rest))
                ? rest
                : NULL;
 }
@@ -82,21 +80,23 @@ static bool read_directive(struct submission *submission, char *directive, struc
 bool submission_read_directives(struct submission *submission, const char *script,
                                 struct error *error)
 {
-    char *copy = copy_string(script);
+    const char *given = submission->prefix ? submission->prefix : getenv("PBS_DPREFIX");
+    const char *prefix = given ? given : "#PBS";
+    char *copy = copy_string(*prefix ? script : "");
     bool in_header = true;
     bool ok = true;
     size_t lines = 0;
 
     for (char *rest = copy; rest && ok;) {
         size_t number = lines + 1;
-        bool continues = strncasecmp(rest + strspn(rest, " \t"), PREFIX, strlen(PREFIX)) == 0;
+        bool continues = strncasecmp(rest + strspn(rest, " \t"), prefix, strlen(prefix)) == 0;
         char *line = trim(continues ? cut_line(&rest, &lines) : (lines++, strsep(&rest, "\n")));
-        char *directive = directive_in(line);
+        char *directive = directive_in(line, prefix);
 
         if (directive && !in_header) {
-            complain("warning: line %zu: " PREFIX " lines after the first command are ignored; "
+            complain("warning: line %zu: %s lines after the first command are ignored; "
                      "move them up if they are meant for this job",
-                     number);
+                     number, prefix);
             break;
         }
         if (directive)

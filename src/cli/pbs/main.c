@@ -8,8 +8,9 @@
 #include "base/version.h"
 #include "cli/pbs/pbs.h"
 
-static const struct command *const commands[] = {&qsub, &qstat, &qdel,    &qhold,
-                                                 &qrls, &qmgr,  &pbsnodes};
+static const struct command *const commands[] = {&qsub, &qstat,    &qdel,     &qhold,  &qrls,
+                                                 &qmgr, &pbsnodes, &qalter,   &qmove,  &qrerun,
+                                                 &qsig, &qselect,  &tracejob, &pbsdsh, &pbs_tmrsh};
 
 static void tell_waiting(void *context, const char *why)
 {

@@ -18,6 +18,7 @@ static const struct pbs_error {
     {MUSTER_BAD_REQUEST, 15004, "Invalid request"},
     {MUSTER_NOT_PERMITTED, 15007, "Unauthorized Request"},
     {MUSTER_BAD_VALUE, 15014, "Illegal attribute or resource value"},
+    {MUSTER_BAD_STATE, 15016, "Request invalid for state of job"},
     {MUSTER_UNKNOWN_QUEUE, 15018, "Unknown queue"},
     {MUSTER_QUEUE_DISABLED, 15021, "Queue is not enabled"},
     {MUSTER_EXISTS, 15025},
@@ -85,6 +86,18 @@ int report_job(const struct muster *muster, enum muster_status status, const cha
 bool is_silence(enum muster_status status)
 {
     return status == MUSTER_UNREACHABLE || status == MUSTER_OUTCOME_UNKNOWN;
+}
+
+void be_patient(struct muster *muster)
+{
+    muster_set_timeout(muster, 12 * 3600);
+}
+
+const char *const *add_users(struct words *users, char *list)
+{
+    for (char *user; (user = strsep(&list, ","));)
+        words_add(users, copy_string(strsep(&user, "@")));
+    return (const char *const *)users->all;
 }
 
 bool check_job_id(const char *job)

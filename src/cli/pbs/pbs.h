@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/words.h"
 #include "muster.h"
 
 enum {
@@ -14,7 +15,8 @@ struct command {
     int (*run)(struct muster *muster, int argc, char **argv); /* returns the exit status */
 };
 
-extern const struct command qsub, qstat, qdel, qhold, qrls, qmgr, pbsnodes;
+extern const struct command qsub, qstat, qdel, qhold, qrls, qmgr, pbsnodes, qalter, qmove, qrerun,
+    qsig, qselect, tracejob, pbsdsh, pbs_tmrsh;
 
 __attribute__((noreturn)) void usage_error(const struct command *command);
 
@@ -31,6 +33,13 @@ int report_job(const struct muster *muster, enum muster_status status, const cha
 
 /* Whether further requests would only time out too. */
 bool is_silence(enum muster_status status);
+
+/* For a command that stays with a job, and so should outlast any outage. */
+void be_patient(struct muster *muster);
+
+/* Adds the users of "USER[@HOST],...", which it cuts up, and returns them all as a filter's owners.
+ */
+const char *const *add_users(struct words *users, char *list);
 
 /* Complains, and returns false, unless `job` has the form of a job id. */
 bool check_job_id(const char *job);

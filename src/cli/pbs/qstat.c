@@ -15,7 +15,7 @@ struct listing {
     struct muster_filter filter;
     struct words owners;
     const char *states; /* the letters of those to show, or NULL for all */
-    bool full, json;
+    bool full, json, arrays_only;
 
     char *server;
     struct table table;
@@ -30,6 +30,9 @@ static void show(void *context, const struct muster_object *object)
     struct listing *listing = context;
 
     if (listing->states && !strstr(listing->states, text_of(object, "job_state", "")))
+        return;
+    if (listing->arrays_only &&
+        !muster_get(object, listing->filter.elements ? "array_index" : "array"))
         return;
     if (listing->json) {
         json_add(&listing->stream, object);
@@ -71,22 +74,14 @@ static int list_operand(struct muster *muster, struct listing *listing, char *op
     return list(muster, listing, NULL);
 }
 
-static void add_owners(struct listing *listing, char *users)
-{
-    while (users) {
-        char *user = strsep(&users, ",");
-
-        words_add(&listing->owners, copy_string(strsep(&user, "@")));
-    }
-    listing->filter.owners = (const char *const *)listing->owners.all;
-}
-
 static void read_option(struct listing *listing, int option)
 {
     struct table *table = &listing->table;
 
     listing->full |= option == 'f';
     listing->filter.history |= option == 'x' || option == 'H';
+    listing->filter.elements |= option == 't';
+    listing->arrays_only |= option == 'J';
     table->wide |= option == 'w';
     table->estimates |= option == 'T';
     table->nodes |= option == 'n';
@@ -95,7 +90,7 @@ static void read_option(struct listing *listing, int option)
     if (strchr("riH", option))
         listing->states = option == 'r' ? "RSEB" : option == 'i' ? "QHW" : "FX";
     if (option == 'u')
-        add_owners(listing, optarg);
+        listing->filter.owners = add_users(&listing->owners, optarg);
     if (option == 'F' && !(listing->json = same_ignoring_case(optarg, "json")))
         die(EXIT_USAGE, "illegal -F value: the one format is json");
     if (option == '?')
@@ -107,7 +102,7 @@ static void read_options(struct listing *listing, int argc, char **argv)
     struct table *table = &listing->table;
     bool conflict = false;
 
-    for (int option; (option = getopt(argc, argv, "afxwu:QBqF:sTnriH1")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "afxwu:QBqF:sTnriH1tJ")) != -1;) {
         enum layout layout = option == 'Q'                ? QUEUES
                              : option == 'q'              ? QUEUE_LIMITS
                              : option == 'B'              ? SERVERS
@@ -178,7 +173,8 @@ static int run(struct muster *muster, int argc, char **argv)
 
 const struct command qstat = {
     "qstat",
-    "usage: qstat [-a | -i | -r | -H] [-n] [-s] [-T] [-1] [-w] [-x] [-u USER,...] [JOB... | "
+    "usage: qstat [-a | -i | -r | -H] [-n] [-s] [-T] [-1] [-w] [-x] [-t] [-J] [-u USER,...] "
+    "[JOB... | "
     "QUEUE...]\n"
     "       qstat -f [-w] [-F json] [-x] [JOB... | QUEUE...]\n"
     "       qstat -Q [-f [-F json]] [QUEUE...] | -q [QUEUE...] | -B [-f [-F json]]\n"
@@ -186,6 +182,7 @@ const struct command qstat = {
     "  -i  waiting jobs       -r  running ones          -H  finished ones; -x shows those too\n"
     "  -n  with their nodes   -s  with their comments   -1  on the same line\n"
     "  -T  estimated starts   -u  only these users' jobs\n"
+    "  -t  arrays with their elements                   -J  only arrays; with -t, only elements\n"
     "  -Q  queues             -q  their limits          -B  the server\n"
     "example: qstat -xf 7 | grep Exit_status\n",
     run,

@@ -1,7 +1,6 @@
 /* qsub.c - submit a script or a command. */
 #include <ctype.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,6 +8,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/tree.h"
+#include "base/units.h"
+#include "cli/pbs/attend.h"
+#include "cli/pbs/paths.h"
 #include "cli/pbs/pbs.h"
 #include "cli/pbs/submission.h"
 
@@ -62,46 +64,6 @@ static void set_default_name(struct job *job)
         if (isspace((unsigned char)*c) || iscntrl((unsigned char)*c))
             *c = '_';
     submission_set(&job->submission, "Job_Name", name);
-}
-
-static void add_literally(struct text *pattern, const char *text)
-{
-    for (; *text; text++)
-        text_printf(pattern, "%s%c", *text == '%' ? "%" : "", *text);
-}
-
-static bool is_directory(const char *path)
-{
-    struct stat status;
-
-    return path[strlen(path) - 1] == '/' || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
-}
-
-/* Turns "[HOST:]PATH", or nothing, into the absolute pattern that the cluster takes. */
-static void complete_path(struct job *job, const char *attribute, char letter, const char *suffix)
-{
-    const char *given = submission_get(&job->submission, attribute);
-    const char *name = submission_get(&job->submission, "Job_Name");
-    const char *base = job->directory;
-    struct text pattern = {0};
-
-    if (given && given[strcspn(given, ":/")] == ':') {
-        const char *home = getenv("HOME");
-
-        given += strcspn(given, ":") + 1;
-        base = home ? home : base;
-    }
-    if (!given || *given != '/') {
-        add_literally(&pattern, same(base, "/") ? "" : base);
-        text_printf(&pattern, "/");
-    }
-    add_literally(&pattern, given ? given : name);
-    if (!given)
-        text_printf(&pattern, ".%c%%j", letter);
-    else if (!*given || is_directory(path_in(base, given).text))
-        text_printf(&pattern, "%s%%J.%s", pattern.data[pattern.size - 1] == '/' ? "" : "/", suffix);
-    submission_set(&job->submission, attribute, pattern.data);
-    text_free(&pattern);
 }
 
 struct variable {
@@ -166,13 +128,16 @@ static void gather_environment(struct job *job)
  * them. */
 static int prepare(struct job *job, char **words, struct error *error)
 {
-    int options = submission_read_options(NULL, words, error);
+    job->submission.scouts = true;
+
+    int options = submission_read_options(&job->submission, words, error);
 
     if (options < 0)
         return EXIT_USAGE;
 
     char **operands = words + options;
 
+    job->submission.scouts = false;
     if (*operands && same(*operands, "--")) {
         job->command = operands + 1;
         job->source = "STDIN";
@@ -183,6 +148,8 @@ static int prepare(struct job *job, char **words, struct error *error)
                          "%.64s follows the script, which must come last; pass values with -v",
                          operands[1]),
                EXIT_USAGE;
+    } else if (!*operands && job->submission.is_interactive) {
+        job->source = "STDIN";
     } else if (!read_script(job, *operands, error)) {
         return EXIT_FAILURE;
     }
@@ -194,10 +161,34 @@ static int prepare(struct job *job, char **words, struct error *error)
     job->directory = get_current_dir_name();
     if (!job->directory)
         return error_set(error, "cannot tell the current directory: %m"), EXIT_FAILURE;
-    complete_path(job, "Output_Path", 'o', "OU");
-    complete_path(job, "Error_Path", 'e', "ER");
+    complete_paths(&job->submission, job->directory, false);
+    if (job->submission.is_interactive) {
+        submission_set(&job->submission, "Rerunable", "n");
+        submission_set(&job->submission, "block", "true");
+        text_clear(&job->script); /* only its directives count */
+    }
     gather_environment(job);
     return 0;
+}
+
+static int attend(struct muster *muster, const struct job *job)
+{
+    const char *block = submission_get(&job->submission, "block");
+    int64_t blocks = false;
+    struct error unused;
+
+    if (!block || !parse_boolean(block, &blocks, &unused) || !blocks)
+        return 0;
+
+    char *id = copy_string(muster_job_id(muster));
+
+    fflush(stdout);
+
+    int status = job->submission.is_interactive ? attach_terminal(muster, id, job->command)
+                                                : await_exit(muster, id);
+
+    free(id);
+    return status;
 }
 
 static int submit(struct muster *muster, const struct job *job)
@@ -220,9 +211,9 @@ static int submit(struct muster *muster, const struct job *job)
         complain("illegal -%c value: %s", letter, muster_message(muster));
         return EXIT_USAGE;
     }
-    if (status == MUSTER_OK && !submission->quiet)
+    if (status == MUSTER_OK && !submission->quiet && !submission->is_interactive)
         puts(muster_job_id(muster));
-    return report(muster, status);
+    return (failure = report(muster, status)) ? failure : attend(muster, job);
 }
 
 static int run(struct muster *muster, int argc, char **argv)
@@ -254,7 +245,13 @@ const struct command qsub = {
     "  -h            hold it until qrls\n"
     "  -r y|n        whether it runs again if its node fails\n"
     "  -S SHELL      the shell that starts it\n"
-    "  -z            do not print the job's id\n"
+    "  -J 1-100:2%10 an array: indices, step, and the most at once\n"
+    "  -W depend=afterok:7:8   wait for other jobs; also after, afternotok, afterany\n"
+    "  -W block=true           wait for it, and exit as it does; also umask=, group_list=\n"
+    "  -a [MMDD]hhmm no sooner than then      -I  a shell on its node, in this terminal\n"
+    "  -m abe|n      when to send mail        -M ADDRESS,...  to whom\n"
+    "  -A ACCOUNT    what it is booked to     -k oe  keep the output in your home\n"
+    "  -C PREFIX     in place of #PBS         -z  do not print the job's id\n"
     "example: qsub -l select=2:ncpus=4:mem=8gb -l walltime=01:00:00 job.sh\n",
     run,
 };

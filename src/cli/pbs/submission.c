@@ -1,7 +1,11 @@
 #include "cli/pbs/submission.h"
 
+#include <unistd.h>
+
+#include "base/account.h"
 #include "base/alloc.h"
 #include "base/log.h"
+#include "cli/pbs/datetime.h"
 
 enum {
     MAX_OPTIONS = 1000
@@ -80,9 +84,10 @@ OPTION(take_flag)
 {
     (void)value, (void)error;
     submission->export_all |= option->letter == 'V';
+    submission->is_interactive |= option->letter == 'I';
     submission->quiet |= option->letter == 'z';
-    if (option->letter == 'h')
-        submission_set(submission, option->text, "u");
+    if (*option->text)
+        submission_set(submission, option->text, option->letter == 'h' ? "u" : "true");
     return true;
 }
 
@@ -99,6 +104,11 @@ OPTION(take_resources)
             return fail(error, "illegal -l value: \"%.64s\" is not RESOURCE=VALUE", resource);
         if (submission->setting_count >= MAX_OPTIONS)
             return fail(error, "illegal -l value: there are more than %d resources", MAX_OPTIONS);
+
+        if (list_has("vmem,pvmem,file", resource)) {
+            complain("warning: %s is ignored: muster limits only real memory, by mem", resource);
+            continue;
+        }
 
         char *name = format_string("Resource_List.%s", resource);
 
@@ -132,6 +142,57 @@ OPTION(take_variables)
     return true;
 }
 
+OPTION(take_text)
+{
+    bool is_keep = option->letter == 'k';
+
+    if (is_keep && (!*value || (value[strspn(value, "oed")] && !same(value, "n"))))
+        return fail(error, "illegal -k value: use n, or any of o, e and d");
+    *(is_keep ? &submission->keep : &submission->prefix) = keep(submission, value);
+    return true;
+}
+
+OPTION(take_time)
+{
+    time_t seconds;
+
+    if (!parse_datetime(value, time(NULL), &seconds, error))
+        return fail(error, "illegal -a value: %s", error->text);
+    submission_set(submission, option->text, show_integer(seconds).text);
+    return true;
+}
+
+OPTION(take_user)
+{
+    (void)submission, (void)option;
+    return same(strsep(&value, "@"), user_name(geteuid()).text) ||
+           fail(error, "-u is not supported for other users: a job runs as whoever submits it");
+}
+
+/* "depend=afterok:1,afterany:2,block=true": a comma begins an attribute only if '=' follows a name.
+ */
+OPTION(take_others)
+{
+    static const char *const known = "depend,block,umask,group_list,max_run_subjobs";
+
+    (void)option;
+    while (value) {
+        const char *name = trim(strsep(&value, "="));
+        char *end = value ? strchr(value, ',') : NULL;
+
+        while (end && end[1 + strcspn(end + 1, ",=")] != '=')
+            end = strchr(end + 1, ',');
+        if (!value || !list_has(known, name))
+            return fail(error, "-W %.64s is not supported; there are %s, each with =VALUE", name,
+                        known);
+        if (end)
+            *end++ = '\0';
+        submission_set(submission, name, unquote(trim(value)));
+        value = end;
+    }
+    return true;
+}
+
 OPTION(warn_ignored)
 {
     (void)submission, (void)value, (void)error;
@@ -160,17 +221,21 @@ static const struct qsub_option options[] = {
     {'h', false, take_flag, "Hold_Types"},
     {'V', false, take_flag, ""},
     {'z', false, take_flag, ""},
-    {'P', true, warn_ignored, "muster keeps no projects"},
-    {'m', true, warn_ignored, "muster sends no mail"},
-    {'M', true, warn_ignored, "muster sends no mail"},
-    {'k', true, warn_ignored, "output goes straight to its final place"},
+    {'P', true, take_attribute, "project"},
+    {'m', true, take_attribute, "Mail_Points"},
+    {'M', true, take_attribute, "Mail_Users"},
+    {'J', true, take_attribute, "array_indices_submitted"},
+    {'t', true, take_attribute, "array_indices_submitted"},
+    {'I', false, take_flag, "interactive"},
+    {'a', true, take_time, "Execution_Time"},
+    {'W', true, take_others, ""},
+    {'k', true, take_text, ""},
+    {'C', true, take_text, ""},
+    {'u', true, take_user, ""},
     {'c', true, warn_ignored, "muster does not checkpoint jobs"},
-    {'a', true, refuse_option, "submit with -h, and release the job with qrls"},
-    {'J', true, refuse_option, "muster has no job arrays; submit a job for each index"},
-    {'t', true, refuse_option, "muster has no job arrays; submit a job for each index"},
-    {'I', false, refuse_option, "muster has no interactive jobs"},
-    {'W', true, refuse_option, "muster has none of its attributes, such as depend and block"},
-    {'u', true, refuse_option, "a job runs as whoever submits it"},
+    {'R', true, warn_ignored, "output files are never removed"},
+    {'f', false, warn_ignored, "qsub never goes into the background anyway"},
+    {'X', false, refuse_option, "muster does not forward X11"},
 };
 
 char option_for(const char *attribute)
@@ -181,8 +246,12 @@ char option_for(const char *attribute)
     return 0;
 }
 
-static const struct qsub_option *find_option(char letter)
+static const struct qsub_option *find_option(const struct submission *submission, char letter)
 {
+    static const struct qsub_option holds = {'h', true, take_attribute, "Hold_Types"};
+
+    if (submission->alters && strchr("hqvVzJtIkC", letter))
+        return letter == 'h' ? &holds : NULL;
     ARRAY_EACH (option, options)
         if (option->letter == letter)
             return option;
@@ -193,7 +262,8 @@ static bool take(struct submission *submission, const struct qsub_option *option
                  struct error *error)
 {
     char *copy = copy_string(value);
-    bool ok = !submission || option->take(submission, option, copy, error);
+    bool ok = (submission->scouts && !strchr("CI", option->letter)) ||
+              option->take(submission, option, copy, error);
 
     free(copy);
     return ok;
@@ -207,11 +277,11 @@ int submission_read_options(struct submission *submission, char *const *words, s
         const char *word = words[taken++];
 
         for (const char *letter = word + 1; *letter; letter++) {
-            const struct qsub_option *option = find_option(*letter);
+            const struct qsub_option *option = find_option(submission, *letter);
             const char *value = letter + 1;
 
             if (!option)
-                return error_set(error, "invalid option %.64s; qsub --help lists them", word), -1;
+                return error_set(error, "invalid option %.64s; --help lists them", word), -1;
             if (option->has_value && !*value && !(value = words[taken++]))
                 return error_set(error, "option -%c needs a value", *letter), -1;
             if (!take(submission, option, value, error))

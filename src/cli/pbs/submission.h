@@ -12,6 +12,11 @@ struct submission {
     struct words variables; /* NAME=VALUE, from -v */
     bool export_all;
     bool quiet;
+    bool is_interactive;
+    const char *keep;   /* from -k, or NULL */
+    const char *prefix; /* of directives, from -C, or NULL */
+    bool alters;        /* the options are qalter's */
+    bool scouts;        /* only -C and -I are taken, which say how to read the script */
 };
 
 void submission_free(struct submission *submission);
@@ -19,7 +24,7 @@ void submission_set(struct submission *submission, const char *name, const char 
 char *submission_get(const struct submission *submission, const char *name); /* NULL if unset */
 
 /* Takes the options at the front of `words`, and stops at the first operand or "--". Returns how
- * many words it took, or -1. With no submission, it only finds where the options end. */
+ * many words it took, or -1. */
 int submission_read_options(struct submission *submission, char *const *words, struct error *error);
 
 /* Takes the #PBS lines that come before the script's first command, and warns of later ones. */

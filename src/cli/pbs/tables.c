@@ -98,17 +98,14 @@ static void print_alternate_job(struct table *table, const struct muster_object 
 }
 
 /* The number after `label` in a value such as "Queued:3 Held:0". */
-static long long number_after(const struct muster_object *object, const char *name,
-                              const char *label)
+static long long count_in(const struct muster_object *object, const char *name, const char *label)
 {
-    const char *found = strstr(text_of(object, name, ""), label);
-
-    return found ? strtoll(found + strlen(label), NULL, 10) : 0;
+    return number_after(text_of(object, name, ""), label);
 }
 
 static long long most_running(const struct muster_object *object)
 {
-    return number_after(object, "max_run", "[o:PBS_ALL=");
+    return count_in(object, "max_run", "[o:PBS_ALL=");
 }
 
 static void print_counts(const struct muster_object *object)
@@ -117,7 +114,7 @@ static void print_counts(const struct muster_object *object)
         "Queued:", "Running:", "Held:", "Waiting:", "Transit:", "Exiting:"};
 
     ARRAY_EACH (state, states)
-        printf(" %5lld", number_after(object, "state_count", *state));
+        printf(" %5lld", count_in(object, "state_count", *state));
 }
 
 static const char *yes_or_no(const struct muster_object *object, const char *name)
@@ -146,7 +143,7 @@ static void print_server(struct table *table, const struct muster_object *server
 
 static void print_queue_limits(struct table *table, const struct muster_object *queue)
 {
-    long long running = number_after(queue, "state_count", "Running:");
+    long long running = count_in(queue, "state_count", "Running:");
     long long queued = strtoll(text_of(queue, "total_jobs", "0"), NULL, 10) - running;
 
     print_cell(queue->name, 16, 1);

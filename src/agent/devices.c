@@ -1,0 +1,93 @@
+#include "agent/devices.h"
+
+#include <sys/param.h>
+
+#include "agent/share.h"
+#include "base/alloc.h"
+
+/* In the order in which they are given out. */
+enum standing {
+    FREE,
+    OF_SUSPENDED,
+    TAKEN,
+};
+
+static void mark(uint8_t *standings, size_t size, const uint32_t *numbers, size_t count,
+                 enum standing standing)
+{
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i] < size)
+            standings[numbers[i]] = MAX(standings[numbers[i]], (uint8_t)standing);
+}
+
+static uint8_t *survey(const struct tree *attempts, size_t size, bool of_gpus)
+{
+    uint8_t *standings = NEW_ARRAY(uint8_t, size);
+
+    TREE_EACH (const struct attempt, attempt, attempts) {
+        const Terms *terms = attempt->terms;
+
+        if (!terms || attempt->ending || attempt->order == ORDER_KILL)
+            continue;
+        if (of_gpus)
+            mark(standings, size, terms->gpus, terms->n_gpus, TAKEN);
+        else
+            mark(standings, size, terms->cpus, terms->n_cpus,
+                 terms->suspended ? OF_SUSPENDED : TAKEN);
+    }
+    return standings;
+}
+
+/* The start of `count` free neighbours that is a multiple of `alignment`, or `size`. */
+static size_t find_run(const uint8_t *standings, size_t size, size_t count, size_t alignment)
+{
+    for (size_t i = 0, start = 0; i < size; i++) {
+        if (standings[i] != FREE)
+            start = roundup(i + 1, alignment);
+        else if (i + 1 == start + count)
+            return start;
+    }
+    return size;
+}
+
+/* Neighbours share caches and a socket, so a run is best, and one that is aligned better still. */
+static void choose(const uint8_t *standings, size_t size, size_t count, uint32_t **numbers,
+                   size_t *chosen)
+{
+    size_t start = count ? find_run(standings, size, count, count) : size;
+
+    if (start == size && count)
+        start = find_run(standings, size, count, 1);
+    *chosen = 0;
+    for (enum standing standing = FREE; standing <= TAKEN; standing++)
+        for (size_t i = start < size ? start : 0; i < size && *chosen < count; i++)
+            if (standings[i] == standing)
+                EXTEND(*numbers, *chosen, (uint32_t)i);
+}
+
+void assign_devices(const struct tree *attempts, const Launch *launch, Terms *terms)
+{
+    struct share share = share_of(launch);
+    uint8_t *cpus = survey(attempts, (size_t)terms->node_ncpus, false);
+    uint8_t *gpus = survey(attempts, (size_t)terms->node_ngpus, true);
+
+    choose(cpus, (size_t)terms->node_ncpus,
+           (size_t)(launch->job->exclusive ? terms->node_ncpus : share.ncpus), &terms->cpus,
+           &terms->n_cpus);
+    choose(gpus, (size_t)terms->node_ngpus, (size_t)share.ngpus, &terms->gpus, &terms->n_gpus);
+    free(cpus);
+    free(gpus);
+}
+
+void reassign_cpus(const struct tree *attempts, Terms *terms)
+{
+    size_t size = (size_t)terms->node_ncpus;
+    uint8_t *cpus = survey(attempts, size, false);
+    bool is_crowded = false;
+
+    for (size_t i = 0; i < terms->n_cpus; i++)
+        is_crowded |= terms->cpus[i] < size && cpus[terms->cpus[i]] == TAKEN;
+    if (is_crowded)
+        choose(cpus, size, terms->n_cpus, &terms->cpus, &terms->n_cpus);
+    free(cpus);
+}

@@ -1,0 +1,157 @@
+#include "agent/porter.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/folder.h"
+#include "agent/reader.h"
+#include "base/alloc.h"
+#include "base/socket.h"
+
+enum {
+    REPORT_MS = 1000,
+    QUICK_REPORTS = 30, /* after the jobs have changed; then only every tenth is sent */
+    SLOW_FACTOR = 10,
+    MAX_READERS = 32,
+};
+
+struct porter {
+    struct uplink *uplink;
+    struct subscriber subscriber;
+    struct timer report;
+    int reports; /* since the last plan */
+    int readers;
+};
+
+struct errand {
+    struct porter *porter;
+    uint64_t session, serial;
+    bool reads;
+};
+
+static void finish(struct errand *errand, TaskAnswer *answer)
+{
+    answer->session = errand->session;
+    answer->serial = errand->serial;
+    uplink_send(errand->porter->uplink, &MESSAGE(TASK_ANSWER, task_answer, answer));
+    errand->porter->readers -= errand->reads;
+    free(errand);
+}
+
+static void give_up(struct errand *errand)
+{
+    TaskAnswer answer = TASK_ANSWER__INIT;
+
+    answer.status = STATUS__BUSY;
+    answer.text = "the job is starting or ending on that node";
+    finish(errand, &answer);
+}
+
+static void on_answer(void *context, struct link *link, Message *message)
+{
+    link_close(link);
+    if (message->kind_case == MESSAGE__KIND_TASK_ANSWER)
+        finish(context, message->task_answer);
+    else
+        give_up(context);
+}
+
+static void on_closed(void *context, struct link *link, bool refused, const char *why)
+{
+    (void)link, (void)refused, (void)why;
+    give_up(context);
+}
+
+static int start_reader(const struct porter *porter)
+{
+    const char *argv[] = {READER_NAME, NULL};
+    int ends[2];
+
+    if (porter->readers > MAX_READERS ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    loop_spawn(porter->uplink->host->loop, &(struct spawn){"/proc/self/exe", argv, ends[1], -1});
+    close(ends[1]);
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    return ends[0];
+}
+
+static void carry(struct porter *porter, const Message *message)
+{
+    static const struct link_handlers handlers = {NULL, on_answer, on_closed};
+    const struct host *host = porter->uplink->host;
+    const TaskCall *call = message->task_call;
+    struct errand *errand = NEW(struct errand);
+
+    *errand = (struct errand){porter, call->session, call->serial, call->owner};
+    porter->readers += errand->reads;
+
+    struct path folder = attempt_folder(spool_directory(host).text, call->job_id, call->attempt);
+    int fd =
+        errand->reads ? start_reader(porter) : unix_connect(path_in(folder.text, CALLS_FILE).text);
+
+    if (fd < 0)
+        give_up(errand);
+    else
+        link_send(link_adopt(host->loop, fd, &handlers, errand), message);
+}
+
+static void send_uses(const struct porter *porter)
+{
+    struct path spool = spool_directory(porter->uplink->host);
+    DIR *listing = opendir(spool.text);
+    Uses *uses = WIRE_NEW(uses);
+
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        Use *use = read_use(path_in(spool.text, entry->d_name).text);
+
+        if (use)
+            APPEND(uses->all, uses->n_all, use);
+    }
+    if (uses->n_all)
+        uplink_send(porter->uplink, &MESSAGE(USES, uses, uses));
+    if (listing)
+        closedir(listing);
+    wire_free(uses);
+}
+
+static void on_report(void *context)
+{
+    struct porter *porter = context;
+
+    send_uses(porter);
+    porter->reports += porter->reports < QUICK_REPORTS;
+    timer_set(&porter->report,
+              porter->reports < QUICK_REPORTS ? REPORT_MS : SLOW_FACTOR * REPORT_MS);
+}
+
+static void on_new_leader(void *context)
+{
+    struct porter *porter = context;
+
+    timer_set(&porter->report,
+              0); /* after the agent's report, which is what makes the node known */
+}
+
+static void on_message(void *context, const Message *message)
+{
+    struct porter *porter = context;
+
+    if (message->kind_case == MESSAGE__KIND_TASK_CALL) {
+        carry(porter, message);
+    } else if (message->kind_case == MESSAGE__KIND_PLAN) {
+        porter->reports = 0;
+        timer_within(&porter->report, REPORT_MS / 2);
+    }
+}
+
+void porter_start(struct uplink *uplink)
+{
+    struct porter *porter = NEW(struct porter);
+
+    *porter = (struct porter){uplink, {porter, on_new_leader, on_message}};
+    timer_init(&porter->report, uplink->host->loop, on_report, porter);
+    uplink_subscribe(uplink, &porter->subscriber);
+}

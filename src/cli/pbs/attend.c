@@ -1,0 +1,115 @@
+#include "cli/pbs/attend.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/pbs/pbs.h"
+#include "cli/pbs/remote.h"
+#include "cli/pbs/show.h"
+
+enum {
+    EXIT_NOT_RUN = 3, /* as in OpenPBS, for a job that has no exit status of its own */
+};
+
+static void note_exit(void *exit_status, const struct muster_object *job)
+{
+    const struct muster_value *value = muster_get(job, "Exit_status");
+    bool is_own = value && value->number >= 0;
+
+    *(int *)exit_status = is_own ? shell_status(value->number) : EXIT_NOT_RUN;
+    if (!is_own)
+        complain("job %s: %s", job->name, text_of(job, "comment", ""));
+}
+
+int await_exit(struct muster *muster, const char *job)
+{
+    int exit_status = EXIT_NOT_RUN;
+
+    be_patient(muster);
+
+    enum muster_status status = muster_await(muster, job, "FX", NULL, NULL);
+
+    if (status == MUSTER_OK)
+        status = muster_list(muster, MUSTER_JOB, job, &(struct muster_filter){.history = true},
+                             note_exit, &exit_status);
+    return status == MUSTER_OK ? exit_status : report_job(muster, status, job);
+}
+
+static volatile sig_atomic_t is_interrupted;
+
+static void on_interrupt(int signal)
+{
+    (void)signal;
+    is_interrupted = true;
+}
+
+/* Nobody else could use the job, so whoever stops waiting for it deletes it. */
+static void give_up_if_interrupted(void *unused, const struct muster_object *job)
+{
+    (void)unused;
+    if (is_interrupted) {
+        struct muster *muster = must(muster_open(NULL));
+
+        if (report(muster, muster_delete_job(muster, job->name, 0)) == 0)
+            complain("job %s is deleted", job->name);
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static enum muster_status converse(struct muster *muster, struct muster_task *task,
+                                   char *const *command)
+{
+    char *terminal = format_string("TERM=%s", getenv("TERM") ? getenv("TERM") : "dumb");
+    struct termios before, raw;
+    bool is_terminal = tcgetattr(STDIN_FILENO, &before) == 0;
+
+    raw = before;
+    cfmakeraw(&raw);
+    if (is_terminal)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+
+    enum muster_status status = run_remote(
+        muster, task,
+        (struct muster_task_program){(const char *const *)command, (const char *[]){terminal, NULL},
+                                     is_terminal, true},
+        true);
+
+    if (is_terminal)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &before);
+    free(terminal);
+    return status;
+}
+
+int attach_terminal(struct muster *muster, const char *job, char *const *command)
+{
+    static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct muster_task task = {job};
+
+    ARRAY_EACH (signal, interruptions)
+        sigaction(*signal, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    printf("qsub: waiting for job %s to start\n", job);
+    fflush(stdout);
+    be_patient(muster);
+
+    enum muster_status status = muster_await(muster, job, "REF", give_up_if_interrupted, NULL);
+
+    if (status != MUSTER_OK)
+        return report_job(muster, status, job);
+    printf("qsub: job %s ready\n\n", job);
+    fflush(stdout);
+    status = converse(muster, &task, command);
+    if (status != MUSTER_OK && status != MUSTER_JOB_FINISHED && status != MUSTER_BAD_STATE)
+        return report(muster, status);
+    ARRAY_EACH (signal, interruptions)
+        sigaction(*signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+
+    int exit_status = await_exit(muster, job);
+
+    printf("\nqsub: job %s completed\n", job);
+    return exit_status;
+}

@@ -1,0 +1,30 @@
+/* array.h - an array stands in line as one job, and sheds an element at each start. */
+#pragma once
+
+#include "model/name.h"
+
+/* Reads "1-1000:2%50". */
+struct outcome array_parse(JobRecord *job, const char *text);
+
+/* How many elements may start now; for a job that is no array, one. */
+int64_t job_startable(const JobRecord *job);
+
+/* How many jobs it stands for, in limits on their number. */
+int64_t job_weight(const JobRecord *job);
+
+/* Makes the next element a queued job of its own. */
+struct job *array_shed(struct state *state, struct job *array);
+
+/* The array's element with the least id over `after`, among those that have records, or NULL. */
+struct job *next_element(const struct state *state, uint64_t array, uint64_t after);
+
+/* Deletes the pending elements in that range. */
+void array_cancel(struct state *state, struct job *array, const Range *range);
+
+/* Call when one of its elements has finished, or pending ones have been deleted. It finishes with
+ * the last. */
+void array_note_end(struct state *state, const struct news *news);
+
+/* An owned record that stands for an element which has none: one that is pending, or that has ended
+ * without a trace. NULL if there is no such element. */
+JobRecord *element_stand_in(const struct state *state, uint64_t id);

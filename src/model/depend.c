@@ -1,0 +1,231 @@
+#include "model/depend.h"
+
+#include "base/alloc.h"
+#include "model/array.h"
+#include "model/history.h"
+#include "model/job.h"
+
+enum {
+    MAX_DEPENDENCIES = 4096
+};
+
+/* One job's wait for another, in state.waits. */
+struct wait {
+    uint64_t target, job_id;
+    struct tree_link link;
+};
+
+static const char *const condition_names[] = {"after", "afterok", "afternotok", "afterany"};
+
+static int by_target(const void *left, const void *right)
+{
+    const struct wait *a = left;
+    const struct wait *b = right;
+
+    return a->target != b->target ? COMPARE(a->target, b->target) : COMPARE(a->job_id, b->job_id);
+}
+
+struct tree waits_new(void)
+{
+    return TREE(struct wait, link, by_target);
+}
+
+/* Torque's names for those on arrays end with "array", or have "start" for "after". */
+static int find_condition(const char *name)
+{
+    for (size_t i = 0; i < COUNT(condition_names); i++) {
+        size_t length = strlen(condition_names[i]);
+
+        if (strncasecmp(name, condition_names[i], length) == 0 &&
+            (!name[length] || same_ignoring_case(name + length, i ? "array" : "startarray")))
+            return (int)i;
+    }
+    return -1;
+}
+
+static bool exists(const struct state *state, uint64_t id)
+{
+    JobRecord *element = element_stand_in(state, id);
+    bool is_pending = element && element->state != JOB_STATE__FINISHED;
+
+    wire_free(element);
+    return is_pending || state_job(state, id) || history_has(state, id);
+}
+
+static struct outcome parse_clause(const struct state *state, JobRecord *job, char *text)
+{
+    const char *kind = trim(strsep(&text, ":"));
+    int condition = find_condition(kind);
+    size_t before = job->n_unmet;
+
+    if (condition < 0)
+        return refuse(STATUS__BAD_VALUE,
+                      "depend: \"%.64s\" is not after, afterok, afternotok or afterany", kind);
+    while (text) {
+        const char *name = trim(strsep(&text, ":"));
+        uint64_t id = job_id_from_name(state, name, NULL);
+
+        if (!*name)
+            continue;
+        if (!exists(state, id))
+            return refuse(STATUS__UNKNOWN_JOB, "there is no job %.100s to depend on", name);
+        if (job_number(id) == job->id || job->n_unmet == MAX_DEPENDENCIES)
+            return refuse(STATUS__BAD_VALUE,
+                          "a job depends on at most %d others, and not on itself",
+                          MAX_DEPENDENCIES);
+        EXTEND(job->unmet, job->n_unmet, WIRE_NEW(dependency));
+        job->unmet[job->n_unmet - 1]->condition = (Dependency__Condition)condition;
+        job->unmet[job->n_unmet - 1]->job_id = id;
+    }
+    return job->n_unmet > before
+               ? done()
+               : refuse(STATUS__BAD_VALUE, "depend: %s names no job; write %s:JOB", kind, kind);
+}
+
+struct outcome depend_parse(const struct state *state, JobRecord *job, const char *text)
+{
+    struct outcome outcome = done();
+    char *copy = copy_string(text);
+
+    while (job->n_unmet > 0)
+        wire_free(job->unmet[--job->n_unmet]);
+    for (char *rest = copy; rest && *rest && !refused(&outcome);)
+        outcome = parse_clause(state, job, strsep(&rest, ","));
+    wire_set(&job->depend, text);
+    free(copy);
+    return outcome;
+}
+
+static void index_wait(struct state *state, uint64_t target, uint64_t id, int64_t times)
+{
+    struct wait *wait = tree_find(&state->waits, &(struct wait){target, id});
+
+    if (times > 0 && !wait) {
+        wait = NEW(struct wait);
+        *wait = (struct wait){target, id};
+        tree_insert(&state->waits, wait);
+    } else if (times < 0 && wait) {
+        tree_remove(&state->waits, wait);
+        free(wait);
+    }
+}
+
+void depend_index(struct state *state, struct job *job, int64_t times)
+{
+    const JobRecord *record = job->record;
+
+    for (size_t i = 0; i < record->n_unmet; i++)
+        index_wait(state, record->unmet[i]->job_id, job->id, times);
+    if (times > 0)
+        job->end_ms =
+            record->state == JOB_STATE__WAITING && record->not_before_ms > record->moved_ms
+                ? record->not_before_ms
+                : 0;
+    if (job->end_ms)
+        (times > 0 ? tree_insert : tree_remove)(&state->timed, job);
+}
+
+void tell_dependency(struct text *to, const struct state *state, const Dependency *dependency)
+{
+    text_printf(to, "%s:%s", condition_names[dependency->condition],
+                job_name(state, dependency->job_id).text);
+}
+
+static void give_up(struct state *state, struct job *job, const Dependency *dependency,
+                    enum fate fate)
+{
+    struct text why = {0};
+
+    text_printf(&why, "its dependency ");
+    tell_dependency(&why, state, dependency);
+    text_printf(&why, " can never hold: that job %s",
+                fate == SUCCEEDED ? "succeeded"
+                : fate == FAILED  ? "failed"
+                                  : "did not run to its end");
+    wire_set(&job->record->note, why.data);
+    text_free(&why);
+    job_move(state, job, JOB_STATE__FINISHED);
+}
+
+/* `fate` is what has become of `target`, and `started` whether it has ever run. */
+static void settle(struct state *state, struct job *job, uint64_t target, enum fate fate,
+                   bool started)
+{
+    JobRecord *record = job->record;
+    bool waits_on = false;
+
+    for (size_t i = record->n_unmet; i-- > 0;) {
+        Dependency *dependency = record->unmet[i];
+        const bool holds[] = {started, fate == SUCCEEDED, fate > SUCCEEDED, fate != STARTED};
+
+        if (dependency->job_id != target)
+            continue;
+        if (holds[dependency->condition]) {
+            wire_free(dependency);
+            REMOVE(record->unmet, record->n_unmet, i);
+        } else if (fate == STARTED) {
+            waits_on = true;
+        } else {
+            give_up(state, job, dependency, fate);
+            return;
+        }
+    }
+    if (!waits_on)
+        index_wait(state, target, job->id, -1);
+    if (record->n_unmet == 0)
+        job_wait(state, job);
+    else
+        job_save(state, job);
+}
+
+void depend_note(struct state *state, const struct news *news)
+{
+    struct wait cursor = {news->first, 0};
+
+    for (const struct wait *wait;
+         (wait = tree_after(&state->waits, &cursor)) && wait->target <= news->last;) {
+        cursor = *wait;
+
+        /* A range that is cancelled may span elements that have started, and those have their own
+         * fate. */
+        if (news->fate != CANCELLED || !state_job(state, cursor.target))
+            settle(state, state_job(state, cursor.job_id), cursor.target, news->fate,
+                   news->fate == STARTED);
+    }
+}
+
+void depend_catch_up(struct state *state, uint64_t id)
+{
+    const struct job *dependent = state_job(state, id);
+    size_t count = dependent->record->n_unmet;
+    uint64_t *targets = NEW_ARRAY(uint64_t, count);
+    struct job *job;
+
+    for (size_t i = 0; i < count; i++)
+        targets[i] = dependent->record->unmet[i]->job_id;
+    for (size_t i = 0; i < count && (job = state_job(state, id)); i++) {
+        const struct job *live = state_job(state, targets[i]);
+        JobRecord *finished = live ? NULL : history_load(state, targets[i]);
+
+        if (finished)
+            settle(state, job, targets[i], fate_of(finished),
+                   finished->attempt || finished->started_ms);
+        else if (live && (live->record->attempt || live->record->started_ms))
+            settle(state, job, targets[i], STARTED, true);
+        wire_free(finished);
+    }
+    free(targets);
+}
+
+int64_t start_time_due_ms(const struct state *state)
+{
+    const struct job *next = tree_first(&state->timed);
+
+    return next ? next->end_ms : NEVER;
+}
+
+void wake_jobs(struct state *state, size_t max_jobs)
+{
+    while (max_jobs-- > 0 && start_time_due_ms(state) <= state->server->now_ms)
+        job_wait(state, tree_first(&state->timed));
+}

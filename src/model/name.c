@@ -1,0 +1,83 @@
+#include "model/name.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "model/history.h"
+
+#define DIGITS "0123456789"
+
+static struct job_name spell(const struct state *state, uint64_t id, bool is_array)
+{
+    struct job_name name;
+    bool has_brackets = is_array || is_element(id);
+
+    snprintf(name.text, sizeof name.text, "%" PRIu64 "%s%s%s.%s", job_number(id),
+             has_brackets ? "[" : "", is_element(id) ? show_integer(element_index(id)).text : "",
+             has_brackets ? "]" : "", state->server->name);
+    return name;
+}
+
+struct job_name name_of(const struct state *state, const JobRecord *job)
+{
+    return spell(state, job->id, job->array);
+}
+
+struct job_name job_name(const struct state *state, uint64_t id)
+{
+    const struct job *job = state_job(state, id);
+    JobRecord *finished = job || is_element(id) ? NULL : history_load(state, id);
+    struct job_name name = spell(state, id,
+                                 job        ? job->record->array
+                                 : finished ? finished->array
+                                            : NULL);
+
+    wire_free(finished);
+    return name;
+}
+
+uint64_t job_id_from_name(const struct state *state, const char *name, struct text *indices)
+{
+    const char *cluster = state->server->name;
+    size_t digits = strspn(name, DIGITS);
+    const char *inside = name + digits + 1;
+    size_t length = name[digits] == '[' ? strcspn(inside, "]") : 0;
+    const char *rest = name[digits] == '[' && inside[length] ? inside + length + 1 : name + digits;
+    uint64_t number = strtoull(name, NULL, 10);
+
+    for (const char *mark = ".@"; *mark; mark++)
+        if (*rest == *mark && starts_with(rest + 1, cluster))
+            rest += 1 + strlen(cluster);
+    if (digits == 0 || digits > 18 || *rest || (length && number > MAX_ARRAY_NUMBER))
+        return 0;
+    if (length == 0)
+        return number;
+    if (indices) {
+        text_add(indices, inside, length);
+        return number;
+    }
+
+    int64_t index = strtoll(inside, NULL, 10);
+
+    return strspn(inside, DIGITS) == length && index <= MAX_INDEX ? element_id(number, index) : 0;
+}
+
+char *job_expand_path(const struct state *state, const JobRecord *job, const char *pattern)
+{
+    struct text path = {0};
+
+    for (const char *c = pattern; *c; c++) {
+        if (*c != '%' || !c[1] || !strchr("jJa%", c[1]) || *++c == '%')
+            text_add(&path, c, 1);
+        else if (*c == 'j')
+            text_printf(&path, "%" PRIu64, job_number(job->id));
+        else if (*c == 'J')
+            text_printf(&path, "%s", name_of(state, job).text);
+        else
+            text_printf(&path, "%s",
+                        is_element(job->id) ? show_integer(element_index(job->id)).text
+                                            : "^array_index^");
+    }
+    return text_take(&path);
+}

@@ -1,0 +1,109 @@
+/* signal.c - signal, suspend, resume or rerun a job that has started, or such elements of an array.
+ */
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "model/array.h"
+#include "model/caller.h"
+#include "model/job.h"
+#include "model/verbs.h"
+
+enum {
+    SUSPEND = -1, /* as in muster.h */
+    RESUME = -2,
+    MAX_SIGNAL = 64,
+    KEPT_SIGNALS = 16, /* for a node that is out of touch meanwhile */
+};
+
+typedef struct outcome act_fn(struct state *state, const Caller *caller, struct job *job,
+                              int64_t signal);
+
+static struct outcome act_on(struct state *state, const Caller *caller, struct job *job,
+                             act_fn *act, int64_t signal)
+{
+    struct outcome outcome =
+        refuse(STATUS__BAD_STATE, "job %s is not running", name_of(state, job->record).text);
+    uint64_t array = job->id;
+
+    if (!job->record->array)
+        return job_holds_resources(job->record) ? act(state, caller, job, signal) : outcome;
+    for (uint64_t id = 0; (job = next_element(state, array, id)); id = job->id)
+        if (job_holds_resources(job->record) &&
+            act(state, caller, job, signal).status == STATUS__OK)
+            outcome = done();
+    return outcome;
+}
+
+static struct outcome pause_job(struct state *state, const Caller *caller, struct job *job,
+                                int64_t signal)
+{
+    JobRecord *record = job->record;
+    bool pauses = signal == SUSPEND;
+
+    if (pauses ? record->state == JOB_STATE__EXITING || record->n_awaited : !record->paused)
+        return refuse(STATUS__BAD_STATE,
+                      pauses ? "the job is not running" : "no operator has suspended the job");
+    record->paused = pauses;
+    add_milestone(state, record, "Job %s by %s@%s", pauses ? "suspended" : "released to resume",
+                  caller->user, caller->host);
+    job_move(state, job, JOB_STATE__SUSPENDED);
+    return done();
+}
+
+static struct outcome send_signal(struct state *state, const Caller *caller, struct job *job,
+                                  int64_t signal)
+{
+    JobRecord *record = job->record;
+
+    if (record->n_awaited)
+        return refuse(STATUS__BAD_STATE, "the job has yet to be launched");
+    if (record->n_signals == KEPT_SIGNALS)
+        REMOVE(record->signals, record->n_signals, 0);
+    EXTEND(record->signals, record->n_signals, signal);
+    record->signals_sent++;
+    add_milestone(state, record, "Job sent signal %" PRId64 " by %s@%s", signal, caller->user,
+                  caller->host);
+    job_move(state, job, record->state);
+    return done();
+}
+
+struct outcome signal_job(struct state *state, const Caller *caller, const SignalJob *request)
+{
+    struct job *job;
+    struct outcome outcome = job_find(state, request->job, &job);
+
+    if (request->signal < RESUME || request->signal > MAX_SIGNAL)
+        return refuse(STATUS__BAD_VALUE, "there is no signal %" PRId64, request->signal);
+    if (!refused(&outcome))
+        outcome = request->signal < 0 ? require_operator(state, caller)
+                                      : require_owner(state, caller, job->record);
+    return refused(&outcome)
+               ? outcome
+               : act_on(state, caller, job, request->signal < 0 ? pause_job : send_signal,
+                        request->signal);
+}
+
+static struct outcome recall(struct state *state, const Caller *caller, struct job *job,
+                             int64_t unused)
+{
+    (void)unused;
+    if (job->record->state == JOB_STATE__EXITING)
+        return refuse(STATUS__BAD_STATE, "the job is ending already");
+    job->record->recalled = true;
+    wire_printf(&job->record->note, "it was rerun by %s@%s", caller->user, caller->host);
+    job_move(state, job, JOB_STATE__EXITING);
+    return done();
+}
+
+struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJob *request)
+{
+    struct job *job;
+    struct outcome outcome = job_find(state, request->job, &job);
+
+    if (!refused(&outcome))
+        outcome = require_owner(state, caller, job->record);
+    if (!refused(&outcome) && !job->record->rerunnable)
+        outcome = refuse(STATUS__BAD_STATE, "job %s is not rerunnable; qalter -r y makes it so",
+                         name_of(state, job->record).text);
+    return refused(&outcome) ? outcome : act_on(state, caller, job, recall, 0);
+}
