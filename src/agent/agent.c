@@ -149,6 +149,14 @@ static void drop_unplanned(struct agent *agent)
     }
 }
 
+static bool is_well_formed(const Plan *plan)
+{
+    for (size_t i = 0; i < plan->n_attempts; i++)
+        if (!plan->attempts[i]->terms)
+            return false;
+    return true;
+}
+
 /* Those that give up their CPUs come first, so that the others can have them. */
 static void on_plan(void *context, const Message *message)
 {
@@ -156,7 +164,7 @@ static void on_plan(void *context, const Message *message)
     const Plan *plan = message->plan;
 
     if (message->kind_case != MESSAGE__KIND_PLAN || !agent->obeying ||
-        !same(plan->boot, agent->machine->boot))
+        !same(plan->boot, agent->machine->boot) || !is_well_formed(plan))
         return;
     agent->plans_seen++;
     for (size_t i = 0; i < plan->n_attempts; i++) {

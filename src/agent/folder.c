@@ -1,5 +1,4 @@
 #include "agent/folder.h"
-#include "base/alloc.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -8,6 +7,8 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "base/alloc.h"
 
 enum {
     SIZE_BYTES = sizeof(uint64_t),

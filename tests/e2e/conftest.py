@@ -1,6 +1,7 @@
 import ctypes
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,18 @@ def loopback_of_our_own():
     new_network = 0x40000000
     if os.geteuid() == 0 and ctypes.CDLL(None).unshare(new_network) == 0:
         subprocess.run(["/sbin/ip", "link", "set", "lo", "up"], check=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_personal_profile():
+    """Scripts start in a login shell. What root's profile does must not reach the tests, and what
+    they kill must not be in the middle of it."""
+    new_mounts = 0x20000
+    if os.geteuid() == 0 and ctypes.CDLL(None).unshare(new_mounts) == 0:
+        subprocess.run(["mount", "--make-rprivate", "/"], check=True)
+        for name in (".bash_profile", ".bash_login", ".profile"):
+            if (profile := Path("~root", name).expanduser()).exists():
+                subprocess.run(["mount", "--bind", "/dev/null", profile], check=True)
 
 
 @pytest.fixture

@@ -87,7 +87,7 @@ def test_failures_have_the_words_and_statuses_of_openpbs(solo):
         ("qsub -p 5000", 2, "illegal -p value"),
         ("qsub -j x", 2, "illegal -j value"),
         ("qsub -r maybe", 2, "illegal -r value"),
-        ("qsub -J 1-5", 2, "-J is not supported"),
+        ("qsub -J 5-1", 166, "Illegal attribute or resource value"),
     ]:
         result = solo.attempt(*command.split())
         assert (command, result.returncode, result.stdout) == (command, status, "")
@@ -97,9 +97,9 @@ def test_failures_have_the_words_and_statuses_of_openpbs(solo):
 
 
 def test_what_qsub_ignores_it_warns_of(solo):
-    result = solo.attempt("qsub", "-h", "-m", "abe", stdin="true\n#PBS -N late\n")
+    result = solo.attempt("qsub", "-h", "-c", "s", stdin="true\n#PBS -N late\n")
     assert result.stdout == "1.muster\n"
-    assert "-m is ignored" in result.stderr and "line 2: #PBS lines after" in result.stderr
+    assert "-c is ignored" in result.stderr and "line 2: #PBS lines after" in result.stderr
 
 
 def test_pbsnodes_shows_sizes_and_use(cluster):
