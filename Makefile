@@ -30,7 +30,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test next-head check sim jepsen mutants sanitize lint format bench install clean
+.PHONY: all help packages demo test test-cgroup test-clients next-head check sim jepsen mutants sanitize lint format bench install clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -39,7 +39,7 @@ MAKEFLAGS += --no-print-directory
 all: $(addprefix $(BUILD)/bin/,$(PROGRAMS) $(PBS_COMMANDS)) $(BUILD)/lib/libmuster.so ## build the programs into build/bin
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 packages: ## install the Debian packages that are missing
 	@tests/tools/install-packages build test lint
@@ -53,6 +53,19 @@ test: ## install what is missing, build, and run the unit and end-to-end tests
 	@tests/tools/install-packages build test
 	@$(MAKE) -s -j$(JOBS) check
 
+test-cgroup: ## run the tests of confinement in a QEMU guest that has cgroup v2; ACCEL=kvm is faster
+	@tests/tools/install-packages build test guest
+	@$(MAKE) -s -j$(JOBS) all
+	tests/tools/in-guest $(BUILD)/guest env $(HARNESS) -m pytest -c tests/pytest.ini tests/e2e/test_confinement.py
+
+test-clients: ## run real workflow tools through a failover (needs micromamba)
+	@tests/tools/install-packages build test clients
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/clients
+	MUSTER_CLIENTS=$(abspath $(BUILD))/clients $(HARNESS) -m pytest -c tests/pytest.ini tests/clients
+
+$(BUILD)/clients:
+	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl
+
 # A head from a release that knows one more format, for the test of a rolling upgrade.
 next-head:
 	@$(MAKE) BUILD=$(BUILD)/next CPPFLAGS=-DFORMAT_VERSION=2 $(BUILD)/next/bin/musterd
@@ -61,7 +74,7 @@ check: all $(UNIT_TESTS) next-head $(BUILD)/tests/sim
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	@set -e; for seed in $$(sed 's/#.*//' tests/sim/seeds); do $(BUILD)/tests/sim $$seed 1; done
 	$(BUILD)/tests/sim 1 400 $(JOBS)
-	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),tests jepsen)
+	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients tests jepsen)
 
 sim: $(BUILD)/tests/sim ## simulate SEEDS=N clusters under faults, or replay SEED=N
 	$< $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),1000) $(JOBS))

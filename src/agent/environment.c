@@ -64,6 +64,9 @@ static void describe_place(const struct site *site, int64_t number)
     struct shown task_number = show_integer(number);
     struct path nodefile = path_in(site->scratch, "nodes");
     struct path tmpdir = path_in(site->scratch, "tmp");
+    struct shown nodes = show_integer(share.node_count);
+    struct shown all_ncpus = show_integer(share.all_ncpus);
+    struct shown node_ncpus = show_integer(share.ncpus);
     struct text gpus = {0};
 
     for (size_t i = 0; i < site->terms->n_gpus; i++)
@@ -77,6 +80,9 @@ static void describe_place(const struct site *site, int64_t number)
         {"PBS_NODEFILE", nodefile.text, true},
         {"PBS_NODENUM", node_number.text, true},
         {"PBS_TASKNUM", task_number.text, true},
+        {"PBS_NUM_NODES", nodes.text, true}, /* these three are Torque's */
+        {"PBS_NUM_PPN", node_ncpus.text, true},
+        {"PBS_NP", all_ncpus.text, true},
         {"MUSTER_SOCKET", *launch->socket ? launch->socket : NULL, true},
     };
 

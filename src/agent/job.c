@@ -1,5 +1,6 @@
 #include "agent/job.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -76,11 +77,27 @@ static bool make_own_folder(const char *path, struct error *error)
            fail(error, "cannot make %s: %m", path);
 }
 
+/* Nodes may share /tmp, as in a local cluster. Then the one that came first removes the folder. */
+static struct path claim_on_scratch(const struct site *site)
+{
+    return path_in(site->scratch, "node");
+}
+
+static bool has_made_scratch(const struct site *site)
+{
+    struct path node = {""};
+
+    return readlink(claim_on_scratch(site).text, node.text, sizeof node.text - 1) < 0 ||
+           same(node.text, site->launch->node);
+}
+
 static bool make_scratch(const struct site *site, struct error *error)
 {
     struct path nodefile = path_in(site->scratch, "nodes");
 
     return make_own_folder(site->scratch, error) &&
+           (symlink(site->launch->node, claim_on_scratch(site).text) == 0 || errno == EEXIST ||
+            fail(error, "cannot write in %s: %m", site->scratch)) &&
            make_own_folder(path_in(site->scratch, "tmp").text, error) &&
            (file_exists(nodefile.text) || write_nodefile(site->launch->job, nodefile.text, error) ||
             file_exists(nodefile.text));
@@ -278,7 +295,8 @@ void clear_up_job(const struct site *site, const Ending *ending)
 
     if (!become_owner(job, &account, &unused))
         return;
-    remove_tree(site->scratch);
+    if (has_made_scratch(site))
+        remove_tree(site->scratch);
     if (share_of(site->launch).node_number > 0 || job->interactive)
         return;
     if (lseek(site->logue_output, 0, SEEK_END) > 0 &&

@@ -26,12 +26,16 @@ struct share share_of(const Launch *launch)
 
     for (size_t i = 0; i < job->n_shares; i++) {
         const Share *each = job->shares[i];
+        bool is_here = same(each->node, launch->node);
 
-        if (!same(each->node, launch->node)) {
-            share.node_number += !share.first && is_first_on_its_node(job, i);
-            continue;
+        if (is_here && !share.first) {
+            share.first = each;
+            share.node_number = share.node_count;
         }
-        share.first = share.first ? share.first : each;
+        share.node_count += is_first_on_its_node(job, i);
+        share.all_ncpus += each->count * each->ncpus;
+        if (!is_here)
+            continue;
         share.ncpus += each->count * each->ncpus;
         share.ngpus += each->count * gpus_of(job->chunks[each->chunk]);
         share.mem_bytes += each->count * each->mem_bytes;

@@ -11,6 +11,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "agent/family.h"
 #include "agent/folder.h"
@@ -341,6 +342,19 @@ static void clear_up(const struct site *site, const Ending *ending)
         kill(child, SIGKILL);
 }
 
+/* The same on all of the job's nodes, since scripts and MPI pass it from one to another. Other
+ * users cannot guess it, and so take it first: the spool's name comes from the cluster's authority.
+ */
+static void name_scratch(struct text *scratch, const char *folder, const Launch *launch)
+{
+    char *secret = format_string("%s %s %" PRId64, basename(directory_of(folder).text),
+                                 basename(folder), launch->job->submitted_ms);
+
+    text_printf(scratch, "/tmp/muster.%lu.%016" PRIx64, strtoul(launch->job_name, NULL, 10),
+                (uint64_t)XXH3_64bits(secret, strlen(secret)));
+    free(secret);
+}
+
 int shepherd_main(const char *folder)
 {
     struct path started = path_in(folder, STARTED_FILE);
@@ -369,8 +383,7 @@ int shepherd_main(const char *folder)
             kill_strays(job_marker(shepherd.site.scratch = scratch.data).text);
         ending = lost_ending("its shepherd died");
     } else {
-        text_printf(&scratch, "/tmp/muster.%" PRIu64 ".%08" PRIx32 "%08" PRIx32,
-                    strtoul(launch->job_name, NULL, 10), arc4random(), arc4random());
+        name_scratch(&scratch, folder, launch);
         shepherd.site.scratch = scratch.data;
         ending = write_file(started.text, 0600, text_bytes(&scratch), &error)
                      ? see_through(&shepherd)

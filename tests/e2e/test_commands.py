@@ -87,7 +87,7 @@ def test_failures_have_the_words_and_statuses_of_openpbs(solo):
         ("qsub -p 5000", 2, "illegal -p value"),
         ("qsub -j x", 2, "illegal -j value"),
         ("qsub -r maybe", 2, "illegal -r value"),
-        ("qsub -J 5-1", 166, "Illegal attribute or resource value"),
+        ("qsub -J 5-1", 2, "illegal -J value"),
     ]:
         result = solo.attempt(*command.split())
         assert (command, result.returncode, result.stdout) == (command, status, "")

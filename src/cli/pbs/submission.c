@@ -136,6 +136,10 @@ OPTION(take_variables)
             return fail(error,
                         "illegal -v value: %.64s is not set; export it, or write %.64s=VALUE", name,
                         name);
+
+        /* Guides teach A="'x,y'", whose outer quotes only a command line has lost by now. */
+        if (content && starts_with(content, "\"'"))
+            content = unquote(content);
         words_add(&submission->variables,
                   format_string("%s=%s", name, content ? unquote(content) : getenv(name)));
     }

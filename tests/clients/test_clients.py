@@ -1,0 +1,32 @@
+"""Real workflow tools, unmodified. Each loses the leader while its jobs run."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cluster import wait_for
+
+WORKFLOWS = Path(__file__).parent / "workflows"
+PYTHON = Path(os.environ["MUSTER_CLIENTS"], "bin/python")
+
+
+@pytest.mark.parametrize("command", [
+    [PYTHON, "with_dask.py"],
+    [PYTHON, "with_parsl.py"],
+    ["snakemake", "--cluster", "qsub", "--cluster-cancel", "qdel", "--jobs", 4, "--quiet"],
+], ids=["dask", "parsl", "snakemake"])
+def test_the_workflow_does_not_notice_a_failover(trio, command):
+    """Each sums the squares up to 8, in tasks that say that they have begun and await the gate."""
+    shutil.copytree(WORKFLOWS, trio.work, dirs_exist_ok=True)
+    with trio.start(*command) as client:
+        wait_for(lambda: (trio.work / "begun").exists() or client.poll() is not None, "a task")
+        submitted = len(trio.jobs())
+        trio.kill(trio.leader())
+        trio.open_gate()
+        out, err = client.communicate()
+    assert (client.returncode, trio.read("sum").strip()) == (0, "204"), out + err
+    wait_for(lambda: not trio.run("qselect"), "its jobs to end")
+    assert len(trio.jobs()) > submitted > 0
+    assert {job.get("run_count", 1) for job in trio.jobs().values()} == {1}

@@ -1,0 +1,164 @@
+"""Jobs that span nodes, and jobs that have a terminal."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import select
+import struct
+import subprocess
+import termios
+
+import pytest
+
+from cluster import is_alive, wait_for
+
+RING = """#include <mpi.h>
+#include <stdio.h>
+#include <unistd.h>
+int main(int argc, char **argv)
+{
+    int rank, sum;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    printf("%d %d %d\\n", rank, sum, getppid());
+    return MPI_Finalize();
+}
+"""
+
+
+def output_of(cluster, command, *options, status=0):
+    job = cluster.await_state(cluster.submit(command, "-o", "out", "-j", "oe", *options), "F")
+    assert job["Exit_status"] == status, cluster.read("out")
+    return cluster.read("out").splitlines()
+
+
+def test_mpiprocs_and_ompthreads_shape_the_environment(solo):
+    assert output_of(solo, "echo $OMP_NUM_THREADS $(cat $PBS_NODEFILE)", "-l",
+                     "select=1:ncpus=2:mpiprocs=2:ompthreads=1+1:ncpus=2") == ["1 n1 n1 n2"]
+
+
+def test_pbsdsh_runs_a_task_for_each_line_on_its_node(solo):
+    lines = output_of(solo, "pbsdsh -- sh -c 'echo $PBS_VNODENUM $PBS_NODENUM $PBS_JOBID'",
+                      "-l", "select=2:ncpus=2:mpiprocs=2")
+    assert sorted(lines) == [f"{line} {line // 2} 1.muster" for line in range(4)]
+
+
+def test_scratch_has_one_path_on_all_of_a_jobs_nodes(solo):
+    lines = output_of(solo, "pbsdsh -- printenv TMPDIR", "-l", "select=2:ncpus=2")
+    assert len(lines) == 2 and lines[0] == lines[1]
+    wait_for(lambda: not os.path.exists(os.path.dirname(lines[0])), "it to be removed")
+
+
+def test_tmrsh_carries_input_output_and_the_exit_status(solo):
+    lines = output_of(solo, "seq 300000 | pbs_tmrsh n2 'tac; exit 9' > back; status=$?; "
+                      "seq 300000 -1 1 | cmp - back; pbs_tmrsh n9 true; exit $status",
+                      "-l", "select=2:ncpus=2", status=9)
+    assert len(lines) == 1 and "n9" in lines[0]
+
+
+def test_a_task_is_accounted_and_ends_with_its_job(solo):
+    spin = "import time\nwhile time.process_time() < 1: pass"
+    (solo.work / "spin.py").write_text(spin)
+    output_of(solo, 'pbs_tmrsh n2 "cd $PWD; /usr/bin/python3 spin.py; '
+              'setsid sleep 300 > /dev/null 2>&1 & echo \\$! > stray"', "-l", "select=2:ncpus=2")
+    assert solo.job("1.muster")["resources_used"]["cput"] >= "00:00:01"
+    wait_for(lambda: not is_alive(int(solo.read("stray"))), "the stray to end")
+
+
+def test_a_task_goes_on_through_a_failover_and_a_restart_of_its_agent(trio):
+    job = trio.submit('pbs_tmrsh n2 "cd $PWD; echo a; until [ -e gate ]; do sleep 0.05; done; '
+                      'echo b; exit 5"', "-l", "select=2:ncpus=4", "-o", "out", "-j", "oe")
+    wait_for(lambda: trio.read("out"), "the task to begin")
+    trio.kill(trio.leader(), "n2")
+    trio.up()
+    trio.open_gate()
+    assert trio.await_state(job, "F")["Exit_status"] == 5
+    assert [line for line in trio.read("out").splitlines() if "waiting" not in line] == ["a", "b"]
+
+
+def test_the_loss_of_one_node_ends_the_whole_job(solo):
+    job = solo.submit_gated("-l", "select=2:ncpus=2", "-r", "n")
+    solo.qmgr("set server node_fail_requeue = 1")
+    solo.kill("n2")
+    ended = solo.await_state(job, "F")
+    assert ended["Exit_status"] == -4 and "n2" in ended["comment"]
+    wait_for(lambda: not is_alive(solo.pids_of(job)[0]), "its script to end")
+
+
+@pytest.mark.parametrize("flavour", ["openmpi", "mpich"])
+def test_plain_mpirun_spans_the_nodes(solo, flavour):
+    (solo.work / "ring.c").write_text(RING)
+    solo.run(f"mpicc.{flavour}", "ring.c")
+    lines = output_of(solo, f"mpirun.{flavour} ./a.out 2> err", "-l", "select=2:ncpus=2:mpiprocs=2",
+                      "-v", "OMPI_ALLOW_RUN_AS_ROOT=1,OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1,"
+                      "OMPI_MCA_btl='self,tcp',OMPI_MCA_btl_tcp_if_include=lo,"
+                      "OMPI_MCA_oob_tcp_if_include=lo,HYDRA_IFACE=lo")
+    ranks, sums, launchers = zip(*(line.split() for line in sorted(lines)))
+    assert (ranks, sums) == (("0", "1", "2", "3"), ("6",) * 4)
+    assert launchers[0] == launchers[1] != launchers[2] == launchers[3]
+
+
+class Terminal:
+    def __init__(self, fd, process):
+        self.fd, self.process, self.unread = fd, process, ""
+
+    def type(self, text):
+        os.write(self.fd, text.encode())
+
+    def expect(self, text):
+        def has_come():
+            while select.select([self.fd], [], [], 0)[0]:
+                self.unread += os.read(self.fd, 4096).decode()
+            return text in self.unread
+        try:
+            wait_for(has_come, repr(text))
+        finally:
+            print(self.unread)
+        self.unread = self.unread.partition(text)[2]
+
+    def resize(self, rows, columns):
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+
+
+@contextlib.contextmanager
+def interactive(cluster, *options):
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        ["setsid", "--ctty", cluster.bin / "qsub", "-I", "-S", "/bin/sh", *options],
+        stdin=theirs, stdout=theirs, stderr=theirs, cwd=cluster.work, env=cluster.environment)
+    try:
+        yield Terminal(ours, process)
+    finally:
+        process.kill()
+        process.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_an_interactive_job_has_a_real_terminal_through_a_failover(trio):
+    with interactive(trio) as terminal:
+        terminal.expect("qsub: job 1.muster ready")
+        terminal.type("kept=4; echo $PBS_ENVIRONMENT $(tty)\n")
+        terminal.expect("PBS_INTERACTIVE /dev/pts/")
+        terminal.resize(31, 97)
+        terminal.type("until [ \"$(stty size)\" = '31 97' ]; do sleep 0.05; done; echo $((6*7))x\n")
+        terminal.expect("42x")
+        terminal.type("sh -c 'echo $((5*5))x; exec sleep 300'\n")
+        terminal.expect("25x")
+        trio.kill(trio.leader())
+        terminal.type("\x03")
+        terminal.expect("^C")
+        terminal.type("exit $((kept + 2))\n")
+        terminal.expect("qsub: job 1.muster completed")
+        assert terminal.process.wait() == 6
+        assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO
+
+
+def test_ctrl_c_while_waiting_deletes_the_interactive_job(solo):
+    with interactive(solo, "-h") as terminal:
+        terminal.expect("waiting for job 1.muster to start")
+        terminal.type("\x03")
+        terminal.expect("job 1.muster is deleted")
+    assert solo.job("1.muster")["job_state"] == "F"
