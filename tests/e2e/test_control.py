@@ -128,3 +128,23 @@ def test_the_prologue_and_the_epilogue_surround_a_job(solo):
         run_after("1"), "F")["comment"]
     assert "job" not in solo.read("j.o2")
     assert solo.await_state(run_after("2"), "H")["run_count"] > 1
+
+
+@pytest.mark.root
+def test_another_user_can_neither_enter_read_nor_change_a_job(solo):
+    solo.share_programs()
+    job = solo.submit_gated()
+    for command in (["pbs_tmrsh", "n1", "touch", solo.work / "entered"], ["muster", "logs", job],
+                    ["qalter", "-N", "mine", job], ["qsig", job], ["qrerun", job]):
+        assert "belongs to root" in solo.refusal(*command, uid=65534, PBS_JOBID=job)
+    assert not (solo.work / "entered").exists() and solo.job(job)["job_state"] == "R"
+
+
+@pytest.mark.root
+def test_logs_reads_with_the_owners_rights_alone(solo):
+    solo.share_programs()
+    (solo.top / "private").write_text("secret")
+    (solo.top / "private").chmod(0o600)
+    job = solo.submit(f"ln -sf {solo.top}/private out", "-o", "out", uid=65534)
+    solo.await_state(job, "F")
+    assert "Permission denied" in solo.refusal("muster", "logs", job, uid=65534)

@@ -101,6 +101,11 @@ struct outcome request(Change change)
     return apply(COMMAND(USER, user, &user));
 }
 
+static bool is_resource(const char *name)
+{
+    return *name >= 'a' && !list_has("queue,depend,array_indices_submitted", name);
+}
+
 static void parse_settings(const char *text, bool of_job, Setting ***settings, size_t *count)
 {
     char *copy = copy_string(text);
@@ -119,7 +124,7 @@ static void parse_settings(const char *text, bool of_job, Setting ***settings, s
             setting->operation = SETTING__OPERATION__UNSET;
         }
         wire_printf(&setting->name, "%s%s",
-                    of_job && *name >= 'a' && !same(name, "queue") ? "Resource_List." : "", name);
+                    of_job && is_resource(name) ? "Resource_List." : "", name);
         wire_set(&setting->value, value ? value : "");
         APPEND(*settings, *count, setting);
     }
