@@ -124,8 +124,10 @@ void set_environment(const struct site *site, const struct account *account,
         putenv(lend(variable));
 
     /* A login shell may start PATH afresh, so one that was passed is put back afterwards. */
-    if (getenv("PATH") && (!task || task->is_job))
-        setenv("MUSTER_PATH", getenv("PATH"), true);
+    const char *passed = getenv("PATH");
+
+    if (passed && (!task || task->is_job))
+        setenv("MUSTER_PATH", passed, true);
     set_all(variables, COUNT(variables));
     describe_place(site, number);
     free(path);

@@ -51,6 +51,7 @@ static struct outcome read_output(struct head *head, const JobRecord *job, TaskC
 
     struct outcome outcome = forward(head, call, job->shares[0]->node);
 
+    call->owner = NULL;
     free(owner.output_path);
     return outcome;
 }

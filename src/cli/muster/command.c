@@ -43,13 +43,13 @@ char **read_flags(const struct command *command, int argc, char **argv, const st
         options[i + 1] = (struct option){
             flags[i].name, flags[i].type == FLAG_SWITCH ? no_argument : required_argument, NULL,
             256 + i};
-        letters[strlen(letters)] = flags[i].letter;
+        letters[strlen(letters)] = flags[i].letter ? *flags[i].letter : '\0';
     }
     argv[0] = "muster"; /* for getopt's messages */
     while ((index = getopt_long(argc, argv, letters, options, NULL)) != -1 && index != 'h' &&
            index != '?')
         for (int i = 0; flags[i].name; i++)
-            if (index == 256 + i || index == flags[i].letter)
+            if (index == 256 + i || (flags[i].letter && index == *flags[i].letter))
                 take_flag(&flags[i], optarg);
     if (index == -1 && argc - optind >= min && argc - optind <= max)
         return argv + optind;

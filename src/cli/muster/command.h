@@ -34,7 +34,7 @@ struct flag {
     enum flag_type type;
     void *value;
     int64_t min, max;
-    char letter; /* of a switch that has a short form too */
+    const char *letter; /* of a switch that has a short form too */
 };
 
 /* `flags` ends with a row that has no name. Returns the operands, which must number from `min` to

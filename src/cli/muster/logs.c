@@ -56,7 +56,7 @@ static int run(int argc, char **argv)
     const char *directory = NULL;
     bool follows = false;
     const struct flag flags[] = {
-        {"follow", FLAG_SWITCH, &follows, .letter = 'f'}, {"dir", FLAG_TEXT, &directory}, {0}};
+        {"follow", FLAG_SWITCH, &follows, .letter = "f"}, {"dir", FLAG_TEXT, &directory}, {0}};
     struct reading reading = {*read_flags(&logs_command, argc, argv, flags, 1, 1)};
     struct muster *muster = connect_to(directory);
 

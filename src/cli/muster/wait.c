@@ -44,7 +44,7 @@ static void note(void *context, const struct muster_object *job)
 /* A terminal gets one line that is redrawn, and a file a line for each change. */
 static void draw(const struct progress *sum, int64_t elapsed_ms, bool on_terminal)
 {
-    int filled = (int)(BAR_WIDTH * sum->done / sum->total);
+    int filled = (int)(BAR_WIDTH * sum->done / MAX(sum->total, 1));
 
     fprintf(stderr, "%s[", on_terminal ? "\r\033[K" : "");
     for (int i = 0; i < BAR_WIDTH; i++)
@@ -75,7 +75,7 @@ static int run(int argc, char **argv)
     const char *directory = NULL;
     bool quiet = false;
     const struct flag flags[] = {
-        {"quiet", FLAG_SWITCH, &quiet, .letter = 'q'}, {"dir", FLAG_TEXT, &directory}, {0}};
+        {"quiet", FLAG_SWITCH, &quiet, .letter = "q"}, {"dir", FLAG_TEXT, &directory}, {0}};
     char **jobs = read_flags(&wait_command, argc, argv, flags, 1, argc);
     struct muster *muster = connect_to(directory);
     struct progress *each = NEW_ARRAY(struct progress, (size_t)argc);
