@@ -23,20 +23,21 @@ PROTOS := $(wildcard src/wire/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
     pbsdsh pbs_tmrsh
-PROGRAMS := musterd muster-node muster muster-pbs
+SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc
+PROGRAMS := musterd muster-node muster muster-pbs muster-slurm
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 # The objects of the folders named, and those folders' archives.
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test test-cgroup test-clients next-head check sim jepsen mutants sanitize lint format bench install clean
+.PHONY: all help packages demo test test-cgroup test-clients test-slurm next-head check sim jepsen mutants sanitize lint format bench install clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
-all: $(addprefix $(BUILD)/bin/,$(PROGRAMS) $(PBS_COMMANDS)) $(BUILD)/lib/libmuster.so ## build the programs into build/bin
+all: $(addprefix $(BUILD)/bin/,$(PROGRAMS) $(PBS_COMMANDS) $(SLURM_COMMANDS)) $(BUILD)/lib/libmuster.so ## build the programs into build/bin
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -63,8 +64,14 @@ test-clients: ## run real workflow tools through a failover (needs micromamba)
 	@$(MAKE) -s -j$(JOBS) all $(BUILD)/clients
 	MUSTER_CLIENTS=$(abspath $(BUILD))/clients $(HARNESS) -m pytest -c tests/pytest.ini tests/clients
 
+test-slurm: ## ask Debian's Slurm for its answers to tests/slurm afresh, and compare ours (root)
+	@tests/tools/install-packages build test
+	@$(MAKE) -s -j$(JOBS) all
+	$(HARNESS) tests/slurm/record.py
+	$(HARNESS) -m pytest -c tests/pytest.ini tests/slurm
+
 $(BUILD)/clients:
-	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl
+	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl submitit
 
 # A head from a release that knows one more format, for the test of a rolling upgrade.
 next-head:
@@ -106,6 +113,7 @@ bench: ## measure failover, and count elections under load (7 minutes)
 install: all ## install under DESTDIR and PREFIX
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS:%=$(BUILD)/bin/%)
 	for name in $(PBS_COMMANDS); do ln -sf muster-pbs $(DESTDIR)$(PREFIX)/bin/$$name; done
+	for name in $(SLURM_COMMANDS); do ln -sf muster-slurm $(DESTDIR)$(PREFIX)/bin/$$name; done
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/muster.h
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(PREFIX)/lib/libmuster.so
@@ -136,7 +144,8 @@ $(BUILD)/obj/%.a: $$(call objects,%)
 $(BUILD)/bin/musterd: $(call archives,head replica sched store model net wire base)
 $(BUILD)/bin/muster-node: $(call archives,agent net wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
-$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/qmgr client wire base)
+$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/dialect cli/qmgr client wire base)
+$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/dialect client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -144,13 +153,16 @@ $(PROGRAMS:%=$(BUILD)/bin/%):
 $(PBS_COMMANDS:%=$(BUILD)/bin/%): | $(BUILD)/bin/muster-pbs
 	ln -sf muster-pbs $@
 
+$(SLURM_COMMANDS:%=$(BUILD)/bin/%): | $(BUILD)/bin/muster-slurm
+	ln -sf muster-slurm $@
+
 $(BUILD)/lib/libmuster.so: $(call objects,client) $(call archives,wire base)
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-soname,$(SONAME) -o $(@D)/$(SONAME) $^ -lprotobuf-c
 	ln -sf $(SONAME) $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
-    $(call archives,cli/pbs cli/qmgr client replay sched store model net wire base)
+    $(call archives,cli/pbs cli/dialect cli/qmgr client replay sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 

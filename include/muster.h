@@ -111,7 +111,8 @@ struct muster_setting {
     enum muster_operation operation;
 };
 
-/* What a job runs: either a script, or a command. The lists end with NULL, and may be NULL. */
+/* What a job runs: either a script, or a command. With a "starter" it has both, and the command is
+ * the script's arguments. The lists end with NULL, and may be NULL. */
 struct muster_program {
     const char *script;
     size_t script_size;
@@ -213,10 +214,12 @@ typedef void muster_visit(void *context, const struct muster_object *object);
 struct muster_filter {
     const char *const *owners; /* ended by NULL */
     const char *queue;
-    bool history;  /* finished jobs too */
-    bool brief;    /* only what a line of a listing needs */
-    bool reasons;  /* and with that, "comment" and "estimated.start_time" */
-    bool elements; /* each array is followed by its elements */
+    bool history;       /* finished jobs too */
+    bool brief;         /* only what a line of a listing needs */
+    bool reasons;       /* and with that, "comment" and "estimated.start_time" */
+    bool elements;      /* each array is followed by its elements */
+    bool skips_pending; /* but not by those that have yet to start, nor without history by finished
+                           ones */
 };
 
 /* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every

@@ -41,12 +41,15 @@ static void guide_mpi(const char *nodefile)
         {"OMPI_MCA_orte_default_hostfile", nodefile, true},
         {"OMPI_MCA_orte_keep_fqdn_hostnames", "1"},
         {"OMPI_MCA_plm_rsh_agent", shell.text},
+        {"OMPI_MCA_plm", "rsh"},
+        {"OMPI_MCA_ras", "^slurm"},
         {"OMPI_MCA_if_base_do_not_resolve", "1"},
         {"OMPI_MCA_hwloc_base_binding_policy", "none"},
         {"PRTE_MCA_prte_default_hostfile", nodefile, true},
         {"PRTE_MCA_prte_keep_fqdn_hostnames", "1"},
         {"PRTE_MCA_plm_ssh_agent", shell.text},
         {"PRTE_MCA_hwloc_default_binding_policy", "none"},
+        {"HYDRA_RMK", "pbs"},
         {"HYDRA_LAUNCHER", "rsh"},
         {"HYDRA_LAUNCHER_EXEC", shell.text},
     };
@@ -64,6 +67,7 @@ static void describe_place(const struct site *site, int64_t number)
     struct shown task_number = show_integer(number);
     struct path nodefile = path_in(site->scratch, "nodes");
     struct path tmpdir = path_in(site->scratch, "tmp");
+    struct shown attempt = show_integer(launch->job->attempt);
     struct shown nodes = show_integer(share.node_count);
     struct shown all_ncpus = show_integer(share.all_ncpus);
     struct shown node_ncpus = show_integer(share.ncpus);
@@ -73,13 +77,16 @@ static void describe_place(const struct site *site, int64_t number)
         text_printf(&gpus, "%s%" PRIu32, i ? "," : "", site->terms->gpus[i]);
 
     const struct variable variables[] = {
-        {"OMP_NUM_THREADS", ncpus.text, threads},
+        {"OMP_NUM_THREADS",
+         threads || !*launch->job->starter ? ncpus.text : getenv("OMP_NUM_THREADS"), threads},
         {"NCPUS", ncpus.text, true},
         {"CUDA_VISIBLE_DEVICES", text_string(&gpus), true},
         {"TMPDIR", tmpdir.text, true},
         {"PBS_NODEFILE", nodefile.text, true},
         {"PBS_NODENUM", node_number.text, true},
         {"PBS_TASKNUM", task_number.text, true},
+        {"MUSTER_ATTEMPT", attempt.text, true},
+        {"MUSTER_NODE", launch->node, true},
         {"PBS_NUM_NODES", nodes.text, true}, /* these three are Torque's */
         {"PBS_NUM_PPN", node_ncpus.text, true},
         {"PBS_NP", all_ncpus.text, true},
@@ -97,12 +104,14 @@ void set_environment(const struct site *site, const struct account *account,
     const Launch *launch = site->launch;
     const JobRecord *job = launch->job;
     struct shown index = show_integer(launch->array_index);
-    char *path = format_string(DEFAULT_PATH ":%s", commands_directory().text);
+    struct path commands = commands_directory();
+    char *path = format_string(DEFAULT_PATH ":%s", commands.text);
     bool is_element = launch->array_index >= 0;
     const struct variable variables[] = {
         {"HOME", account->home},
         {"SHELL", account->shell},
         {"PATH", path},
+        {"MUSTER_BIN", commands.text, true},
         {"USER", job->owner, true},
         {"LOGNAME", job->owner, true},
         {"ENVIRONMENT", job->interactive ? NULL : "BATCH", true},

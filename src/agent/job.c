@@ -38,13 +38,11 @@ static bool redirect(int target, const char *path, int flags, struct error *erro
     return true;
 }
 
-/* A later attempt adds to what the earlier ones wrote, and so does an array's element, since they
- * may all have one file. */
+/* A later attempt adds to what the earlier ones wrote. */
 static bool open_streams(const Launch *launch, struct error *error)
 {
     const JobRecord *job = launch->job;
-    int flags = O_WRONLY | O_CREAT | O_APPEND |
-                (job->attempt == 1 && launch->array_index < 0 ? O_TRUNC : 0);
+    int flags = O_WRONLY | O_CREAT | O_APPEND | (job->attempt == 1 && !job->appends ? O_TRUNC : 0);
 
     return redirect(STDIN_FILENO, "/dev/null", O_RDONLY, error) &&
            redirect(STDERR_FILENO, stderr_path(job), flags, error) &&
@@ -168,8 +166,6 @@ static void exec_script(const struct site *site, const char *shell, struct error
     char *login_name = format_string("-%s", basename(shell));
     struct text command = {0};
 
-    if (!write_file(path.text, 0700, script, error))
-        return;
     add_preamble(&command, shell);
 
     bool is_bourne = command.size > 0;
@@ -196,6 +192,22 @@ static void exec_command(struct bytes command, struct error *error)
     unsetenv("MUSTER_PATH");
     execvp((const char *)command.data, argv);
     error_set(error, "cannot run %s: %m", argv[0]);
+}
+
+/* Runs "STARTER `role` [SCRIPT] WORD...". */
+static void exec_starter(const struct site *site, const char *role, const char *script,
+                         struct bytes words, struct error *error)
+{
+    struct path starter = path_in(commands_directory().text, site->launch->job->starter);
+    struct text command = {0};
+
+    text_printf(&command, "%s%c%s%c", starter.text, '\0', role, '\0');
+    if (script)
+        text_printf(&command, "%s%c", script, '\0');
+    if (words.size)
+        text_add(&command, words.data, words.size);
+    exec_command(text_bytes(&command), error);
+    text_free(&command);
 }
 
 /* Undoes what the daemons did to themselves. */
@@ -231,8 +243,13 @@ static bool settle_in(const struct site *site, struct account *account, struct e
            become_owner(site->launch->job, account, error) && make_scratch(site, error);
 }
 
-static void go_home(struct account *account)
+static void enter_directory(const JobRecord *job, struct account *account)
 {
+    if (*job->directory && chdir(job->directory) == 0)
+        return;
+    if (*job->directory)
+        dprintf(STDERR_FILENO, "muster: cannot enter %s (%m), so the job starts at home\n",
+                job->directory);
     if (chdir(account->home) < 0) {
         dprintf(STDERR_FILENO, "muster: cannot enter %s (%m), so the job starts in /\n",
                 account->home);
@@ -248,9 +265,17 @@ void become_job(const struct site *site, struct error *error)
     if (!settle_in(site, &account, error) || !open_streams(launch, error))
         return;
     copy_logue_output(site);
-    go_home(&account);
+    enter_directory(launch->job, &account);
     set_environment(site, &account, NULL, 1);
-    if (launch->command.len)
+
+    struct path script = path_in(site->scratch, "script");
+
+    if (launch->script.len || !launch->command.len)
+        if (!write_file(script.text, 0700, bytes_of(launch->script), error))
+            return;
+    if (*launch->job->starter)
+        exec_starter(site, "script", script.text, bytes_of(launch->command), error);
+    else if (launch->command.len)
         exec_command(bytes_of(launch->command), error);
     else
         exec_script(site, choose_shell(launch->job, &account), error);
@@ -269,7 +294,7 @@ void become_task(const struct site *site, const TaskProgram *task, int64_t numbe
         ioctl(STDIN_FILENO, TIOCSCTTY, 0);
     if (task->is_job)
         copy_logue_output(site);
-    go_home(&account);
+    enter_directory(site->launch->job, &account);
     set_environment(site, &account, task, number);
     if (task->command.len) {
         exec_command(bytes_of(task->command), error);

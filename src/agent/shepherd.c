@@ -212,7 +212,7 @@ static bool is_over(struct shepherd *shepherd)
         return false;
     if (!shepherd->emptied_ms)
         shepherd->emptied_ms = monotonic_ms();
-    return !session.pid || session.is_settled ||
+    return !session.pid || session.is_settled || shepherd->ending->cause == ENDING__CAUSE__LOST ||
            monotonic_ms() - shepherd->emptied_ms >= FAREWELL_MS;
 }
 

@@ -89,3 +89,53 @@ bool hostlist_expand(const char *list, struct text *names, struct error *error)
             return true;
     }
 }
+
+static size_t stem_length(const char *name)
+{
+    size_t length = strlen(name);
+
+    while (length > 0 && name[length - 1] >= '0' && name[length - 1] <= '9')
+        length--;
+    return length;
+}
+
+static bool share_stem(const char *a, const char *b)
+{
+    size_t stem = stem_length(a);
+
+    return a[stem] && stem == stem_length(b) && b[stem] && memcmp(a, b, stem) == 0;
+}
+
+/* Whether `next` is `steps` after `first`, as a range from `first` would spell it. */
+static bool follows(const char *first, size_t steps, const char *next)
+{
+    char expected[64];
+
+    snprintf(expected, sizeof expected, "%0*llu", (int)strlen(first),
+             strtoull(first, NULL, 10) + steps);
+    return same(expected, next);
+}
+
+void hostlist_compress(struct text *list, char *const *names, size_t count)
+{
+    for (size_t begin = 0, end; begin < count; begin = end) {
+        size_t stem = stem_length(names[begin]);
+
+        for (end = begin + 1; end < count && share_stem(names[begin], names[end]);)
+            end++;
+        if (end == begin + 1) {
+            text_printf(list, "%s%s", begin ? "," : "", names[begin]);
+            continue;
+        }
+        text_printf(list, "%s%.*s", begin ? "," : "", (int)stem, names[begin]);
+        for (size_t first = begin, last; first < end; first = last + 1) {
+            for (last = first; last + 1 < end && follows(names[first] + stem, last + 1 - first,
+                                                         names[last + 1] + stem);)
+                last++;
+            text_printf(list, "%c%s", first == begin ? '[' : ',', names[first] + stem);
+            if (last > first)
+                text_printf(list, "-%s", names[last] + stem);
+        }
+        text_printf(list, "]");
+    }
+}

@@ -10,3 +10,6 @@ enum {
 
 /* Adds the names to `names`, each ended by a NUL. A number keeps the width of its range's first. */
 bool hostlist_expand(const char *list, struct text *names, struct error *error);
+
+/* The reverse, for names that differ in a number at their end. It keeps their order. */
+void hostlist_compress(struct text *list, char *const *names, size_t count);

@@ -73,6 +73,7 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
         query.history = filter->history;
         query.brief = filter->brief;
         query.elements = filter->elements;
+        query.skips_pending = filter->skips_pending;
         query.reasons = filter->reasons;
     }
     return visit_pages(muster, query, visit, context);

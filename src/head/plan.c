@@ -28,10 +28,21 @@ void known_from_report(struct known *known, const Report *report)
     qsort(known->attempts, known->count, sizeof *known->attempts, in_order);
 }
 
-static void expand(const struct state *state, const JobRecord *job, char **pattern)
+/* Elements that all have one file must not empty it. */
+static void expand(const struct state *state, JobRecord *job, char **pattern)
 {
     char *path = job_expand_path(state, job, *pattern);
 
+    if (is_element(job->id)) {
+        JobRecord sibling = *job;
+
+        sibling.id = element_id(job_number(job->id), element_index(job->id) ^ 1);
+
+        char *other = job_expand_path(state, &sibling, *pattern);
+
+        job->appends |= same(path, other) && !same(path, "/dev/null");
+        free(other);
+    }
     wire_set(pattern, path);
     free(path);
 }

@@ -94,19 +94,34 @@ static JobRecord *recall(const struct state *state, uint64_t id)
     return finished ? finished : element_stand_in(state, id);
 }
 
+static int64_t next_index(const struct page *page, const JobRecord *array, int64_t index)
+{
+    if (!page->query->skips_pending || page->query->history)
+        return ranges_from(RANGES(array->array, indices), index + 1);
+
+    const struct job *live =
+        next_element(page->subject.state, array->id, index < 0 ? 0 : element_id(array->id, index));
+
+    return live ? element_index(live->id) : -1;
+}
+
 /* Adds the array's elements whose ids are over `after`. Leaves a cursor if it cannot add all. */
 static void add_elements(struct page *page, const JobRecord *array, uint64_t after)
 {
     const struct state *state = page->subject.state;
     int64_t index = is_element(after) ? element_index(after) : -1;
 
-    while (page->query->elements && array->array &&
-           (index = ranges_from(RANGES(array->array, indices), index + 1)) >= 0) {
+    while (page->query->elements && array->array && (index = next_index(page, array, index)) >= 0) {
         uint64_t id = element_id(array->id, index);
         const struct job *live = state_job(state, id);
-        JobRecord *other = live ? NULL : recall(state, id);
+        bool is_skipped =
+            page->query->skips_pending && ranges_have(RANGES(array->array, pending), index);
+        JobRecord *other = live || is_skipped ? NULL : recall(state, id);
 
-        add_job(page, live ? live->record : other);
+        if (is_skipped)
+            page->jobs_seen++;
+        else
+            add_job(page, live ? live->record : other);
         wire_free(other);
         if (!has_room(page)) {
             wire_printf(&page->reply->cursor, "%" PRIu64, id);

@@ -11,7 +11,8 @@ struct uses {
 struct uses uses_new(void);
 void uses_clear(struct uses *uses);
 
-/* Ignores what is not of an attempt that runs on the node of that name. Returns the job otherwise. */
+/* Ignores what is not of an attempt that runs on the node of that name. Returns the job otherwise.
+ */
 const struct job *uses_note(struct uses *uses, const struct state *state, const char *name,
                             const Use *use);
 void uses_forget(struct uses *uses, uint64_t job_id);

@@ -11,10 +11,12 @@
 
 /* What a job that has started can still follow, and what would let somebody act as its owner. */
 #define WHILE_IT_RUNS                                                                              \
-    "Job_Name,Account_Name,project,Priority,Rerunable,Mail_Points,Mail_Users,Resource_List."       \
+    "Job_Name,remark,Account_Name,project,Priority,Rerunable,Mail_Points,Mail_Users,Resource_"     \
+    "List."                                                                                        \
     "walltime,Resource_List.cput"
-#define BY_ITS_OWNER_ALONE "Output_Path,Error_Path,Shell_Path_List,group_list,umask"
-#define AT_SUBMISSION "array_indices_submitted,interactive,block"
+#define BY_ITS_OWNER_ALONE                                                                         \
+    "Output_Path,Error_Path,Shell_Path_List,group_list,umask,directory,append_output"
+#define AT_SUBMISSION "array_indices_submitted,interactive,block,starter"
 
 static bool is_among(const char *list, const char *attribute)
 {

@@ -16,6 +16,8 @@ static bool node_offers(const struct node *node, const Amount *asked)
 {
     if (same(asked->name, "host"))
         return same_ignoring_case(node->name, asked->text);
+    if (same(asked->name, "not_hosts"))
+        return !list_has(asked->text, node->name);
     return amount_satisfies(amounts_find(AMOUNTS(node->record, available), asked->name), asked);
 }
 

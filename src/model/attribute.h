@@ -9,6 +9,7 @@
 struct outlook {
     const char *why;
     int64_t start_ms; /* NEVER if there is no telling */
+    const char *blocker;
 };
 
 /* An object as one caller sees it at one moment. */

@@ -72,6 +72,14 @@ static void tell_array(struct text *to, const JobRecord *job)
                 ranges_count(RANGES(array, pending)), array->live, array->failed, array->deleted);
 }
 
+const char *ineligibility(const JobRecord *job)
+{
+    return job->state == JOB_STATE__HELD        ? "hold"
+           : job->n_unmet                       ? "dependency"
+           : job->not_before_ms > job->moved_ms ? "start_time"
+                                                : "array";
+}
+
 void tell_ineligible(struct text *to, const struct state *state, const JobRecord *job)
 {
     if (job->state == JOB_STATE__HELD) {

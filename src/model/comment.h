@@ -13,3 +13,6 @@ void tell_shares(struct text *to, const JobRecord *job, size_t most);
 
 /* Adds why a job that is HELD or WAITING is not in line. */
 void tell_ineligible(struct text *to, const struct state *state, const JobRecord *job);
+
+/* In a word, what keeps a held or waiting job out of the line. */
+const char *ineligibility(const JobRecord *job);

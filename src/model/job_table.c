@@ -66,8 +66,8 @@ SET(set_umask)
 
 SET(set_mail_points)
 {
-    if (!same(edit->text, "n") && (!*edit->text || edit->text[strspn(edit->text, "abej")]))
-        return refuse(STATUS__BAD_VALUE, "\"%.16s\" is neither n nor made of a, b, e and j",
+    if (!same(edit->text, "n") && (!*edit->text || edit->text[strspn(edit->text, "abefj")]))
+        return refuse(STATUS__BAD_VALUE, "\"%.16s\" is neither n nor made of a, b, e, f and j",
                       edit->text);
     return set_field(row, edit);
 }
@@ -249,6 +249,22 @@ SHOW(show_estimate)
         show_number(object, row, subject->outlook.start_ms);
 }
 
+SHOW(show_blocker)
+{
+    const JobRecord *job = job_of(subject);
+
+    if (subject->outlook.blocker)
+        object_add_text(object, row->name, subject->outlook.blocker);
+    else if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING)
+        object_add_text(object, row->name, ineligibility(job));
+}
+
+SHOW(show_deleted)
+{
+    if (job_of(subject)->deleted)
+        show_number(object, row, true);
+}
+
 SHOW(show_charge)
 {
     if (job_of(subject)->ending && !job_of(subject)->array)
@@ -338,7 +354,7 @@ static const struct attribute rows[] = {
     {"Join_Path", TYPE__TEXT, BY_OWNER, "oe sends stderr to stdout's file, and eo the reverse.",
      FIELD(join), "n", .choices = "n|oe|eo"},
     {"Mail_Points", TYPE__TEXT, BY_OWNER,
-     "When mail is sent: a (aborted), b (begun), e (ended), with j for each element too; n is never.",
+     "When mail is sent: a (aborted), b (begun), e (ended), f (failed), with j for each element too; n is never.",
      FIELD(mail_points), "a", .max = 8, .set = set_mail_points},
     {"Mail_Users", TYPE__LIST, BY_OWNER, "Who gets it. Unset, its owner.",
      FIELD(mail_users), .set = set_mail_users},
@@ -346,7 +362,7 @@ static const struct attribute rows[] = {
      FIELD(changed_ms)},
     {"Output_Path", TYPE__TEXT, BY_OWNER,
      "Where its stdout goes: an absolute path, in which %j is the job's number, %J its id, %a "
-     "its index and %% a percent sign.",
+     "its index, %N its first node and %% a percent sign. %4j pads with zeros.",
      FIELD(output_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path},
     {"Priority", TYPE__INTEGER, BY_OWNER, "Jobs with a higher one come first.",
      FIELD(priority), "0", -1024, 1023},
@@ -398,6 +414,19 @@ static const struct attribute rows[] = {
     {"estimated.start_time", TYPE__TIME, BY_NOBODY,
      "When it would start if every job ran for its whole walltime, and none came ahead of it.",
      .detail = WITH_REASONS, .show = show_estimate},
+    {"blocker", TYPE__TEXT, BY_NOBODY, "What keeps it waiting, in the word of muster why.",
+     .detail = WITH_REASONS, .show = show_blocker},
+    {"deleted", TYPE__BOOLEAN, BY_NOBODY, "Whether somebody has deleted it.",
+     .show = show_deleted},
+    {"directory", TYPE__TEXT, BY_OWNER, "Where it starts. Unset, in its owner's home.",
+     FIELD(directory), .max = MAX_PATH_BYTES},
+    {"starter", TYPE__TEXT, BY_OWNER,
+     "One of muster's programs, which is given its script and arguments in place of a login shell.",
+     FIELD(starter), .max = MAX_NAME_LENGTH},
+    {"append_output", TYPE__BOOLEAN, BY_OWNER, "Whether it adds to output files that exist.",
+     FIELD(appends), .optional = true},
+    {"remark", TYPE__TEXT, BY_OWNER, "Its owner's own note on it.",
+     FIELD(remark), .max = MAX_PATH_BYTES},
     {"charged_core_seconds", TYPE__INTEGER, BY_NOBODY, "What it has cost, once it has ended.",
      .show = show_charge},
     {"group_list", TYPE__TEXT, BY_OWNER, "Sets egroup to another of its owner's groups.",

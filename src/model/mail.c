@@ -45,7 +45,8 @@ void mail_end(struct state *state, const JobRecord *job)
         job->deleted ? job->deleted_by_another : !ending || ending->cause != ENDING__CAUSE__EXITED;
     struct text news = {0};
 
-    if (!(was_aborted && asks_for(job, 'a')) && !(ending && asks_for(job, 'e')))
+    if (!(was_aborted && asks_for(job, 'a')) && !(ending && asks_for(job, 'e')) &&
+        !((was_aborted || (ending && ending->exit_status)) && asks_for(job, 'f')))
         return;
     if (was_aborted)
         text_printf(&news, "Aborted by PBS Server\n%s\n",

@@ -63,21 +63,36 @@ uint64_t job_id_from_name(const struct state *state, const char *name, struct te
     return strspn(inside, DIGITS) == length && index <= MAX_INDEX ? element_id(number, index) : 0;
 }
 
+static void add_field(struct text *path, const struct state *state, const JobRecord *job,
+                      char letter, int width)
+{
+    if (letter == 'j')
+        text_printf(path, "%0*" PRIu64, width, job_number(job->id));
+    else if (letter == 'J')
+        text_printf(path, "%s", name_of(state, job).text);
+    else if (letter == 'a' && is_element(job->id))
+        text_printf(path, "%0*" PRId64, width, element_index(job->id));
+    else if (letter == 'a')
+        text_printf(path, "^array_index^");
+    else if (letter == 'N')
+        text_printf(path, "%s", job->n_shares ? job->shares[0]->node : "%N");
+    else
+        text_printf(path, "%%");
+}
+
 char *job_expand_path(const struct state *state, const JobRecord *job, const char *pattern)
 {
     struct text path = {0};
 
     for (const char *c = pattern; *c; c++) {
-        if (*c != '%' || !c[1] || !strchr("jJa%", c[1]) || *++c == '%')
+        size_t digits = *c == '%' && strspn(c + 1, DIGITS) > 0;
+
+        if (*c == '%' && c[1 + digits] && strchr("jJaN%", c[1 + digits])) {
+            add_field(&path, state, job, c[1 + digits], digits ? c[1] - '0' : 0);
+            c += 1 + digits;
+        } else {
             text_add(&path, c, 1);
-        else if (*c == 'j')
-            text_printf(&path, "%" PRIu64, job_number(job->id));
-        else if (*c == 'J')
-            text_printf(&path, "%s", name_of(state, job).text);
-        else
-            text_printf(&path, "%s",
-                        is_element(job->id) ? show_integer(element_index(job->id)).text
-                                            : "^array_index^");
+        }
     }
     return text_take(&path);
 }

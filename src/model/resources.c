@@ -14,6 +14,7 @@ static const struct resource built_in[] = {
     {"place", TYPE__TEXT, OF_JOB},
     {"cput", TYPE__DURATION, OF_JOB, .min = 1},
     {"host", TYPE__TEXT, OF_NODE},
+    {"not_hosts", TYPE__TEXT, OF_NODE},
     {"mpiprocs", TYPE__INTEGER, OF_CHUNK, .min = 1, .max = MAX_CPUS},
     {"ompthreads", TYPE__INTEGER, OF_CHUNK, .min = 1, .max = MAX_CPUS},
     {"nodes", TYPE__TEXT, OF_JOB},

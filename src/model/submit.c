@@ -20,8 +20,6 @@ static struct outcome check_program(const Submit *submit)
                       show_size(MAX_ENVIRONMENT_BYTES).text);
     if (!are_words(bytes_of(submit->environment)) || !are_words(bytes_of(submit->command)))
         return refuse(STATUS__BAD_REQUEST, "the environment or the command is malformed");
-    if (submit->script.len && submit->command.len)
-        return refuse(STATUS__BAD_REQUEST, "a job has a script or a command, not both");
     return done();
 }
 
@@ -29,6 +27,8 @@ struct outcome check_description(const Caller *caller, const JobRecord *job, boo
 {
     if (*job->output_path != '/' || *job->error_path != '/')
         return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
+    if (strchr(job->starter, '/'))
+        return refuse(STATUS__BAD_VALUE, "starter is a program's name, and not a path");
     if (!*job->name)
         return refuse(STATUS__BAD_VALUE, "Job_Name is empty");
     if (job->interactive && (job->array || job->rerunnable))
@@ -46,6 +46,8 @@ static struct outcome describe(const struct state *state, const Caller *caller,
     struct outcome outcome = attributes_set(
         state, &job_table, job, (struct settings){submit->settings, submit->n_settings, BY_OWNER});
 
+    if (submit->script.len && submit->command.len && !*job->starter)
+        return refuse(STATUS__BAD_REQUEST, "a job has a script or a command, not both");
     if (job->array && state->server->last_job_id >= MAX_ARRAY_NUMBER)
         return refuse(STATUS__TOO_LARGE, "job numbers have grown too large for arrays");
     return refused(&outcome) ? outcome : check_description(caller, job, true);

@@ -324,6 +324,26 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
     }
 }
 
+const char *blocker_name(enum blocker blocker)
+{
+    static const char *const names[] = {
+        [NOTHING] = "none",
+        [PAUSED] = "operator",
+        [NEXT_CYCLE] = "cycle",
+        [SCHEDULING_OFF] = "scheduling_off",
+        [STOPPED_QUEUE] = "queue_stopped",
+        [A_LIMIT] = "limit",
+        [PROVISIONING] = "provisioning",
+        [MISSING_NODES] = "nodes_out_of_service",
+        [BUSY_NODES] = "resources",
+        [A_SUSPENDED_JOB] = "suspended_job",
+        [A_RESERVATION] = "reservation",
+        [STRICT_ORDER] = "strict_order",
+    };
+
+    return names[blocker];
+}
+
 struct outlook explain_wait(struct explainer *explainer, const struct job *job)
 {
     struct wait wait = diagnose(explainer, job);
@@ -333,5 +353,6 @@ struct outlook explain_wait(struct explainer *explainer, const struct job *job)
     if (wait.blocker == A_RESERVATION && job->shape)
         tell_walltime_that_fits(&explainer->reason, actual_pass(explainer), job, wait.obstructor,
                                 "; with ", " it could start now");
-    return (struct outlook){text_string(&explainer->reason), wait.start_ms};
+    return (struct outlook){text_string(&explainer->reason), wait.start_ms,
+                            blocker_name(wait.blocker)};
 }

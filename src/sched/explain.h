@@ -27,6 +27,8 @@ enum blocker {
     STRICT_ORDER,
 };
 
+const char *blocker_name(enum blocker blocker);
+
 struct wait {
     enum blocker blocker;
     const struct job *obstructor; /* for the last three */

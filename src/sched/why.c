@@ -83,24 +83,10 @@ static void tell_place(const struct story *story, struct explainer *explainer,
 static void tell_blocker(const struct story *story, struct explainer *explainer,
                          const struct job *job)
 {
-    static const char *const names[] = {
-        [NOTHING] = "none",
-        [PAUSED] = "operator",
-        [NEXT_CYCLE] = "cycle",
-        [SCHEDULING_OFF] = "scheduling_off",
-        [STOPPED_QUEUE] = "queue_stopped",
-        [A_LIMIT] = "limit",
-        [PROVISIONING] = "provisioning",
-        [MISSING_NODES] = "nodes_out_of_service",
-        [BUSY_NODES] = "resources",
-        [A_SUSPENDED_JOB] = "suspended_job",
-        [A_RESERVATION] = "reservation",
-        [STRICT_ORDER] = "strict_order",
-    };
     struct wait wait = diagnose(explainer, job);
     struct text text = {0};
 
-    object_add_text(story->object, "blocker", names[wait.blocker]);
+    object_add_text(story->object, "blocker", blocker_name(wait.blocker));
     if (wait.blocker >= A_SUSPENDED_JOB)
         object_add_text(story->object, "blocked_by",
                         job_name(story->state, wait.obstructor->id).text);
@@ -202,11 +188,7 @@ static void tell_out_of_line(const struct story *story, const JobRecord *job)
     struct text reason = {0};
 
     tell_ineligible(&reason, story->state, job);
-    object_add_text(story->object, "blocker",
-                    is_held        ? "hold"
-                    : job->n_unmet ? "dependency"
-                    : is_timed     ? "start_time"
-                                   : "array");
+    object_add_text(story->object, "blocker", ineligibility(job));
     if (!is_held && job->n_unmet)
         object_add_text(story->object, "blocked_by",
                         job_name(story->state, job->unmet[0]->job_id).text);

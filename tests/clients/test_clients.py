@@ -13,10 +13,13 @@ PYTHON = Path(os.environ["MUSTER_CLIENTS"], "bin/python")
 
 
 @pytest.mark.parametrize("command", [
-    [PYTHON, "with_dask.py"],
-    [PYTHON, "with_parsl.py"],
+    [PYTHON, "with_dask.py", "PBSCluster"],
+    [PYTHON, "with_dask.py", "SLURMCluster"],
+    [PYTHON, "with_parsl.py", "PBSProProvider"],
+    [PYTHON, "with_parsl.py", "SlurmProvider"],
+    [PYTHON, "with_submitit.py"],
     ["snakemake", "--cluster", "qsub", "--cluster-cancel", "qdel", "--jobs", 4, "--quiet"],
-], ids=["dask", "parsl", "snakemake"])
+], ids=["dask-pbs", "dask-slurm", "parsl-pbs", "parsl-slurm", "submitit", "snakemake"])
 def test_the_workflow_does_not_notice_a_failover(trio, command):
     """Each sums the squares up to 8, in tasks that say that they have begun and await the gate."""
     shutil.copytree(WORKFLOWS, trio.work, dirs_exist_ok=True)
@@ -29,4 +32,4 @@ def test_the_workflow_does_not_notice_a_failover(trio, command):
     assert (client.returncode, trio.read("sum").strip()) == (0, "204"), out + err
     wait_for(lambda: not trio.run("qselect"), "its jobs to end")
     assert len(trio.jobs()) > submitted > 0
-    assert {job.get("run_count", 1) for job in trio.jobs().values()} == {1}
+    assert max(job["run_count"] for job in trio.jobs("-t").values()) == 1

@@ -13,6 +13,10 @@ import pytest
 
 from cluster import is_alive, wait_for
 
+MPI_ON_LOOPBACK = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "HYDRA_IFACE": "lo",
+    "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo"}
 RING = """#include <mpi.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -28,9 +32,9 @@ int main(int argc, char **argv)
 """
 
 
-def output_of(cluster, command, *options, status=0):
-    job = cluster.await_state(cluster.submit(command, "-o", "out", "-j", "oe", *options), "F")
-    assert job["Exit_status"] == status, cluster.read("out")
+def output_of(cluster, command, *options, status=0, **how):
+    job = cluster.submit(command, "-o", "out", "-j", "oe", *options, **how)
+    assert cluster.await_state(job, "F")["Exit_status"] == status, cluster.read("out")
     return cluster.read("out").splitlines()
 
 
@@ -92,9 +96,7 @@ def test_plain_mpirun_spans_the_nodes(solo, flavour):
     (solo.work / "ring.c").write_text(RING)
     solo.run(f"mpicc.{flavour}", "ring.c")
     lines = output_of(solo, f"mpirun.{flavour} ./a.out 2> err", "-l", "select=2:ncpus=2:mpiprocs=2",
-                      "-v", "OMPI_ALLOW_RUN_AS_ROOT=1,OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1,"
-                      "OMPI_MCA_btl='self,tcp',OMPI_MCA_btl_tcp_if_include=lo,"
-                      "OMPI_MCA_oob_tcp_if_include=lo,HYDRA_IFACE=lo")
+                      "-V", **MPI_ON_LOOPBACK)
     ranks, sums, launchers = zip(*(line.split() for line in sorted(lines)))
     assert (ranks, sums) == (("0", "1", "2", "3"), ("6",) * 4)
     assert launchers[0] == launchers[1] != launchers[2] == launchers[3]
@@ -123,10 +125,10 @@ class Terminal:
 
 
 @contextlib.contextmanager
-def interactive(cluster, *options):
+def terminal_of(cluster, command, *arguments):
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
-        ["setsid", "--ctty", cluster.bin / "qsub", "-I", "-S", "/bin/sh", *options],
+        ["setsid", "--ctty", cluster.bin / command, *arguments],
         stdin=theirs, stdout=theirs, stderr=theirs, cwd=cluster.work, env=cluster.environment)
     try:
         yield Terminal(ours, process)
@@ -138,7 +140,7 @@ def interactive(cluster, *options):
 
 
 def test_an_interactive_job_has_a_real_terminal_through_a_failover(trio):
-    with interactive(trio) as terminal:
+    with terminal_of(trio, "qsub", "-I", "-S", "/bin/sh") as terminal:
         terminal.expect("qsub: job 1.muster ready")
         terminal.type("kept=4; echo $PBS_ENVIRONMENT $(tty)\n")
         terminal.expect("PBS_INTERACTIVE /dev/pts/")
@@ -157,7 +159,7 @@ def test_an_interactive_job_has_a_real_terminal_through_a_failover(trio):
 
 
 def test_ctrl_c_while_waiting_deletes_the_interactive_job(solo):
-    with interactive(solo, "-h") as terminal:
+    with terminal_of(solo, "qsub", "-I", "-h") as terminal:
         terminal.expect("waiting for job 1.muster to start")
         terminal.type("\x03")
         terminal.expect("job 1.muster is deleted")

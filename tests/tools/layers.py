@@ -17,7 +17,9 @@ MAY_INCLUDE = {
     "client": "wire",
     "replay": "model sched wire client",
     "cli/qmgr": "client",
-    "cli/pbs": "client cli/qmgr",
+    "cli/dialect": "client",
+    "cli/pbs": "client cli/dialect cli/qmgr",
+    "cli/slurm": "client cli/dialect",
     "cli/muster": "client cli/qmgr net replay",
 }
 

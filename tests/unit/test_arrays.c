@@ -57,7 +57,7 @@ TEST(ranges_agree_with_a_plain_set_whatever_is_taken_out)
 TEST(indices_that_are_written_wrong_are_refused)
 {
     static const char *const wrong[] = {
-        "",      "5-1",   "1-",        "-1",   "1-9:0",
+        "",      "5-1",   "1-",        "-1",  "1-9:0",
         "1-5,3", "1-9:x", "1-4194304", "1 2", "1-99999999999999999999"};
     struct error error;
 

@@ -123,8 +123,8 @@ static void parse_settings(const char *text, bool of_job, Setting ***settings, s
         } else if (!value) {
             setting->operation = SETTING__OPERATION__UNSET;
         }
-        wire_printf(&setting->name, "%s%s",
-                    of_job && is_resource(name) ? "Resource_List." : "", name);
+        wire_printf(&setting->name, "%s%s", of_job && is_resource(name) ? "Resource_List." : "",
+                    name);
         wire_set(&setting->value, value ? value : "");
         APPEND(*settings, *count, setting);
     }

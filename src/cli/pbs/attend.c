@@ -2,14 +2,13 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/dialect/remote.h"
 #include "cli/pbs/pbs.h"
-#include "cli/pbs/remote.h"
 #include "cli/pbs/show.h"
 
 enum {
@@ -65,22 +64,11 @@ static enum muster_status converse(struct muster *muster, struct muster_task *ta
                                    char *const *command)
 {
     char *terminal = format_string("TERM=%s", getenv("TERM") ? getenv("TERM") : "dumb");
-    struct termios before, raw;
-    bool is_terminal = tcgetattr(STDIN_FILENO, &before) == 0;
-
-    raw = before;
-    cfmakeraw(&raw);
-    if (is_terminal)
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
-
-    enum muster_status status = run_remote(
+    enum muster_status status = run_in_terminal(
         muster, task,
         (struct muster_task_program){(const char *const *)command, (const char *[]){terminal, NULL},
-                                     is_terminal, true},
-        true);
+                                     .is_job = true});
 
-    if (is_terminal)
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &before);
     free(terminal);
     return status;
 }

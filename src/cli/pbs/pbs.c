@@ -45,12 +45,6 @@ static const struct pbs_error *translate(enum muster_status status)
     return &system_error;
 }
 
-void usage_error(const struct command *command)
-{
-    fputs(command->usage, stderr);
-    exit(EXIT_USAGE);
-}
-
 int pbs_error_number(enum muster_status status)
 {
     return translate(status)->number;
@@ -81,16 +75,6 @@ int report_job(const struct muster *muster, enum muster_status status, const cha
     complain("%s %s", translate(status)->phrase,
              *muster_job_id(muster) ? muster_job_id(muster) : job);
     return pbs_error_number(status) & 0xff;
-}
-
-bool is_silence(enum muster_status status)
-{
-    return status == MUSTER_UNREACHABLE || status == MUSTER_OUTCOME_UNKNOWN;
-}
-
-void be_patient(struct muster *muster)
-{
-    muster_set_timeout(muster, 12 * 3600);
 }
 
 const char *const *add_users(struct words *users, char *list)

@@ -3,22 +3,10 @@
 #pragma once
 
 #include "base/words.h"
-#include "muster.h"
-
-enum {
-    EXIT_USAGE = 2
-};
-
-struct command {
-    const char *name;
-    const char *usage;
-    int (*run)(struct muster *muster, int argc, char **argv); /* returns the exit status */
-};
+#include "cli/dialect/dialect.h"
 
 extern const struct command qsub, qstat, qdel, qhold, qrls, qmgr, pbsnodes, qalter, qmove, qrerun,
     qsig, qselect, tracejob, pbsdsh, pbs_tmrsh;
-
-__attribute__((noreturn)) void usage_error(const struct command *command);
 
 /* OpenPBS's error number. Its low byte is what a command exits with. */
 int pbs_error_number(enum muster_status status);
@@ -30,12 +18,6 @@ char *pbs_error_text(const struct muster *muster, enum muster_status status);
  * for a request about `job`. */
 int report(const struct muster *muster, enum muster_status status);
 int report_job(const struct muster *muster, enum muster_status status, const char *job);
-
-/* Whether further requests would only time out too. */
-bool is_silence(enum muster_status status);
-
-/* For a command that stays with a job, and so should outlast any outage. */
-void be_patient(struct muster *muster);
 
 /* Adds the users of "USER[@HOST],...", which it cuts up, and returns them all as a filter's owners.
  */

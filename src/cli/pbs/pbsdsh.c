@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "cli/dialect/remote.h"
 #include "cli/pbs/pbs.h"
-#include "cli/pbs/remote.h"
 
 enum {
     MAX_NODEFILE_BYTES = 128 << 20,

@@ -11,13 +11,6 @@ enum {
     TAB_WIDTH = 8,
 };
 
-const char *text_of(const struct muster_object *object, const char *name, const char *otherwise)
-{
-    const struct muster_value *value = muster_get(object, name);
-
-    return value ? value->text : otherwise;
-}
-
 static void add_variable(struct text *text, const char *variable)
 {
     for (const char *c = variable; *c; c++) {

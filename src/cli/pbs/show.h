@@ -1,14 +1,11 @@
 /* show.h - objects in full, in the forms that several commands print. */
 #pragma once
 
-#include "muster.h"
+#include "cli/dialect/dialect.h"
 
 /* A value as OpenPBS prints it, with nothing in it that could drive a terminal. The caller frees
  * it. */
 char *value_text(const struct muster_value *value);
-
-/* The text of an attribute, or `otherwise`. It lasts as long as the object. */
-const char *text_of(const struct muster_object *object, const char *name, const char *otherwise);
 
 /* One "NAME = VALUE" line for each value, then an empty line. Wrapped lines go on after a tab. */
 void show_values(const struct muster_object *object, int indent, bool wrap);

@@ -1,12 +1,12 @@
 import sys
 
 import parsl
+import parsl.providers
 from parsl.executors import HighThroughputExecutor
-from parsl.providers import PBSProProvider
 
 from squares import HERE, square
 
-provider = PBSProProvider(
+provider = getattr(parsl.providers, sys.argv[1])(
     max_blocks=2, worker_init=f"export PYTHONPATH={HERE} PATH={sys.prefix}/bin:$PATH")
 executor = HighThroughputExecutor(
     address="127.0.0.1", max_workers_per_node=1, provider=provider,

@@ -1,16 +1,17 @@
-#include "cli/pbs/remote.h"
+#include "cli/dialect/remote.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "cli/pbs/pbs.h"
+#include "cli/dialect/dialect.h"
 
 /* What flows towards the task has a thread and a handle of its own, since the other waits for
  * output. */
@@ -110,5 +111,23 @@ enum muster_status run_remote(struct muster *muster, struct muster_task *task,
         start_feeder(task, with_input);
     while (status == MUSTER_OK && !task->ended)
         status = muster_task_read(muster, task, print, NULL);
+    return status;
+}
+
+enum muster_status run_in_terminal(struct muster *muster, struct muster_task *task,
+                                   struct muster_task_program program)
+{
+    struct termios before, raw;
+
+    program.terminal = tcgetattr(STDIN_FILENO, &before) == 0;
+    raw = before;
+    cfmakeraw(&raw);
+    if (program.terminal)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+
+    enum muster_status status = run_remote(muster, task, program, true);
+
+    if (program.terminal)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &before);
     return status;
 }

@@ -1,0 +1,54 @@
+/* columns.h - the listings of squeue, sinfo and sacct: fields, widths, headers and order. */
+#pragma once
+
+#include "base/words.h"
+
+/* A table of them ends with a zeroed one. */
+struct field {
+    char letter;       /* in "%.10i" */
+    const char *names; /* in "JobID:.10" and "JobID%10", joined by commas */
+    const char *header;
+    void (*show)(struct text *to, const void *row, const char *detail);
+    const char *detail;
+    int width; /* of sacct's, which are on the left if it is negative */
+};
+
+struct column {
+    const struct field *field; /* NULL for text alone */
+    int width;                 /* 0 is as wide as it takes */
+    bool is_right, is_descending;
+    char *suffix;
+};
+
+/* Starts out zeroed. The parsers exit on a field that the table lacks. */
+struct columns {
+    struct column *all;
+    size_t count;
+    bool marks_cuts; /* with a '+' */
+};
+
+void columns_from_letters(struct columns *columns, const struct field *fields, const char *format);
+void columns_from_names(struct columns *columns, const struct field *fields, const char *format);
+
+/* sacct's "JobID,State%20". With a `separator`, widths do not count. */
+void columns_for_accounts(struct columns *columns, const struct field *fields, const char *format,
+                          const char *separator, bool after_last);
+
+/* "P,-t": a sort order. */
+void columns_from_order(struct columns *columns, const struct field *fields, const char *order);
+
+void columns_free(struct columns *columns);
+
+/* With no `row`, the header. The caller frees it. */
+char *columns_line(const struct columns *columns, const void *row);
+void columns_print(const struct columns *columns, const void *row);
+
+/* Lines that are kept, to be printed in order. Starts out zeroed but for the first two. */
+struct listing {
+    const struct columns *columns, *order;
+    struct words *entries; /* each a line, and then its keys */
+    size_t count;
+};
+
+void listing_add(struct listing *listing, const void *row);
+void listing_print(struct listing *listing); /* and frees it */

@@ -1,0 +1,40 @@
+/* request.h - the options of sbatch, srun and salloc, and the job that they describe. */
+#pragma once
+
+#include "base/words.h"
+#include "cli/slurm/options.h"
+#include "muster.h"
+
+struct options job_options(void);
+
+/* Starts out zeroed, and owns its strings. */
+struct settings {
+    struct muster_setting *all;
+    size_t count;
+    struct words strings;
+};
+
+void settings_add(struct settings *settings, const char *name, const char *value);
+void settings_free(struct settings *settings);
+
+/* Each adds one of Slurm's values under our name and in our form. */
+void add_time_limit(struct settings *settings, const char *text);
+void add_dependency(struct settings *settings, const char *text);
+void add_begin(struct settings *settings, const char *text);
+void add_nice(struct settings *settings, const char *text);
+
+/* Adds all that the three commands have in common, and sets the variables of this process that
+ * follow from it. Exits on a mistake. */
+void describe_job(struct settings *settings, const struct options *options, const char *name);
+
+/* What --export lets through of this process's variables, and all of Slurm's. */
+struct words exported_environment(const struct options *options);
+
+/* Absolute. The caller frees it. */
+char *working_directory(const struct options *options);
+
+/* The least of "-N MIN[-MAX]", or 0. */
+int64_t given_nodes(const struct options *options);
+
+/* chunks.c: adds select and place. */
+void add_chunks(struct settings *settings, const struct options *options);

@@ -1,0 +1,98 @@
+/* scancel.c - end or signal jobs, by id or by what they are. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/account.h"
+#include "base/alloc.h"
+#include "base/words.h"
+#include "cli/slurm/job_fields.h"
+#include "cli/slurm/selection.h"
+#include "cli/slurm/slurm.h"
+#include "cli/slurm/spelling.h"
+
+static const struct option_row rows[] = {
+    {"user", 'u', VALUE},
+    {"me", 0, FLAG},
+    {"account", 'A', VALUE},
+    {"partition", 'p', VALUE},
+    {"name", 'n', VALUE},
+    {"jobname", 0, VALUE},
+    {"state", 't', VALUE},
+    {"nodelist", 'w', VALUE},
+    {"signal", 's', VALUE},
+    {"full", 'f', FLAG},
+    {"quiet", 'Q', FLAG},
+    {"batch", 'b', FLAG, NULL, "a signal goes to all of the job's processes on its first node"}};
+
+static void note(void *ids, const struct muster_object *job)
+{
+    struct text id = {0};
+
+    job_id(&id, job, NULL);
+    words_add(ids, text_take(&id));
+}
+
+static bool has_filter(const struct options *options)
+{
+    EACH_ITEM (name, "user,account,partition,name,state,nodelist")
+        if (given(options, name.text))
+            return true;
+    return false;
+}
+
+/* As in Slurm, a job that is gone already is no failure. */
+static int act(struct muster *muster, const struct options *options, const char *id, int signal)
+{
+    char *job = muster_id(id);
+    enum muster_status status =
+        signal == SIGKILL ? muster_delete_job(muster, job, 0) : muster_signal(muster, job, signal);
+    bool is_gone =
+        status == MUSTER_JOB_FINISHED || (status == MUSTER_BAD_STATE && has_filter(options));
+
+    free(job);
+    if (is_silence(status))
+        require(muster, status);
+    return is_gone || (status == MUSTER_UNKNOWN_JOB && given(options, "quiet"))
+               ? 0
+               : report(muster, status);
+}
+
+static int run(struct muster *muster, int argc, char **argv)
+{
+    struct options options = OPTIONS(rows);
+    struct account_name me = user_name(geteuid());
+    struct text named = {0};
+    struct words ids = {0};
+    int status = 0;
+
+    for (char **id = options_read(&options, argc, argv, false); *id; id++)
+        text_printf(&named, "%s%s", named.size ? "," : "", *id);
+    give(&options, "user", given(&options, "me") ? me.text : NULL);
+    give(&options, "name", given(&options, "jobname"));
+
+    int signal = parse_signal_name("--signal", given_or(&options, "signal", "KILL"));
+
+    if (has_filter(&options))
+        select_jobs(muster,
+                    &(struct selection){&options, named.data,
+                                        given_or(&options, "user", geteuid() ? me.text : NULL),
+                                        .visit = note, .context = &ids});
+    else if (named.size)
+        ids = split_ids(named.data);
+    else
+        fatal(EXIT_FAILURE, "No job identification provided");
+    for (size_t i = 0; i < ids.count; i++)
+        status |= act(muster, &options, ids.all[i], signal);
+    words_free(&ids);
+    text_free(&named);
+    return status;
+}
+
+const struct command scancel = {
+    "scancel",
+    "usage: scancel [-s SIGNAL] [-u USER | --me] [-n NAME] [-t STATE] [-p PARTITION] [-A ACCOUNT]\n"
+    "               [-w NODES] [JOB...]\n"
+    "Ends the jobs that meet all the conditions, or only signals them.\n"
+    "example: scancel 7 8_3 '9_[10-20]'\n",
+    run,
+};

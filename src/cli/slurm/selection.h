@@ -1,0 +1,25 @@
+/* selection.h - the jobs that a command's filters pick. Those are the options called user, account,
+ * partition, name, state and nodelist. */
+#pragma once
+
+#include "base/words.h"
+#include "cli/slurm/options.h"
+#include "muster.h"
+
+#define UNKNOWN_JOB "slurm_load_jobs error: Invalid job id specified\n"
+
+struct selection {
+    const struct options *options;
+    const char *ids;   /* joined by commas; NULL for all */
+    const char *users; /* the same */
+    bool history;
+    bool splits_arrays; /* else the elements that wait are one job, and those that are over none */
+    muster_visit *visit;
+    void *context;
+};
+
+/* Cuts at the commas that are outside brackets. */
+struct words split_ids(const char *list);
+
+/* Returns how many of the ids name no job. Exits on any other failure. */
+size_t select_jobs(struct muster *muster, const struct selection *selection);

@@ -1,0 +1,231 @@
+/* srun.c - run tasks on the nodes of a job, which it first makes if there is none. */
+#include <inttypes.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "cli/dialect/remote.h"
+#include "cli/slurm/allocation.h"
+#include "cli/slurm/brood.h"
+#include "cli/slurm/placing.h"
+#include "cli/slurm/pmi.h"
+#include "cli/slurm/request.h"
+#include "cli/slurm/slurm.h"
+#include "cli/slurm/starter.h"
+
+enum {
+    MAX_STEP_NODES = 450 /* each takes two of the 1000 connections that a relay allows a user */
+};
+
+static void set_or_unset(const char *variable, const char *value)
+{
+    if (value)
+        setenv(variable, value, true);
+    else
+        unsetenv(variable);
+}
+
+static bool speaks_pmi(const struct options *options)
+{
+    return same(given_or(options, "mpi", "none"), "pmi2");
+}
+
+static void describe_step(const struct options *options, const struct layout *tasks, int64_t step)
+{
+    const char *kills = given_or(options, "kill-on-bad-exit", "0");
+    char *directory = working_directory(options);
+    bool is_direct =
+        given(options, "pty") || (given(options, "unbuffered") && !given(options, "label"));
+
+    set_number("SLURM_STEP_ID", step);
+    set_number("SLURM_STEPID", step);
+    set_number("SLURM_NTASKS", layout_total(tasks));
+    set_number("SLURM_NPROCS", layout_total(tasks));
+    set_number("SLURM_STEP_NUM_TASKS", layout_total(tasks));
+    set_number("SLURM_NNODES", (int64_t)tasks->nodes.count);
+    set_number("SLURM_STEP_NUM_NODES", (int64_t)tasks->nodes.count);
+    set_nodes("SLURM_STEP_NODELIST", tasks);
+    set_counts("SLURM_TASKS_PER_NODE", tasks, 1);
+    set_counts("SLURM_STEP_TASKS_PER_NODE", tasks, 1);
+    if (given(options, "cpus-per-task"))
+        set_number("SLURM_CPUS_PER_TASK", given_count(options, "cpus-per-task"));
+    setenv("SLURM_WORKING_DIR", directory, true);
+    set_or_unset("SLURM_STDOUTMODE", given(options, "output"));
+    set_or_unset("SLURM_STDERRMODE", given(options, "error"));
+    set_number("SLURM_SRUN_PID", getpid());
+    set_or_unset("SLURM_STEP_PMI", speaks_pmi(options) ? "1" : NULL);
+    set_or_unset("SLURM_LABELIO", given(options, "label"));
+    set_or_unset("SLURM_UNBUFFEREDIO", is_direct ? "1" : NULL);
+    set_or_unset("SLURM_KILL_BAD_EXIT", same(kills, "0") ? NULL : "1");
+    set_or_unset("SLURM_OPEN_APPEND",
+                 same(given_or(options, "open-mode", ""), "append") ? "1" : NULL);
+    free(directory);
+}
+
+static int run_on_node(const struct options *options, struct muster_task task, const char *role,
+                       char **program)
+{
+    static const char *const prefix[] = {"/bin/sh", "-c",
+                                         "exec \"$MUSTER_BIN/muster-slurm\" \"$@\"", "srun"};
+    struct muster *muster = must(muster_open(NULL));
+    struct words environment = exported_environment(options), command = {0};
+
+    ARRAY_EACH (word, prefix)
+        words_add(&command, copy_string(*word));
+    words_add(&command, copy_string(role));
+    for (; *program; program++)
+        words_add(&command, copy_string(*program));
+
+    struct muster_task_program step = {(const char *const *)command.all,
+                                       (const char *const *)environment.all};
+    int status = report(muster, given(options, "pty") ? run_in_terminal(muster, &task, step)
+                                                      : run_remote(muster, &task, step, true));
+
+    status = status ? status : shell_status(task.exit_status);
+    if (task.ended && status && !given(options, "quiet"))
+        complain("error: %s: a task exited with exit code %d", task.node, status);
+    words_free(&command);
+    words_free(&environment);
+    muster_close(muster);
+    return status;
+}
+
+static void describe_node(const struct layout *tasks, size_t node, int64_t first)
+{
+    set_number("SLURM_NODEID", (int64_t)node);
+    set_number("SLURM_STEP_FIRST_TASK", first);
+    set_number("SLURM_STEP_NODE_TASKS", tasks->counts[node]);
+}
+
+/* A child gets a terminal's Ctrl-C only through us, and does not hold our job if we die. */
+static void stand_apart(void)
+{
+    setpgid(0, 0);
+    close_range(STDERR_FILENO + 1, ~0U, 0);
+}
+
+/* In processes of their own, which end when the ranks have. */
+static void start_pmi(const struct options *options, const char *job, const struct layout *tasks)
+{
+    if (fork() != 0)
+        return;
+
+    int *funnels = NEW_ARRAY(int, tasks->nodes.count);
+
+    stand_apart();
+    for (size_t i = 0; i < tasks->nodes.count; i++) {
+        int ends[2];
+
+        if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+            fatal(EXIT_FAILURE, "cannot make a socket: %m");
+        describe_node(tasks, i, 0);
+        if (fork() == 0) {
+            dup2(ends[1], STDIN_FILENO);
+            dup2(ends[1], STDOUT_FILENO);
+            close_range(STDERR_FILENO + 1, ~0U, 0);
+            _exit(run_on_node(options, (struct muster_task){job, tasks->nodes.all[i]}, "funnel",
+                              (char *[]){NULL}));
+        }
+        close(ends[1]);
+        funnels[i] = ends[0];
+    }
+    serve_pmi(tasks, funnels);
+    _exit(0);
+}
+
+static int run_tasks(const struct options *options, const char *job, const struct layout *tasks,
+                     char **program)
+{
+    struct brood callers = {0};
+    int64_t first = 0;
+
+    for (size_t i = 0; i < tasks->nodes.count; first += tasks->counts[i++]) {
+        struct muster_task task = {job, tasks->nodes.all[i]};
+
+        describe_node(tasks, i, first);
+        if (given(options, "pty"))
+            return run_on_node(options, task, "step", program);
+        if (brood_fork(&callers)) {
+            stand_apart();
+            _exit(run_on_node(options, task, "step", program));
+        }
+    }
+    arrange_warning("SLURM_WARN_STEPS");
+    brood_tend(&callers, true);
+    return brood_wait(&callers, getenv("SLURM_KILL_BAD_EXIT"));
+}
+
+static int run_in_job(struct muster *muster, const struct options *options, const char *id,
+                      char **program)
+{
+    char *job = NULL;
+    struct layout cpus = cpus_of_job(muster, id, &job);
+    int64_t step;
+
+    set_job_variables(job, &cpus);
+
+    struct layout tasks = place_step(options, &cpus, &step);
+
+    if (tasks.nodes.count * (1U + speaks_pmi(options)) > MAX_STEP_NODES)
+        fatal(EXIT_FAILURE, "a step spans at most %d nodes, or half that with --mpi; use mpirun",
+              MAX_STEP_NODES);
+    describe_step(options, &tasks, step);
+    if (speaks_pmi(options))
+        start_pmi(options, job, &tasks);
+
+    int status = run_tasks(options, job, &tasks, program);
+
+    layout_free(&tasks);
+    layout_free(&cpus);
+    free(job);
+    return status;
+}
+
+static void warn_of_job_options(const struct options *options)
+{
+    EACH_ITEM (name, "partition,account,time,mem,mem-per-cpu,gres,gpus,gpus-per-node,gpus-per-task,"
+                     "constraint,licenses,dependency,begin,hold,nice,signal,mail-type,mail-user,"
+                     "comment,wckey,job-name")
+        if (given(options, name.text) && !given(options, "quiet"))
+            complain("warning: --%s is ignored in a step, which shares all that its job has",
+                     name.text);
+}
+
+static int run(struct muster *muster, int argc, char **argv)
+{
+    struct options options = job_options();
+    char **program = options_read(&options, argc, argv, true);
+    const char *job = given_or(&options, "jobid", getenv("SLURM_JOB_ID"));
+
+    job = job ? job : getenv("PBS_JOBID");
+    if (!*program)
+        fatal(EXIT_FAILURE, "No command given to execute");
+    if (!list_has("none,pmi2", given_or(&options, "mpi", "none")) ||
+        (speaks_pmi(&options) && given(&options, "pty")))
+        fatal(EXIT_BAD_OPTION,
+              "--mpi is none, or without --pty pmi2; start other MPI programs with mpirun");
+    if (job) {
+        warn_of_job_options(&options);
+        return run_in_job(muster, &options, job, program);
+    }
+
+    struct allocation allocation = allocate_job(muster, &options, basename(*program));
+    int status = run_in_job(muster, &options, allocation.job, program);
+
+    release_job(muster, &allocation, status);
+    return status;
+}
+
+const struct command srun = {
+    "srun",
+    "usage: srun [OPTION...] PROGRAM [ARGUMENT...]\n"
+    "In a job, runs tasks on its nodes. Outside one, first waits for a job, with sbatch's "
+    "options.\n"
+    "  -n TASKS  -N NODES  -c CPUS_PER_TASK  --ntasks-per-node N  -w NODES  -x NODES\n"
+    "  -l  label each line with its task    -u  do not wait for whole lines\n"
+    "  -o FILE  -e FILE  with %t %s %j %N   --pty  one task, in this terminal\n"
+    "  -K  end all when one fails           --overlap  share CPUs with other steps\n"
+    "  -D DIRECTORY  --export LIST  --jobid JOB  --mpi=pmi2  for MPICH\n"
+    "example: srun -N 2 hostname\n",
+    run,
+};

@@ -1,0 +1,166 @@
+/* step.c - on one node, the tasks of one srun. Its variables say what they are. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "cli/slurm/brood.h"
+#include "cli/slurm/layout.h"
+#include "cli/slurm/pattern.h"
+#include "cli/slurm/pmi.h"
+#include "cli/slurm/slurm.h"
+#include "cli/slurm/spelling.h"
+#include "cli/slurm/starter.h"
+
+enum {
+    STREAMS = 2,
+    MAX_LINE_BYTES = 64 << 10,
+    CANNOT_RUN = 2, /* as in Slurm */
+};
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value ? value : "";
+}
+
+/* A file that several tasks share is emptied by the first task alone, if at all. */
+static void redirect(int stream, const char *pattern, int64_t rank)
+{
+    struct shown array = show_integer(strtoll(variable("SLURM_JOB_ID"), NULL, 10));
+    char *step = format_string("%s.%s", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
+    const struct placeholder placeholders[] = {{'j', AS_NUMBER, variable("SLURM_JOB_ID")},
+                                               {'J', AS_TEXT, step},
+                                               {'A', AS_NUMBER, array.text},
+                                               {'a', AS_NUMBER, variable("SLURM_ARRAY_TASK_ID")},
+                                               {'s', AS_NUMBER, variable("SLURM_STEP_ID")},
+                                               {'t', AS_NUMBER, variable("SLURM_PROCID")},
+                                               {'n', AS_NUMBER, variable("SLURM_NODEID")},
+                                               {'N', AS_TEXT, variable("SLURMD_NODENAME")},
+                                               {'u', AS_TEXT, variable("USER")},
+                                               {'x', AS_TEXT, variable("SLURM_JOB_NAME")},
+                                               {0}};
+    char *path = fill_pattern(".", same_ignoring_case(pattern, "none") ? "/dev/null" : pattern,
+                              placeholders, false);
+    bool empties =
+        !getenv("SLURM_OPEN_APPEND") && !getenv("SLURM_RESTART_COUNT") &&
+        (strstr(pattern, "%t") || (rank == 0 && number_in("SLURM_STEP_NUM_TASKS", 1) == 1));
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (empties ? O_TRUNC : 0), 0666);
+
+    if (fd < 0 || dup2(fd, stream) < 0)
+        fatal(CANNOT_RUN, "cannot write %s: %m", path);
+    free(path);
+    free(step);
+}
+
+__attribute__((noreturn)) static void become_task(char **command, int64_t local)
+{
+    int64_t rank = number_in("SLURM_STEP_FIRST_TASK", 0) + local;
+
+    set_number("SLURM_PROCID", rank);
+    set_number("SLURM_LOCALID", local);
+    set_number("SLURM_TASK_PID", getpid());
+    if (getenv("SLURM_STEP_PMI"))
+        join_funnel(rank);
+    if (getenv("SLURM_STDOUTMODE")) {
+        redirect(STDOUT_FILENO, variable("SLURM_STDOUTMODE"), rank);
+        dup2(STDOUT_FILENO, STDERR_FILENO);
+    }
+    if (getenv("SLURM_STDERRMODE"))
+        redirect(STDERR_FILENO, variable("SLURM_STDERRMODE"), rank);
+    execvp(*command, command);
+    fatal(CANNOT_RUN, "execve(): %s: %m", *command);
+}
+
+/* Passes on whole lines, so that those of different tasks do not mix. */
+static bool relay(int fd, struct text *kept, int stream, int64_t rank)
+{
+    ssize_t count = read(fd, text_reserve(kept, MAX_LINE_BYTES), MAX_LINE_BYTES);
+    int width = (int)strlen(show_integer(number_in("SLURM_STEP_NUM_TASKS", 1) - 1).text);
+    bool is_labelled = getenv("SLURM_LABELIO");
+    struct text lines = {0};
+    size_t done = 0;
+
+    text_grow(kept, count > 0 ? (size_t)count : 0);
+    while (done < kept->size) {
+        const char *line = kept->data + done, *end = memchr(line, '\n', kept->size - done);
+        size_t length = end ? (size_t)(end - line) + 1 : kept->size - done;
+
+        if (!end && count > 0 && length < MAX_LINE_BYTES)
+            break;
+        if (is_labelled)
+            text_printf(&lines, "%*" PRId64 ": ", width, rank);
+        text_add(&lines, line, length);
+        done += length;
+    }
+    write_all(stream, text_bytes(&lines));
+    text_drop_front(kept, done);
+    text_free(&lines);
+    return count > 0;
+}
+
+__attribute__((noreturn)) static void relay_all(struct pollfd *sources, size_t count)
+{
+    struct text *kept = NEW_ARRAY(struct text, count);
+
+    for (size_t open = count; open > 0 && poll(sources, count, -1) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            if (sources[i].revents &&
+                !relay(sources[i].fd, &kept[i], STDOUT_FILENO + (int)(i % STREAMS),
+                       number_in("SLURM_STEP_FIRST_TASK", 0) + (int64_t)(i / STREAMS))) {
+                sources[i].fd = -1;
+                open--;
+            }
+        }
+    }
+    _exit(0);
+}
+
+int run_step(char **argv)
+{
+    size_t count = (size_t)number_in("SLURM_STEP_NODE_TASKS", 1);
+    bool is_direct = getenv("SLURM_UNBUFFEREDIO");
+    struct brood tasks = {0};
+
+    set_node_variables();
+    if (chdir(variable("SLURM_WORKING_DIR")) < 0)
+        complain("error: cannot enter %s (%m), so the task starts in the job's directory",
+                 variable("SLURM_WORKING_DIR"));
+    if (count == 1 && is_direct)
+        become_task(argv, 0);
+
+    struct pollfd *sources = NEW_ARRAY(struct pollfd, STREAMS * count);
+
+    for (size_t i = 0; i < count; i++) {
+        int ends[STREAMS][2];
+
+        if (pipe2(ends[0], O_CLOEXEC) < 0 || pipe2(ends[1], O_CLOEXEC) < 0)
+            fatal(CANNOT_RUN, "cannot make a pipe: %m");
+        if (brood_fork(&tasks)) {
+            for (int j = 0; j < STREAMS && !is_direct; j++)
+                dup2(ends[j][1], STDOUT_FILENO + j);
+            become_task(argv, (int64_t)i);
+        }
+        for (size_t j = 0; j < STREAMS; j++) {
+            sources[STREAMS * i + j] = (struct pollfd){ends[j][0], POLLIN};
+            close(ends[j][1]);
+        }
+    }
+    brood_tend(&tasks, false);
+
+    pid_t relayer = fork();
+
+    if (relayer == 0)
+        relay_all(sources, STREAMS * count);
+    free(sources);
+
+    int status = brood_wait(&tasks, getenv("SLURM_KILL_BAD_EXIT"));
+
+    waitpid(relayer, NULL, 0);
+    return status;
+}

@@ -1,0 +1,115 @@
+"""What tests/slurm cannot ask the real Slurm: accounting, terminals, MPI, failover, and PBS."""
+
+import pytest
+
+from cluster import wait_for
+from test_parallel import MPI_ON_LOOPBACK, RING, terminal_of
+
+
+def sbatch(cluster, *arguments, script=""):
+    return cluster.run("sbatch", "--parsable", *arguments, stdin=script).strip()
+
+
+def test_each_dialect_sees_and_controls_the_others_jobs(solo):
+    ours, theirs = sbatch(solo, "-H", "--wrap", "true"), solo.submit("true", "-h", "-N", "pbs")
+    assert solo.run("squeue", "-h", "-o", "%i %j %r") == "1 wrap JobHeldUser\n2 pbs JobHeldUser\n"
+    solo.run("qrls", ours)
+    solo.run("scancel", "-n", "pbs")
+    assert solo.await_state("1.muster", "F")["Exit_status"] == 0
+    assert solo.job(theirs)["deleted"]
+
+
+def test_sacct_lists_jobs_their_scripts_and_elements(solo):
+    solo.attempt("sbatch", "--wait", "-J", "a-rather-long-name", "-A", "lab", "--wrap", "exit 3")
+    sbatch(solo, "--wait", "-a", "0-1", "--wrap", "true")
+    sbatch(solo, "-H", "-a", "0-5%2", "--wrap", "true")
+    assert solo.run("sacct", "-j", 1).splitlines() == [
+        "JobID           JobName  Partition    Account  AllocCPUS      State ExitCode ",
+        "------------ ---------- ---------- ---------- ---------- ---------- -------- ",
+        "1            a-rather-+      workq        lab          1     FAILED      3:0 ",
+        "1.batch           batch                   lab          1     FAILED      3:0 "]
+    assert solo.run("sacct", "-XnP", "-o", "jobid,state,nodelist").splitlines()[:4:3] == [
+        "1|FAILED|n1", "3_[0-5%2]|PENDING|None assigned"]
+    assert solo.run("sacct", "-Xnp", "-o", "jobid", "-s", "CD") == "2_0|\n2_1|\n"
+    assert solo.run("sacct", "-n", "-S", "now+1day", "-s", "F,CD") == ""
+
+
+def test_an_option_that_muster_lacks_is_refused_or_warned_of_by_name(solo):
+    assert "--switches" in solo.refusal("sbatch", stdin="#!/bin/sh\n#SBATCH --switches=1\n")
+    assert "singleton" in solo.refusal("sbatch", "-d", "singleton", "--wrap", "true")
+    assert "no field" in solo.refusal("squeue", "-O", "licenses")
+    assert "--qos is ignored" in solo.attempt("sbatch", "--qos", "high", "--wrap", "true").stderr
+
+
+def test_a_script_saved_on_windows_runs_like_a_clean_one(solo):
+    sbatch(solo, "--wait", script="\ufeff#!/bin/sh\r\n\r\n#sbatch -o out\r\necho a\r\n")
+    assert solo.read("out") == "a\n"
+
+
+def test_gpus_features_and_the_node_in_a_files_name(cluster):
+    cluster.up("--heads", 1, "--ngpus", 2)
+    cluster.run("qmgr", stdin="create resource fast type = boolean, flag = h\n"
+                "set node n2 resources_available.fast = true\n")
+    sbatch(cluster, "--wait", "-C", "fast", "--gres=gpu:2", "-o", "%N",
+           "--wrap", "echo $CUDA_VISIBLE_DEVICES")
+    assert cluster.read("n2") == "0,1\n"
+    assert cluster.run("sinfo", "-ho", "%N %G %f") == "n1 gpu:2 (null)\nn2 gpu:2 fast\n"
+
+
+def test_steps_wait_for_each_others_cpus_and_spread_over_the_nodes(solo):
+    task = "echo $SLURMD_NODENAME >> began; until [ -e gate ]; do sleep 0.05; done"
+    job = sbatch(solo, "-N", 2, "-n", 4, "--wrap",
+                 f"for i in 1 2 3 4 5; do srun -n 1 sh -c '{task}' & done; wait")
+    wait_for(lambda: len(solo.read("began").split()) >= 4, "four steps")
+    assert sorted(solo.read("began").split()) == ["n1", "n1", "n2", "n2"]
+    solo.open_gate()
+    solo.run("muster", "wait", job)
+    assert len(solo.read("began").split()) == 5
+
+
+@pytest.mark.parametrize("signal, launcher", [("B:USR1@58", "exec"), ("USR1@58", "srun")])
+def test_a_job_is_warned_before_its_time_is_up(solo, signal, launcher):
+    sbatch(solo, "--wait", "-t", 1, "--signal", signal, "-o", "out", "--wrap",
+           f"{launcher} sh -c 'trap \"echo warned; exit 0\" USR1; while :; do sleep 0.05; done'")
+    assert solo.read("out").endswith("warned\n")
+
+
+def test_a_requeued_job_knows_it(solo):
+    job = sbatch(solo, "-o", "out", "--wrap", 'echo "${SLURM_RESTART_COUNT:-first}"; sleep 300')
+    wait_for(lambda: solo.read("out"), "its first attempt")
+    solo.run("scontrol", "requeue", job)
+    wait_for(lambda: solo.read("out").endswith("\n1\n"), "its second attempt")
+
+
+@pytest.mark.parametrize("launcher, flavour", [
+    ("mpirun.openmpi", "openmpi"), ("mpirun.mpich", "mpich"), ("srun --mpi=pmi2", "mpich")])
+def test_mpi_programs_span_the_nodes(solo, launcher, flavour):
+    (solo.work / "ring.c").write_text(RING)
+    solo.run(f"mpicc.{flavour}", "ring.c")
+    solo.attempt("sbatch", "--wait", "-N", 2, "-n", 4, "-o", "out", "-e", "err",
+                 "--wrap", f"{launcher} ./a.out", **MPI_ON_LOOPBACK)
+    assert sorted(line.split()[:2] for line in solo.read("out").splitlines()) == [
+        [str(rank), "6"] for rank in range(4)], solo.read("err")
+
+
+def test_srun_gives_a_terminal_through_a_failover(trio):
+    with terminal_of(trio, "srun", "--pty", "/bin/sh") as terminal:
+        terminal.type("echo job$SLURM_JOB_ID $(tty)\n")
+        terminal.expect("job1 /dev/pts/")
+        trio.kill(trio.leader())
+        terminal.type("exit 4\n")
+        assert terminal.process.wait() == 4
+    assert trio.run("sacct", "-nP", "-o", "state,exitcode") == "FAILED|4:0\n"
+
+
+def test_the_job_of_an_srun_that_is_killed_ends(solo):
+    with solo.start("srun", "sh", "-c", "echo on; sleep 300") as srun:
+        assert srun.stdout.readline() == "on\n"
+    solo.await_state("1.muster", "F")
+
+
+def test_an_operator_drains_a_node(solo):
+    solo.run("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=bad fan")
+    assert solo.run("sinfo", "-Rh").split() == ["bad", "fan", "n2"]
+    solo.run("scontrol", "update", "NodeName=n2", "State=RESUME")
+    assert solo.run("sinfo", "-ho", "%t %N") == "idle n[1-2]\n"

@@ -1,0 +1,95 @@
+"""Debian's Slurm, unpacked into a folder and run by nobody, where there is only loopback."""
+
+import ctypes
+import os
+import socket
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+from cluster import BUILD, Shell, wait_for
+
+PACKAGES = ["liblua5.1-0", "libmunge2", "munge", "slurm-wlm-basic-plugins", "slurm-client",
+            "slurmctld", "slurmd"]
+NOBODY = 65534
+NEW_NETWORK = 0x40000000
+
+CONFIGURATION = """ClusterName=muster
+SlurmctldHost={host}(127.0.0.1)
+SlurmUser=nobody
+SlurmdUser=nobody
+AuthInfo=socket={top}/munge/socket
+PluginDir={top}/root/usr/lib/x86_64-linux-gnu/slurm-wlm
+PlugStackConfig=/dev/null
+StateSaveLocation={top}/state
+SlurmdSpoolDir={top}/state/%n
+SlurmctldPidFile={top}/state/slurmctld.pid
+SlurmdPidFile={top}/state/%n.pid
+SlurmctldLogFile={top}/state/slurmctld.log
+SlurmdLogFile={top}/state/%n.log
+FirstJobId=2000
+MailProg=/bin/true
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+SlurmdParameters=config_overrides
+DefMemPerNode=1000
+NodeName=n[1-2] NodeHostname={host} NodeAddr=127.0.0.1 Port=[7001-7002] CPUs=4 RealMemory=8192
+PartitionName=workq Nodes=n[1-2] Default=YES MaxTime=INFINITE State=UP
+"""
+
+
+def download() -> Path:
+    folder = BUILD / "slurm"
+    folder.mkdir(exist_ok=True)
+    if len(list(folder.glob("*.deb"))) < len(PACKAGES):
+        subprocess.run(["apt-get", "download", "-qq", *PACKAGES], cwd=folder, check=True)
+    return folder
+
+
+class Slurm(Shell):
+    """Two nodes of 4 CPUs and 8 GiB. The calling process moves to a network of its own."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        root = self.top / "root"
+        for package in download().glob("*.deb"):
+            subprocess.run(["dpkg-deb", "-x", package, root], check=True)
+        assert ctypes.CDLL(None).unshare(NEW_NETWORK) == 0, "this needs root"
+        subprocess.run(["/sbin/ip", "link", "set", "lo", "up"], check=True)
+        # Its getaddrinfo() finds nothing on a host whose only address is 127.0.0.1.
+        subprocess.run(["/sbin/ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
+        for name in ("munge", "state", "state/n1", "state/n2"):
+            (self.top / name).mkdir()
+            os.chown(self.top / name, NOBODY, NOBODY)
+        (self.top / "slurm.conf").write_text(
+            CONFIGURATION.format(top=self.top, host=socket.gethostname().partition(".")[0]))
+        libraries = root / "usr/lib/x86_64-linux-gnu"
+        self.bin = root / "usr/bin"
+        self.environment.update(SLURM_CONF=str(self.top / "slurm.conf"),
+                                LD_LIBRARY_PATH=f"{libraries}:{libraries}/slurm-wlm")
+        self.daemons = ExitStack()
+
+    def serve(self, name: str, *arguments: object) -> None:
+        daemon = subprocess.Popen(
+            [self.top / "root/usr/sbin" / name, *map(str, arguments)], env=self.environment,
+            user=NOBODY, group=NOBODY, extra_groups=[], cwd=self.top / "state",
+            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.daemons.callback(daemon.wait)
+        self.daemons.callback(daemon.terminate)
+
+    def up(self) -> None:
+        munge = self.top / "munge"
+        self.run(self.top / "root/usr/sbin/mungekey", "-k", munge / "key", uid=NOBODY)
+        self.serve("munged", "--foreground", "--force", *(
+            f"--{option}={munge}/{name}" for option, name in [
+                ("socket", "socket"), ("key-file", "key"), ("pid-file", "pid"),
+                ("seed-file", "seed")]))
+        wait_for((munge / "socket").exists, "munged")
+        self.serve("slurmctld-wlm", "-D")
+        for node in ("n1", "n2"):
+            self.serve("slurmd-wlm", "-D", "-N", node,
+                       "-d", self.top / "root/usr/sbin/slurmstepd-wlm")
+        wait_for(lambda: self.attempt("sinfo", "-ho", "%D %t").stdout == "2 idle\n", "the nodes")
