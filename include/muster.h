@@ -218,8 +218,7 @@ struct muster_filter {
     bool brief;         /* only what a line of a listing needs */
     bool reasons;       /* and with that, "comment" and "estimated.start_time" */
     bool elements;      /* each array is followed by its elements */
-    bool skips_pending; /* but not by those that have yet to start, nor without history by finished
-                           ones */
+    bool skips_pending; /* but only by those that have started */
 };
 
 /* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every

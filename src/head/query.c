@@ -94,15 +94,25 @@ static JobRecord *recall(const struct state *state, uint64_t id)
     return finished ? finished : element_stand_in(state, id);
 }
 
+/* Of the array's first element after that index that has a record, or -1. */
+static int64_t next_started(const struct page *page, const JobRecord *array, int64_t index)
+{
+    const struct state *state = page->subject.state;
+    uint64_t after = index < 0 ? element_id(array->id, 0) - 1 : element_id(array->id, index);
+    const struct job *live = next_element(state, array->id, after);
+    JobRecord *finished = page->query->history ? history_load_after(state, after) : NULL;
+    uint64_t id = live ? live->id : 0;
+
+    if (finished && job_number(finished->id) == array->id && (!id || finished->id < id))
+        id = finished->id;
+    wire_free(finished);
+    return id ? element_index(id) : -1;
+}
+
 static int64_t next_index(const struct page *page, const JobRecord *array, int64_t index)
 {
-    if (!page->query->skips_pending || page->query->history)
-        return ranges_from(RANGES(array->array, indices), index + 1);
-
-    const struct job *live =
-        next_element(page->subject.state, array->id, index < 0 ? 0 : element_id(array->id, index));
-
-    return live ? element_index(live->id) : -1;
+    return page->query->skips_pending ? next_started(page, array, index)
+                                      : ranges_from(RANGES(array->array, indices), index + 1);
 }
 
 /* Adds the array's elements whose ids are over `after`. Leaves a cursor if it cannot add all. */
@@ -114,14 +124,9 @@ static void add_elements(struct page *page, const JobRecord *array, uint64_t aft
     while (page->query->elements && array->array && (index = next_index(page, array, index)) >= 0) {
         uint64_t id = element_id(array->id, index);
         const struct job *live = state_job(state, id);
-        bool is_skipped =
-            page->query->skips_pending && ranges_have(RANGES(array->array, pending), index);
-        JobRecord *other = live || is_skipped ? NULL : recall(state, id);
+        JobRecord *other = live ? NULL : recall(state, id);
 
-        if (is_skipped)
-            page->jobs_seen++;
-        else
-            add_job(page, live ? live->record : other);
+        add_job(page, live ? live->record : other);
         wire_free(other);
         if (!has_room(page)) {
             wire_printf(&page->reply->cursor, "%" PRIu64, id);

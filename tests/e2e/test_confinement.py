@@ -33,6 +33,10 @@ def node(cluster):
     return cluster
 
 
+def size_in_kb(size):
+    return int(size[:-2]) << {"kb": 0, "mb": 10}[size[-2:]]
+
+
 def python(code):
     return f"/usr/bin/python3 -S -c '{code}'"
 
@@ -89,7 +93,7 @@ def test_use_is_shown_while_a_job_runs_and_after(node):
 
     def shows_use():
         used = node.job(job).get("resources_used", {})
-        return used.get("cput", "") >= "00:00:01" and int(used["mem"][:-2]) > 50 << 10
+        return used.get("cput", "") >= "00:00:01" and size_in_kb(used["mem"]) > 50 << 10
 
     wait_for(shows_use, "its use")
     node.open_gate()

@@ -34,11 +34,27 @@ def test_sacct_lists_jobs_their_scripts_and_elements(solo):
     assert solo.run("sacct", "-n", "-S", "now+1day", "-s", "F,CD") == ""
 
 
+def test_a_cancelled_array_of_a_million_is_one_line_and_those_that_ran(solo):
+    job = sbatch(solo, "-a", "1-1000000%1", "--wrap", "sleep 300")
+    solo.await_state("1[1].muster", "R")
+    solo.run("scancel", job)
+    solo.await_state("1[].muster", "F")
+    assert solo.run("sacct", "-XnP", "-o", "jobid,state").split() == [
+        "1_[1-1000000%1]|CANCELLED", "1_1|CANCELLED"]
+
+
 def test_an_option_that_muster_lacks_is_refused_or_warned_of_by_name(solo):
     assert "--switches" in solo.refusal("sbatch", stdin="#!/bin/sh\n#SBATCH --switches=1\n")
     assert "singleton" in solo.refusal("sbatch", "-d", "singleton", "--wrap", "true")
     assert "no field" in solo.refusal("squeue", "-O", "licenses")
     assert "--qos is ignored" in solo.attempt("sbatch", "--qos", "high", "--wrap", "true").stderr
+
+
+def test_the_command_line_overrides_an_options_rival_too(solo):
+    sbatch(solo, "-H", "--mem", "2G", "--no-requeue",
+           script="#!/bin/sh\n#SBATCH --mem-per-cpu 100 --requeue\n")
+    job = solo.job("1.muster")
+    assert (job["Resource_List"]["mem"], job["Rerunable"]) == ("2gb", "False")
 
 
 def test_a_script_saved_on_windows_runs_like_a_clean_one(solo):
@@ -67,7 +83,7 @@ def test_steps_wait_for_each_others_cpus_and_spread_over_the_nodes(solo):
     assert len(solo.read("began").split()) == 5
 
 
-@pytest.mark.parametrize("signal, launcher", [("B:USR1@58", "exec"), ("USR1@58", "srun")])
+@pytest.mark.parametrize("signal, launcher", [("B:USR1@55", "exec"), ("USR1@55", "srun")])
 def test_a_job_is_warned_before_its_time_is_up(solo, signal, launcher):
     sbatch(solo, "--wait", "-t", 1, "--signal", signal, "-o", "out", "--wrap",
            f"{launcher} sh -c 'trap \"echo warned; exit 0\" USR1; while :; do sleep 0.05; done'")

@@ -129,9 +129,11 @@ JOB_FIELD(job_first_node)
 JOB_FIELD(job_index)
 {
     const char *most = text_of(job, "max_run_subjobs", NULL);
+    const char *indices =
+        text_of(job, "array_indices_remaining", text_of(job, "array_index", detail));
 
     text_printf(to, "%s%s%s",
-                text_of(job, "array_indices_remaining", text_of(job, "array_index", detail)),
+                same(indices, "-") ? text_of(job, "array_indices_submitted", "") : indices,
                 most ? "%" : "", most ? most : "");
 }
 

@@ -187,6 +187,22 @@ static int submit(struct muster *muster, const struct options *options, const st
     return status == 0 && given(options, "wait") ? await_end(muster) : status;
 }
 
+/* An option also overrides the one that it excludes. */
+static void override(struct options *options, const struct options *with)
+{
+    static const char *const rivals[][2] = {{"mem", "mem-per-cpu"}, {"requeue", "no-requeue"}};
+
+    for (size_t i = 0; i < options->count; i++) {
+        bool yields = with->values[i];
+
+        for (size_t j = 0; j < 2 * COUNT(rivals); j++)
+            yields |= same(options->rows[i].name, rivals[j / 2][j % 2]) &&
+                      given(with, rivals[j / 2][1 - j % 2]);
+        if (yields)
+            options->values[i] = with->values[i];
+    }
+}
+
 static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options = job_options();
@@ -203,8 +219,7 @@ static int run(struct muster *muster, int argc, char **argv)
         fatal(EXIT_BAD_OPTION,
               "\"%.64s\" on an #SBATCH line is no option; quote a value with blanks", stray);
     options_read_environment(&options, "SBATCH");
-    for (size_t i = 0; i < options.count; i++)
-        options.values[i] = command_line.values[i] ? command_line.values[i] : options.values[i];
+    override(&options, &command_line);
 
     int status = submit(muster, &options, &script, operands);
 

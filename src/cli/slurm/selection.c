@@ -40,8 +40,10 @@ static void consider(void *context, const struct muster_object *job)
     const struct job_state *state = state_of(job);
     const char *hosts = given(options, "nodelist");
 
+    /* An array stands for its elements that have not started, and perhaps never will. */
     if (muster_get(job, "array") &&
-        (selection->splits_arrays || same(text_of(job, "array_indices_remaining", "-"), "-")))
+        (selection->splits_arrays ||
+         (same(text_of(job, "array_indices_remaining", "-"), "-") && !same(state->code, "CA"))))
         return;
     if (!selection->history && strchr("FX", *text_of(job, "job_state", "F")))
         return;
