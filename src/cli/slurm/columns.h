@@ -10,7 +10,7 @@ struct field {
     const char *header;
     void (*show)(struct text *to, const void *row, const char *detail);
     const char *detail;
-    int width; /* of sacct's, which are on the left if it is negative */
+    long width; /* of sacct's, which are on the left if it is negative */
 };
 
 struct column {
