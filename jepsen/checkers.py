@@ -75,7 +75,7 @@ def register_is_linearizable(history: History) -> Iterator[str]:
 
 def no_stale_qstat(history: History) -> Iterator[str]:
     """A job is asked about only after its id was printed. Its state only moves forward."""
-    progress = {"Q": 0, "R": 1, "F": 2}
+    progress = {"Q": 0, "R": 1, "S": 1, "F": 2}
     seen = defaultdict(list)
     for op in history.of("stat", "ok"):
         if op.result in progress:

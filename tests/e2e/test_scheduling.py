@@ -11,7 +11,14 @@ def why(cluster, job):
 
 
 def is_stopped(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+    """A shell whose child is stopped between vfork and exec waits for it, and is not shown as T."""
+    try:
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except OSError:
+        return False
+    if state != "D":
+        return state == "T"
+    return any(map(is_stopped, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
 
 def test_why_gives_the_same_reasons_after_a_failover(trio):
