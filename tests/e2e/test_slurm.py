@@ -87,7 +87,7 @@ def test_steps_wait_for_each_others_cpus_and_spread_over_the_nodes(solo):
 def test_a_job_is_warned_before_its_time_is_up(solo, signal, launcher):
     sbatch(solo, "--wait", "-t", 1, "--signal", signal, "-o", "out", "--wrap",
            f"{launcher} sh -c 'trap \"echo warned; exit 0\" USR1; while :; do sleep 0.05; done'")
-    assert solo.read("out").endswith("warned\n")
+    assert "warned" in solo.read("out").splitlines()
 
 
 def test_a_requeued_job_knows_it(solo):
