@@ -194,16 +194,14 @@ static void exec_command(struct bytes command, struct error *error)
     error_set(error, "cannot run %s: %m", argv[0]);
 }
 
-/* Runs "STARTER `role` [SCRIPT] WORD...". */
-static void exec_starter(const struct site *site, const char *role, const char *script,
-                         struct bytes words, struct error *error)
+/* Runs "STARTER script PATH ARGUMENT...". */
+static void exec_starter(const struct site *site, const char *script, struct error *error)
 {
+    struct bytes words = bytes_of(site->launch->command);
     struct path starter = path_in(commands_directory().text, site->launch->job->starter);
     struct text command = {0};
 
-    text_printf(&command, "%s%c%s%c", starter.text, '\0', role, '\0');
-    if (script)
-        text_printf(&command, "%s%c", script, '\0');
+    text_printf(&command, "%s%cscript%c%s%c", starter.text, '\0', '\0', script, '\0');
     if (words.size)
         text_add(&command, words.data, words.size);
     exec_command(text_bytes(&command), error);
@@ -274,7 +272,7 @@ void become_job(const struct site *site, struct error *error)
         if (!write_file(script.text, 0700, bytes_of(launch->script), error))
             return;
     if (*launch->job->starter)
-        exec_starter(site, "script", script.text, bytes_of(launch->command), error);
+        exec_starter(site, script.text, error);
     else if (launch->command.len)
         exec_command(bytes_of(launch->command), error);
     else

@@ -274,16 +274,16 @@ static void take_call(struct tasks *tasks, int fd)
 {
     TaskCall *call = receive_call(fd);
     struct task *task = call ? tree_find(&tasks->all, &call->task) : NULL;
+    const char *objected = call && !task ? objection(tasks, call) : NULL;
     TaskAnswer refusal = TASK_ANSWER__INIT;
 
     if (!call || (tasks->is_winding_up && (!task || task != tasks->session))) {
         close(fd);
-    } else if (task || (!objection(tasks, call) && (task = start(tasks, call)))) {
+    } else if (task || (!objected && (task = start(tasks, call)))) {
         serve(tasks, task, call, fd);
     } else {
         refusal.status = STATUS__BAD_STATE;
-        refusal.text = lend(objection(tasks, call) ? objection(tasks, call)
-                                                   : "the node cannot start a process");
+        refusal.text = lend(objected ? objected : "the node cannot start a process");
         send_answer(fd, &refusal);
         close(fd);
     }

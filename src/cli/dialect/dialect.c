@@ -1,6 +1,7 @@
 #include "cli/dialect/dialect.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
@@ -57,6 +58,15 @@ bool is_silence(enum muster_status status)
 void be_patient(struct muster *muster)
 {
     muster_set_timeout(muster, 12 * 3600);
+}
+
+int signal_named(const char *name)
+{
+    name += strncasecmp(name, "SIG", 3) == 0 ? 3 : 0;
+    for (int signal = 1; signal < NSIG; signal++)
+        if (sigabbrev_np(signal) && same_ignoring_case(sigabbrev_np(signal), name))
+            return signal;
+    return 0;
 }
 
 const char *text_of(const struct muster_object *object, const char *name, const char *otherwise)

@@ -25,6 +25,9 @@ bool is_silence(enum muster_status status);
 /* For a command that stays with a job, and so should outlast any outage. */
 void be_patient(struct muster *muster);
 
+/* The number of "SIGUSR1" or "usr1", or 0. */
+int signal_named(const char *name);
+
 /* The value of an attribute, or `otherwise`. A text lasts as long as the object. */
 const char *text_of(const struct muster_object *object, const char *name, const char *otherwise);
 int64_t number_of(const struct muster_object *object, const char *name, int64_t otherwise);

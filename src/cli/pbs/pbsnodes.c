@@ -23,7 +23,7 @@ static long long amount(const struct muster_object *node, const char *kind, cons
     char name[64];
 
     snprintf(name, sizeof name, "resources_%s.%s", kind, resource);
-    return muster_get(node, name) ? muster_get(node, name)->number : 0;
+    return number_of(node, name, 0);
 }
 
 static struct shown rounded_size(int64_t bytes)

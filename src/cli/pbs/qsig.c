@@ -9,17 +9,13 @@
 
 static int parse_signal(const char *text)
 {
-    const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
+    bool is_null = same_ignoring_case(text, "NULL") || same_ignoring_case(text, "SIGNULL");
     struct error unused;
-    int64_t number;
+    int64_t number = signal_named(text);
 
     if (same_ignoring_case(text, "suspend") || same_ignoring_case(text, "resume"))
         return same_ignoring_case(text, "resume") ? MUSTER_RESUME : MUSTER_SUSPEND;
-    for (int signal = 1; signal < NSIG; signal++)
-        if (sigabbrev_np(signal) && same_ignoring_case(sigabbrev_np(signal), name))
-            return signal;
-    if (!parse_integer(same_ignoring_case(name, "NULL") ? "0" : text, 0, NSIG - 1, &number,
-                       &unused))
+    if (!number && !is_null && !parse_integer(text, 0, NSIG - 1, &number, &unused))
         die(EXIT_USAGE,
             "illegal -s value: \"%s\" is not a signal's name or number, suspend or resume", text);
     return (int)number;

@@ -8,15 +8,12 @@
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"
 
-/* The count in "[TYPE:]COUNT", or 1 for a bare type. */
+/* No count is 1. */
 static int64_t gpu_count(const char *text)
 {
-    const char *count = strrchr(text, ':') ? strrchr(text, ':') + 1 : text;
-    bool is_number = *count && !count[strspn(count, "0123456789")];
-
-    if (count != text || (*text && !is_number))
+    if (text[strspn(text, "0123456789")])
         fatal(EXIT_BAD_OPTION, "GPUs have no types here; write a count, and choose nodes with -C");
-    return is_number ? MIN(strtoll(count, NULL, 10), MAX_CPUS) : 1;
+    return *text ? MIN(strtoll(text, NULL, 10), MAX_CPUS) : 1;
 }
 
 static void add_memory(struct text *select, const struct options *options, int64_t cpus)

@@ -57,6 +57,15 @@ int64_t layout_total(const struct layout *layout)
     return total;
 }
 
+size_t layout_run(const struct layout *layout, size_t first)
+{
+    size_t end = first + 1;
+
+    while (end < layout->nodes.count && layout->counts[end] == layout->counts[first])
+        end++;
+    return end - first;
+}
+
 void layout_print_nodes(struct text *to, const struct layout *layout)
 {
     hostlist_compress(to, layout->nodes.all, layout->nodes.count);
@@ -114,9 +123,7 @@ void set_counts(const char *variable, const struct layout *layout, int64_t unit)
     struct text list = {0};
 
     for (size_t i = 0, run; i < layout->nodes.count; i += run) {
-        for (run = 1;
-             i + run < layout->nodes.count && layout->counts[i + run] == layout->counts[i];)
-            run++;
+        run = layout_run(layout, i);
         text_printf(&list, "%s%" PRId64, i ? "," : "", MAX(layout->counts[i] / unit, 1));
         if (run > 1)
             text_printf(&list, "(x%zu)", run);

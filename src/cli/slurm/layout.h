@@ -16,6 +16,10 @@ void layout_add(struct layout *layout, const char *node, int64_t count);
 void layout_free(struct layout *layout);
 
 int64_t layout_total(const struct layout *layout);
+
+/* How many nodes in a row, from number `first` on, have the same count. */
+size_t layout_run(const struct layout *layout, size_t first);
+
 void layout_print_nodes(struct text *to, const struct layout *layout);
 
 /* Whether the host list, as people write it, has the node. Exits if it is no host list. */

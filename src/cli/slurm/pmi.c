@@ -140,8 +140,7 @@ static void map_ranks(struct server *server, const struct layout *tasks)
 
     text_printf(&map, "(vector");
     for (size_t i = 0, run; i < tasks->nodes.count; i += run) {
-        for (run = 1; i + run < tasks->nodes.count && tasks->counts[i + run] == tasks->counts[i];)
-            run++;
+        run = layout_run(tasks, i);
         text_printf(&map, ",(%zu,%zu,%" PRId64 ")", i, run, tasks->counts[i]);
     }
     text_printf(&map, ")");

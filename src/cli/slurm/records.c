@@ -13,10 +13,16 @@
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"
 
+static JOB_FIELD(array_if_any)
+{
+    if (strchr(((const struct muster_object *)job)->name, '['))
+        job_array_id(to, job, detail);
+}
+
 /* Each letter is what comes before the field. One that shows nothing is left out. */
 static const struct field job_record[] = {
     {0, "JobId", NULL, job_id},
-    {' ', "ArrayJobId", NULL, job_text, "array_id"},
+    {' ', "ArrayJobId", NULL, array_if_any},
     {' ', "ArrayTaskId", NULL, job_index, ""},
     {' ', "JobName", NULL, job_text, "Job_Name"},
     {'\n', "UserId", NULL, job_text, "euser"},
@@ -59,8 +65,7 @@ static void print_job(void *context, const struct muster_object *job)
     for (const struct field *field = job_record; field->names; field++) {
         struct text value = {0};
 
-        (same(field->names, "ArrayJobId") && strchr(job->name, '[') ? job_array_id : field->show)(
-            &value, job, field->detail);
+        field->show(&value, job, field->detail);
         if (value.size)
             printf("%s%s=%s", field->letter ? line_break(on_one_line || field->letter == ' ') : "",
                    field->names, make_printable(value.data));

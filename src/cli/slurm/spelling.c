@@ -127,11 +127,10 @@ time_t parse_moment(const char *what, const char *text, bool ahead)
 
 int parse_signal_name(const char *what, const char *text)
 {
-    const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
+    int named = signal_named(text);
 
     for (int signal = 1; signal < NSIG; signal++)
-        if (same(show_integer(signal).text, text) ||
-            (sigabbrev_np(signal) && same_ignoring_case(sigabbrev_np(signal), name)))
+        if (signal == named || same(show_integer(signal).text, text))
             return signal;
     fatal(EXIT_FAILURE, "%s: \"%.32s\" is not a signal's name or number", what, text);
 }

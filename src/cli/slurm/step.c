@@ -29,8 +29,8 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
-/* A file that several tasks share is emptied by the first task alone, if at all. */
-static void redirect(int stream, const char *pattern, int64_t rank)
+/* A file that several tasks share is not emptied, since some may have written already. */
+static void redirect(int stream, const char *pattern)
 {
     struct shown array = show_integer(strtoll(variable("SLURM_JOB_ID"), NULL, 10));
     char *step = format_string("%s.%s", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
@@ -47,9 +47,8 @@ static void redirect(int stream, const char *pattern, int64_t rank)
                                                {0}};
     char *path = fill_pattern(".", same_ignoring_case(pattern, "none") ? "/dev/null" : pattern,
                               placeholders, false);
-    bool empties =
-        !getenv("SLURM_OPEN_APPEND") && !getenv("SLURM_RESTART_COUNT") &&
-        (strstr(pattern, "%t") || (rank == 0 && number_in("SLURM_STEP_NUM_TASKS", 1) == 1));
+    bool empties = !getenv("SLURM_OPEN_APPEND") && !getenv("SLURM_RESTART_COUNT") &&
+                   (strstr(pattern, "%t") || number_in("SLURM_STEP_NUM_TASKS", 1) == 1);
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (empties ? O_TRUNC : 0), 0666);
 
     if (fd < 0 || dup2(fd, stream) < 0)
@@ -68,11 +67,11 @@ __attribute__((noreturn)) static void become_task(char **command, int64_t local)
     if (getenv("SLURM_STEP_PMI"))
         join_funnel(rank);
     if (getenv("SLURM_STDOUTMODE")) {
-        redirect(STDOUT_FILENO, variable("SLURM_STDOUTMODE"), rank);
+        redirect(STDOUT_FILENO, variable("SLURM_STDOUTMODE"));
         dup2(STDOUT_FILENO, STDERR_FILENO);
     }
     if (getenv("SLURM_STDERRMODE"))
-        redirect(STDERR_FILENO, variable("SLURM_STDERRMODE"), rank);
+        redirect(STDERR_FILENO, variable("SLURM_STDERRMODE"));
     execvp(*command, command);
     fatal(CANNOT_RUN, "execve(): %s: %m", *command);
 }
