@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON := /usr/bin/python3
-HARNESS = MUSTER_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(CURDIR)/tests/e2e $(PYTHON)
+HARNESS = MUSTER_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(CURDIR)/tests/e2e:$(CURDIR)/tests/slurm $(PYTHON)
 JOBS := $(shell nproc)
 VERSION := $(shell sed -n 's/.*MUSTER_VERSION "\(.*\)"/\1/p' src/base/version.h)
 SONAME := libmuster.so.0
@@ -25,6 +25,7 @@ PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsi
     pbsdsh pbs_tmrsh
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc
 PROGRAMS := musterd muster-node muster muster-pbs muster-slurm
+BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 # The objects of the folders named, and those folders' archives.
@@ -77,7 +78,7 @@ $(BUILD)/clients:
 next-head:
 	@$(MAKE) BUILD=$(BUILD)/next CPPFLAGS=-DFORMAT_VERSION=2 $(BUILD)/next/bin/musterd
 
-check: all $(UNIT_TESTS) next-head $(BUILD)/tests/sim
+check: all $(UNIT_TESTS) $(BENCH_TOOLS) next-head $(BUILD)/tests/sim
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	@set -e; for seed in $$(sed 's/#.*//' tests/sim/seeds); do $(BUILD)/tests/sim $$seed 1; done
 	$(BUILD)/tests/sim 1 400 $(JOBS)
@@ -105,10 +106,10 @@ format: all ## format the C, and write docs/attributes.md afresh
 	clang-format -i $$(find src include tests jepsen -name '*.[ch]')
 	$(BUILD)/bin/musterd --attributes > docs/attributes.md
 
-bench: ## measure failover, and count elections under load (7 minutes)
-	@tests/tools/install-packages build test
-	@$(MAKE) -s -j$(JOBS) all
-	$(HARNESS) tests/bench/failover.py
+bench: ## measure muster beside Slurm, and at scale (root; an hour); ARGS=--help shows the parts
+	@tests/tools/install-packages build test bench
+	@$(MAKE) -s -j$(JOBS) all $(BENCH_TOOLS)
+	$(HARNESS) tests/bench/run.py $(ARGS)
 
 install: all ## install under DESTDIR and PREFIX
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS:%=$(BUILD)/bin/%)
@@ -165,6 +166,13 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world
     $(call archives,cli/pbs cli/dialect cli/qmgr client replay sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
+$(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/pretend.o \
+    $(call archives,agent net wire base)
+$(BENCH_TOOLS):
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/lib/synced.so: jepsen/synced.c
 	@mkdir -p $(@D)

@@ -66,8 +66,8 @@ void muster_close(struct muster *muster);
 /* How long each request may wait. The default is 60 seconds. */
 void muster_set_timeout(struct muster *muster, double seconds);
 
-/* Names the changes that follow: the first is `id`, the next "`id`+1", and so on. For 24 hours, the
- * same user's change of the same name gets the first answer again and does nothing. Without this
+/* Names the changes that follow: the first is `id`, the next "`id`+1", and so on. For the server's
+ * request_id_duration, the same user's change of the same name gets the first answer again and does nothing. Without this
  * call, a handle makes up an id of its own. */
 void muster_set_request_id(struct muster *muster, const char *id);
 const char *muster_request_id(const struct muster *muster);
@@ -172,6 +172,16 @@ struct muster_step {
 /* All the steps take effect, or none. */
 enum muster_status muster_apply(struct muster *muster, const struct muster_step *steps,
                                 size_t count);
+
+/* Has the changes that follow travel together, which is many times faster. Each returns MUSTER_OK as
+ * soon as the handle has it. They are made in order, and `answered` hears of each in that order,
+ * from inside a later call; muster_job_id() and its kin then speak of that one. It must not make
+ * requests on the same handle. A call that gets no answer in time gives up all that are open. */
+typedef void muster_answered(void *context, enum muster_status status);
+void muster_pipeline(struct muster *muster, muster_answered *answered, void *context);
+
+/* Ends the pipeline, once all in it is answered. Until this call, some may not even be sent. */
+enum muster_status muster_drain(struct muster *muster);
 
 /* Queries */
 

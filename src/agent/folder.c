@@ -89,9 +89,26 @@ bool write_use(const char *folder, const Use *use, struct error *error)
     return write_message(path_in(folder, USE_FILE), use, error);
 }
 
-Use *read_use(const char *folder)
+static Use *read_use(const char *folder)
 {
     return read_message(path_in(folder, USE_FILE), &use__descriptor);
+}
+
+Uses *read_uses(void *host)
+{
+    struct path spool = spool_directory(host);
+    DIR *listing = opendir(spool.text);
+    Uses *uses = WIRE_NEW(uses);
+
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        Use *use = read_use(path_in(spool.text, entry->d_name).text);
+
+        if (use)
+            APPEND(uses->all, uses->n_all, use);
+    }
+    if (listing)
+        closedir(listing);
+    return uses;
 }
 
 bool write_ending(const char *folder, const Ending *ending, struct error *error)

@@ -33,7 +33,7 @@ Launch *read_launch(const char *folder);
 bool write_terms(const char *folder, const Terms *terms, struct error *error);
 Terms *read_terms(const char *folder);
 bool write_use(const char *folder, const Use *use, struct error *error);
-Use *read_use(const char *folder);
+Uses *read_uses(void *host); /* of all the host's attempts */
 bool write_ending(const char *folder, const Ending *ending, struct error *error);
 Ending *read_ending(const char *folder);
 

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "net/relay.h"
+#include "agent/reporter.h"
 
 static const char usage[] =
     "usage: muster-node [--config FILE] [--kill-jobs]\n"
@@ -83,8 +84,10 @@ static bool serve(struct host *host, struct error *error)
     if (self->role == ROLE_NODE &&
         !(node.agent = agent_start(uplink, node.machine, node.local, error)))
         return false;
-    if (self->role == ROLE_NODE)
+    if (self->role == ROLE_NODE) {
         porter_start(uplink);
+        reporter_start(uplink, read_uses, host);
+    }
     if (host->config.socket && !relay_start(uplink, error))
         return false;
     loop_on_signal(host->loop, SIGTERM, stop, host->loop);

@@ -1,6 +1,5 @@
 #include "agent/porter.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -11,17 +10,12 @@
 #include "base/socket.h"
 
 enum {
-    REPORT_MS = 1000,
-    QUICK_REPORTS = 30, /* after the jobs have changed; then only every tenth is sent */
-    SLOW_FACTOR = 10,
     MAX_READERS = 32,
 };
 
 struct porter {
     struct uplink *uplink;
     struct subscriber subscriber;
-    struct timer report;
-    int reports; /* since the last plan */
     int readers;
 };
 
@@ -98,60 +92,16 @@ static void carry(struct porter *porter, const Message *message)
         link_send(link_adopt(host->loop, fd, &handlers, errand), message);
 }
 
-static void send_uses(const struct porter *porter)
+static void on_message(void *porter, const Message *message)
 {
-    struct path spool = spool_directory(porter->uplink->host);
-    DIR *listing = opendir(spool.text);
-    Uses *uses = WIRE_NEW(uses);
-
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        Use *use = read_use(path_in(spool.text, entry->d_name).text);
-
-        if (use)
-            APPEND(uses->all, uses->n_all, use);
-    }
-    if (uses->n_all)
-        uplink_send(porter->uplink, &MESSAGE(USES, uses, uses));
-    if (listing)
-        closedir(listing);
-    wire_free(uses);
-}
-
-static void on_report(void *context)
-{
-    struct porter *porter = context;
-
-    send_uses(porter);
-    porter->reports += porter->reports < QUICK_REPORTS;
-    timer_set(&porter->report,
-              porter->reports < QUICK_REPORTS ? REPORT_MS : SLOW_FACTOR * REPORT_MS);
-}
-
-static void on_new_leader(void *context)
-{
-    struct porter *porter = context;
-
-    timer_set(&porter->report,
-              0); /* after the agent's report, which is what makes the node known */
-}
-
-static void on_message(void *context, const Message *message)
-{
-    struct porter *porter = context;
-
-    if (message->kind_case == MESSAGE__KIND_TASK_CALL) {
+    if (message->kind_case == MESSAGE__KIND_TASK_CALL)
         carry(porter, message);
-    } else if (message->kind_case == MESSAGE__KIND_PLAN) {
-        porter->reports = 0;
-        timer_within(&porter->report, REPORT_MS / 2);
-    }
 }
 
 void porter_start(struct uplink *uplink)
 {
     struct porter *porter = NEW(struct porter);
 
-    *porter = (struct porter){uplink, {porter, on_new_leader, on_message}};
-    timer_init(&porter->report, uplink->host->loop, on_report, porter);
+    *porter = (struct porter){uplink, {porter, .message = on_message}};
     uplink_subscribe(uplink, &porter->subscriber);
 }

@@ -1,5 +1,4 @@
-/* porter.h - carries what only passes through the agent: users' calls to shepherds and readers, and
- * the shepherds' figures to the leader. */
+/* porter.h - carries what only passes through the agent: users' calls to shepherds and readers. */
 #pragma once
 
 #include "net/uplink.h"

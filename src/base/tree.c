@@ -1,4 +1,5 @@
 #include "base/tree.h"
+#include "base/text.h"
 
 #include <assert.h>
 #include <stdbool.h>
@@ -24,6 +25,11 @@ int by_number(const void *a, const void *b)
 int by_text(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int by_bytes(const void *a, const void *b)
+{
+    return bytes_compare(*(const struct bytes *)a, *(const struct bytes *)b);
 }
 
 int by_name(const void *a, const void *b)

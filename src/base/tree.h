@@ -32,6 +32,7 @@ struct tree {
 /* Orders for items whose first member is the key. The key's address then serves as a probe. */
 tree_order by_number; /* uint64_t */
 tree_order by_text;   /* const char *, as strcmp() has it, which is quicker */
+tree_order by_bytes; /* struct bytes */
 tree_order by_name;   /* const char *, in natural order: n2 comes before n10 */
 
 void tree_insert(struct tree *tree, void *item);

@@ -58,6 +58,7 @@ void muster_close(struct muster *muster)
         return;
     disconnect(muster);
     forget_answer(muster);
+    free(muster->outbox.frames);
     free(muster);
 }
 

@@ -6,6 +6,15 @@
 #include "muster.h"
 #include "wire/frame.h"
 
+/* The requests that have yet to be answered, as frames. Their serials end with the handle's last. */
+struct outbox {
+    uint8_t *frames;
+    size_t first, sent, size, capacity; /* in bytes */
+    size_t count;
+    bool has_changes, is_pipelined;
+    bool has_left; /* some of it may have reached a relay */
+};
+
 struct muster {
     char socket[4096];
     int fd;             /* -1 while it is not connected */
@@ -14,6 +23,9 @@ struct muster {
     char request_id[MAX_REQUEST_ID_LENGTH + 1]; /* empty if the one given was bad */
     uint64_t changes;                           /* made under that id */
     uint64_t last_serial;
+    struct outbox outbox;
+    muster_answered *answered; /* NULL unless it pipelines */
+    void *answered_context;
 
     void (*tell)(void *context, const char *why);
     void *tell_context;
@@ -22,7 +34,8 @@ struct muster {
     struct error message;
 };
 
-/* Sends the request until it is answered or time is up. On MUSTER_OK the reply is in `answer`. */
+/* Sends the request until it is answered or time is up. On MUSTER_OK the reply is in `answer`,
+ * unless this is a change in a pipeline. */
 enum muster_status exchange(struct muster *muster, Request *request);
 
 enum muster_status send_change(struct muster *muster, Change change);

@@ -17,6 +17,7 @@
 #include "head/takeover.h"
 #include "head/upkeep.h"
 #include "model/apply.h"
+#include "model/hand.h"
 
 static int64_t slowed_ms(const struct head *head)
 {
@@ -89,10 +90,12 @@ static void on_apply(void *context, uint64_t index, struct bytes packed)
     require_version(entry->version);
     apply_entry(head->state, entry, ours ? proposer_report : NULL, head->proposer);
     wire_free(entry);
+    put_records_away(head->state);
     follow_policy(head);
     takeover_observe(head->takeover);
     if (head->leading) {
         scheduling_note_change(head->scheduling);
+        upkeep_note_backlog(head->upkeep);
         mailing_note_change(head->mailing);
         provisioning_note_change(head->provisioning);
     }

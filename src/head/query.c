@@ -13,6 +13,7 @@
 #include "model/trial.h"
 #include "sched/sched.h"
 #include "wire/object.h"
+#include "model/hand.h"
 
 enum {
     PAGE_OBJECTS = 250,
@@ -183,7 +184,7 @@ static struct outcome list_jobs(struct page *page)
 
     while (!*page->reply->cursor && (live || finished)) {
         bool live_is_next = live && (!finished || live->id < finished->id);
-        const JobRecord *job = live_is_next ? live->record : finished;
+        const JobRecord *job = live_is_next ? at_hand(state, live)->record : finished;
 
         if (is_element(id = job->id))
             break;
@@ -332,5 +333,6 @@ Reply *answer_query(const struct state *state, const struct uses *uses, const Ca
         outcome = fill(&page);
     reply_set_outcome(page.reply, state, &outcome);
     explainer_free(page.explainer);
+    put_records_away(state);
     return page.reply;
 }

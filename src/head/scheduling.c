@@ -4,6 +4,7 @@
 #include "head/proposer.h"
 #include "net/timer.h"
 #include "sched/sched.h"
+#include "model/hand.h"
 
 struct scheduling {
     struct head *head;
@@ -13,6 +14,7 @@ struct scheduling {
     bool changed;    /* since the walk down the line began */
     unsigned starts; /* what that walk may do; 0 once it is over */
     int64_t began_ms; /* when the last one did */
+    uint64_t stirs; /* the state's, as last seen */
     struct timer timer;
 };
 
@@ -49,6 +51,7 @@ static void run_pass(void *context)
     timer_set(&scheduling->timer,
               decisions.unfinished || scheduling->changed || wait_ms < 0 ? 0 : wait_ms);
     decisions_free(&decisions);
+    put_records_away(head->state);
 }
 
 struct scheduling *scheduling_new(struct head *head)
@@ -62,6 +65,9 @@ struct scheduling *scheduling_new(struct head *head)
 
 void scheduling_note_change(struct scheduling *scheduling)
 {
+    if (scheduling->stirs == scheduling->head->state->stirs)
+        return;
+    scheduling->stirs = scheduling->head->state->stirs;
     scheduling->changed = true;
     timer_within(&scheduling->timer, 0);
 }
@@ -77,6 +83,6 @@ void scheduling_reset(struct scheduling *scheduling)
     if (head->leading) {
         /* A cycle that came due while nobody led is made up for. */
         scheduling->began_ms = head_now_ms(head) - 3 * head->state->server->election_timeout_ms;
-        scheduling_note_change(scheduling);
+        timer_set(&scheduling->timer, 0);
     }
 }

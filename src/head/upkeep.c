@@ -11,11 +11,12 @@
 
 enum {
     INTERVAL_MS = 1000,
-    BREATH_MS = 10, /* between the slices of a backlog */
+    BREATH_MS = 3, /* between the slices of a backlog */
 };
 
 struct upkeep {
     struct head *head;
+    bool is_expiring; /* that is proposed, and not yet applied */
     struct timer expiry;
     struct timer news;
 };
@@ -26,6 +27,7 @@ static void on_expired(struct head *head, const struct callback *callback,
     bool behind = expiry_due_ms(head->state) <= head->state->server->now_ms;
 
     (void)callback, (void)outcome;
+    head->upkeep->is_expiring = false;
     timer_set(&head->upkeep->expiry, behind ? BREATH_MS : INTERVAL_MS);
 }
 
@@ -34,7 +36,8 @@ static void check_expiry(void *context)
     struct upkeep *upkeep = context;
     const struct head *head = upkeep->head;
 
-    if (expiry_due_ms(head->state) <= head_now_ms(head))
+    upkeep->is_expiring = expiry_due_ms(head->state) <= head_now_ms(head);
+    if (upkeep->is_expiring)
         propose(head->proposer, &COMMAND(EXPIRE, expire, &(Expire)EXPIRE__INIT),
                 (struct callback){on_expired});
     else
@@ -89,6 +92,12 @@ struct upkeep *upkeep_new(struct head *head)
     return upkeep;
 }
 
+void upkeep_note_backlog(struct upkeep *upkeep)
+{
+    if (!upkeep->is_expiring && has_backlog(upkeep->head->state))
+        timer_within(&upkeep->expiry, BREATH_MS);
+}
+
 void upkeep_note_change(struct upkeep *upkeep)
 {
     if (upkeep->head->leading)
@@ -97,6 +106,7 @@ void upkeep_note_change(struct upkeep *upkeep)
 
 void upkeep_reset(struct upkeep *upkeep)
 {
+    upkeep->is_expiring = false;
     timer_stop(&upkeep->expiry);
     timer_stop(&upkeep->news);
     if (upkeep->head->leading)

@@ -7,5 +7,8 @@
 struct upkeep *upkeep_new(struct head *head);
 void upkeep_reset(struct upkeep *upkeep);
 
+/* Call when an entry has been applied. */
+void upkeep_note_backlog(struct upkeep *upkeep);
+
 /* Call when Raft's members have changed. */
 void upkeep_note_change(struct upkeep *upkeep);

@@ -122,17 +122,3 @@ void amounts_clear(Amount ***all, size_t *count)
     while (*count > 0)
         wire_free((*all)[--*count]);
 }
-
-int amounts_compare(struct amounts a, struct amounts b)
-{
-    int order = COMPARE(a.count, b.count);
-
-    for (size_t i = 0; !order && i < a.count; i++) {
-        order = COMPARE(a.all[i]->number, b.all[i]->number);
-        if (!order)
-            order = strcmp(a.all[i]->name, b.all[i]->name);
-        if (!order)
-            order = strcmp(a.all[i]->text, b.all[i]->text);
-    }
-    return order;
-}

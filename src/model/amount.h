@@ -38,5 +38,3 @@ static inline void amounts_count(struct amounts list, int64_t *slots, int64_t ti
         if (list.all[i]->consumable)
             slots[list.all[i]->slot] += times * list.all[i]->number;
 }
-
-int amounts_compare(struct amounts a, struct amounts b);

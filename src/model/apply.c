@@ -17,10 +17,8 @@
 #include "model/start.h"
 #include "model/verbs.h"
 #include "model/yield.h"
-
-enum {
-    EXPIRY_SLICE = 512
-};
+#include "model/chore.h"
+#include "model/line.h"
 
 static struct outcome perform(struct state *state, const UserCommand *command)
 {
@@ -62,19 +60,31 @@ static struct outcome serve_user(struct state *state, const UserCommand *command
         strlen(command->request_id) > MAX_REQUEST_ID_LENGTH)
         return refuse(STATUS__BAD_REQUEST, "a change needs a request id of 1 to %d bytes",
                       MAX_REQUEST_ID_LENGTH);
-    return perform_once(state, command, perform);
+    outcome = perform_once(state, command, perform);
+    leave_other_elements(state, command);
+    return outcome;
 }
 
 static struct outcome expire(struct state *state)
 {
-    wake_jobs(state, EXPIRY_SLICE);
-    history_expire(state, EXPIRY_SLICE);
-    receipts_expire(state, EXPIRY_SLICE);
+    do_chores(state, perform);
+    line_catch_up(state);
+    wake_jobs(state, SLICE_JOBS);
+    history_expire(state, SLICE_JOBS);
+    receipts_expire(state, SLICE_JOBS);
     return done();
+}
+
+bool has_backlog(const struct state *state)
+{
+    return has_chores(state) || state->next_to_rank;
 }
 
 int64_t expiry_due_ms(const struct state *state)
 {
+    if (has_backlog(state))
+        return state->server->now_ms;
+
     int64_t history_ms = history_due_ms(state);
     int64_t receipts_ms = receipts_due_ms(state);
     int64_t start_ms = start_time_due_ms(state);
@@ -116,14 +126,24 @@ static struct outcome dispatch(struct state *state, const Command *command)
     }
 }
 
+/* Most of these join a shape behind its first job, and the line tells of those that do not. */
+static bool is_submission(const Command *command)
+{
+    return command->kind_case == COMMAND__KIND_USER && command->user->change &&
+           command->user->change->verb_case == CHANGE__VERB_SUBMIT;
+}
+
 static struct outcome execute(struct state *state, const Command *command)
 {
+    state->stirs += !is_submission(command) && command->kind_case != COMMAND__KIND_EXPIRE;
+    slice_begin(state);
+
     struct outcome outcome = dispatch(state, command);
 
     for (size_t i = 0; i < state->news_count; i++) {
         struct news news = state->news[i];
 
-        depend_note(state, &news);
+        spread_news(state, news);
         if (is_element(news.first) && news.fate != STARTED)
             array_note_end(state, &news);
     }

@@ -16,5 +16,8 @@ void apply_entry(struct state *state, const Entry *entry, outcome_fn *report, vo
 /* An entry of one command, for callers that have no log. */
 struct outcome apply_command(struct state *state, const Command *command, int64_t time_ms);
 
+/* Whether earlier commands have left work for Expire commands. */
+bool has_backlog(const struct state *state);
+
 /* When an Expire command will next have work, or NEVER. */
 int64_t expiry_due_ms(const struct state *state);

@@ -6,6 +6,7 @@
 #include "model/blob.h"
 #include "model/history.h"
 #include "model/job.h"
+#include "model/hand.h"
 
 struct outcome array_parse(JobRecord *job, const char *text)
 {
@@ -75,19 +76,28 @@ struct job *next_element(const struct state *state, uint64_t array, uint64_t aft
 {
     struct job *job = tree_after(&state->jobs, &(uint64_t){MAX(after, element_id(array, 0) - 1)});
 
-    return job && job_number(job->id) == array ? job : NULL;
+    return job && job_number(job->id) == array ? at_hand(state, job) : NULL;
+}
+
+/* The news must be of no element that has started, since that has a fate of its own. */
+static void cancel_span(struct state *state, struct job *array, int64_t first, int64_t last)
+{
+    Array *record = array->record->array;
+
+    for (size_t i = ranges_reaching(RANGES(record, pending), first);
+         i < record->n_pending && record->pending[i]->first <= last; i++)
+        post_news(state, (struct news){element_id(array->id, MAX(first, record->pending[i]->first)),
+                                       element_id(array->id, MIN(last, record->pending[i]->last)),
+                                       CANCELLED});
+    record->deleted += take_pending(record, first, last);
 }
 
 void array_cancel(struct state *state, struct job *array, const Range *range)
 {
-    Array *record = array->record->array;
     int64_t span = range->step == 1 ? range->last - range->first : 0;
 
-    for (int64_t first = range->first; first <= range->last; first += span + range->step) {
-        record->deleted += take_pending(record, first, first + span);
-        post_news(state, (struct news){element_id(array->id, first),
-                                       element_id(array->id, first + span), CANCELLED});
-    }
+    for (int64_t first = range->first; first <= range->last; first += span + range->step)
+        cancel_span(state, array, first, first + span);
     job_wait(state, array);
 }
 

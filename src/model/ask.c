@@ -33,9 +33,7 @@ static enum hindrance mismatch(const struct ask *ask, const Chunk *chunk, const 
         }
     }
 
-    const char *sole_user = node->record->machine->sole_user;
-
-    if (*sole_user && !same(sole_user, ask->job->owner))
+    if (node->is_private && !same(node->record->machine->sole_user, ask->job->owner))
         return OTHER_USER;
     return node->in_service || ask->in_principle ? UNHINDERED : OUT_OF_SERVICE;
 }

@@ -57,6 +57,7 @@ static void count_node(struct state *state, const struct node *node, int64_t tim
 {
     *(node->queue ? &node->queue->node_cpus : &state->common_cpus) +=
         times * node->capacity.of[NCPUS];
+    state->private_nodes += times * node->is_private;
     if (node->queue)
         node->queue->node_count += times;
 }
@@ -68,6 +69,7 @@ static void refresh_node(struct state *state, void *object)
     count_node(state, node, -1);
     node->queue = state_queue(state, node->record->queue);
     node->capacity = node_capacity(node->record);
+    node->is_private = *node->record->machine->sole_user;
     node->in_service = node_can_serve(node->record);
     count_node(state, node, 1);
 }

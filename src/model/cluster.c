@@ -9,6 +9,7 @@
 #include "model/event.h"
 #include "model/job.h"
 #include "model/request.h"
+#include "model/hand.h"
 
 void set_heads(ServerRecord *server, HeadRecord *const *heads, size_t count)
 {
@@ -75,7 +76,8 @@ struct outcome restore_cluster(struct state *state, const Restore *restore)
                                                : server->last_job_id + unknown_ms * MAX_JOBS_PER_MS;
     set_heads(server, restore->heads, restore->n_heads);
     TREE_EACH (struct job, job, &state->jobs) {
-        if (job_holds_resources(job->record)) {
+        put_records_away(state);
+        if (job_holds_resources(at_hand(state, job)->record)) {
             job->record->restored = true;
             job_save(state, job);
         } else if (job_weight(job->record) > 0) {

@@ -28,10 +28,8 @@ static void follow_server(struct state *state, const ServerRecord *before)
         server->scheduler_iteration_s != before->scheduler_iteration_s ||
         server->backfill_interval_s != before->backfill_interval_s)
         server->cycles_began_ms = server->now_ms;
-    TREE_EACH (const struct queue, queue, &state->queues)
-        if (!*queue->record->policy->job_order &&
-            !same(server->policy->job_order, before->policy->job_order))
-            line_reorder(state, queue);
+    if (!same(server->policy->job_order, before->policy->job_order))
+        line_reorder(state);
     if (!wire_equal(server->policy, before->policy)) {
         usage_refresh_shares(state);
         state_save_server(state, true);
@@ -90,7 +88,7 @@ static struct outcome set_object(struct state *state, const struct catalog *cata
         object->record = draft;
         catalog_save(state, catalog->table->kind, object);
         if (queue && queue_job_order(state, queue) != order)
-            line_reorder(state, queue);
+            line_reorder(state);
     }
     wire_free(refused(&outcome) ? draft : before);
     return outcome;

@@ -6,6 +6,7 @@
 #include "model/history.h"
 #include "model/job.h"
 #include "model/verbs.h"
+#include "model/chore.h"
 
 static struct outcome delete_history(struct state *state, const Caller *caller, uint64_t id)
 {
@@ -58,11 +59,9 @@ static struct outcome end_elements(struct state *state, const Caller *caller, st
         return refuse(STATUS__TOO_LARGE,
                       "that would cut the array into over %d pieces; delete whole ranges",
                       MAX_RANGES);
-    for (uint64_t id = 0; (element = next_element(state, array->id, id));) {
-        id = element->id;
-        if (ranges_have(ranges, element_index(id)))
+    while ((element = next_element_in_slice(state, array->id)))
+        if (ranges_have(ranges, element_index(element->id)))
             outcome = end_job(state, caller, element, force);
-    }
     for (size_t i = 0; i < ranges.count; i++)
         array_cancel(state, array, ranges.all[i]);
     return outcome;

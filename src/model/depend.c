@@ -4,6 +4,7 @@
 #include "model/array.h"
 #include "model/history.h"
 #include "model/job.h"
+#include "model/hand.h"
 
 enum {
     MAX_DEPENDENCIES = 4096
@@ -178,20 +179,30 @@ static void settle(struct state *state, struct job *job, uint64_t target, enum f
         job_save(state, job);
 }
 
-void depend_note(struct state *state, const struct news *news)
+static const struct wait *next_to_hear(const struct state *state, const struct news *news)
 {
-    struct wait cursor = {news->first, 0};
+    const struct wait *wait =
+        tree_after(&state->waits, &(struct wait){news->first, news->heard_by});
 
-    for (const struct wait *wait;
-         (wait = tree_after(&state->waits, &cursor)) && wait->target <= news->last;) {
-        cursor = *wait;
+    return wait && wait->target <= news->last ? wait : NULL;
+}
 
-        /* A range that is cancelled may span elements that have started, and those have their own
-         * fate. */
-        if (news->fate != CANCELLED || !state_job(state, cursor.target))
-            settle(state, state_job(state, cursor.job_id), cursor.target, news->fate,
-                   news->fate == STARTED);
+bool depend_is_awaited(const struct state *state, const struct news *news)
+{
+    return next_to_hear(state, news);
+}
+
+bool depend_note(struct state *state, struct news *news)
+{
+    for (const struct wait *wait; (wait = next_to_hear(state, news)); state->slice.jobs_left--) {
+        if (state->slice.jobs_left == 0)
+            return false;
+        news->first = wait->target;
+        news->heard_by = wait->job_id;
+        settle(state, state_job(state, news->heard_by), news->first, news->fate,
+               news->fate == STARTED);
     }
+    return true;
 }
 
 void depend_catch_up(struct state *state, uint64_t id)
@@ -227,5 +238,5 @@ int64_t start_time_due_ms(const struct state *state)
 void wake_jobs(struct state *state, size_t max_jobs)
 {
     while (max_jobs-- > 0 && start_time_due_ms(state) <= state->server->now_ms)
-        job_wait(state, tree_first(&state->timed));
+        job_wait(state, at_hand(state, tree_first(&state->timed)));
 }

@@ -13,8 +13,12 @@ struct tree waits_new(void);
 /* For a job whose dependencies are new: settles those on jobs that are past the point. */
 void depend_catch_up(struct state *state, uint64_t id);
 
-/* Settles the dependencies on the jobs that the news is of. */
-void depend_note(struct state *state, const struct news *news);
+/* Whether any job has yet to hear the news. */
+bool depend_is_awaited(const struct state *state, const struct news *news);
+
+/* Settles the dependencies on the jobs that the news is of, as far as the slice allows. Returns
+ * false if some are left, and then the news says where to go on. */
+bool depend_note(struct state *state, struct news *news);
 
 /* Adds "afterok:7.muster". */
 void tell_dependency(struct text *to, const struct state *state, const Dependency *dependency);

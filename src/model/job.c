@@ -15,6 +15,7 @@
 #include "model/request.h"
 #include "model/tally.h"
 #include "model/yield.h"
+#include "model/hand.h"
 
 enum {
     MAX_MILESTONES = 32
@@ -80,6 +81,8 @@ static void enter_state(struct state *state, struct job *job)
         occupy(state, job);
     else
         depend_index(state, job, 1);
+    if (!job_holds_resources(job->record))
+        hand_add(state, job);
     job->weight = job_weight(job->record);
     count(state, job, 1);
 }
@@ -87,6 +90,8 @@ static void enter_state(struct state *state, struct job *job)
 static void leave_state(struct state *state, struct job *job)
 {
     count(state, job, -1);
+    if (!job_holds_resources(job->record))
+        hand_remove(state, job);
     if (job->record->state == JOB_STATE__QUEUED)
         line_leave(state, job);
     else if (job_holds_resources(job->record))

@@ -7,6 +7,9 @@
 #include "model/request.h"
 #include "model/tally.h"
 #include "model/usage.h"
+#include "model/chore.h"
+#include "model/footprint.h"
+#include "model/hand.h"
 
 /* These were fitted to two logs; docs/scheduling.md has how they do at other loads. */
 #define TIMES_LATER 96.0
@@ -51,50 +54,24 @@ static struct rank rank_of(const JobRecord *job, enum job_order order)
 
 struct rank rank_by_length(const struct job *job)
 {
-    return (struct rank){0, job->record->walltime_s ? job->record->walltime_s : NEVER, job->id};
-}
-
-static int compare_chunks(const Chunk *a, const Chunk *b)
-{
-    if (a->count != b->count)
-        return COMPARE(a->count, b->count);
-    if (a->ncpus != b->ncpus)
-        return COMPARE(a->ncpus, b->ncpus);
-    if (a->mem_bytes != b->mem_bytes)
-        return COMPARE(a->mem_bytes, b->mem_bytes);
-    return amounts_compare(AMOUNTS(a, amounts), AMOUNTS(b, amounts));
+    return (struct rank){0, job->shape->walltime_s ? job->shape->walltime_s : NEVER, job->id};
 }
 
 int shapes_by_kind(const void *left, const void *right)
 {
-    int64_t difference = ((const struct shape *)left)->ncpus - ((const struct shape *)right)->ncpus;
+    const struct shape *a = left;
+    const struct shape *b = right;
 
-    if (difference)
-        return COMPARE(difference, 0);
-
-    const JobRecord *a = ((const struct shape *)left)->first->record;
-    const JobRecord *b = ((const struct shape *)right)->first->record;
-    const int64_t numbers[][2] = {
-        {a->walltime_s, b->walltime_s},
-        {(int64_t)a->n_chunks, (int64_t)b->n_chunks},
-        {a->arrangement, b->arrangement},
-        {a->exclusive, b->exclusive},
-        {a->unit, b->unit},
-        {a->max_units, b->max_units},
-    };
-    const char *const names[][2] = {{a->owner, b->owner},
-                                    {a->group, b->group},
-                                    {a->queue, b->queue},
-                                    {a->first_queue, b->first_queue}};
-    int order = 0;
-
-    for (size_t i = 0; !order && i < COUNT(numbers); i++)
-        order = COMPARE(numbers[i][0], numbers[i][1]);
-    for (size_t i = 0; !order && i < a->n_chunks; i++)
-        order = compare_chunks(a->chunks[i], b->chunks[i]);
-    for (size_t i = 0; !order && i < COUNT(names); i++)
-        order = strcmp(names[i][0], names[i][1]);
-    return order ? order : amounts_compare(AMOUNTS(a, amounts), AMOUNTS(b, amounts));
+    if (a->ncpus != b->ncpus)
+        return COMPARE(a->ncpus, b->ncpus);
+    if (a->walltime_s != b->walltime_s)
+        return COMPARE(a->walltime_s, b->walltime_s);
+    if (a->footprint != b->footprint)
+        return COMPARE(a->footprint->serial, b->footprint->serial);
+    if (a->user != b->user)
+        return strcmp(a->user->party, b->user->party);
+    return a->group != b->group ? strcmp(a->group->party, b->group->party)
+                                : COMPARE(a->order, b->order);
 }
 
 static int compare_usages(const struct usage *a, const struct usage *b)
@@ -128,7 +105,7 @@ static struct lane *lane_for(struct state *state, const struct job *job, enum jo
     if (!lane) {
         lane = NEW(struct lane);
         *lane = probe;
-        lane->serial = ++state->lanes_made;
+        lane->serial = ++state->last_serial;
         tree_insert(&state->lanes, lane);
     }
     return lane;
@@ -136,6 +113,7 @@ static struct lane *lane_for(struct state *state, const struct job *job, enum jo
 
 static void take_places(struct state *state, struct shape *shape)
 {
+    state->stirs++;
     shape->first = tree_first(&shape->jobs);
     shape->in_lane = (struct place){shape->first->rank, shape};
     shape->by_length = (struct place){rank_by_length(shape->first), shape};
@@ -145,6 +123,7 @@ static void take_places(struct state *state, struct shape *shape)
 
 static void leave_places(struct state *state, struct shape *shape)
 {
+    state->stirs++;
     tree_remove(&shape->lane->places, &shape->in_lane);
     tree_remove(&state->shortest, &shape->by_length);
 }
@@ -153,7 +132,7 @@ void line_enter(struct state *state, struct job *job)
 {
     enum job_order order = queue_job_order(state, job->queue);
     struct shape kind = {job, TREE(struct job, in_order, jobs_by_rank),
-                         .ncpus = job_ncpus(job->record, NULL)};
+                         .footprint = footprint_of(state, job->record), job->tallies[ITS_USER], job->tallies[ITS_GROUP], job_ncpus(job->record, NULL), job->record->walltime_s, (int)order};
     struct shape *shape = tree_find(&state->shapes, &kind);
     bool leads = true;
 
@@ -161,6 +140,7 @@ void line_enter(struct state *state, struct job *job)
     if (!shape) {
         shape = NEW(struct shape);
         *shape = kind;
+        shape->footprint->shapes++;
         shape->lane = lane_for(state, job, order);
         tree_insert(&state->shapes, shape);
     } else if ((leads = jobs_by_rank(job, shape->first) < 0)) {
@@ -189,6 +169,7 @@ void line_leave(struct state *state, struct job *job)
         return;
     }
     tree_remove(&state->shapes, shape);
+    footprint_release(state, shape->footprint);
     free(shape);
     if (tree_count(&lane->jobs) == 0) {
         tree_remove(&state->lanes, lane);
@@ -196,18 +177,21 @@ void line_leave(struct state *state, struct job *job)
     }
 }
 
-void line_reorder(struct state *state, const struct queue *queue)
+void line_catch_up(struct state *state)
 {
-    struct job **jobs = NULL;
-    size_t count = 0;
+    struct job *job = state->next_to_rank ? tree_at_least(&state->jobs, &state->next_to_rank) : NULL;
 
-    TREE_EACH (const struct lane, lane, &state->lanes)
-        for (struct job *job = lane->queue == queue ? tree_first(&lane->jobs) : NULL; job;
-             job = tree_after(&lane->jobs, job))
-            APPEND(jobs, count, job);
-    for (size_t i = count; i > 0; i--)
-        line_leave(state, jobs[i - 1]);
-    for (size_t i = 0; i < count; i++)
-        line_enter(state, jobs[i]);
-    free(jobs);
+    for (int left = SLICE_JOBS; job && left > 0; left--, job = tree_after(&state->jobs, job)) {
+        if (job->shape && job->shape->order != (int)queue_job_order(state, job->queue)) {
+            line_leave(state, job);
+            line_enter(state, at_hand(state, job));
+        }
+    }
+    state->next_to_rank = job ? job->id : 0;
+}
+
+void line_reorder(struct state *state)
+{
+    state->next_to_rank = 1;
+    line_catch_up(state);
 }

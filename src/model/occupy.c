@@ -113,6 +113,7 @@ void vacate(struct state *state, struct job *job)
 {
     bool runs = job_holds_cpus(job->record);
 
+    state->stirs++;
     announce_work(state, job);
     tree_remove(runs ? &job->queue->running : &state->suspended, job);
     tree_remove(&state->holding, job);

@@ -93,7 +93,7 @@ static int64_t first_from(const Range *range, int64_t least)
 }
 
 /* The number of the first range that reaches `least`. */
-static size_t reaching(struct ranges ranges, int64_t least)
+size_t ranges_reaching(struct ranges ranges, int64_t least)
 {
     size_t low = 0;
 
@@ -110,7 +110,7 @@ static size_t reaching(struct ranges ranges, int64_t least)
 
 int64_t ranges_from(struct ranges ranges, int64_t least)
 {
-    size_t i = reaching(ranges, least);
+    size_t i = ranges_reaching(ranges, least);
 
     return i < ranges.count ? first_from(ranges.all[i], least) : -1;
 }
@@ -131,7 +131,7 @@ int64_t take_pending(Array *array, int64_t first, int64_t last)
 {
     int64_t taken = 0;
 
-    for (size_t i = reaching(RANGES(array, pending), first);
+    for (size_t i = ranges_reaching(RANGES(array, pending), first);
          i < array->n_pending && array->pending[i]->first <= last;) {
         Range *range = array->pending[i];
 

@@ -94,11 +94,16 @@ static int64_t issued_ms(const struct key *age)
     return (int64_t)get_u64(age->data + 1);
 }
 
+static int64_t due_ms(const struct state *state, const struct key *age)
+{
+    return issued_ms(age) + 1000 * state->server->receipt_lifetime_s;
+}
+
 int64_t receipts_due_ms(const struct state *state)
 {
     struct key oldest = key_on(SHELF_RECEIPTS_BY_AGE);
 
-    return records_next(state->records, &oldest, NULL) ? issued_ms(&oldest) + RECEIPT_LIFETIME_MS
+    return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest)
                                                        : NEVER;
 }
 
@@ -107,7 +112,7 @@ void receipts_expire(struct state *state, size_t max_receipts)
     struct key age = key_on(SHELF_RECEIPTS_BY_AGE);
 
     while (max_receipts-- > 0 && records_next(state->records, &age, NULL) &&
-           issued_ms(&age) + RECEIPT_LIFETIME_MS <= state->server->now_ms) {
+           due_ms(state, &age) <= state->server->now_ms) {
         struct key key = {0};
 
         key_add(&key, age.data + AGE_PREFIX_BYTES, age.size - AGE_PREFIX_BYTES);

@@ -4,8 +4,6 @@
 #include "model/outcome.h"
 #include "model/state.h"
 
-#define RECEIPT_LIFETIME_MS DAY_MS
-
 typedef struct outcome perform_fn(struct state *state, const UserCommand *command);
 
 /* Returns the answer that the request got before, or else performs it and remembers the answer. */

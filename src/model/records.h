@@ -38,6 +38,7 @@ enum shelf {
     SHELF_BLOBS = 'B',           /* id */
     SHELF_BLOB_USES = 'b',       /* id */
     SHELF_MAIL = 'O',            /* number */
+    SHELF_CHORES = 'K', /* number */
     SHELF_EVENTS = 'E',          /* number */
     SHELF_REVOKED = 'X',         /* a certificate's serial */
     SHELF_LOG = 'L',             /* index; in the log's own store */

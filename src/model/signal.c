@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "model/array.h"
 #include "model/caller.h"
 #include "model/job.h"
 #include "model/verbs.h"
+#include "model/chore.h"
 
 enum {
     SUSPEND = -1, /* as in muster.h */
@@ -27,11 +27,11 @@ static struct outcome act_on(struct state *state, const Caller *caller, struct j
 
     if (!job->record->array)
         return job_holds_resources(job->record) ? act(state, caller, job, signal) : outcome;
-    for (uint64_t id = 0; (job = next_element(state, array, id)); id = job->id)
+    while ((job = next_element_in_slice(state, array)))
         if (job_holds_resources(job->record) &&
             act(state, caller, job, signal).status == STATUS__OK)
             outcome = done();
-    return outcome;
+    return state->slice.is_cut_short ? done() : outcome;
 }
 
 static struct outcome pause_job(struct state *state, const Caller *caller, struct job *job,

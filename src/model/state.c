@@ -9,6 +9,8 @@
 #include "model/line.h"
 #include "model/tally.h"
 #include "model/usage.h"
+#include "model/hand.h"
+#include "model/footprint.h"
 
 static int by_name_in_any_case(const void *a, const void *b)
 {
@@ -54,6 +56,7 @@ struct state *state_load(struct records *records)
         .node_slots = FIRST_SITE_SLOT,
         .jobs = TREE(struct job, link, by_number),
         .shapes = TREE(struct shape, link, shapes_by_kind),
+        .footprints = TREE(struct footprint, link, by_bytes),
         .lanes = TREE(struct lane, link, lanes_by_party),
         .shortest = TREE(struct place, link, by_rank),
         .holding = TREE(struct job, in_order, jobs_by_end),
@@ -61,6 +64,7 @@ struct state *state_load(struct records *records)
         .waits = waits_new(),
         .timed = TREE(struct job, in_order, jobs_by_end),
         .usages = TREE(struct usage, link, by_text),
+        .hand = hand_new(),
     };
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
         struct key cursor = key_on(catalog->shelf);
@@ -70,8 +74,10 @@ struct state *state_load(struct records *records)
     }
     while ((record = next_record(state, &usages, &usage_record__descriptor)))
         usage_add(state, record);
-    while ((record = next_record(state, &jobs, &job_record__descriptor)))
+    while ((record = next_record(state, &jobs, &job_record__descriptor))) {
         job_add(state, record);
+        put_records_away(state);
+    }
     return state;
 }
 
@@ -85,8 +91,8 @@ void state_free(struct state *state)
 {
     if (!state)
         return;
-    for (struct shape *shape; (shape = tree_pop(&state->shapes));)
-        free(shape);
+    for (struct shape *shape; (shape = tree_pop(&state->shapes)); free(shape))
+        footprint_release(state, shape->footprint);
     while (tree_count(&state->waits) > 0)
         free(tree_pop(&state->waits));
     for (struct lane *lane; (lane = tree_pop(&state->lanes));)
@@ -102,12 +108,13 @@ void state_free(struct state *state)
     wire_free(state->server);
     free(state->roster);
     free(state->news);
+    free(state->hand);
     free(state);
 }
 
 struct job *state_job(const struct state *state, uint64_t id)
 {
-    return tree_find(&state->jobs, &id);
+    return at_hand(state, tree_find(&state->jobs, &id));
 }
 
 struct queue *state_queue(const struct state *state, const char *name)

@@ -62,6 +62,7 @@ struct node {
     size_t index;        /* in the roster */
     struct queue *queue; /* that it serves alone, or NULL */
     bool in_service;
+    bool is_private; /* its machine has a sole_user */
     int64_t shared_cpus; /* held by jobs that share the node */
     int64_t exclusive_jobs;
     int64_t jobs; /* that hold something here */
@@ -106,7 +107,7 @@ struct rank {
 
 struct job {
     uint64_t id;
-    JobRecord *record;
+    JobRecord *record; /* of a job that waits and was found in a tree, NULL until at_hand() */
     struct queue *queue;
     struct tally *tallies[PARTY_COUNT];
     int64_t weight; /* the number of jobs that they count it as */
@@ -124,6 +125,7 @@ struct job {
     struct tree_link link;
     struct tree_link in_order; /* in its shape, state.holding or state.timed */
     struct tree_link in_lane;  /* in its lane, in its queue's `running`, or in state.suspended */
+    struct job *prev, *next; /* in state.hand */
 };
 
 /* Where a shape stands in one order: where its first job does. */
@@ -139,7 +141,11 @@ struct shape {
     struct job *first;
     struct tree jobs; /* by rank */
     struct lane *lane;
+    struct footprint *footprint;
+    const struct tally *user, *group;
     int64_t ncpus; /* the least that one of its jobs takes */
+    int64_t walltime_s;
+    int order; /* the job_order that they were ranked by */
     struct place in_lane, by_length;
     struct tree_link link;
 };
@@ -168,6 +174,14 @@ enum fate {
 struct news {
     uint64_t first, last;
     enum fate fate;
+    uint64_t heard_by; /* the last job that has, of those that wait for `first` */
+};
+
+/* How far the command at hand has got. */
+struct slice {
+    int jobs_left;
+    uint64_t element; /* the last that it has changed */
+    bool is_cut_short;
 };
 
 struct state {
@@ -179,10 +193,12 @@ struct state {
     struct tree nodes;
     struct node **roster; /* the same nodes, in the same order */
     int64_t common_cpus;  /* of those that serve no one queue */
+    int64_t private_nodes; /* that run the jobs of one user alone */
     size_t node_slots;    /* how many slots a node's room needs */
 
     struct tree jobs;      /* by id; unfinished ones only */
     struct tree shapes;    /* by what their jobs ask for, the fewest CPUs first */
+    struct tree footprints; /* by key */
     struct tree lanes;     /* by queue, group and user */
     struct tree shortest;  /* the shapes' places, by walltime */
     struct tree holding;   /* jobs that hold resources, by their end */
@@ -194,7 +210,11 @@ struct state {
     struct tree usages;    /* by party */
     struct resources used; /* of the cluster's own consumables */
     int64_t job_counts[LIVE_STATES];
-    uint64_t lanes_made;
+    struct hand *hand;
+    struct slice slice;
+    uint64_t last_serial;   /* of lanes and footprints */
+    uint64_t next_to_rank; /* after a change of job_order, the job to look at next; else 0 */
+    uint64_t stirs;         /* counts the changes that could let a job start */
 
     /* If set, hears when the jobs that a node should run have changed. It must change nothing. */
     void (*on_node_work)(void *observer, const struct node *node, uint64_t job_id);

@@ -28,6 +28,7 @@ enum {
 #define REVOKED "its certificate has been revoked"
 
 static void flush(struct link *link);
+static void deliver(struct link *link);
 
 static void on_timer(void *context)
 {
@@ -36,6 +37,7 @@ static void on_timer(void *context)
     if (link->doom && link->phase != LINK_CLOSED) {
         link_fail(link, false, link->doom);
     } else if (link->phase == LINK_OPEN) {
+        deliver(link); /* what came before a pause */
         flush(link);
     } else if (link->phase == LINK_HANDSHAKING) {
         link_fail(link, false, "no answer to the handshake");
@@ -103,6 +105,8 @@ static ssize_t interpret(struct link *link, ssize_t result)
 
 static void flush(struct link *link)
 {
+    if (link->phase != LINK_OPEN)
+        return;
     if (link_backlog(link) > MAX_BACKLOG_BYTES) {
         link_fail(link, false, "the other end does not read");
         return;
@@ -128,7 +132,12 @@ static void flush(struct link *link)
     }
     if (link->out.size == 0)
         text_free(&link->out);
-    watch_for(link->watch, WATCH_READ | (link->out.size ? WATCH_WRITE : 0));
+    watch_for(link->watch, (link->paused ? 0 : WATCH_READ) | (link->out.size ? WATCH_WRITE : 0));
+}
+
+static bool is_listening(const struct link *link)
+{
+    return link->phase == LINK_OPEN && !link->paused;
 }
 
 static void deliver(struct link *link)
@@ -136,7 +145,7 @@ static void deliver(struct link *link)
     size_t max_bytes = link->tls ? MAX_FRAME_BYTES : MAX_USER_REQUEST_BYTES;
     size_t used = 0;
 
-    while (link->phase == LINK_OPEN && link->in.size - used >= FRAME_HEADER_BYTES) {
+    while (is_listening(link) && link->in.size - used >= FRAME_HEADER_BYTES) {
         const uint8_t *frame = (const uint8_t *)link->in.data + used;
         struct bytes body = {frame + FRAME_HEADER_BYTES};
         bool is_frame = frame_read_header(frame, max_bytes, &body.size);
@@ -154,12 +163,13 @@ static void deliver(struct link *link)
         link->handlers->message(link->context, link, message);
         wire_free(message);
     }
-    text_drop_front(&link->in, used);
+    if (used > 0)
+        text_drop_front(&link->in, used);
 }
 
 static void receive(struct link *link)
 {
-    for (int i = 0; i < READS_PER_TURN && link->phase == LINK_OPEN; i++) {
+    for (int i = 0; i < READS_PER_TURN && is_listening(link); i++) {
         void *room = text_reserve(&link->in, READ_BYTES);
 
         ERR_clear_error();
@@ -221,10 +231,8 @@ static void on_ready(void *context)
 
     if (link->phase == LINK_HANDSHAKING)
         shake_hands(link);
-    if (link->phase == LINK_OPEN)
-        receive(link);
-    if (link->phase == LINK_OPEN)
-        flush(link);
+    receive(link);
+    flush(link);
 }
 
 static void set_option(int fd, int level, int name, int value)
@@ -314,6 +322,17 @@ void link_send(struct link *link, const Message *message)
     text_grow(&link->out, size);
     if (link->phase == LINK_OPEN)
         timer_within(&link->timer, 0);
+}
+
+void link_pause(struct link *link, bool paused)
+{
+    link->paused = paused;
+    timer_within(&link->timer, 0);
+}
+
+size_t link_undelivered(const struct link *link)
+{
+    return link->in.size;
 }
 
 size_t link_backlog(const struct link *link)

@@ -43,6 +43,12 @@ void link_send(struct link *link, const Message *message);
 /* Bytes that the other end has yet to take. Past 64 MiB the link closes. */
 size_t link_backlog(const struct link *link);
 
+/* Bytes that have come, and are not yet messages. */
+size_t link_undelivered(const struct link *link);
+
+/* A paused link delivers and reads nothing, so that the other end has to wait. */
+void link_pause(struct link *link, bool paused);
+
 /* Refuses that certificate from now on, and soon closes the links that rest on it. */
 void links_revoke(struct credentials *credentials, uint64_t serial);
 

@@ -6,18 +6,29 @@
 #include "base/file.h"
 #include "net/survey.h"
 
+/* What one user may have on one host. A command that is turned away or cut off tries again. */
 enum {
-    MAX_LINKS_PER_USER = 1000, /* a command that is turned away tries again */
-    MAX_REQUESTS_PER_LINK = 64,
+    MAX_LINKS = 1000,
+    MAX_SURVEYS = 8,
+    CREDIT = 1024, /* for requests that the leader has; the next waits, and is not even read */
+    QUERY_COST = 128,
+    BYTES_PER_CREDIT = 16 << 10,
+    MAX_STUCK_BYTES = 32 << 20, /* of requests that wait, and of replies that are not read */
+    MAX_UNREAD_BYTES = 2 << 20, /* on a link that asks for more */
+    MAX_REQUESTS_PER_LINK = 2 * CREDIT,
+};
+
+enum {
     MAX_UNSENT_BYTES = 16 << 20, /* to the leader; more requests wait their turn */
     TICK_MS = 100,
-    PATIENCE_MS = 300, /* before a request counts as waiting, or a head as silent */
+    PATIENCE_MS = 300, /* before a head counts as silent */
 };
 
 struct relay {
     struct uplink *uplink;
     struct subscriber subscriber;
-    struct tree requests; /* by serial, which is also by age */
+    struct tree requests; /* for the leader, by serial */
+    struct tree surveys;  /* that the relay answers itself, the same */
     struct tree users;    /* by uid */
     uint64_t last_serial;
     uint64_t sent_serial; /* the leader has been sent all requests up to this one */
@@ -26,7 +37,10 @@ struct relay {
 
 struct user {
     uint64_t uid;
-    int links;
+    struct client *clients; /* the oldest first */
+    struct client *in_line; /* those whose last request waits for credit */
+    int links, surveys;
+    size_t spent;
     struct tree_link link;
 };
 
@@ -34,26 +48,60 @@ struct client {
     struct relay *relay;
     struct link *link;
     struct user *user;
-    struct pending *requests;
+    struct pending *requests; /* the oldest first */
     int request_count;
+    struct client *prev, *next, *prev_in_line, *next_in_line;
 };
 
 struct pending {
-    uint64_t serial;
+    uint64_t serial; /* 0 while it waits for credit */
     struct client *client;
     uint64_t client_serial;
     Request *request;
+    size_t cost;
     int64_t since_ms;
-    uint64_t survey; /* that it waits on, if the relay answers it itself */
+    uint64_t survey; /* that it waits on, if it is one */
     struct tree_link link;
     struct pending *prev, *next;
 };
+
+static int64_t now_ms(const struct relay *relay)
+{
+    return loop_now_ms(relay->uplink->host->loop);
+}
+
+static void enter(struct relay *relay, struct pending *pending)
+{
+    pending->request->serial = pending->serial = ++relay->last_serial;
+    pending->client->user->spent += pending->cost;
+    tree_insert(pending->survey ? &relay->surveys : &relay->requests, pending);
+}
+
+static void leave_line(struct client *client)
+{
+    DL_DELETE2(client->user->in_line, client, prev_in_line, next_in_line);
+}
+
+static void give_credit(struct user *user)
+{
+    for (struct client *client; user->spent < CREDIT && (client = user->in_line);) {
+        leave_line(client);
+        enter(client->relay, client->requests->prev);
+        link_pause(client->link, false);
+    }
+}
 
 static void forget(struct pending *pending)
 {
     struct client *client = pending->client;
 
-    tree_remove(&client->relay->requests, pending);
+    if (pending->serial) {
+        tree_remove(pending->survey ? &client->relay->surveys : &client->relay->requests, pending);
+        client->user->spent -= pending->cost;
+    } else {
+        leave_line(client);
+    }
+    client->user->surveys -= pending->survey != 0;
     DL_DELETE(client->requests, pending);
     client->request_count--;
     wire_free(pending->request);
@@ -62,12 +110,15 @@ static void forget(struct pending *pending)
 
 static void answer(struct pending *pending, const Reply *reply)
 {
+    struct client *client = pending->client;
     Reply addressed = *reply;
 
     addressed.serial = pending->client_serial;
-    link_send(pending->client->link, &MESSAGE(REPLY, reply, &addressed));
-    if (!reply->waiting)
+    link_send(client->link, &MESSAGE(REPLY, reply, &addressed));
+    if (!reply->waiting) {
         forget(pending);
+        give_credit(client->user);
+    }
 }
 
 static void send_more(struct relay *relay)
@@ -78,7 +129,7 @@ static void send_more(struct relay *relay)
     while (leader && link_backlog(leader->link) < MAX_UNSENT_BYTES &&
            (pending = tree_after(&relay->requests, &relay->sent_serial))) {
         relay->sent_serial = pending->serial;
-        if (!pending->survey && pending->request->kind_case != REQUEST__KIND_TAKEOVER)
+        if (pending->request->kind_case != REQUEST__KIND_TAKEOVER)
             link_send(leader->link, &MESSAGE(REQUEST, request, pending->request));
     }
 }
@@ -108,12 +159,11 @@ static void on_leader_message(void *context, const Message *message)
 static void finish_surveys(void *context)
 {
     struct relay *relay = context;
-    int64_t now_ms = loop_now_ms(relay->uplink->host->loop);
 
-    for (struct pending *next, *pending = tree_first(&relay->requests); pending; pending = next) {
-        next = tree_after(&relay->requests, pending);
-        if (pending->survey && (survey_is_complete(relay->uplink, pending->survey) ||
-                                now_ms - pending->since_ms >= SURVEY_MS)) {
+    for (struct pending *next, *pending = tree_first(&relay->surveys); pending; pending = next) {
+        next = tree_after(&relay->surveys, pending);
+        if (survey_is_complete(relay->uplink, pending->survey) ||
+            now_ms(relay) - pending->since_ms >= SURVEY_MS) {
             Reply *reply = survey_report(relay->uplink, pending->survey);
 
             answer(pending, reply);
@@ -122,49 +172,94 @@ static void finish_surveys(void *context)
     }
 }
 
-static void on_tick(void *context)
-{
-    struct relay *relay = context;
-    int64_t now_ms = loop_now_ms(relay->uplink->host->loop);
-    struct text why = {0};
-    Reply notice = REPLY__INIT;
-    bool waiting = false;
-
-    send_more(relay);
-    finish_surveys(relay);
-    survey_explain_wait(relay->uplink, PATIENCE_MS, &why);
-    notice.waiting = true;
-    notice.text = why.data;
-    TREE_EACH (struct pending, pending, &relay->requests) {
-        /* A call to a task waits for its output, which is no trouble while some head leads. */
-        bool is_listening =
-            pending->request->kind_case == REQUEST__KIND_TASK && relay->uplink->leader;
-
-        if (!pending->survey && !is_listening && now_ms - pending->since_ms >= TICK_MS &&
-            link_backlog(pending->client->link) == 0) {
-            answer(pending, &notice);
-            waiting = true;
-        }
-    }
-    text_free(&why);
-    if (waiting)
-        uplink_ping(relay->uplink);
-    if (tree_count(&relay->requests) > 0)
-        timer_set(&relay->tick, TICK_MS);
-}
-
+/* The user goes at the next tick, if that was its last. */
 static void drop_client(struct client *client)
 {
     struct pending *pending, *next;
 
     DL_FOREACH_SAFE (client->requests, pending, next)
         forget(pending);
-    if (--client->user->links == 0) {
-        tree_remove(&client->relay->users, client->user);
-        free(client->user);
-    }
+    DL_DELETE(client->user->clients, client);
+    client->user->links--;
+    give_credit(client->user);
+    send_more(client->relay);
     link_close(client->link);
     free(client);
+}
+
+static size_t stuck_bytes(const struct client *client)
+{
+    const struct pending *last = client->requests ? client->requests->prev : NULL;
+
+    return link_backlog(client->link) + link_undelivered(client->link) +
+           (last && !last->serial ? request__get_packed_size(last->request) : 0);
+}
+
+/* The oldest links may stay, so that some always get through. */
+static void cut_off_hoarders(struct user *user)
+{
+    struct client *client, *next;
+    size_t total = 0;
+
+    DL_FOREACH_SAFE (user->clients, client, next) {
+        size_t bytes = stuck_bytes(client);
+
+        if (total + bytes > MAX_STUCK_BYTES && bytes > BYTES_PER_CREDIT)
+            drop_client(client);
+        else
+            total += bytes;
+    }
+}
+
+static bool is_kept_waiting(const struct client *client)
+{
+    const struct pending *first = client->requests;
+
+    /* A call to a task waits for its output, which is no trouble while some head leads. */
+    return first && !first->survey && now_ms(client->relay) - first->since_ms >= TICK_MS &&
+           !(first->request->kind_case == REQUEST__KIND_TASK && client->relay->uplink->leader) &&
+           link_backlog(client->link) == 0;
+}
+
+static void tell_why_they_wait(struct relay *relay)
+{
+    struct text why = {0};
+    Reply notice = REPLY__INIT;
+    struct client *client;
+
+    notice.waiting = true;
+    TREE_EACH (const struct user, user, &relay->users) {
+        DL_FOREACH (user->clients, client) {
+            if (!is_kept_waiting(client))
+                continue;
+            if (why.size == 0)
+                survey_explain_wait(relay->uplink, PATIENCE_MS, &why);
+            notice.text = why.data;
+            answer(client->requests, &notice);
+        }
+    }
+    if (why.size)
+        uplink_ping(relay->uplink);
+    text_free(&why);
+}
+
+static void on_tick(void *context)
+{
+    struct relay *relay = context;
+
+    for (struct user *next, *user = tree_first(&relay->users); user; user = next) {
+        next = tree_after(&relay->users, user);
+        cut_off_hoarders(user);
+        if (user->links == 0) {
+            tree_remove(&relay->users, user);
+            free(user);
+        }
+    }
+    send_more(relay);
+    finish_surveys(relay);
+    tell_why_they_wait(relay);
+    if (tree_count(&relay->users) > 0)
+        timer_set(&relay->tick, TICK_MS);
 }
 
 static void stamp(Request *request, const struct identity *user)
@@ -193,37 +288,63 @@ static void send_takeover(struct relay *relay, struct pending *pending)
     answer(pending, &refusal);
 }
 
+static bool is_survey(const Request *request)
+{
+    return request->kind_case == REQUEST__KIND_QUERY && request->query->survey;
+}
+
+/* Free are those that must work with no leader, and calls that only listen to a task. */
+static size_t cost_of(const Request *request)
+{
+    size_t bulk = request__get_packed_size(request) / BYTES_PER_CREDIT;
+
+    if (request->kind_case == REQUEST__KIND_CHANGE)
+        return bulk + 1;
+    return bulk + (request->kind_case == REQUEST__KIND_QUERY && !is_survey(request) ? QUERY_COST : 0);
+}
+
+static void route(struct relay *relay, struct pending *pending)
+{
+    struct client *client = pending->client;
+    struct user *user = client->user;
+
+    if (pending->cost > 0 && user->spent >= CREDIT) {
+        DL_APPEND2(user->in_line, client, prev_in_line, next_in_line);
+        link_pause(client->link, true);
+    } else if (is_survey(pending->request)) {
+        pending->survey = uplink_survey(relay->uplink);
+        user->surveys++;
+        enter(relay, pending);
+        finish_surveys(relay);
+    } else {
+        enter(relay, pending);
+        if (pending->request->kind_case == REQUEST__KIND_TAKEOVER)
+            send_takeover(relay, pending);
+    }
+    send_more(relay);
+}
+
 static void on_request(void *context, struct link *link, Message *message)
 {
     struct client *client = context;
-    struct relay *relay = client->relay;
+    Request *request = message->request;
 
-    if (message->kind_case != MESSAGE__KIND_REQUEST ||
-        client->request_count == MAX_REQUESTS_PER_LINK) {
+    if (message->kind_case != MESSAGE__KIND_REQUEST || link_backlog(link) > MAX_UNREAD_BYTES ||
+        client->request_count == MAX_REQUESTS_PER_LINK ||
+        (is_survey(request) && client->user->surveys == MAX_SURVEYS)) {
         drop_client(client);
         return;
     }
 
     struct pending *pending = NEW(struct pending);
-    Request *request = message->request;
 
     message->request = NULL; /* ours now */
-    *pending = (struct pending){++relay->last_serial, client, request->serial, request,
-                                loop_now_ms(relay->uplink->host->loop)};
-    request->serial = pending->serial;
+    *pending = (struct pending){0, client, request->serial, request, cost_of(request),
+                                now_ms(client->relay)};
     stamp(request, link_peer(link));
-    tree_insert(&relay->requests, pending);
     DL_APPEND(client->requests, pending);
     client->request_count++;
-    timer_within(&relay->tick, TICK_MS);
-
-    if (request->kind_case == REQUEST__KIND_QUERY && request->query->survey) {
-        pending->survey = uplink_survey(relay->uplink);
-        finish_surveys(relay);
-    } else if (request->kind_case == REQUEST__KIND_TAKEOVER) {
-        send_takeover(relay, pending);
-    }
-    send_more(relay);
+    route(client->relay, pending);
 }
 
 static void on_client_closed(void *context, struct link *link, bool refused, const char *why)
@@ -243,8 +364,9 @@ static void on_client(void *context, struct link *link)
         user = NEW(struct user);
         user->uid = uid;
         tree_insert(&relay->users, user);
+        timer_within(&relay->tick, TICK_MS);
     }
-    if (user->links == MAX_LINKS_PER_USER) {
+    if (user->links == MAX_LINKS) {
         link_close(link);
         return;
     }
@@ -252,6 +374,7 @@ static void on_client(void *context, struct link *link)
     struct client *client = NEW(struct client);
 
     *client = (struct client){relay, link, user};
+    DL_APPEND(user->clients, client);
     user->links++;
     link_hand_over(link, &handlers, client);
 }
@@ -266,6 +389,7 @@ bool relay_start(struct uplink *uplink, struct error *error)
         .uplink = uplink,
         .subscriber = {relay, on_new_leader, on_leader_message, finish_surveys},
         .requests = TREE(struct pending, link, by_number),
+        .surveys = TREE(struct pending, link, by_number),
         .users = TREE(struct user, link, by_number),
     };
     timer_init(&relay->tick, host->loop, on_tick, relay);

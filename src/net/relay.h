@@ -1,7 +1,8 @@
 /* relay.h - carries this host's users' requests to whichever head leads.
  *
  * It stamps each with the user whom the kernel names, keeps it until it is answered, and sends it
- * again to every new leader. Meanwhile it tells the user what it is waiting for. */
+ * again to every new leader. Meanwhile it tells the user what it is waiting for.
+ * Each user has only so much under way, so that none can keep the leader from the others. */
 #pragma once
 
 #include "net/uplink.h"

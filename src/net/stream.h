@@ -17,6 +17,7 @@ struct link {
     const struct link_handlers *handlers;
     void *context;
     bool known_to_owner;
+    bool paused;
     struct identity peer; /* of a dialed link, at first, the name that is expected */
 
     int fd;

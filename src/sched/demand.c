@@ -4,6 +4,7 @@
 #include "model/array.h"
 #include "model/lease.h"
 #include "sched/pass.h"
+#include "model/hand.h"
 
 struct packing {
     struct prospect prospect;
@@ -56,7 +57,7 @@ static void pack_lane(struct packing *packing, const struct lane *lane)
 {
     for (const struct place *place = tree_first(&lane->places); place && packing->work < SLICE_WORK;
          place = tree_after(&lane->places, place))
-        for (const struct job *job = place->shape->first; job && pack_all(packing, job);)
+        for (const struct job *job = place->shape->first; job && pack_all(packing, at_hand(packing->ledger.state, job));)
             job = tree_after(&place->shape->jobs, job);
 }
 

@@ -5,6 +5,7 @@
 #include "model/bounds.h"
 #include "model/yield.h"
 #include "sched/pass.h"
+#include "model/footprint.h"
 
 void start_free(struct start *start)
 {
@@ -42,6 +43,53 @@ static bool fits(struct pass *pass, const struct ask *ask, struct room *room)
 {
     pass->work += cost_of_fitting(pass, ask->job);
     return fit_exists(ask, room);
+}
+
+struct misfit {
+    uint64_t serial;
+    struct tree_link link;
+};
+
+struct tree misfits_new(void)
+{
+    return TREE(struct misfit, link, by_number);
+}
+
+/* The pass's room only shrinks, so what has not fitted never will. A node that serves one user
+ * alone may still take another's job. */
+static bool fits_now(struct pass *pass, const struct job *job, const struct ask *ask)
+{
+    uint64_t serial = job->shape->footprint->serial;
+
+    if (tree_find(&pass->misfits, &serial))
+        return false;
+    if (fits(pass, ask, &pass->room))
+        return true;
+    if (pass->state->private_nodes == 0) {
+        struct misfit *misfit = NEW(struct misfit);
+
+        misfit->serial = serial;
+        tree_insert(&pass->misfits, misfit);
+    }
+    return false;
+}
+
+bool is_hopeless(struct pass *pass, const struct shape *shape)
+{
+    const struct queue *queue = shape->lane->queue;
+    int64_t end_ms = shape->walltime_s ? pass->now_ms + 1000 * shape->walltime_s : NEVER;
+
+    find_yielders(pass);
+    if (pass->yielder_count > 0 || queue_yields(queue))
+        return shape->ncpus > pass->free_cpus + pass->yielding_cpus;
+    for (size_t i = 0; i < pass->reserved.count; i++) {
+        const struct reservation *reservation = &pass->reserved.all[i];
+
+        if (shape->ncpus > reservation->spare_cpus && end_ms > reservation->start_ms &&
+            queue_partition(reservation->job->queue) == queue_partition(queue))
+            return true;
+    }
+    return shape->ncpus > pass->free_cpus || tree_find(&pass->misfits, &shape->footprint->serial);
 }
 
 bool could_ever_start(struct pass *pass, const struct job *job)
@@ -200,13 +248,13 @@ static enum verdict find_room(struct pass *pass, const struct job *job, struct r
     struct room *room = unclaimed.cells ? &unclaimed : &pass->room;
     enum verdict verdict;
 
-    if (may_fit && fits(pass, &ask, room)) {
+    if (may_fit && (unclaimed.cells ? fits(pass, &ask, room) : fits_now(pass, job, &ask))) {
         verdict = place(pass, &ask, room, ruling);
         if (verdict == STARTS && job->record->unit)
             grow(pass, ask, room, ruling);
     } else {
         verdict = preempt_for(pass, &ask, room, ruling);
-        if (verdict == NO_ROOM && may_fit && claimant && fits(pass, &ask, &pass->room)) {
+        if (verdict == NO_ROOM && may_fit && claimant && fits_now(pass, job, &ask)) {
             verdict = CLAIMED;
             ruling->obstructor = claimant;
         }

@@ -6,6 +6,7 @@
 #include "model/array.h"
 #include "model/request.h"
 #include "model/yield.h"
+#include "model/hand.h"
 
 enum {
     MAX_STARTS = 512,
@@ -39,6 +40,7 @@ void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms, un
         .ledger = ledger_new(state),
         .standings = standings_new(state, now_ms),
         .handled = TREE(struct handled, link, by_number),
+        .misfits = misfits_new(),
     };
     pass->free_cpus = room_cpus(&pass->room);
     find_claims(pass);
@@ -50,6 +52,8 @@ void pass_end(struct pass *pass)
         start_free(&pass->starts[i]);
     while (tree_count(&pass->handled) > 0)
         free(tree_pop(&pass->handled));
+    while (tree_count(&pass->misfits) > 0)
+        free(tree_pop(&pass->misfits));
     reservations_free(&pass->reserved);
     standings_free(&pass->standings);
     ledger_free(&pass->ledger);
@@ -120,6 +124,7 @@ static bool give_turn(struct pass *pass, const struct job *job, bool may_reserve
     struct ruling ruling;
     bool handled = false;
 
+    pass->work += 10 * WORK_PER_STEP; /* its record may have had to be read */
     judge(pass, job, &ruling);
     if (ruling.verdict == STARTS) {
         bool backfills = ruling.start.backfilled_past;
@@ -151,7 +156,9 @@ static void visit(struct pass *pass, struct walk *walk, const struct job *job, e
         walk_skip_lane(walk);
     } else if (!has_turns_left(pass, job)) {
         walk_follow(walk, false);
-    } else if (would_yield(pass, job) != for_yielding) {
+    } else if (backfills && is_hopeless(pass, job->shape)) {
+        return;
+    } else if (would_yield(pass, at_hand(pass->state, job)) != for_yielding) {
         pass->has_yielding = true;
     } else if (give_turn(pass, job, !backfills)) {
         walk_follow(walk, has_turns_left(pass, job));

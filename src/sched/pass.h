@@ -79,6 +79,7 @@ struct pass {
     size_t resume_count;
     struct reservations reserved;
     struct tree handled; /* the jobs that have a start or a reservation */
+    struct tree misfits; /* the footprints that have found no room */
 
     struct claim *claims; /* in the order in which they resume */
     size_t claim_count;
@@ -117,6 +118,10 @@ struct ruling {
 void judge(struct pass *pass, const struct job *job, struct ruling *ruling);
 void ruling_free(struct ruling *ruling);
 void start_free(struct start *start);
+struct tree misfits_new(void);
+
+/* Whether the jobs of that shape cannot start, as far as can be told without a record or a node. */
+bool is_hopeless(struct pass *pass, const struct shape *shape);
 
 /* Whether the job could be preempted once it ran. */
 bool would_yield(struct pass *pass, const struct job *job);

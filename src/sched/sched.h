@@ -33,6 +33,7 @@ struct bookmark {
     size_t ahead_count;
     struct mark *marks; /* how far each lane has got */
     size_t mark_count;
+    uint64_t last_serial; /* a lane with a later one is new, and has yet to begin */
 };
 
 void bookmark_clear(struct bookmark *bookmark);

@@ -149,7 +149,7 @@ static void begin_lane(struct walk *walk, const struct lane *lane, const struct 
                                             from->mark_count, sizeof *mark, by_number)
                                   : NULL;
 
-    if (!from)
+    if (!from || (lane && lane->serial > from->last_serial))
         add_place(walk, lane, tree_first(places_of(walk, lane)));
     else if (mark)
         add_place(walk, lane, tree_at_least(places_of(walk, lane), &mark->rank));
@@ -250,6 +250,7 @@ void walk_mark(struct walk *walk, struct bookmark *bookmark)
         APPEND(marks, count, ((struct mark){turn->lane ? turn->lane->serial : 0, turn->rank}));
     if (count)
         qsort(marks, count, sizeof *marks, by_lane_then_rank);
+    bookmark->last_serial = walk->standings->state->last_serial;
     bookmark->marks = marks;
     bookmark->mark_count = 0;
     for (size_t i = 0; i < count; i++)

@@ -31,7 +31,7 @@ void walk_begin(struct walk *walk, const struct standings *standings, bool by_le
                 const struct bookmark *from);
 void walk_end(struct walk *walk);
 
-/* NULL at the end. */
+/* NULL at the end. Its record may not be at hand. */
 const struct job *walk_next(struct walk *walk);
 
 /* These are about the job last yielded. */

@@ -40,11 +40,6 @@ enum {
     PART_BYTES = 1 << 20
 };
 
-static int writes_by_key(const void *a, const void *b)
-{
-    return bytes_compare(*(const struct bytes *)a, *(const struct bytes *)b);
-}
-
 static uint64_t checksum(struct bytes key, struct bytes payload)
 {
     return XXH3_64bits_withSeed(payload.data, payload.size, XXH3_64bits(key.data, key.size));
@@ -212,8 +207,8 @@ static struct store *open_and_verify(const char *path, struct error *error)
         .records = {get, seek, put, erase},
         .path = copy_string(path),
         .disk = disk,
-        .fresh = TREE(struct write, link, writes_by_key),
-        .flushing = TREE(struct write, link, writes_by_key),
+        .fresh = TREE(struct write, link, by_bytes),
+        .flushing = TREE(struct write, link, by_bytes),
         .view = view_open(disk),
     };
     verify(store);

@@ -1,97 +1,87 @@
-"""How long a failover takes, and whether load alone causes one."""
+"""How long a failover takes, what it loses, and whether load alone causes one."""
 
-import argparse
-import contextlib
-import io
+import itertools
 import os
 import random
 import signal
-import statistics
 import time
-from typing import Iterator
 
-from cluster import Cluster
+import rigs
+from cluster import Cluster, Shell
+from figures import Figures
 
-CRASH_TARGET_MS = 100
-FREEZE_TARGET_MS = 1000
-
-
-@contextlib.contextmanager
-def trio() -> Iterator[Cluster]:
-    cluster = Cluster()
-    try:
-        yield cluster.up("--ncpus", 64, "--mem", "1tb")
-    finally:
-        with contextlib.redirect_stdout(io.StringIO()):
-            cluster.close()
+FAULTS = {"crash": signal.SIGKILL, "freeze": signal.SIGSTOP}
+SLURM_TIMEOUTS_S = {"Slurm, default": 120, "Slurm, shortest": 1}
+NAMES = (f"job{number}" for number in itertools.count())
 
 
-def trial_ms(cluster: Cluster, fault: int) -> float:
-    """From the fault to the exit of a qsub that starts right after it. Signal 0 is no fault."""
-    cluster.await_agreement()
-    pid = cluster.pid(cluster.leader())
-    time.sleep(random.uniform(0.1, 0.2))  # so that faults fall anywhere between heartbeats
+def submit(shell: Shell) -> str:
+    """Names the job, since an id that has been lost is given out again."""
+    deadline = time.monotonic() + 600
+    for name in NAMES:
+        if shell.attempt("sbatch", "--hold", "-J", name, "--wrap", "true").returncode == 0:
+            break
+        assert time.monotonic() < deadline, "there has been no failover"
+        time.sleep(0.05)
+    return name
+
+
+def trial(shell: Shell, pid: int, fault: int, stream_s: float) -> tuple[float, int]:
+    """Milliseconds from the fault until a submission succeeds, and how many of those that were
+    acknowledged just before it are gone."""
+    deadline = time.monotonic() + random.uniform(stream_s, 2 * stream_s)
+    acknowledged = set()
+    while time.monotonic() < deadline:
+        acknowledged.add(submit(shell))
+        time.sleep(0.01)
     start = time.monotonic()
     os.kill(pid, fault)
-    cluster.run("qsub", "-h", "--", "true")
-    elapsed = time.monotonic() - start
+    submit(shell)
+    elapsed_ms = 1000 * (time.monotonic() - start)
+    return elapsed_ms, len(acknowledged - set(shell.run("squeue", "-ho", "%j").split()))
+
+
+def note(figures: Figures, fault: str, who: str, trials: list[tuple[float, int]]) -> None:
+    figures.add(f"failover after a {fault}", "ms", who, *(ms for ms, _ in trials))
+    figures.add(f"lost in a {fault}", "jobs", who, *(lost for _, lost in trials))
+
+
+def muster_trial(cluster: Cluster, fault: int) -> tuple[float, int]:
+    cluster.await_agreement()
+    pid = cluster.pid(cluster.leader())
+    result = trial(cluster, pid, fault, stream_s=0.2)
     if fault == signal.SIGSTOP:
         os.kill(pid, signal.SIGCONT)
     cluster.up()
-    return 1000 * elapsed
+    return result
 
 
-def measure(name: str, fault: int, trials: int) -> float:
-    with trio() as cluster:
-        times = sorted(trial_ms(cluster, fault) for _ in range(trials))
-        assert len(cluster.jobs()) == trials
-    median = statistics.median(times)
-    print(f"{name:10} median {median:6.1f} ms, least {times[0]:6.1f}, "
-          f"90th percentile {times[trials * 9 // 10]:6.1f}, most {times[-1]:6.1f} "
-          f"({trials} trials)", flush=True)
-    return median
+def slurm_trial(timeout_s: int, fault: int) -> tuple[float, int]:
+    with rigs.slurm(SlurmctldTimeout=str(timeout_s)) as slurm:
+        try:
+            return trial(slurm, slurm.primary.pid, fault, stream_s=5)
+        finally:
+            slurm.primary.kill()
 
 
-def cpu_ticks() -> tuple[int, int]:
-    with open("/proc/stat") as stat:
-        ticks = [int(word) for word in stat.readline().split()[1:9]]
-    return ticks[3] + ticks[4], sum(ticks)
+def run(figures: Figures, rounds: int) -> None:
+    for name, fault in FAULTS.items():
+        with rigs.muster() as cluster:
+            note(figures, name, "muster", [muster_trial(cluster, fault) for _ in range(30)])
+        for who, timeout_s in SLURM_TIMEOUTS_S.items():
+            note(figures, name, who, [slurm_trial(timeout_s, fault)
+                                      for _ in range(rounds if timeout_s < 60 else 1)])
 
 
-def count_elections(seconds: int) -> int:
-    spinners = 4 * (os.cpu_count() or 1)
-    with trio() as cluster:
-        for _ in range(spinners):
-            cluster.submit("while :; do :; done", "-l", f"walltime={seconds + 30}")
+def run_busy(figures: Figures, rounds: int) -> None:
+    """Four spinning jobs to each CPU, and ten short jobs a second."""
+    duration_s = 40 * rounds
+    with rigs.muster() as cluster:
+        for _ in range(4 * (os.cpu_count() or 1)):
+            cluster.submit("while :; do :; done", "-l", f"walltime={duration_s + 30}")
         term = cluster.status()["term"]
-        idle, total = cpu_ticks()
-        deadline = time.monotonic() + seconds
-        jobs = 0
+        deadline = time.monotonic() + duration_s
         while time.monotonic() < deadline:
             cluster.submit("true", "-o", "/dev/null", "-e", "/dev/null")
-            jobs += 1
             time.sleep(0.1)
-        elections = int(cluster.status()["term"] - term)
-        idle_after, total_after = cpu_ticks()
-    busy = 100 - 100 * (idle_after - idle) / (total_after - total)
-    print(f"{elections} elections in {seconds} s beside {spinners} spinning jobs and {jobs} short "
-          f"ones, with the CPUs {busy:.1f}% busy")
-    return elections
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=30)
-    parser.add_argument("--load-seconds", type=int, default=300)
-    options = parser.parse_args()
-
-    measure("no fault", 0, options.trials)
-    met = [measure("crash", signal.SIGKILL, options.trials) <= CRASH_TARGET_MS,
-           measure("freeze", signal.SIGSTOP, options.trials) <= FREEZE_TARGET_MS,
-           count_elections(options.load_seconds) == 0]
-    print("All targets are met." if all(met) else "A TARGET IS MISSED.")
-    return not all(met)
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())
+        figures.add("elections", "", "busy CPUs", cluster.status()["term"] - term)

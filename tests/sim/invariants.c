@@ -9,6 +9,7 @@
 #include "model/tally.h"
 #include "sched/sched.h"
 #include "sim/sim.h"
+#include "model/hand.h"
 
 enum {
     MAX_LOG_INDEX = 8192,
@@ -64,7 +65,7 @@ static void recount(const struct state *state)
     size_t in_shapes = 0, in_lanes = 0, places = 0;
 
     TREE_EACH (const struct job, job, &state->jobs)
-        counts[job->record->state]++;
+        counts[at_hand(state, job)->record->state]++;
     TREE_EACH (const struct shape, shape, &state->shapes) {
         in_shapes += tree_count(&shape->jobs);
         if (shape->first != tree_first(&shape->jobs) ||
@@ -110,6 +111,9 @@ void check_head(struct box *box)
     check_policy_is_whole(box->head->state);
     if (box->head->leading)
         check_acknowledged_jobs(box);
+    /* A change that is not saved then sets this head apart. */
+    box->head->state->hand->least = box->head->leading ? 4 : 0;
+    put_records_away(box->head->state);
 }
 
 bool has_settled(void)
@@ -135,7 +139,7 @@ void trace_unfinished_jobs(void)
     struct explainer *explainer = explainer_new(leader->head->state, head_now_ms(leader->head));
 
     TREE_EACH (const struct job, job, &leader->head->state->jobs) {
-        bool waits = job->shape || job->record->state == JOB_STATE__SUSPENDED;
+        bool waits = at_hand(leader->head->state, job)->record->state == JOB_STATE__SUSPENDED || job->shape;
         struct text comment = {0};
 
         job_comment(&comment, leader->head->state, job->record,

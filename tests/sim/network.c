@@ -258,6 +258,18 @@ const struct identity *link_peer(const struct link *link)
     return &link->peer;
 }
 
+/* A simulated user has one request at a time, and so nothing to hold back. */
+void link_pause(struct link *link, bool paused)
+{
+    (void)link, (void)paused;
+}
+
+size_t link_undelivered(const struct link *link)
+{
+    (void)link;
+    return 0;
+}
+
 size_t link_backlog(const struct link *link)
 {
     (void)link;

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import socket
 import subprocess
 from contextlib import ExitStack
@@ -12,10 +13,15 @@ from cluster import BUILD, Shell, wait_for
 PACKAGES = ["liblua5.1-0", "libmunge2", "munge", "slurm-wlm-basic-plugins", "slurm-client",
             "slurmctld", "slurmd"]
 NOBODY = 65534
-NEW_NETWORK = 0x40000000
+NEW_NETWORK, NEW_HOST_NAME = 0x40000000, 0x04000000
+
+# A controller knows its part by its host's name, and listens where that name leads. These are
+# 127.0.0.1 and 127.0.0.2, written so that they need no name service and have no dot to be cut at.
+PRIMARY, BACKUP = "2130706433", "2130706434"
 
 CONFIGURATION = """ClusterName=muster
 SlurmctldHost={host}(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny
 SlurmUser=nobody
 SlurmdUser=nobody
 AuthInfo=socket={top}/munge/socket
@@ -36,7 +42,8 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 DefMemPerNode=1000
-NodeName=n[1-2] NodeHostname={host} NodeAddr=127.0.0.1 Port=[7001-7002] CPUs=4 RealMemory=8192
+NodeName=n[1-2] NodeHostname={host} NodeAddr=127.0.0.1 Port=[7001-7002] CPUs={ncpus} \
+  RealMemory=8192
 PartitionName=workq Nodes=n[1-2] Default=YES MaxTime=INFINITE State=UP
 """
 
@@ -49,47 +56,75 @@ def download() -> Path:
     return folder
 
 
-class Slurm(Shell):
-    """Two nodes of 4 CPUs and 8 GiB. The calling process moves to a network of its own."""
+def leave_network() -> None:
+    """Moves this process to a new one, with only loopback."""
+    assert ctypes.CDLL(None).unshare(NEW_NETWORK) == 0, "this needs root"
+    subprocess.run(["/sbin/ip", "link", "set", "lo", "up"], check=True)
 
-    def __init__(self) -> None:
+
+def rename_host(name: str) -> None:
+    """For this process and its later children alone."""
+    assert ctypes.CDLL(None).unshare(NEW_HOST_NAME) == 0, "this needs root"
+    socket.sethostname(name)
+
+
+class Slurm(Shell):
+    """Two nodes of 8 GiB. The calling process moves to a network of its own."""
+
+    def __init__(self, settings: dict[str, str] | None = None, ncpus: int = 4,
+                 backup: bool = False) -> None:
         super().__init__()
         root = self.top / "root"
         for package in download().glob("*.deb"):
             subprocess.run(["dpkg-deb", "-x", package, root], check=True)
-        assert ctypes.CDLL(None).unshare(NEW_NETWORK) == 0, "this needs root"
-        subprocess.run(["/sbin/ip", "link", "set", "lo", "up"], check=True)
+        leave_network()
         # Its getaddrinfo() finds nothing on a host whose only address is 127.0.0.1.
         subprocess.run(["/sbin/ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
         for name in ("munge", "state", "state/n1", "state/n2"):
             (self.top / name).mkdir()
             os.chown(self.top / name, NOBODY, NOBODY)
-        (self.top / "slurm.conf").write_text(
-            CONFIGURATION.format(top=self.top, host=socket.gethostname().partition(".")[0]))
+        settings = settings or {}
+        lines = CONFIGURATION.format(top=self.top, host=PRIMARY, ncpus=ncpus).splitlines()
+        lines = [line for line in lines if line.partition("=")[0] not in settings]
+        lines += [f"{name}={value}" for name, value in settings.items()]
+        lines += [f"SlurmctldHost={BACKUP}(127.0.0.2)"] * backup
+        (self.top / "slurm.conf").write_text("\n".join(lines) + "\n")
+        self.has_backup = backup
         libraries = root / "usr/lib/x86_64-linux-gnu"
         self.bin = root / "usr/bin"
         self.environment.update(SLURM_CONF=str(self.top / "slurm.conf"),
                                 LD_LIBRARY_PATH=f"{libraries}:{libraries}/slurm-wlm")
         self.daemons = ExitStack()
 
-    def serve(self, name: str, *arguments: object) -> None:
+    def serve(self, name: str, *arguments: object) -> "subprocess.Popen[bytes]":
         daemon = subprocess.Popen(
             [self.top / "root/usr/sbin" / name, *map(str, arguments)], env=self.environment,
             user=NOBODY, group=NOBODY, extra_groups=[], cwd=self.top / "state",
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.daemons.callback(daemon.wait)
         self.daemons.callback(daemon.terminate)
+        return daemon
 
     def up(self) -> None:
         munge = self.top / "munge"
         self.run(self.top / "root/usr/sbin/mungekey", "-k", munge / "key", uid=NOBODY)
-        self.serve("munged", "--foreground", "--force", *(
+        self.serve("munged", "--foreground", "--force", "--num-threads=10", *(
             f"--{option}={munge}/{name}" for option, name in [
                 ("socket", "socket"), ("key-file", "key"), ("pid-file", "pid"),
                 ("seed-file", "seed")]))
         wait_for((munge / "socket").exists, "munged")
-        self.serve("slurmctld-wlm", "-D")
+        rename_host(PRIMARY)
+        self.primary = self.serve("slurmctld-wlm", "-D")
         for node in ("n1", "n2"):
             self.serve("slurmd-wlm", "-D", "-N", node,
                        "-d", self.top / "root/usr/sbin/slurmstepd-wlm")
         wait_for(lambda: self.attempt("sinfo", "-ho", "%D %t").stdout == "2 idle\n", "the nodes")
+        if self.has_backup:
+            rename_host(BACKUP)
+            self.serve("slurmctld-wlm", "-D")
+            rename_host(PRIMARY)
+            wait_for(lambda: self.attempt("scontrol", "ping").stdout.count(" UP") == 2, "the backup")
+
+    def close(self) -> None:
+        self.daemons.close()
+        shutil.rmtree(self.top)

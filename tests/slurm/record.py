@@ -1,6 +1,5 @@
 """Run the table against the real Slurm, and write what it answers to answers.txt."""
 
-import shutil
 import sys
 
 from peer import Slurm
@@ -15,8 +14,7 @@ def main() -> None:
         slurm.up()
         answers.update({name: answer(slurm, name) for name in sys.argv[1:] or names})
     finally:
-        slurm.daemons.close()
-        shutil.rmtree(slurm.top)
+        slurm.close()
     (HERE / "answers.txt").write_text("".join(f"## {name}\n{answers[name]}" for name in names))
 
 

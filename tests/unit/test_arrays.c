@@ -5,6 +5,8 @@
 #include "cli/pbs/datetime.h"
 #include "model/name.h"
 #include "model/range.h"
+#include "model/chore.h"
+#include "model/hand.h"
 
 enum {
     INDICES = 64
@@ -81,6 +83,57 @@ TEST(an_array_starts_as_many_as_its_throttle_allows_also_after_a_reload)
     assert_job(array, "array_indices_remaining", "5-1000000");
 }
 
+TEST(a_crowd_of_dependents_hears_of_a_start_before_it_hears_of_the_end)
+{
+    add_node("n1", 1);
+
+    uint64_t first = submit("");
+
+    for (int i = 0; i < 3 * SLICE_JOBS; i++)
+        submit(i % 2 ? "Hold_Types=u depend=after:1" : "Hold_Types=u depend=afterok:1");
+    schedule_all();
+    finish(first);
+    assert_true(has_backlog(world.state));
+    reload();
+    expire();
+    assert_int_equal(tree_count(&world.state->waits), 0);
+    assert_int_equal(world.state->job_counts[JOB_STATE__HELD], 3 * SLICE_JOBS);
+    assert_int_equal(count_records(SHELF_CHORES), 0);
+}
+
+TEST(the_running_elements_of_a_large_array_are_stopped_a_slice_at_a_time)
+{
+    add_node("n1", 1200);
+
+    uint64_t array = submit("array_indices_submitted=1-5000 mem=1mb");
+
+    assert_int_equal(schedule_all(), 1200);
+    assert_status(delete_id(array), OK);
+    assert_int_equal(world.state->job_counts[JOB_STATE__EXITING], SLICE_JOBS);
+    assert_job(array, "array_indices_remaining", "-");
+    reload();
+    expire();
+    assert_int_equal(world.state->job_counts[JOB_STATE__EXITING], 1200);
+}
+
+TEST(a_long_line_takes_a_new_order_in_slices_and_keeps_few_records_in_memory)
+{
+    for (int i = 0; i < 3000; i++)
+        submit("");
+
+    uint64_t urgent = submit("Priority=5");
+
+    set(KIND__QUEUE, "workq", "job_order=fifo");
+    assert_true(has_backlog(world.state));
+    put_records_away(world.state);
+    assert_in_range(world.state->hand->count, 1, 1500);
+    expire();
+    add_node("n1", 1);
+    schedule_all();
+    assert_job(1, "job_state", "R");
+    assert_job(urgent, "job_state", "Q");
+}
+
 TEST(a_long_chain_of_dependencies_falls_together)
 {
     add_node("n1", 1);
@@ -95,6 +148,9 @@ TEST(a_long_chain_of_dependencies_falls_together)
     }
     reload();
     assert_status(delete_id(first), OK);
+    assert_int_equal(tree_count(&world.state->jobs), 20000 - SLICE_JOBS);
+    reload();
+    expire();
     assert_int_equal(tree_count(&world.state->jobs), 0);
     assert_int_equal(tree_count(&world.state->waits), 0);
     assert_mentions(job_value(last, "comment"), "can never hold");
@@ -145,6 +201,9 @@ int main(void)
         STORY(ranges_agree_with_a_plain_set_whatever_is_taken_out),
         STORY(indices_that_are_written_wrong_are_refused),
         STORY(an_array_starts_as_many_as_its_throttle_allows_also_after_a_reload),
+        STORY(a_crowd_of_dependents_hears_of_a_start_before_it_hears_of_the_end),
+        STORY(the_running_elements_of_a_large_array_are_stopped_a_slice_at_a_time),
+        STORY(a_long_line_takes_a_new_order_in_slices_and_keeps_few_records_in_memory),
         STORY(a_long_chain_of_dependencies_falls_together),
         STORY(a_job_waits_for_all_of_its_dependencies),
         STORY(what_a_time_leaves_out_makes_it_the_next_such),

@@ -52,7 +52,7 @@ TEST(a_retry_gets_the_first_answer_for_a_day)
 
     become("other");
     assert_int_equal(submit(""), 2);
-    pass_seconds(RECEIPT_LIFETIME_MS / 1000 - 1);
+    pass_seconds(world.state->server->receipt_lifetime_s - 1);
     expire();
     assert_int_equal(submit(""), 2);
     pass_seconds(1);
@@ -66,7 +66,7 @@ TEST(a_refused_submission_may_be_corrected_under_its_id)
     assert_status(try_submit("walltime=x", "true"), BAD_VALUE);
     pass_seconds(3600);
     assert_int_equal(submit("walltime=1"), 1);
-    pass_seconds(RECEIPT_LIFETIME_MS / 1000 - 3600);
+    pass_seconds(world.state->server->receipt_lifetime_s - 3600);
     expire();
     assert_int_equal(submit("walltime=1"), 1);
 }

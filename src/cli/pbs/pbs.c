@@ -94,22 +94,39 @@ bool check_job_id(const char *job)
     return valid;
 }
 
+struct batch {
+    const struct muster *muster;
+    char **unanswered;
+    int exit_status;
+};
+
+static void note_answer(void *context, enum muster_status status)
+{
+    struct batch *batch = context;
+    int result = report_job(batch->muster, status, *batch->unanswered++);
+
+    if (result)
+        batch->exit_status = result;
+}
+
 int for_each_job(struct muster *muster, char **jobs, job_action *act, const void *how)
 {
+    struct batch batch = {muster, jobs};
     enum muster_status status = MUSTER_OK;
-    int exit_status = 0;
+    size_t count = 0;
 
-    for (; *jobs && !is_silence(status); jobs++) {
-        int result = EXIT_FAILURE;
-
-        if (check_job_id(*jobs)) {
-            status = act(muster, *jobs, how);
-            result = report_job(muster, status, *jobs);
-        }
-        if (result)
-            exit_status = result;
+    for (char **job = jobs; *job; job++) {
+        if (check_job_id(*job))
+            jobs[count++] = *job;
+        else
+            batch.exit_status = EXIT_FAILURE;
     }
-    return exit_status;
+    muster_pipeline(muster, note_answer, &batch);
+    for (size_t i = 0; i < count && status == MUSTER_OK; i++)
+        status = act(muster, jobs[i], how);
+    if (status == MUSTER_OK)
+        status = muster_drain(muster);
+    return status == MUSTER_OK ? batch.exit_status : report(muster, status);
 }
 
 static void ignore(void *context, const struct muster_object *object)

@@ -26,7 +26,7 @@ const char *const *add_users(struct words *users, char *list);
 /* Complains, and returns false, unless `job` has the form of a job id. */
 bool check_job_id(const char *job);
 
-/* Does `act` for each job id, and returns the exit status. */
+/* Pipelines `act`, which is one change, for each job id. Returns the exit status. */
 typedef enum muster_status job_action(struct muster *muster, const char *job, const void *how);
 int for_each_job(struct muster *muster, char **jobs, job_action *act, const void *how);
 

@@ -24,10 +24,18 @@ static void print_trace(void *unused, const struct muster_object *job)
     }
 }
 
-static enum muster_status trace_one(struct muster *muster, const char *job, const void *unused)
+static int trace_all(struct muster *muster, char **jobs)
 {
-    (void)unused;
-    return muster_why(muster, job, print_trace, NULL);
+    enum muster_status status = MUSTER_OK;
+    int exit_status = 0;
+
+    for (; *jobs && !is_silence(status); jobs++) {
+        if (!check_job_id(*jobs))
+            exit_status = EXIT_FAILURE;
+        else if ((status = muster_why(muster, *jobs, print_trace, NULL)) != MUSTER_OK)
+            exit_status = report_job(muster, status, *jobs);
+    }
+    return exit_status;
 }
 
 static int run(struct muster *muster, int argc, char **argv)
@@ -40,7 +48,7 @@ static int run(struct muster *muster, int argc, char **argv)
     }
     if (optind == argc)
         usage_error(&tracejob);
-    return for_each_job(muster, argv + optind, trace_one, NULL);
+    return trace_all(muster, argv + optind);
 }
 
 const struct command tracejob = {

@@ -40,21 +40,40 @@ static bool has_filter(const struct options *options)
     return false;
 }
 
-/* As in Slurm, a job that is gone already is no failure. */
-static int act(struct muster *muster, const struct options *options, const char *id, int signal)
-{
-    char *job = muster_id(id);
-    enum muster_status status =
-        signal == SIGKILL ? muster_delete_job(muster, job, 0) : muster_signal(muster, job, signal);
-    bool is_gone =
-        status == MUSTER_JOB_FINISHED || (status == MUSTER_BAD_STATE && has_filter(options));
+struct batch {
+    struct muster *muster;
+    const struct options *options;
+    int exit_status;
+};
 
-    free(job);
-    if (is_silence(status))
-        require(muster, status);
-    return is_gone || (status == MUSTER_UNKNOWN_JOB && given(options, "quiet"))
-               ? 0
-               : report(muster, status);
+/* As in Slurm, a job that is gone already is no failure. */
+static void note_answer(void *context, enum muster_status status)
+{
+    struct batch *batch = context;
+    bool is_gone = status == MUSTER_JOB_FINISHED ||
+                   (status == MUSTER_BAD_STATE && has_filter(batch->options));
+
+    if (!is_gone && !(status == MUSTER_UNKNOWN_JOB && given(batch->options, "quiet")))
+        batch->exit_status |= report(batch->muster, status);
+}
+
+static int act(struct batch batch, const struct words *ids, int signal)
+{
+    struct muster *muster = batch.muster;
+
+    muster_pipeline(muster, note_answer, &batch);
+    for (size_t i = 0; i < ids->count; i++) {
+        char *job = muster_id(ids->all[i]);
+        enum muster_status status = signal == SIGKILL ? muster_delete_job(muster, job, 0)
+                                                      : muster_signal(muster, job, signal);
+
+        free(job);
+        if (status != MUSTER_OK)
+            require(muster, status);
+    }
+    if (muster_drain(muster) != MUSTER_OK)
+        fatal(EXIT_FAILURE, "%s", muster_message(muster));
+    return batch.exit_status;
 }
 
 static int run(struct muster *muster, int argc, char **argv)
@@ -63,7 +82,6 @@ static int run(struct muster *muster, int argc, char **argv)
     struct account_name me = user_name(geteuid());
     struct text named = {0};
     struct words ids = {0};
-    int status = 0;
 
     for (char **id = options_read(&options, argc, argv, false); *id; id++)
         text_printf(&named, "%s%s", named.size ? "," : "", *id);
@@ -81,8 +99,9 @@ static int run(struct muster *muster, int argc, char **argv)
         ids = split_ids(named.data);
     else
         fatal(EXIT_FAILURE, "No job identification provided");
-    for (size_t i = 0; i < ids.count; i++)
-        status |= act(muster, &options, ids.all[i], signal);
+
+    int status = act((struct batch){muster, &options}, &ids, signal);
+
     words_free(&ids);
     text_free(&named);
     return status;

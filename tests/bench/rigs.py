@@ -1,0 +1,90 @@
+"""The two schedulers, set up alike: the same nodes, run by nobody, with only loopback."""
+
+import contextlib
+import io
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+from typing import Iterator
+
+from cluster import BUILD, Cluster, Shell
+from peer import NOBODY, Slurm, leave_network
+
+NCPUS = 32  # on each of two nodes; fewer would favour muster, whose jobs wait less for their turn
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+# From Slurm's High Throughput Computing Administration Guide. Its sample SchedulerParameters make
+# jobs wait for seconds, so these have the delays at 0, which is faster here in every test.
+HIGH_THROUGHPUT = {
+    "AccountingStorageType": "accounting_storage/none",
+    "JobAcctGatherType": "jobacct_gather/none",
+    "JobCompType": "jobcomp/none",
+    "MaxJobCount": "100000",
+    "MaxArraySize": "20000",
+    "MinJobAge": "2",
+    "PriorityType": "priority/basic",
+    "SchedulerType": "sched/builtin",
+    "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,sched_interval=1",
+    "SlurmctldPort": "6820-6823",
+    "SlurmctldDebug": "error",
+    "SlurmdDebug": "error",
+    "DefMemPerNode": "10",
+}
+
+
+@contextlib.contextmanager
+def muster(*options: object, as_nobody: bool = True) -> Iterator[Cluster]:
+    leave_network()
+    cluster = Cluster()
+    try:
+        cluster.share_programs()
+        shutil.copy(BUILD / "tests/load", cluster.bin)
+        if as_nobody:
+            os.chown(cluster.top, NOBODY, NOBODY)
+            cluster.prefix = AS_NOBODY
+        yield cluster.up(*(options or ("--ncpus", NCPUS, "--mem", "64gb")))
+    finally:
+        with contextlib.redirect_stdout(io.StringIO()):
+            cluster.close()
+
+
+@contextlib.contextmanager
+def slurm(**settings: str) -> Iterator[Slurm]:
+    peer = Slurm({**HIGH_THROUGHPUT, **settings}, ncpus=NCPUS, backup=True)
+    try:
+        peer.up()
+        peer.prefix = AS_NOBODY
+        yield peer
+    finally:
+        peer.close()
+
+
+def bash(shell: Shell, script: str) -> str:
+    """With no limit on its patience but an hour."""
+    return subprocess.run(
+        [*shell.prefix, "bash", "-euc", script], cwd=shell.work, text=True, check=True,
+        env={**shell.environment, "PATH": f"{shell.bin}:/usr/bin:/bin"}, stdout=subprocess.PIPE,
+        timeout=3600).stdout
+
+
+def seconds(shell: Shell, script: str) -> float:
+    start = time.monotonic()
+    bash(shell, script)
+    return time.monotonic() - start
+
+
+def latencies_ms(shell: Shell, command: str, times: int, pause_s: float) -> list[float]:
+    """Timed by the shell that starts it, as a user would."""
+    return [int(word) / 1000 for word in bash(shell, f"""
+        for _ in $(seq {times}); do
+            sleep {pause_s}; start=${{EPOCHREALTIME/.}}
+            {{ {command}; }} > /dev/null
+            echo $((${{EPOCHREALTIME/.}} - start))
+        done""").split()]
+
+
+def memory_bytes(pid: int, kind: str = "RssAnon") -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return 1024 * int(status.partition(f"{kind}:")[2].split()[0])

@@ -1,0 +1,81 @@
+"""What the figures should come to."""
+
+from typing import Callable, NamedTuple
+
+from figures import Figures, percentile, show
+
+MILLION = "1 million"
+
+
+class Target(NamedTuple):
+    what: str
+    measure: Callable[[Figures], float]
+    least: float = 0
+    most: float = float("inf")
+
+
+def median(name: str, condition: str) -> Callable[[Figures], float]:
+    return lambda figures: figures[name].median(condition)
+
+
+def ratio(name: str, over: str, under: str) -> Callable[[Figures], float]:
+    return lambda figures: figures[name].median(over) / figures[name].median(under)
+
+
+def p99(name: str) -> Callable[[Figures], float]:
+    return lambda figures: percentile(figures[name].samples[MILLION], 0.99)
+
+
+def total(name: str, *conditions: str) -> Callable[[Figures], float]:
+    return lambda figures: sum(sum(figures[name].samples[condition])
+                               for condition in conditions or figures[name].samples)
+
+
+def late_growth(name: str) -> Callable[[Figures], float]:
+    """The last quarter's most over the third quarter's, for the daemon where that is largest."""
+    return lambda figures: max(max(samples[-5:]) / max(samples[-10:-5])
+                               for who, samples in figures[name].samples.items() if who != "agent")
+
+
+TARGETS = [
+    Target("2,000 sbatch, times Slurm", ratio("2,000 sbatch", "muster", "Slurm"), least=10),
+    Target("array, times Slurm", ratio("array of 10,000", "muster", "Slurm"), least=10),
+    Target("array, times xargs", ratio("array of 10,000", "muster", "xargs"), least=0.5),
+    Target("first instruction, ms", median("first instruction", "muster"), most=10),
+    Target("first instruction, Slurm's times ours",
+           ratio("first instruction", "Slurm", "muster"), least=10),
+    Target("held from 1, times Slurm", ratio("held, 1 at once", "muster", "Slurm"), least=1),
+    Target("held from 16, times Slurm", ratio("held, 16 at once", "muster", "Slurm"), least=1),
+    Target("pipelined, jobs/s", median("pipelined", "muster"), least=20000),
+    Target("crash, ms", median("failover after a crash", "muster"), most=100),
+    Target("freeze, ms", median("failover after a freeze", "muster"), most=1000),
+    Target("lost in crashes", total("lost in a crash", "muster"), most=0),
+    Target("lost in freezes", total("lost in a freeze", "muster"), most=0),
+    Target("qsub at a million, p99 ms", p99("qsub"), most=20),
+    Target("qstat ID at a million, p99 ms", p99("qstat ID"), most=20),
+    Target("refill at a million, ms", median("refill", MILLION), most=100),
+    Target("crash at a million, times empty", ratio("crash at scale", MILLION, "empty"), most=2),
+    Target("freeze at a million, times empty", ratio("freeze at scale", MILLION, "empty"), most=2),
+    Target("all agents back, s", median("all agents back", MILLION), most=10),
+    Target("memory to a waiting job, bytes", median("memory to a waiting job", MILLION), most=1000),
+    Target("restart, s", median("restart", MILLION), most=10),
+    Target("emptied head, s", median("emptied head", MILLION), most=60),
+    Target("elections", total("elections"), most=0),
+    *(Target(f"{name}, late growth", late_growth(name), most=1.1)
+      for name in ("soak: memory", "soak: disk", "soak: descriptors")),
+]
+
+
+def check(figures: Figures) -> bool:
+    all_met = True
+    for target in TARGETS:
+        bound = f"at least {target.least:,}" if target.least else f"at most {target.most:,}"
+        try:
+            value = target.measure(figures)
+        except KeyError:
+            print(f"{'':7} {target.what}: not measured")
+            continue
+        is_met = target.least <= value <= target.most
+        print(f"{'met' if is_met else 'MISSED':7} {target.what}: {show(value)}, {bound}")
+        all_met &= is_met
+    return all_met

@@ -1,0 +1,94 @@
+"""The same commands for muster and for Slurm, in turns, each on a fresh cluster."""
+
+import os
+import time
+from typing import Callable, ContextManager
+
+import rigs
+from cluster import Shell
+from figures import Figures
+from rigs import bash, latencies_ms, seconds
+
+SCHEDULERS: dict[str, Callable[[], ContextManager[Shell]]] = {
+    "muster": rigs.muster, "Slurm": rigs.slurm}
+
+# Asks ever less often, so that asking costs little, and the end is seen at most 2% late.
+UNTIL_EMPTY = """
+    while [ -n "$(squeue -h -o %i)" ]; do
+        sleep "$((20 + (${EPOCHREALTIME/.} - start) / 50000))e-3"
+    done"""
+NO_OP = "printf '#!/bin/sh\\ntrue\\n' > no-op; chmod +x no-op"
+
+
+def until_all_have_ended(shell: Shell, script: str) -> float:
+    return seconds(shell, f"start=${{EPOCHREALTIME/.}}; {script}; {UNTIL_EMPTY}")
+
+
+def stream_rate(shell: Shell, jobs: int) -> float:
+    elapsed = until_all_have_ended(shell, f"for _ in $(seq {jobs}); do sbatch --wrap true; done")
+    assert len(list(shell.work.glob("slurm-*.out"))) == jobs
+    return jobs / elapsed
+
+
+def array_rate(shell: Shell, jobs: int) -> float:
+    """All write to one file, which is empty unless some have failed to start."""
+    bash(shell, NO_OP)
+    elapsed = until_all_have_ended(shell, f"sbatch -a 1-{jobs} -o out --open-mode=append no-op")
+    assert (shell.work / "out").read_text() == ""
+    return jobs / elapsed
+
+
+def xargs_rate(shell: Shell, jobs: int) -> float:
+    return jobs / seconds(shell, f"seq {jobs} | xargs -n 1 -P {2 * rigs.NCPUS} ./no-op")
+
+
+def first_instruction_ms(shell: Shell, times: int) -> list[float]:
+    bash(shell, "mkfifo begun")
+    return latencies_ms(shell, "sbatch -o /dev/null --wrap 'echo > begun' & read < begun", times,
+                        pause_s=0.2)
+
+
+def held_rate(shell: Shell, jobs: int, clients: int) -> float:
+    elapsed = seconds(shell, f"""
+        for _ in $(seq {clients}); do
+            for _ in $(seq {jobs // clients}); do sbatch --hold --wrap true; done &
+        done; wait""")
+    assert len(bash(shell, "squeue -h -o %i").split()) == jobs
+    return jobs / elapsed
+
+
+def sync_ms(shell: Shell) -> list[float]:
+    """Of one page, written over on the disk that the heads use."""
+    fd = os.open(shell.work / "synced", os.O_WRONLY | os.O_CREAT)
+    samples = []
+    for _ in range(200):
+        start = time.monotonic()
+        os.pwrite(fd, os.urandom(4096), 0)
+        os.fdatasync(fd)
+        samples.append(1000 * (time.monotonic() - start))
+    os.close(fd)
+    return samples
+
+
+def run(figures: Figures, rounds: int) -> None:
+    for _ in range(rounds):
+        for name, rig in SCHEDULERS.items():
+            with rig() as shell:
+                figures.add("2,000 sbatch", "jobs/s", name, stream_rate(shell, 2000))
+        for name, rig in SCHEDULERS.items():
+            with rig() as shell:
+                figures.add("array of 10,000", "jobs/s", name, array_rate(shell, 10000))
+                if name == "muster":
+                    figures.add("array of 10,000", "jobs/s", "xargs", xargs_rate(shell, 10000))
+        for name, rig in SCHEDULERS.items():
+            with rig() as shell:
+                figures.add("first instruction", "ms", name, *first_instruction_ms(shell, 20))
+        for clients in (1, 16):
+            for name, rig in SCHEDULERS.items():
+                with rig() as shell:
+                    figures.add(f"held, {clients} at once", "jobs/s", name,
+                                held_rate(shell, 2000, clients))
+        with rigs.muster() as shell:
+            figures.add("sync", "ms", "disk", *sync_ms(shell))
+            figures.add("pipelined", "jobs/s", "muster",
+                        200000 / seconds(shell, "load held 200000 1"))
