@@ -24,7 +24,7 @@ GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
     pbsdsh pbs_tmrsh
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc
-PROGRAMS := musterd muster-node muster muster-pbs muster-slurm
+PROGRAMS := musterd muster-node muster-shepherd muster muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
@@ -144,6 +144,7 @@ $(BUILD)/obj/%.a: $$(call objects,%)
 
 $(BUILD)/bin/musterd: $(call archives,head replica sched store model net wire base)
 $(BUILD)/bin/muster-node: $(call archives,agent net wire base)
+$(BUILD)/bin/muster-shepherd: $(call archives,shepherd agent wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
 $(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/dialect cli/qmgr client wire base)
 $(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/dialect client wire base)

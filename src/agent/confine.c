@@ -61,6 +61,7 @@ bool confinement_open(struct confinement *confinement, const Terms *terms, struc
     const char *cgroup = confinement->cgroup.text;
 
     confinement->cpus = processors_of(confinement->launch, terms);
+    confinement->earlier_cput_ms = descendants_cput_ms();
     return !*cgroup || (mkdir(cgroup, 0755) == 0 && limit_cgroup(confinement)) ||
            fail(error, "its node cannot set up the cgroup %s: %m", cgroup);
 }
@@ -117,7 +118,7 @@ bool confinement_check(struct confinement *confinement)
     if (*confinement->cgroup.text)
         return check_cgroup(confinement);
 
-    int64_t cput_ms = descendants_cput_ms();
+    int64_t cput_ms = descendants_cput_ms() - confinement->earlier_cput_ms;
 
     use->cput_ms = MAX(use->cput_ms, cput_ms);
     pin_descendants(&confinement->cpus, true);

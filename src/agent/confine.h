@@ -12,6 +12,7 @@ struct confinement {
     struct path cgroup;      /* empty for none */
     int64_t mem_limit_bytes; /* 0 for none */
     cpu_set_t cpus;
+    int64_t earlier_cput_ms; /* of the shepherd's earlier attempts */
     Use use;
 };
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <sys/wait.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -74,12 +75,18 @@ static void add_children(struct pids *family, pid_t parent)
     free(threads.all);
 }
 
+bool has_descendants(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
 /* Parents come before their children. */
 static struct pids list_descendants(void)
 {
     struct pids family = {0};
 
-    add_children(&family, getpid());
+    if (has_descendants())
+        add_children(&family, getpid());
     for (size_t i = 0; i < family.count && family.count < MAX_PROCESSES; i++)
         add_children(&family, family.all[i]);
     return family;

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+bool has_descendants(void);
 void signal_descendants(int signal);
 
 /* Sends SIGSTOP until none is left that runs, since they may fork meanwhile. */
@@ -14,7 +15,7 @@ void stop_descendants(void);
 /* Puts each of their threads on those CPUs: all of them, or only those that have left them. */
 void pin_descendants(const cpu_set_t *cpus, bool strays_only);
 
-/* Of those that live and those that have been reaped. */
+/* Of those that live, and of all that this process has ever reaped. */
 int64_t descendants_cput_ms(void);
 
 /* The memory that cannot be dropped and read again. `exactly` counts pages that they share once,

@@ -4,8 +4,6 @@
 #include "base/file.h"
 #include "net/host.h"
 
-#define SHEPHERD_NAME "muster-shepherd"
-
 #define LAUNCH_FILE "launch" /* what to run; written by the agent before it forks */
 #define ORDERS_FILE "orders" /* a named pipe, and the shepherd's stdin */
 #define STARTED_FILE                                                                               \

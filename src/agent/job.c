@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <sys/fsuid.h>
 
 #include "agent/environment.h"
 #include "agent/share.h"
@@ -94,7 +95,7 @@ static bool make_scratch(const struct site *site, struct error *error)
     struct path nodefile = path_in(site->scratch, "nodes");
 
     return make_own_folder(site->scratch, error) &&
-           (symlink(site->launch->node, claim_on_scratch(site).text) == 0 || errno == EEXIST ||
+           (site->launch->job->n_shares == 1 || symlink(site->launch->node, claim_on_scratch(site).text) == 0 || errno == EEXIST ||
             fail(error, "cannot write in %s: %m", site->scratch)) &&
            make_own_folder(path_in(site->scratch, "tmp").text, error) &&
            (file_exists(nodefile.text) || write_nodefile(site->launch->job, nodefile.text, error) ||
@@ -306,24 +307,51 @@ void become_task(const struct site *site, const TaskProgram *task, int64_t numbe
     error_set(error, "cannot run the shell %s: %m", shell);
 }
 
-void clear_up_job(const struct site *site, const Ending *ending)
+void remove_scratch(const struct site *site)
+{
+    struct stat folder;
+
+    if (lstat(site->scratch, &folder) < 0 || (folder.st_uid == 0 && site->launch->job->uid != 0))
+        return;
+
+    gid_t gid = (gid_t)setfsgid(folder.st_gid);
+    uid_t uid = (uid_t)setfsuid(folder.st_uid);
+
+    if (has_made_scratch(site))
+        remove_tree(site->scratch);
+    setfsuid(uid);
+    setfsgid(gid);
+}
+
+static const char *reason_to_tell(const struct site *site, const Ending *ending)
+{
+    if (ending->cause != ENDING__CAUSE__EXITED)
+        return ending->reason;
+    return ending->stopped ? site->terms->farewell : "";
+}
+
+static bool has_logue_output(const struct site *site)
+{
+    return lseek(site->logue_output, 0, SEEK_END) > 0;
+}
+
+bool has_last_words(const struct site *site, const Ending *ending)
+{
+    return share_of(site->launch).node_number == 0 && !site->launch->job->interactive &&
+           (has_logue_output(site) || *reason_to_tell(site, ending));
+}
+
+void write_last_words(const struct site *site, const Ending *ending)
 {
     const JobRecord *job = site->launch->job;
-    const char *reason = ending->cause != ENDING__CAUSE__EXITED ? ending->reason
-                         : ending->stopped                      ? site->terms->farewell
-                                                                : "";
+    const char *reason = reason_to_tell(site, ending);
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK;
     struct account account;
     struct error unused;
 
     if (!become_owner(job, &account, &unused))
         return;
-    if (has_made_scratch(site))
-        remove_tree(site->scratch);
-    if (share_of(site->launch).node_number > 0 || job->interactive)
-        return;
-    if (lseek(site->logue_output, 0, SEEK_END) > 0 &&
-        redirect(STDOUT_FILENO, stdout_path(job), flags, &unused))
+    if (has_logue_output(site) && redirect(STDOUT_FILENO, stdout_path(job), flags, &unused))
         copy_logue_output(site);
     if (*reason && redirect(STDERR_FILENO, stderr_path(job), flags, &unused))
         dprintf(STDERR_FILENO, "=>> PBS: job %s: %s\n",

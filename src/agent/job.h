@@ -19,9 +19,13 @@ void become_job(const struct site *site, struct error *error);
 void become_task(const struct site *site, const TaskProgram *task, int64_t number,
                  struct error *error);
 
-/* Removes the scratch folder. On its first node, adds to the job's files what the epilogue has
- * printed, and why it was cut short. */
-void clear_up_job(const struct site *site, const Ending *ending);
+/* With the rights of the folder's owner. The shepherd itself calls it. */
+void remove_scratch(const struct site *site);
+
+/* On its first node, what the epilogue has printed and why the job was cut short are added to its
+ * files. The shepherd itself asks whether there is any of that. */
+bool has_last_words(const struct site *site, const Ending *ending);
+void write_last_words(const struct site *site, const Ending *ending);
 
 /* NAME=VALUE that only this job's processes have in their environment. */
 struct path job_marker(const char *scratch);

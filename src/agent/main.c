@@ -1,4 +1,4 @@
-/* main.c - muster-node, which is also the shepherd and the reader under their names. */
+/* main.c - muster-node, which is also the reader under that name. */
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,7 +9,6 @@
 #include "agent/health.h"
 #include "agent/porter.h"
 #include "agent/reader.h"
-#include "agent/shepherd.h"
 #include "base/log.h"
 #include "base/version.h"
 #include "net/relay.h"
@@ -110,8 +109,6 @@ int main(int argc, char **argv)
     bool kill_jobs = false;
     struct error error;
 
-    if (argc == 2 && same(argv[0], SHEPHERD_NAME))
-        return shepherd_main(argv[1]);
     if (argc == 1 && same(argv[0], READER_NAME))
         return reader_main();
 

@@ -52,6 +52,7 @@ struct shepherd {
     int64_t sample_ms;    /* when it is next looked at */
     int64_t kill_ms;      /* when SIGKILL is next due */
     int64_t emptied_ms;   /* when its last process ended, or 0 */
+    int64_t peak_bytes; /* of any one process that has ended */
 };
 
 static bool is_ending(const struct shepherd *shepherd)
@@ -170,12 +171,14 @@ static void sample(struct shepherd *shepherd)
 /* Returns false if no process is left. Orphans come to us, so none can be missed. */
 static bool reap(struct shepherd *shepherd)
 {
+    struct rusage usage;
     int status;
     pid_t pid;
 
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
         int64_t exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 256 + WTERMSIG(status);
 
+        shepherd->peak_bytes = MAX(shepherd->peak_bytes, usage.ru_maxrss * KIB);
         if (exit_status == 256 + SIGKILL && *shepherd->confinement.cgroup.text)
             enforce_memory(shepherd);
         tasks_note_exit(shepherd->tasks, pid, exit_status);
@@ -257,13 +260,11 @@ static void mind(struct shepherd *shepherd)
 static void measure(struct shepherd *shepherd)
 {
     const Use *use = &shepherd->confinement.use;
-    struct rusage usage;
 
-    getrusage(RUSAGE_CHILDREN, &usage);
     confinement_check(&shepherd->confinement);
     shepherd->ending->walltime_ms = shepherd->emptied_ms - shepherd->started_ms;
     shepherd->ending->cput_ms = use->cput_ms;
-    shepherd->ending->mem_bytes = MAX(use->mem_bytes, usage.ru_maxrss * KIB);
+    shepherd->ending->mem_bytes = MAX(use->mem_bytes, shepherd->peak_bytes);
 }
 
 static int catch_signals(void)
@@ -276,6 +277,17 @@ static int catch_signals(void)
     sigaddset(&set, SIGPIPE);
     sigprocmask(SIG_BLOCK, &set, NULL);
     return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+/* SIGTERM ends a shepherd that is idle, and not its next attempt. */
+static void release_signals(int fd)
+{
+    sigset_t set;
+
+    close(fd);
+    sigemptyset(&set);
+    sigaddset(&set, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
 static void run(struct shepherd *shepherd)
@@ -302,6 +314,8 @@ static void run(struct shepherd *shepherd)
     measure(shepherd);
     if (read(complaints[0], error.text, sizeof error.text - 1) > 0)
         blame(shepherd, ENDING__CAUSE__UNSTARTED, error.text);
+    close(complaints[0]);
+    close(complaints[1]);
 }
 
 /* The epilogue runs after every prologue that has let the job in. */
@@ -327,16 +341,15 @@ static Ending *see_through(struct shepherd *shepherd)
 }
 
 /* In a child, because only the user may touch the user's files. */
-static void clear_up(const struct site *site, const Ending *ending)
+static void leave_last_words(const struct site *site, const Ending *ending)
 {
-    pid_t child = fork();
+    pid_t child = has_last_words(site, ending) ? fork() : -1;
     int status;
 
     if (child == 0) {
-        clear_up_job(site, ending);
+        write_last_words(site, ending);
         _exit(0);
     }
-
     /* The user could stop it, and so keep the node. */
     if (child > 0 && waitpid(child, &status, WUNTRACED) > 0 && WIFSTOPPED(status))
         kill(child, SIGKILL);
@@ -355,7 +368,7 @@ static void name_scratch(struct text *scratch, const char *folder, const Launch 
     free(secret);
 }
 
-int shepherd_main(const char *folder)
+bool shepherd_mind(const char *folder)
 {
     struct path started = path_in(folder, STARTED_FILE);
     Launch *launch = read_launch(folder);
@@ -364,7 +377,6 @@ int shepherd_main(const char *folder)
     struct error error;
     Ending *ending;
 
-    prctl(PR_SET_NAME, SHEPHERD_NAME);
     if (!launch || !terms)
         die(EXIT_FAILURE, "%s holds no launch", folder);
 
@@ -390,7 +402,8 @@ int shepherd_main(const char *folder)
                      : lost_ending(error.text);
     }
     confinement_close(&shepherd.confinement);
-    clear_up(&shepherd.site, ending);
+    remove_scratch(&shepherd.site);
+    leave_last_words(&shepherd.site, ending);
 
     /* A full disk must not cost a job its exit status. */
     while (!write_ending(folder, ending, &error) && file_exists(started.text))
@@ -399,5 +412,7 @@ int shepherd_main(const char *folder)
     wire_free(shepherd.terms);
     wire_free(launch);
     text_free(&scratch);
-    return 0;
+    close(shepherd.site.logue_output);
+    release_signals(shepherd.signals);
+    return !has_descendants();
 }

@@ -2,4 +2,7 @@
  * job, holds it to its walltime, kills whatever is left, and leaves the ending in its folder. */
 #pragma once
 
-int shepherd_main(const char *folder);
+#include <stdbool.h>
+
+/* Takes its orders from stdin. Returns whether the process is as it was, and can mind another. */
+bool shepherd_mind(const char *folder);

@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "agent/pool.h"
 
 enum {
     MAX_LINE_BYTES = 256
@@ -22,16 +23,18 @@ struct spool {
     void *context;
     struct path directory;
     const Launch *local;
+    struct pool *pool;
     struct text boot;
     uint64_t term;
 };
 
-/* The write end of the pipe whose read end only the shepherd has. It fails when the shepherd ends,
+/* The write end of the pipe whose read end only the shepherd has. It fails when the shepherd is done,
  * and unlike a parent's wait() it can be picked up again by the next agent. */
 struct leash {
     struct spool *spool;
     struct attempt *attempt;
     int fd;
+    int shepherd; /* its socket, or -1 if an earlier agent has started it */
     struct watch *watch;
     bool second_shepherd;
 };
@@ -43,28 +46,27 @@ static struct path folder_of(const struct spool *spool, const struct attempt *at
 
 static void on_shepherd_gone(void *context);
 
-static void hold(struct spool *spool, struct attempt *attempt, int fd)
+static void hold(struct spool *spool, struct attempt *attempt, int fd, int shepherd)
 {
     struct leash *leash = attempt->leash = NEW(struct leash);
 
-    *leash = (struct leash){spool, attempt, fd,
+    *leash = (struct leash){spool, attempt, fd, shepherd,
                             watch_new(spool->host->loop, fd, on_shepherd_gone, leash)};
     watch_for(leash->watch, WATCH_HANGUP);
 }
 
-static bool spawn_shepherd(struct spool *spool, struct attempt *attempt, struct error *error)
+static bool engage_shepherd(struct spool *spool, struct attempt *attempt, struct error *error)
 {
     struct path folder = folder_of(spool, attempt);
-    const char *argv[] = {SHEPHERD_NAME, folder.text, NULL};
 
     /* Open for writing too, so that the shepherd sees no end of file when an agent goes. */
     int input = open(path_in(folder.text, ORDERS_FILE).text, O_RDWR | O_CLOEXEC);
     int fd = input < 0 ? -1 : open_orders(folder.text);
-    bool ok = fd >= 0 &&
-              loop_spawn(spool->host->loop, &(struct spawn){"/proc/self/exe", argv, input, -1}) > 0;
+    int shepherd = fd < 0 ? -1 : pool_assign(spool->pool, folder.text, input);
+    bool ok = shepherd >= 0;
 
     if (ok)
-        hold(spool, attempt, fd);
+        hold(spool, attempt, fd, shepherd);
     else
         error_set(error, "node %s cannot start a shepherd: %m", spool->host->identity->name);
     if (!ok && fd >= 0)
@@ -84,7 +86,7 @@ static void conclude(struct spool *spool, struct attempt *attempt, bool may_clea
     if (attempt->ending)
         return;
     if (may_clear_up && file_exists(path_in(folder_of(spool, attempt).text, STARTED_FILE).text) &&
-        spawn_shepherd(spool, attempt, &error))
+        engage_shepherd(spool, attempt, &error))
         attempt->leash->second_shepherd = true;
     else
         attempt->ending = lost_ending(reason);
@@ -98,6 +100,11 @@ static void on_shepherd_gone(void *context)
     free(context);
     leash.attempt->leash = NULL;
     conclude(leash.spool, leash.attempt, !leash.second_shepherd, "its shepherd died");
+    if (leash.shepherd >= 0 && leash.attempt->ending &&
+        leash.attempt->ending->cause != ENDING__CAUSE__LOST)
+        pool_take_back(leash.spool->pool, leash.shepherd);
+    else if (leash.shepherd >= 0)
+        close(leash.shepherd);
     if (leash.attempt->ending)
         leash.spool->handlers->ended(leash.spool->context, leash.attempt);
 }
@@ -119,7 +126,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
            write_terms(folder.text, attempt->terms, error) &&
            (mkfifo(path_in(folder.text, ORDERS_FILE).text, 0600) == 0 ||
             fail(error, "cannot make a pipe in %s: %m", folder.text)) &&
-           spawn_shepherd(spool, attempt, error);
+           engage_shepherd(spool, attempt, error);
 }
 
 bool spool_review(struct spool *spool, struct attempt *attempt)
@@ -165,7 +172,7 @@ static void recover(struct spool *spool, const char *name, bool rebooted)
 
     attempt->terms = read_terms(folder.text);
     if (fd >= 0) {
-        hold(spool, attempt, fd);
+        hold(spool, attempt, fd, -1);
         send_order(fd, ORDER_REVIEW); /* the last agent may have died before it could */
     } else {
         conclude(spool, attempt, !rebooted,
@@ -222,6 +229,7 @@ struct spool *spool_open(struct host *host, const Launch *local,
         return NULL;
     }
     spool->term = read_term(spool);
+    spool->pool = pool_new(host->loop);
     for (const struct dirent *entry; (entry = readdir(listing));)
         recover(spool, entry->d_name, rebooted);
     closedir(listing);

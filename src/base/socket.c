@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 
-static int close_keeping_errno(int fd)
+int close_keeping_errno(int fd)
 {
     int cause = errno;
 
@@ -63,4 +63,32 @@ int unix_listen(const char *path)
 int unix_connect(const char *path)
 {
     return open_socket(path, false);
+}
+
+union descriptor_space {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+bool send_descriptor(int socket, int fd, const char *text)
+{
+    union descriptor_space space = {.bytes = {0}};
+    struct iovec part = {(void *)text, strlen(text) + 1};
+    struct msghdr message = {.msg_iov = &part, 1, &space, sizeof space};
+
+    space.header = (struct cmsghdr){CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(&space.header), &fd, sizeof fd);
+    return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
+}
+
+int receive_descriptor(int socket, char *text, size_t size)
+{
+    union descriptor_space space;
+    struct iovec part = {text, size};
+    struct msghdr message = {.msg_iov = &part, 1, &space, sizeof space};
+    int fd = -1;
+
+    if (recvmsg(socket, &message, 0) > 0 && CMSG_FIRSTHDR(&message))
+        memcpy(&fd, CMSG_DATA(&space.header), sizeof fd);
+    return fd;
 }

@@ -172,6 +172,32 @@ void *tree_pop(struct tree *tree)
     return item_of(tree, first);
 }
 
+void *tree_unravel(struct tree *tree)
+{
+    struct tree_link *link = tree->root;
+
+    for (struct tree_link *left; link && (left = link->child[LEFT]); link = left) {
+        link->child[LEFT] = left->child[RIGHT];
+        left->child[RIGHT] = link;
+    }
+    tree->root = link ? link->child[RIGHT] : NULL;
+    return item_of(tree, link);
+}
+
+static void visit_from(const struct tree *tree, struct tree_link *link,
+                       void (*visit)(void *context, void *item), void *context)
+{
+    for (; link; link = link->child[RIGHT]) {
+        visit_from(tree, link->child[LEFT], visit, context);
+        visit(context, item_of(tree, link));
+    }
+}
+
+void tree_visit(const struct tree *tree, void (*visit)(void *context, void *item), void *context)
+{
+    visit_from(tree, tree->root, visit, context);
+}
+
 static void *search(const struct tree *tree, const void *probe, bool or_equal)
 {
     struct tree_link *best = NULL;

@@ -41,9 +41,13 @@ void tree_remove(struct tree *tree, void *item);
 size_t tree_count(const struct tree *tree);
 size_t tree_count_before(const struct tree *tree, const void *probe);
 
+/* Visits each item in order, in constant time for each. */
+void tree_visit(const struct tree *tree, void (*visit)(void *context, void *item), void *context);
+
 /* These return NULL if there is no such item. */
 void *tree_first(const struct tree *tree);
 void *tree_pop(struct tree *tree); /* removes the first */
+void *tree_unravel(struct tree *tree); /* the same at less cost, for a tree that is being emptied */
 void *tree_find(const struct tree *tree, const void *probe);
 void *tree_at_least(const struct tree *tree, const void *probe);
 void *tree_after(const struct tree *tree, const void *probe);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <ctype.h>
 
 #include "base/alloc.h"
 #include "wire/object.h"
@@ -220,7 +221,8 @@ static const struct attribute *find_row(const struct table *table, const char *n
     size_t stem = strcspn(name, ".");
 
     EACH_ROW (row, table) {
-        if (strncasecmp(row->name, name, stem) != 0)
+        if (tolower(*row->name) != tolower((unsigned char)*name) ||
+            strncasecmp(row->name, name, stem) != 0)
             continue;
         if (same_ignoring_case(row->name + stem, name + stem))
             return row;

@@ -1,7 +1,7 @@
 /* hand.h - the records of waiting jobs that are in memory.
  *
  * A record is several times the size of its job's place in the indexes, and few of a long line are
- * looked at. So only the most recent are kept at hand, and the others are read again when needed.
+ * looked at. So only some are kept at hand, and the others are read again when needed.
  * Which those are differs from head to head, and changes nothing but speed. */
 #pragma once
 

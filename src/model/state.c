@@ -97,7 +97,7 @@ void state_free(struct state *state)
         free(tree_pop(&state->waits));
     for (struct lane *lane; (lane = tree_pop(&state->lanes));)
         free(lane);
-    for (struct job *job; (job = tree_pop(&state->jobs));)
+    for (struct job *job; (job = tree_unravel(&state->jobs));)
         job_free(job);
     TREE_EACH (struct queue, queue, &state->queues)
         tallies_free(queue);

@@ -156,14 +156,35 @@ static MDB_val val_of(struct bytes bytes)
     return (MDB_val){bytes.size, (void *)bytes.data};
 }
 
-static int write_one(const struct disk *disk, MDB_txn *txn, const struct write *write)
+struct writing {
+    MDB_cursor *cursor; /* which finds a key quickly if it is near the last */
+    int code;
+};
+
+static void write_one(void *context, void *item)
 {
+    struct writing *writing = context;
+    const struct write *write = item;
     MDB_val key = val_of(write->key);
     MDB_val value = val_of(write->value);
-    int code = write->value.data ? mdb_put(txn, disk->dbi, &key, &value, 0)
-                                 : mdb_del(txn, disk->dbi, &key, NULL);
 
-    return code == MDB_NOTFOUND ? 0 : code;
+    if (writing->code)
+        return;
+    if (write->value.data)
+        writing->code = mdb_cursor_put(writing->cursor, &key, &value, 0);
+    else if ((writing->code = mdb_cursor_get(writing->cursor, &key, &value, MDB_SET)) == 0)
+        writing->code = mdb_cursor_del(writing->cursor, 0);
+    else if (writing->code == MDB_NOTFOUND)
+        writing->code = 0;
+}
+
+static int write_batch(const struct disk *disk, MDB_txn *txn, const struct tree *batch)
+{
+    struct writing writing;
+
+    writing.code = mdb_cursor_open(txn, disk->dbi, &writing.cursor); /* it ends with `txn` */
+    tree_visit(batch, write_one, &writing);
+    return writing.code;
 }
 
 bool disk_write(struct disk *disk, const struct tree *batch, struct error *error)
@@ -171,9 +192,8 @@ bool disk_write(struct disk *disk, const struct tree *batch, struct error *error
     MDB_txn *txn = NULL;
     int code = mdb_txn_begin(disk->env, NULL, 0, &txn);
 
-    for (const struct write *write = tree_first(batch); write && !code;
-         write = tree_after(batch, write))
-        code = write_one(disk, txn, write);
+    if (!code)
+        code = write_batch(disk, txn, batch);
     if (code)
         mdb_txn_abort(txn);
     else

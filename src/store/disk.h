@@ -10,6 +10,11 @@ struct write {
     struct bytes key;
     struct bytes value; /* with no data, the key is erased */
     struct tree_link link;
+
+    /* For the store. */
+    struct write *next; /* with a like hash, and older */
+    uint64_t hash;
+    uint64_t flush; /* that it is for */
 };
 
 /* Creates the file if it is not there. */

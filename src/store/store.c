@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <xxhash.h>
+#include <utlist.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
@@ -16,6 +17,10 @@ enum {
 /* The note's payload is the digest of all other records, then the caller's message. */
 static const struct bytes note_key = {(const uint8_t *)"", 1};
 
+enum {
+    BUCKETS = 1 << 15
+};
+
 struct store {
     struct records records; /* first, so that the callbacks can find the rest */
     char *path;
@@ -27,6 +32,10 @@ struct store {
     struct tree fresh;
     struct tree flushing;
     struct view *view;
+
+    /* The writes of both trees again, since most reads are of one key. */
+    struct write **buckets;
+    uint64_t flushes; /* that have begun */
 };
 
 struct snapshot {
@@ -78,21 +87,35 @@ static bool view_get(const struct store *store, struct view *view, struct bytes 
     return true;
 }
 
-static bool lookup(const struct store *store, struct bytes key, struct bytes *value)
+/* The seed keeps users from choosing keys that collide. */
+static uint64_t hash_of(const struct store *store, struct bytes key)
 {
-    const struct write *write = tree_find(&store->fresh, &key);
+    return XXH3_64bits_withSeed(key.data, key.size, (uintptr_t)store);
+}
 
-    if (!write)
-        write = tree_find(&store->flushing, &key);
-    if (!write)
+static struct write *newest_write(const struct store *store, struct bytes key, uint64_t hash)
+{
+    struct write *write = store->buckets[hash % BUCKETS];
+
+    while (write && (write->hash != hash || bytes_compare(write->key, key) != 0))
+        write = write->next;
+    return write;
+}
+
+static bool lookup(const struct store *store, const struct write *newest, struct bytes key,
+                   struct bytes *value)
+{
+    if (!newest)
         return view_get(store, store->view, key, value);
-    *value = write->value;
+    *value = newest->value;
     return value->data;
 }
 
 static bool get(struct records *records, struct bytes key, struct bytes *value)
 {
-    if (!lookup((struct store *)records, key, value))
+    const struct store *store = (struct store *)records;
+
+    if (!lookup(store, newest_write(store, key, hash_of(store, key)), key, value))
         return false;
     *value = payload_of(*value);
     return true;
@@ -100,8 +123,9 @@ static bool get(struct records *records, struct bytes key, struct bytes *value)
 
 static struct key successor(struct bytes key)
 {
-    struct key next = {0};
+    struct key next; /* not zeroed, for its size */
 
+    next.size = 0;
     key_add(&next, key.data, key.size);
     key_add(&next, "", 1);
     return next;
@@ -152,22 +176,42 @@ static struct write *new_write(struct bytes key, const struct bytes *payload)
     return write;
 }
 
+static void add_write(struct store *store, struct write *write)
+{
+    write->flush = store->flushes;
+    store->fresh_bytes += write->key.size + write->value.size;
+    tree_insert(&store->fresh, write);
+    LL_PREPEND(store->buckets[write->hash % BUCKETS], write);
+}
+
+static void free_write(struct store *store, struct write *write)
+{
+    LL_DELETE(store->buckets[write->hash % BUCKETS], write);
+    free(write);
+}
+
 static void change(struct store *store, struct write *write)
 {
-    struct write *replaced = tree_find(&store->fresh, write);
+    write->hash = hash_of(store, write->key);
+
+    struct write *newest = newest_write(store, write->key, write->hash);
     struct bytes old;
 
-    if (lookup(store, write->key, &old))
+    if (lookup(store, newest, write->key, &old))
         store->digest ^= get_u64(old.data);
     if (write->value.data)
         store->digest ^= get_u64(write->value.data);
-    if (replaced) {
-        store->fresh_bytes -= replaced->key.size + replaced->value.size;
-        tree_remove(&store->fresh, replaced);
-        free(replaced);
+    if (newest && newest->flush == store->flushes) {
+        if (newest->value.size == write->value.size && write->value.data) { /* a counter */
+            memcpy((uint8_t *)newest->value.data, write->value.data, write->value.size);
+            free(write);
+            return;
+        }
+        store->fresh_bytes -= newest->key.size + newest->value.size;
+        tree_remove(&store->fresh, newest);
+        free_write(store, newest);
     }
-    store->fresh_bytes += write->key.size + write->value.size;
-    tree_insert(&store->fresh, write);
+    add_write(store, write);
 }
 
 static void put(struct records *records, struct bytes key, struct bytes value)
@@ -210,6 +254,7 @@ static struct store *open_and_verify(const char *path, struct error *error)
         .fresh = TREE(struct write, link, by_bytes),
         .flushing = TREE(struct write, link, by_bytes),
         .view = view_open(disk),
+        .buckets = NEW_ARRAY(struct write *, BUCKETS),
     };
     verify(store);
     return store;
@@ -225,18 +270,19 @@ struct store *store_open(const char *path, struct error *error)
     return store;
 }
 
-static void free_writes(struct tree *writes)
+static void free_writes(struct store *store, struct tree *writes)
 {
-    for (struct write *write; (write = tree_pop(writes));)
-        free(write);
+    for (struct write *write; (write = tree_unravel(writes));)
+        free_write(store, write);
 }
 
 void store_close(struct store *store)
 {
-    free_writes(&store->fresh);
-    free_writes(&store->flushing);
+    free_writes(store, &store->fresh);
+    free_writes(store, &store->flushing);
     view_close(store->view);
     disk_close(store->disk);
+    free(store->buckets);
     free(store->path);
     free(store);
 }
@@ -285,7 +331,8 @@ void store_begin_flush(struct store *store, const void *note)
     struct bytes payload = text_bytes(&text);
 
     assert(tree_count(&store->flushing) == 0);
-    tree_insert(&store->fresh, new_write(note_key, &payload));
+    add_write(store, new_write(note_key, &payload));
+    store->flushes++;
     store->flushing = store->fresh;
     store->fresh.root = NULL;
     store->fresh_bytes = 0;
@@ -301,7 +348,7 @@ void store_end_flush(struct store *store)
 {
     view_close(store->view);
     store->view = view_open(store->disk);
-    free_writes(&store->flushing);
+    free_writes(store, &store->flushing);
 }
 
 bool store_flush(struct store *store, const void *note, struct error *error)

@@ -17,6 +17,7 @@ AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-group
 
 # From Slurm's High Throughput Computing Administration Guide. Its sample SchedulerParameters make
 # jobs wait for seconds, so these have the delays at 0, which is faster here in every test.
+# It has one port and not several, since a backup in waiting listens only on the first.
 HIGH_THROUGHPUT = {
     "AccountingStorageType": "accounting_storage/none",
     "JobAcctGatherType": "jobacct_gather/none",
@@ -27,7 +28,6 @@ HIGH_THROUGHPUT = {
     "PriorityType": "priority/basic",
     "SchedulerType": "sched/builtin",
     "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,sched_interval=1",
-    "SlurmctldPort": "6820-6823",
     "SlurmctldDebug": "error",
     "SlurmdDebug": "error",
     "DefMemPerNode": "10",

@@ -97,8 +97,10 @@ class Slurm(Shell):
         self.daemons = ExitStack()
 
     def serve(self, name: str, *arguments: object) -> "subprocess.Popen[bytes]":
+        """Each looks at its own name, which Debian gives it through a link."""
         daemon = subprocess.Popen(
-            [self.top / "root/usr/sbin" / name, *map(str, arguments)], env=self.environment,
+            [name.removesuffix("-wlm"), *map(str, arguments)],
+            executable=self.top / "root/usr/sbin" / name, env=self.environment,
             user=NOBODY, group=NOBODY, extra_groups=[], cwd=self.top / "state",
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.daemons.callback(daemon.wait)
@@ -120,6 +122,7 @@ class Slurm(Shell):
                        "-d", self.top / "root/usr/sbin/slurmstepd-wlm")
         wait_for(lambda: self.attempt("sinfo", "-ho", "%D %t").stdout == "2 idle\n", "the nodes")
         if self.has_backup:
+            (self.top / "state/slurmctld.pid").unlink()  # or it would stop the primary
             rename_host(BACKUP)
             self.serve("slurmctld-wlm", "-D")
             rename_host(PRIMARY)

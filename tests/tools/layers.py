@@ -14,6 +14,7 @@ MAY_INCLUDE = {
     "replica": "store net wire",
     "head": "wire model sched store net replica",
     "agent": "net wire",
+    "shepherd": "agent",
     "client": "wire",
     "replay": "model sched wire client",
     "cli/qmgr": "client",

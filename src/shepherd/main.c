@@ -1,0 +1,33 @@
+/* main.c - muster-shepherd, which minds one attempt after another for as long as its agent has any
+ * for it. It is a program of its own because a small process is quick to fork. */
+#include <fcntl.h>
+#include <grp.h>
+#include <unistd.h>
+
+#include "agent/shepherd.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/socket.h"
+
+static void set_input(int fd)
+{
+    dup2(fd, STDIN_FILENO);
+    close(fd);
+}
+
+int main(int argc, char **argv)
+{
+    int agent = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    struct path folder;
+
+    if (argc > 1 || isatty(agent))
+        die(2, "only muster-node starts %s", basename(argv[0]));
+    setgroups(0, NULL); /* so that it has no more rights than a user whose files it removes */
+    for (int orders; (orders = receive_descriptor(agent, folder.text, sizeof folder.text)) >= 0;) {
+        set_input(orders);
+        if (!shepherd_mind(folder.text))
+            close(agent); /* first, so that the agent cannot take it for idle */
+        set_input(open("/dev/null", O_RDONLY));
+    }
+    return 0;
+}
