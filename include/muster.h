@@ -229,6 +229,7 @@ struct muster_filter {
     bool reasons;       /* and with that, "comment" and "estimated.start_time" */
     bool elements;      /* each array is followed by its elements */
     bool skips_pending; /* but only by those that have started */
+    const char *without; /* attributes, joined by commas; "comment" takes the longest */
 };
 
 /* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every

@@ -70,6 +70,7 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
         query.owners = (char **)filter->owners;
         query.n_owners = count_strings(filter->owners);
         query.queue = field_of(filter->queue);
+        query.without = field_of(filter->without);
         query.history = filter->history;
         query.brief = filter->brief;
         query.elements = filter->elements;

@@ -13,6 +13,8 @@
 
 enum {
     SWEEP_MS = 250,
+    SLICE_NODES = 128, /* that one turn of the loop looks at, or makes plans for */
+    SLICE_PAUSE_MS = 10,
     RESTART_MS =
         1000, /* a node whose link has closed is down after this, not after a long silence */
     MAX_REPORT_BYTES = 4096, /* of a machine or an ending */
@@ -43,6 +45,7 @@ struct agents {
     size_t moved_count;
     struct timer send_plans;
     struct timer sweep;
+    size_t swept; /* of the roster */
 };
 
 static int64_t now_ms(const struct agents *agents)
@@ -102,6 +105,7 @@ static void send_plans(void *context)
 {
     struct agents *agents = context;
     struct agent *next = agents->stale;
+    int sent = 0;
 
     while (agents->moved_count > 0) {
         uint64_t id = agents->moved[--agents->moved_count];
@@ -111,10 +115,12 @@ static void send_plans(void *context)
             uses_forget(&agents->uses, id);
     }
     agents->stale = NULL;
-    for (struct agent *agent; (agent = next);) {
+    for (struct agent *agent; (agent = next); sent++) {
         next = agent->next_stale;
         agent->plan_is_stale = false;
-        if (!send_plan(agents, agent))
+        if (sent >= SLICE_NODES)
+            replan(agents, agent, 0);
+        else if (!send_plan(agents, agent))
             replan(agents, agent, SWEEP_MS);
     }
 }
@@ -295,17 +301,21 @@ static void check_silence(struct agents *agents, const struct node *node)
 static void sweep(void *context)
 {
     struct agents *agents = context;
+    const struct state *state = agents->head->state;
+    size_t count = tree_count(&state->nodes);
 
-    TREE_EACH (const struct node, node, &agents->head->state->nodes)
-        check_silence(agents, node);
-    timer_set(&agents->sweep, SWEEP_MS);
+    for (int i = 0; i < SLICE_NODES && agents->swept < count; i++)
+        check_silence(agents, state->roster[agents->swept++]);
+    if (agents->swept >= count)
+        agents->swept = 0;
+    timer_set(&agents->sweep, agents->swept ? SLICE_PAUSE_MS : SWEEP_MS);
 }
 
 struct agents *agents_new(struct head *head)
 {
     struct agents *agents = NEW(struct agents);
 
-    *agents = (struct agents){head, TREE(struct agent, link, by_name), .uses = uses_new()};
+    *agents = (struct agents){head, TREE(struct agent, link, by_text), .uses = uses_new()};
     timer_init(&agents->send_plans, head->host->loop, send_plans, agents);
     timer_init(&agents->sweep, head->host->loop, sweep, agents);
     return agents;

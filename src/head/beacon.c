@@ -68,6 +68,7 @@ Beacon *beacon_new(const struct head *head, bool for_survey)
     wire_set(&beacon->role, status.role);
     beacon->leading = head->leading;
     beacon->term = status.term;
+    beacon->node_count = (int64_t)tree_count(&head->state->nodes);
     beacon->pid = head->host->pid;
     beacon->applied_index = status.applied_index;
     beacon->state_hash = status.digest;

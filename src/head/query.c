@@ -18,8 +18,9 @@
 enum {
     PAGE_OBJECTS = 250,
     PAGE_BYTES = 1 << 20,
-    PAGE_JOBS_SEEN = 4000, /* whether or not they match */
+    PAGE_JOBS_SEEN = 1000, /* whether or not they match */
     MAX_OWNERS = 256,
+    MAX_WITHOUT_BYTES = 4096,
 };
 
 struct page {
@@ -28,13 +29,14 @@ struct page {
     struct explainer *explainer;
     Reply *reply;
     const struct uses *uses;
+    bool is_terse; /* it needs no more of a reason than the blocker */
     size_t bytes;
     int jobs_seen;
 };
 
 static bool is_full(const struct page *page)
 {
-    return page->reply->n_objects >= PAGE_OBJECTS || page->bytes >= PAGE_BYTES;
+    return page->reply->n_objects >= PAGE_OBJECTS || page->bytes >= PAGE_BYTES || explainer_is_spent(page->explainer);
 }
 
 static enum detail detail_of(const Query *query)
@@ -68,7 +70,7 @@ static void add_job(struct page *page, const JobRecord *job)
     page->subject.outlook = (struct outlook){0};
     if (waits && detail_of(page->query) != BRIEF)
         page->subject.outlook =
-            explain_wait(page->explainer, live ? live : state_job(state, job_number(job->id)));
+            (page->is_terse ? explain_blocker : explain_wait)(page->explainer, live ? live : state_job(state, job_number(job->id)));
     add(page, &job_table, name.text, job);
     page->subject.use = NULL;
 }
@@ -286,6 +288,8 @@ static struct outcome fill(struct page *page)
     if (query->n_owners > MAX_OWNERS)
         return refuse(STATUS__BAD_VALUE, "a query takes at most %d users", MAX_OWNERS);
 
+    if (strlen(query->without) >= MAX_WITHOUT_BYTES)
+        return refuse(STATUS__BAD_VALUE, "the list of attributes to leave out is too long");
     if (catalog_of(query->kind))
         return list_named(page, catalog_of(query->kind));
     switch (query->kind) {
@@ -329,8 +333,18 @@ Reply *answer_query(const struct state *state, const struct uses *uses, const Ca
                         uses};
     struct outcome outcome = caller_check(state, caller);
 
+    bool *skips = NEW_ARRAY(bool, job_table.count);
+
+    if (query->kind == KIND__JOB && *query->without && strlen(query->without) < MAX_WITHOUT_BYTES) {
+        for (size_t i = 0; i < job_table.count; i++)
+            skips[i] = list_has(query->without, job_table.rows[i].name);
+        page.subject.skips = skips;
+        page.is_terse = list_has(query->without, "comment") &&
+                        list_has(query->without, "estimated.start_time");
+    }
     if (!refused(&outcome))
         outcome = fill(&page);
+    free(skips);
     reply_set_outcome(page.reply, state, &outcome);
     explainer_free(page.explainer);
     put_records_away(state);

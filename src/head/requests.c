@@ -15,7 +15,7 @@
 
 /* Each turn of the loop answers queries until it has built this many objects. */
 enum {
-    OBJECTS_PER_TURN = 500
+    OBJECTS_PER_TURN = 200
 };
 
 struct read {

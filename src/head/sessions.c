@@ -6,18 +6,46 @@
 #include "head/beacon.h"
 #include "head/requests.h"
 #include "head/tasks.h"
+#include "net/timer.h"
+
+/* Each node answers a new leader with a report. Thousands at once would keep users waiting. */
+enum {
+    NODES_TOLD_PER_TURN = 16
+};
 
 struct sessions {
     struct head *head;
     struct tree all; /* by serial */
+    struct tree others; /* those that are not nodes', the same */
     uint64_t last_serial;
+    uint64_t told; /* the last node's session that has had the announcement */
+    struct timer announcing;
 };
+
+static void tell_nodes(void *context)
+{
+    struct sessions *sessions = context;
+    Beacon *beacon = beacon_new(sessions->head, false);
+    const struct session *session = NULL;
+
+    for (int count = 0;
+         count < NODES_TOLD_PER_TURN && (session = tree_after(&sessions->all, &sessions->told));
+         count++) {
+        sessions->told = session->serial;
+        if (session->pinged && session->is_node)
+            link_send(session->link, &MESSAGE(BEACON, beacon, beacon));
+    }
+    if (session)
+        timer_set(&sessions->announcing, 2);
+    wire_free(beacon);
+}
 
 struct sessions *sessions_new(struct head *head)
 {
     struct sessions *sessions = NEW(struct sessions);
 
-    *sessions = (struct sessions){head, TREE(struct session, by_serial, by_number)};
+    *sessions = (struct sessions){head, TREE(struct session, by_serial, by_number), TREE(struct session, in_others, by_number)};
+    timer_init(&sessions->announcing, head->host->loop, tell_nodes, sessions);
     return sessions;
 }
 
@@ -35,6 +63,8 @@ static void forget(struct session *session)
 {
     agents_lose(session->sessions->head->agents, session);
     tree_remove(&session->sessions->all, session);
+    if (!session->is_node)
+        tree_remove(&session->sessions->others, session);
     free(session);
 }
 
@@ -48,9 +78,11 @@ void sessions_announce(struct sessions *sessions)
 {
     Beacon *beacon = beacon_new(sessions->head, false);
 
-    TREE_EACH (const struct session, session, &sessions->all)
+    TREE_EACH (const struct session, session, &sessions->others)
         if (session->pinged)
             link_send(session->link, &MESSAGE(BEACON, beacon, beacon));
+    sessions->told = 0;
+    timer_within(&sessions->announcing, 0);
     wire_free(beacon);
 }
 
@@ -106,8 +138,10 @@ static void on_opened(void *context, struct link *link)
     struct sessions *sessions = context;
     struct session *session = NEW(struct session);
 
-    *session = (struct session){++sessions->last_serial, sessions, link, link_peer(link)};
+    *session = (struct session){++sessions->last_serial, sessions, link, link_peer(link), link_peer(link)->role == ROLE_NODE};
     tree_insert(&sessions->all, session);
+    if (!session->is_node)
+        tree_insert(&sessions->others, session);
     link_hand_over(link, &handlers, session);
 }
 

@@ -9,8 +9,9 @@ struct session {
     struct sessions *sessions;
     struct link *link;
     const struct identity *peer;
+    bool is_node;
     bool pinged; /* so it is a relay's, and no other head's */
-    struct tree_link by_serial;
+    struct tree_link by_serial, in_others;
 };
 
 struct sessions *sessions_new(struct head *head);
@@ -22,5 +23,5 @@ const struct tree *sessions_all(const struct sessions *sessions);
 struct session *session_find(const struct sessions *sessions, uint64_t serial);
 void session_end(struct session *session);
 
-/* Sends every session a beacon. */
+/* Sends every session a beacon: the nodes a few at a time, and the others at once. */
 void sessions_announce(struct sessions *sessions);

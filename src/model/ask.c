@@ -90,6 +90,39 @@ int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, c
     return job->arrangement == ARRANGEMENT__PACK && count < ask_parts(ask, chunk) ? 0 : count;
 }
 
+bool tells_nodes_apart(const struct ask *ask, size_t chunk)
+{
+    struct amounts amounts = AMOUNTS(ask->job->chunks[chunk], amounts);
+
+    return ask->familiar || ask->job->n_chunks > 1 ||
+           amounts_find(amounts, "host") ||
+           amounts_find(amounts, "not_hosts");
+}
+
+bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk,
+                  const struct room *room)
+{
+    const Chunk *wanted = ask->job->chunks[chunk];
+
+    stretch->first = room_next_with(room, stretch->first + stretch->count, wanted->ncpus);
+    if (stretch->first == room->count)
+        return false;
+    stretch->count = room_run(room, stretch->first, tells_nodes_apart(ask, chunk) ? 1 : stretch->most);
+    return true;
+}
+
+int64_t parts_in(const struct ask *ask, size_t chunk, const struct room *room, int64_t enough)
+{
+    int64_t parts = 0;
+
+    for (struct stretch alike = {.most = (size_t)enough}; parts < enough && next_stretch(&alike, ask, chunk, room);) {
+        const struct node *node = room->nodes[alike.first];
+
+        parts += (int64_t)alike.count * parts_on(ask, chunk, node, room_on(room, node), false);
+    }
+    return parts;
+}
+
 static struct obstacle shortage(const struct ask *ask, size_t chunk, const struct node *node,
                                 const int64_t *slots, enum hindrance hindrance)
 {

@@ -52,5 +52,22 @@ struct piece part_on(const JobRecord *job, size_t chunk, const struct node *node
 int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, const int64_t *slots,
                  bool is_ours);
 
+/* Whether nodes that are alike may yet differ for the chunk. */
+bool tells_nodes_apart(const struct ask *ask, size_t chunk);
+
+/* Nodes side by side that are all the same to one chunk, and have the CPUs for a part of it. */
+struct stretch {
+    size_t first, count;
+    size_t most; /* that are of interest */
+};
+
+#define EACH_STRETCH(it, ask, chunk, room) \
+    for (struct stretch it = {.most = SIZE_MAX}; next_stretch(&it, ask, chunk, room);)
+
+bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk, const struct room *room);
+
+/* How many parts of the chunk the nodes could take, if it had no others. Stops at `enough`. */
+int64_t parts_in(const struct ask *ask, size_t chunk, const struct room *room, int64_t enough);
+
 /* The first of the job's requests of the cluster itself that cannot be met, or NULL. */
 const Amount *cluster_obstacle(const struct ask *ask, const struct resources *room);

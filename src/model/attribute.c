@@ -317,7 +317,7 @@ void attributes_show(const struct table *table, const struct subject *subject, e
         struct subject part = *subject;
 
         part.record = holder(table, row, subject->record);
-        if (row->detail < detail)
+        if (row->detail < detail || (subject->skips && subject->skips[row - table->rows]))
             continue;
         if (row->show) {
             row->show(object, row, &part);

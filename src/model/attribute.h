@@ -20,6 +20,7 @@ struct subject {
     int64_t now_ms;
     struct outlook outlook;
     const Use *use; /* so far, of a job that runs; may be NULL */
+    const bool *skips; /* for each of the table's rows; may be NULL */
 };
 
 /* One setting on its way into a record. */

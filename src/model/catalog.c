@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "model/node.h"
 #include "model/tally.h"
+#include "model/overview.h"
 
 static char **name_in(const ProtobufCMessage *record)
 {
@@ -15,6 +16,7 @@ static void count_node_slots(struct state *state, void *object)
 {
     struct resource resource = resource_defined_by(((struct definition *)object)->record);
 
+    state->overview->is_current = false;
     if (resource.consumable && resource.level == OF_NODE)
         state->node_slots = MAX(state->node_slots, resource.slot + 1);
 }
@@ -57,6 +59,7 @@ static void count_node(struct state *state, const struct node *node, int64_t tim
 {
     *(node->queue ? &node->queue->node_cpus : &state->common_cpus) +=
         times * node->capacity.of[NCPUS];
+    state->overview->is_current = false;
     state->private_nodes += times * node->is_private;
     if (node->queue)
         node->queue->node_count += times;

@@ -110,15 +110,21 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
     size_t best = 0;
     int64_t parts = 0;
 
-    for (size_t i = 0; i < room->count; i++) {
-        int64_t there = parts_there(fitting, chunk, room->nodes[i]);
+    EACH_STRETCH (alike, ask, chunk, room) {
+        int64_t there = parts_there(fitting, chunk, room->nodes[alike.first]);
 
         if (there == 0)
             continue;
-        APPEND(candidates, count,
-               ((struct candidate){merit_there(fitting, chunk, room->nodes[i]), there}));
-        parts += there;
-        best = by_merit(&candidates[count - 1], &candidates[best]) < 0 ? count - 1 : best;
+
+        struct merit merit = merit_there(fitting, chunk, room->nodes[alike.first]);
+
+        best = count == 0 || by_merit(&merit, &candidates[best]) < 0 ? count : best;
+        parts += there * (int64_t)alike.count;
+        /* Equals go by name, so no more of them could be taken than there are parts. */
+        for (size_t i = 0; i < MIN(alike.count, (size_t)missing); i++) {
+            merit.node = room->nodes[alike.first + i];
+            APPEND(candidates, count, ((struct candidate){merit, there}));
+        }
     }
     if (count > 0 && parts >= missing) {
         if (spreads)
@@ -175,8 +181,8 @@ static bool fit_on_one_node(const struct fitting *fitting)
 {
     struct merit best = {0};
 
-    for (size_t i = 0; i < fitting->room->count; i++) {
-        const struct node *node = fitting->room->nodes[i];
+    EACH_STRETCH (alike, fitting->ask, 0, fitting->room) {
+        const struct node *node = fitting->room->nodes[alike.first];
         bool fits = put_all_on(fitting, node);
 
         drop_pieces(fitting, 0);
@@ -265,7 +271,5 @@ bool fit_exists(const struct ask *ask, struct room *room)
         fit_free(&fit);
         return fits;
     }
-    for (size_t i = 0; i < room->count && missing > 0; i++)
-        missing -= parts_on(ask, 0, room->nodes[i], room->cells + i * room->width, false);
-    return missing <= 0 && !cluster_obstacle(ask, &room->cluster);
+    return parts_in(ask, 0, room, missing) >= missing && !cluster_obstacle(ask, &room->cluster);
 }

@@ -12,6 +12,9 @@ struct plainness plainness_for(const struct ask *ask, const struct room *room)
     struct plainness plain = {INT64_MAX, INT64_MAX};
 
     for (size_t i = 0; i < room->count; i++) {
+        if (room->repeats && room->repeats[i])
+            continue;
+
         const int64_t *capacity = room->nodes[i]->capacity.of;
 
         if (room->nodes[i]->queue != ask->partition || !capacity[NCPUS] || !capacity[MEM])

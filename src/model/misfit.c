@@ -30,13 +30,23 @@ static int largest_first(const void *left, const void *right)
                                 : COMPARE(b->obstacle.hindrance, a->obstacle.hindrance);
 }
 
+/* Node number `index`, or `previous` if that stands for it, and is nearer at hand. */
+static const struct node *stand_in(const struct room *room, size_t index, bool are_apart,
+                                   const struct node *previous)
+{
+    return room->repeats && room->repeats[index] && !are_apart ? previous : room->nodes[index];
+}
+
 static struct census take_census(const struct ask *ask, size_t chunk, const struct room *room)
 {
-    struct census census = {0};
+    struct census census = {.parts = parts_in(ask, chunk, room, INT64_MAX)};
+    bool are_apart = tells_nodes_apart(ask, chunk);
+    const struct node *node = NULL;
 
     for (size_t i = 0; i < room->count; i++) {
-        const struct node *node = room->nodes[i];
-        struct obstacle obstacle = node_obstacle(ask, chunk, node, room_on(room, node));
+        node = stand_in(room, i, are_apart, node);
+
+        struct obstacle obstacle = node_obstacle(ask, chunk, node, room->cells + i * room->width);
         size_t g = 0;
 
         while (g < census.count && (census.groups[g].obstacle.hindrance != obstacle.hindrance ||
@@ -45,7 +55,6 @@ static struct census take_census(const struct ask *ask, size_t chunk, const stru
         if (g == census.count)
             APPEND(census.groups, census.count, ((struct group){obstacle}));
         census.groups[g].nodes++;
-        census.parts += parts_on(ask, chunk, node, room_on(room, node), false);
     }
     if (census.count)
         qsort(census.groups, census.count, sizeof *census.groups, largest_first);
@@ -55,14 +64,9 @@ static struct census take_census(const struct ask *ask, size_t chunk, const stru
 /* The first chunk that does not fit even by itself, or else the job's first. */
 static size_t hardest_chunk(const struct ask *ask, const struct room *room)
 {
-    for (size_t chunk = 0; chunk < ask->job->n_chunks; chunk++) {
-        int64_t parts = 0;
-
-        for (size_t i = 0; i < room->count; i++)
-            parts += parts_on(ask, chunk, room->nodes[i], room_on(room, room->nodes[i]), false);
-        if (parts < ask_parts(ask, chunk))
+    for (size_t chunk = 0; chunk < ask->job->n_chunks; chunk++)
+        if (parts_in(ask, chunk, room, ask_parts(ask, chunk)) < ask_parts(ask, chunk))
             return chunk;
-    }
     return 0;
 }
 
@@ -138,11 +142,15 @@ static bool explain_simply(struct text *to, const struct ask *ask, size_t chunk,
     struct resources whole = job_needs(job, NULL);
     struct resources most = {0};
     struct resources total = {0};
+    bool are_apart = tells_nodes_apart(ask, chunk);
     bool any_suits = false;
+    const struct node *node = NULL;
 
     for (size_t i = 0; i < room->count; i++) {
-        const int64_t *slots = room_on(room, room->nodes[i]);
-        enum hindrance hindrance = node_mismatch(ask, chunk, room->nodes[i]).hindrance;
+        node = stand_in(room, i, are_apart, node);
+
+        const int64_t *slots = room->cells + i * room->width;
+        enum hindrance hindrance = node_mismatch(ask, chunk, node).hindrance;
         bool suits_others = hindrance == MISMATCH && job->n_chunks > 1;
 
         any_suits |= !hindrance;

@@ -7,6 +7,7 @@
 #include "model/job.h"
 #include "model/lease.h"
 #include "model/usage.h"
+#include "model/overview.h"
 
 static int by_node_then_chunk(const void *left, const void *right)
 {
@@ -65,6 +66,7 @@ void count_as_used(struct state *state, const JobRecord *job, const struct fit *
             node->used.of[MEM] += parts * piece->mem_bytes;
             amounts_count(AMOUNTS(job->chunks[piece->chunk], amounts), node->used.of, parts);
         }
+        overview_note_use(state, node);
     }
     if (what & HOLDS_REST)
         amounts_count(AMOUNTS(job, amounts), state->used.of, times);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/overview.h"
 
 /* Of a cluster's resource that the server sets no amount for, there is always enough. */
 #define PLENTY (INT64_MAX / 2)
@@ -39,7 +40,7 @@ static struct room room_new(const struct state *state, struct node *const *nodes
                             struct resources cluster)
 {
     return (struct room){nodes, count, state->node_slots,
-                         NEW_ARRAY(int64_t, count * state->node_slots), cluster};
+                         NEW_ARRAY(int64_t, count * state->node_slots), nodes == state->roster ? overview_of(state)->repeats : NULL, cluster};
 }
 
 struct room room_now(const struct state *state)
@@ -47,8 +48,7 @@ struct room room_now(const struct state *state)
     struct room room =
         room_new(state, state->roster, tree_count(&state->nodes), cluster_room(state));
 
-    for (size_t i = 0; i < room.count; i++)
-        node_room(room.nodes[i], room.width, room.cells + i * room.width);
+    memcpy(room.cells, overview_of(state)->cells, room.count * room.width * sizeof(int64_t));
     return room;
 }
 
@@ -56,8 +56,10 @@ struct room room_when_empty(const struct state *state, struct node *const *nodes
 {
     struct room room = room_new(state, nodes, count, cluster_capacity(state));
 
-    for (size_t i = 0; i < count; i++)
-        memcpy(room_on(&room, nodes[i]), nodes[i]->capacity.of, room.width * sizeof(int64_t));
+    for (size_t i = 0, like = 0; i < count; i++) {
+        like = room.repeats && room.repeats[i] ? like : i;
+        memcpy(room.cells + i * room.width, nodes[like]->capacity.of, room.width * sizeof(int64_t));
+    }
     return room;
 }
 
@@ -65,7 +67,7 @@ struct room room_copy(const struct room *room)
 {
     struct room copy = *room;
 
-    copy.cells = NEW_ARRAY(int64_t, room->count * room->width);
+    copy.cells = must(malloc(room->count * room->width * sizeof(int64_t) + 1));
     memcpy(copy.cells, room->cells, room->count * room->width * sizeof(int64_t));
     return copy;
 }
@@ -107,12 +109,33 @@ void room_confine(struct room *room, const struct room *limit)
         room->cluster.of[slot] = MIN(room->cluster.of[slot], limit->cluster.of[slot]);
 }
 
+size_t room_run(const struct room *room, size_t index, size_t most)
+{
+    size_t end = index + 1;
+
+    for (; room->repeats && end < room->count && end - index < most && room->repeats[end]; end++)
+        for (size_t slot = 0; slot < room->width; slot++)
+            if (room->cells[end * room->width + slot] != room->cells[index * room->width + slot])
+                return end - index;
+    return end - index;
+}
+
+size_t room_next_with(const struct room *room, size_t index, int64_t ncpus)
+{
+    while (index < room->count && room->cells[index * room->width + NCPUS] < ncpus)
+        index++;
+    return index;
+}
+
 int64_t room_cpus(const struct room *room)
 {
+    bool in_service = false;
     int64_t cpus = 0;
 
-    for (size_t i = 0; i < room->count; i++)
-        if (room->cells[i * room->width + NCPUS] > 0 && room->nodes[i]->in_service)
-            cpus += room->cells[i * room->width + NCPUS];
+    for (size_t i = 0; i < room->count; i++) {
+        if (!room->repeats || !room->repeats[i])
+            in_service = room->nodes[i]->in_service;
+        cpus += in_service ? MAX(room->cells[i * room->width + NCPUS], 0) : 0;
+    }
     return cpus;
 }

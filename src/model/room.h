@@ -17,6 +17,7 @@ struct room {
     size_t count;
     size_t width;   /* slots to a node */
     int64_t *cells; /* owned */
+    const bool *repeats; /* as in the overview; NULL for other nodes than the state's */
     struct resources cluster;
 };
 
@@ -29,6 +30,13 @@ static inline int64_t *room_on(const struct room *room, const struct node *node)
 {
     return room->cells + node->index * room->width;
 }
+
+/* How many nodes from number `index` on are alike and have the same room; from 1 to `most`. What
+ * holds for one of them holds for all, unless it is a matter of names. */
+size_t room_run(const struct room *room, size_t index, size_t most);
+
+/* The first node from number `index` on that has so many CPUs free, or else their count. */
+size_t room_next_with(const struct room *room, size_t index, int64_t ncpus);
 
 /* Fills in the first `width` slots. */
 void node_room(const struct node *node, size_t width, int64_t *slots);

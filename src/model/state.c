@@ -11,6 +11,7 @@
 #include "model/usage.h"
 #include "model/hand.h"
 #include "model/footprint.h"
+#include "model/overview.h"
 
 static int by_name_in_any_case(const void *a, const void *b)
 {
@@ -65,6 +66,7 @@ struct state *state_load(struct records *records)
         .timed = TREE(struct job, in_order, jobs_by_end),
         .usages = TREE(struct usage, link, by_text),
         .hand = hand_new(),
+        .overview = NEW(struct overview),
     };
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
         struct key cursor = key_on(catalog->shelf);
@@ -109,6 +111,7 @@ void state_free(struct state *state)
     free(state->roster);
     free(state->news);
     free(state->hand);
+    overview_free(state->overview);
     free(state);
 }
 

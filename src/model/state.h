@@ -192,6 +192,7 @@ struct state {
     struct tree queues;
     struct tree nodes;
     struct node **roster; /* the same nodes, in the same order */
+    struct overview *overview;
     int64_t common_cpus;  /* of those that serve no one queue */
     int64_t private_nodes; /* that run the jobs of one user alone */
     size_t node_slots;    /* how many slots a node's room needs */

@@ -13,7 +13,8 @@
 #include "base/log.h"
 
 enum {
-    HANDSHAKE_MS = 10000,
+    HANDSHAKE_MS = 60000, /* thousands may be ahead of it, when a head has just started */
+    HANDSHAKING_TURN_MS = 4, /* in a turn that is longer they wait for the next */
     UNACKNOWLEDGED_MS = 5000, /* after this a link is redialed, rather than left to TCP's backoff */
     KEEPALIVE_S = 5,
     READ_BYTES = 16 * 1024, /* a whole TLS record, so that OpenSSL holds nothing back */
@@ -229,7 +230,7 @@ static void on_ready(void *context)
 {
     struct link *link = context;
 
-    if (link->phase == LINK_HANDSHAKING)
+    if (link->phase == LINK_HANDSHAKING && loop_busy_ms(link->loop) <= HANDSHAKING_TURN_MS)
         shake_hands(link);
     receive(link);
     flush(link);

@@ -140,6 +140,11 @@ int64_t loop_wall_ms(struct loop *loop)
     return wall_ms();
 }
 
+int64_t loop_busy_ms(struct loop *loop)
+{
+    return monotonic_ms() - (int64_t)uv_now(&loop->uv);
+}
+
 uint64_t loop_random(struct loop *loop)
 {
     uint64_t number;

@@ -120,6 +120,27 @@ static void disconnect(struct upstream *upstream)
         upstream->uplink->leader = NULL;
 }
 
+/* Thousands of nodes that all call a head as soon as it is back would keep the other heads from it.
+ * So those that have a leader take their time: a millisecond for each node. */
+static int64_t longest_redial_ms(const struct uplink *uplink)
+{
+    const Beacon *beacon = uplink->leader ? uplink->leader->beacon : NULL;
+
+    if (!beacon || uplink->host->identity->role != ROLE_NODE)
+        return LAST_REDIAL_MS;
+    return MAX(MIN(beacon->node_count, 2 * beacon->ping_interval_ms), LAST_REDIAL_MS);
+}
+
+static void redial_later(struct upstream *upstream)
+{
+    const struct uplink *uplink = upstream->uplink;
+    int64_t longest_ms = longest_redial_ms(uplink);
+    uint64_t wait_ms = (uint64_t)(longest_ms > LAST_REDIAL_MS ? longest_ms : upstream->redial_ms);
+
+    timer_set(&upstream->redial, (int64_t)(wait_ms - loop_random(uplink->host->loop) % wait_ms));
+    upstream->redial_ms = MIN(2 * upstream->redial_ms, LAST_REDIAL_MS);
+}
+
 static void on_closed(void *context, struct link *link, bool refused, const char *why)
 {
     struct upstream *upstream = context;
@@ -129,8 +150,7 @@ static void on_closed(void *context, struct link *link, bool refused, const char
         log_line("no link to %s at %s: %s", upstream->name, upstream->head->address, why);
     error_set(&upstream->trouble, "%s", why);
     disconnect(upstream);
-    timer_set(&upstream->redial, upstream->redial_ms);
-    upstream->redial_ms = MIN(2 * upstream->redial_ms, LAST_REDIAL_MS);
+    redial_later(upstream);
     NOTIFY(upstream->uplink, news);
 }
 

@@ -29,6 +29,11 @@ static void add_loser(struct contest *contest, struct merit merit)
     contest->loser_count += contest->loser_count < MAX_RUNNERS_UP;
 }
 
+static bool has_room(const struct contest *contest, const struct node *node)
+{
+    return parts_on(contest->ask, contest->chunk, node, room_on(contest->room, node), false) > 0;
+}
+
 static void hold_contest(struct contest *contest, const struct fit *fit)
 {
     const struct ask *ask = contest->ask;
@@ -45,16 +50,17 @@ static void hold_contest(struct contest *contest, const struct fit *fit)
             (!contest->winner.node || by_merit(&merit, &contest->winner) > 0))
             contest->winner = merit;
     }
-    for (size_t i = 0; i < room->count; i++) {
-        const struct node *node = room->nodes[i];
-
-        if (won[i] || node->queue != ask->partition)
-            continue;
-        if (parts_on(ask, contest->chunk, node, room_on(room, node), false) > 0)
-            add_loser(contest, merit_of(ask, contest->chunk, node, room_on(room, node), plain));
-        else if (contest->unfit_count < MAX_RUNNERS_UP)
-            contest->unfit[contest->unfit_count++] = node;
+    EACH_STRETCH (alike, ask, contest->chunk, room) {
+        for (size_t i = alike.first, tried = 0;
+             i < alike.first + alike.count && tried < MAX_RUNNERS_UP; tried += !won[i++])
+            if (!won[i] && has_room(contest, room->nodes[i]))
+                add_loser(contest, merit_of(ask, contest->chunk, room->nodes[i],
+                                            room_on(room, room->nodes[i]), plain));
     }
+    for (size_t i = 0;
+         i < room->count && contest->loser_count + contest->unfit_count < MAX_RUNNERS_UP; i++)
+        if (!won[i] && room->nodes[i]->queue == ask->partition && !has_room(contest, room->nodes[i]))
+            contest->unfit[contest->unfit_count++] = room->nodes[i];
     free(won);
 }
 

@@ -143,7 +143,7 @@ static enum blocker lack_of_room(struct pass *pass, const struct job *job)
     return could_ever_start(pass, job) ? BUSY_NODES : MISSING_NODES;
 }
 
-struct wait diagnose(struct explainer *explainer, const struct job *job)
+static struct wait find_wait(struct explainer *explainer, const struct job *job, bool estimates)
 {
     static const enum blocker blockers[] = {
         [STARTS] = NOTHING,     [QUEUE_STOPPED] = STOPPED_QUEUE, [OVER_LIMIT] = A_LIMIT,
@@ -173,13 +173,20 @@ struct wait diagnose(struct explainer *explainer, const struct job *job)
     }
     if (wait.blocker == BUSY_NODES)
         wait.blocker = lack_of_room(pass, job);
-    wait.start_ms = next_start_ms(
-        state, kind,
-        wait.blocker == NOTHING ? explainer->now_ms : estimate_ms(explainer, job, wait.blocker));
+    if (wait.blocker == NOTHING)
+        wait.start_ms = explainer->now_ms;
+    else
+        wait.start_ms = estimates ? estimate_ms(explainer, job, wait.blocker) : NEVER;
+    wait.start_ms = next_start_ms(state, kind, wait.start_ms);
     if (wait.blocker == NOTHING && wait.start_ms > explainer->now_ms)
         wait.blocker = NEXT_CYCLE;
     ruling_free(&ruling);
     return wait;
+}
+
+struct wait diagnose(struct explainer *explainer, const struct job *job)
+{
+    return find_wait(explainer, job, true);
 }
 
 static void tell_missing_nodes(struct text *to, struct pass *pass, const struct ask *ask)
@@ -344,10 +351,21 @@ const char *blocker_name(enum blocker blocker)
     return names[blocker];
 }
 
+bool explainer_is_spent(const struct explainer *explainer)
+{
+    return explainer->work > SLICE_WORK;
+}
+
+struct outlook explain_blocker(struct explainer *explainer, const struct job *job)
+{
+    return (struct outlook){"", NEVER, blocker_name(find_wait(explainer, job, false).blocker)};
+}
+
 struct outlook explain_wait(struct explainer *explainer, const struct job *job)
 {
     struct wait wait = diagnose(explainer, job);
 
+    explainer->work += 2 * (int64_t)tree_count(&explainer->state->nodes);
     text_clear(&explainer->reason);
     tell_wait(&explainer->reason, explainer, job, &wait);
     if (wait.blocker == A_RESERVATION && job->shape)

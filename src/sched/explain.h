@@ -9,6 +9,7 @@ struct explainer {
     struct pass actual;  /* as the scheduler makes it; each is begun when first needed */
     struct pass outlook; /* the same with a reservation for every job, for the estimates */
     struct text reason;
+    int64_t work;
 };
 
 /* The one thing that keeps a job waiting. */

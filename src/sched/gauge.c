@@ -13,8 +13,8 @@ struct gauge gauge_new(struct ask ask, const struct room *room)
 {
     struct gauge gauge = {ask, room_copy(room), NEW_ARRAY(int64_t, ask.job->n_chunks)};
 
-    for (size_t i = 0; i < room->count; i++)
-        count_parts(&gauge, room->nodes[i], 1);
+    for (size_t chunk = 0; chunk < ask.job->n_chunks; chunk++)
+        gauge.parts[chunk] = parts_in(&ask, chunk, room, INT64_MAX);
     return gauge;
 }
 

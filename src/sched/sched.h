@@ -56,6 +56,12 @@ void explainer_free(struct explainer *explainer);
 /* For a job that is queued or suspended. The reason lasts until the next call. */
 struct outlook explain_wait(struct explainer *explainer, const struct job *job);
 
+/* The same with only its blocker, which takes less time. */
+struct outlook explain_blocker(struct explainer *explainer, const struct job *job);
+
+/* Whether its answers have come to a slice of work. */
+bool explainer_is_spent(const struct explainer *explainer);
+
 /* Fills in `object` with all that there is to say of a job in any state. */
 void explain_job(struct explainer *explainer, const JobRecord *job, Object *object);
 

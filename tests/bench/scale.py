@@ -6,6 +6,7 @@ import re
 import signal
 import threading
 import time
+from pathlib import Path
 from typing import Iterator
 
 import rigs
@@ -95,11 +96,19 @@ def restart(cluster: Cluster, name: str) -> float:
     return time.monotonic() - start
 
 
+def is_quiet(pid: int) -> bool:
+    def cpu_s() -> float:
+        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+    before = cpu_s()
+    time.sleep(1)
+    return cpu_s() - before < 0.15
+
+
 def await_links(cluster: Cluster, nodes: int) -> None:
     """Until every head has a link from every node again, and is done with the handshakes."""
     for head in cluster.status()["heads"]:
         await_true(lambda: len(os.listdir(f"/proc/{head['pid']}/fd")) > nodes, "the nodes' links")
-    time.sleep(3)
+        await_true(lambda: not nodes or is_quiet(head["pid"]), "the handshakes")
     cluster.await_agreement()
 
 

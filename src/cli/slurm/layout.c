@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"
+#include "base/tree.h"
 
 /* A node's parts nearly always stand together, so the search goes backwards. */
 void layout_add(struct layout *layout, const char *node, int64_t count)
@@ -85,15 +86,24 @@ struct words hosts_expand(const char *hosts)
     return nodes;
 }
 
+/* Callers ask of one list for node after node, so the last few lists are kept, sorted. */
 bool hosts_include(const char *hosts, const char *node)
 {
-    struct words nodes = hosts_expand(hosts);
-    bool found = false;
+    static struct expansion {
+        char *hosts;
+        struct words nodes;
+    } kept[2];
+    struct expansion *list = &kept[kept[0].hosts && !same(kept[0].hosts, hosts)];
 
-    for (size_t i = 0; i < nodes.count && !found; i++)
-        found = same(nodes.all[i], node);
-    words_free(&nodes);
-    return found;
+    if (!list->hosts || !same(list->hosts, hosts)) {
+        replace_string(&list->hosts, hosts);
+        words_free(&list->nodes);
+        list->nodes = hosts_expand(hosts);
+        if (list->nodes.count)
+            qsort(list->nodes.all, list->nodes.count, sizeof(char *), by_text);
+    }
+    return list->nodes.count &&
+           bsearch(&node, list->nodes.all, list->nodes.count, sizeof(char *), by_text);
 }
 
 void set_number(const char *variable, int64_t number)

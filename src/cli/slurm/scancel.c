@@ -94,7 +94,7 @@ static int run(struct muster *muster, int argc, char **argv)
         select_jobs(muster,
                     &(struct selection){&options, named.data,
                                         given_or(&options, "user", geteuid() ? me.text : NULL),
-                                        .visit = note, .context = &ids});
+                                        .visit = note, .context = &ids, .without = "comment,estimated.start_time"});
     else if (named.size)
         ids = split_ids(named.data);
     else

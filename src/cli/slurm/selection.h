@@ -16,6 +16,7 @@ struct selection {
     bool splits_arrays; /* else the elements that wait are one job, and those that are over none */
     muster_visit *visit;
     void *context;
+    const char *without; /* as in a muster_filter */
 };
 
 /* Cuts at the commas that are outside brackets. */

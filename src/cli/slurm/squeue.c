@@ -9,6 +9,9 @@
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
 
+#define UNUSED_ATTRIBUTES                                                                          \
+    "comment,Variable_List,argument_list,exec_vnode,Job_Owner,server,mtime,qtime,Mail_Points,"     \
+    "Join_Path,Rerunable,Resource_List.select,starter,umask"
 #define PLAIN "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
 #define LONG "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
 #define STARTS "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
@@ -78,6 +81,14 @@ static void choose_columns(struct columns *columns, const struct options *option
         columns_from_letters(columns, fields, given_or(options, "format", usual));
 }
 
+static bool needs_estimates(const struct columns *columns)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->all[i].field && strchr("Se", columns->all[i].field->letter))
+            return true;
+    return false;
+}
+
 static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options = OPTIONS(rows);
@@ -101,6 +112,9 @@ static int run(struct muster *muster, int argc, char **argv)
     choose_columns(&columns, &options);
     columns_from_order(&order, fields, given_or(&options, "sort", "P,t,-p"));
     columns_from_order(&order, fields, "i");
+    selection.without = needs_estimates(&columns) || needs_estimates(&order)
+                            ? UNUSED_ATTRIBUTES
+                            : UNUSED_ATTRIBUTES ",estimated.start_time";
 
     bool is_unknown =
         select_jobs(muster, &selection) && selection.ids && !strchr(selection.ids, ',');
