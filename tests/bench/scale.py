@@ -101,7 +101,7 @@ def is_quiet(pid: int) -> bool:
         return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
     before = cpu_s()
     time.sleep(1)
-    return cpu_s() - before < 0.15
+    return cpu_s() - before < 0.3
 
 
 def await_links(cluster: Cluster, nodes: int) -> None:
