@@ -15,7 +15,7 @@ SOURCE_FLAGS := -std=gnu17 -fno-strict-aliasing -D_GNU_SOURCE -Isrc -Iinclude -I
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections \
     -fstack-protector-strong -MD -MP $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
-LIBS := -lraft -llmdb -luv -lssl -lcrypto -lprotobuf-c -ljansson -linih -lhwloc -lxxhash -lm
+LIBS := -lraft -llmdb -luv -lssl -lcrypto -lprotobuf-c -ljansson -linih -lmicrohttpd -lhwloc -lxxhash -lm
 SANITIZE := BUILD=build/sanitize CFLAGS='-O1 -g -Werror -fsanitize=address,undefined \
     -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
@@ -24,7 +24,7 @@ GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
     pbsdsh pbs_tmrsh
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc
-PROGRAMS := musterd muster-node muster-shepherd muster muster-pbs muster-slurm
+PROGRAMS := musterd muster-node muster-shepherd muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
@@ -130,6 +130,11 @@ $(GENERATED) &: $(PROTOS)
 	@mkdir -p $(BUILD)/gen
 	protoc-c -Isrc --c_out=$(BUILD)/gen $(PROTOS)
 
+$(BUILD)/gen/pages.o: $(wildcard src/web/pages/*)
+	@mkdir -p $(@D)
+	for page in $^; do printf '%s\0' $${page##*/}; cat $$page; printf '\0'; done > $(@D)/pages
+	cd $(@D) && $(LD) -r -b binary -z noexecstack -o pages.o pages
+
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 	$(COMPILE) -c -o $@ $<
 
@@ -146,6 +151,7 @@ $(BUILD)/bin/musterd: $(call archives,head replica sched store model net wire ba
 $(BUILD)/bin/muster-node: $(call archives,agent net wire base)
 $(BUILD)/bin/muster-shepherd: $(call archives,shepherd agent wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
+$(BUILD)/bin/muster-web: $(call archives,web cli/pbs cli/dialect client wire base) $(BUILD)/gen/pages.o
 $(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/dialect cli/qmgr client wire base)
 $(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/dialect client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):

@@ -46,6 +46,7 @@ enum muster_status {
     MUSTER_UNKNOWN_LIMITSET = 20,
     MUSTER_BAD_STATE = 21, /* the job is not in a state for that */
     MUSTER_NO_FILE = 22,
+    MUSTER_BAD_TOKEN = 23,
 
     MUSTER_UNREACHABLE = 100,     /* no answer came, and nothing has changed */
     MUSTER_OUTCOME_UNKNOWN = 101, /* no answer came; ask again under the same request id */
@@ -67,8 +68,8 @@ void muster_close(struct muster *muster);
 void muster_set_timeout(struct muster *muster, double seconds);
 
 /* Names the changes that follow: the first is `id`, the next "`id`+1", and so on. For the server's
- * request_id_duration, the same user's change of the same name gets the first answer again and does nothing. Without this
- * call, a handle makes up an id of its own. */
+ * request_id_duration, the same user's change of the same name gets the first answer again and does
+ * nothing. Without this call, a handle makes up an id of its own. */
 void muster_set_request_id(struct muster *muster, const char *id);
 const char *muster_request_id(const struct muster *muster);
 
@@ -95,6 +96,10 @@ enum muster_kind {
     MUSTER_CHARGE = 8,      /* only from muster_charges() */
     MUSTER_REASON = 9,      /* only from muster_why() */
     MUSTER_DIFFERENCE = 10, /* only from muster_try() */
+    MUSTER_TOKEN = 11,      /* has "user", "host", "label", "issued" and "expires" */
+    MUSTER_CALLER = 12,     /* you: has "group", "role", and the name of the "token" in use */
+    MUSTER_ATTRIBUTE = 13,  /* those of a "server", "queue", "node" or "job", by that name */
+    MUSTER_BOOKING = 14,    /* each node, followed by the jobs that run or are reserved on it */
 };
 
 enum muster_operation {
@@ -173,8 +178,8 @@ struct muster_step {
 enum muster_status muster_apply(struct muster *muster, const struct muster_step *steps,
                                 size_t count);
 
-/* Has the changes that follow travel together, which is many times faster. Each returns MUSTER_OK as
- * soon as the handle has it. They are made in order, and `answered` hears of each in that order,
+/* Has the changes that follow travel together, which is many times faster. Each returns MUSTER_OK
+ * as soon as the handle has it. They are made in order, and `answered` hears of each in that order,
  * from inside a later call; muster_job_id() and its kin then speak of that one. It must not make
  * requests on the same handle. A call that gets no answer in time gives up all that are open. */
 typedef void muster_answered(void *context, enum muster_status status);
@@ -224,12 +229,21 @@ typedef void muster_visit(void *context, const struct muster_object *object);
 struct muster_filter {
     const char *const *owners; /* ended by NULL */
     const char *queue;
-    bool history;       /* finished jobs too */
-    bool brief;         /* only what a line of a listing needs */
-    bool reasons;       /* and with that, "comment" and "estimated.start_time" */
-    bool elements;      /* each array is followed by its elements */
-    bool skips_pending; /* but only by those that have started */
+    bool history;        /* finished jobs too */
+    bool brief;          /* only what a line of a listing needs */
+    bool reasons;        /* and with that, "comment" and "estimated.start_time" */
+    bool elements;       /* each array is followed by its elements */
+    bool skips_pending;  /* but only by those that have started */
     const char *without; /* attributes, joined by commas; "comment" takes the longest */
+    const char *states;  /* letters of "job_state" */
+    const char *search;  /* a part of "Job_Name", in any letter case */
+
+    /* These work for nodes, bookings and events too. With a limit the call takes one page, of at
+     * most so many and perhaps none, and muster_cursor() then says where the next begins. A cursor
+     * of
+     * "-N" stands before the last N events. */
+    unsigned limit;
+    const char *cursor;
 };
 
 /* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every
@@ -237,6 +251,9 @@ struct muster_filter {
 enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
                                const struct muster_filter *filter, muster_visit *visit,
                                void *context);
+
+/* "" after the last page. */
+const char *muster_cursor(const struct muster *muster);
 
 /* Visits the job in brief again and again, until its "job_state" is one of those letters. `visit`
  * may be NULL. */
@@ -262,6 +279,18 @@ enum muster_status muster_try(struct muster *muster, const struct muster_step *s
 /* Visits the server, each head and each node, as far as the relay can learn of them in a second.
  * It needs no leader. The server has a "leader" value only if one leads. */
 enum muster_status muster_survey(struct muster *muster, muster_visit *visit, void *context);
+
+/* Tokens: secrets that stand for the user who got them, with exactly that user's rights. */
+
+#define MUSTER_TOKEN_SIZE 56
+
+enum muster_status muster_issue_token(struct muster *muster, int64_t lifetime_s, const char *label,
+                                      char token[MUSTER_TOKEN_SIZE]);
+enum muster_status muster_revoke_token(struct muster *muster, const char *name);
+
+/* The requests that follow are the token's user's, or with NULL the process's own again. A survey
+ * is the same for everyone, and does not look at it. */
+void muster_set_token(struct muster *muster, const char *token);
 
 /* Tasks: programs that a job's owner runs on its nodes, confined and accounted with it. They run on
  * through any failure of heads, and no output is lost or repeated. One thread may read while

@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <sys/fsuid.h>
 
 #include "agent/environment.h"
 #include "agent/share.h"
@@ -95,7 +95,8 @@ static bool make_scratch(const struct site *site, struct error *error)
     struct path nodefile = path_in(site->scratch, "nodes");
 
     return make_own_folder(site->scratch, error) &&
-           (site->launch->job->n_shares == 1 || symlink(site->launch->node, claim_on_scratch(site).text) == 0 || errno == EEXIST ||
+           (site->launch->job->n_shares == 1 ||
+            symlink(site->launch->node, claim_on_scratch(site).text) == 0 || errno == EEXIST ||
             fail(error, "cannot write in %s: %m", site->scratch)) &&
            make_own_folder(path_in(site->scratch, "tmp").text, error) &&
            (file_exists(nodefile.text) || write_nodefile(site->launch->job, nodefile.text, error) ||

@@ -9,10 +9,10 @@
 #include "agent/health.h"
 #include "agent/porter.h"
 #include "agent/reader.h"
+#include "agent/reporter.h"
 #include "base/log.h"
 #include "base/version.h"
 #include "net/relay.h"
-#include "agent/reporter.h"
 
 static const char usage[] =
     "usage: muster-node [--config FILE] [--kill-jobs]\n"

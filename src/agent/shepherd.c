@@ -52,7 +52,7 @@ struct shepherd {
     int64_t sample_ms;    /* when it is next looked at */
     int64_t kill_ms;      /* when SIGKILL is next due */
     int64_t emptied_ms;   /* when its last process ended, or 0 */
-    int64_t peak_bytes; /* of any one process that has ended */
+    int64_t peak_bytes;   /* of any one process that has ended */
 };
 
 static bool is_ending(const struct shepherd *shepherd)

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/pool.h"
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "agent/pool.h"
 
 enum {
     MAX_LINE_BYTES = 256
@@ -28,8 +28,8 @@ struct spool {
     uint64_t term;
 };
 
-/* The write end of the pipe whose read end only the shepherd has. It fails when the shepherd is done,
- * and unlike a parent's wait() it can be picked up again by the next agent. */
+/* The write end of the pipe whose read end only the shepherd has. It fails when the shepherd is
+ * done, and unlike a parent's wait() it can be picked up again by the next agent. */
 struct leash {
     struct spool *spool;
     struct attempt *attempt;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/words.h"
 
 __attribute__((format(printf, 2, 0))) static void write_line(const char *prefix, const char *format,
                                                              va_list arguments)
@@ -34,12 +35,23 @@ void log_line(const char *format, ...)
     va_end(arguments);
 }
 
+static _Thread_local struct words *complaints;
+
+void keep_complaints(struct words *kept)
+{
+    complaints = kept;
+}
+
 void complain(const char *format, ...)
 {
     va_list arguments;
+    char *line;
 
     va_start(arguments, format);
-    write_line(program_invocation_short_name, format, arguments);
+    if (!complaints)
+        write_line(program_invocation_short_name, format, arguments);
+    else if (vasprintf(&line, format, arguments) >= 0)
+        words_add(complaints, line);
     va_end(arguments);
 }
 

@@ -1,5 +1,5 @@
-/* socket.h - unix sockets at paths of any length. The first two calls return a non-blocking descriptor, or
- * -1 with errno set. */
+/* socket.h - unix sockets at paths of any length. The first two calls return a non-blocking
+ * descriptor, or -1 with errno set. */
 #pragma once
 
 #include <stdbool.h>

@@ -32,7 +32,7 @@ struct tree {
 /* Orders for items whose first member is the key. The key's address then serves as a probe. */
 tree_order by_number; /* uint64_t */
 tree_order by_text;   /* const char *, as strcmp() has it, which is quicker */
-tree_order by_bytes; /* struct bytes */
+tree_order by_bytes;  /* struct bytes */
 tree_order by_name;   /* const char *, in natural order: n2 comes before n10 */
 
 void tree_insert(struct tree *tree, void *item);
@@ -46,7 +46,7 @@ void tree_visit(const struct tree *tree, void (*visit)(void *context, void *item
 
 /* These return NULL if there is no such item. */
 void *tree_first(const struct tree *tree);
-void *tree_pop(struct tree *tree); /* removes the first */
+void *tree_pop(struct tree *tree);     /* removes the first */
 void *tree_unravel(struct tree *tree); /* the same at less cost, for a tree that is being emptied */
 void *tree_find(const struct tree *tree, const void *probe);
 void *tree_at_least(const struct tree *tree, const void *probe);

@@ -192,6 +192,7 @@ static enum muster_status post(struct muster *muster, Request *request)
     Message message = MESSAGE(REQUEST, request, request);
 
     request->serial = muster->last_serial + 1;
+    request->token = muster->token;
 
     size_t size = frame_size(&message);
 

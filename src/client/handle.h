@@ -6,7 +6,8 @@
 #include "muster.h"
 #include "wire/frame.h"
 
-/* The requests that have yet to be answered, as frames. Their serials end with the handle's last. */
+/* The requests that have yet to be answered, as frames. Their serials end with the handle's last.
+ */
 struct outbox {
     uint8_t *frames;
     size_t first, sent, size, capacity; /* in bytes */
@@ -22,6 +23,7 @@ struct muster {
 
     char request_id[MAX_REQUEST_ID_LENGTH + 1]; /* empty if the one given was bad */
     uint64_t changes;                           /* made under that id */
+    char token[2 * MUSTER_TOKEN_SIZE];          /* empty for none */
     uint64_t last_serial;
     struct outbox outbox;
     muster_answered *answered; /* NULL unless it pipelines */

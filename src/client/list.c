@@ -37,8 +37,9 @@ static enum muster_status visit_pages(struct muster *muster, Query query, muster
                                       void *context)
 {
     Request request = REQUEST__INIT;
-    char cursor[256] = "";
+    char cursor[256];
 
+    snprintf(cursor, sizeof cursor, "%s", query.cursor);
     query.cursor = cursor;
     request.kind_case = REQUEST__KIND_QUERY;
     request.query = &query;
@@ -54,7 +55,7 @@ static enum muster_status visit_pages(struct muster *muster, Query query, muster
             if (!visit_object(reply->objects[i], visit, context))
                 return give_up(muster, MUSTER_NO_MEMORY, "out of memory");
         snprintf(cursor, sizeof cursor, "%s", reply->cursor);
-    } while (*cursor);
+    } while (*cursor && !query.limit);
     return MUSTER_OK;
 }
 
@@ -70,6 +71,10 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
         query.owners = (char **)filter->owners;
         query.n_owners = count_strings(filter->owners);
         query.queue = field_of(filter->queue);
+        query.states = field_of(filter->states);
+        query.search = field_of(filter->search);
+        query.cursor = field_of(filter->cursor);
+        query.limit = filter->limit;
         query.without = field_of(filter->without);
         query.history = filter->history;
         query.brief = filter->brief;
@@ -78,6 +83,11 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
         query.reasons = filter->reasons;
     }
     return visit_pages(muster, query, visit, context);
+}
+
+const char *muster_cursor(const struct muster *muster)
+{
+    return muster->answer ? muster->answer->reply->cursor : "";
 }
 
 enum muster_status muster_why(struct muster *muster, const char *job, muster_visit *visit,

@@ -7,6 +7,7 @@
 #include "model/node.h"
 
 enum {
+    MAX_NODES_OF_FOLLOWER = 1000, /* more are left to the leader to list */
     PINGS_BEFORE_DOWN = 4,
     EXPIRY_WARNING_DAYS = 90,
 };
@@ -44,19 +45,34 @@ static void add_if_expiring(Beacon *beacon, const struct head *head, const struc
     APPEND(beacon->expiring, beacon->n_expiring, expiry);
 }
 
+struct survey {
+    Beacon *beacon;
+    const struct head *head;
+};
+
+static void add_session(void *context, void *session)
+{
+    const struct survey *survey = context;
+    const struct identity *peer = ((const struct session *)session)->peer;
+
+    if (!role_speaks_raft(peer->role))
+        add_if_expiring(survey->beacon, survey->head, peer);
+}
+
 static void add_survey(Beacon *beacon, const struct head *head, const struct replica_status *status)
 {
+    size_t count = tree_count(&head->state->nodes);
+    bool leaves_nodes = count > MAX_NODES_OF_FOLLOWER && replica_follows(head->replica);
+
     beacon->cluster_id = status->cluster_id;
     beacon->leaving = status->leaving;
     beacon->version = FORMAT_VERSION;
     wire_set(&beacon->release, MUSTER_VERSION);
     wire_set(&beacon->trouble, takeover_trouble(head->takeover));
-    TREE_EACH (const struct node, node, &head->state->nodes)
-        add_node(beacon, node);
+    for (size_t i = 0; !leaves_nodes && i < count; i++)
+        add_node(beacon, head->state->roster[i]);
     add_if_expiring(beacon, head, head->host->identity);
-    TREE_EACH (const struct session, session, sessions_all(head->sessions))
-        if (!role_speaks_raft(session->peer->role))
-            add_if_expiring(beacon, head, session->peer);
+    tree_visit(sessions_all(head->sessions), add_session, &(struct survey){beacon, head});
 }
 
 Beacon *beacon_new(const struct head *head, bool for_survey)

@@ -11,6 +11,7 @@
 #include "head/found.h"
 #include "head/head.h"
 #include "head/reference.h"
+#include "net/herald.h"
 #include "net/relay.h"
 
 static const char usage[] =
@@ -84,6 +85,7 @@ static bool serve(struct host *host, struct error *error)
 
     log_line("musterd %s starts as the %s %s of %s", MUSTER_VERSION,
              role_name(host->identity->role), host->identity->name, host->identity->cluster);
+    herald_start();
     daemon.head = head_start(host, error);
     if (!daemon.head || (has_users && !relay_start(uplink_new(host), error)))
         return false;

@@ -1,26 +1,29 @@
 #include "head/query.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
+#include "head/describe.h"
 #include "model/array.h"
 #include "model/attribute.h"
 #include "model/caller.h"
 #include "model/catalog.h"
 #include "model/charge.h"
+#include "model/hand.h"
 #include "model/history.h"
 #include "model/job.h"
+#include "model/token.h"
 #include "model/trial.h"
 #include "sched/sched.h"
 #include "wire/object.h"
-#include "model/hand.h"
 
 enum {
-    PAGE_OBJECTS = 250,
+    PAGE_OBJECTS = 100,
     PAGE_BYTES = 1 << 20,
     PAGE_JOBS_SEEN = 1000, /* whether or not they match */
     MAX_OWNERS = 256,
-    MAX_WITHOUT_BYTES = 4096,
+    MAX_FILTER_BYTES = 2048,
 };
 
 struct page {
@@ -29,6 +32,7 @@ struct page {
     struct explainer *explainer;
     Reply *reply;
     const struct uses *uses;
+    bool *skips;
     bool is_terse; /* it needs no more of a reason than the blocker */
     size_t bytes;
     int jobs_seen;
@@ -36,7 +40,9 @@ struct page {
 
 static bool is_full(const struct page *page)
 {
-    return page->reply->n_objects >= PAGE_OBJECTS || page->bytes >= PAGE_BYTES || explainer_is_spent(page->explainer);
+    return page->reply->n_objects >=
+               (page->query->limit ? MIN(page->query->limit, PAGE_OBJECTS) : PAGE_OBJECTS) ||
+           page->bytes >= PAGE_BYTES || explainer_is_spent(page->explainer);
 }
 
 static enum detail detail_of(const Query *query)
@@ -69,19 +75,22 @@ static void add_job(struct page *page, const JobRecord *job)
     page->subject.use = job_holds_resources(job) ? &use : NULL;
     page->subject.outlook = (struct outlook){0};
     if (waits && detail_of(page->query) != BRIEF)
-        page->subject.outlook =
-            (page->is_terse ? explain_blocker : explain_wait)(page->explainer, live ? live : state_job(state, job_number(job->id)));
+        page->subject.outlook = (page->is_terse ? explain_blocker : explain_wait)(
+            page->explainer, live ? live : state_job(state, job_number(job->id)));
     add(page, &job_table, name.text, job);
     page->subject.use = NULL;
 }
 
-static bool matches(const Query *query, const JobRecord *job)
+static bool matches(const struct page *page, const JobRecord *job)
 {
+    const Query *query = page->query;
     bool owned = query->n_owners == 0;
 
     for (size_t i = 0; i < query->n_owners && !owned; i++)
         owned = same(query->owners[i], job->owner);
-    return owned && (!*query->queue || same(query->queue, job->queue));
+    return owned && (!*query->queue || same(query->queue, job->queue)) &&
+           strcasestr(job->name, query->search) &&
+           (!*query->states || strstr(query->states, job_state_letter(page->subject.state, job)));
 }
 
 static bool has_room(const struct page *page)
@@ -144,7 +153,7 @@ static void add_match(struct page *page, const JobRecord *job, uint64_t cursor)
     bool is_begun = is_element(cursor) && job_number(cursor) == job->id;
 
     page->jobs_seen++;
-    if (!matches(page->query, job))
+    if (!matches(page, job))
         return;
     if (!is_begun)
         add_job(page, job);
@@ -263,7 +272,10 @@ static struct outcome list_charges(struct page *page)
 static struct outcome list_events(struct page *page)
 {
     const struct state *state = page->subject.state;
-    struct key cursor = key_by_number(SHELF_EVENTS, strtoull(page->query->cursor, NULL, 10));
+    int64_t after = strtoll(page->query->cursor, NULL, 10);
+    int64_t last = (int64_t)state->server->last_event;
+    struct key cursor =
+        key_by_number(SHELF_EVENTS, (uint64_t)(after < 0 ? MAX(last + after, 0) : after));
     struct bytes packed;
 
     while (!is_full(page) && records_next(state->records, &cursor, &packed)) {
@@ -280,6 +292,16 @@ static struct outcome list_events(struct page *page)
     return done();
 }
 
+static void leave_out(struct page *page, const struct table *table)
+{
+    const char *names = page->query->without;
+
+    page->subject.skips = page->skips = NEW_ARRAY(bool, table->count);
+    for (size_t i = 0; i < table->count; i++)
+        page->skips[i] = list_has(names, table->rows[i].name);
+    page->is_terse = list_has(names, "comment") && list_has(names, "estimated.start_time");
+}
+
 static struct outcome fill(struct page *page)
 {
     const struct state *state = page->subject.state;
@@ -288,8 +310,11 @@ static struct outcome fill(struct page *page)
     if (query->n_owners > MAX_OWNERS)
         return refuse(STATUS__BAD_VALUE, "a query takes at most %d users", MAX_OWNERS);
 
-    if (strlen(query->without) >= MAX_WITHOUT_BYTES)
-        return refuse(STATUS__BAD_VALUE, "the list of attributes to leave out is too long");
+    if (strlen(query->without) + strlen(query->states) + strlen(query->search) > MAX_FILTER_BYTES)
+        return refuse(STATUS__BAD_VALUE, "a query's filters are at most %d bytes",
+                      MAX_FILTER_BYTES);
+    if (*query->without && (query->kind == KIND__JOB || query->kind == KIND__NODE))
+        leave_out(page, query->kind == KIND__JOB ? &job_table : &node_table);
     if (catalog_of(query->kind))
         return list_named(page, catalog_of(query->kind));
     switch (query->kind) {
@@ -301,6 +326,17 @@ static struct outcome fill(struct page *page)
         return list_charges(page);
     case KIND__DIFFERENCE:
         return report_trial(state, page->subject.caller, query->trial, page->reply);
+    case KIND__TOKEN:
+        list_tokens(state, page->subject.caller, page->subject.now_ms, page->reply);
+        return done();
+    case KIND__CALLER:
+        describe_caller(state, page->subject.caller, page->reply);
+        return done();
+    case KIND__ATTRIBUTE:
+        return describe_attributes(query->name, page->reply);
+    case KIND__BOOKING:
+        explain_bookings(page->explainer, query->cursor, page->reply);
+        return done();
     case KIND__EVENT:
         return list_events(page);
     case KIND__SERVER:
@@ -331,20 +367,13 @@ Reply *answer_query(const struct state *state, const struct uses *uses, const Ca
                         explainer_new(state, now_ms),
                         WIRE_NEW(reply),
                         uses};
-    struct outcome outcome = caller_check(state, caller);
+    TokenRecord *token;
+    struct outcome outcome = identify(state, caller, now_ms, &page.subject.caller, &token);
 
-    bool *skips = NEW_ARRAY(bool, job_table.count);
-
-    if (query->kind == KIND__JOB && *query->without && strlen(query->without) < MAX_WITHOUT_BYTES) {
-        for (size_t i = 0; i < job_table.count; i++)
-            skips[i] = list_has(query->without, job_table.rows[i].name);
-        page.subject.skips = skips;
-        page.is_terse = list_has(query->without, "comment") &&
-                        list_has(query->without, "estimated.start_time");
-    }
     if (!refused(&outcome))
         outcome = fill(&page);
-    free(skips);
+    free(page.skips);
+    wire_free(token);
     reply_set_outcome(page.reply, state, &outcome);
     explainer_free(page.explainer);
     put_records_away(state);

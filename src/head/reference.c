@@ -3,23 +3,15 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "head/describe.h"
 #include "model/attribute.h"
 
 static void print_row(const struct attribute *row)
 {
-    static const char *const types[] = {
-        [TYPE__TEXT] = "text", [TYPE__INTEGER] = "integer",   [TYPE__BOOLEAN] = "boolean",
-        [TYPE__SIZE] = "size", [TYPE__DURATION] = "duration", [TYPE__TIME] = "time",
-        [TYPE__LIST] = "list", [TYPE__DECIMAL] = "number",    [TYPE__VARIABLES] = "list",
-    };
-    static const char *const setters[] = {[BY_NOBODY] = "",
-                                          [BY_OWNER] = "owner",
-                                          [BY_OPERATOR] = "operator",
-                                          [BY_MANAGER] = "manager"};
-
     printf("| `%s` | %s | %s | %s | %s |\n", row->name,
-           row->type == TYPE__TEXT && strchr(row->name, '*') ? "the resource's" : types[row->type],
-           setters[row->set_by], row->initial ? row->initial : "", row->help);
+           row->type == TYPE__TEXT && strchr(row->name, '*') ? "the resource's"
+                                                             : type_name(row->type),
+           setter_name(row->set_by), row->initial ? row->initial : "", row->help);
 }
 
 static void print_heading(const char *title)

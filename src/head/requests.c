@@ -15,7 +15,7 @@
 
 /* Each turn of the loop answers queries until it has built this many objects. */
 enum {
-    OBJECTS_PER_TURN = 200
+    OBJECTS_PER_TURN = 100
 };
 
 struct read {
@@ -148,6 +148,27 @@ void requests_confirmed(struct requests *requests, uint64_t ticket)
     timer_within(&requests->answer, 0);
 }
 
+/* Only their digests go any further, so that neither the log nor a backup holds a secret. */
+static void digest_secrets(Request *request)
+{
+    free(request->caller->token.data);
+    request->caller->token = (ProtobufCBinaryData){0};
+    if (*request->token) {
+        request->caller->token =
+            wire_copy_bytes((struct bytes){(uint8_t *)request->token, strlen(request->token)});
+        digest_in_place(&request->caller->token);
+    }
+    if (request->kind_case == REQUEST__KIND_CHANGE &&
+        request->change->verb_case == CHANGE__VERB_ISSUE_TOKEN)
+        digest_in_place(&request->change->issue_token->secret);
+}
+
+static bool may_bear_token(const Request *request)
+{
+    return request->kind_case != REQUEST__KIND_TAKEOVER &&
+           !(request->kind_case == REQUEST__KIND_QUERY && request->query->backup);
+}
+
 void requests_receive(struct requests *requests, const struct session *session, Request *request)
 {
     struct head *head = requests->head;
@@ -167,8 +188,13 @@ void requests_receive(struct requests *requests, const struct session *session, 
     /* Whatever the relay claims, these come from its certificate. */
     wire_set(&request->caller->host, session->peer->name);
     request->caller->on_node = session->peer->role == ROLE_NODE;
+    digest_secrets(request);
 
-    if (request->kind_case == REQUEST__KIND_CHANGE) {
+    if (*request->token && !may_bear_token(request)) {
+        struct outcome outcome = refuse(STATUS__NOT_PERMITTED, "a token is not enough for that");
+
+        answer_change(head, &callback, &outcome);
+    } else if (request->kind_case == REQUEST__KIND_CHANGE) {
         propose_change(head, request, callback);
     } else if (request->kind_case == REQUEST__KIND_TASK) {
         struct outcome outcome = tasks_forward(head, session, request);

@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "head/proposer.h"
+#include "model/hand.h"
 #include "net/timer.h"
 #include "sched/sched.h"
-#include "model/hand.h"
 
 struct scheduling {
     struct head *head;
@@ -14,7 +14,7 @@ struct scheduling {
     bool changed;    /* since the walk down the line began */
     unsigned starts; /* what that walk may do; 0 once it is over */
     int64_t began_ms; /* when the last one did */
-    uint64_t stirs; /* the state's, as last seen */
+    uint64_t stirs;   /* the state's, as last seen */
     struct timer timer;
 };
 

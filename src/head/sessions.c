@@ -15,7 +15,7 @@ enum {
 
 struct sessions {
     struct head *head;
-    struct tree all; /* by serial */
+    struct tree all;    /* by serial */
     struct tree others; /* those that are not nodes', the same */
     uint64_t last_serial;
     uint64_t told; /* the last node's session that has had the announcement */
@@ -44,7 +44,8 @@ struct sessions *sessions_new(struct head *head)
 {
     struct sessions *sessions = NEW(struct sessions);
 
-    *sessions = (struct sessions){head, TREE(struct session, by_serial, by_number), TREE(struct session, in_others, by_number)};
+    *sessions = (struct sessions){head, TREE(struct session, by_serial, by_number),
+                                  TREE(struct session, in_others, by_number)};
     timer_init(&sessions->announcing, head->host->loop, tell_nodes, sessions);
     return sessions;
 }
@@ -105,6 +106,7 @@ static void on_message(void *context, struct link *link, Message *message)
 
     if (kind == MESSAGE__KIND_HELLO && role_speaks_raft(role)) {
         forget(session);
+        link_entrust(link);
         replica_adopt(head->replica, link, message->hello);
     } else if (kind == MESSAGE__KIND_PING) {
         answer_ping(session, message->ping);
@@ -138,7 +140,8 @@ static void on_opened(void *context, struct link *link)
     struct sessions *sessions = context;
     struct session *session = NEW(struct session);
 
-    *session = (struct session){++sessions->last_serial, sessions, link, link_peer(link), link_peer(link)->role == ROLE_NODE};
+    *session = (struct session){++sessions->last_serial, sessions, link, link_peer(link),
+                                link_peer(link)->role == ROLE_NODE};
     tree_insert(&sessions->all, session);
     if (!session->is_node)
         tree_insert(&sessions->others, session);

@@ -5,6 +5,7 @@
 #include "model/caller.h"
 #include "model/history.h"
 #include "model/job.h"
+#include "model/token.h"
 
 enum {
     MAX_BACKLOG_BYTES = 4 << 20 /* on either link; calls past it are made again */
@@ -58,8 +59,10 @@ static struct outcome read_output(struct head *head, const JobRecord *job, TaskC
 
 struct outcome tasks_forward(struct head *head, const struct session *from, const Request *request)
 {
-    const Caller *caller = request->caller;
-    struct outcome outcome = caller_check(head->state, caller);
+    const Caller *caller;
+    TokenRecord *token;
+    struct outcome outcome =
+        identify(head->state, request->caller, head_now_ms(head), &caller, &token);
     struct job *job = NULL;
     TaskCall call = *request->task;
 
@@ -82,6 +85,7 @@ struct outcome tasks_forward(struct head *head, const struct session *from, cons
     else if (record)
         outcome = job && call.task ? call_task(head, job, &call) : read_output(head, record, &call);
     wire_free(finished);
+    wire_free(token);
     return outcome;
 }
 

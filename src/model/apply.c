@@ -7,18 +7,19 @@
 #include "model/array.h"
 #include "model/attempt.h"
 #include "model/caller.h"
+#include "model/chore.h"
 #include "model/cluster.h"
 #include "model/depend.h"
 #include "model/history.h"
 #include "model/lease.h"
+#include "model/line.h"
 #include "model/mail.h"
 #include "model/node.h"
 #include "model/receipt.h"
 #include "model/start.h"
+#include "model/token.h"
 #include "model/verbs.h"
 #include "model/yield.h"
-#include "model/chore.h"
-#include "model/line.h"
 
 static struct outcome perform(struct state *state, const UserCommand *command)
 {
@@ -45,23 +46,31 @@ static struct outcome perform(struct state *state, const UserCommand *command)
         return change_head(state, command);
     case CHANGE__VERB_REVOKE:
         return revoke_certificates(state, command);
+    case CHANGE__VERB_ISSUE_TOKEN:
+        return issue_token(state, command->caller, change->issue_token);
+    case CHANGE__VERB_REVOKE_TOKEN:
+        return revoke_token(state, command->caller, change->revoke_token);
     default:
         return refuse(STATUS__BAD_REQUEST, "the heads do not know this request; upgrade them");
     }
 }
 
-static struct outcome serve_user(struct state *state, const UserCommand *command)
+static struct outcome serve_user(struct state *state, const UserCommand *given)
 {
-    struct outcome outcome = caller_check(state, command->caller);
+    UserCommand command = *given;
+    TokenRecord *token;
+    struct outcome outcome = identify(state, given->caller, state->server->now_ms,
+                                      (const Caller **)&command.caller, &token);
 
-    if (refused(&outcome))
-        return outcome;
-    if (!command->change || !*command->request_id ||
-        strlen(command->request_id) > MAX_REQUEST_ID_LENGTH)
-        return refuse(STATUS__BAD_REQUEST, "a change needs a request id of 1 to %d bytes",
-                      MAX_REQUEST_ID_LENGTH);
-    outcome = perform_once(state, command, perform);
-    leave_other_elements(state, command);
+    if (!refused(&outcome) && (!command.change || !*command.request_id ||
+                               strlen(command.request_id) > MAX_REQUEST_ID_LENGTH))
+        outcome = refuse(STATUS__BAD_REQUEST, "a change needs a request id of 1 to %d bytes",
+                         MAX_REQUEST_ID_LENGTH);
+    if (!refused(&outcome)) {
+        outcome = perform_once(state, &command, perform);
+        leave_other_elements(state, &command);
+    }
+    wire_free(token);
     return outcome;
 }
 

@@ -4,9 +4,9 @@
 
 #include "base/alloc.h"
 #include "model/blob.h"
+#include "model/hand.h"
 #include "model/history.h"
 #include "model/job.h"
-#include "model/hand.h"
 
 struct outcome array_parse(JobRecord *job, const char *text)
 {

@@ -94,8 +94,7 @@ bool tells_nodes_apart(const struct ask *ask, size_t chunk)
 {
     struct amounts amounts = AMOUNTS(ask->job->chunks[chunk], amounts);
 
-    return ask->familiar || ask->job->n_chunks > 1 ||
-           amounts_find(amounts, "host") ||
+    return ask->familiar || ask->job->n_chunks > 1 || amounts_find(amounts, "host") ||
            amounts_find(amounts, "not_hosts");
 }
 
@@ -107,7 +106,8 @@ bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk,
     stretch->first = room_next_with(room, stretch->first + stretch->count, wanted->ncpus);
     if (stretch->first == room->count)
         return false;
-    stretch->count = room_run(room, stretch->first, tells_nodes_apart(ask, chunk) ? 1 : stretch->most);
+    stretch->count =
+        room_run(room, stretch->first, tells_nodes_apart(ask, chunk) ? 1 : stretch->most);
     return true;
 }
 
@@ -115,7 +115,8 @@ int64_t parts_in(const struct ask *ask, size_t chunk, const struct room *room, i
 {
     int64_t parts = 0;
 
-    for (struct stretch alike = {.most = (size_t)enough}; parts < enough && next_stretch(&alike, ask, chunk, room);) {
+    for (struct stretch alike = {.most = (size_t)enough};
+         parts < enough && next_stretch(&alike, ask, chunk, room);) {
         const struct node *node = room->nodes[alike.first];
 
         parts += (int64_t)alike.count * parts_on(ask, chunk, node, room_on(room, node), false);

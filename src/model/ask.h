@@ -61,10 +61,11 @@ struct stretch {
     size_t most; /* that are of interest */
 };
 
-#define EACH_STRETCH(it, ask, chunk, room) \
+#define EACH_STRETCH(it, ask, chunk, room)                                                         \
     for (struct stretch it = {.most = SIZE_MAX}; next_stretch(&it, ask, chunk, room);)
 
-bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk, const struct room *room);
+bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk,
+                  const struct room *room);
 
 /* How many parts of the chunk the nodes could take, if it had no others. Stops at `enough`. */
 int64_t parts_in(const struct ask *ask, size_t chunk, const struct room *room, int64_t enough);

@@ -1,10 +1,10 @@
 #include "model/attribute.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <ctype.h>
 
 #include "base/alloc.h"
 #include "wire/object.h"
@@ -172,8 +172,7 @@ static void *holder(const struct table *table, const struct attribute *row, cons
     return row->kinds ? *policy_in(table, record) : (void *)record;
 }
 
-/* What a queue leaves unset in its policy, it takes from the server's. */
-static const char *initial_of(const struct table *table, const struct attribute *row)
+const char *initial_of(const struct table *table, const struct attribute *row)
 {
     return row->kinds && table != &server_table ? NULL : row->initial;
 }

@@ -19,7 +19,7 @@ struct subject {
     const void *record;
     int64_t now_ms;
     struct outlook outlook;
-    const Use *use; /* so far, of a job that runs; may be NULL */
+    const Use *use;    /* so far, of a job that runs; may be NULL */
     const bool *skips; /* for each of the table's rows; may be NULL */
 };
 
@@ -80,6 +80,9 @@ extern const struct table server_table, queue_table, node_table, job_table, reso
 #define EACH_ROW(row, table)                                                                       \
     for (const struct attribute *row = row_after(table, NULL); row; row = row_after(table, row))
 const struct attribute *row_after(const struct table *table, const struct attribute *row);
+
+/* Its default, or NULL. What a queue leaves unset in its policy, it takes from the server's. */
+const char *initial_of(const struct table *table, const struct attribute *row);
 
 void attributes_initialize(const struct table *table, void *record);
 

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "model/node.h"
-#include "model/tally.h"
 #include "model/overview.h"
+#include "model/tally.h"
 
 static char **name_in(const ProtobufCMessage *record)
 {

@@ -74,7 +74,8 @@ static bool work_on(struct state *state, Chore *chore, perform_fn *perform)
 
 void do_chores(struct state *state, perform_fn *perform)
 {
-    for (int count = 0; count < SLICE_JOBS && state->slice.jobs_left && has_chores(state); count++) {
+    for (int count = 0; count < SLICE_JOBS && state->slice.jobs_left && has_chores(state);
+         count++) {
         uint64_t number = state->server->chores_done + 1;
         struct key key = key_by_number(SHELF_CHORES, number);
         Chore *chore = records_load(state->records, key, &chore__descriptor);

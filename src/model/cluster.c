@@ -7,9 +7,9 @@
 #include "model/array.h"
 #include "model/catalog.h"
 #include "model/event.h"
+#include "model/hand.h"
 #include "model/job.h"
 #include "model/request.h"
-#include "model/hand.h"
 
 void set_heads(ServerRecord *server, HeadRecord *const *heads, size_t count)
 {

@@ -3,10 +3,10 @@
 #include "model/array.h"
 #include "model/attempt.h"
 #include "model/caller.h"
+#include "model/chore.h"
 #include "model/history.h"
 #include "model/job.h"
 #include "model/verbs.h"
-#include "model/chore.h"
 
 static struct outcome delete_history(struct state *state, const Caller *caller, uint64_t id)
 {

@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "model/array.h"
+#include "model/hand.h"
 #include "model/history.h"
 #include "model/job.h"
-#include "model/hand.h"
 
 enum {
     MAX_DEPENDENCIES = 4096

@@ -17,8 +17,8 @@ struct hand *hand_new(void)
     return hand;
 }
 
-/* The scheduler comes back to the first job of each shape. Of the others, the newest are cheapest to
- * free, since they are still in the processor's cache. */
+/* The scheduler comes back to the first job of each shape. Of the others, the newest are cheapest
+ * to free, since they are still in the processor's cache. */
 void hand_add(const struct state *state, struct job *job)
 {
     if (job->shape && job->shape->first == job)

@@ -8,14 +8,15 @@
 #include "base/alloc.h"
 #include "model/array.h"
 #include "model/depend.h"
+#include "model/hand.h"
 #include "model/history.h"
 #include "model/line.h"
 #include "model/mail.h"
+#include "model/name.h"
 #include "model/occupy.h"
 #include "model/request.h"
 #include "model/tally.h"
 #include "model/yield.h"
-#include "model/hand.h"
 
 enum {
     MAX_MILESTONES = 32
@@ -33,6 +34,25 @@ JobState job_waiting_state(const struct state *state, const JobRecord *job)
 void job_wait(struct state *state, struct job *job)
 {
     job_move(state, job, job_waiting_state(state, job->record));
+}
+
+const char *job_state_letter(const struct state *state, const JobRecord *job)
+{
+    static const char *const letters[] = {
+        [JOB_STATE__QUEUED] = "Q",   [JOB_STATE__HELD] = "H",      [JOB_STATE__RUNNING] = "R",
+        [JOB_STATE__EXITING] = "E",  [JOB_STATE__SUSPENDED] = "S", [JOB_STATE__WAITING] = "W",
+        [JOB_STATE__FINISHED] = "F",
+    };
+    const char *letter = letters[job->state];
+
+    if (job->state == JOB_STATE__WAITING && job->not_before_ms <= job->moved_ms)
+        letter = job->n_unmet ? "H" : "Q";
+    if (job->array && job->started_ms && !job->holds && !job->ending)
+        letter = "B";
+    if (job->state == JOB_STATE__FINISHED && is_element(job->id) &&
+        state_job(state, job_number(job->id)))
+        letter = "X";
+    return letter;
 }
 
 bool job_holds_cpus(const JobRecord *job)

@@ -33,6 +33,9 @@ JobState job_waiting_state(const struct state *state, const JobRecord *job);
 /* Takes over the record, which may differ from the job's own in all but its id and its shares. */
 void job_replace(struct state *state, struct job *job, JobRecord *record);
 
+/* As qstat shows it. */
+const char *job_state_letter(const struct state *state, const JobRecord *job);
+
 bool job_holds_resources(const JobRecord *job);
 bool job_holds_cpus(const JobRecord *job); /* as above, unless it is suspended */
 

@@ -137,22 +137,7 @@ SHOW(show_elapsed)
 
 SHOW(show_state)
 {
-    static const char *const letters[] = {
-        [JOB_STATE__QUEUED] = "Q",   [JOB_STATE__HELD] = "H",      [JOB_STATE__RUNNING] = "R",
-        [JOB_STATE__EXITING] = "E",  [JOB_STATE__SUSPENDED] = "S", [JOB_STATE__WAITING] = "W",
-        [JOB_STATE__FINISHED] = "F",
-    };
-    const JobRecord *job = job_of(subject);
-    const char *letter = letters[job->state];
-
-    if (job->state == JOB_STATE__WAITING && job->not_before_ms <= job->moved_ms)
-        letter = job->n_unmet ? "H" : "Q";
-    if (job->array && job->started_ms && !job->holds && !job->ending)
-        letter = "B";
-    if (job->state == JOB_STATE__FINISHED && is_element(job->id) &&
-        state_job(subject->state, job_number(job->id)))
-        letter = "X";
-    object_add_text(object, row->name, letter);
+    object_add_text(object, row->name, job_state_letter(subject->state, job_of(subject)));
 }
 
 SHOW(show_array)

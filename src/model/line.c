@@ -3,13 +3,13 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/chore.h"
+#include "model/footprint.h"
+#include "model/hand.h"
 #include "model/queue.h"
 #include "model/request.h"
 #include "model/tally.h"
 #include "model/usage.h"
-#include "model/chore.h"
-#include "model/footprint.h"
-#include "model/hand.h"
 
 /* These were fitted to two logs; docs/scheduling.md has how they do at other loads. */
 #define TIMES_LATER 96.0
@@ -131,8 +131,14 @@ static void leave_places(struct state *state, struct shape *shape)
 void line_enter(struct state *state, struct job *job)
 {
     enum job_order order = queue_job_order(state, job->queue);
-    struct shape kind = {job, TREE(struct job, in_order, jobs_by_rank),
-                         .footprint = footprint_of(state, job->record), job->tallies[ITS_USER], job->tallies[ITS_GROUP], job_ncpus(job->record, NULL), job->record->walltime_s, (int)order};
+    struct shape kind = {job,
+                         TREE(struct job, in_order, jobs_by_rank),
+                         .footprint = footprint_of(state, job->record),
+                         job->tallies[ITS_USER],
+                         job->tallies[ITS_GROUP],
+                         job_ncpus(job->record, NULL),
+                         job->record->walltime_s,
+                         (int)order};
     struct shape *shape = tree_find(&state->shapes, &kind);
     bool leads = true;
 
@@ -179,7 +185,8 @@ void line_leave(struct state *state, struct job *job)
 
 void line_catch_up(struct state *state)
 {
-    struct job *job = state->next_to_rank ? tree_at_least(&state->jobs, &state->next_to_rank) : NULL;
+    struct job *job =
+        state->next_to_rank ? tree_at_least(&state->jobs, &state->next_to_rank) : NULL;
 
     for (int left = SLICE_JOBS; job && left > 0; left--, job = tree_after(&state->jobs, job)) {
         if (job->shape && job->shape->order != (int)queue_job_order(state, job->queue)) {

@@ -6,8 +6,8 @@
 #include "model/fit.h"
 #include "model/job.h"
 #include "model/lease.h"
-#include "model/usage.h"
 #include "model/overview.h"
+#include "model/usage.h"
 
 static int by_node_then_chunk(const void *left, const void *right)
 {

@@ -28,7 +28,7 @@ const struct overview *overview_of(const struct state *state)
     free(overview->cells);
     free(overview->repeats);
     *overview = (struct overview){true, NEW_ARRAY(int64_t, count * state->node_slots),
-                              NEW_ARRAY(bool, count)};
+                                  NEW_ARRAY(bool, count)};
     for (size_t i = 0; i < count; i++) {
         overview_note_use(state, state->roster[i]);
         overview->repeats[i] =
@@ -47,5 +47,6 @@ void overview_free(struct overview *overview)
 void overview_note_use(const struct state *state, const struct node *node)
 {
     if (state->overview->is_current)
-        node_room(node, state->node_slots, state->overview->cells + node->index * state->node_slots);
+        node_room(node, state->node_slots,
+                  state->overview->cells + node->index * state->node_slots);
 }

@@ -103,8 +103,7 @@ int64_t receipts_due_ms(const struct state *state)
 {
     struct key oldest = key_on(SHELF_RECEIPTS_BY_AGE);
 
-    return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest)
-                                                       : NEVER;
+    return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest) : NEVER;
 }
 
 void receipts_expire(struct state *state, size_t max_receipts)

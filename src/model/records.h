@@ -38,7 +38,8 @@ enum shelf {
     SHELF_BLOBS = 'B',           /* id */
     SHELF_BLOB_USES = 'b',       /* id */
     SHELF_MAIL = 'O',            /* number */
-    SHELF_CHORES = 'K', /* number */
+    SHELF_CHORES = 'K',          /* number */
+    SHELF_TOKENS = 'T',          /* the start of its digest */
     SHELF_EVENTS = 'E',          /* number */
     SHELF_REVOKED = 'X',         /* a certificate's serial */
     SHELF_LOG = 'L',             /* index; in the log's own store */

@@ -39,8 +39,12 @@ void node_room(const struct node *node, size_t width, int64_t *slots)
 static struct room room_new(const struct state *state, struct node *const *nodes, size_t count,
                             struct resources cluster)
 {
-    return (struct room){nodes, count, state->node_slots,
-                         NEW_ARRAY(int64_t, count * state->node_slots), nodes == state->roster ? overview_of(state)->repeats : NULL, cluster};
+    return (struct room){nodes,
+                         count,
+                         state->node_slots,
+                         NEW_ARRAY(int64_t, count * state->node_slots),
+                         nodes == state->roster ? overview_of(state)->repeats : NULL,
+                         cluster};
 }
 
 struct room room_now(const struct state *state)

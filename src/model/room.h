@@ -15,8 +15,8 @@ enum holding {
 struct room {
     struct node *const *nodes; /* in natural name order, each at its index */
     size_t count;
-    size_t width;   /* slots to a node */
-    int64_t *cells; /* owned */
+    size_t width;        /* slots to a node */
+    int64_t *cells;      /* owned */
     const bool *repeats; /* as in the overview; NULL for other nodes than the state's */
     struct resources cluster;
 };

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/version.h"
 #include "model/family.h"
+#include "model/tally.h"
 #include "wire/object.h"
 
 #define FIELD(name) .offset = offsetof(ServerRecord, name)
@@ -32,6 +33,27 @@ SHOW(show_assigned)
     }
 }
 
+SHOW(show_cpus)
+{
+    int64_t ncpus = subject->state->common_cpus;
+
+    TREE_EACH (const struct queue, queue, &subject->state->queues)
+        ncpus += queue->node_cpus;
+    show_number(object, row, ncpus);
+}
+
+SHOW(show_cpus_in_use)
+{
+    int64_t ncpus = 0;
+
+    TREE_EACH (const struct queue, queue, &subject->state->queues) {
+        const struct tally *all = tree_find(&queue->tallies, &(const char *){ALL_PARTIES});
+
+        ncpus += all ? all->held.of[NCPUS] : 0;
+    }
+    show_number(object, row, ncpus);
+}
+
 SHOW(show_version)
 {
     (void)subject;
@@ -48,6 +70,10 @@ static const struct attribute rows[] = {
      .show = show_total},
     {"state_count", TYPE__TEXT, BY_NOBODY, "Unfinished jobs, by state.",
      .show = show_counts},
+    {"total_ncpus", TYPE__INTEGER, BY_NOBODY, "The CPUs of all nodes, in service or not.",
+     .show = show_cpus},
+    {"assigned_ncpus", TYPE__INTEGER, BY_NOBODY, "The CPUs that jobs hold.",
+     .show = show_cpus_in_use},
     {"managers", TYPE__LIST, BY_MANAGER,
      "Who may set policy and change any job, besides root: USER or USER@HOST, with * in HOST.",
      FIELD(managers)},

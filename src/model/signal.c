@@ -4,9 +4,9 @@
 
 #include "base/alloc.h"
 #include "model/caller.h"
+#include "model/chore.h"
 #include "model/job.h"
 #include "model/verbs.h"
-#include "model/chore.h"
 
 enum {
     SUSPEND = -1, /* as in muster.h */

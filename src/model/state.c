@@ -5,13 +5,13 @@
 #include "base/alloc.h"
 #include "model/catalog.h"
 #include "model/depend.h"
+#include "model/footprint.h"
+#include "model/hand.h"
 #include "model/job.h"
 #include "model/line.h"
+#include "model/overview.h"
 #include "model/tally.h"
 #include "model/usage.h"
-#include "model/hand.h"
-#include "model/footprint.h"
-#include "model/overview.h"
 
 static int by_name_in_any_case(const void *a, const void *b)
 {

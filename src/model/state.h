@@ -62,7 +62,7 @@ struct node {
     size_t index;        /* in the roster */
     struct queue *queue; /* that it serves alone, or NULL */
     bool in_service;
-    bool is_private; /* its machine has a sole_user */
+    bool is_private;     /* its machine has a sole_user */
     int64_t shared_cpus; /* held by jobs that share the node */
     int64_t exclusive_jobs;
     int64_t jobs; /* that hold something here */
@@ -125,7 +125,7 @@ struct job {
     struct tree_link link;
     struct tree_link in_order; /* in its shape, state.holding or state.timed */
     struct tree_link in_lane;  /* in its lane, in its queue's `running`, or in state.suspended */
-    struct job *prev, *next; /* in state.hand */
+    struct job *prev, *next;   /* in state.hand */
 };
 
 /* Where a shape stands in one order: where its first job does. */
@@ -193,19 +193,19 @@ struct state {
     struct tree nodes;
     struct node **roster; /* the same nodes, in the same order */
     struct overview *overview;
-    int64_t common_cpus;  /* of those that serve no one queue */
+    int64_t common_cpus;   /* of those that serve no one queue */
     int64_t private_nodes; /* that run the jobs of one user alone */
-    size_t node_slots;    /* how many slots a node's room needs */
+    size_t node_slots;     /* how many slots a node's room needs */
 
-    struct tree jobs;      /* by id; unfinished ones only */
-    struct tree shapes;    /* by what their jobs ask for, the fewest CPUs first */
+    struct tree jobs;       /* by id; unfinished ones only */
+    struct tree shapes;     /* by what their jobs ask for, the fewest CPUs first */
     struct tree footprints; /* by key */
-    struct tree lanes;     /* by queue, group and user */
-    struct tree shortest;  /* the shapes' places, by walltime */
-    struct tree holding;   /* jobs that hold resources, by their end */
-    struct tree suspended; /* by id */
-    struct tree waits;     /* of jobs for others, by the other's id */
-    struct tree timed;     /* jobs that wait for their start time, by that */
+    struct tree lanes;      /* by queue, group and user */
+    struct tree shortest;   /* the shapes' places, by walltime */
+    struct tree holding;    /* jobs that hold resources, by their end */
+    struct tree suspended;  /* by id */
+    struct tree waits;      /* of jobs for others, by the other's id */
+    struct tree timed;      /* jobs that wait for their start time, by that */
     struct news *news;
     size_t news_count;
     struct tree usages;    /* by party */
@@ -213,9 +213,9 @@ struct state {
     int64_t job_counts[LIVE_STATES];
     struct hand *hand;
     struct slice slice;
-    uint64_t last_serial;   /* of lanes and footprints */
+    uint64_t last_serial;  /* of lanes and footprints */
     uint64_t next_to_rank; /* after a change of job_order, the job to look at next; else 0 */
-    uint64_t stirs;         /* counts the changes that could let a job start */
+    uint64_t stirs;        /* counts the changes that could let a job start */
 
     /* If set, hears when the jobs that a node should run have changed. It must change nothing. */
     void (*on_node_work)(void *observer, const struct node *node, uint64_t job_id);

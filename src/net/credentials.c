@@ -1,6 +1,7 @@
 #include "net/credentials.h"
 
 #include <openssl/err.h>
+#include <openssl/sha.h>
 #include <openssl/ssl.h>
 #include <time.h>
 
@@ -191,4 +192,13 @@ bool session_identity(const SSL *session, struct identity *identity)
     const X509 *certificate = SSL_get0_peer_certificate(session);
 
     return certificate && read_identity(certificate, identity);
+}
+
+void digest_in_place(ProtobufCBinaryData *field)
+{
+    uint8_t *digest = NEW_ARRAY(uint8_t, SHA256_DIGEST_LENGTH);
+
+    must(SHA256(field->data, field->len, digest));
+    free(field->data);
+    *field = (ProtobufCBinaryData){SHA256_DIGEST_LENGTH, digest};
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "net/identity.h"
+#include "wire/wire.h"
 
 struct credentials *credentials_load(const char *path, struct error *error);
 
@@ -31,3 +32,6 @@ bool session_identity(const struct ssl_st *session, struct identity *identity);
 
 /* OpenSSL's last complaint on this thread. */
 const char *tls_complaint(void);
+
+/* Replaces an owned field's bytes with their SHA-256. */
+void digest_in_place(ProtobufCBinaryData *field);

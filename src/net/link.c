@@ -11,10 +11,11 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "net/herald.h"
 
 enum {
     HANDSHAKE_MS = 60000, /* thousands may be ahead of it, when a head has just started */
-    HANDSHAKING_TURN_MS = 4, /* in a turn that is longer they wait for the next */
+    BUSY_TURN_MS = 4,
     UNACKNOWLEDGED_MS = 5000, /* after this a link is redialed, rather than left to TCP's backoff */
     KEEPALIVE_S = 5,
     READ_BYTES = 16 * 1024, /* a whole TLS record, so that OpenSSL holds nothing back */
@@ -68,6 +69,8 @@ void link_close(struct link *link)
     if (link->credentials)
         DL_DELETE(*credentials_links(link->credentials), link);
     SSL_free(link->tls);
+    if (link->is_entrusted)
+        shutdown(link->fd, SHUT_RDWR);
     watch_close(link->watch);
     link->phase = LINK_CLOSED;
     timer_set(&link->timer, 0); /* it is freed once no caller can be looking at it */
@@ -230,7 +233,11 @@ static void on_ready(void *context)
 {
     struct link *link = context;
 
-    if (link->phase == LINK_HANDSHAKING && loop_busy_ms(link->loop) <= HANDSHAKING_TURN_MS)
+    /* Thousands of these can be ready at once, and must not come between the heads. */
+    if ((link->phase == LINK_HANDSHAKING || (link->tls && link->peer.role == ROLE_NODE)) &&
+        loop_busy_ms(link->loop) > BUSY_TURN_MS)
+        return;
+    if (link->phase == LINK_HANDSHAKING)
         shake_hands(link);
     receive(link);
     flush(link);
@@ -302,6 +309,12 @@ void links_renew(struct credentials *credentials)
 
     DL_FOREACH (*credentials_links(credentials), link)
         doom(link, "this host has a new certificate");
+}
+
+void link_entrust(struct link *link)
+{
+    link->is_entrusted = true;
+    herald_entrust(link->fd);
 }
 
 void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context)

@@ -12,6 +12,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/socket.h"
+#include "net/herald.h"
 #include "net/stream.h"
 
 enum {
@@ -208,6 +209,7 @@ bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const 
         int fd = bind_numeric(*host, own.port);
 
         if (fd >= 0) {
+            herald_entrust(fd);
             start((struct listener){loop, credentials, handlers, context, fd});
             return true;
         }

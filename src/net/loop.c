@@ -24,6 +24,7 @@ struct loop {
     uv_timer_t alarm;
     uv_idle_t spin;
     int64_t polled_ms;
+    int64_t woken_ms; /* by the first event of this turn, or 0 */
     struct task *waiting_lookups;
     int running_lookups;
 };
@@ -83,6 +84,7 @@ static void prepare(uv_prepare_t *handle)
     int64_t due_ms = timers_next_ms(&loop->timers);
 
     loop->polled_ms = monotonic_ms();
+    loop->woken_ms = 0;
     uv_update_time(&loop->uv);
     uv_idle_stop(&loop->spin);
     uv_timer_stop(&loop->alarm);
@@ -142,7 +144,9 @@ int64_t loop_wall_ms(struct loop *loop)
 
 int64_t loop_busy_ms(struct loop *loop)
 {
-    return monotonic_ms() - (int64_t)uv_now(&loop->uv);
+    if (!loop->woken_ms)
+        loop->woken_ms = (int64_t)uv_now(&loop->uv);
+    return monotonic_ms() - loop->woken_ms;
 }
 
 uint64_t loop_random(struct loop *loop)

@@ -12,7 +12,7 @@ void loop_stop(struct loop *loop);
 
 int64_t loop_now_ms(struct loop *loop);  /* monotonic */
 int64_t loop_wall_ms(struct loop *loop); /* since 1970; it may jump */
-int64_t loop_busy_ms(struct loop *loop); /* since it last looked for events */
+int64_t loop_busy_ms(struct loop *loop); /* with this turn's events */
 uint64_t loop_random(struct loop *loop);
 
 struct timers *loop_timers(struct loop *loop);

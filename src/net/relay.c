@@ -300,7 +300,8 @@ static size_t cost_of(const Request *request)
 
     if (request->kind_case == REQUEST__KIND_CHANGE)
         return bulk + 1;
-    return bulk + (request->kind_case == REQUEST__KIND_QUERY && !is_survey(request) ? QUERY_COST : 0);
+    return bulk +
+           (request->kind_case == REQUEST__KIND_QUERY && !is_survey(request) ? QUERY_COST : 0);
 }
 
 static void route(struct relay *relay, struct pending *pending)
@@ -339,8 +340,8 @@ static void on_request(void *context, struct link *link, Message *message)
     struct pending *pending = NEW(struct pending);
 
     message->request = NULL; /* ours now */
-    *pending = (struct pending){0, client, request->serial, request, cost_of(request),
-                                now_ms(client->relay)};
+    *pending = (struct pending){0,       client,           request->serial,
+                                request, cost_of(request), now_ms(client->relay)};
     stamp(request, link_peer(link));
     DL_APPEND(client->requests, pending);
     client->request_count++;

@@ -18,6 +18,7 @@ struct link {
     void *context;
     bool known_to_owner;
     bool paused;
+    bool is_entrusted;
     struct identity peer; /* of a dialed link, at first, the name that is expected */
 
     int fd;

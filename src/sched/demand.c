@@ -2,9 +2,9 @@
  * that it has or awaits, and then onto as few new ones as it takes. */
 #include "base/alloc.h"
 #include "model/array.h"
+#include "model/hand.h"
 #include "model/lease.h"
 #include "sched/pass.h"
-#include "model/hand.h"
 
 struct packing {
     struct prospect prospect;
@@ -57,7 +57,8 @@ static void pack_lane(struct packing *packing, const struct lane *lane)
 {
     for (const struct place *place = tree_first(&lane->places); place && packing->work < SLICE_WORK;
          place = tree_after(&lane->places, place))
-        for (const struct job *job = place->shape->first; job && pack_all(packing, at_hand(packing->ledger.state, job));)
+        for (const struct job *job = place->shape->first;
+             job && pack_all(packing, at_hand(packing->ledger.state, job));)
             job = tree_after(&place->shape->jobs, job);
 }
 

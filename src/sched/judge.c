@@ -3,9 +3,9 @@
 
 #include "base/alloc.h"
 #include "model/bounds.h"
+#include "model/footprint.h"
 #include "model/yield.h"
 #include "sched/pass.h"
-#include "model/footprint.h"
 
 void start_free(struct start *start)
 {

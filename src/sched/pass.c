@@ -4,9 +4,9 @@
 
 #include "base/alloc.h"
 #include "model/array.h"
+#include "model/hand.h"
 #include "model/request.h"
 #include "model/yield.h"
-#include "model/hand.h"
 
 enum {
     MAX_STARTS = 512,

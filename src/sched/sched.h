@@ -65,6 +65,9 @@ bool explainer_is_spent(const struct explainer *explainer);
 /* Fills in `object` with all that there is to say of a job in any state. */
 void explain_job(struct explainer *explainer, const JobRecord *job, Object *object);
 
+/* Adds a page of nodes, each followed by the jobs that run on it or are reserved there. */
+void explain_bookings(struct explainer *explainer, const char *first_node, Reply *reply);
+
 /* What the waiting jobs of an elastic queue could use. */
 struct demand {
     int64_t new_nodes;

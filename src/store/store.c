@@ -1,8 +1,8 @@
 #include "store/store.h"
 
 #include <assert.h>
-#include <xxhash.h>
 #include <utlist.h>
+#include <xxhash.h>
 
 #include "base/alloc.h"
 #include "base/log.h"

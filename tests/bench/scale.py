@@ -74,6 +74,7 @@ def measure_commands(figures: Figures, size: str, cluster: Cluster, fleet: Fleet
     with cluster.start("bash", "-c", lister, uid=rigs.NOBODY) as listing:
         with churning(fleet) as refills_ms:
             figures.add("qsub", "ms", size, *latencies_ms(cluster, QSUB, 500, 0.01))
+            figures.add("/bin/true", "ms", size, *latencies_ms(cluster, "/bin/true", 500, 0.01))
             figures.add("qstat ID", "ms", size, *latencies_ms(cluster, f"qstat {job}", 500, 0.01))
         listing.terminate()
         listing.wait()
@@ -92,7 +93,7 @@ def restart(cluster: Cluster, name: str) -> float:
     index = cluster.head(cluster.leader())["applied_index"]
     start = time.monotonic()
     cluster.up()
-    await_true(lambda: has_caught_up(cluster, name, index), name)
+    await_true(lambda: has_caught_up(cluster, name, index), name, pause_s=0.5)
     return time.monotonic() - start
 
 
@@ -166,11 +167,13 @@ def measure_sweeping_changes(figures: Figures, size: str, cluster: Cluster) -> N
 
 def run(figures: Figures, rounds: int) -> None:
     with rigs.muster("--nodes", 0, as_nobody=False) as cluster:
-        for _ in range(3 * rounds):
+        for _ in range(5 * rounds):
             measure_failover(figures, "empty", cluster, None)
         with Fleet(cluster, NODES, NCPUS) as fleet:
             fleet.await_plans(cluster.status()["term"])
             await_links(cluster, NODES)
+            bash(cluster, f"load mixed {20 * USERS} {USERS}")  # which nearly fills the nodes
+            await_rest(cluster)
             grow_line(cluster, 1, step=2 * USERS)
             base_bytes, base_jobs = largest_head(cluster), count(cluster, "Queued")
             figures.add("head's memory", "MB", "full nodes", base_bytes / 1e6)
@@ -185,6 +188,6 @@ def run(figures: Figures, rounds: int) -> None:
                     figures.add("memory to a waiting job", "bytes", size,
                                 (used_bytes - base_bytes) / (count(cluster, "Queued") - base_jobs))
                     measure_emptied_head(figures, size, cluster)
-                for _ in range(rounds):
+                for _ in range(rounds if waiting == max(SIZES.values()) else 1):
                     measure_failover(figures, size, cluster, fleet)
             measure_sweeping_changes(figures, size, cluster)

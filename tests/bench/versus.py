@@ -92,3 +92,6 @@ def run(figures: Figures, rounds: int) -> None:
             figures.add("sync", "ms", "disk", *sync_ms(shell))
             figures.add("pipelined", "jobs/s", "muster",
                         200000 / seconds(shell, "load held 200000 1"))
+        with rigs.muster("--heads", 1) as shell:
+            figures.add("pipelined", "jobs/s", "one head",
+                        200000 / seconds(shell, "load held 200000 1"))

@@ -3,13 +3,13 @@
 
 #include "model/array.h"
 #include "model/comment.h"
+#include "model/hand.h"
 #include "model/job.h"
 #include "model/line.h"
 #include "model/request.h"
 #include "model/tally.h"
 #include "sched/sched.h"
 #include "sim/sim.h"
-#include "model/hand.h"
 
 enum {
     MAX_LOG_INDEX = 8192,
@@ -139,7 +139,8 @@ void trace_unfinished_jobs(void)
     struct explainer *explainer = explainer_new(leader->head->state, head_now_ms(leader->head));
 
     TREE_EACH (const struct job, job, &leader->head->state->jobs) {
-        bool waits = at_hand(leader->head->state, job)->record->state == JOB_STATE__SUSPENDED || job->shape;
+        bool waits =
+            at_hand(leader->head->state, job)->record->state == JOB_STATE__SUSPENDED || job->shape;
         struct text comment = {0};
 
         job_comment(&comment, leader->head->state, job->record,

@@ -247,6 +247,11 @@ bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const 
     return listen_for_users(loop, address, handlers, context, error);
 }
 
+void link_entrust(struct link *link)
+{
+    (void)link;
+}
+
 void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context)
 {
     link->handlers = handlers;

@@ -17,6 +17,7 @@ MAY_INCLUDE = {
     "shepherd": "agent",
     "client": "wire",
     "replay": "model sched wire client",
+    "web": "client cli/pbs",
     "cli/qmgr": "client",
     "cli/dialect": "client",
     "cli/pbs": "client cli/dialect cli/qmgr",
@@ -24,7 +25,7 @@ MAY_INCLUDE = {
     "cli/muster": "client cli/qmgr net replay",
 }
 
-SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net"}
+SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net", "microhttpd.h": "web"}
 
 
 def faults(source: Path) -> list[str]:

@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "cli/pbs/datetime.h"
-#include "model/name.h"
-#include "model/range.h"
 #include "model/chore.h"
 #include "model/hand.h"
+#include "model/name.h"
+#include "model/range.h"
 
 enum {
     INDICES = 64

@@ -63,12 +63,20 @@ static void tell_waiting(void *context, const char *why)
     complain("waiting: %s", why);
 }
 
-struct muster *connect_to(const char *directory)
+struct path socket_for(const char *directory)
 {
     const char *variable = getenv("MUSTER_SOCKET");
+    bool is_set = variable && *variable;
     struct path local;
-    bool use_local = (directory || !variable || !*variable) && local_is_meant(directory, &local);
-    struct muster *muster = must(muster_open(use_local ? local_socket(local.text).text : NULL));
+
+    if ((directory || !is_set) && local_is_meant(directory, &local))
+        return local_socket(local.text);
+    return path_in(".", is_set ? variable : MUSTER_DEFAULT_SOCKET);
+}
+
+struct muster *connect_to(const char *directory)
+{
+    struct muster *muster = must(muster_open(socket_for(directory).text));
 
     muster_on_wait(muster, tell_waiting, NULL);
     return muster;

@@ -20,7 +20,8 @@ struct command {
 extern const struct command up_command, env_command, down_command, init_command, enroll_command,
     join_command, revoke_command, status_command, events_command, head_command, takeover_command,
     drill_command, backup_command, restore_command, why_command, apply_file_command, queue_command,
-    provide_command, usage_command, history_command, simulate_command, logs_command, wait_command;
+    provide_command, usage_command, history_command, simulate_command, logs_command, wait_command,
+    token_command, web_command;
 
 enum flag_type {
     FLAG_SWITCH, /* sets a bool */
@@ -44,6 +45,7 @@ char **read_flags(const struct command *command, int argc, char **argv, const st
 
 /* A handle on the local cluster in `directory` if that is given, and else on the one at hand. */
 struct muster *connect_to(const char *directory);
+struct path socket_for(const char *directory); /* that such a handle uses */
 
 /* Ends the program with the request's message, unless it succeeded. */
 void require(const struct muster *muster, enum muster_status status);

@@ -12,7 +12,7 @@ static const struct command *const commands[] = {
     &join_command,     &revoke_command,  &status_command,     &events_command,  &head_command,
     &takeover_command, &drill_command,   &backup_command,     &restore_command, &why_command,
     &logs_command,     &wait_command,    &apply_file_command, &queue_command,   &provide_command,
-    &usage_command,    &history_command, &simulate_command,
+    &usage_command,    &history_command, &simulate_command,   &web_command,     &token_command,
 };
 
 static void print_usage(FILE *to)

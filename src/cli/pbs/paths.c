@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/alloc.h"
 #include "base/file.h"
 
 #define INDEX_MARK "^array_index^"
@@ -31,9 +32,9 @@ static bool is_directory(const char *path)
 }
 
 /* What is given is "[HOST:]PATH". A stream that -k keeps on the node goes to the home directory. */
-static void complete(struct submission *submission, const struct stream *stream, const char *base)
+static void complete(struct submission *submission, const struct stream *stream, const char *base,
+                     const char *home)
 {
-    const char *home = getenv("HOME") ? getenv("HOME") : base;
     const char *keep = submission->keep ? submission->keep : "";
     bool is_kept = strchr(keep, stream->letter) && !strchr(keep, 'd');
     const char *given = is_kept ? NULL : submission_get(submission, stream->attribute);
@@ -57,9 +58,16 @@ static void complete(struct submission *submission, const struct stream *stream,
     text_free(&pattern);
 }
 
+void complete_paths_from(struct submission *submission, const char *directory, const char *home)
+{
+    ARRAY_EACH (stream, streams)
+        complete(submission, stream, directory, home);
+}
+
 void complete_paths(struct submission *submission, const char *directory, bool given_only)
 {
     for (size_t i = 0; i < 2; i++)
         if (!given_only || submission_get(submission, streams[i].attribute))
-            complete(submission, &streams[i], directory);
+            complete(submission, &streams[i], directory,
+                     getenv("HOME") ? getenv("HOME") : directory);
 }

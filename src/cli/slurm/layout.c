@@ -5,9 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
+#include "base/tree.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"
-#include "base/tree.h"
 
 /* A node's parts nearly always stand together, so the search goes backwards. */
 void layout_add(struct layout *layout, const char *node, int64_t count)

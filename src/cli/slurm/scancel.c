@@ -50,8 +50,8 @@ struct batch {
 static void note_answer(void *context, enum muster_status status)
 {
     struct batch *batch = context;
-    bool is_gone = status == MUSTER_JOB_FINISHED ||
-                   (status == MUSTER_BAD_STATE && has_filter(batch->options));
+    bool is_gone =
+        status == MUSTER_JOB_FINISHED || (status == MUSTER_BAD_STATE && has_filter(batch->options));
 
     if (!is_gone && !(status == MUSTER_UNKNOWN_JOB && given(batch->options, "quiet")))
         batch->exit_status |= report(batch->muster, status);
@@ -94,7 +94,8 @@ static int run(struct muster *muster, int argc, char **argv)
         select_jobs(muster,
                     &(struct selection){&options, named.data,
                                         given_or(&options, "user", geteuid() ? me.text : NULL),
-                                        .visit = note, .context = &ids, .without = "comment,estimated.start_time"});
+                                        .visit = note, .context = &ids,
+                                        .without = "comment,estimated.start_time"});
     else if (named.size)
         ids = split_ids(named.data);
     else

@@ -58,7 +58,8 @@ static void consider(void *context, const struct muster_object *job)
 size_t select_jobs(struct muster *muster, const struct selection *selection)
 {
     struct muster_filter filter = {.history = selection->history || selection->ids,
-                                   .elements = true, .without = selection->without,
+                                   .elements = true,
+                                   .without = selection->without,
                                    .skips_pending = !selection->splits_arrays};
     struct words owners = {0};
     size_t unknown = 0;

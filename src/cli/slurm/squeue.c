@@ -112,9 +112,9 @@ static int run(struct muster *muster, int argc, char **argv)
     choose_columns(&columns, &options);
     columns_from_order(&order, fields, given_or(&options, "sort", "P,t,-p"));
     columns_from_order(&order, fields, "i");
-    selection.without = needs_estimates(&columns) || needs_estimates(&order)
-                            ? UNUSED_ATTRIBUTES
-                            : UNUSED_ATTRIBUTES ",estimated.start_time";
+    selection.without = needs_estimates(&columns) || needs_estimates(&order) ? UNUSED_ATTRIBUTES
+                                                                             : UNUSED_ATTRIBUTES
+                            ",estimated.start_time";
 
     bool is_unknown =
         select_jobs(muster, &selection) && selection.ids && !strchr(selection.ids, ',');

@@ -1,0 +1,31 @@
+/* api.h - the handlers of the routes. pages/openapi.json says what each takes and gives. */
+#pragma once
+
+#include "web/call.h"
+
+/* objects.c */
+handler_fn get_server, list_queues, get_queue, list_nodes, get_node, get_job, list_attributes;
+handler_fn set_server, set_queue, set_node, alter_job;
+
+/* jobs.c */
+handler_fn list_jobs, get_reason, get_output, delete_job, hold_job, release_job, rerun_job,
+    signal_job;
+
+/* submit.c */
+handler_fn submit_job;
+
+/* reports.c */
+handler_fn get_status, list_events, get_schedule, get_usage;
+
+/* Adds the "heads" and the number of "nodes" in each state to what a survey says of the cluster. */
+json_t *take_survey(struct call *call);
+
+/* bearers.c */
+handler_fn get_caller, sign_out;
+
+/* For the answers that need no leader, which is who checks tokens. While there is none, a token
+ * passes if it has done so in the last quarter of an hour. Refuses the call if it does not. */
+bool admit_bearer(struct call *call, bool has_leader);
+
+/* metrics.c */
+void get_metrics(struct call *call, bool needs_token);

@@ -1,0 +1,103 @@
+/* objects.c - showing and setting the attributes of the server, queues, nodes and one job. */
+#include "base/alloc.h"
+#include "web/api.h"
+#include "web/convert.h"
+
+static void get_one(struct call *call, enum muster_kind kind)
+{
+    json_t *found =
+        collect(call, kind, call->name, &(struct muster_filter){.history = true}, append_with_text);
+
+    if (found)
+        answer(call, MHD_HTTP_OK, json_incref(json_array_get(found, 0)));
+    json_decref(found);
+}
+
+static void set_one(struct call *call, enum muster_kind kind)
+{
+    struct muster_setting *settings = NULL;
+    struct words pairs = {0};
+    size_t count = 0;
+
+    if (read_attributes(call, &pairs)) {
+        for (char **pair = pairs.all; count < pairs.count / 2; pair += 2)
+            APPEND(
+                settings, count,
+                ((struct muster_setting){pair[0], pair[1], *pair[1] ? MUSTER_SET : MUSTER_UNSET}));
+        if (count == 0)
+            bad_request(call, "name what to set, as in {\"attributes\": {\"Priority\": 5}}");
+        else if (kind == MUSTER_JOB)
+            answer_change(call, muster_alter(call->muster, call->name, settings, count));
+        else
+            answer_change(call, muster_set(call->muster, kind, call->name, settings, count));
+    }
+    free(settings);
+    words_free(&pairs);
+}
+
+void get_server(struct call *call)
+{
+    get_one(call, MUSTER_SERVER);
+}
+
+void get_queue(struct call *call)
+{
+    get_one(call, MUSTER_QUEUE);
+}
+
+void get_node(struct call *call)
+{
+    get_one(call, MUSTER_NODE);
+}
+
+void get_job(struct call *call)
+{
+    get_one(call, MUSTER_JOB);
+}
+
+void set_server(struct call *call)
+{
+    set_one(call, MUSTER_SERVER);
+}
+
+void set_queue(struct call *call)
+{
+    set_one(call, MUSTER_QUEUE);
+}
+
+void set_node(struct call *call)
+{
+    set_one(call, MUSTER_NODE);
+}
+
+void alter_job(struct call *call)
+{
+    set_one(call, MUSTER_JOB);
+}
+
+void list_queues(struct call *call)
+{
+    json_t *queues = collect(call, MUSTER_QUEUE, NULL, NULL, append_with_text);
+
+    if (queues)
+        answer(call, MHD_HTTP_OK, json_pack("{so}", "queues", queues));
+}
+
+void list_nodes(struct call *call)
+{
+    const struct muster_filter filter = {
+        .without =
+            "Mom,jobs,pcpus,resources_available.host,resources_available.sockets,confinement"};
+    json_t *nodes = collect(call, MUSTER_NODE, NULL, &filter, append_object);
+
+    if (nodes)
+        answer(call, MHD_HTTP_OK, json_pack("{so}", "nodes", nodes));
+}
+
+void list_attributes(struct call *call)
+{
+    json_t *attributes = collect(call, MUSTER_ATTRIBUTE, call->name, NULL, append_flat);
+
+    if (attributes)
+        answer(call, MHD_HTTP_OK, json_pack("{so}", "attributes", attributes));
+}
