@@ -1,6 +1,8 @@
 # `make help` lists the targets.
 
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+TOP = $(DESTDIR)$(PREFIX)
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON := /usr/bin/python3
@@ -32,7 +34,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test test-cgroup test-clients test-slurm next-head check sim jepsen mutants sanitize lint format bench install clean
+.PHONY: all help packages demo test test-cgroup test-clients test-slurm next-head check sim jepsen mutants sanitize lint format bench install deb fuzz clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -74,18 +76,32 @@ test-slurm: ## ask Debian's Slurm for its answers to tests/slurm afresh, and com
 $(BUILD)/clients:
 	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl submitit
 
+# Unpacked and not installed, since in Debian 12 it comes with a server that would start.
+build/tools/promtool:
+	rm -rf $(@D) && mkdir -p $(@D)
+	cd $(@D) && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; }
+	dpkg-deb --fsys-tarfile $(@D)/*.deb | tar -x -m -C $(@D) --strip-components 3 ./usr/bin/promtool
+
 # A head from a release that knows one more format, for the test of a rolling upgrade.
 next-head:
 	@$(MAKE) BUILD=$(BUILD)/next CPPFLAGS=-DFORMAT_VERSION=2 $(BUILD)/next/bin/musterd
 
-check: all $(UNIT_TESTS) $(BENCH_TOOLS) next-head $(BUILD)/tests/sim
+check: all $(UNIT_TESTS) $(BENCH_TOOLS) next-head $(BUILD)/tests/sim $(BUILD)/tests/mutate \
+    build/tools/promtool
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	@set -e; for seed in $$(sed 's/#.*//' tests/sim/seeds); do $(BUILD)/tests/sim $$seed 1; done
 	$(BUILD)/tests/sim 1 400 $(JOBS)
+	tests/fuzz/run $(BUILD)/tests/mutate
 	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients tests jepsen)
 
 sim: $(BUILD)/tests/sim ## simulate SEEDS=N clusters under faults, or replay SEED=N
 	$< $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),1000) $(JOBS))
+
+fuzz: ## run libFuzzer on each parser for SECONDS=60, under ASan and UBSan
+	@tests/tools/install-packages build fuzz
+	@$(MAKE) -s -j$(JOBS) BUILD=build/fuzz CC=clang WARNINGS= build/fuzz/tests/fuzz \
+	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	tests/fuzz/run build/fuzz/tests/fuzz $(or $(SECONDS),60)
 
 jepsen: all $(BUILD)/lib/synced.so ## attack real clusters (root); ARGS=--help shows how to pick cells
 	$(HARNESS) jepsen/run.py $(ARGS)
@@ -103,7 +119,7 @@ lint: ## check format, layering, warnings, Python and shell
 	@tests/tools/lint $(BUILD) $(SOURCE_FLAGS) $(WARNINGS)
 
 format: all ## format the C, and write docs/attributes.md afresh
-	clang-format -i $$(find src include tests jepsen -name '*.[ch]')
+	clang-format -i $$(find src include tests jepsen examples -name '*.[ch]')
 	$(BUILD)/bin/musterd --attributes > docs/attributes.md
 
 bench: ## measure muster beside Slurm, and at scale (root; an hour); ARGS=--help shows the parts
@@ -111,17 +127,36 @@ bench: ## measure muster beside Slurm, and at scale (root; an hour); ARGS=--help
 	@$(MAKE) -s -j$(JOBS) all $(BENCH_TOOLS)
 	$(HARNESS) tests/bench/run.py $(ARGS)
 
+# The programs find each other in one folder, and are on the PATH by links.
 install: all ## install under DESTDIR and PREFIX
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS:%=$(BUILD)/bin/%)
-	for name in $(PBS_COMMANDS); do ln -sf muster-pbs $(DESTDIR)$(PREFIX)/bin/$$name; done
-	for name in $(SLURM_COMMANDS); do ln -sf muster-slurm $(DESTDIR)$(PREFIX)/bin/$$name; done
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/muster.h
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(BUILD)/lib/$(SONAME)
-	ln -sf $(SONAME) $(DESTDIR)$(PREFIX)/lib/libmuster.so
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/muster README.md docs/*.md conf/*.conf
-	install -d $(DESTDIR)$(PREFIX)/lib/systemd/system
+	install -D -t $(TOP)/lib/muster/bin $(PROGRAMS:%=$(BUILD)/bin/%)
+	cp -P $(addprefix $(BUILD)/bin/,$(PBS_COMMANDS) $(SLURM_COMMANDS)) $(TOP)/lib/muster/bin
+	install -D -m 644 -t $(TOP)/share/muster conf/completion.bash
+	install -d $(TOP)/bin $(TOP)/share/bash-completion/completions $(TOP)/lib/systemd/system
+	for name in muster musterd muster-node $(PBS_COMMANDS) $(SLURM_COMMANDS); do \
+	    ln -sf ../lib/muster/bin/$$name $(TOP)/bin; \
+	    ln -sf ../../muster/completion.bash $(TOP)/share/bash-completion/completions/$$name; done
 	for unit in $(notdir $(wildcard conf/*.service)); do sed 's|/usr/local|$(PREFIX)|' conf/$$unit \
-	    > $(DESTDIR)$(PREFIX)/lib/systemd/system/$$unit; done
+	    > $(TOP)/lib/systemd/system/$$unit; done
+	docs/man/write $(BUILD)/bin $(TOP)/share/man
+	install -D -m 644 -t $(TOP)/share/doc/muster README.md
+	install -D -m 644 -t $(TOP)/share/doc/muster/docs docs/*.md
+	install -D -m 644 -t $(TOP)/share/doc/muster/docs/pictures docs/pictures/*
+	install -D -m 644 -t $(TOP)/share/doc/muster/conf conf/*.conf conf/*.yml
+	install -D -m 644 -t $(TOP)/share/doc/muster/conf/sites conf/sites/*
+	install -D -m 644 -t $(TOP)/include include/muster.h
+	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(BUILD)/lib/$(SONAME)
+	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libmuster.so
+	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
+	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' conf/muster.pc \
+	    > $(DESTDIR)$(LIBDIR)/pkgconfig/muster.pc
+
+deb: ## build Debian packages into build/deb, and check them with lintian
+	@tests/tools/install-packages build deb
+	rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
+	cp -r Makefile README.md conf debian docs examples include src $(BUILD)/deb/source
+	cd $(BUILD)/deb/source && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	lintian --fail-on error,warning $(BUILD)/deb/*.changes
 
 clean: ## remove what was built
 	rm -rf build
@@ -173,6 +208,14 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world
     $(call archives,cli/pbs cli/dialect cli/qmgr client replay sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/tests/fuzz: DRIVER := -fsanitize=fuzzer
+$(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/mutate.o
+$(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(BUILD)/obj/tests/fuzz/cluster.o \
+    $(call archives,cli/slurm cli/pbs cli/dialect cli/qmgr client replay head sched model wire base)
+	@mkdir -p $(@D)
+	$(LINK) $(DRIVER) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) \
+	    -Wl,--wrap=exit,--wrap=die,--wrap=exchange
 
 $(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
 $(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/pretend.o \

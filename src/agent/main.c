@@ -22,7 +22,8 @@ static const char usage[] =
     "leader. On a login host it does only the latter. FILE defaults to " DEFAULT_CONFIG ".\n"
     "Jobs run on when it stops, and it finds them again when it starts.\n"
     "\n"
-    "  --kill-jobs  kill the jobs of an agent that is not running, and exit\n";
+    "  --kill-jobs  kill the jobs of an agent that is not running, and exit\n"
+    "\nexample: muster-node --config /etc/muster/muster.conf\n";
 
 static void stop(void *loop)
 {

@@ -24,7 +24,8 @@ static const char usage[] =
     "\n"
     "`muster init` and `muster restore` use these, which write a first state and exit:\n"
     "  --found MANAGER [--root-jobs]\n"
-    "  --restore NEXT_ID < BACKUP\n";
+    "  --restore NEXT_ID < BACKUP\n"
+    "\nexample: musterd --config /etc/muster/muster.conf\n";
 
 enum {
     DEPARTURE_POLL_MS = 5,

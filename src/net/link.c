@@ -14,8 +14,7 @@
 #include "net/herald.h"
 
 enum {
-    HANDSHAKE_MS = 60000, /* thousands may be ahead of it, when a head has just started */
-    BUSY_TURN_MS = 4,
+    HANDSHAKE_MS = 60000,     /* thousands may be ahead of it, when a head has just started */
     UNACKNOWLEDGED_MS = 5000, /* after this a link is redialed, rather than left to TCP's backoff */
     KEEPALIVE_S = 5,
     READ_BYTES = 16 * 1024, /* a whole TLS record, so that OpenSSL holds nothing back */
@@ -225,6 +224,7 @@ static void shake_hands(struct link *link)
         link_fail(link, false, why.text);
     } else {
         link->peer = found;
+        watch_as_crowd(link->watch, found.role == ROLE_NODE);
         open_link(link);
     }
 }
@@ -233,10 +233,6 @@ static void on_ready(void *context)
 {
     struct link *link = context;
 
-    /* Thousands of these can be ready at once, and must not come between the heads. */
-    if ((link->phase == LINK_HANDSHAKING || (link->tls && link->peer.role == ROLE_NODE)) &&
-        loop_busy_ms(link->loop) > BUSY_TURN_MS)
-        return;
     if (link->phase == LINK_HANDSHAKING)
         shake_hands(link);
     receive(link);
@@ -267,6 +263,7 @@ void link_start_tls(struct link *link, int fd, struct credentials *credentials)
     link->credentials = credentials;
     DL_APPEND(*credentials_links(credentials), link);
     link->watch = watch_new(link->loop, fd, on_ready, link);
+    watch_as_crowd(link->watch, true);
     watch_for(link->watch, WATCH_WRITE);
     timer_set(&link->timer, HANDSHAKE_MS);
 }

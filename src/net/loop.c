@@ -13,7 +13,8 @@
 
 #define THREADS "8"
 enum {
-    MAX_LOOKUPS = 4
+    MAX_LOOKUPS = 4,
+    CROWD_MS = 2, /* of each turn */
 };
 
 struct loop {
@@ -24,7 +25,7 @@ struct loop {
     uv_timer_t alarm;
     uv_idle_t spin;
     int64_t polled_ms;
-    int64_t woken_ms; /* by the first event of this turn, or 0 */
+    struct watch *crowd; /* that are ready, and wait for their turn */
     struct task *waiting_lookups;
     int running_lookups;
 };
@@ -44,6 +45,8 @@ struct watch {
     int events;
     loop_fn *ready;
     void *context;
+    bool is_of_crowd;
+    struct watch *prev, *next; /* `prev` is NULL unless it is in the loop's crowd */
 };
 
 struct signal_handler {
@@ -84,14 +87,29 @@ static void prepare(uv_prepare_t *handle)
     int64_t due_ms = timers_next_ms(&loop->timers);
 
     loop->polled_ms = monotonic_ms();
-    loop->woken_ms = 0;
     uv_update_time(&loop->uv);
     uv_idle_stop(&loop->spin);
     uv_timer_stop(&loop->alarm);
-    if (due_ms <= loop->polled_ms)
+    if (due_ms <= loop->polled_ms || loop->crowd)
         uv_idle_start(&loop->spin, keep_awake);
     else if (due_ms != INT64_MAX)
         uv_timer_start(&loop->alarm, wake, (uint64_t)(due_ms - loop->polled_ms), 0);
+}
+
+static void leave_crowd(struct loop *loop, struct watch *watch)
+{
+    DL_DELETE(loop->crowd, watch);
+    watch->prev = NULL;
+}
+
+static void serve_crowd(struct loop *loop)
+{
+    for (int64_t end_ms = monotonic_ms() + CROWD_MS; loop->crowd && monotonic_ms() < end_ms;) {
+        struct watch *watch = loop->crowd;
+
+        leave_crowd(loop, watch);
+        watch->ready(watch->context);
+    }
 }
 
 /* A timer fires only after a poll that began once it was due. So a daemon that was frozen or
@@ -101,6 +119,7 @@ static void run_timers(uv_check_t *handle)
     struct loop *loop = handle->data;
 
     timers_run(&loop->timers, loop->polled_ms);
+    serve_crowd(loop);
 }
 
 struct loop *loop_new(void)
@@ -114,7 +133,7 @@ struct loop *loop_new(void)
     check(uv_idle_init(&loop->uv, &loop->spin));
     check(uv_prepare_init(&loop->uv, &loop->before_poll));
     check(uv_check_init(&loop->uv, &loop->after_poll));
-    loop->before_poll.data = loop->after_poll.data = loop;
+    loop->uv.data = loop->before_poll.data = loop->after_poll.data = loop;
     check(uv_prepare_start(&loop->before_poll, prepare));
     check(uv_check_start(&loop->after_poll, run_timers));
     return loop;
@@ -140,13 +159,6 @@ int64_t loop_wall_ms(struct loop *loop)
 {
     (void)loop;
     return wall_ms();
-}
-
-int64_t loop_busy_ms(struct loop *loop)
-{
-    if (!loop->woken_ms)
-        loop->woken_ms = (int64_t)uv_now(&loop->uv);
-    return monotonic_ms() - loop->woken_ms;
 }
 
 uint64_t loop_random(struct loop *loop)
@@ -237,11 +249,19 @@ void loop_on_signal(struct loop *loop, int signal, loop_fn *handle, void *contex
 static void on_poll(uv_poll_t *handle, int status, int events)
 {
     struct watch *watch = (struct watch *)handle;
+    struct loop *loop = handle->loop->data;
 
     (void)events;
     if (status < 0)
         watch->events = 0; /* libuv has stopped it */
-    watch->ready(watch->context);
+    if (!watch->is_of_crowd) {
+        watch->ready(watch->context);
+    } else if (!watch->prev) {
+        DL_APPEND(loop->crowd, watch);
+    } else { /* it has waited for a whole turn, and would be reported again in each */
+        uv_poll_stop(handle);
+        watch->events = 0;
+    }
 }
 
 struct watch *watch_new(struct loop *loop, int fd, loop_fn *ready, void *context)
@@ -264,10 +284,17 @@ void watch_for(struct watch *watch, int events)
     watch->events = events;
 }
 
+void watch_as_crowd(struct watch *watch, bool is_of_crowd)
+{
+    watch->is_of_crowd = is_of_crowd;
+}
+
 void watch_close(struct watch *watch)
 {
     if (!watch)
         return;
+    if (watch->prev)
+        leave_crowd(watch->uv.loop->data, watch);
     uv_close((uv_handle_t *)&watch->uv, free_handle);
     close(watch->fd);
 }

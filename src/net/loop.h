@@ -12,7 +12,6 @@ void loop_stop(struct loop *loop);
 
 int64_t loop_now_ms(struct loop *loop);  /* monotonic */
 int64_t loop_wall_ms(struct loop *loop); /* since 1970; it may jump */
-int64_t loop_busy_ms(struct loop *loop); /* with this turn's events */
 uint64_t loop_random(struct loop *loop);
 
 struct timers *loop_timers(struct loop *loop);
@@ -33,6 +32,12 @@ enum {
 /* Takes over `fd`. Calls `ready` for the events asked for, and when the descriptor fails. */
 struct watch *watch_new(struct loop *loop, int fd, loop_fn *ready, void *context);
 void watch_for(struct watch *watch, int events);
+
+/* For descriptors of which thousands can be ready at once. Those get a few milliseconds of each
+ * turn, in the order in which they became ready, so that they never keep the others waiting.
+ * `ready` must call watch_for() each time. */
+void watch_as_crowd(struct watch *watch, bool is_of_crowd);
+
 void watch_close(struct watch *watch); /* NULL is fine */
 
 struct spawn {

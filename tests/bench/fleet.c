@@ -33,7 +33,11 @@ struct fleet {
     size_t count;
     uint64_t term;
     size_t planned; /* in that term */
+    size_t started;
+    int64_t ncpus;
 };
+
+static void start_next(struct fleet *fleet);
 
 static void note_plan(struct member *member)
 {
@@ -41,6 +45,8 @@ static void note_plan(struct member *member)
 
     if (member->planned_term == member->uplink->term || member->uplink->term < fleet->term)
         return;
+    if (!member->planned_term)
+        start_next(fleet);
     member->planned_term = member->uplink->term;
     fleet->planned = member->planned_term > fleet->term ? 1 : fleet->planned + 1;
     fleet->term = member->planned_term;
@@ -99,13 +105,18 @@ static Uses *gather_uses(void *member)
     return pretended_uses(((struct member *)member)->spool);
 }
 
-static void start(struct member *member, int64_t ncpus)
+/* A few at a time, or all would be in the middle of their handshakes for minutes. */
+static void start_next(struct fleet *fleet)
 {
+    if (fleet->started == fleet->count)
+        return;
+
+    struct member *member = &fleet->members[fleet->started++];
     Machine *machine = WIRE_NEW(machine);
     struct error error;
 
-    machine->ncpus = ncpus;
-    machine->mem_bytes = ncpus * 8 * GIB;
+    machine->ncpus = fleet->ncpus;
+    machine->mem_bytes = fleet->ncpus * 8 * GIB;
     machine->sockets = 2;
     member->host.identity = credentials_identity(member->host.credentials);
     member->uplink = uplink_new(&member->host);
@@ -138,10 +149,12 @@ int main(int argc, char **argv)
 
         fleet.members[i] = (struct member){&fleet, *model};
         fleet.members[i].host.credentials = enroll(authority, name);
-        start(&fleet.members[i], strtol(argv[5], NULL, 10));
         free(name);
     }
     authority_free(authority);
+    fleet.ncpus = strtol(argv[5], NULL, 10);
+    for (int i = 0; i < 32; i++)
+        start_next(&fleet);
     loop_on_signal(model->loop, SIGUSR1, free_some_cores, &fleet);
     loop_run(model->loop);
     return 0;

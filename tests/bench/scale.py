@@ -167,7 +167,7 @@ def measure_sweeping_changes(figures: Figures, size: str, cluster: Cluster) -> N
 
 def run(figures: Figures, rounds: int) -> None:
     with rigs.muster("--nodes", 0, as_nobody=False) as cluster:
-        for _ in range(5 * rounds):
+        for _ in range(3 * rounds):
             measure_failover(figures, "empty", cluster, None)
         with Fleet(cluster, NODES, NCPUS) as fleet:
             fleet.await_plans(cluster.status()["term"])

@@ -4,28 +4,6 @@ import os
 
 from cluster import BUILD, ROOT
 
-PROGRAM = r"""
-#include <muster.h>
-#include <stdio.h>
-
-static void show(void *context, const struct muster_object *job)
-{
-    printf("%s %s\n", job->name, muster_get(job, context)->text);
-}
-
-int main(void)
-{
-    struct muster *muster = muster_open(NULL);
-    struct muster_program program = {.command = (const char *[]){"true", NULL}};
-    struct muster_setting held = {"Hold_Types", "u"};
-    int failed = muster_submit(muster, &program, &held, 1) ||
-                 muster_list(muster, MUSTER_JOB, NULL, NULL, show, "job_state");
-
-    muster_close(muster);
-    return failed;
-}
-"""
-
 
 def install(cluster):
     cluster.run("make", "-s", "-C", ROOT, "install", f"BUILD={os.path.relpath(BUILD, ROOT)}",
@@ -47,9 +25,34 @@ def test_the_installed_programs_need_neither_the_checkout_nor_root(cluster):
     assert output == f"1.muster\n{uid or os.geteuid()}\n"
 
 
-def test_a_program_links_against_the_installed_library(solo):
+def test_the_example_builds_by_pkg_config_and_runs(solo):
     prefix = install(solo)
     sanitizers = ["-fsanitize=address,undefined"] if BUILD.name == "sanitize" else []
-    solo.run("cc", "-Wall", "-Werror", *sanitizers, "-o", "program", "-x", "c", "-",
-             f"-I{prefix}/include", f"-L{prefix}/lib", "-lmuster", stdin=PROGRAM)
-    assert solo.run("./program", LD_LIBRARY_PATH=f"{prefix}/lib") == "1.muster H\n"
+    flags = solo.run("pkg-config", "--cflags", "--libs", "muster",
+                     PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
+                     PKG_CONFIG_SYSROOT_DIR=f"{solo.top}/stage").split()
+    solo.run("cc", "-Wall", "-Werror", *sanitizers, "-o", "sweep", ROOT / "examples/sweep.c", *flags)
+    assert solo.run("./sweep", "true", "exit 3",
+                    LD_LIBRARY_PATH=f"{prefix}/lib") == "1.muster\n2.muster\n"
+    assert solo.await_state("2.muster", "F")["Exit_status"] == 3
+
+
+def test_every_command_has_a_manual_page_with_an_example_and_is_completed(solo):
+    prefix = install(solo)
+    pages = {page.stem: page for page in prefix.glob("share/man/*/*")}
+    assert pages.keys() > {command.name for command in solo.bin.iterdir()}
+    assert [name for name, page in pages.items() if "EXAMPLES" not in page.read_text()] == []
+    assert solo.attempt("groff", "-man", "-ww", "-z", *pages.values()).stderr == ""
+
+    def complete(*words):
+        return solo.run("bash", "-c", f"""
+            . {prefix}/share/bash-completion/completions/$1; complete -p $1 > /dev/null
+            COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+            _muster "$1" "${{@: -1}}" "${{@: -2:1}}"; echo ${{COMPREPLY[*]}}""", "-", *words).split()
+
+    job = solo.submit("true", "-h")
+    assert complete("muster", "ta") == ["takeover"]
+    assert complete("muster", "up", "--w") == ["--witness"]
+    assert complete("qsub", "-q", "") == complete("sbatch", "-p", "") == ["workq"]
+    assert complete("qdel", "") == [job]
+    assert complete("pbsnodes", "-o", "") == ["n1", "n2"]

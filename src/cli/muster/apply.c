@@ -74,6 +74,7 @@ const struct command apply_file_command = {
     "a\n"
     "file can be edited and applied again; what it does not mention stays. FILE may be -.\n"
     "\n"
-    "  --dry-run  only print what would change\n",
+    "  --dry-run  only print what would change\n"
+    "\nexample: muster apply site.qmgr --dry-run\n",
     run,
 };

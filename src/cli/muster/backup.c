@@ -51,6 +51,7 @@ const struct command backup_command = {
     "\n"
     "For managers, on any head or login host. The file has jobs, history, policy and events as "
     "they were\n"
-    "at one moment, with checksums. It has no keys or certificates.\n",
+    "at one moment, with checksums. It has no keys or certificates.\n"
+    "\nexample: muster backup monday.backup\n",
     run,
 };

@@ -40,6 +40,7 @@ const struct command down_command = {
     "usage: muster down [--dir D]\n"
     "\n"
     "Stops the daemons of a local cluster, and kills its jobs. After the next `muster up`, those\n"
-    "that are rerunnable run again. To be rid of the cluster, remove D afterwards.\n",
+    "that are rerunnable run again. To be rid of the cluster, remove D afterwards.\n"
+    "\nexample: muster down --dir /tmp/trial\n",
     run,
 };

@@ -297,6 +297,7 @@ const struct command drill_command = {
     "took over in time, that no canary was lost or duplicated, and that the cluster is whole "
     "again. The\n"
     "leader recovers by itself, even if the drill is killed. It stops at the first failure, and "
-    "exits 1.\n",
+    "exits 1.\n"
+    "\nexample: muster drill --scenario crash --yes\n",
     run,
 };

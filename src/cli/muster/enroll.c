@@ -169,6 +169,7 @@ const struct command enroll_command = {
     "holds\n"
     "the host's key. A name may be a range, such as 'n[001-200]'. A head's address defaults to "
     "its\n"
-    "name. In a local cluster, the bundle is put in place at once.\n",
+    "name. In a local cluster, the bundle is put in place at once.\n"
+    "\nexample: muster enroll 'n[001-200]' --role node --out bundles\n",
     run,
 };

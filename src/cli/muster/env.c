@@ -30,6 +30,7 @@ const struct command env_command = {
     "print the shell settings that point commands at it",
     "usage: eval \"$(muster env [--dir D])\"\n"
     "\n"
-    "Exports PATH and MUSTER_SOCKET, so that qsub and the rest use the local cluster in D.\n",
+    "Exports PATH and MUSTER_SOCKET, so that qsub and the rest use the local cluster in D.\n"
+    "\nexample: eval \"$(muster env --dir /tmp/trial)\"\n",
     run,
 };

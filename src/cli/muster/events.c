@@ -57,6 +57,7 @@ const struct command events_command = {
     "list what has happened to the cluster",
     "usage: muster events [--topic election|heads|node|setting|trust|restore] [--json] [--dir D]\n"
     "\n"
-    "Lists the last 20,000 events, oldest first.\n",
+    "Lists the last 20,000 events, oldest first.\n"
+    "\nexample: muster events --topic election\n",
     run,
 };

@@ -113,6 +113,7 @@ const struct command head_command = {
     "\n"
     "Jobs and commands go on meanwhile. A new head or witness has been enrolled and started, and "
     "so has\n"
-    "told the leader its address. A change that would leave no working majority is refused.\n",
+    "told the leader its address. A change that would leave no working majority is refused.\n"
+    "\nexample: muster head transfer head2\n",
     run,
 };

@@ -151,6 +151,7 @@ const struct command history_command = {
     "usage: muster history --swf [--dir D]\n"
     "\n"
     "Prints the jobs that are in history in the Standard Workload Format, for `muster simulate`.\n"
-    "Jobs, users, groups and queues are numbered from 1, so the log names nobody.\n",
+    "Jobs, users, groups and queues are numbered from 1, so the log names nobody.\n"
+    "\nexample: muster history --swf > site.swf\n",
     run,
 };

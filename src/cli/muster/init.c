@@ -96,6 +96,7 @@ const struct command init_command = {
     "state. NAME defaults to the host's, and the address to NAME. The cluster's name ends every "
     "job id.\n"
     "A configuration that is there already is used, and the heads that it lists may join "
-    "unasked.\n",
+    "unasked.\n"
+    "\nexample: muster init head1 --manager ops\n",
     run,
 };

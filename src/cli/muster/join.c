@@ -41,6 +41,7 @@ const struct command join_command = {
     "\n"
     "Installs the host's credentials, and its configuration unless it has one. A daemon that is "
     "running\n"
-    "takes up the new certificate without a restart.\n",
+    "takes up the new certificate without a restart.\n"
+    "\nexample: muster join n001.bundle\n",
     run,
 };

@@ -83,6 +83,7 @@ const struct command logs_command = {
     "host\n"
     "need not see the files. Only its owner and root may.\n"
     "\n"
-    "  -f, --follow  wait for it to start, and go on printing until it ends\n",
+    "  -f, --follow  wait for it to start, and go on printing until it ends\n"
+    "\nexample: muster logs -f 7\n",
     run,
 };

@@ -20,7 +20,10 @@ static void print_usage(FILE *to)
     fputs("usage: muster COMMAND [OPTION...]\n\n", to);
     ARRAY_EACH (command, commands)
         fprintf(to, "  %-10s%s\n", (*command)->name, (*command)->summary);
-    fputs("\n`muster COMMAND --help` tells more. Jobs go through qsub, qstat and qdel.\n", to);
+    fputs("\n`muster COMMAND --help` tells more. Jobs go through qsub and its kin, or sbatch and "
+          "its.\n"
+          "\nexample: muster up && eval \"$(muster env)\" && muster status\n",
+          to);
 }
 
 int main(int argc, char **argv)

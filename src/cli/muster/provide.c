@@ -119,6 +119,7 @@ const struct command provide_command = {
     "\n"
     "The leader of a local cluster runs this once it is told to:\n"
     "    qmgr -c 'set server provision_command = \"muster provide\"'\n"
-    "A call may be repeated, and an ID that has been brought down never comes up again.\n",
+    "A call may be repeated, and an ID that has been brought down never comes up again.\n"
+    "\nexample: muster provide up trial-1 n9 ncpus=4\n",
     run,
 };

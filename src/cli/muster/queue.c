@@ -195,6 +195,7 @@ const struct command queue_command = {
     "  D O S  the cost category: Debug, Ordinary, or Saving, whose nodes may be reclaimed\n"
     "  R F    Regular orders one node at a time, and charges core-seconds; Fast orders all at\n"
     "         once, and charges core-hours\n"
-    "  cores  the most to a node\n",
+    "  cores  the most to a node\n"
+    "\nexample: muster queue explain G4OF\n",
     run,
 };

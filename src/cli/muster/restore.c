@@ -85,6 +85,7 @@ const struct command restore_command = {
     "one.\n"
     "Waiting jobs may have run since the backup, so they are held until `qrls -h s`. Jobs that "
     "began\n"
-    "after it are killed. In a local cluster, --yes lets it stop the heads.\n",
+    "after it are killed. In a local cluster, --yes lets it stop the heads.\n"
+    "\nexample: muster restore monday.backup\n",
     run,
 };

@@ -57,6 +57,7 @@ const struct command revoke_command = {
     "\n"
     "Revokes every certificate that has been issued to the host, or with --old all but the newest, "
     "and\n"
-    "closes the links that rest on them. The host can be enrolled again.\n",
+    "closes the links that rest on them. The host can be enrolled again.\n"
+    "\nexample: muster revoke n017\n",
     run,
 };

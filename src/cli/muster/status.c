@@ -206,6 +206,7 @@ const struct command status_command = {
     "usage: muster status [--json] [--dir D]\n"
     "\n"
     "Shows who leads, how far each head lags, and how many more may fail. It answers even when no\n"
-    "head leads, and then exits with 1.\n",
+    "head leads, and then exits with 1.\n"
+    "\nexample: muster status --json\n",
     run,
 };

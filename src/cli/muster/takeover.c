@@ -56,6 +56,7 @@ const struct command takeover_command = {
     "\n"
     "Two heads cannot tell a dead partner from a cut cable, so the survivor waits for this. It "
     "goes on\n"
-    "with every job that was acknowledged. Never give this command to both heads.\n",
+    "with every job that was acknowledged. Never give this command to both heads.\n"
+    "\nexample: muster takeover --head head1\n",
     run,
 };

@@ -202,6 +202,7 @@ const struct command up_command = {
     "run. On a directory that holds a cluster, it starts whatever is not running.\n"
     "The sizes are those of each node. They are detected unless given, and may exceed the "
     "hardware.\n"
-    "D defaults to ~/.local/state/muster, and for root to /var/lib/muster-local.\n",
+    "D defaults to ~/.local/state/muster, and for root to /var/lib/muster-local.\n"
+    "\nexample: muster up --heads 3 --nodes 4 --ncpus 8\n",
     run,
 };

@@ -108,6 +108,7 @@ const struct command wait_command = {
     "Waits, through any failover, with a progress bar on stderr. Exits with 0 if all have "
     "succeeded.\n"
     "\n"
-    "  -q, --quiet  no progress bar\n",
+    "  -q, --quiet  no progress bar\n"
+    "\nexample: muster wait 7 8\n",
     run,
 };

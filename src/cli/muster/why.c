@@ -71,6 +71,7 @@ const struct command why_command = {
     "\n"
     "Of a waiting job: its place in line, what blocks it, its estimated start, and what would "
     "start\n"
-    "it sooner. Of any other: its nodes, the rule that chose them, and why others lost.\n",
+    "it sooner. Of any other: its nodes, the rule that chose them, and why others lost.\n"
+    "\nexample: muster why 7\n",
     run,
 };

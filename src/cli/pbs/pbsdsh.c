@@ -198,6 +198,7 @@ const struct command pbs_tmrsh = {
     "pbs_tmrsh",
     "usage: pbs_tmrsh NODE [-l USER] [-n] COMMAND...\n"
     "Stands in for ssh inside a job: a shell runs COMMAND on that node of the job. -n gives it no "
-    "input.\n",
+    "input.\n"
+    "example: pbs_tmrsh n2 uptime\n",
     run_tmrsh,
 };

@@ -53,5 +53,7 @@ const struct command qalter = {
     run_qalter,
 };
 
-const struct command qmove = {
-    "qmove", "usage: qmove QUEUE JOB...\nMoves jobs that have not started.\n", run_qmove};
+const struct command qmove = {"qmove",
+                              "usage: qmove QUEUE JOB...\nMoves jobs that have not started.\n"
+                              "example: qmove long 7 8\n",
+                              run_qmove};

@@ -31,6 +31,7 @@ const struct command qdel = {
     "qdel",
     "usage: qdel [-W force] [-x] JOB...\n"
     "  -W force  end it now, without waiting to hear from its node\n"
-    "  -x        if it has finished, remove it from history\n",
+    "  -x        if it has finished, remove it from history\n"
+    "example: qdel 7 '8[3]'\n",
     run,
 };

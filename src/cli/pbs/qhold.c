@@ -47,5 +47,11 @@ static int run_qrls(struct muster *muster, int argc, char **argv)
 
 #define HOLDS "  -h HOLDS  u (user, the default), and for managers o (other) and s (system)\n"
 
-const struct command qhold = {"qhold", "usage: qhold [-h HOLDS] JOB...\n" HOLDS, run_qhold};
-const struct command qrls = {"qrls", "usage: qrls [-h HOLDS] JOB...\n" HOLDS, run_qrls};
+const struct command qhold = {"qhold",
+                              "usage: qhold [-h HOLDS] JOB...\n"
+                              "example: qhold 7 8\n" HOLDS,
+                              run_qhold};
+const struct command qrls = {"qrls",
+                             "usage: qrls [-h HOLDS] JOB...\n"
+                             "example: qrls 7 8\n" HOLDS,
+                             run_qrls};

@@ -64,5 +64,7 @@ const struct command qsig = {
 };
 
 const struct command qrerun = {
-    "qrerun", "usage: qrerun JOB...\nStops running jobs, and puts them back in line.\n",
+    "qrerun",
+    "usage: qrerun JOB...\nStops running jobs, and puts them back in line.\n"
+    "example: qrerun 7\n",
     run_qrerun};

@@ -53,5 +53,6 @@ static int run(struct muster *muster, int argc, char **argv)
 
 const struct command tracejob = {
     "tracejob",
-    "usage: tracejob JOB...\nPrints what has happened to each, for as long as it is in history.\n",
+    "usage: tracejob JOB...\nPrints what has happened to each, for as long as it is in history.\n"
+    "example: tracejob 7\n",
     run};

@@ -213,6 +213,7 @@ const struct command scontrol = {
     "                               Dependency StartTime Nice Requeue MailUser ArrayTaskThrottle\n"
     "       scontrol update NodeName=NODES State=DRAIN|RESUME [Reason=TEXT]\n"
     "       scontrol update PartitionName=NAME State=UP|DOWN|DRAIN|INACTIVE\n"
-    "       scontrol ping\n",
+    "       scontrol ping\n"
+    "example: scontrol update JobId=7 TimeLimit=30\n",
     run,
 };

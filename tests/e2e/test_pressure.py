@@ -1,0 +1,41 @@
+"""Many requests from one user: all are answered, and those who never read are cut off."""
+
+import contextlib
+
+import wire
+from cluster import BUILD, wait_for
+
+LIST_JOBS = wire.frame(wire.field(1, wire.field(1, 1), wire.field(5, wire.field(1, 3))))
+
+
+def test_a_pipeline_keeps_its_order_and_makes_each_job_once_through_a_failover(trio):
+    leader = trio.leader()
+    with trio.start(BUILD / "tests/load", "held", 6000, 1) as load:
+        wait_for(lambda: trio.attempt("qstat", 500).returncode == 0, "the first jobs")
+        trio.kill(leader)
+        assert load.communicate() == ("1.muster 6000.muster\n", "")
+    assert "total_jobs = 6000\n" in trio.run("qstat", "-Bf")
+    assert trio.job("6000.muster")["Job_Name"] == "sample-5999"
+    assert trio.refusal("qdel", *range(1, 3000), 9999, *range(3000, 6000)) == (
+        "qdel: Unknown Job Id 9999.muster\n")
+    assert trio.run("qselect") == "6000.muster\n"
+
+
+def test_a_client_that_asks_and_never_reads_is_cut_off(solo):
+    solo.run(BUILD / "tests/load", "held", 100, 1)
+    with wire.dial_relay(solo.environment["MUSTER_SOCKET"]) as link:
+        def is_cut_off():
+            with contextlib.suppress(ConnectionError):
+                link.sendall(10 * LIST_JOBS)
+                return False
+            return True
+        wait_for(is_cut_off, "the relay to close the connection")
+    assert "sample-99" in solo.run("qstat", 100)
+
+
+def test_a_shepherd_minds_one_job_after_another_and_keeps_their_figures_apart(solo):
+    busy = solo.submit("echo $PPID > first; head -c 100000000 /dev/zero | sort | md5sum")
+    idle = solo.submit("echo $PPID > second", "-W", f"depend=afterok:{busy}")
+    used = solo.await_state(idle, "F")["resources_used"]
+    assert int(used["mem"].removesuffix("kb").replace("mb", "000")) < 50000
+    assert solo.read("first") == solo.read("second") != ""

@@ -1,0 +1,188 @@
+#include "fuzz/targets.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/hostlist.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/pbs/paths.h"
+#include "cli/qmgr/directive.h"
+#include "cli/qmgr/script.h"
+#include "cli/slurm/slurm.h"
+#include "client/handle.h"
+#include "replay/trace.h"
+#include "wire/wire.h"
+
+/* Commands end at a mistake, and leak as they do. The linker leads these three calls here. */
+__attribute__((noreturn)) void __wrap_exit(int status);
+__attribute__((noreturn)) void __real_exit(int status);
+__attribute__((noreturn)) void __wrap_die(int status, const char *format, ...);
+enum muster_status __wrap_exchange(struct muster *muster, Request *request);
+
+static jmp_buf *escape;
+static struct muster *muster;
+
+void __wrap_exit(int status)
+{
+    if (escape)
+        longjmp(*escape, 1);
+    __real_exit(status);
+}
+
+void __wrap_die(int status, const char *format, ...)
+{
+    (void)format;
+    __wrap_exit(status);
+}
+
+enum muster_status __wrap_exchange(struct muster *unused, Request *request)
+{
+    (void)unused;
+    try_request(request);
+    return MUSTER_UNREACHABLE;
+}
+
+static struct path as_file(const struct text *input)
+{
+    static int fd = -1;
+
+    if (fd < 0)
+        fd = memfd_create("input", 0);
+    if (ftruncate(fd, 0) < 0 || pwrite(fd, input->data, input->size, 0) < 0)
+        abort();
+    return path_in("/proc/self/fd", show_integer(fd).text);
+}
+
+/* The input is tried as a frame, and as the body of one, since few mutations keep a header right.
+ */
+static void fuzz_frames(struct text *input)
+{
+    struct bytes body = text_bytes(input);
+    size_t size;
+
+    if (body.size >= FRAME_HEADER_BYTES && frame_read_header(body.data, body.size, &size))
+        body = (struct bytes){body.data + FRAME_HEADER_BYTES, body.size - FRAME_HEADER_BYTES};
+
+    Message *message = WIRE_UNPACK(message, body);
+
+    if (message && message->kind_case == MESSAGE__KIND_REQUEST)
+        try_request(message->request);
+    wire_free(message);
+}
+
+static void fuzz_pbs(struct text *input)
+{
+    struct submission submission = {0};
+    struct error error;
+
+    text_to_unix(input);
+    submission_set(&submission, "Job_Name", "job");
+    if (submission_read_directives(&submission, input->data, &error)) {
+        complete_paths_from(&submission, "/work", "/home");
+        muster_submit(muster, &(struct muster_program){0}, submission.settings,
+                      submission.setting_count);
+    }
+    submission_free(&submission);
+}
+
+static void fuzz_sbatch(struct text *input)
+{
+    struct path script = as_file(input);
+
+    clearenv();
+    sbatch.run(muster, 2, (char *[]){"sbatch", script.text, NULL});
+}
+
+static void fuzz_qmgr(struct text *input)
+{
+    struct script script = {input->data};
+    struct directive *directives = NULL;
+    struct muster_step *steps = NULL;
+    size_t count = 0, step_count = 0;
+    struct error error;
+
+    for (char *text; (text = script_next(&script));) {
+        struct directive one;
+
+        if (directive_parse(&one, text, &error) && one.verb <= UNSET)
+            APPEND(steps, step_count,
+                   ((struct muster_step){one.verb == CREATE   ? MUSTER_CREATE
+                                         : one.verb == DELETE ? MUSTER_DELETE
+                                                              : MUSTER_CHANGE,
+                                         one.kind, one.names.count ? one.names.all[0] : NULL,
+                                         one.settings, one.setting_count}));
+        APPEND(directives, count, one);
+    }
+    muster_apply(muster, steps, step_count);
+    while (count > 0)
+        directive_free(&directives[--count]);
+    free(directives);
+    free(steps);
+}
+
+static void fuzz_hosts(struct text *input)
+{
+    struct text names = {0}, list = {0};
+    struct words words = {0};
+    struct error error;
+
+    if (hostlist_expand(trim(input->data), &names, &error)) {
+        EACH_WORD (name, text_bytes(&names))
+            words_add(&words, copy_string(name));
+        hostlist_compress(&list, words.all, words.count);
+    }
+    words_free(&words);
+    text_free(&names);
+    text_free(&list);
+}
+
+static void fuzz_swf(struct text *input)
+{
+    struct trace trace = {0};
+    struct error error;
+
+    trace_read(as_file(input).text, 64, &trace, &error);
+    free(trace.jobs);
+}
+
+static const struct target {
+    const char *name;
+    void (*feed)(struct text *input);
+} targets[] = {{"frames", fuzz_frames}, {"pbs", fuzz_pbs},     {"sbatch", fuzz_sbatch},
+               {"qmgr", fuzz_qmgr},     {"hosts", fuzz_hosts}, {"swf", fuzz_swf}};
+
+static const struct target *chosen_target(void)
+{
+    ARRAY_EACH (target, targets)
+        if (getenv("TARGET") && same(target->name, getenv("TARGET")))
+            return target;
+    fputs("set TARGET to the name of a folder in tests/fuzz/seeds\n", stderr);
+    abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct target *target;
+    static struct text input;
+    static struct words complaints;
+    jmp_buf here;
+
+    if (!target) {
+        target = chosen_target();
+        muster = must(muster_open("none"));
+        keep_complaints(&complaints);
+    }
+    text_add(&input, data, size);
+    escape = &here;
+    if (setjmp(here) == 0)
+        target->feed(&input);
+    escape = NULL;
+    text_free(&input);
+    words_free(&complaints);
+    return 0;
+}
