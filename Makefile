@@ -113,7 +113,7 @@ sanitize: ## run the tests, and a short mix of attacks, under ASan and UBSan
 	@$(MAKE) -s -j$(JOBS) $(SANITIZE) check
 	@$(MAKE) -s $(SANITIZE) jepsen ARGS='--topology trio pair --nemesis mixed --seconds 15'
 
-lint: ## check format, layering, warnings, Python and shell
+lint: ## check format, layering, clang-tidy, Python and shell
 	@tests/tools/install-packages build test lint
 	@$(MAKE) -s -j$(JOBS) all
 	@tests/tools/lint $(BUILD) $(SOURCE_FLAGS) $(WARNINGS)
@@ -226,7 +226,7 @@ $(BENCH_TOOLS):
 
 $(BUILD)/lib/synced.so: jepsen/synced.c
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) $(WARNINGS) -O2 -fPIC -shared -o $@ $<
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -fPIC -shared -o $@ $<
 
 # Its own files come first, and so stand in for the loop, the links, the disk and the spool.
 $(BUILD)/tests/sim: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/sim/*.c)) \

@@ -48,7 +48,7 @@ class Fleet:
                 self.planned.setdefault(int(words[1]), []).append(int(words[3]))
 
     def await_plans(self, term: int) -> float:
-        """Returns the monotonic time at which the last node had its plan from that term's leader."""
+        """Returns the monotonic time at which the last node had its plan of that term."""
         await_true(lambda: len(self.planned.get(term, [])) == len(self.processes), "the nodes")
         return max(self.planned[term]) / 1000
 

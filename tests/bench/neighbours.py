@@ -8,17 +8,16 @@ from typing import Callable, ContextManager, Iterator
 import rigs
 from cluster import Cluster
 from figures import Figures
+from peer import NOBODY
 from rigs import bash, latencies_ms, memory_bytes
-from wire import field, frame
-
-LIST_JOBS = frame(field(1, field(1, 1), field(5, field(1, 3))))
+from wire import LIST_JOBS
 
 
 @contextlib.contextmanager
 def looping(cluster: Cluster, command: str, loops: int) -> Iterator[None]:
     stop = cluster.work / "stop"
     script = f"for _ in $(seq {loops}); do until [ -e stop ]; do {command}; done & done; wait"
-    with cluster.start("nice", "bash", "-c", f"({script}) > /dev/null", uid=rigs.NOBODY) as process:
+    with cluster.start("nice", "bash", "-c", f"({script}) > /dev/null", uid=NOBODY) as process:
         try:
             yield
         finally:

@@ -13,6 +13,7 @@ import rigs
 from cluster import Cluster, is_alive
 from figures import Figures
 from fleet import Fleet, await_true
+from peer import NOBODY
 from rigs import bash, latencies_ms, memory_bytes, seconds
 
 NODES, NCPUS, USERS = 10000, 32, 1000
@@ -71,7 +72,7 @@ def churning(fleet: Fleet) -> Iterator[list[float]]:
 def measure_commands(figures: Figures, size: str, cluster: Cluster, fleet: Fleet) -> None:
     job = bash(cluster, QSUB).strip()
     lister = "trap 'kill $!; exit' TERM; while :; do qstat > /dev/null & wait; done"
-    with cluster.start("bash", "-c", lister, uid=rigs.NOBODY) as listing:
+    with cluster.start("bash", "-c", lister, uid=NOBODY) as listing:
         with churning(fleet) as refills_ms:
             figures.add("qsub", "ms", size, *latencies_ms(cluster, QSUB, 500, 0.01))
             figures.add("/bin/true", "ms", size, *latencies_ms(cluster, "/bin/true", 500, 0.01))

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from cluster import BUILD, Stream, kill, wait_for
+from cluster import BUILD, Stream, is_alive, kill, wait_for
 
 
 def test_every_head_can_be_replaced_under_load(trio):
@@ -133,3 +133,10 @@ def test_heads_upgrade_one_at_a_time(cluster):
         cluster.await_event("every head supports format 2")
     cluster.await_agreement()
     assert "knows only up to 1; upgrade it" in restart("head3", BUILD)
+
+
+def test_a_heads_herald_goes_with_it(solo):
+    head = solo.pid("head1")
+    herald = int(solo.run("pgrep", "-P", head, "muster-herald"))
+    solo.kill("head1")
+    wait_for(lambda: not is_alive(herald), "the herald to end")

@@ -31,7 +31,8 @@ def test_the_example_builds_by_pkg_config_and_runs(solo):
     flags = solo.run("pkg-config", "--cflags", "--libs", "muster",
                      PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
                      PKG_CONFIG_SYSROOT_DIR=f"{solo.top}/stage").split()
-    solo.run("cc", "-Wall", "-Werror", *sanitizers, "-o", "sweep", ROOT / "examples/sweep.c", *flags)
+    solo.run("cc", "-Wall", "-Werror", *sanitizers, "-o", "sweep",
+             ROOT / "examples/sweep.c", *flags)
     assert solo.run("./sweep", "true", "exit 3",
                     LD_LIBRARY_PATH=f"{prefix}/lib") == "1.muster\n2.muster\n"
     assert solo.await_state("2.muster", "F")["Exit_status"] == 3
@@ -48,7 +49,8 @@ def test_every_command_has_a_manual_page_with_an_example_and_is_completed(solo):
         return solo.run("bash", "-c", f"""
             . {prefix}/share/bash-completion/completions/$1; complete -p $1 > /dev/null
             COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-            _muster "$1" "${{@: -1}}" "${{@: -2:1}}"; echo ${{COMPREPLY[*]}}""", "-", *words).split()
+            _muster "$1" "${{@: -1}}" "${{@: -2:1}}"
+            echo ${{COMPREPLY[*]}}""", "-", *words).split()
 
     job = solo.submit("true", "-h")
     assert complete("muster", "ta") == ["takeover"]

@@ -120,3 +120,11 @@ def test_a_silent_node_loses_its_jobs_and_kills_them_when_it_returns(solo):
         wait_for(lambda: not is_alive(solo.pids_of(job)[0]), "the replaced attempt to be killed")
     solo.open_gate()
     assert solo.await_state(again, "F")["Exit_status"] == 0
+
+
+def test_a_shepherd_minds_one_job_after_another_and_keeps_their_figures_apart(solo):
+    busy = solo.submit("echo $PPID > first; head -c 100000000 /dev/zero | sort | md5sum")
+    idle = solo.submit("echo $PPID > second", "-W", f"depend=afterok:{busy}")
+    used = solo.await_state(idle, "F")["resources_used"]
+    assert int(used["mem"].removesuffix("kb").replace("mb", "000")) < 50000
+    assert solo.read("first") == solo.read("second") != ""

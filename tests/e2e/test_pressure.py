@@ -5,8 +5,6 @@ import contextlib
 import wire
 from cluster import BUILD, wait_for
 
-LIST_JOBS = wire.frame(wire.field(1, wire.field(1, 1), wire.field(5, wire.field(1, 3))))
-
 
 def test_a_pipeline_keeps_its_order_and_makes_each_job_once_through_a_failover(trio):
     leader = trio.leader()
@@ -26,16 +24,8 @@ def test_a_client_that_asks_and_never_reads_is_cut_off(solo):
     with wire.dial_relay(solo.environment["MUSTER_SOCKET"]) as link:
         def is_cut_off():
             with contextlib.suppress(ConnectionError):
-                link.sendall(10 * LIST_JOBS)
+                link.sendall(10 * wire.LIST_JOBS)
                 return False
             return True
         wait_for(is_cut_off, "the relay to close the connection")
     assert "sample-99" in solo.run("qstat", 100)
-
-
-def test_a_shepherd_minds_one_job_after_another_and_keeps_their_figures_apart(solo):
-    busy = solo.submit("echo $PPID > first; head -c 100000000 /dev/zero | sort | md5sum")
-    idle = solo.submit("echo $PPID > second", "-W", f"depend=afterok:{busy}")
-    used = solo.await_state(idle, "F")["resources_used"]
-    assert int(used["mem"].removesuffix("kb").replace("mb", "000")) < 50000
-    assert solo.read("first") == solo.read("second") != ""

@@ -113,3 +113,11 @@ def test_a_cluster_can_replay_its_own_history(solo):
     assert (ran[4], ran[8], ran[10], deleted[3], deleted[10]) == ("3", "60", "1", "-1", "5")
     figures, _ = simulate(solo, [log], 2, 2)
     assert (figures["jobs"], figures["skipped"]) == (1, 1)
+
+
+def test_an_array_is_exported_as_its_elements(solo):
+    array = solo.submit("exit $((PBS_ARRAY_INDEX - 1))", "-J", "1-3", "-o", "/dev/null", "-j", "oe")
+    solo.await_state(array, "F")
+    rows = [line.split() for line in solo.run("muster", "history", "--swf").splitlines()
+            if not line.startswith(";")]
+    assert [row[10] for row in rows] == ["1", "0", "0"]

@@ -129,3 +129,9 @@ def test_an_operator_drains_a_node(solo):
     assert solo.run("sinfo", "-Rh").split() == ["bad", "fan", "n2"]
     solo.run("scontrol", "update", "NodeName=n2", "State=RESUME")
     assert solo.run("sinfo", "-ho", "%t %N") == "idle n[1-2]\n"
+
+
+def test_an_options_other_name_does_all_that_the_option_does(solo):
+    solo.run("sbatch", "-W", "-o", "out", "--tasks-per-node=2",
+             "--wrap", "echo $SLURM_NTASKS_PER_NODE")
+    assert solo.read("out") == "2\n"

@@ -56,7 +56,8 @@ class Web:
 
 @contextlib.contextmanager
 def serving(cluster, *options, **variables):
-    with cluster.start("muster", "web", "--listen", "127.0.0.1:0", *options, **variables) as process:
+    with cluster.start("muster", "web", "--listen", "127.0.0.1:0", *options,
+                       **variables) as process:
         line = process.stdout.readline()
         assert line, process.stderr.read()
         yield Web(line.split()[-1])

@@ -3,35 +3,39 @@
 import socket
 import ssl
 import struct
+from pathlib import Path
+from typing import Any
 
 
-def varint(number):
+def varint(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
-def field(number, *parts):
+def field(number: int, *parts: Any) -> bytes:
     if parts and isinstance(parts[0], int):
         return varint(number << 3) + varint(parts[0])
     body = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
     return varint(number << 3 | 2) + varint(len(body)) + body
 
 
-def frame(body, size=None):
+def frame(body: bytes, size: int | None = None) -> bytes:
     return b"mu" + struct.pack(">HI", 1, len(body) if size is None else size) + body
 
 
-def stop_scheduling_as(user, uid):
+def stop_scheduling_as(user: str, uid: int) -> bytes:
     caller = field(3, field(1, user), field(2, uid), field(3, user))
     configure = field(4, field(4, field(4, field(1, "scheduling"), field(2, "false"))))
     return frame(field(1, field(1, 1), field(2, "forged"), caller, configure))
 
 
+LIST_JOBS = frame(field(1, field(1, 1), field(5, field(1, 3))))
 PING = frame(field(3))
 HELLO = frame(field(8, field(3, "127.0.0.1:1"), field(4, 1), b"\x11" + b"\x01" * 8))
 REPORT = frame(field(5, field(1, field(1, "boot"), field(2, 1), field(3, 1))))
 
 
-def dial(address, credentials=None, newest=ssl.TLSVersion.TLSv1_3):
+def dial(address: str, credentials: Path | None = None,
+         newest: ssl.TLSVersion = ssl.TLSVersion.TLSv1_3) -> socket.socket:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
@@ -41,19 +45,19 @@ def dial(address, credentials=None, newest=ssl.TLSVersion.TLSv1_3):
     return context.wrap_socket(dial_plain(address))
 
 
-def dial_plain(address):
+def dial_plain(address: str) -> socket.socket:
     host, port = address.split(":")
     return socket.create_connection((host, int(port)), timeout=30)
 
 
-def dial_relay(path):
+def dial_relay(path: Path | str) -> socket.socket:
     link = socket.socket(socket.AF_UNIX)
     link.settimeout(30)
     link.connect(str(path))
     return link
 
 
-def answer(link, data):
+def answer(link: socket.socket, data: bytes) -> bytes:
     """What comes back first, which is nothing if the link is closed."""
     with link:
         try:

@@ -126,7 +126,8 @@ class Slurm(Shell):
             rename_host(BACKUP)
             self.serve("slurmctld-wlm", "-D")
             rename_host(PRIMARY)
-            wait_for(lambda: self.attempt("scontrol", "ping").stdout.count(" UP") == 2, "the backup")
+            wait_for(lambda: self.attempt("scontrol", "ping").stdout.count(" UP") == 2,
+                     "the backup")
 
     def close(self) -> None:
         self.daemons.close()

@@ -77,7 +77,7 @@ static void print_job(void *context, const struct muster_object *job)
 {
     struct export *export = context;
 
-    if (!same(muster_get(job, "job_state")->text, "F"))
+    if (!strpbrk(muster_get(job, "job_state")->text, "FX") || muster_get(job, "array"))
         return;
 
     int64_t submit_s = number_of(job, "ctime") / 1000;
@@ -100,9 +100,9 @@ static void print_job(void *context, const struct muster_object *job)
         ncpus,
         number_of(job, "Resource_List.walltime"),
         per_cpu(number_of(job, "Resource_List.mem"), KIB, ncpus),
-        !ran || strstr(muster_get(job, "comment")->text, " and terminated") ? CANCELLED
-        : status == 0                                                       ? COMPLETED
-                                                                            : FAILED,
+        !ran || muster_get(job, "deleted") ? CANCELLED
+        : status == 0                      ? COMPLETED
+                                           : FAILED,
         alias_of(&export->users, job, "euser"),
         alias_of(&export->groups, job, "egroup"),
         UNKNOWN,
@@ -136,8 +136,12 @@ static int run(int argc, char **argv)
     printf("; Version: 2.2\n; Conversion: muster " MUSTER_VERSION "\n; MaxNodes: %" PRId64
            "\n; MaxProcs: %" PRId64 "\n",
            export.nodes, export.ncpus);
-    require(muster, muster_list(muster, MUSTER_JOB, NULL, &(struct muster_filter){.history = true},
-                                print_job, &export));
+    require(
+        muster,
+        muster_list(muster, MUSTER_JOB, NULL,
+                    &(struct muster_filter){
+                        .history = true, .elements = true, .skips_pending = true, .states = "FXB"},
+                    print_job, &export));
     forget_aliases(&export.users);
     forget_aliases(&export.groups);
     forget_aliases(&export.queues);

@@ -113,8 +113,7 @@ void add_chunks(struct settings *settings, const struct options *options)
 {
     const char *hosts = given(options, "nodelist");
     struct words named = hosts ? hosts_expand(hosts) : (struct words){0};
-    int64_t per_node =
-        MAX(given_count(options, "ntasks-per-node"), given_count(options, "tasks-per-node"));
+    int64_t per_node = given_count(options, "ntasks-per-node");
     int64_t tasks = given_count(options, "ntasks");
     int64_t nodes = MAX(given_nodes(options), (int64_t)named.count);
 

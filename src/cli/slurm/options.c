@@ -22,6 +22,8 @@ static void take(struct options *options, size_t i, const char *value)
 {
     const struct option_row *row = &options->rows[i];
 
+    while (row->same_as && !same(options->rows[i].name, row->same_as))
+        i--; /* it comes before its other names */
     if (row->ignored && !options->values[i])
         complain("warning: --%s is ignored: %s", row->name, row->ignored);
     options->values[i] = value ? value : "";

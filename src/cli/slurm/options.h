@@ -16,6 +16,7 @@ struct option_row {
     int argument;         /* as getopt_long() has it */
     const char *commands; /* those that have it, joined by commas; NULL for all */
     const char *ignored;  /* if it has no effect, why not */
+    const char *same_as;  /* the option that this is another name for */
 };
 
 #define FLAG no_argument

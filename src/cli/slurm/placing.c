@@ -33,14 +33,13 @@ static bool is_allowed(const struct wish *wish, size_t i)
 
 static struct wish wish_of(const struct options *options, const struct layout *cpus)
 {
-    struct wish wish = {
-        options,
-        cpus,
-        given_count(options, "ntasks"),
-        given_nodes(options),
-        given_count(options, "cpus-per-task"),
-        MAX(given_count(options, "ntasks-per-node"), given_count(options, "tasks-per-node")),
-        -1};
+    struct wish wish = {options,
+                        cpus,
+                        given_count(options, "ntasks"),
+                        given_nodes(options),
+                        given_count(options, "cpus-per-task"),
+                        given_count(options, "ntasks-per-node"),
+                        -1};
     int64_t allowed = 0;
 
     for (size_t i = 0; i < cpus->nodes.count; i++)

@@ -22,7 +22,7 @@ static const struct option_row rows[] = {
     {"ntasks", 'n', VALUE},
     {"cpus-per-task", 'c', VALUE},
     {"ntasks-per-node", 0, VALUE},
-    {"tasks-per-node", 0, VALUE},
+    {"tasks-per-node", 0, VALUE, .same_as = "ntasks-per-node"},
     {"mem", 0, VALUE},
     {"mem-per-cpu", 0, VALUE},
     {"gres", 0, VALUE},

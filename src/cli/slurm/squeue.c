@@ -57,11 +57,12 @@ static const struct field fields[] = {
     {0}};
 
 static const struct option_row rows[] = {
-    {"jobs", 'j', VALUE},    {"user", 'u', VALUE},      {"users", 0, VALUE},  {"me", 0, FLAG},
-    {"account", 'A', VALUE}, {"partition", 'p', VALUE}, {"name", 'n', VALUE}, {"state", 't', VALUE},
-    {"states", 0, VALUE},    {"nodelist", 'w', VALUE},  {"array", 'r', FLAG}, {"all", 'a', FLAG},
-    {"format", 'o', VALUE},  {"Format", 'O', VALUE},    {"long", 'l', FLAG},  {"start", 0, FLAG},
-    {"noheader", 'h', FLAG}, {"sort", 'S', VALUE}};
+    {"jobs", 'j', VALUE},     {"user", 'u', VALUE},    {"users", 0, VALUE, .same_as = "user"},
+    {"me", 0, FLAG},          {"account", 'A', VALUE}, {"partition", 'p', VALUE},
+    {"name", 'n', VALUE},     {"state", 't', VALUE},   {"states", 0, VALUE, .same_as = "state"},
+    {"nodelist", 'w', VALUE}, {"array", 'r', FLAG},    {"all", 'a', FLAG},
+    {"format", 'o', VALUE},   {"Format", 'O', VALUE},  {"long", 'l', FLAG},
+    {"start", 0, FLAG},       {"noheader", 'h', FLAG}, {"sort", 'S', VALUE}};
 
 static void add(void *listing, const struct muster_object *job)
 {
@@ -98,16 +99,15 @@ static int run(struct muster *muster, int argc, char **argv)
 
     if (*options_read(&options, argc, argv, false))
         usage_error(&squeue);
-    give(&options, "state", given_or(&options, "states", given(&options, "start") ? "PD" : NULL));
+    give(&options, "state", given(&options, "start") ? "PD" : NULL);
 
-    struct selection selection = {
-        &options,
-        given(&options, "jobs"),
-        given(&options, "me") ? me.text : given_or(&options, "user", given(&options, "users")),
-        names_an_end(given_or(&options, "state", "")),
-        given(&options, "array"),
-        add,
-        &listing};
+    struct selection selection = {&options,
+                                  given(&options, "jobs"),
+                                  given(&options, "me") ? me.text : given(&options, "user"),
+                                  names_an_end(given_or(&options, "state", "")),
+                                  given(&options, "array"),
+                                  add,
+                                  &listing};
 
     choose_columns(&columns, &options);
     columns_from_order(&order, fields, given_or(&options, "sort", "P,t,-p"));
