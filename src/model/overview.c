@@ -27,8 +27,9 @@ const struct overview *overview_of(const struct state *state)
         return overview;
     free(overview->cells);
     free(overview->repeats);
-    *overview = (struct overview){true, NEW_ARRAY(int64_t, count * state->node_slots),
-                                  NEW_ARRAY(bool, count)};
+    overview->cells = NEW_ARRAY(int64_t, count * state->node_slots);
+    overview->repeats = NEW_ARRAY(bool, count);
+    overview->is_current = true;
     for (size_t i = 0; i < count; i++) {
         overview_note_use(state, state->roster[i]);
         overview->repeats[i] =

@@ -30,5 +30,5 @@ int64_t ranges_from(struct ranges ranges, int64_t least);
 /* Takes the indices from `first` to `last` out of those that are pending. Returns how many. */
 int64_t take_pending(Array *array, int64_t first, int64_t last);
 
-/* The position of the first range that ends at `index` or later, or else their count. */
-size_t ranges_reaching(struct ranges ranges, int64_t index);
+/* The position of the first range that ends at `least` or later, or else their count. */
+size_t ranges_reaching(struct ranges ranges, int64_t least);

@@ -45,8 +45,8 @@ static __attribute__((noreturn)) void keep_watch(pthread_mutex_t *life, int from
 
 void herald_start(void)
 {
-    pthread_mutex_t *life =
-        mmap(NULL, sizeof *life, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutex_t *life = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE,
+                                 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pthread_mutexattr_t attributes;
     int ends[2];
 

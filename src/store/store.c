@@ -202,7 +202,8 @@ static void change(struct store *store, struct write *write)
     if (write->value.data)
         store->digest ^= get_u64(write->value.data);
     if (newest && newest->flush == store->flushes) {
-        if (newest->value.size == write->value.size && write->value.data) { /* a counter */
+        if (newest->value.data && write->value.data &&
+            newest->value.size == write->value.size) { /* a counter */
             memcpy((uint8_t *)newest->value.data, write->value.data, write->value.size);
             free(write);
             return;

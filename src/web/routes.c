@@ -86,7 +86,7 @@ static const struct route *find_route(struct call *call, const char *method, con
 
 static bool read_body(struct call *call, const struct route *route, struct bytes body)
 {
-    json_error_t error;
+    json_error_t error = {0};
     const json_t *value;
     const char *member;
 

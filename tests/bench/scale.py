@@ -82,7 +82,6 @@ def measure_commands(figures: Figures, size: str, cluster: Cluster, fleet: Fleet
     figures.add("refill", "ms", size, *refills_ms)
     figures.add("qstat -f ID", "ms", size, *latencies_ms(cluster, f"qstat -f {job}", 20, 0.01))
     figures.add("qstat of all", "s", size, seconds(cluster, "qstat > /dev/null"))
-    figures.add("squeue of all", "s", size, seconds(cluster, "squeue > /dev/null"))
 
 
 def has_caught_up(cluster: Cluster, name: str, index: int) -> bool:
@@ -108,10 +107,10 @@ def is_quiet(pid: int) -> bool:
 
 def await_links(cluster: Cluster, nodes: int) -> None:
     """Until every head has a link from every node again, and is done with the handshakes."""
+    cluster.await_agreement()
     for head in cluster.status()["heads"]:
         await_true(lambda: len(os.listdir(f"/proc/{head['pid']}/fd")) > nodes, "the nodes' links")
         await_true(lambda: not nodes or is_quiet(head["pid"]), "the handshakes")
-    cluster.await_agreement()
 
 
 def fail_over(cluster: Cluster, fault: int) -> tuple[str, int, float, float]:
@@ -168,7 +167,7 @@ def measure_sweeping_changes(figures: Figures, size: str, cluster: Cluster) -> N
 
 def run(figures: Figures, rounds: int) -> None:
     with rigs.muster("--nodes", 0, as_nobody=False) as cluster:
-        for _ in range(3 * rounds):
+        for _ in range(5):
             measure_failover(figures, "empty", cluster, None)
         with Fleet(cluster, NODES, NCPUS) as fleet:
             fleet.await_plans(cluster.status()["term"])

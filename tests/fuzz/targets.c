@@ -1,5 +1,6 @@
 #include "fuzz/targets.h"
 
+#include <errno.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -22,7 +23,7 @@
 __attribute__((noreturn)) void __wrap_exit(int status);
 __attribute__((noreturn)) void __real_exit(int status);
 __attribute__((noreturn)) void __wrap_die(int status, const char *format, ...);
-enum muster_status __wrap_exchange(struct muster *muster, Request *request);
+enum muster_status __wrap_exchange(struct muster *unused, Request *request);
 
 static jmp_buf *escape;
 static struct muster *muster;
@@ -92,9 +93,11 @@ static void fuzz_pbs(struct text *input)
 
 static void fuzz_sbatch(struct text *input)
 {
+    static char *no_variables[] = {NULL};
     struct path script = as_file(input);
 
-    clearenv();
+    program_invocation_short_name = "sbatch"; /* which picks its options */
+    environ = no_variables;
     sbatch.run(muster, 2, (char *[]){"sbatch", script.text, NULL});
 }
 

@@ -66,8 +66,9 @@ void complete_paths_from(struct submission *submission, const char *directory, c
 
 void complete_paths(struct submission *submission, const char *directory, bool given_only)
 {
+    const char *home = getenv("HOME");
+
     for (size_t i = 0; i < 2; i++)
         if (!given_only || submission_get(submission, streams[i].attribute))
-            complete(submission, &streams[i], directory,
-                     getenv("HOME") ? getenv("HOME") : directory);
+            complete(submission, &streams[i], directory, home ? home : directory);
 }
