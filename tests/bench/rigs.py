@@ -12,11 +12,12 @@ from typing import Iterator
 from cluster import BUILD, Cluster, Shell
 from peer import NOBODY, Slurm, leave_network
 
-NCPUS = 32  # on each of two nodes; fewer would favour muster, whose jobs wait less for their turn
+# On each of two nodes. Slurm fills them once a second, so that fewer would set its pace.
+NCPUS = 128
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 # From Slurm's High Throughput Computing Administration Guide. Its sample SchedulerParameters make
-# jobs wait for seconds, so these have the delays at 0, which is faster here in every test.
+# jobs wait for seconds, so these have the delays at 0.
 # It has one port and not several, since a backup in waiting listens only on the first.
 HIGH_THROUGHPUT = {
     "AccountingStorageType": "accounting_storage/none",
@@ -44,7 +45,7 @@ def muster(*options: object, as_nobody: bool = True) -> Iterator[Cluster]:
         if as_nobody:
             os.chown(cluster.top, NOBODY, NOBODY)
             cluster.prefix = AS_NOBODY
-        yield cluster.up(*(options or ("--ncpus", NCPUS, "--mem", "64gb")))
+        yield cluster.up(*(options or ("--ncpus", NCPUS, "--mem", "256gb")))
     finally:
         with contextlib.redirect_stdout(io.StringIO()):
             cluster.close()
@@ -75,7 +76,7 @@ def seconds(shell: Shell, script: str) -> float:
     return time.monotonic() - start
 
 
-def latencies_ms(shell: Shell, command: str, times: int, pause_s: float) -> list[float]:
+def latencies_ms(shell: Shell, command: str, times: int, pause_s: float | str) -> list[float]:
     """Timed by the shell that starts it, as a user would."""
     return [int(word) / 1000 for word in bash(shell, f"""
         for _ in $(seq {times}); do

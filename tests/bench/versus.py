@@ -45,7 +45,7 @@ def xargs_rate(shell: Shell, jobs: int) -> float:
 def first_instruction_ms(shell: Shell, times: int) -> list[float]:
     bash(shell, "mkfifo begun")
     return latencies_ms(shell, "sbatch -o /dev/null --wrap 'echo > begun' & read < begun", times,
-                        pause_s=0.2)
+                        pause_s="$((RANDOM % 1000))e-3")  # anywhere in Slurm's second
 
 
 def held_rate(shell: Shell, jobs: int, clients: int) -> float:
@@ -82,16 +82,16 @@ def run(figures: Figures, rounds: int) -> None:
                     figures.add("array of 10,000", "jobs/s", "xargs", xargs_rate(shell, 10000))
         for name, rig in SCHEDULERS.items():
             with rig() as shell:
-                figures.add("first instruction", "ms", name, *first_instruction_ms(shell, 20))
+                figures.add("first instruction", "ms", name, *first_instruction_ms(shell, 15))
         for clients in (1, 16):
             for name, rig in SCHEDULERS.items():
                 with rig() as shell:
                     figures.add(f"held, {clients} at once", "jobs/s", name,
-                                held_rate(shell, 2000, clients))
+                                held_rate(shell, 960, clients))
         with rigs.muster() as shell:
             figures.add("sync", "ms", "disk", *sync_ms(shell))
             figures.add("pipelined", "jobs/s", "muster",
-                        200000 / seconds(shell, "load held 200000 1"))
+                        100000 / seconds(shell, "load held 100000 1"))
         with rigs.muster("--heads", 1) as shell:
             figures.add("pipelined", "jobs/s", "one head",
-                        200000 / seconds(shell, "load held 200000 1"))
+                        100000 / seconds(shell, "load held 100000 1"))
