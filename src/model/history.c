@@ -71,19 +71,20 @@ JobRecord *history_load_after(const struct state *state, uint64_t id)
 
 int64_t history_due_ms(const struct state *state)
 {
-    struct key oldest = key_on(SHELF_HISTORY_BY_AGE);
+    struct key oldest = key_by_number(SHELF_HISTORY_BY_AGE, state->history_from_ms);
 
     return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest) : NEVER;
 }
 
 void history_expire(struct state *state, size_t max_jobs)
 {
-    struct key age = key_on(SHELF_HISTORY_BY_AGE);
+    struct key age = key_by_number(SHELF_HISTORY_BY_AGE, state->history_from_ms);
 
     while (max_jobs-- > 0 && records_next(state->records, &age, NULL) &&
            due_ms(state, &age) <= state->server->now_ms) {
         JobRecord *job = must(history_load(state, get_u64(age.data + 1 + sizeof(uint64_t))));
 
+        state->history_from_ms = get_u64(age.data + 1);
         history_destroy(state, job);
         wire_free(job);
     }

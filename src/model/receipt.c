@@ -101,14 +101,14 @@ static int64_t due_ms(const struct state *state, const struct key *age)
 
 int64_t receipts_due_ms(const struct state *state)
 {
-    struct key oldest = key_on(SHELF_RECEIPTS_BY_AGE);
+    struct key oldest = key_by_number(SHELF_RECEIPTS_BY_AGE, state->receipts_from_ms);
 
     return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest) : NEVER;
 }
 
 void receipts_expire(struct state *state, size_t max_receipts)
 {
-    struct key age = key_on(SHELF_RECEIPTS_BY_AGE);
+    struct key age = key_by_number(SHELF_RECEIPTS_BY_AGE, state->receipts_from_ms);
 
     while (max_receipts-- > 0 && records_next(state->records, &age, NULL) &&
            due_ms(state, &age) <= state->server->now_ms) {
@@ -120,6 +120,7 @@ void receipts_expire(struct state *state, size_t max_receipts)
 
         if (receipt && receipt->time_ms == issued_ms(&age))
             records_erase(state->records, key);
+        state->receipts_from_ms = (uint64_t)issued_ms(&age);
         records_erase(state->records, age);
         wire_free(receipt);
     }

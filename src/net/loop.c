@@ -1,7 +1,11 @@
 #include "net/loop.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/pidfd.h>
 #include <sys/random.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
 #include <uv.h>
@@ -56,8 +60,9 @@ struct signal_handler {
 };
 
 struct child {
-    uv_process_t uv;
     struct spawn spawn;
+    pid_t pid;
+    struct watch *watch;
 };
 
 static void check(int code)
@@ -299,40 +304,68 @@ void watch_close(struct watch *watch)
     close(watch->fd);
 }
 
-static void on_exit_of_child(uv_process_t *process, int64_t status, int signal)
+static void on_exit_of_child(void *context)
 {
-    const struct spawn *spawn = &((struct child *)process)->spawn;
+    struct child child = *(struct child *)context;
+    int status = 0;
 
-    if (spawn->exited)
-        spawn->exited(spawn->context, signal ? 256 + signal : (int)status);
-    uv_close((uv_handle_t *)process, free_handle);
+    free(context);
+    watch_close(child.watch);
+    waitpid(child.pid, &status, 0);
+    if (child.spawn.exited)
+        child.spawn.exited(child.spawn.context,
+                           WIFSIGNALED(status) ? 256 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+/* libuv would fork, and copying a large head's page tables holds its loop for tens of milliseconds.
+ */
+static int start_program(const struct spawn *spawn, pid_t *pid)
+{
+    int output = spawn->output < 0 ? STDERR_FILENO : spawn->output;
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_init(&files);
+    if (spawn->input < 0)
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    else
+        posix_spawn_file_actions_adddup2(&files, spawn->input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
+
+    int code = posix_spawnp(pid, spawn->file ? spawn->file : spawn->argv[0], &files, &attributes,
+                            (char *const *)spawn->argv, environ);
+
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    return code;
 }
 
 int loop_spawn(struct loop *loop, const struct spawn *spawn)
 {
+    pid_t pid;
+    int code = start_program(spawn, &pid);
+    int fd = code ? -1 : pidfd_open(pid, 0);
+
+    if (fd < 0 && !code) {
+        code = errno;
+        kill(-pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+    }
+    if (fd < 0)
+        return errno = code, -1;
+
     struct child *child = NEW(struct child);
-    int output = spawn->output < 0 ? STDERR_FILENO : spawn->output;
-    uv_stdio_container_t stdio[] = {
-        {spawn->input < 0 ? UV_IGNORE : UV_INHERIT_FD, .data.fd = spawn->input},
-        {UV_INHERIT_FD, .data.fd = output},
-        {UV_INHERIT_FD, .data.fd = output},
-    };
-    uv_process_options_t options = {
-        .exit_cb = on_exit_of_child,
-        .file = spawn->file ? spawn->file : spawn->argv[0],
-        .args = (char **)spawn->argv,
-        .flags = UV_PROCESS_DETACHED,
-        .stdio_count = COUNT(stdio),
-        .stdio = stdio,
-    };
 
-    child->spawn = *spawn;
-
-    int code = uv_spawn(&loop->uv, &child->uv, &options);
-
-    if (code == 0)
-        return child->uv.pid;
-    uv_close((uv_handle_t *)&child->uv, free_handle);
-    errno = -code;
-    return -1;
+    *child = (struct child){*spawn, pid, watch_new(loop, fd, on_exit_of_child, child)};
+    watch_for(child->watch, WATCH_READ);
+    return pid;
 }
