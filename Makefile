@@ -125,7 +125,7 @@ format: all ## format the C, and write docs/attributes.md afresh
 bench: ## measure muster beside Slurm, and at scale (root; an hour); ARGS=--help shows the parts
 	@tests/tools/install-packages build test bench
 	@$(MAKE) -s -j$(JOBS) all $(BENCH_TOOLS)
-	$(HARNESS) tests/bench/run.py $(ARGS)
+	$(HARNESS) tests/bench/measure.py $(ARGS)
 
 # The programs find each other in one folder, and are on the PATH by links.
 install: all ## install under DESTDIR and PREFIX
