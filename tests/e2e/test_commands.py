@@ -148,3 +148,8 @@ def test_env_and_status_have_the_promised_shape(cluster):
         status["heads"][0])
     assert [(node["name"], node["state"], node["pid"] > 0) for node in status["nodes"]] == [
         ("n1", "free", True)]
+
+
+def test_qmgr_asks_for_the_name_of_any_kind_of_object(cluster):
+    for kind in ("queue", "node", "resource", "limitset"):
+        assert f"name the {kind}" in cluster.refusal("qmgr", "-n", "-c", f"create {kind}")

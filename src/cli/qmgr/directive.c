@@ -35,6 +35,13 @@ static char *cut_word(char **text)
     return word;
 }
 
+static const char *word_for(const struct keyword *keywords, int meaning)
+{
+    while (keywords->meaning != meaning)
+        keywords++;
+    return keywords->word;
+}
+
 /* Any beginning of a keyword stands for it. Returns -1 for none. */
 static int look_up(const struct keyword *keywords, const char *word)
 {
@@ -177,7 +184,7 @@ bool directive_parse(struct directive *directive, char *text, struct error *erro
         return false;
     if (kind != MUSTER_SERVER && !directive->names.count && verb != LIST && verb != PRINT &&
         (!all || verb == CREATE))
-        return fail(error, "name the %s", kinds[kind].word);
+        return fail(error, "name the %s", word_for(kinds, kind));
     if (verb == DELETE && directive->setting_count)
         return fail(error, "delete takes no attributes; use unset");
     if ((verb == SET || verb == UNSET) && !directive->setting_count)
