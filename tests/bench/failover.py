@@ -12,16 +12,18 @@ from figures import Figures
 
 FAULTS = {"crash": signal.SIGKILL, "freeze": signal.SIGSTOP}
 SLURM_TIMEOUTS_S = {"Slurm, default": 120, "Slurm, shortest": 1}
+GIVE_UP_S = 300
 NAMES = (f"job{number}" for number in itertools.count())
 
 
 def submit(shell: Shell) -> str:
     """Names the job, since an id that has been lost is given out again."""
-    deadline = time.monotonic() + 600
+    deadline = time.monotonic() + GIVE_UP_S
     for name in NAMES:
         if shell.attempt("sbatch", "--hold", "-J", name, "--wrap", "true").returncode == 0:
             break
-        assert time.monotonic() < deadline, "there has been no failover"
+        if time.monotonic() > deadline:
+            raise TimeoutError("there has been no failover")
         time.sleep(0.05)
     return name
 
@@ -69,8 +71,11 @@ def run(figures: Figures, rounds: int) -> None:
         with rigs.muster() as cluster:
             note(figures, name, "muster", [muster_trial(cluster, fault) for _ in range(30)])
         for who, timeout_s in SLURM_TIMEOUTS_S.items():
-            note(figures, name, who, [slurm_trial(timeout_s, fault)
-                                      for _ in range(rounds if timeout_s < 60 else 1)])
+            try:
+                note(figures, name, who, [slurm_trial(timeout_s, fault)
+                                          for _ in range(rounds if timeout_s < 60 else 1)])
+            except TimeoutError:
+                figures.add(f"failover after a {name}", "ms", who, float("inf"))
 
 
 def run_busy(figures: Figures, rounds: int) -> None:
