@@ -73,11 +73,7 @@ bool admit_bearer(struct call *call, bool has_leader)
 
 void get_caller(struct call *call)
 {
-    json_t *found = collect(call, MUSTER_CALLER, NULL, NULL, append_flat);
-
-    if (found)
-        answer(call, MHD_HTTP_OK, json_incref(json_array_get(found, 0)));
-    json_decref(found);
+    answer_with_one(call, MUSTER_CALLER, NULL, NULL, append_flat);
 }
 
 void sign_out(struct call *call)

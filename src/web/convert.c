@@ -117,6 +117,16 @@ json_t *collect(struct call *call, enum muster_kind kind, const char *name,
     return NULL;
 }
 
+void answer_with_one(struct call *call, enum muster_kind kind, const char *name,
+                     const struct muster_filter *filter, muster_visit *append)
+{
+    json_t *found = collect(call, kind, name, filter, append);
+
+    if (found)
+        answer(call, MHD_HTTP_OK, json_incref(json_array_get(found, 0)));
+    json_decref(found);
+}
+
 json_t *next_cursor(const struct call *call)
 {
     const char *cursor = muster_cursor(call->muster);

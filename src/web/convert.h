@@ -15,5 +15,9 @@ bool read_attributes(struct call *call, struct words *pairs);
 json_t *collect(struct call *call, enum muster_kind kind, const char *name,
                 const struct muster_filter *filter, muster_visit *append);
 
+/* The same for a query that has one object, which becomes the call's answer. */
+void answer_with_one(struct call *call, enum muster_kind kind, const char *name,
+                     const struct muster_filter *filter, muster_visit *append);
+
 /* The cursor of the next page, or null. */
 json_t *next_cursor(const struct call *call);

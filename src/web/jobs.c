@@ -55,12 +55,8 @@ void list_jobs(struct call *call)
 
 void get_reason(struct call *call)
 {
-    json_t *found = collect(call, MUSTER_REASON, call->name,
-                            &(struct muster_filter){.history = true}, append_flat);
-
-    if (found)
-        answer(call, MHD_HTTP_OK, json_incref(json_array_get(found, 0)));
-    json_decref(found);
+    answer_with_one(call, MUSTER_REASON, call->name, &(struct muster_filter){.history = true},
+                    append_flat);
 }
 
 static void keep_output(void *content, int stream, const void *data, size_t size)

@@ -5,12 +5,8 @@
 
 static void get_one(struct call *call, enum muster_kind kind)
 {
-    json_t *found =
-        collect(call, kind, call->name, &(struct muster_filter){.history = true}, append_with_text);
-
-    if (found)
-        answer(call, MHD_HTTP_OK, json_incref(json_array_get(found, 0)));
-    json_decref(found);
+    answer_with_one(call, kind, call->name, &(struct muster_filter){.history = true},
+                    append_with_text);
 }
 
 static void set_one(struct call *call, enum muster_kind kind)
