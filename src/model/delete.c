@@ -46,23 +46,30 @@ static struct outcome end_job(struct state *state, const Caller *caller, struct 
     return done();
 }
 
-static struct outcome end_elements(struct state *state, const Caller *caller, struct job *array,
-                                   struct ranges ranges, bool force)
+static bool leaves_too_many_pieces(const Array *array, struct ranges ranges)
 {
-    struct outcome outcome = done();
-    int64_t pieces = (int64_t)array->record->array->n_pending;
-    struct job *element;
+    int64_t pieces = (int64_t)array->n_pending;
 
     for (size_t i = 0; i < ranges.count; i++)
         pieces += ranges.all[i]->step == 1 ? 1 : ranges_count((struct ranges){ranges.all + i, 1});
-    if (pieces > MAX_RANGES)
+    return pieces > MAX_RANGES;
+}
+
+/* The pending ones go at once. Those that run may take further slices, which nothing refuses. */
+static struct outcome end_elements(struct state *state, const Caller *caller, struct job *array,
+                                   struct ranges ranges, bool force)
+{
+    bool is_first_slice = state->slice.element == 0;
+    struct outcome outcome = done();
+
+    if (is_first_slice && leaves_too_many_pieces(array->record->array, ranges))
         return refuse(STATUS__TOO_LARGE,
                       "that would cut the array into over %d pieces; delete whole ranges",
                       MAX_RANGES);
-    while ((element = next_element_in_slice(state, array->id)))
+    for (struct job *element; (element = next_element_in_slice(state, array->id));)
         if (ranges_have(ranges, element_index(element->id)))
             outcome = end_job(state, caller, element, force);
-    for (size_t i = 0; i < ranges.count; i++)
+    for (size_t i = 0; is_first_slice && i < ranges.count; i++)
         array_cancel(state, array, ranges.all[i]);
     return outcome;
 }

@@ -116,6 +116,19 @@ TEST(the_running_elements_of_a_large_array_are_stopped_a_slice_at_a_time)
     assert_int_equal(world.state->job_counts[JOB_STATE__EXITING], 1200);
 }
 
+TEST(deleting_every_other_element_reaches_all_that_run_however_many_pieces_it_leaves)
+{
+    DeleteJob odd = DELETE_JOB__INIT;
+
+    add_node("n1", 1200);
+    submit("array_indices_submitted=1-14000 mem=1mb");
+    assert_int_equal(schedule_all(), 1200);
+    odd.job = "1[1-14000:2]";
+    assert_status(request(CHANGE(DELETE_JOB, delete_job, &odd)), OK);
+    expire();
+    assert_int_equal(world.state->job_counts[JOB_STATE__EXITING], 600);
+}
+
 TEST(a_long_line_takes_a_new_order_in_slices_and_keeps_few_records_in_memory)
 {
     for (int i = 0; i < 3000; i++)
@@ -203,6 +216,7 @@ int main(void)
         STORY(an_array_starts_as_many_as_its_throttle_allows_also_after_a_reload),
         STORY(a_crowd_of_dependents_hears_of_a_start_before_it_hears_of_the_end),
         STORY(the_running_elements_of_a_large_array_are_stopped_a_slice_at_a_time),
+        STORY(deleting_every_other_element_reaches_all_that_run_however_many_pieces_it_leaves),
         STORY(a_long_line_takes_a_new_order_in_slices_and_keeps_few_records_in_memory),
         STORY(a_long_chain_of_dependencies_falls_together),
         STORY(a_job_waits_for_all_of_its_dependencies),
