@@ -297,8 +297,9 @@ static void leave_out(struct page *page, const struct table *table)
     const char *names = page->query->without;
 
     page->subject.skips = page->skips = NEW_ARRAY(bool, table->count);
-    for (size_t i = 0; i < table->count; i++)
-        page->skips[i] = list_has(names, table->rows[i].name);
+    EACH_ITEM (name, names)
+        for (size_t i = 0; i < table->count; i++)
+            page->skips[i] |= same(name.text, table->rows[i].name);
     page->is_terse = list_has(names, "comment") && list_has(names, "estimated.start_time");
 }
 

@@ -313,11 +313,12 @@ void attributes_show(const struct table *table, const struct subject *subject, e
                      Object *object)
 {
     EACH_ROW (row, table) {
+        if (row->detail < detail || (subject->skips && subject->skips[row - table->rows]))
+            continue;
+
         struct subject part = *subject;
 
         part.record = holder(table, row, subject->record);
-        if (row->detail < detail || (subject->skips && subject->skips[row - table->rows]))
-            continue;
         if (row->show) {
             row->show(object, row, &part);
             continue;

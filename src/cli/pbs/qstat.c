@@ -10,6 +10,10 @@
 #include "cli/pbs/show.h"
 #include "cli/pbs/tables.h"
 
+#define NOT_IN_THE_PLAIN_TABLE                                                                     \
+    "Job_Owner,resources_used.walltime,Resource_List.mem,Resource_List.ncpus,Resource_List."       \
+    "nodect,Resource_List.walltime,session_id,Exit_status"
+
 struct listing {
     enum muster_kind kind;
     struct muster_filter filter;
@@ -122,6 +126,8 @@ static void read_options(struct listing *listing, int argc, char **argv)
                     : table->layout >= QUEUES ? MUSTER_QUEUE
                                               : MUSTER_JOB;
     listing->filter.brief = !listing->full && !listing->json;
+    if (listing->filter.brief && table->layout == JOBS)
+        listing->filter.without = NOT_IN_THE_PLAIN_TABLE;
     listing->filter.reasons = table->estimates || table->nodes || table->comments;
 }
 
