@@ -240,14 +240,13 @@ struct muster_filter {
 
     /* These work for nodes, bookings and events too. With a limit the call takes one page, of at
      * most so many and perhaps none, and muster_cursor() then says where the next begins. A cursor
-     * of
-     * "-N" stands before the last N events. */
+     * of "-N" stands before the last N events. */
     unsigned limit;
     const char *cursor;
 };
 
 /* Visits the object called `name`, or with NULL all of that kind, in order. Each reflects every
- * change that was answered before the call. `filter` is for jobs, and may be NULL. */
+ * change that was answered before the call. `filter` and `visit` may be NULL. */
 enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
                                const struct muster_filter *filter, muster_visit *visit,
                                void *context);

@@ -5,6 +5,7 @@
 
 #include "agent/share.h"
 #include "base/alloc.h"
+#include "base/process.h"
 #include "base/units.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -13,14 +14,6 @@ struct variable {
     const char *name, *value; /* NULL unsets it */
     bool fixed;               /* whatever the submission says */
 };
-
-struct path commands_directory(void)
-{
-    struct path self = {""};
-
-    return readlink("/proc/self/exe", self.text, sizeof self.text - 1) > 0 ? directory_of(self.text)
-                                                                           : self;
-}
 
 static void set_all(const struct variable *variables, size_t count)
 {
@@ -36,7 +29,7 @@ static void set_all(const struct variable *variables, size_t count)
  * Open MPI up to 4 reads OMPI_, from 5 on PRTE_, and MPICH reads HYDRA_ and PBS_NODEFILE. */
 static void guide_mpi(const char *nodefile)
 {
-    struct path shell = path_in(commands_directory().text, "pbs_tmrsh");
+    struct path shell = path_in(programs_directory().text, "pbs_tmrsh");
     const struct variable variables[] = {
         {"OMPI_MCA_orte_default_hostfile", nodefile, true},
         {"OMPI_MCA_orte_keep_fqdn_hostnames", "1"},
@@ -104,7 +97,7 @@ void set_environment(const struct site *site, const struct account *account,
     const Launch *launch = site->launch;
     const JobRecord *job = launch->job;
     struct shown index = show_integer(launch->array_index);
-    struct path commands = commands_directory();
+    struct path commands = programs_directory();
     char *path = format_string(DEFAULT_PATH ":%s", commands.text);
     bool is_element = launch->array_index >= 0;
     const struct variable variables[] = {

@@ -6,6 +6,3 @@
 /* Replaces this process's. `task` is NULL for the job's script, and `number` counts from 1. */
 void set_environment(const struct site *site, const struct account *account,
                      const TaskProgram *task, int64_t number);
-
-/* Where muster's commands are. */
-struct path commands_directory(void);

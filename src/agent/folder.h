@@ -39,10 +39,5 @@ Ending *read_ending(const char *folder);
 int open_orders(const char *folder);
 void send_order(int fd, enum order order);
 
-/* For the far end of a link from the agent. They block, for a few seconds at most. The first
- * returns an owned call, or NULL. */
-TaskCall *receive_call(int fd);
-void send_answer(int fd, TaskAnswer *answer);
-
 /* Kills every attempt in the spool, and waits a while for them to go. For when no agent runs. */
 bool kill_all_attempts(const struct host *host, struct error *error);

@@ -14,6 +14,8 @@
 #include "agent/environment.h"
 #include "agent/share.h"
 #include "base/alloc.h"
+#include "base/process.h"
+#include "base/words.h"
 
 enum {
     USUAL_OPEN_FILES = 1024
@@ -128,27 +130,6 @@ static const char *choose_shell(const JobRecord *job, const struct account *acco
     return shell;
 }
 
-/* Reads "#!INTERPRETER [ARGUMENT]" as the kernel would, which works where /tmp is noexec too. */
-static char *shebang_command(struct bytes script, const char *script_path)
-{
-    const uint8_t *newline = memchr(script.data, '\n', script.size);
-    size_t length = newline ? (size_t)(newline - script.data) : script.size;
-    char *line = must(strndup((const char *)script.data + 2, length - 2));
-    char *argument = trim(line);
-    const char *interpreter = strsep(&argument, " \t");
-    struct text command = {0};
-
-    text_printf(&command, "exec ");
-    text_add_quoted(&command, interpreter);
-    if (argument) {
-        text_separate(&command, " ");
-        text_add_quoted(&command, trim(argument));
-    }
-    text_printf(&command, " %s", script_path);
-    free(line);
-    return command.data;
-}
-
 /* What a login shell is to do before the job's own command: add to the PATH that its profile has
  * set. */
 static void add_preamble(struct text *command, const char *shell)
@@ -156,14 +137,14 @@ static void add_preamble(struct text *command, const char *shell)
     if (!list_has("sh,bash,dash,zsh,ksh,mksh", basename(shell)))
         return;
     text_printf(command, "PATH=${MUSTER_PATH:+$MUSTER_PATH:}$PATH:");
-    text_add_quoted(command, commands_directory().text);
+    text_add_quoted(command, programs_directory().text);
     text_printf(command, "; export PATH; unset MUSTER_PATH; ");
 }
 
 /* A script starts in a login shell, which either reads it or hands it to its interpreter. */
 static void exec_script(const struct site *site, const char *shell, struct error *error)
 {
-    struct bytes script = bytes_of(site->launch->script);
+    struct words interpreter = {0};
     struct path path = path_in(site->scratch, "script");
     char *login_name = format_string("-%s", basename(shell));
     struct text command = {0};
@@ -172,10 +153,13 @@ static void exec_script(const struct site *site, const char *shell, struct error
 
     bool is_bourne = command.size > 0;
 
-    if (script.size > 2 && memcmp(script.data, "#!", 2) == 0)
-        text_printf(&command, "%s", shebang_command(script, path.text));
-    else if (is_bourne)
-        text_printf(&command, ". %s", path.text);
+    split_shebang(bytes_of(site->launch->script), &interpreter);
+    for (size_t i = 0; i < interpreter.count; i++) {
+        text_printf(&command, i ? " " : "exec ");
+        text_add_quoted(&command, interpreter.all[i]);
+    }
+    if (interpreter.count || is_bourne)
+        text_printf(&command, "%s %s", interpreter.count ? "" : ".", path.text);
     if (command.size)
         execl(shell, login_name, "-c", command.data, is_bourne ? path.text : NULL, NULL);
     else
@@ -200,7 +184,7 @@ static void exec_command(struct bytes command, struct error *error)
 static void exec_starter(const struct site *site, const char *script, struct error *error)
 {
     struct bytes words = bytes_of(site->launch->command);
-    struct path starter = path_in(commands_directory().text, site->launch->job->starter);
+    struct path starter = path_in(programs_directory().text, site->launch->job->starter);
     struct text command = {0};
 
     text_printf(&command, "%s%cscript%c%s%c", starter.text, '\0', '\0', script, '\0');

@@ -1,10 +1,8 @@
 #include "agent/logue.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,6 +11,7 @@
 #include "agent/share.h"
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/units.h"
 
 enum {
@@ -20,32 +19,17 @@ enum {
     TROUBLE = 255,
 };
 
-static pid_t start(const Launch *launch, char *const *argv, int output, struct error *error)
+static pid_t start(const Launch *launch, const char **argv, int output, struct error *error)
 {
-    char *variables[] = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                         format_string("PBS_NODENUM=%" PRId64, share_of(launch).node_number), NULL};
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    pid_t pid;
+    char *number = format_string("PBS_NODENUM=%" PRId64, share_of(launch).node_number);
+    const char *variables[] = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+                               number, NULL};
+    pid_t pid = process_start(&(struct program){argv, -1, output, .environment = variables});
 
-    sigemptyset(&none);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", 0, 0);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-
-    int code = posix_spawn(&pid, argv[0], &files, &attributes, argv, variables);
-
-    if (code)
-        error_set(error, "cannot be run: %s", strerror(code));
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
-    free(variables[1]);
-    return code ? -1 : pid;
+    if (pid < 0)
+        error_set(error, "cannot be run: %m");
+    free(number);
+    return pid;
 }
 
 /* Returns its exit status. If that is not 0, `error` says what happened. */
@@ -58,7 +42,7 @@ static int run(const Launch *launch, const char **argv, int output, struct error
         (file.st_mode & (S_IWGRP | S_IWOTH) || (file.st_uid && file.st_uid != geteuid())))
         return error_set(error, "can be changed by others, and so is not run"), TROUBLE;
 
-    pid_t pid = start(launch, (char *const *)argv, output, error);
+    pid_t pid = start(launch, argv, output, error);
 
     if (pid < 0)
         return TROUBLE;

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent/environment.h"
 #include "base/alloc.h"
+#include "base/process.h"
 #include "base/socket.h"
 #include "net/timer.h"
 
@@ -38,7 +38,7 @@ struct pool *pool_new(struct loop *loop)
 
 static int assign_to_new(const struct pool *pool, const char *folder, int orders)
 {
-    struct path program = path_in(commands_directory().text, "muster-shepherd");
+    struct path program = path_in(programs_directory().text, "muster-shepherd");
     const char *argv[] = {program.text, NULL};
     int ends[2];
 
@@ -46,7 +46,7 @@ static int assign_to_new(const struct pool *pool, const char *folder, int orders
         return -1;
 
     bool ok = send_descriptor(ends[0], orders, folder) &&
-              loop_spawn(pool->loop, &(struct spawn){NULL, argv, ends[1], -1}) > 0;
+              loop_spawn(pool->loop, &(struct program){argv, ends[1], -1}, NULL, NULL) > 0;
 
     close_keeping_errno(ends[1]);
     return ok ? ends[0] : close_keeping_errno(ends[0]);

@@ -66,7 +66,8 @@ static int start_reader(const struct porter *porter)
     if (porter->readers > MAX_READERS ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    loop_spawn(porter->uplink->host->loop, &(struct spawn){"/proc/self/exe", argv, ends[1], -1});
+    loop_spawn(porter->uplink->host->loop, &(struct program){argv, ends[1], -1, "/proc/self/exe"},
+               NULL, NULL);
     close(ends[1]);
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     return ends[0];

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/account.h"
-#include "agent/folder.h"
+#include "agent/call.h"
 
 enum {
     PART_BYTES = 1 << 20,

@@ -21,6 +21,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/units.h"
 
 #define NO_TIME INT64_MAX
@@ -176,10 +177,10 @@ static bool reap(struct shepherd *shepherd)
     pid_t pid;
 
     while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
-        int64_t exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 256 + WTERMSIG(status);
+        int64_t exit_status = exit_status_of(status);
 
         shepherd->peak_bytes = MAX(shepherd->peak_bytes, usage.ru_maxrss * KIB);
-        if (exit_status == 256 + SIGKILL && *shepherd->confinement.cgroup.text)
+        if (exit_status == BY_SIGNAL + SIGKILL && *shepherd->confinement.cgroup.text)
             enforce_memory(shepherd);
         tasks_note_exit(shepherd->tasks, pid, exit_status);
         if (pid != shepherd->job)

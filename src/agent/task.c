@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "agent/call.h"
 #include "agent/folder.h"
 #include "base/alloc.h"
 #include "base/clock.h"

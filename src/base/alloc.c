@@ -32,15 +32,23 @@ char *copy_string(const char *string)
     return must(strdup(string));
 }
 
+char *format_string_v(const char *format, va_list arguments)
+{
+    char *string;
+
+    return must(vasprintf(&string, format, arguments) < 0 ? NULL : string);
+}
+
 char *format_string(const char *format, ...)
 {
     va_list arguments;
-    char *string;
 
     va_start(arguments, format);
-    int length = vasprintf(&string, format, arguments);
+
+    char *string = format_string_v(format, arguments);
+
     va_end(arguments);
-    return must(length < 0 ? NULL : string);
+    return string;
 }
 
 void replace_string(char **field, const char *string)

@@ -1,6 +1,7 @@
 /* alloc.h - memory for programs that end when it runs out, so that callers need no such path. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,8 @@ __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *make_room(void *array, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *copy_string(const char *string);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *format_string(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *format_string_v(const char *format,
+                                                                             va_list arguments);
 
 /* Frees *field and puts a copy of `string` there. */
 void replace_string(char **field, const char *string);

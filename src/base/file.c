@@ -163,20 +163,3 @@ struct path directory_of(const char *path)
                  slash == path ? 1 : (int)(slash - path), path);
     return directory;
 }
-
-void text_to_unix(struct text *text)
-{
-    size_t kept = 0;
-
-    if (!text->data)
-        return;
-    if (starts_with(text->data, "\xef\xbb\xbf"))
-        text_drop_front(text, 3);
-    if (!strchr(text->data, '\n'))
-        for (char *c = text->data; (c = strchr(c, '\r'));)
-            *c = '\n';
-    for (size_t i = 0; i < text->size; i++)
-        if (text->data[i] != '\r' || (i + 1 < text->size && text->data[i + 1] != '\n'))
-            text->data[kept++] = text->data[i];
-    text->data[text->size = kept] = '\0';
-}

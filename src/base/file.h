@@ -40,11 +40,3 @@ struct path {
 /* An absolute `name` stands for itself. A path that is too long comes out empty. */
 struct path path_in(const char *directory, const char *name);
 struct path directory_of(const char *path);
-
-/* It comes with text that is copied from a web page, and looks like any other space. */
-#define NO_BREAK_SPACE "\xc2\xa0"
-#define RETYPE_SPACES "it holds a no-break space; type its spaces again"
-
-/* Drops a leading byte order mark, and makes lines that end with CRLF, or all with CR, end with LF.
- */
-void text_to_unix(struct text *text);

@@ -5,8 +5,6 @@
 
 #include "base/units.h"
 
-#define DIGITS "0123456789"
-
 enum {
     MAX_DIGITS = 9
 };

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "base/words.h"
 
@@ -45,13 +46,12 @@ void keep_complaints(struct words *kept)
 void complain(const char *format, ...)
 {
     va_list arguments;
-    char *line;
 
     va_start(arguments, format);
     if (!complaints)
         write_line(program_invocation_short_name, format, arguments);
-    else if (vasprintf(&line, format, arguments) >= 0)
-        words_add(complaints, line);
+    else
+        words_add(complaints, format_string_v(format, arguments));
     va_end(arguments);
 }
 

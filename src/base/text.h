@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define DIGITS "0123456789"
+
 struct bytes {
     const uint8_t *data;
     size_t size;

@@ -8,7 +8,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-#define DIGITS "0123456789"
 #define ALPHANUMERICS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* Numbers are capped here as they are read, which is above every limit. */

@@ -79,3 +79,37 @@ char *cut_line(char **text, size_t *count)
     }
     return line;
 }
+
+void text_to_unix(struct text *text)
+{
+    size_t kept = 0;
+
+    if (!text->data)
+        return;
+    if (starts_with(text->data, "\xef\xbb\xbf"))
+        text_drop_front(text, 3);
+    if (!strchr(text->data, '\n'))
+        for (char *c = text->data; (c = strchr(c, '\r'));)
+            *c = '\n';
+    for (size_t i = 0; i < text->size; i++)
+        if (text->data[i] != '\r' || (i + 1 < text->size && text->data[i + 1] != '\n'))
+            text->data[kept++] = text->data[i];
+    text->data[text->size = kept] = '\0';
+}
+
+void split_shebang(struct bytes script, struct words *words)
+{
+    if (script.size == 0)
+        return;
+
+    const uint8_t *newline = memchr(script.data, '\n', script.size);
+    char *line = must(strndup((const char *)script.data,
+                              newline ? (size_t)(newline - script.data) : script.size));
+    char *rest = starts_with(line, "#!") ? trim(line + 2) : NULL;
+
+    if (rest)
+        words_add(words, copy_string(strsep(&rest, " \t")));
+    if (rest)
+        words_add(words, copy_string(trim(rest)));
+    free(line);
+}

@@ -28,3 +28,15 @@ bool split_shell_words(const char *line, struct words *words, struct error *erro
 /* Like strsep() for lines, but joins one that ends with a backslash to the next. Adds the number of
  * lines that it has taken to *count. */
 char *cut_line(char **text, size_t *count);
+
+/* It comes with text that is copied from a web page, and looks like any other space. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define RETYPE_SPACES "it holds a no-break space; type its spaces again"
+
+/* Drops a leading byte order mark, and makes lines that end with CRLF, or all with CR, end with LF.
+ */
+void text_to_unix(struct text *text);
+
+/* Adds the interpreter of a script that begins with "#!", and its argument if it has one, as the
+ * kernel would read them. Running these works where the script's file system is noexec too. */
+void split_shebang(struct bytes script, struct words *words);

@@ -51,7 +51,7 @@ static enum muster_status visit_pages(struct muster *muster, Query query, muster
 
         const Reply *reply = muster->answer->reply;
 
-        for (size_t i = 0; i < reply->n_objects; i++)
+        for (size_t i = 0; visit && i < reply->n_objects; i++)
             if (!visit_object(reply->objects[i], visit, context))
                 return give_up(muster, MUSTER_NO_MEMORY, "out of memory");
         snprintf(cursor, sizeof cursor, "%s", reply->cursor);

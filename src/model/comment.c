@@ -50,6 +50,16 @@ static void tell_end(struct text *to, const JobRecord *job)
         text_printf(to, " and %s", ending->exit_status ? "failed" : "finished");
 }
 
+void tell_result(struct text *to, const Ending *ending, char separator)
+{
+    text_printf(to, "Exit_status=%" PRId64, ending->exit_status);
+    text_printf(to, "%cresources_used.cput=%s", separator,
+                show_duration(ending->cput_ms / 1000).text);
+    text_printf(to, "%cresources_used.mem=%s", separator, show_size(ending->mem_bytes).text);
+    text_printf(to, "%cresources_used.walltime=%s", separator,
+                show_duration(ending->walltime_ms / 1000).text);
+}
+
 static void tell_silent_node(struct text *to, const struct job *job)
 {
     for (size_t i = 0; i < job->allocation_count; i++) {

@@ -1,8 +1,7 @@
 #include "model/mail.h"
 
-#include <inttypes.h>
-
 #include "base/alloc.h"
+#include "model/comment.h"
 #include "model/name.h"
 
 /* An array speaks for its elements, unless it is told otherwise. */
@@ -53,13 +52,10 @@ void mail_end(struct state *state, const JobRecord *job)
                     ending && *ending->reason ? ending->reason : job->note);
     else
         text_printf(&news, "Execution terminated\n");
-    if (ending)
-        text_printf(&news,
-                    "Exit_status=%" PRId64
-                    "\nresources_used.cput=%s\nresources_used.mem=%s\nresources_used.walltime=%s\n",
-                    ending->exit_status, show_duration(ending->cput_ms / 1000).text,
-                    show_size(ending->mem_bytes).text,
-                    show_duration(ending->walltime_ms / 1000).text);
+    if (ending) {
+        tell_result(&news, ending, '\n');
+        text_printf(&news, "\n");
+    }
     post(state, job, &news);
 }
 

@@ -32,15 +32,15 @@ struct plainness plainness_for(const struct ask *ask, const struct room *room)
 static int64_t memory_class(const struct node *node, struct plainness plain)
 {
     int64_t mem_bytes = node->capacity.of[MEM] + node->capacity.of[MEM] / 16;
-    int64_t class = 0;
+    int64_t doublings = 0;
 
     if (mem_bytes / 2 < plain.mem_bytes)
         return 0;
     for (int64_t ratio = MIN(mem_bytes / plain.mem_bytes,
                              mem_bytes / node->capacity.of[NCPUS] / plain.mem_bytes_per_cpu);
          ratio >= 2; ratio /= 2)
-        class ++;
-    return class;
+        doublings++;
+    return doublings;
 }
 
 /* Nodes of one make differ by a few megabytes, which must not decide between them. */

@@ -6,8 +6,6 @@
 
 #include "model/history.h"
 
-#define DIGITS "0123456789"
-
 static struct job_name spell(const struct state *state, uint64_t id, bool is_array)
 {
     struct job_name name;

@@ -33,11 +33,7 @@ static void add_end(Value *trace, const struct state *state, const JobRecord *jo
     add_line(trace, job->ended_ms, text);
     if (!ending)
         return;
-    text_printf(text,
-                "Exit_status=%" PRId64
-                " resources_used.cput=%s resources_used.mem=%s resources_used.walltime=%s",
-                ending->exit_status, show_duration(ending->cput_ms / 1000).text,
-                show_size(ending->mem_bytes).text, show_duration(ending->walltime_ms / 1000).text);
+    tell_result(text, ending, ' ');
     add_line(trace, job->ended_ms, text);
 }
 

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "base/words.h"
 
 enum {
     MAX_FILE_BYTES = 1 << 20

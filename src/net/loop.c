@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/pidfd.h>
 #include <sys/random.h>
 #include <sys/wait.h>
@@ -60,7 +59,8 @@ struct signal_handler {
 };
 
 struct child {
-    struct spawn spawn;
+    exit_fn *exited;
+    void *context;
     pid_t pid;
     struct watch *watch;
 };
@@ -312,51 +312,17 @@ static void on_exit_of_child(void *context)
     free(context);
     watch_close(child.watch);
     waitpid(child.pid, &status, 0);
-    if (child.spawn.exited)
-        child.spawn.exited(child.spawn.context,
-                           WIFSIGNALED(status) ? 256 + WTERMSIG(status) : WEXITSTATUS(status));
+    if (child.exited)
+        child.exited(child.context, exit_status_of(status));
 }
 
-/* libuv would fork, and copying a large head's page tables holds its loop for tens of milliseconds.
- */
-static int start_program(const struct spawn *spawn, pid_t *pid)
+int loop_spawn(struct loop *loop, const struct program *program, exit_fn *exited, void *context)
 {
-    int output = spawn->output < 0 ? STDERR_FILENO : spawn->output;
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
+    pid_t pid = process_start(program);
+    int fd = pid < 0 ? -1 : pidfd_open(pid, 0);
+    int code = errno;
 
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    posix_spawn_file_actions_init(&files);
-    if (spawn->input < 0)
-        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    else
-        posix_spawn_file_actions_adddup2(&files, spawn->input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-
-    int code = posix_spawnp(pid, spawn->file ? spawn->file : spawn->argv[0], &files, &attributes,
-                            (char *const *)spawn->argv, environ);
-
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
-    return code;
-}
-
-int loop_spawn(struct loop *loop, const struct spawn *spawn)
-{
-    pid_t pid;
-    int code = start_program(spawn, &pid);
-    int fd = code ? -1 : pidfd_open(pid, 0);
-
-    if (fd < 0 && !code) {
-        code = errno;
+    if (fd < 0 && pid > 0) {
         kill(-pid, SIGKILL);
         waitpid(pid, NULL, 0);
     }
@@ -365,7 +331,7 @@ int loop_spawn(struct loop *loop, const struct spawn *spawn)
 
     struct child *child = NEW(struct child);
 
-    *child = (struct child){*spawn, pid, watch_new(loop, fd, on_exit_of_child, child)};
+    *child = (struct child){exited, context, pid, watch_new(loop, fd, on_exit_of_child, child)};
     watch_for(child->watch, WATCH_READ);
     return pid;
 }

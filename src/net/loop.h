@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/process.h"
+
 typedef void loop_fn(void *context);
 
 struct loop *loop_new(void);
@@ -40,14 +42,6 @@ void watch_as_crowd(struct watch *watch, bool is_of_crowd);
 
 void watch_close(struct watch *watch); /* NULL is fine */
 
-struct spawn {
-    const char *file;  /* NULL for argv[0], which is looked up in PATH */
-    const char **argv; /* ended by NULL */
-    int input;         /* its stdin, or -1 for none */
-    int output;        /* its stdout and stderr, or -1 for the daemon's stderr */
-    void (*exited)(void *context, int status); /* 256 + N after signal N; may be NULL */
-    void *context;
-};
-
-/* Starts a program in a session of its own. Returns its pid, or -1 with errno set. */
-int loop_spawn(struct loop *loop, const struct spawn *spawn);
+/* As process_start(), and calls `exited` when it ends, unless that is NULL. */
+typedef void exit_fn(void *context, int exit_status);
+int loop_spawn(struct loop *loop, const struct program *program, exit_fn *exited, void *context);

@@ -76,8 +76,8 @@ void run_script(struct loop *loop, const char **argv, struct bytes input, int64_
     *script = (struct script){done, context, .output = memfd_create("output", MFD_CLOEXEC)};
     script->pid = script->output < 0 || !write_all(fd, input) || lseek(fd, 0, SEEK_SET) < 0
                       ? -1
-                      : loop_spawn(loop, &(struct spawn){NULL, argv, fd, script->output,
-                                                         on_exit_of_script, script});
+                      : loop_spawn(loop, &(struct program){argv, fd, script->output},
+                                   on_exit_of_script, script);
     if (script->pid < 0)
         error_set(&script->failure, "cannot run %s: %m", argv[0]);
     else

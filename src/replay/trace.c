@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "base/units.h"
+#include "base/words.h"
 
 #define BLANKS " \t"
 #define MAX_TRACE_BYTES ((size_t)4 << 30)

@@ -35,12 +35,10 @@ __attribute__((format(printf, 2, 3))) static void say(const struct story *story,
                                                       ...)
 {
     va_list arguments;
-    char *sentence;
 
     va_start(arguments, format);
-    int length = vasprintf(&sentence, format, arguments);
+    APPEND(story->sentences->items, story->sentences->n_items, format_string_v(format, arguments));
     va_end(arguments);
-    APPEND(story->sentences->items, story->sentences->n_items, must(length < 0 ? NULL : sentence));
 }
 
 /* "a, b and c". The caller frees it. */

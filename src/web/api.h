@@ -4,8 +4,7 @@
 #include "web/call.h"
 
 /* objects.c */
-handler_fn get_server, list_queues, get_queue, list_nodes, get_node, get_job, list_attributes;
-handler_fn set_server, set_queue, set_node, alter_job;
+handler_fn get_object, set_object, list_queues, list_nodes, list_attributes;
 
 /* jobs.c */
 handler_fn list_jobs, get_reason, get_output, delete_job, hold_job, release_job, rerun_job,

@@ -55,18 +55,13 @@ static bool consult(const char *token, enum muster_status verdict)
     return passes;
 }
 
-static void ignore(void *context, const struct muster_object *caller)
-{
-    (void)context, (void)caller;
-}
-
 bool admit_bearer(struct call *call, bool has_leader)
 {
     if (!has_leader && consult(call->token, MUSTER_UNREACHABLE))
         return true;
     muster_set_timeout(call->muster, CHECK_S);
 
-    enum muster_status verdict = muster_list(call->muster, MUSTER_CALLER, NULL, NULL, ignore, NULL);
+    enum muster_status verdict = muster_list(call->muster, MUSTER_CALLER, NULL, NULL, NULL, NULL);
 
     return consult(call->token, verdict) || succeeded(call, verdict);
 }

@@ -11,8 +11,9 @@ struct call {
     struct MHD_Connection *connection;
     struct muster *muster; /* which acts for the bearer of the token */
     const char *token;
-    const char *name; /* what stands for the route's {name} */
-    json_t *body;     /* an object, which is empty if the request had none */
+    const char *name;      /* what stands for the route's {name} */
+    enum muster_kind kind; /* of the object that it names, if its route says */
+    json_t *body;          /* an object, which is empty if the request had none */
 
     unsigned status;
     const char *type;

@@ -46,7 +46,7 @@ void list_jobs(struct call *call)
 
     if (filter.states[strspn(filter.states, "QHWRSEBFX")])
         bad_request(call, "states is made of the letters Q, H, W, R, S, E, B, F and X");
-    else if (filter.cursor[strspn(filter.cursor, "0123456789")])
+    else if (filter.cursor[strspn(filter.cursor, DIGITS)])
         bad_request(call, "cursor must be as an earlier page has given it");
     else if (number_parameter(call, "limit", 1, MAX_LIMIT, &limit) &&
              switch_parameter(call, "history", &filter.history))

@@ -3,13 +3,13 @@
 #include "web/api.h"
 #include "web/convert.h"
 
-static void get_one(struct call *call, enum muster_kind kind)
+void get_object(struct call *call)
 {
-    answer_with_one(call, kind, call->name, &(struct muster_filter){.history = true},
+    answer_with_one(call, call->kind, call->name, &(struct muster_filter){.history = true},
                     append_with_text);
 }
 
-static void set_one(struct call *call, enum muster_kind kind)
+void set_object(struct call *call)
 {
     struct muster_setting *settings = NULL;
     struct words pairs = {0};
@@ -22,53 +22,13 @@ static void set_one(struct call *call, enum muster_kind kind)
                 ((struct muster_setting){pair[0], pair[1], *pair[1] ? MUSTER_SET : MUSTER_UNSET}));
         if (count == 0)
             bad_request(call, "name what to set, as in {\"attributes\": {\"Priority\": 5}}");
-        else if (kind == MUSTER_JOB)
+        else if (call->kind == MUSTER_JOB)
             answer_change(call, muster_alter(call->muster, call->name, settings, count));
         else
-            answer_change(call, muster_set(call->muster, kind, call->name, settings, count));
+            answer_change(call, muster_set(call->muster, call->kind, call->name, settings, count));
     }
     free(settings);
     words_free(&pairs);
-}
-
-void get_server(struct call *call)
-{
-    get_one(call, MUSTER_SERVER);
-}
-
-void get_queue(struct call *call)
-{
-    get_one(call, MUSTER_QUEUE);
-}
-
-void get_node(struct call *call)
-{
-    get_one(call, MUSTER_NODE);
-}
-
-void get_job(struct call *call)
-{
-    get_one(call, MUSTER_JOB);
-}
-
-void set_server(struct call *call)
-{
-    set_one(call, MUSTER_SERVER);
-}
-
-void set_queue(struct call *call)
-{
-    set_one(call, MUSTER_QUEUE);
-}
-
-void set_node(struct call *call)
-{
-    set_one(call, MUSTER_NODE);
-}
-
-void alter_job(struct call *call)
-{
-    set_one(call, MUSTER_JOB);
 }
 
 void list_queues(struct call *call)

@@ -17,6 +17,7 @@ static const struct route {
     const char *method, *path;
     handler_fn *handle;
     const char *members; /* that its body may have */
+    enum muster_kind kind;
 } routes[] = {
     {"GET",    "/me",                  get_caller},
     {"DELETE", "/me",                  sign_out},
@@ -25,18 +26,18 @@ static const struct route {
     {"GET",    "/schedule",            get_schedule},
     {"GET",    "/usage",               get_usage},
     {"GET",    "/attributes/{name}",   list_attributes},
-    {"GET",    "/server",              get_server},
-    {"PATCH",  "/server",              set_server,  "attributes"},
+    {"GET",    "/server",              get_object,  NULL,         MUSTER_SERVER},
+    {"PATCH",  "/server",              set_object,  "attributes", MUSTER_SERVER},
     {"GET",    "/queues",              list_queues},
-    {"GET",    "/queues/{name}",       get_queue},
-    {"PATCH",  "/queues/{name}",       set_queue,   "attributes"},
+    {"GET",    "/queues/{name}",       get_object,  NULL,         MUSTER_QUEUE},
+    {"PATCH",  "/queues/{name}",       set_object,  "attributes", MUSTER_QUEUE},
     {"GET",    "/nodes",               list_nodes},
-    {"GET",    "/nodes/{name}",        get_node},
-    {"PATCH",  "/nodes/{name}",        set_node,    "attributes"},
+    {"GET",    "/nodes/{name}",        get_object,  NULL,         MUSTER_NODE},
+    {"PATCH",  "/nodes/{name}",        set_object,  "attributes", MUSTER_NODE},
     {"GET",    "/jobs",                list_jobs},
     {"POST",   "/jobs",                submit_job,  "script,directory,attributes"},
-    {"GET",    "/jobs/{name}",         get_job},
-    {"PATCH",  "/jobs/{name}",         alter_job,   "attributes"},
+    {"GET",    "/jobs/{name}",         get_object,  NULL,         MUSTER_JOB},
+    {"PATCH",  "/jobs/{name}",         set_object,  "attributes", MUSTER_JOB},
     {"DELETE", "/jobs/{name}",         delete_job},
     {"GET",    "/jobs/{name}/why",     get_reason},
     {"GET",    "/jobs/{name}/output",  get_output},
@@ -71,6 +72,7 @@ static const struct route *find_route(struct call *call, const char *method, con
         if (!matches(route->path, path, name))
             continue;
         call->name = strchr(route->path, '{') ? name->data : NULL;
+        call->kind = route->kind;
         if (same(route->method, method))
             return route;
         is_known = true;

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/words.h"
 #include "cli/pbs/paths.h"
 #include "web/api.h"
 #include "web/convert.h"

@@ -88,12 +88,10 @@ void wire_set(char **field, const char *string)
 void wire_printf(char **field, const char *format, ...)
 {
     va_list arguments;
-    char *string;
 
     va_start(arguments, format);
-    int length = vasprintf(&string, format, arguments);
+    adopt(field, format_string_v(format, arguments));
     va_end(arguments);
-    adopt(field, must(length < 0 ? NULL : string));
 }
 
 ProtobufCBinaryData wire_copy_bytes(struct bytes bytes)

@@ -11,6 +11,7 @@
 #include "base/hostlist.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "cli/pbs/paths.h"
 #include "cli/qmgr/directive.h"
 #include "cli/qmgr/script.h"
@@ -180,6 +181,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         muster = must(muster_open("none"));
         keep_complaints(&complaints);
     }
+    text_reserve(&input, size); /* as a file that is read has, even if it is empty */
     text_add(&input, data, size);
     escape = &here;
     if (setjmp(here) == 0)

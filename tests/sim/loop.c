@@ -182,8 +182,8 @@ void loop_offload(struct loop *loop, loop_fn *work, loop_fn *then, void *context
     later(loop->box, disk_delay_ms(loop->box), work_task, task);
 }
 
-int loop_spawn(struct loop *loop, const struct spawn *spawn)
+int loop_spawn(struct loop *loop, const struct program *program, exit_fn *exited, void *context)
 {
-    (void)loop, (void)spawn;
+    (void)loop, (void)program, (void)exited, (void)context;
     violation("a simulated daemon tried to run a program");
 }

@@ -88,7 +88,7 @@ void wipe_disk(const struct box *box);
 
 /* spool.c */
 void reboot_node(struct box *box);
-int64_t exit_status_of(uint64_t job_id);
+int64_t planned_status_of(uint64_t job_id);
 
 /* cluster.c */
 struct box *box_named(const char *name);

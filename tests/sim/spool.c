@@ -32,7 +32,7 @@ struct spool {
 
 static uint32_t started[MAX_JOBS][1 + ARRAY_SIZE]; /* a bit for each attempt */
 
-int64_t exit_status_of(uint64_t job_id)
+int64_t planned_status_of(uint64_t job_id)
 {
     return (int64_t)(job_number(job_id) % 3);
 }
@@ -68,7 +68,7 @@ static void finish(void *context)
 
     Ending *ending = WIRE_NEW(ending);
 
-    ending->exit_status = exit_status_of(shepherd->job_id);
+    ending->exit_status = planned_status_of(shepherd->job_id);
     end(shepherd, ending);
 }
 

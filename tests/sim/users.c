@@ -381,7 +381,7 @@ static void check_run(const JobRecord *job, struct bill *bill)
     if (job->deleted)
         cover("jobs deleted");
     else if (job->ending->cause == ENDING__CAUSE__EXITED
-                 ? job->ending->exit_status != exit_status_of(job->id)
+                 ? job->ending->exit_status != planned_status_of(job->id)
                  : job->rerunnable)
         violation("job %" PRIu64 " has the wrong ending", job_number(job->id));
     else if (!sim.nodes_may_fail && ((job->attempt != 1 && !same(job->queue, REQUEUED_QUEUE)) ||

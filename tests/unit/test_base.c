@@ -2,6 +2,7 @@
 
 #include "base/address.h"
 #include "base/hostlist.h"
+#include "base/words.h"
 
 struct item {
     uint64_t key;

@@ -1,5 +1,6 @@
 #include "unit/world.h"
 
+#include "base/words.h"
 #include "cli/pbs/submission.h"
 #include "cli/qmgr/directive.h"
 #include "net/config.h"

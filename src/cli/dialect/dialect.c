@@ -5,8 +5,13 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+
+enum {
+    MAX_NODEFILE_BYTES = 128 << 20
+};
 
 static void tell_waiting(void *context, const char *why)
 {
@@ -58,6 +63,25 @@ bool is_silence(enum muster_status status)
 void be_patient(struct muster *muster)
 {
     muster_set_timeout(muster, 12 * 3600);
+}
+
+const char *job_variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    if (!value)
+        die(EXIT_USAGE, "%s is not set; run this from inside a job", name);
+    return value;
+}
+
+struct text nodefile_text(void)
+{
+    struct text content = {0};
+    struct error error;
+
+    if (!read_file(job_variable("PBS_NODEFILE"), MAX_NODEFILE_BYTES, &content, &error))
+        die(EXIT_FAILURE, "%s", error.text);
+    return content;
 }
 
 int signal_named(const char *name)

@@ -2,6 +2,7 @@
  * goes by the name that it is given. */
 #pragma once
 
+#include "base/text.h"
 #include "muster.h"
 
 enum {
@@ -24,6 +25,10 @@ bool is_silence(enum muster_status status);
 
 /* For a command that stays with a job, and so should outlast any outage. */
 void be_patient(struct muster *muster);
+
+/* For a command inside a job. Both exit if it is not. */
+const char *job_variable(const char *name);
+struct text nodefile_text(void);
 
 /* The number of "SIGUSR1" or "usr1", or 0. */
 int signal_named(const char *name);

@@ -22,11 +22,6 @@ struct feeder {
     int signals;
 };
 
-int shell_status(long long exit_status)
-{
-    return (int)(exit_status >= 256 ? exit_status - 128 : exit_status) & 0xff;
-}
-
 static struct winsize terminal_size(void)
 {
     struct winsize size = {24, 80};

@@ -11,6 +11,3 @@ enum muster_status run_remote(struct muster *muster, struct muster_task *task,
 /* The same, and if stdin is a terminal the task gets one too. */
 enum muster_status run_in_terminal(struct muster *muster, struct muster_task *task,
                                    struct muster_task_program program);
-
-/* As a shell reports it: 128 + N after signal N. */
-int shell_status(long long exit_status);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "cli/muster/command.h"
 
 struct trial {
@@ -34,7 +35,7 @@ int apply_policy(struct muster *muster, struct policy_file *file, bool dry_run)
     require(muster, muster_try(muster, file->steps, file->count, note, &trial));
     if (file->errors) {
         complain("%zu error%s, so nothing has been changed", file->errors,
-                 file->errors == 1 ? "" : "s");
+                 plural((int64_t)file->errors));
     } else {
         if (!dry_run)
             require(muster, muster_apply(muster, file->steps, file->count));

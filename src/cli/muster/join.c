@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/words.h"
 #include "cli/muster/bundle.h"
 #include "cli/muster/command.h"
 #include "cli/muster/programs.h"

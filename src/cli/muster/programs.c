@@ -1,7 +1,6 @@
 #include "cli/muster/programs.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,65 +8,55 @@
 #include "base/account.h"
 #include "base/log.h"
 
-struct path programs_directory(void)
-{
-    struct path self = {""};
-
-    if (readlink("/proc/self/exe", self.text, sizeof self.text - 1) < 0)
-        die(EXIT_FAILURE, "cannot find this program: %m; is /proc mounted?");
-    return directory_of(self.text);
-}
-
 const char *program_for(enum role role)
 {
     return role_speaks_raft(role) ? "musterd" : "muster-node";
 }
 
-static pid_t spawn(enum role role, const char *config, const char *const *arguments,
-                   const char *input, const char *log)
+static int open_or_die(const char *path, int flags)
 {
-    struct path program = path_in(programs_directory().text, program_for(role));
-    const char *argv[7] = {program.text, "--config", config};
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    pid_t pid;
+    int fd = open(path, flags | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        die(EXIT_FAILURE, "cannot open %s: %m", path);
+    return fd;
+}
+
+/* Closes the one descriptor that the program is given. */
+static pid_t start(enum role role, const char *config, const char *const *arguments,
+                   struct program program)
+{
+    struct path file = path_in(programs_directory().text, program_for(role));
+    const char *argv[7] = {file.text, "--config", config};
 
     for (size_t i = 0; arguments && arguments[i] && i < 3; i++)
         argv[3 + i] = arguments[i];
-    posix_spawnattr_init(&attributes);
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, input ? input : "/dev/null", O_RDONLY,
-                                     0);
-    if (log) {
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_APPEND,
-                                         0600);
-        posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-        posix_spawn_file_actions_addchdir_np(&files, "/");
-    }
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    program.argv = argv;
 
-    int code = posix_spawn(&pid, program.text, &files, &attributes, (char *const *)argv, environ);
+    pid_t pid = process_start(&program);
 
-    if (code)
-        die(EXIT_FAILURE, "cannot start %s for %s: %s", program.text, config, strerror(code));
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
+    if (pid < 0)
+        die(EXIT_FAILURE, "cannot start %s for %s: %m", file.text, config);
+    close(program.input < 0 ? program.output : program.input);
     return pid;
 }
 
 int program_start(enum role role, const char *config, const char *log)
 {
-    return spawn(role, config, NULL, NULL, log);
+    int output = open_or_die(log, O_WRONLY | O_CREAT | O_APPEND);
+
+    return start(role, config, NULL, (struct program){NULL, -1, output, .directory = "/"});
 }
 
 void program_run(enum role role, const char *config, const char *const *arguments,
                  const char *input)
 {
+    struct program program = {NULL, open_or_die(input ? input : "/dev/null", O_RDONLY), -1,
+                              .shares_session = true};
     int status;
 
     fflush(stdout);
-    if (waitpid(spawn(role, config, arguments, input, NULL), &status, 0) < 0 || status != 0)
+    if (waitpid(start(role, config, arguments, program), &status, 0) < 0 || status != 0)
         exit(EXIT_FAILURE);
 }
 

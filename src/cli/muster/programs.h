@@ -1,10 +1,9 @@
 /* programs.h - running the daemons' programs, which lie beside this one. */
 #pragma once
 
-#include "base/file.h"
+#include "base/process.h"
 #include "net/identity.h"
 
-struct path programs_directory(void);
 const char *program_for(enum role role);
 
 /* Starts the role's program in a session of its own, writing to `log`. Returns its pid. */

@@ -25,7 +25,7 @@ struct cloud_queue {
 static bool read_count(const char **cursor, const char *what, int64_t *count, struct error *error)
 {
     char digits[MAX_NAME_LENGTH + 1];
-    int length = (int)strspn(*cursor, "0123456789");
+    int length = (int)strspn(*cursor, DIGITS);
 
     snprintf(digits, sizeof digits, "%.*s", length, *cursor);
     *cursor += length;

@@ -180,7 +180,7 @@ static bool parse_date(const char *text, int64_t *time_ms)
         const char *end = strptime(text, *format, &local);
         int day = local.tm_mday;
 
-        if (end && !*end && strspn(text, "0123456789") == 4) {
+        if (end && !*end && strspn(text, DIGITS) == 4) {
             *time_ms = 1000 * (int64_t)mktime(&local);
             return local.tm_mday == day;
         }

@@ -1,13 +1,13 @@
 #include "cli/pbs/attend.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "cli/dialect/remote.h"
+#include "cli/dialect/vigil.h"
 #include "cli/pbs/pbs.h"
 #include "cli/pbs/show.h"
 
@@ -39,27 +39,6 @@ int await_exit(struct muster *muster, const char *job)
     return status == MUSTER_OK ? exit_status : report_job(muster, status, job);
 }
 
-static volatile sig_atomic_t is_interrupted;
-
-static void on_interrupt(int signal)
-{
-    (void)signal;
-    is_interrupted = true;
-}
-
-/* Nobody else could use the job, so whoever stops waiting for it deletes it. */
-static void give_up_if_interrupted(void *unused, const struct muster_object *job)
-{
-    (void)unused;
-    if (is_interrupted) {
-        struct muster *muster = must(muster_open(NULL));
-
-        if (report(muster, muster_delete_job(muster, job->name, 0)) == 0)
-            complain("job %s is deleted", job->name);
-        _exit(EXIT_FAILURE);
-    }
-}
-
 static enum muster_status converse(struct muster *muster, struct muster_task *task,
                                    char *const *command)
 {
@@ -73,19 +52,23 @@ static enum muster_status converse(struct muster *muster, struct muster_task *ta
     return status;
 }
 
+/* Not before Ctrl-C would delete the job. */
+static void announce(void *is_announced, const struct muster_object *job)
+{
+    if (!*(bool *)is_announced)
+        printf("qsub: waiting for job %s to start\n", job->name);
+    fflush(stdout);
+    *(bool *)is_announced = true;
+}
+
 int attach_terminal(struct muster *muster, const char *job, char *const *command)
 {
-    static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    char *farewell = format_string("job %s is deleted", job);
     struct muster_task task = {job};
+    bool is_announced = false;
+    enum muster_status status = await_start(muster, job, farewell, announce, &is_announced);
 
-    ARRAY_EACH (signal, interruptions)
-        sigaction(*signal, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
-    printf("qsub: waiting for job %s to start\n", job);
-    fflush(stdout);
-    be_patient(muster);
-
-    enum muster_status status = muster_await(muster, job, "REF", give_up_if_interrupted, NULL);
-
+    free(farewell);
     if (status != MUSTER_OK)
         return report_job(muster, status, job);
     printf("qsub: job %s ready\n\n", job);
@@ -93,8 +76,6 @@ int attach_terminal(struct muster *muster, const char *job, char *const *command
     status = converse(muster, &task, command);
     if (status != MUSTER_OK && status != MUSTER_JOB_FINISHED && status != MUSTER_BAD_STATE)
         return report(muster, status);
-    ARRAY_EACH (signal, interruptions)
-        sigaction(*signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 
     int exit_status = await_exit(muster, job);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define DIGITS "0123456789"
+#include "base/text.h"
 
 static int pair(const char *digits)
 {

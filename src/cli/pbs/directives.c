@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/words.h"
 #include "cli/pbs/submission.h"
 
 /* What follows the prefix, or NULL. In another case than its own, it must lead to an option. */

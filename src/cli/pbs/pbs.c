@@ -86,7 +86,7 @@ const char *const *add_users(struct words *users, char *list)
 
 bool check_job_id(const char *job)
 {
-    const char *rest = job + strspn(job, "0123456789");
+    const char *rest = job + strspn(job, DIGITS);
     bool valid = rest > job && strchr(".@[", *rest);
 
     if (!valid)
@@ -129,11 +129,6 @@ int for_each_job(struct muster *muster, char **jobs, job_action *act, const void
     return status == MUSTER_OK ? batch.exit_status : report(muster, status);
 }
 
-static void ignore(void *context, const struct muster_object *object)
-{
-    (void)context, (void)object;
-}
-
 int strip_server(struct muster *muster, char *destination)
 {
     char *at = strchr(destination, '@');
@@ -143,5 +138,5 @@ int strip_server(struct muster *muster, char *destination)
     *at = '\0';
     return same(at + 1, "default")
                ? 0
-               : report(muster, muster_list(muster, MUSTER_SERVER, at + 1, NULL, ignore, NULL));
+               : report(muster, muster_list(muster, MUSTER_SERVER, at + 1, NULL, NULL, NULL));
 }

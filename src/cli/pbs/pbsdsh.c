@@ -6,13 +6,13 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/units.h"
 #include "base/words.h"
 #include "cli/dialect/remote.h"
 #include "cli/pbs/pbs.h"
 
 enum {
-    MAX_NODEFILE_BYTES = 128 << 20,
     MAX_AT_ONCE = 900, /* a relay takes 1000 connections of one user */
     NOT_RUN = 255,     /* as ssh has it */
 };
@@ -22,15 +22,6 @@ struct plan {
     int64_t first_number;
     bool in_turn, verbose, waits;
 };
-
-static const char *job_variable(const char *name)
-{
-    const char *value = getenv(name);
-
-    if (!value)
-        die(EXIT_USAGE, "%s is not set; run this from inside a job", name);
-    return value;
-}
 
 static int run_task(struct muster *muster, const char *node, const char *const *command,
                     bool with_input, bool waits)
@@ -45,12 +36,9 @@ static int run_task(struct muster *muster, const char *node, const char *const *
 
 static struct words read_nodefile(bool unique)
 {
-    struct text content = {0};
+    struct text content = nodefile_text();
     struct words nodes = {0};
-    struct error error;
 
-    if (!read_file(job_variable("PBS_NODEFILE"), MAX_NODEFILE_BYTES, &content, &error))
-        die(EXIT_FAILURE, "%s", error.text);
     for (char *rest = content.data, *node; (node = strsep(&rest, "\n"));) {
         size_t i = nodes.count;
 

@@ -49,15 +49,15 @@ static void list_object(void *context, const struct muster_object *object)
     free(values);
 }
 
-static void print_setting(const struct muster_object *object, const char *name,
-                          const char *operator, const char * text)
+static void print_setting(const struct muster_object *object, const char *name, const char *sign,
+                          const char *text)
 {
     const char *quote = !strpbrk(text, " ,;#['\"\\") ? "" : strchr(text, '"') ? "'" : "\"";
 
     printf("set %s ", kinds[object->kind].word);
     if (object->kind != MUSTER_SERVER)
         printf("%s ", object->name);
-    printf("%s %s %s%s%s\n", name, operator, quote, text, quote);
+    printf("%s %s %s%s%s\n", name, sign, quote, text, quote);
 }
 
 static bool is_printed(const struct showing *showing, const struct muster_value *value)

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/tree.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "cli/pbs/attend.h"
 #include "cli/pbs/paths.h"
 #include "cli/pbs/pbs.h"

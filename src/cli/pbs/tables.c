@@ -43,7 +43,7 @@ static struct shown short_size(const struct muster_value *size)
 
     if (!size)
         return (struct shown){NONE};
-    for (int64_t unit = KIB; strspn(show_size(bytes).text, "0123456789") > 4; unit *= KIB)
+    for (int64_t unit = KIB; strspn(show_size(bytes).text, DIGITS) > 4; unit *= KIB)
         bytes = (bytes + unit - 1) / unit * unit;
     return show_size(bytes);
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/words.h"
 
 #define BLANKS " \t"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -58,10 +59,9 @@ static size_t assigned_name(const char *text)
 
     length -= length > 0 && starts_with(text + length - 1, "-=");
 
-    const char *operator= text + length + strspn(text + length, BLANKS);
+    const char *sign = text + length + strspn(text + length, BLANKS);
 
-    return *operator== '=' || starts_with(operator, "+=") || starts_with(operator, "-=") ? length
-                                                                                         : 0;
+    return *sign == '=' || starts_with(sign, "+=") || starts_with(sign, "-=") ? length : 0;
 }
 
 /* The server's name may be left out, so a word is its name only if something else can be the rest.
@@ -113,11 +113,11 @@ static bool read_assignment(struct directive *directive, char *piece, struct err
     if (length == 0)
         return fail(error, "\"%.64s\" is not ATTRIBUTE = VALUE", piece);
 
-    char *operator= piece + length + strspn(piece + length, BLANKS);
-    enum muster_operation operation = *operator== '+'    ? MUSTER_ADD
-                                      : * operator== '-' ? MUSTER_SUBTRACT
-                                                         : MUSTER_SET;
-    char *value = trim(strchr(operator, '=') + 1);
+    char *sign = piece + length + strspn(piece + length, BLANKS);
+    enum muster_operation operation = *sign == '+'   ? MUSTER_ADD
+                                      : *sign == '-' ? MUSTER_SUBTRACT
+                                                     : MUSTER_SET;
+    char *value = trim(strchr(sign, '=') + 1);
 
     if (!*value)
         return fail(error, "%.*s has no value; give it one, or unset it", (int)length, piece);

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/words.h"
 
 enum {
     MAX_INPUT_BYTES = 64 << 20

@@ -9,13 +9,11 @@
 
 #include "base/alloc.h"
 #include "cli/dialect/remote.h"
+#include "cli/dialect/vigil.h"
 #include "cli/slurm/request.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"
 #include "cli/slurm/starter.h"
-
-static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-static volatile sig_atomic_t is_interrupted;
 
 struct sighting {
     char **name;
@@ -45,36 +43,18 @@ struct layout cpus_of_job(struct muster *muster, const char *job, char **name)
     return sighting.cpus;
 }
 
-static void on_interrupt(int signal)
+static void tell_of_delay(void *looks, const struct muster_object *job)
 {
-    (void)signal;
-    is_interrupted = true;
-}
-
-/* Nobody else could use the job, so whoever stops waiting for it deletes it. */
-static void watch(void *looks, const struct muster_object *job)
-{
-    if (is_interrupted) {
-        struct muster *muster = must(muster_open(NULL));
-
-        require(muster, muster_delete_job(muster, job->name, 0));
-        die(EXIT_FAILURE, "Job allocation %s has been revoked", slurm_id(job->name).text);
-    }
     if (++*(int *)looks == 5)
         complain("job %s queued and waiting for resources", slurm_id(job->name).text);
 }
 
-static void await_start(struct muster *muster, const char *job)
+static void await_nodes(struct muster *muster, const char *job)
 {
-    struct sigaction before[COUNT(interruptions)];
-    int looks = 0;
+    char *farewell = format_string("Job allocation %s has been revoked", slurm_id(job).text);
 
-    for (size_t i = 0; i < COUNT(interruptions); i++)
-        sigaction(interruptions[i], &(struct sigaction){.sa_handler = on_interrupt}, &before[i]);
-    be_patient(muster);
-    require(muster, muster_await(muster, job, "REF", watch, &looks));
-    for (size_t i = 0; i < COUNT(interruptions); i++)
-        sigaction(interruptions[i], &before[i], NULL);
+    require(muster, await_start(muster, job, farewell, tell_of_delay, &(int){0}));
+    free(farewell);
 }
 
 /* The job's own process waits for a line, or for the pipe to close when we die. */
@@ -112,7 +92,7 @@ struct allocation allocate_job(struct muster *muster, const struct options *opti
             muster_submit(muster, &(struct muster_program){0}, settings.all, settings.count));
     settings_free(&settings);
     allocation.job = copy_string(muster_job_id(muster));
-    await_start(muster, allocation.job);
+    await_nodes(muster, allocation.job);
 
     struct layout cpus = cpus_of_job(muster, allocation.job, &allocation.job);
     char *steps = format_string("/proc/%d/fd/%d", getpid(), allocation.steps);

@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "cli/slurm/slurm.h"
 
 static const int passed[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -92,7 +93,7 @@ int brood_wait(struct brood *brood, bool kills_on_failure)
         for (size_t i = 0; i < brood->count; i++) {
             if (brood->pids[i] != pid)
                 continue;
-            status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+            status = shell_status(exit_status_of(status));
             brood->pids[i] = 0;
             left--;
             if (status && !worst && kills_on_failure)

@@ -11,7 +11,7 @@
 /* No count is 1. */
 static int64_t gpu_count(const char *text)
 {
-    if (text[strspn(text, "0123456789")])
+    if (text[strspn(text, DIGITS)])
         fatal(EXIT_BAD_OPTION, "GPUs have no types here; write a count, and choose nodes with -C");
     return *text ? MIN(strtoll(text, NULL, 10), MAX_CPUS) : 1;
 }

@@ -34,7 +34,7 @@ static const char *read_width(const char *text, struct column *column)
     column->is_right = *text == '.';
     text += column->is_right;
 
-    size_t digits = strspn(text, "0123456789");
+    size_t digits = strspn(text, DIGITS);
 
     column->width = digits ? (int)MIN(strtoul(text, NULL, 10), MAX_WIDTH) : 0;
     return text + digits;

@@ -37,7 +37,7 @@ char *fill_pattern(const char *directory, const char *pattern,
         text_printf(&path, "%s", same(directory, "/") ? "" : "/");
     }
     for (const char *c = pattern; *c; c++) {
-        const char *letter = c + 1 + strspn(c + 1, "0123456789");
+        const char *letter = c + 1 + strspn(c + 1, DIGITS);
         const struct placeholder *value = placeholders;
 
         while (value->letter && (*c != '%' || value->letter != *letter))

@@ -25,10 +25,10 @@ struct wish {
 
 static bool is_allowed(const struct wish *wish, size_t i)
 {
-    const char *only = given(wish->options, "nodelist"), *not = given(wish->options, "exclude");
+    const char *only = given(wish->options, "nodelist"), *except = given(wish->options, "exclude");
     const char *node = wish->cpus->nodes.all[i];
 
-    return (!only || hosts_include(only, node)) && !(not &&hosts_include(not, node));
+    return (!only || hosts_include(only, node)) && !(except && hosts_include(except, node));
 }
 
 static struct wish wish_of(const struct options *options, const struct layout *cpus)

@@ -12,12 +12,17 @@
 
 #define PLAIN "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
 
-/* A script is its job's one step, and is shown as a job whose name ends like this. */
 #define STEP ".batch"
 
-static bool is_step(const void *job)
+/* The fields that jobs share take it for its job. */
+struct row {
+    struct muster_object job;
+    bool is_step; /* a script is its job's one step */
+};
+
+static bool is_step(const void *row)
 {
-    return ((const struct muster_object *)job)->kind != MUSTER_JOB;
+    return ((const struct row *)row)->is_step;
 }
 
 static JOB_FIELD(id_with_step)
@@ -88,15 +93,13 @@ struct account {
 static void print_job(void *context, const struct muster_object *job)
 {
     const struct account *account = context;
-    struct muster_object step = *job;
 
     if (number_of(job, "obittime", INT64_MAX) < account->from_ms ||
         number_of(job, "ctime", 0) > account->until_ms)
         return;
-    columns_print(&account->columns, job);
-    step.kind = MUSTER_EVENT;
+    columns_print(&account->columns, &(struct row){*job, false});
     if (account->has_steps && muster_get(job, "exec_host") && !muster_get(job, "interactive"))
-        columns_print(&account->columns, &step);
+        columns_print(&account->columns, &(struct row){*job, true});
 }
 
 static void print_header(const struct columns *columns, bool is_parsable)

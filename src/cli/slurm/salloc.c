@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "cli/slurm/allocation.h"
 #include "cli/slurm/request.h"
 #include "cli/slurm/slurm.h"
@@ -25,7 +26,7 @@ static int run_command(char **command, const char *directory)
     signal(SIGQUIT, SIG_IGN);
     if (pid < 0 || waitpid(pid, &status, 0) < 0)
         return EXIT_FAILURE;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return shell_status(exit_status_of(status));
 }
 
 static int run(struct muster *muster, int argc, char **argv)

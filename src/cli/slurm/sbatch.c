@@ -6,6 +6,7 @@
 #include "base/account.h"
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/words.h"
 #include "cli/dialect/remote.h"
 #include "cli/slurm/layout.h"
 #include "cli/slurm/pattern.h"

@@ -16,7 +16,7 @@ static const struct option_row rows[] = {
     {"account", 'A', VALUE},
     {"partition", 'p', VALUE},
     {"name", 'n', VALUE},
-    {"jobname", 0, VALUE},
+    {"jobname", 0, VALUE, .same_as = "name"},
     {"state", 't', VALUE},
     {"nodelist", 'w', VALUE},
     {"signal", 's', VALUE},
@@ -86,7 +86,6 @@ static int run(struct muster *muster, int argc, char **argv)
     for (char **id = options_read(&options, argc, argv, false); *id; id++)
         text_printf(&named, "%s%s", named.size ? "," : "", *id);
     give(&options, "user", given(&options, "me") ? me.text : NULL);
-    give(&options, "name", given(&options, "jobname"));
 
     int signal = parse_signal_name("--signal", given_or(&options, "signal", "KILL"));
 

@@ -7,8 +7,6 @@
 #include "base/alloc.h"
 #include "cli/slurm/slurm.h"
 
-#define DIGITS "0123456789"
-
 enum {
     MINUTE_S = 60,
     HOUR_S = 3600,

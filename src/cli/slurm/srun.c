@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/process.h"
 #include "cli/dialect/remote.h"
 #include "cli/slurm/allocation.h"
 #include "cli/slurm/brood.h"

@@ -1,5 +1,6 @@
 #include "cli/slurm/starter.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -13,7 +14,6 @@
 #include "cli/slurm/spelling.h"
 
 enum {
-    MAX_NODEFILE_BYTES = 128 << 20,
     CANNOT_RUN = 127,
 };
 
@@ -43,15 +43,6 @@ void arrange_warning(const char *variable)
     _exit(0);
 }
 
-static const char *job_variable(const char *name)
-{
-    const char *value = getenv(name);
-
-    if (!value)
-        fatal(EXIT_FAILURE, "%s is not set; only a node's agent runs this", name);
-    return value;
-}
-
 void set_node_variables(void)
 {
     setenv("SLURMD_NODENAME", job_variable("MUSTER_NODE"), true);
@@ -68,12 +59,7 @@ void set_node_variables(void)
 static void set_variables(void)
 {
     static const char *const zeros[] = {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID"};
-    struct text nodefile = {0};
-    struct error error;
-
-    if (!read_file(job_variable("PBS_NODEFILE"), MAX_NODEFILE_BYTES, &nodefile, &error))
-        fatal(EXIT_FAILURE, "%s", error.text);
-
+    struct text nodefile = nodefile_text();
     struct layout cpus = layout_parse(nodefile.data, number_in("SLURM_CPUS_PER_TASK", 1));
 
     set_job_variables(job_variable("PBS_JOBID"), &cpus);
@@ -86,22 +72,16 @@ static void set_variables(void)
     text_free(&nodefile);
 }
 
-/* Reads "#!INTERPRETER [ARGUMENT]" as the kernel would, which works where /tmp is noexec too. */
 int start_script(char **argv)
 {
-    FILE *script = fopen(*argv, "re");
+    int script = open(*argv, O_RDONLY | O_CLOEXEC);
+    uint8_t beginning[4096];
+    ssize_t count = read(script, beginning, sizeof beginning);
     struct words command = {0};
-    char line[4096];
 
-    if (!script || !fgets(line, sizeof line, script) || !starts_with(line, "#!"))
+    split_shebang((struct bytes){beginning, count > 0 ? (size_t)count : 0}, &command);
+    if (command.count == 0)
         fatal(CANNOT_RUN, "%s does not begin with #!", *argv);
-    fclose(script);
-
-    char *argument = trim(line + 2);
-
-    words_add(&command, copy_string(strsep(&argument, " \t")));
-    if (argument)
-        words_add(&command, copy_string(trim(argument)));
     for (; *argv; argv++)
         words_add(&command, copy_string(*argv));
     set_variables();
