@@ -205,7 +205,7 @@ $(BUILD)/lib/libmuster.so: $(call objects,client) $(call archives,wire base)
 	ln -sf $(SONAME) $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
-    $(call archives,cli/pbs cli/dialect cli/qmgr client replay sched store model net wire base)
+    $(call archives,cli/pbs cli/dialect cli/qmgr client replay agent sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 

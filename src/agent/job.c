@@ -255,7 +255,7 @@ void become_job(const struct site *site, struct error *error)
     struct path script = path_in(site->scratch, "script");
 
     if (launch->script.len || !launch->command.len)
-        if (!write_file(script.text, 0700, bytes_of(launch->script), error))
+        if (!create_file(script.text, 0700, bytes_of(launch->script), error))
             return;
     if (*launch->job->starter)
         exec_starter(site, script.text, error);

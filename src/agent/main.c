@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "agent/agent.h"
-#include "agent/folder.h"
+#include "agent/dossier.h"
 #include "agent/hardware.h"
 #include "agent/health.h"
 #include "agent/porter.h"

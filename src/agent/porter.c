@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent/folder.h"
+#include "agent/dossier.h"
 #include "agent/reader.h"
 #include "base/alloc.h"
 #include "base/socket.h"
@@ -83,9 +83,9 @@ static void carry(struct porter *porter, const Message *message)
     *errand = (struct errand){porter, call->session, call->serial, call->owner};
     porter->readers += errand->reads;
 
-    struct path folder = attempt_folder(spool_directory(host).text, call->job_id, call->attempt);
+    struct path path = dossier_path(spool_directory(host).text, call->job_id, call->attempt);
     int fd =
-        errand->reads ? start_reader(porter) : unix_connect(path_in(folder.text, CALLS_FILE).text);
+        errand->reads ? start_reader(porter) : unix_connect(path_with(path.text, CALLS_FILE).text);
 
     if (fd < 0)
         give_up(errand);

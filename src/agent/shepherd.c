@@ -13,8 +13,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "agent/dossier.h"
 #include "agent/family.h"
-#include "agent/folder.h"
 #include "agent/logue.h"
 #include "agent/share.h"
 #include "agent/task.h"
@@ -31,6 +31,7 @@ enum {
     RETRY_MS = 1000,
     FIRST_SAMPLE_MS = 100, /* they grow further apart as the job grows older */
     LAST_SAMPLE_MS = 1000,
+    FIRST_USE_MS = 400,          /* the agent asks for it no sooner */
     OTHER_NODES_GRACE_MS = 5000, /* so that the first node is the one that calls time */
     ATTACH_MS = 120000,          /* for an interactive job's qsub to come */
     ORPHAN_MS = 900000,          /* and to be silent */
@@ -38,7 +39,7 @@ enum {
 };
 
 struct shepherd {
-    const char *folder;
+    const char *dossier;
     const Launch *launch;
     bool is_first; /* of the job's nodes; on the others there are only tasks */
     Terms *terms;
@@ -115,7 +116,7 @@ static void cut_short(struct shepherd *shepherd, Ending__Cause cause, const char
 
 static void review_terms(struct shepherd *shepherd)
 {
-    Terms *terms = read_terms(shepherd->folder);
+    Terms *terms = read_terms(shepherd->dossier);
 
     if (!terms)
         return;
@@ -164,7 +165,8 @@ static void sample(struct shepherd *shepherd)
         cut_short(shepherd, ENDING__CAUSE__CPUT, "cput",
                   show_integer(shepherd->terms->cput_s + (use->cput_ms - limit_ms + 999) / 1000),
                   show_integer(shepherd->terms->cput_s));
-    write_use(shepherd->folder, use, &unused);
+    if (now_ms - shepherd->started_ms >= FIRST_USE_MS)
+        write_use(shepherd->dossier, use, &unused);
     shepherd->sample_ms =
         now_ms + MIN(MAX((now_ms - shepherd->started_ms) / 8, FIRST_SAMPLE_MS), LAST_SAMPLE_MS);
 }
@@ -330,7 +332,7 @@ static Ending *see_through(struct shepherd *shepherd)
         return refusal;
     shepherd->ending = WIRE_NEW(ending);
     if (confinement_open(&shepherd->confinement, shepherd->terms, &error) &&
-        (shepherd->tasks = tasks_open(shepherd->folder, &shepherd->site, &error))) {
+        (shepherd->tasks = tasks_open(shepherd->dossier, &shepherd->site, &error))) {
         run(shepherd);
         tasks_close(shepherd->tasks);
     } else {
@@ -359,60 +361,64 @@ static void leave_last_words(const struct site *site, const Ending *ending)
 /* The same on all of the job's nodes, since scripts and MPI pass it from one to another. Other
  * users cannot guess it, and so take it first: the spool's name comes from the cluster's authority.
  */
-static void name_scratch(struct text *scratch, const char *folder, const Launch *launch)
+static char *name_scratch(const char *path, const Launch *launch)
 {
-    char *secret = format_string("%s %s %" PRId64, basename(directory_of(folder).text),
-                                 basename(folder), launch->job->submitted_ms);
+    char *secret = format_string("%s %s %" PRId64, basename(directory_of(path).text),
+                                 basename(path), launch->job->submitted_ms);
+    uint64_t hash = XXH3_64bits(secret, strlen(secret));
 
-    text_printf(scratch, "/tmp/muster.%lu.%016" PRIx64, strtoul(launch->job_name, NULL, 10),
-                (uint64_t)XXH3_64bits(secret, strlen(secret)));
     free(secret);
+    return format_string("/tmp/muster.%lu.%016" PRIx64, strtoul(launch->job_name, NULL, 10), hash);
 }
 
-bool shepherd_mind(const char *folder)
+/* If another shepherd has begun it, there is only clearing up to do. */
+static Ending *take_on(struct shepherd *shepherd, bool was_begun)
 {
-    struct path started = path_in(folder, STARTED_FILE);
-    Launch *launch = read_launch(folder);
-    Terms *terms = read_terms(folder);
-    struct text scratch = {0};
+    Dossier begun = DOSSIER__INIT;
     struct error error;
-    Ending *ending;
 
-    if (!launch || !terms)
-        die(EXIT_FAILURE, "%s holds no launch", folder);
+    if (was_begun) {
+        kill_strays(job_marker(shepherd->site.scratch).text);
+        return lost_ending("its shepherd died");
+    }
+    begun.scratch = lend(shepherd->site.scratch);
+    return dossier_add(shepherd->dossier, &begun, &error) ? see_through(shepherd)
+                                                          : lost_ending(error.text);
+}
 
-    struct shepherd shepherd = {folder,
+bool shepherd_mind(const char *path)
+{
+    Dossier *dossier = dossier_read(path);
+    const Launch *launch = dossier->launch;
+    Dossier ended = DOSSIER__INIT;
+    struct error error;
+
+    if (!launch || !dossier->terms)
+        die(EXIT_FAILURE, "%s holds no launch", path);
+
+    char *scratch = *dossier->scratch ? copy_string(dossier->scratch) : name_scratch(path, launch);
+    struct shepherd shepherd = {path,
                                 launch,
                                 share_of(launch).node_number == 0,
-                                terms,
+                                wire_copy(dossier->terms),
                                 confinement_of(launch),
                                 .signals = catch_signals(),
                                 .kill_ms = NO_TIME};
 
-    shepherd.site = (struct site){launch, terms, "", &shepherd.confinement,
+    shepherd.site = (struct site){launch, shepherd.terms, scratch, &shepherd.confinement,
                                   memfd_create("output", MFD_CLOEXEC)};
-    if (file_exists(started.text)) {
-        if (read_file(started.text, sizeof(struct path), &scratch, &error))
-            kill_strays(job_marker(shepherd.site.scratch = scratch.data).text);
-        ending = lost_ending("its shepherd died");
-    } else {
-        name_scratch(&scratch, folder, launch);
-        shepherd.site.scratch = scratch.data;
-        ending = write_file(started.text, 0600, text_bytes(&scratch), &error)
-                     ? see_through(&shepherd)
-                     : lost_ending(error.text);
-    }
+    ended.ending = take_on(&shepherd, *dossier->scratch);
     confinement_close(&shepherd.confinement);
     remove_scratch(&shepherd.site);
-    leave_last_words(&shepherd.site, ending);
+    leave_last_words(&shepherd.site, ended.ending);
 
     /* A full disk must not cost a job its exit status. */
-    while (!write_ending(folder, ending, &error) && file_exists(started.text))
+    while (!dossier_add(path, &ended, &error) && file_exists(path))
         sleep_ms(RETRY_MS);
-    wire_free(ending);
+    wire_free(ended.ending);
     wire_free(shepherd.terms);
-    wire_free(launch);
-    text_free(&scratch);
+    wire_free(dossier);
+    free(scratch);
     close(shepherd.site.logue_output);
     release_signals(shepherd.signals);
     return !has_descendants();

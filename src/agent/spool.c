@@ -39,9 +39,9 @@ struct leash {
     bool second_shepherd;
 };
 
-static struct path folder_of(const struct spool *spool, const struct attempt *attempt)
+static struct path path_of(const struct spool *spool, const struct attempt *attempt)
 {
-    return attempt_folder(spool->directory.text, attempt->job_id, attempt->number);
+    return dossier_path(spool->directory.text, attempt->job_id, attempt->number);
 }
 
 static void on_shepherd_gone(void *context);
@@ -57,12 +57,12 @@ static void hold(struct spool *spool, struct attempt *attempt, int fd, int sheph
 
 static bool engage_shepherd(struct spool *spool, struct attempt *attempt, struct error *error)
 {
-    struct path folder = folder_of(spool, attempt);
+    struct path path = path_of(spool, attempt);
 
     /* Open for writing too, so that the shepherd sees no end of file when an agent goes. */
-    int input = open(path_in(folder.text, ORDERS_FILE).text, O_RDWR | O_CLOEXEC);
-    int fd = input < 0 ? -1 : open_orders(folder.text);
-    int shepherd = fd < 0 ? -1 : pool_assign(spool->pool, folder.text, input);
+    int input = open(path_with(path.text, ORDERS_FILE).text, O_RDWR | O_CLOEXEC);
+    int fd = input < 0 ? -1 : open_orders(path.text);
+    int shepherd = fd < 0 ? -1 : pool_assign(spool->pool, path.text, input);
     bool ok = shepherd >= 0;
 
     if (ok)
@@ -80,16 +80,16 @@ static bool engage_shepherd(struct spool *spool, struct attempt *attempt, struct
 static void conclude(struct spool *spool, struct attempt *attempt, bool may_clear_up,
                      const char *reason)
 {
+    Dossier *dossier = dossier_read(path_of(spool, attempt).text);
     struct error error;
 
-    attempt->ending = read_ending(folder_of(spool, attempt).text);
-    if (attempt->ending)
-        return;
-    if (may_clear_up && file_exists(path_in(folder_of(spool, attempt).text, STARTED_FILE).text) &&
-        engage_shepherd(spool, attempt, &error))
+    if (dossier->ending)
+        attempt->ending = wire_copy(dossier->ending);
+    else if (may_clear_up && *dossier->scratch && engage_shepherd(spool, attempt, &error))
         attempt->leash->second_shepherd = true;
     else
         attempt->ending = lost_ending(reason);
+    wire_free(dossier);
 }
 
 static void on_shepherd_gone(void *context)
@@ -112,7 +112,7 @@ static void on_shepherd_gone(void *context)
 bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
                  struct error *error)
 {
-    struct path folder = folder_of(spool, attempt);
+    struct path path = path_of(spool, attempt);
     Launch local = *launch;
 
     local.socket = spool->local->socket;
@@ -122,10 +122,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     local.cgroup = spool->local->cgroup;
     local.processors = spool->local->processors;
     local.n_processors = spool->local->n_processors;
-    return make_directory(folder.text, 0700, error) && write_launch(folder.text, &local, error) &&
-           write_terms(folder.text, attempt->terms, error) &&
-           (mkfifo(path_in(folder.text, ORDERS_FILE).text, 0600) == 0 ||
-            fail(error, "cannot make a pipe in %s: %m", folder.text)) &&
+    return dossier_create(path.text, &local, attempt->terms, error) &&
            engage_shepherd(spool, attempt, error);
 }
 
@@ -133,7 +130,7 @@ bool spool_review(struct spool *spool, struct attempt *attempt)
 {
     struct error error;
 
-    if (!write_terms(folder_of(spool, attempt).text, attempt->terms, &error))
+    if (!write_terms(path_of(spool, attempt).text, attempt->terms, &error))
         return log_line("%s", error.text), false;
     send_order(attempt->leash->fd, ORDER_REVIEW);
     return true;
@@ -147,31 +144,33 @@ void spool_order(struct spool *spool, struct attempt *attempt)
 
 void spool_forget(struct spool *spool, struct attempt *attempt)
 {
-    remove_tree(folder_of(spool, attempt).text);
+    dossier_remove(path_of(spool, attempt).text);
 }
 
 static void recover(struct spool *spool, const char *name, bool rebooted)
 {
-    struct path folder = path_in(spool->directory.text, name);
-    char *dot;
-    uint64_t job_id = strtoull(name, &dot, 10);
+    struct path path = path_in(spool->directory.text, name);
+    uint64_t job_id;
+    int64_t number;
 
-    if (job_id == 0 || *dot != '.')
-        return;
-
-    int fd = open_orders(folder.text);
-
-    /* It never began, so the leader may send it again. */
-    if (fd < 0 && !file_exists(path_in(folder.text, STARTED_FILE).text)) {
-        remove_tree(folder.text);
+    if (!dossier_name_parse(name, &job_id, &number)) {
+        if (rebooted && !list_has("boot,term", name))
+            unlink(path.text); /* drafts that a crash has left, above all */
         return;
     }
 
-    struct attempt *attempt =
-        spool->handlers->found(spool->context, job_id, strtoll(dot + 1, NULL, 10));
+    int fd = open_orders(path.text); /* first: once that fails, the dossier is final */
+    Dossier *dossier = dossier_read(path.text);
+    struct attempt *attempt = fd >= 0 || *dossier->scratch
+                                  ? spool->handlers->found(spool->context, job_id, number)
+                                  : NULL;
 
-    attempt->terms = read_terms(folder.text);
-    if (fd >= 0) {
+    if (attempt && dossier->terms)
+        attempt->terms = wire_copy(dossier->terms);
+    wire_free(dossier);
+    if (!attempt) {
+        dossier_remove(path.text); /* it never began, so the leader may send it again */
+    } else if (fd >= 0) {
         hold(spool, attempt, fd, -1);
         send_order(fd, ORDER_REVIEW); /* the last agent may have died before it could */
     } else {

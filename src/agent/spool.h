@@ -3,7 +3,7 @@
  * The spool outlives the agent, but makes no promise across a reboot, and so never syncs. */
 #pragma once
 
-#include "agent/folder.h"
+#include "agent/dossier.h"
 #include "base/tree.h"
 #include "net/host.h"
 

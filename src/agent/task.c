@@ -11,7 +11,7 @@
 #include <utlist.h>
 
 #include "agent/call.h"
-#include "agent/folder.h"
+#include "agent/dossier.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/socket.h"
@@ -63,12 +63,12 @@ static void close_fd(int *fd)
     *fd = -1;
 }
 
-struct tasks *tasks_open(const char *folder, const struct site *site, struct error *error)
+struct tasks *tasks_open(const char *dossier, const struct site *site, struct error *error)
 {
-    int socket = unix_listen(path_in(folder, CALLS_FILE).text);
+    int socket = unix_listen(path_with(dossier, CALLS_FILE).text);
 
     if (socket < 0)
-        return error_set(error, "its node cannot make a socket in %s: %m", folder), NULL;
+        return error_set(error, "its node cannot make a socket beside %s: %m", dossier), NULL;
 
     struct tasks *tasks = NEW(struct tasks);
 

@@ -9,7 +9,7 @@
 
 #include "agent/job.h"
 
-struct tasks *tasks_open(const char *folder, const struct site *site, struct error *error);
+struct tasks *tasks_open(const char *dossier, const struct site *site, struct error *error);
 void tasks_close(struct tasks *tasks);
 
 /* Waits for one of `others`, or up to `wait_ms`, and serves the tasks meanwhile. It may return

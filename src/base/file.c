@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/socket.h"
 #include "base/units.h"
 
 bool read_all(int fd, size_t max_bytes, struct text *text, struct error *error)
@@ -89,6 +90,15 @@ bool save_file(const char *path, mode_t mode, struct bytes bytes, struct error *
     return replace_file(path, mode, bytes, true, error);
 }
 
+bool create_file(const char *path, mode_t mode, struct bytes bytes, struct error *error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    bool ok = fd >= 0 && write_all(fd, bytes);
+
+    close_keeping_errno(fd);
+    return ok || fail(error, "cannot write %s: %m", path);
+}
+
 bool rename_durably(const char *from, const char *to, struct error *error)
 {
     int directory = open(directory_of(to).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -151,6 +161,15 @@ struct path path_in(const char *directory, const char *name)
     if (length >= (int)sizeof path.text)
         path.text[0] = '\0';
     return path;
+}
+
+struct path path_with(const char *path, const char *suffix)
+{
+    struct path longer;
+
+    if (snprintf(longer.text, sizeof longer.text, "%s%s", path, suffix) >= (int)sizeof longer.text)
+        longer.text[0] = '\0';
+    return longer;
 }
 
 struct path directory_of(const char *path)

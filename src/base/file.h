@@ -18,6 +18,9 @@ bool write_all(int fd, struct bytes bytes);
 bool write_file(const char *path, mode_t mode, struct bytes bytes, struct error *error);
 bool save_file(const char *path, mode_t mode, struct bytes bytes, struct error *error);
 
+/* For a new file that nobody looks for before it is whole. It costs less than those. */
+bool create_file(const char *path, mode_t mode, struct bytes bytes, struct error *error);
+
 /* rename(), made to survive a loss of power. */
 bool rename_durably(const char *from, const char *to, struct error *error);
 
@@ -39,4 +42,5 @@ struct path {
 
 /* An absolute `name` stands for itself. A path that is too long comes out empty. */
 struct path path_in(const char *directory, const char *name);
+struct path path_with(const char *path, const char *suffix);
 struct path directory_of(const char *path);

@@ -48,7 +48,7 @@ static int open_socket(const char *path, bool listening)
 int unix_listen(const char *path)
 {
     /* A rename leaves no moment without a socket, which a command would take for no cluster. */
-    struct path draft = path_in(directory_of(path).text, ".socket");
+    struct path draft = path_with(path, ".new");
 
     unlink(draft.text);
 

@@ -149,8 +149,13 @@ static void on_closed(void *context, struct link *link, bool refused, const char
     if (!same(why, upstream->trouble.text))
         log_line("no link to %s at %s: %s", upstream->name, upstream->head->address, why);
     error_set(&upstream->trouble, "%s", why);
+
+    bool was_leader = upstream == upstream->uplink->leader;
+
     disconnect(upstream);
-    redial_later(upstream);
+    TREE_EACH (struct upstream, each, &upstream->uplink->heads)
+        if (each == upstream || (was_leader && !each->link))
+            redial_later(each);
     NOTIFY(upstream->uplink, news);
 }
 

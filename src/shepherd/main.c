@@ -18,14 +18,15 @@ static void set_input(int fd)
 int main(int argc, char **argv)
 {
     int agent = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    struct path folder;
+    struct path dossier;
 
     if (argc > 1 || isatty(agent))
         die(2, "only muster-node starts %s", basename(argv[0]));
     setgroups(0, NULL); /* so that it has no more rights than a user whose files it removes */
-    for (int orders; (orders = receive_descriptor(agent, folder.text, sizeof folder.text)) >= 0;) {
+    for (int orders;
+         (orders = receive_descriptor(agent, dossier.text, sizeof dossier.text)) >= 0;) {
         set_input(orders);
-        if (!shepherd_mind(folder.text))
+        if (!shepherd_mind(dossier.text))
             close(agent); /* first, so that the agent cannot take it for idle */
         set_input(open("/dev/null", O_RDONLY));
     }

@@ -15,6 +15,7 @@
 
 /* What LMDB's lock file takes with the default number of readers. */
 #define LOCK_BYTES 8192
+#define LOCK_SUFFIX "-lock"
 
 struct disk {
     char *path;
@@ -66,22 +67,15 @@ static void check_damage(const struct disk *disk, int code)
         disk_damaged(disk->path, mdb_strerror(code));
 }
 
-static char *lock_file_of(const char *path)
-{
-    return format_string("%s-lock", path);
-}
-
 /* LMDB would make its lock file sparse and map it. On a full disk that ends in SIGBUS, which looks
  * like damage. */
 static int reserve_lock(const char *path)
 {
-    char *lock = lock_file_of(path);
-    int fd = open(lock, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int fd = open(path_with(path, LOCK_SUFFIX).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     int code = fd < 0 ? errno : posix_fallocate(fd, 0, LOCK_BYTES);
 
     if (fd >= 0)
         close(fd);
-    free(lock);
     return code;
 }
 
@@ -131,23 +125,15 @@ void disk_close(struct disk *disk)
     free(disk);
 }
 
-static void remove_lock(const char *path)
-{
-    char *lock = lock_file_of(path);
-
-    unlink(lock);
-    free(lock);
-}
-
 void disk_remove(const char *path)
 {
     unlink(path);
-    remove_lock(path);
+    unlink(path_with(path, LOCK_SUFFIX).text);
 }
 
 bool disk_replace(const char *from, const char *to, struct error *error)
 {
-    remove_lock(from);
+    unlink(path_with(from, LOCK_SUFFIX).text);
     return rename_durably(from, to, error);
 }
 
