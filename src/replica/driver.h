@@ -107,13 +107,16 @@ struct replica {
 void replica_timers_init(struct replica *replica);
 int replica_step(struct replica *replica, struct raft_event event, struct raft_update *update);
 void replica_settle(struct replica *replica); /* call after any steps */
-void replica_leader_is_gone(struct replica *replica, const struct peer *peer);
-void stand_in_place_of(struct replica *replica, raft_id leader, int64_t delay_ms);
 raft_term last_log_term(const struct replica *replica);
 int64_t replica_now_ms(const struct replica *replica);
 bool is_raft_leader(const struct replica *replica);
 raft_id known_leader(const struct replica *replica);
 uint64_t replica_submit(struct replica *replica, enum raft_entry_type type, struct bytes data);
+
+/* vacancy.c */
+void vacancy_init(struct replica *replica);
+void replica_leader_is_gone(struct replica *replica, const struct peer *peer);
+void stand_in_place_of(struct replica *replica, raft_id leader, int64_t delay_ms);
 
 /* open.c */
 struct path state_file(const struct host *host, const char *name);

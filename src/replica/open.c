@@ -159,6 +159,7 @@ struct replica *replica_open(struct host *host, const struct replica_handlers *h
 
     *replica = (struct replica){host, handlers, context, .peers = TREE(struct peer, link, by_name)};
     replica_timers_init(replica);
+    vacancy_init(replica);
     log_init(replica);
     checkpoint_init(replica);
     if (!open_files(replica, error) ||

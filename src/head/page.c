@@ -1,0 +1,34 @@
+#include "head/page.h"
+
+#include <sys/param.h>
+
+#include "wire/object.h"
+
+enum {
+    PAGE_OBJECTS = 100,
+    PAGE_BYTES = 1 << 20,
+};
+
+bool page_is_full(const struct page *page)
+{
+    return page->reply->n_objects >=
+               (page->query->limit ? MIN(page->query->limit, PAGE_OBJECTS) : PAGE_OBJECTS) ||
+           page->bytes >= PAGE_BYTES || explainer_is_spent(page->explainer);
+}
+
+enum detail page_detail(const struct page *page)
+{
+    const Query *query = page->query;
+
+    return !query->brief ? ALL_VALUES : query->reasons ? WITH_REASONS : BRIEF;
+}
+
+void page_add(struct page *page, const struct table *table, const char *name, const void *record)
+{
+    Object *object = reply_add_object(page->reply, table->kind, name);
+
+    page->subject.record = record;
+    attributes_show(table, &page->subject, table == &job_table ? page_detail(page) : ALL_VALUES,
+                    object);
+    page->bytes += object__get_packed_size(object);
+}

@@ -1,0 +1,26 @@
+/* page.h - the reply to one query, while it is being filled. */
+#pragma once
+
+#include "head/uses.h"
+#include "model/attribute.h"
+#include "sched/sched.h"
+
+struct page {
+    const Query *query;
+    struct subject subject;
+    struct explainer *explainer;
+    Reply *reply;
+    const struct uses *uses;
+    bool *skips;
+    bool is_terse; /* it needs no more of a reason than the blocker */
+    size_t bytes;
+    int jobs_seen;
+};
+
+bool page_is_full(const struct page *page);
+enum detail page_detail(const struct page *page);
+void page_add(struct page *page, const struct table *table, const char *name, const void *record);
+
+/* page_jobs.c */
+struct outcome show_one_job(struct page *page);
+struct outcome list_jobs(struct page *page);

@@ -1,0 +1,170 @@
+/* page_jobs.c - the jobs that a query asks for: unfinished, finished, and the elements of arrays.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "head/page.h"
+#include "model/array.h"
+#include "model/hand.h"
+#include "model/history.h"
+#include "model/job.h"
+#include "model/name.h"
+#include "model/range.h"
+#include "wire/object.h"
+
+enum {
+    PAGE_JOBS_SEEN = 1000 /* whether or not they match */
+};
+
+static void add_job(struct page *page, const JobRecord *job)
+{
+    const struct state *state = page->subject.state;
+    struct job_name name = name_of(state, job);
+    bool waits = job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED;
+    const struct job *live = state_job(state, job->id);
+    Use use = job_holds_resources(job) ? uses_sum(page->uses, live, NULL) : (Use)USE__INIT;
+
+    if (page->query->kind == KIND__REASON) {
+        explain_job(page->explainer, job, reply_add_object(page->reply, KIND__REASON, name.text));
+        return;
+    }
+    page->subject.use = job_holds_resources(job) ? &use : NULL;
+    page->subject.outlook = (struct outlook){0};
+    if (waits && page_detail(page) != BRIEF)
+        page->subject.outlook = (page->is_terse ? explain_blocker : explain_wait)(
+            page->explainer, live ? live : state_job(state, job_number(job->id)));
+    page_add(page, &job_table, name.text, job);
+    page->subject.use = NULL;
+}
+
+static bool matches(const struct page *page, const JobRecord *job)
+{
+    const Query *query = page->query;
+    bool owned = query->n_owners == 0;
+
+    for (size_t i = 0; i < query->n_owners && !owned; i++)
+        owned = same(query->owners[i], job->owner);
+    return owned && (!*query->queue || same(query->queue, job->queue)) &&
+           strcasestr(job->name, query->search) &&
+           (!*query->states || strstr(query->states, job_state_letter(page->subject.state, job)));
+}
+
+static bool has_room(const struct page *page)
+{
+    return !page_is_full(page) && page->jobs_seen < PAGE_JOBS_SEEN;
+}
+
+/* An owned record of a job that has none in memory, or NULL. */
+static JobRecord *recall(const struct state *state, uint64_t id)
+{
+    JobRecord *finished = history_load(state, id);
+
+    return finished ? finished : element_stand_in(state, id);
+}
+
+/* Of the array's first element after that index that has a record, or -1. */
+static int64_t next_started(const struct page *page, const JobRecord *array, int64_t index)
+{
+    const struct state *state = page->subject.state;
+    uint64_t after = index < 0 ? element_id(array->id, 0) - 1 : element_id(array->id, index);
+    const struct job *live = next_element(state, array->id, after);
+    JobRecord *finished = page->query->history ? history_load_after(state, after) : NULL;
+    uint64_t id = live ? live->id : 0;
+
+    if (finished && job_number(finished->id) == array->id && (!id || finished->id < id))
+        id = finished->id;
+    wire_free(finished);
+    return id ? element_index(id) : -1;
+}
+
+static int64_t next_index(const struct page *page, const JobRecord *array, int64_t index)
+{
+    return page->query->skips_pending ? next_started(page, array, index)
+                                      : ranges_from(RANGES(array->array, indices), index + 1);
+}
+
+/* Adds the array's elements whose ids are over `after`. Leaves a cursor if it cannot add all. */
+static void add_elements(struct page *page, const JobRecord *array, uint64_t after)
+{
+    const struct state *state = page->subject.state;
+    int64_t index = is_element(after) ? element_index(after) : -1;
+
+    while (page->query->elements && array->array && (index = next_index(page, array, index)) >= 0) {
+        uint64_t id = element_id(array->id, index);
+        const struct job *live = state_job(state, id);
+        JobRecord *other = live ? NULL : recall(state, id);
+
+        add_job(page, live ? live->record : other);
+        wire_free(other);
+        if (!has_room(page)) {
+            wire_printf(&page->reply->cursor, "%" PRIu64, id);
+            return;
+        }
+    }
+}
+
+/* The cursor is where an earlier page stopped: after a job, or among its elements. */
+static void add_match(struct page *page, const JobRecord *job, uint64_t cursor)
+{
+    bool is_begun = is_element(cursor) && job_number(cursor) == job->id;
+
+    page->jobs_seen++;
+    if (!matches(page, job))
+        return;
+    if (!is_begun)
+        add_job(page, job);
+    add_elements(page, job, is_begun ? cursor : 0);
+}
+
+/* An element is shown for as long as its array is. */
+struct outcome show_one_job(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    uint64_t cursor = strtoull(page->query->cursor, NULL, 10);
+    struct job *job;
+    struct outcome outcome = job_find(state, page->query->name, &job);
+    bool is_shown =
+        outcome.status != STATUS__UNKNOWN_JOB &&
+        (page->query->history || cursor || state_job(state, job_number(outcome.job_id)));
+    JobRecord *other = !job && is_shown ? recall(state, outcome.job_id) : NULL;
+
+    if (!job && !other)
+        return outcome;
+    add_match(page, job ? job->record : other, cursor);
+    wire_free(other);
+    return done();
+}
+
+/* Merges unfinished and finished jobs by id, so one that finishes between pages is seen once. */
+struct outcome list_jobs(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    const Query *query = page->query;
+    uint64_t cursor = strtoull(query->cursor, NULL, 10);
+    uint64_t id = is_element(cursor) ? job_number(cursor) - 1 : cursor;
+
+    if (*query->queue && !state_queue(state, query->queue))
+        return refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", query->queue);
+
+    const struct job *live = tree_after(&state->jobs, &id);
+    JobRecord *finished = query->history ? history_load_after(state, id) : NULL;
+
+    while (!*page->reply->cursor && (live || finished)) {
+        bool live_is_next = live && (!finished || live->id < finished->id);
+        const JobRecord *job = live_is_next ? at_hand(state, live)->record : finished;
+
+        if (is_element(id = job->id))
+            break;
+        add_match(page, job, cursor);
+        if (!*page->reply->cursor && !has_room(page))
+            wire_printf(&page->reply->cursor, "%" PRIu64, id);
+        if (live_is_next) {
+            live = tree_after(&state->jobs, live);
+        } else {
+            wire_free(finished);
+            finished = history_load_after(state, id);
+        }
+    }
+    wire_free(finished);
+    return done();
+}
