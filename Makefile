@@ -18,7 +18,9 @@ COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections \
     -fstack-protector-strong -MD -MP $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
 LIBS := -lraft -llmdb -luv -lssl -lcrypto -lprotobuf-c -ljansson -linih -lmicrohttpd -lhwloc -lxxhash -lm
-SANITIZE := BUILD=build/sanitize CFLAGS='-O1 -g -Werror -fsanitize=address,undefined \
+# A head frees and makes millions of small records in no order, at which glibc is slow.
+ALLOCATOR := -Wl,--no-as-needed -ljemalloc
+SANITIZE := BUILD=build/sanitize ALLOCATOR= CFLAGS='-O1 -g -Werror -fsanitize=address,undefined \
     -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
 PROTOS := $(wildcard src/wire/*.proto)
@@ -182,6 +184,7 @@ $(BUILD)/obj/%.a: $$(call objects,%)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
+$(BUILD)/bin/musterd: LIBS += $(ALLOCATOR)
 $(BUILD)/bin/musterd: $(call archives,head replica sched store model net wire base)
 $(BUILD)/bin/muster-node: $(call archives,agent net wire base)
 $(BUILD)/bin/muster-shepherd: $(call archives,shepherd agent wire base)

@@ -79,11 +79,11 @@ void *records_load(struct records *records, struct key key, const ProtobufCMessa
 
 bool records_next(struct records *records, struct key *cursor, struct bytes *value)
 {
-    struct key successor = *cursor;
     struct pair found;
 
-    key_add(&successor, "", 1);
-    if (!records->seek(records, key_bytes(&successor), &found) ||
+    assert(cursor->size < sizeof cursor->data);
+    cursor->data[cursor->size] = '\0'; /* with it, the least key that is greater */
+    if (!records->seek(records, (struct bytes){cursor->data, cursor->size + 1}, &found) ||
         found.key.data[0] != cursor->data[0])
         return false;
     cursor->size = 0;

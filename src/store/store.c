@@ -121,14 +121,11 @@ static bool get(struct records *records, struct bytes key, struct bytes *value)
     return true;
 }
 
-static struct key successor(struct bytes key)
+static void set_to_successor(struct key *next, struct bytes key)
 {
-    struct key next; /* not zeroed, for its size */
-
-    next.size = 0;
-    key_add(&next, key.data, key.size);
-    key_add(&next, "", 1);
-    return next;
+    next->size = 0;
+    key_add(next, key.data, key.size);
+    key_add(next, "", 1);
 }
 
 static bool seek(struct records *records, struct bytes at_least, struct pair *found)
@@ -153,7 +150,7 @@ static bool seek(struct records *records, struct bytes at_least, struct pair *fo
             found->value = payload_of(found->value);
             return true;
         }
-        next = successor(found->key);
+        set_to_successor(&next, found->key);
         at_least = key_bytes(&next);
     }
 }
@@ -365,7 +362,8 @@ struct snapshot *snapshot_open(struct store *store)
 {
     struct snapshot *snapshot = NEW(struct snapshot);
 
-    *snapshot = (struct snapshot){store, view_open(store->disk), successor(note_key)};
+    *snapshot = (struct snapshot){store, view_open(store->disk)};
+    set_to_successor(&snapshot->next, note_key);
     return snapshot;
 }
 
@@ -393,7 +391,7 @@ static bool snapshot_next(struct snapshot *snapshot, struct pair *pair)
 {
     if (!seek_checked(snapshot->store, snapshot->view, key_bytes(&snapshot->next), pair))
         return false;
-    snapshot->next = successor(pair->key);
+    set_to_successor(&snapshot->next, pair->key);
     pair->value = payload_of(pair->value);
     return true;
 }
