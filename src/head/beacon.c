@@ -66,6 +66,7 @@ static void add_survey(Beacon *beacon, const struct head *head, const struct rep
 
     beacon->cluster_id = status->cluster_id;
     beacon->leaving = status->leaving;
+    beacon->linked_nodes = (int64_t)sessions_of_nodes(head->sessions);
     beacon->version = FORMAT_VERSION;
     wire_set(&beacon->release, MUSTER_VERSION);
     wire_set(&beacon->trouble, takeover_trouble(head->takeover));

@@ -55,6 +55,11 @@ const struct tree *sessions_all(const struct sessions *sessions)
     return &sessions->all;
 }
 
+size_t sessions_of_nodes(const struct sessions *sessions)
+{
+    return tree_count(&sessions->all) - tree_count(&sessions->others);
+}
+
 struct session *session_find(const struct sessions *sessions, uint64_t serial)
 {
     return tree_find(&sessions->all, &serial);

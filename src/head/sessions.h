@@ -18,6 +18,7 @@ struct sessions *sessions_new(struct head *head);
 bool sessions_listen(struct sessions *sessions, struct error *error);
 
 const struct tree *sessions_all(const struct sessions *sessions);
+size_t sessions_of_nodes(const struct sessions *sessions);
 
 /* NULL if it has ended. */
 struct session *session_find(const struct sessions *sessions, uint64_t serial);

@@ -203,6 +203,7 @@ static void shake_hands(struct link *link)
 {
     struct identity found;
 
+    watch_set_precedence(link->watch, IN_THE_CROWD);
     ERR_clear_error();
 
     ssize_t result = interpret(link, SSL_do_handshake(link->tls));
@@ -224,7 +225,7 @@ static void shake_hands(struct link *link)
         link_fail(link, false, why.text);
     } else {
         link->peer = found;
-        watch_as_crowd(link->watch, found.role == ROLE_NODE);
+        watch_set_precedence(link->watch, found.role == ROLE_NODE ? IN_THE_CROWD : AT_ONCE);
         open_link(link);
     }
 }
@@ -263,8 +264,11 @@ void link_start_tls(struct link *link, int fd, struct credentials *credentials)
     link->credentials = credentials;
     DL_APPEND(*credentials_links(credentials), link);
     link->watch = watch_new(link->loop, fd, on_ready, link);
-    watch_as_crowd(link->watch, true);
-    watch_for(link->watch, WATCH_WRITE);
+
+    /* With thousands to answer, a head finishes those that it has begun, and then takes the caller
+     * who has most time left. Else all would get halfway, run out of time, and call again. */
+    watch_set_precedence(link->watch, SSL_is_server(tls) ? BEHIND_THE_CROWD : IN_THE_CROWD);
+    watch_for(link->watch, SSL_is_server(tls) ? WATCH_READ : WATCH_WRITE);
     timer_set(&link->timer, HANDSHAKE_MS);
 }
 

@@ -28,7 +28,7 @@ struct loop {
     uv_timer_t alarm;
     uv_idle_t spin;
     int64_t polled_ms;
-    struct watch *crowd; /* that are ready, and wait for their turn */
+    struct watch *crowd, *behind; /* that are ready, and wait for their turn */
     struct task *waiting_lookups;
     int running_lookups;
 };
@@ -48,8 +48,9 @@ struct watch {
     int events;
     loop_fn *ready;
     void *context;
-    bool is_of_crowd;
-    struct watch *prev, *next; /* `prev` is NULL unless it is in the loop's crowd */
+    enum precedence precedence;
+    struct watch **line; /* that it waits in, or NULL */
+    struct watch *prev, *next;
 };
 
 struct signal_handler {
@@ -95,26 +96,30 @@ static void prepare(uv_prepare_t *handle)
     uv_update_time(&loop->uv);
     uv_idle_stop(&loop->spin);
     uv_timer_stop(&loop->alarm);
-    if (due_ms <= loop->polled_ms || loop->crowd)
+    if (due_ms <= loop->polled_ms || loop->crowd || loop->behind)
         uv_idle_start(&loop->spin, keep_awake);
     else if (due_ms != INT64_MAX)
         uv_timer_start(&loop->alarm, wake, (uint64_t)(due_ms - loop->polled_ms), 0);
 }
 
-static void leave_crowd(struct loop *loop, struct watch *watch)
+static void leave_line(struct watch *watch)
 {
-    DL_DELETE(loop->crowd, watch);
-    watch->prev = NULL;
+    DL_DELETE(*watch->line, watch);
+    watch->line = NULL;
+}
+
+static void serve(struct watch *watch)
+{
+    leave_line(watch);
+    watch->ready(watch->context);
 }
 
 static void serve_crowd(struct loop *loop)
 {
-    for (int64_t end_ms = monotonic_ms() + CROWD_MS; loop->crowd && monotonic_ms() < end_ms;) {
-        struct watch *watch = loop->crowd;
-
-        leave_crowd(loop, watch);
-        watch->ready(watch->context);
-    }
+    if (loop->behind)
+        serve(loop->behind);
+    for (int64_t end_ms = monotonic_ms() + CROWD_MS; loop->crowd && monotonic_ms() < end_ms;)
+        serve(loop->crowd);
 }
 
 /* A timer fires only after a poll that began once it was due. So a daemon that was frozen or
@@ -259,10 +264,14 @@ static void on_poll(uv_poll_t *handle, int status, int events)
     (void)events;
     if (status < 0)
         watch->events = 0; /* libuv has stopped it */
-    if (!watch->is_of_crowd) {
+    if (watch->precedence == AT_ONCE) {
         watch->ready(watch->context);
-    } else if (!watch->prev) {
+    } else if (!watch->line && watch->precedence == IN_THE_CROWD) {
+        watch->line = &loop->crowd;
         DL_APPEND(loop->crowd, watch);
+    } else if (!watch->line) {
+        watch->line = &loop->behind;
+        DL_PREPEND(loop->behind, watch);
     } else { /* it has waited for a whole turn, and would be reported again in each */
         uv_poll_stop(handle);
         watch->events = 0;
@@ -289,17 +298,17 @@ void watch_for(struct watch *watch, int events)
     watch->events = events;
 }
 
-void watch_as_crowd(struct watch *watch, bool is_of_crowd)
+void watch_set_precedence(struct watch *watch, enum precedence precedence)
 {
-    watch->is_of_crowd = is_of_crowd;
+    watch->precedence = precedence;
 }
 
 void watch_close(struct watch *watch)
 {
     if (!watch)
         return;
-    if (watch->prev)
-        leave_crowd(watch->uv.loop->data, watch);
+    if (watch->line)
+        leave_line(watch);
     uv_close((uv_handle_t *)&watch->uv, free_handle);
     close(watch->fd);
 }

@@ -35,11 +35,15 @@ enum {
 struct watch *watch_new(struct loop *loop, int fd, loop_fn *ready, void *context);
 void watch_for(struct watch *watch, int events);
 
-/* For descriptors of which thousands can be ready at once. Those get a few milliseconds of each
- * turn, in the order in which they became ready, so that they never keep the others waiting.
- * `ready` must call watch_for() each time. */
-void watch_as_crowd(struct watch *watch, bool is_of_crowd);
+/* Thousands of descriptors can be ready at once. Those get a few milliseconds of each turn, so that
+ * they never keep the others waiting. Their `ready` must call watch_for() each time. */
+enum precedence {
+    AT_ONCE,
+    IN_THE_CROWD,     /* in the order in which they became ready */
+    BEHIND_THE_CROWD, /* one in each turn, and the last to become ready */
+};
 
+void watch_set_precedence(struct watch *watch, enum precedence precedence);
 void watch_close(struct watch *watch); /* NULL is fine */
 
 /* As process_start(), and calls `exited` when it ends, unless that is NULL. */

@@ -90,6 +90,7 @@ static void report_head(Reply *reply, const struct upstream *upstream, const Bea
     object_add_number(head, "pid", TYPE__INTEGER, beacon->pid);
     object_add_number(head, "applied_index", TYPE__INTEGER, (int64_t)beacon->applied_index);
     object_add_number(head, "lag", TYPE__INTEGER, lag > 0 ? lag : 0);
+    object_add_number(head, "linked_nodes", TYPE__INTEGER, beacon->linked_nodes);
     object_add_text(head, "state_hash", hash);
     object_add_text(head, "release", beacon->release);
     object_add_number(head, "format_version", TYPE__INTEGER, beacon->version);

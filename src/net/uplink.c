@@ -10,7 +10,7 @@
 enum {
     FIRST_REDIAL_MS = 10,
     LAST_REDIAL_MS = 500,
-    LEADERLESS_PING_MS = 1000,
+    FIRST_PING_MS = 1000, /* until a leader names an interval */
 };
 
 #define HEADS_FILE "known-heads"
@@ -53,8 +53,7 @@ static void on_ping_timer(void *context)
     struct uplink *uplink = context;
 
     uplink_ping(uplink);
-    timer_set(&uplink->ping,
-              uplink->leader ? uplink->leader->beacon->ping_interval_ms : LEADERLESS_PING_MS);
+    timer_set(&uplink->ping, uplink->ping_interval_ms);
 }
 
 static void on_opened(void *context, struct link *link)
@@ -74,7 +73,8 @@ static void judge_leader(struct uplink *uplink, struct upstream *upstream)
             uplink->leader = NULL;
         return;
     }
-    timer_within(&uplink->ping, beacon->ping_interval_ms);
+    uplink->ping_interval_ms = beacon->ping_interval_ms;
+    timer_within(&uplink->ping, uplink->ping_interval_ms);
     if (uplink->leader == upstream && beacon->term == uplink->term)
         return;
     uplink->leader = upstream;
@@ -253,14 +253,15 @@ struct uplink *uplink_new(struct host *host)
 {
     struct uplink *uplink = NEW(struct uplink);
 
-    *uplink = (struct uplink){host, TREE(struct upstream, by_name, by_name)};
+    *uplink = (struct uplink){host, TREE(struct upstream, by_name, by_name),
+                              .ping_interval_ms = FIRST_PING_MS};
     for (size_t i = 0; i < host->config.head_count; i++)
         learn_head(uplink, host->config.heads[i]);
     uplink->remembered = host_recall(host, HEADS_FILE, &beacon__descriptor);
     if (uplink->remembered)
         learn_from(uplink, uplink->remembered);
     timer_init(&uplink->ping, host->loop, on_ping_timer, uplink);
-    timer_set(&uplink->ping, LEADERLESS_PING_MS);
+    timer_set(&uplink->ping, FIRST_PING_MS);
     return uplink;
 }
 

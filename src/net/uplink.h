@@ -44,6 +44,7 @@ struct uplink {
     uint64_t list_index;     /* how recent the list of heads is */
     Beacon *remembered;      /* its members and revocations, as they are on disk */
     uint64_t last_survey;
+    int64_t ping_interval_ms;
     struct timer ping;
     struct subscriber *subscribers;
 };

@@ -24,6 +24,7 @@ static const struct gauge {
           {"head_voter", "voter", "Whether the head has a vote."},
           {"head_applied_index", "applied_index", "The last log entry that the head has applied."},
           {"head_lag_entries", "lag", "How many entries the head is behind."},
+          {"head_linked_nodes", "linked_nodes", "How many nodes have a link to the head."},
           {"head_in_trouble", "trouble", "Whether muster status has a warning about the head."},
 },
   of_server[] = {

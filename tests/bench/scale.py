@@ -6,7 +6,6 @@ import re
 import signal
 import threading
 import time
-from pathlib import Path
 from typing import Iterator
 
 import rigs
@@ -97,20 +96,10 @@ def restart(cluster: Cluster, name: str) -> float:
     return time.monotonic() - start
 
 
-def is_quiet(pid: int) -> bool:
-    def cpu_s() -> float:
-        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
-    before = cpu_s()
-    time.sleep(1)
-    return cpu_s() - before < 0.3
-
-
 def await_links(cluster: Cluster, nodes: int) -> None:
-    """Until every head has a link from every node again, and is done with the handshakes."""
     cluster.await_agreement()
-    for head in cluster.status()["heads"]:
-        await_true(lambda: len(os.listdir(f"/proc/{head['pid']}/fd")) > nodes, "the nodes' links")
-        await_true(lambda: not nodes or is_quiet(head["pid"]), "the handshakes")
+    await_true(lambda: all(head.get("linked_nodes") == nodes for head in cluster.status()["heads"]),
+               "the nodes' links", pause_s=1)
 
 
 def fail_over(cluster: Cluster, fault: int) -> tuple[str, int, float, float]:
@@ -127,7 +116,7 @@ def measure_failover(figures: Figures, size: str, cluster: Cluster, fleet: Fleet
         leader, pid, start, elapsed_ms = fail_over(cluster, fault)
         figures.add(f"{name} at scale", "ms", size, elapsed_ms)
         if fleet:
-            figures.add("all agents back", "s", size,
+            figures.add(f"agents back after a {name}", "s", size,
                         fleet.await_plans(cluster.status()["term"]) - start)
         if fault == signal.SIGSTOP:
             os.kill(pid, signal.SIGCONT)

@@ -53,10 +53,11 @@ TARGETS = [
     Target("lost in freezes", total("lost in a freeze", "muster"), most=0),
     Target("qsub at a million, p99 ms", p99("qsub"), most=20),
     Target("qstat ID at a million, p99 ms", p99("qstat ID"), most=20),
-    Target("refill at a million, ms", median("refill", MILLION), most=100),
+    Target("refill at a million, p99 ms", p99("refill"), most=100),
     Target("crash at a million, times empty", ratio("crash at scale", MILLION, "empty"), most=2),
     Target("freeze at a million, times empty", ratio("freeze at scale", MILLION, "empty"), most=2),
-    Target("all agents back, s", median("all agents back", MILLION), most=10),
+    *(Target(f"{name}, s", median(name, MILLION), most=10)
+      for name in ("agents back after a crash", "agents back after a freeze")),
     Target("memory to a waiting job, bytes", median("memory to a waiting job", MILLION), most=1000),
     Target("restart, s", median("restart", MILLION), most=10),
     Target("emptied head, s", median("emptied head", MILLION), most=60),

@@ -124,16 +124,16 @@ static void print_heads(const json_t *heads)
     const json_t *head;
     size_t i;
 
-    printf("\n%-12s %-12s %-22s %8s %10s %6s  %-16s  %s\n", "HEAD", "ROLE", "ADDRESS", "PID",
-           "APPLIED", "LAG", "STATE HASH", "VERSION");
+    printf("\n%-12s %-12s %-22s %8s %10s %6s  %-16s  %-8s %6s\n", "HEAD", "ROLE", "ADDRESS", "PID",
+           "APPLIED", "LAG", "STATE HASH", "VERSION", "NODES");
     json_array_foreach (heads, i, head) {
         printf("%-12s %-12s %-22s ", text_in(head, "name"), text_in(head, "role"),
                text_in(head, "address"));
         if (flag_in(head, "reachable"))
-            printf("%8lld %10lld %6lld  %s  %s/%lld\n", number_in(head, "pid"),
+            printf("%8lld %10lld %6lld  %s  %s/%-2lld %6lld\n", number_in(head, "pid"),
                    number_in(head, "applied_index"), number_in(head, "lag"),
                    text_in(head, "state_hash"), text_in(head, "release"),
-                   number_in(head, "format_version"));
+                   number_in(head, "format_version"), number_in(head, "linked_nodes"));
         else
             printf("%s\n", text_in(head, "trouble"));
     }
