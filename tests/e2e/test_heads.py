@@ -62,6 +62,13 @@ def test_a_leader_hands_over_before_it_stops(trio):
     assert "is gone" not in trio.log(new)
 
 
+def test_a_restarted_head_shows_when_the_nodes_have_found_it(trio):
+    name, nodes = trio.followers()[0], len(trio.status()["nodes"])
+    trio.kill(name)
+    trio.up()
+    wait_for(lambda: trio.head(name).get("linked_nodes") == nodes > 0, "the nodes' links")
+
+
 def test_an_emptied_head_rejoins_as_a_new_member(trio):
     with Stream(trio) as stream:
         for name in "head1", "head2", "head3":

@@ -60,6 +60,31 @@ TEST(a_retry_gets_the_first_answer_for_a_day)
     assert_int_equal(submit(""), 3);
 }
 
+static bool (*seek_unwatched)(struct records *records, struct bytes at_least, struct pair *found);
+static uint64_t sought_from_ms[UINT8_MAX]; /* by shelf */
+
+static bool seek_watched(struct records *records, struct bytes at_least, struct pair *found)
+{
+    if (at_least.size > sizeof(uint64_t))
+        sought_from_ms[at_least.data[0]] = get_u64(at_least.data + 1);
+    return seek_unwatched(records, at_least, found);
+}
+
+/* The store passes over keys that it has not yet erased on disk, and there can be a million. */
+TEST(expiry_does_not_search_where_it_has_erased)
+{
+    uint64_t erased_ms = (uint64_t)world.now_ms;
+
+    assert_status(delete_id(submit("")), OK);
+    pass_seconds(365L * 24 * 3600);
+    expire();
+    seek_unwatched = world.state->records->seek;
+    world.state->records->seek = seek_watched;
+    expire();
+    assert_in_range(sought_from_ms[SHELF_HISTORY_BY_AGE], erased_ms, world.now_ms);
+    assert_in_range(sought_from_ms[SHELF_RECEIPTS_BY_AGE], erased_ms, world.now_ms);
+}
+
 TEST(a_refused_submission_may_be_corrected_under_its_id)
 {
     world.request_id = "once";
@@ -228,6 +253,7 @@ int main(void)
         STORY(a_job_that_asks_for_nothing_gets_the_default_chunk),
         STORY(a_bad_request_is_refused_with_its_cause_and_takes_no_id),
         STORY(a_retry_gets_the_first_answer_for_a_day),
+        STORY(expiry_does_not_search_where_it_has_erased),
         STORY(a_refused_submission_may_be_corrected_under_its_id),
         STORY(only_its_owner_and_managers_touch_a_job_or_see_its_environment),
         STORY(a_node_vouches_only_for_the_users_whose_jobs_it_runs),
