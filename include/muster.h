@@ -116,6 +116,8 @@ struct muster_setting {
     enum muster_operation operation;
 };
 
+#define MUSTER_MAX_SCRIPT_BYTES (8 << 20)
+
 /* What a job runs: either a script, or a command. With a "starter" it has both, and the command is
  * the script's arguments. The lists end with NULL, and may be NULL. */
 struct muster_program {

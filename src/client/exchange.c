@@ -19,6 +19,8 @@ enum {
     WINDOW_BYTES = 4 << 20,
 };
 
+_Static_assert(MUSTER_MAX_SCRIPT_BYTES == MAX_SCRIPT_BYTES, "muster.h has the heads' limit");
+
 /* A wait for replies. Each one that comes starts its clock again. */
 struct wait {
     struct muster *muster;

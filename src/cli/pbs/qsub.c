@@ -16,7 +16,6 @@
 #include "cli/pbs/submission.h"
 
 enum {
-    MAX_SCRIPT_BYTES = 8 << 20,
     MAX_JOB_NAME = 236,
 };
 
@@ -37,8 +36,8 @@ static bool read_script(struct job *job, const char *path, struct error *error)
     job->source = from_stdin ? "STDIN" : path;
     if (from_stdin && isatty(STDIN_FILENO))
         fputs("Job script will be read from standard input. Submit with CTRL+D.\n", stderr);
-    if (from_stdin ? !read_all(STDIN_FILENO, MAX_SCRIPT_BYTES, script, error)
-                   : !read_file(path, MAX_SCRIPT_BYTES, script, error))
+    if (from_stdin ? !read_all(STDIN_FILENO, MUSTER_MAX_SCRIPT_BYTES, script, error)
+                   : !read_file(path, MUSTER_MAX_SCRIPT_BYTES, script, error))
         return fail(error, "script file: %s", error->text);
 
     /* A script may carry a binary payload after its commands, and that must stay as it is. */

@@ -14,10 +14,6 @@
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"
 
-enum {
-    MAX_SCRIPT_BYTES = 8 << 20
-};
-
 static void read_script(struct text *script, const char *wrapped, const char *path)
 {
     struct error error;
@@ -28,8 +24,8 @@ static void read_script(struct text *script, const char *wrapped, const char *pa
         text_printf(script, "#!/bin/sh\n%s\n", wrapped);
     else if (path && access(path, R_OK) < 0)
         fatal(EXIT_FAILURE, "Unable to open file %s", path);
-    else if (path ? !read_file(path, MAX_SCRIPT_BYTES, script, &error)
-                  : !read_all(STDIN_FILENO, MAX_SCRIPT_BYTES, script, &error))
+    else if (path ? !read_file(path, MUSTER_MAX_SCRIPT_BYTES, script, &error)
+                  : !read_all(STDIN_FILENO, MUSTER_MAX_SCRIPT_BYTES, script, &error))
         fatal(EXIT_FAILURE, "%s", error.text);
 
     /* A script may carry a binary payload after its commands, and that must stay as it is. */
