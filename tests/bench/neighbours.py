@@ -6,9 +6,8 @@ import threading
 from typing import Callable, ContextManager, Iterator
 
 import rigs
-from cluster import Cluster
+from cluster import NOBODY, Cluster
 from figures import Figures
-from peer import NOBODY
 from rigs import bash, latencies_ms, memory_bytes
 from wire import LIST_JOBS
 

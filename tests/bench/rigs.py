@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from cluster import BUILD, Cluster, Shell
-from peer import NOBODY, Slurm, leave_network
+from cluster import BUILD, NOBODY, Cluster, Shell
+from peer import Slurm, leave_network
 
 # On each of two nodes. Slurm fills them once a second, so that fewer would set its pace.
 NCPUS = 128

@@ -9,10 +9,9 @@ import time
 from typing import Iterator
 
 import rigs
-from cluster import Cluster, is_alive
+from cluster import NOBODY, Cluster, is_alive
 from figures import Figures
 from fleet import Fleet, await_true
-from peer import NOBODY
 from rigs import bash, latencies_ms, memory_bytes, seconds
 
 NODES, NCPUS, USERS = 10000, 32, 1000
@@ -79,6 +78,9 @@ def measure_commands(figures: Figures, size: str, cluster: Cluster, fleet: Fleet
         listing.terminate()
         listing.wait()
     figures.add("refill", "ms", size, *refills_ms)
+    with churning(fleet) as refills_ms:
+        time.sleep(20)
+    figures.add("refill, with no commands", "ms", size, *refills_ms)
     figures.add("qstat -f ID", "ms", size, *latencies_ms(cluster, f"qstat -f {job}", 20, 0.01))
     figures.add("qstat of all", "s", size, seconds(cluster, "qstat > /dev/null"))
 

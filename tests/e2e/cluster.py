@@ -16,6 +16,7 @@ from typing import Any, Callable, Iterator, Optional
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MUSTER_BUILD", ROOT / "build"))
 PATIENCE_S = int(os.environ.get("MUSTER_TEST_PATIENCE", 60))
+NOBODY = 65534
 DISASTER = re.compile(r".*(Sanitizer|runtime error|Assertion|out of memory).*")
 
 Json = dict[str, Any]

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from cluster import wait_for
+from cluster import NOBODY, wait_for
 
 
 def test_qalter_changes_a_waiting_job_and_refuses_it_whole(solo):
@@ -102,9 +102,9 @@ def test_umask_quiet_keep_and_another_prefix(solo):
 @pytest.mark.root
 def test_group_list_is_one_of_the_owners_groups(solo):
     solo.share_programs()
-    solo.await_state(solo.submit("id -gn > group", "-W", "group_list=nogroup", uid=65534), "F")
+    solo.await_state(solo.submit("id -gn > group", "-W", "group_list=nogroup", uid=NOBODY), "F")
     assert solo.read("group") == "nogroup\n"
-    assert "root" in solo.refusal("qsub", "-W", "group_list=root", "--", "true", uid=65534)
+    assert "root" in solo.refusal("qsub", "-W", "group_list=root", "--", "true", uid=NOBODY)
 
 
 def test_the_prologue_and_the_epilogue_surround_a_job(solo):
@@ -136,7 +136,7 @@ def test_another_user_can_neither_enter_read_nor_change_a_job(solo):
     job = solo.submit_gated()
     for command in (["pbs_tmrsh", "n1", "touch", solo.work / "entered"], ["muster", "logs", job],
                     ["qalter", "-N", "mine", job], ["qsig", job], ["qrerun", job]):
-        assert "belongs to root" in solo.refusal(*command, uid=65534, PBS_JOBID=job)
+        assert "belongs to root" in solo.refusal(*command, uid=NOBODY, PBS_JOBID=job)
     assert not (solo.work / "entered").exists() and solo.job(job)["job_state"] == "R"
 
 
@@ -145,6 +145,6 @@ def test_logs_reads_with_the_owners_rights_alone(solo):
     solo.share_programs()
     (solo.top / "private").write_text("secret")
     (solo.top / "private").chmod(0o600)
-    job = solo.submit(f"ln -sf {solo.top}/private out", "-o", "out", uid=65534)
+    job = solo.submit(f"ln -sf {solo.top}/private out", "-o", "out", uid=NOBODY)
     solo.await_state(job, "F")
-    assert "Permission denied" in solo.refusal("muster", "logs", job, uid=65534)
+    assert "Permission denied" in solo.refusal("muster", "logs", job, uid=NOBODY)

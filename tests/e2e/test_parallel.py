@@ -1,35 +1,11 @@
-"""Jobs that span nodes, and jobs that have a terminal."""
+"""Jobs that span nodes."""
 
-import contextlib
-import fcntl
 import os
-import pty
-import select
-import struct
-import subprocess
-import termios
 
 import pytest
 
 from cluster import is_alive, wait_for
-
-MPI_ON_LOOPBACK = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "HYDRA_IFACE": "lo",
-    "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
-    "OMPI_MCA_oob_tcp_if_include": "lo"}
-RING = """#include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
-int main(int argc, char **argv)
-{
-    int rank, sum;
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    printf("%d %d %d\\n", rank, sum, getppid());
-    return MPI_Finalize();
-}
-"""
+from mpi import MPI_ON_LOOPBACK, RING
 
 
 def output_of(cluster, command, *options, status=0, **how):
@@ -100,67 +76,3 @@ def test_plain_mpirun_spans_the_nodes(solo, flavour):
     ranks, sums, launchers = zip(*(line.split() for line in sorted(lines)))
     assert (ranks, sums) == (("0", "1", "2", "3"), ("6",) * 4)
     assert launchers[0] == launchers[1] != launchers[2] == launchers[3]
-
-
-class Terminal:
-    def __init__(self, fd, process):
-        self.fd, self.process, self.unread = fd, process, ""
-
-    def type(self, text):
-        os.write(self.fd, text.encode())
-
-    def expect(self, text):
-        def has_come():
-            while select.select([self.fd], [], [], 0)[0]:
-                self.unread += os.read(self.fd, 4096).decode()
-            return text in self.unread
-        try:
-            wait_for(has_come, repr(text))
-        finally:
-            print(self.unread)
-        self.unread = self.unread.partition(text)[2]
-
-    def resize(self, rows, columns):
-        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
-
-
-@contextlib.contextmanager
-def terminal_of(cluster, command, *arguments):
-    ours, theirs = pty.openpty()
-    process = subprocess.Popen(
-        ["setsid", "--ctty", cluster.bin / command, *arguments],
-        stdin=theirs, stdout=theirs, stderr=theirs, cwd=cluster.work, env=cluster.environment)
-    try:
-        yield Terminal(ours, process)
-    finally:
-        process.kill()
-        process.wait()
-        os.close(ours)
-        os.close(theirs)
-
-
-def test_an_interactive_job_has_a_real_terminal_through_a_failover(trio):
-    with terminal_of(trio, "qsub", "-I", "-S", "/bin/sh") as terminal:
-        terminal.expect("qsub: job 1.muster ready")
-        terminal.type("kept=4; echo $PBS_ENVIRONMENT $(tty)\n")
-        terminal.expect("PBS_INTERACTIVE /dev/pts/")
-        terminal.resize(31, 97)
-        terminal.type("until [ \"$(stty size)\" = '31 97' ]; do sleep 0.05; done; echo $((6*7))x\n")
-        terminal.expect("42x")
-        terminal.type("sh -c 'echo $((5*5))x; exec sleep 300'\n")
-        terminal.expect("25x")
-        trio.kill(trio.leader())
-        terminal.type("\x03")
-        terminal.expect("^C")
-        terminal.type("exit $((kept + 2))\n")
-        terminal.expect("qsub: job 1.muster completed")
-        assert terminal.process.wait() == 6
-        assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO
-
-
-def test_ctrl_c_while_waiting_deletes_the_interactive_job(solo):
-    with terminal_of(solo, "qsub", "-I", "-h") as terminal:
-        terminal.expect("waiting for job 1.muster to start")
-        terminal.type("\x03")
-        terminal.expect("job 1.muster is deleted")
-    assert solo.job("1.muster")["job_state"] == "F"

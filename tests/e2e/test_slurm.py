@@ -3,7 +3,8 @@
 import pytest
 
 from cluster import wait_for
-from test_parallel import MPI_ON_LOOPBACK, RING, terminal_of
+from mpi import MPI_ON_LOOPBACK, RING
+from terminal import terminal_of
 
 
 def sbatch(cluster, *arguments, script=""):

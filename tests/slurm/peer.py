@@ -8,11 +8,10 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
-from cluster import BUILD, Shell, wait_for
+from cluster import BUILD, NOBODY, Shell, wait_for
 
 PACKAGES = ["liblua5.1-0", "libmunge2", "munge", "slurm-wlm-basic-plugins", "slurm-client",
             "slurmctld", "slurmd"]
-NOBODY = 65534
 NEW_NETWORK, NEW_HOST_NAME = 0x40000000, 0x04000000
 
 # A controller knows its part by its host's name, and listens where that name leads. These are

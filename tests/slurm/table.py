@@ -4,10 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from cluster import Shell
+from cluster import NOBODY, Shell
 
 HERE = Path(__file__).parent
-NOBODY = 65534
 
 
 def sections(path: Path) -> dict[str, str]:
