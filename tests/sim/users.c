@@ -144,8 +144,9 @@ static void judge_submission(const struct call *call, const Reply *reply)
 {
     uint64_t id = strtoull(reply->job, NULL, 10);
 
-    /* Until both nodes have joined, the cluster may be too small for it. */
-    if (reply->status == STATUS__TOO_LARGE)
+    /* Until both nodes have joined, the cluster may be too small for it, behind a router too. */
+    if (reply->status == STATUS__TOO_LARGE ||
+        (reply->status == STATUS__NO_ROUTE && strstr(reply->text, "could never run it")))
         return;
     expect_success(call, reply);
     if (id >= MAX_JOBS || users.submission_of[id])
