@@ -54,6 +54,9 @@ def test_an_admin_submits_sets_a_limit_and_watches_a_failover(trio):
         new = wait_for(lambda: (leader := trio.leader()) != old and leader, "a new leader")
         page.await_text(new, ".head.leader")
         page.await_text("The cluster cannot lose another head.")
+        trio.kill(new)
+        page.await_text("No head leads.")
+        page.await_text("not known")
         trio.up()
         page.await_text("The cluster can lose 1 more head.")
 

@@ -26,11 +26,19 @@ const headCard = (head) => h(`section.card.head${head.role === 'leader' ? '.lead
 const tile = (title, href, figure, ...below) =>
   card(null, h('a', {href}, title), h('.figure', figure), h('.quiet', below));
 
-function tiles(server, nodes = {}) {
+// The survey comes apart from the other figures, and knows the nodes' states only from a leader.
+function nodeTile(status) {
+  const sum = (pattern) => count(Object.entries(status.nodes)
+    .reduce((total, [state, n]) => total + (pattern.test(state) ? n : 0), 0));
+  const [figure, below] = status?.leader
+    ? [sum(/^(free|job)/), `${sum(/^down/)} down, ${sum(/^offline/)} offline`] : ['?', 'not known'];
+
+  return tile('Nodes in service', '#/nodes', figure, below);
+}
+
+function tiles(server) {
   const jobs = stateCounts(server.state_count);
   const share = server.assigned_ncpus / server.total_ncpus || 0;
-  const sum = (pattern) =>
-    Object.entries(nodes).reduce((total, [state, n]) => total + (pattern.test(state) ? n : 0), 0);
 
   return [
     tile('CPUs in use', '#/schedule', `${Math.round(100 * share)}%`, meter(share),
@@ -39,8 +47,7 @@ function tiles(server, nodes = {}) {
       server.scheduling ? 'jobs' : badge('warn', 'scheduling is off')),
     tile('Queued', '#/jobs?states=Q', count(jobs.Queued),
       `${count(jobs.Held)} held, ${count(jobs.Waiting)} waiting`),
-    tile('Nodes in service', '#/nodes', count(sum(/^(free|job)/)),
-      `${count(sum(/^down/))} down, ${count(sum(/^offline/))} offline`),
+    nodeTile(session.status),
   ];
 }
 
@@ -57,18 +64,22 @@ const EVENT_COLUMNS = [['Time', (event) => moment(event.time)], ['Event', (event
 
 export async function overview({signal}) {
   const [summary, heads, figures, queues, events] = ['span.quiet', '.tiles', '.tiles', '', ''].map((s) => h(s));
-  const showHeads = () => {
+  let server;
+  const showFigures = () => server && fill(figures, tiles(server));
+  const showSurvey = () => {
     fill(summary, verdict(session.status));
     fill(heads, session.status?.heads.map(headCard));
+    showFigures();
   };
 
-  addEventListener('pulse', showHeads, {signal});
+  addEventListener('pulse', showSurvey, {signal});
   if (session.status)
-    showHeads();
+    showSurvey();
   // Not awaited: this needs a leader, and the heads must be shown without one.
   live(signal, 2000, () => Promise.all([get('server'), get('queues'), get('events', {last: 10})])
-    .then(([server, listed, recent]) => {
-      fill(figures, tiles(server.attributes, session.status?.nodes));
+    .then(([shown, listed, recent]) => {
+      server = shown.attributes;
+      showFigures();
       fill(queues, table(QUEUE_COLUMNS, listed.queues, 'There is no queue.'));
       fill(events, table(EVENT_COLUMNS, recent.events.reverse(), 'Nothing has happened yet.'));
     }, () => {}));
