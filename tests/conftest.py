@@ -8,17 +8,23 @@ import pytest
 from cluster import Cluster
 
 
+def ip(words):
+    subprocess.run(["/sbin/ip", *words.split()], check=True)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("root") and os.geteuid() != 0:
         pytest.skip("needs root")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def loopback_of_our_own():
+def own_network():
     """So that no test that runs beside this one can take the port of a head that is down."""
     new_network = 0x40000000
-    if os.geteuid() == 0 and ctypes.CDLL(None).unshare(new_network) == 0:
-        subprocess.run(["/sbin/ip", "link", "set", "lo", "up"], check=True)
+    granted = os.geteuid() == 0 and ctypes.CDLL(None).unshare(new_network) == 0
+    if granted:
+        ip("link set lo up")
+    return granted
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -44,6 +50,25 @@ def cluster():
 @pytest.fixture
 def solo(cluster):
     return cluster.up("--heads", 1, "--nodes", 2, "--ncpus", 2, "--mem", "4gb")
+
+
+@pytest.fixture
+def two_hosts(solo, own_network):
+    """Open MPI 5 takes nodes with one host name for one node, and crashes with loopback alone."""
+    if not own_network:
+        if "Open MPI) 4." not in solo.run("mpirun.openmpi", "--version"):
+            pytest.skip("needs root")
+        yield solo
+        return
+    for node in ("n1", "n2"):
+        solo.kill(node)
+        solo.run("unshare", "--uts", "sh", "-c", f'hostname {node} && muster up --dir "$0"',
+                 solo.directory)
+    ip("link add near up type veth peer name far")
+    ip("link set far up")
+    ip("address add 192.0.2.1/24 dev near")
+    yield solo
+    ip("link delete near")
 
 
 @pytest.fixture

@@ -68,11 +68,11 @@ def test_the_loss_of_one_node_ends_the_whole_job(solo):
 
 
 @pytest.mark.parametrize("flavour", ["openmpi", "mpich"])
-def test_plain_mpirun_spans_the_nodes(solo, flavour):
-    (solo.work / "ring.c").write_text(RING)
-    solo.run(f"mpicc.{flavour}", "ring.c")
-    lines = output_of(solo, f"mpirun.{flavour} ./a.out 2> err", "-l", "select=2:ncpus=2:mpiprocs=2",
-                      "-V", **MPI_ON_LOOPBACK)
+def test_plain_mpirun_spans_the_nodes(two_hosts, flavour):
+    (two_hosts.work / "ring.c").write_text(RING)
+    two_hosts.run(f"mpicc.{flavour}", "ring.c")
+    lines = output_of(two_hosts, f"mpirun.{flavour} ./a.out 2> err",
+                      "-l", "select=2:ncpus=2:mpiprocs=2", "-V", **MPI_ON_LOOPBACK)
     ranks, sums, launchers = zip(*(line.split() for line in sorted(lines)))
     assert (ranks, sums) == (("0", "1", "2", "3"), ("6",) * 4)
     assert launchers[0] == launchers[1] != launchers[2] == launchers[3]

@@ -100,13 +100,13 @@ def test_a_requeued_job_knows_it(solo):
 
 @pytest.mark.parametrize("launcher, flavour", [
     ("mpirun.openmpi", "openmpi"), ("mpirun.mpich", "mpich"), ("srun --mpi=pmi2", "mpich")])
-def test_mpi_programs_span_the_nodes(solo, launcher, flavour):
-    (solo.work / "ring.c").write_text(RING)
-    solo.run(f"mpicc.{flavour}", "ring.c")
-    solo.attempt("sbatch", "--wait", "-N", 2, "-n", 4, "-o", "out", "-e", "err",
-                 "--wrap", f"{launcher} ./a.out", **MPI_ON_LOOPBACK)
-    assert sorted(line.split()[:2] for line in solo.read("out").splitlines()) == [
-        [str(rank), "6"] for rank in range(4)], solo.read("err")
+def test_mpi_programs_span_the_nodes(two_hosts, launcher, flavour):
+    (two_hosts.work / "ring.c").write_text(RING)
+    two_hosts.run(f"mpicc.{flavour}", "ring.c")
+    two_hosts.attempt("sbatch", "--wait", "-N", 2, "-n", 4, "-o", "out", "-e", "err",
+                      "--wrap", f"{launcher} ./a.out", **MPI_ON_LOOPBACK)
+    assert sorted(line.split()[:2] for line in two_hosts.read("out").splitlines()) == [
+        [str(rank), "6"] for rank in range(4)], two_hosts.read("err")
 
 
 def test_srun_gives_a_terminal_through_a_failover(trio):
