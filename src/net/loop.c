@@ -102,24 +102,21 @@ static void prepare(uv_prepare_t *handle)
         uv_timer_start(&loop->alarm, wake, (uint64_t)(due_ms - loop->polled_ms), 0);
 }
 
-static void leave_line(struct watch *watch)
+static void serve_first(struct watch **line)
 {
-    DL_DELETE(*watch->line, watch);
-    watch->line = NULL;
-}
+    struct watch *watch = *line;
 
-static void serve(struct watch *watch)
-{
-    leave_line(watch);
+    DL_DELETE(*line, watch);
+    watch->line = NULL;
     watch->ready(watch->context);
 }
 
 static void serve_crowd(struct loop *loop)
 {
     if (loop->behind)
-        serve(loop->behind);
+        serve_first(&loop->behind);
     for (int64_t end_ms = monotonic_ms() + CROWD_MS; loop->crowd && monotonic_ms() < end_ms;)
-        serve(loop->crowd);
+        serve_first(&loop->crowd);
 }
 
 /* A timer fires only after a poll that began once it was due. So a daemon that was frozen or
@@ -308,7 +305,7 @@ void watch_close(struct watch *watch)
     if (!watch)
         return;
     if (watch->line)
-        leave_line(watch);
+        DL_DELETE(*watch->line, watch);
     uv_close((uv_handle_t *)&watch->uv, free_handle);
     close(watch->fd);
 }
