@@ -105,7 +105,7 @@ fuzz: ## run libFuzzer on each parser for SECONDS=60, under ASan and UBSan
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	tests/fuzz/run build/fuzz/tests/fuzz $(or $(SECONDS),60)
 
-jepsen: all $(BUILD)/lib/synced.so ## attack real clusters (root); ARGS=--help shows how to pick cells
+jepsen: all $(BUILD)/lib/faults.so ## attack real clusters (root); ARGS=--help shows how to pick cells
 	$(HARNESS) jepsen/run.py $(ARGS)
 
 mutants: ## show that the attacks catch planted bugs (root)
@@ -227,9 +227,9 @@ $(BENCH_TOOLS):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 
-$(BUILD)/lib/synced.so: jepsen/synced.c
+$(BUILD)/lib/faults.so: jepsen/synced.c jepsen/skewed.c
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -fPIC -shared -o $@ $<
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -fPIC -shared -o $@ $^
 
 # Its own files come first, and so stand in for the loop, the links, the disk and the spool.
 $(BUILD)/tests/sim: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/sim/*.c)) \

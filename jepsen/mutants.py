@@ -20,7 +20,7 @@ def is_caught(patch: Path) -> bool:
     shutil.rmtree(tree, ignore_errors=True)
     shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns("build", ".git"))
     subprocess.run(["patch", "-s", "-p1", "-i", patch], cwd=tree, check=True)
-    subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "all", "build/lib/synced.so"], cwd=tree,
+    subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "all", "build/lib/faults.so"], cwd=tree,
                    check=True, env={"PATH": os.environ["PATH"]})
     for seed in SEEDS:
         report = subprocess.run(

@@ -5,7 +5,7 @@ import signal
 from typing import Callable, Iterator
 
 from hosts import Host
-from testbed import SANITIZED, Testbed
+from testbed import PRELOAD, Testbed
 
 Fault = Iterator[None]
 NEMESES: dict[str, Callable[[Testbed, random.Random], Fault]] = {}
@@ -110,16 +110,16 @@ def packet_loss(bed: Testbed, chance: random.Random) -> Fault:
         host.heal()
 
 
+@nemesis
 def clock_skew(bed: Testbed, chance: random.Random) -> Fault:
-    """It stays skewed, as a clock does."""
+    """It stays skewed, as a clock does; see skewed.c."""
     host = victim(bed, chance)
-    (host.files / "run/skew.new").write_text(f"{chance.randint(-3600, 3600):+}\n")
-    (host.files / "run/skew.new").rename(host.files / "run/skew")
+    skew_s = chance.randint(-3600, 3600)
+    host.sh(f"echo {skew_s} > /run/skew.new; mv /run/skew.new /run/skew")
+    before, skewed, after = map(int, host.sh(
+        f"date +%s; {' '.join(PRELOAD)} date +%s; date +%s").split())
+    assert before <= skewed - skew_s <= after, "the clock is not skewed"
     yield
-
-
-if not SANITIZED:
-    nemesis(clock_skew)
 
 
 @nemesis

@@ -19,7 +19,7 @@ OTHERS = {"n1": "node", "n2": "node", "login1": "login", "login2": "login"}
 NODE_CPUS = 3
 STEPPED_ASIDE = 78
 FULL_DISK = re.compile("when the disk has room|No space left")
-SANITIZED = BUILD.name == "sanitize"
+PRELOAD = ["LD_PRELOAD=/usr/local/lib/faults.so", "ASAN_OPTIONS=verify_asan_link_order=0"]
 
 
 class Testbed:
@@ -35,16 +35,16 @@ class Testbed:
 
     def deploy(self) -> None:
         first = self.heads[0]
-        shutil.copy(BUILD / "lib/synced.so", self.network.prefix / "lib")
+        shutil.copy(BUILD / "lib/faults.so", self.network.prefix / "lib")
         listing = "".join(f"[{'witness' if host.name == 'witness' else 'heads'}]\n"
                           f"{host.name} = {host.ipv4}\n" for host in self.heads)
         (first.files / "etc/muster").mkdir(exist_ok=True)
         (first.files / "etc/muster/muster.conf").write_text(
             f"[host]\ndirectory = /var/lib/muster\nsocket = /run/muster/socket\n{listing}")
         for host in self.heads:
-            host.sh("mkdir /var/lib/muster /var/lib/synced; echo +0 > /run/skew;"
+            host.sh("mkdir /var/lib/muster /var/lib/synced;"
                     "mount -t tmpfs -o size=64m state /var/lib/muster")
-        first.run("env", *self.preloads(), "muster", "init")
+        first.run("env", *PRELOAD, "muster", "init")
         self.start(first)
         for name, role in list(self.roles.items())[1:]:
             first.sh(f"muster enroll {name} --role {role}; scp {name}.bundle {name}:")
@@ -57,20 +57,11 @@ class Testbed:
             create queue single max_run = [o:PBS_ALL=1], enabled = true, started = true
             create queue idle preempt = suspend, enabled = true, started = true""")
 
-    @staticmethod
-    def preloads() -> list[str]:
-        """libfaketime and the sanitizers hang each other, so those runs have true clocks."""
-        libraries = [] if SANITIZED else [*Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")]
-        assert SANITIZED or libraries, "libfaketime is missing; run `make packages`"
-        return ["LD_PRELOAD=" + " ".join(map(str, ["/usr/local/lib/synced.so", *libraries])),
-                "ASAN_OPTIONS=verify_asan_link_order=0", "FAKETIME_TIMESTAMP_FILE=/run/skew",
-                "FAKETIME_CACHE_DURATION=1", "FAKETIME_DONT_FAKE_MONOTONIC=1"]
-
     def start(self, host: Host) -> None:
         if self.is_running(host):
             return
         is_head = host in self.heads
-        variables = self.preloads() if is_head else []
+        variables = PRELOAD if is_head else []
         with open(host.files / "log/daemon.log", "a") as log:
             self.daemons[host.name] = subprocess.Popen(
                 [*host.prefix, "env", *variables, "/usr/local/bin/"

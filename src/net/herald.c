@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/socket.h"
 
 enum {
@@ -28,7 +29,9 @@ static __attribute__((noreturn)) void keep_watch(pthread_mutex_t *life, int from
     dup2(from_head, STDIN_FILENO);
     close_range(STDIN_FILENO + 1, ~0U, 0);
     for (bool lives = true; lives;) {
-        lives = pthread_mutex_timedlock(life, &(struct timespec){time(NULL) + 2}) == ETIMEDOUT;
+        struct timespec deadline = {monotonic_ms() / 1000 + 2};
+
+        lives = pthread_mutex_clocklock(life, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT;
         for (int fd; (fd = receive_descriptor(STDIN_FILENO, &unused, 1)) >= 0;) {
             if (count == MAX_SOCKETS)
                 close(sockets[next]);

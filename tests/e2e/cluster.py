@@ -84,7 +84,8 @@ class Shell:
 
     def attempt(self, *argv: object, stdin: str = "", **how: Any) -> Result:
         with self.start(*argv, **how) as process:
-            out, err = process.communicate(stdin)
+            # Its children may hold the pipes open after the watchdog has killed it.
+            out, err = process.communicate(stdin, timeout=3 * PATIENCE_S)
         assert not DISASTER.search(err), err
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
