@@ -45,7 +45,9 @@ struct agents {
     size_t moved_count;
     struct timer send_plans;
     struct timer sweep;
-    size_t swept; /* of the roster */
+    size_t swept;         /* of the roster */
+    int64_t down_after_s; /* that the nodes have been told to ping by */
+    int64_t told_ms;
 };
 
 static int64_t now_ms(const struct agents *agents)
@@ -283,7 +285,7 @@ static void check_silence(struct agents *agents, const struct node *node)
     int64_t now = now_ms(agents);
 
     if (!agent->down_ms) {
-        if (now - agent->heard_ms < 1000 * server->node_down_after_s &&
+        if (now - MAX(agent->heard_ms, agents->told_ms) < 1000 * server->node_down_after_s &&
             !(agent->closed_ms && now - agent->closed_ms >= RESTART_MS))
             return;
         agent->down_ms = now;
@@ -298,12 +300,25 @@ static void check_silence(struct agents *agents, const struct node *node)
     }
 }
 
+/* A node is judged by a new limit only from when it is told to ping at that pace. */
+static void announce_pace(struct agents *agents)
+{
+    int64_t down_after_s = agents->head->state->server->node_down_after_s;
+
+    if (down_after_s == agents->down_after_s)
+        return;
+    agents->down_after_s = down_after_s;
+    agents->told_ms = now_ms(agents);
+    sessions_announce(agents->head->sessions);
+}
+
 static void sweep(void *context)
 {
     struct agents *agents = context;
     const struct state *state = agents->head->state;
     size_t count = tree_count(&state->nodes);
 
+    announce_pace(agents);
     for (int i = 0; i < SLICE_NODES && agents->swept < count; i++)
         check_silence(agents, state->roster[agents->swept++]);
     if (agents->swept >= count)
@@ -331,6 +346,8 @@ void agents_reset(struct agents *agents)
     agents->stale = NULL;
     uses_clear(&agents->uses);
     timer_stop(&agents->sweep);
-    if (agents->head->leading)
-        timer_set(&agents->sweep, SWEEP_MS);
+    if (!agents->head->leading)
+        return;
+    agents->down_after_s = agents->head->state->server->node_down_after_s;
+    timer_set(&agents->sweep, SWEEP_MS);
 }

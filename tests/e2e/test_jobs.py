@@ -122,6 +122,21 @@ def test_a_silent_node_loses_its_jobs_and_kills_them_when_it_returns(solo):
     assert solo.await_state(again, "F")["Exit_status"] == 0
 
 
+def test_shortening_node_down_after_takes_down_only_the_silent_node(solo):
+    solo.qmgr("set server node_down_after = 600")
+    solo.kill("n1", "n2")
+    solo.up()
+    solo.await_state(solo.submit("sleep 1.5"), "F")  # after their first second, they ping seldom
+    job = solo.submit_gated("-r", "n")
+    earlier = len(solo.log("head1"))
+    os.kill(solo.pid("n1"), signal.SIGSTOP)
+    solo.qmgr("set server node_down_after = 4, node_fail_requeue = 3")
+    solo.await_state(job, "F")
+    os.kill(solo.pid("n1"), signal.SIGCONT)
+    assert "node n1 is down" in solo.log("head1")[earlier:]
+    assert "node n2 is down" not in solo.log("head1")[earlier:]
+
+
 def test_a_shepherd_minds_one_job_after_another_and_keeps_their_figures_apart(solo):
     busy = solo.submit("echo $PPID > first; head -c 100000000 /dev/zero | sort | md5sum")
     idle = solo.submit("echo $PPID > second", "-W", f"depend=afterok:{busy}")
