@@ -77,8 +77,9 @@ def await_recovery(bed: Testbed, history: History) -> None:
         history.final_jobs = {id: job["Job_Name"] for id, job in bed.admin.jobs().items()}
         usage = json.loads(bed.admin.run("muster", "usage", "--json"))
         history.charged_jobs = sum(row["jobs"] for row in usage)
-    except AssertionError:
+    except AssertionError as error:
         history.recovered = False
+        history.disasters.append(f"{error}\n{bed.admin.attempt('muster', 'status').stdout}")
 
 
 def run_cell(cell: Cell) -> tuple[History, dict[str, list[str]]]:

@@ -255,6 +255,10 @@ void link_start_tls(struct link *link, int fd, struct credentials *credentials)
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, 2 * KEEPALIVE_S);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_S);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+
+    /* After heavy loss, BBR can pace a link at a few KB a second for minutes, which no timeout
+     * notices. Reno is the one that every kernel has, and lets any user choose. */
+    setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
     if (!SSL_set_fd(tls, fd))
         die(EXIT_FAILURE, "cannot start TLS: %s", tls_complaint());
 

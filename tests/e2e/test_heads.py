@@ -147,3 +147,10 @@ def test_a_heads_herald_goes_with_it(solo):
     herald = int(solo.run("pgrep", "-P", head, "muster-herald"))
     solo.kill("head1")
     wait_for(lambda: not is_alive(herald), "the herald to end")
+
+
+def test_links_use_reno_at_both_ends_whatever_the_host_prefers(solo):
+    port = solo.head("head1")["address"].rpartition(":")[2]
+    for end in "sport", "dport":
+        links = solo.run("ss", "-HOti", "state", "established", end, "=", f":{port}").splitlines()
+        assert links and all(" reno " in link for link in links)
