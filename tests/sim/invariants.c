@@ -116,12 +116,20 @@ void check_head(struct box *box)
     put_records_away(box->head->state);
 }
 
+static bool has_leases(const struct state *state)
+{
+    for (size_t i = 0; i < tree_count(&state->nodes); i++)
+        if (state->roster[i]->record->lease)
+            return true;
+    return false;
+}
+
 bool has_settled(void)
 {
     const struct box *leader = leading_box();
 
     if (unanswered_requests() > 0 || !cluster_is_whole() ||
-        tree_count(&leader->head->state->jobs) > 0 || tree_count(&leader->head->state->nodes) > 2)
+        tree_count(&leader->head->state->jobs) > 0 || has_leases(leader->head->state))
         return false;
     EACH_HEAD (box)
         if (box->checked_index != leader->checked_index)
