@@ -19,7 +19,7 @@ def stopped(request, cluster):
 
 def assert_is_whole(cluster, changed=()):
     """A later release may show more."""
-    jobs = json.loads(cluster.run("qstat", "-x", "-t", "-f", "-F", "json"))["Jobs"]
+    jobs = cluster.jobs("-t")
     recorded = json.loads(cluster.read("jobs.json"))["Jobs"]
     assert jobs.keys() == recorded.keys()
     for id, job in recorded.items():
