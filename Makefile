@@ -36,7 +36,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test test-cgroup test-clients test-slurm next-head check sim jepsen mutants sanitize lint format bench install deb fuzz clean
+.PHONY: all help packages demo test test-cgroup test-clients test-slurm check sim jepsen mutants sanitize lint format bench install deb fuzz clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -84,12 +84,16 @@ build/tools/promtool:
 	cd $(@D) && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; }
 	dpkg-deb --fsys-tarfile $(@D)/*.deb | tar -x -m -C $(@D) --strip-components 3 ./usr/bin/promtool
 
-# A head from a release that knows one more format, for the test of a rolling upgrade.
-next-head:
-	@$(MAKE) BUILD=$(BUILD)/next CPPFLAGS=-DFORMAT_VERSION=2 $(BUILD)/next/bin/musterd
+# The last release, built from its commit for the tests of an upgrade. They skip if it is not there.
+build/releases/0.1.0: COMMIT := 2b64d27
+build/releases/%:
+	@if git cat-file -e $(COMMIT)^{commit} 2>/dev/null; then rm -rf $@.new && mkdir -p $@.new && \
+	    git archive $(COMMIT) | tar -x -C $@.new && \
+	    env -u CFLAGS MAKEFLAGS= make -s -j$(JOBS) -C $@.new CFLAGS=-O0 all && mv $@.new $@; \
+	else echo "The history lacks release $*, so the upgrade from it is not tested."; fi
 
-check: all $(UNIT_TESTS) $(BENCH_TOOLS) next-head $(BUILD)/tests/sim $(BUILD)/tests/mutate \
-    build/tools/promtool
+check: all $(UNIT_TESTS) $(BENCH_TOOLS) $(BUILD)/tests/sim $(BUILD)/tests/mutate \
+    $(BUILD)/tests/replay build/tools/promtool build/releases/0.1.0
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	@set -e; for seed in $$(sed 's/#.*//' tests/sim/seeds); do $(BUILD)/tests/sim $$seed 1; done
 	$(BUILD)/tests/sim 1 400 $(JOBS)
@@ -223,7 +227,10 @@ $(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(B
 $(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
 $(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/pretend.o \
     $(call archives,agent net wire base)
-$(BENCH_TOOLS):
+$(BUILD)/tests/replay: $(BUILD)/obj/tests/log/replay.o $(call archives,store model wire base)
+$(BUILD)/tests/record: $(BUILD)/obj/tests/log/record.o $(BUILD)/obj/tests/log/users.o \
+    $(call archives,sched store model wire base)
+$(BENCH_TOOLS) $(BUILD)/tests/replay $(BUILD)/tests/record:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 

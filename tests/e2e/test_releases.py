@@ -1,13 +1,17 @@
-"""What each release stored opens whole. releases/record makes an archive, which never changes."""
+"""What each release stored opens whole. The scripts in releases/ make archives that never change."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from cluster import BUILD, ROOT
+
 ARCHIVES = sorted(Path(__file__).parent.glob("releases/*.tar.gz"))
-pytestmark = pytest.mark.root  # whose jobs they are
+LOGS = sorted(Path(__file__).parent.glob("releases/*.log.tar.xz"))
+NEVER_REFUSED = {"found", "expire", "leadership"}
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
@@ -37,6 +41,7 @@ def assert_is_whole(cluster, changed=()):
     assert "kept whole\n" in cluster.read("out")
 
 
+@pytest.mark.root  # whose jobs they are
 def test_a_head_starts_on_the_state_of_a_release(stopped):
     shutil.rmtree(stopped.directory / "head1/state")
     (stopped.work / "state").rename(stopped.directory / "head1/state")
@@ -44,6 +49,27 @@ def test_a_head_starts_on_the_state_of_a_release(stopped):
     assert "late" in stopped.run("qstat", "-Q")
 
 
+@pytest.mark.root
 def test_the_backup_of_a_release_is_restored(stopped):
     stopped.run("muster", "restore", "backup", "--yes", "--next-id", 7, "--dir", stopped.directory)
     assert_is_whole(stopped.up(), changed=("job_state", "Hold_Types", "blocker", "mtime"))
+
+
+@pytest.mark.parametrize("archive", LOGS, ids=lambda archive: archive.name)
+def test_the_log_of_a_release_has_the_same_outcomes_and_hashes(cluster, archive):
+    cluster.run("tar", "-xJf", archive)
+    replayed = cluster.run("sh", "-c", '"$0" . < log', BUILD / "tests/replay").splitlines()
+    recorded = cluster.read("outcomes").splitlines()
+    assert len(replayed) == len(recorded) > 10000
+    for number, (ours, theirs) in enumerate(zip(replayed, recorded)):
+        assert ours == theirs, f"after {recorded[number - 3:number]}"
+
+
+def test_the_log_of_format_1_has_each_of_its_verbs_done_and_refused(cluster):
+    cluster.run("tar", "-xJf", LOGS[0])
+    source = (ROOT / "src/wire/commands.proto").read_text()
+    verbs = {name for block in re.findall(r"oneof \w+ {(.*?)}", source, re.DOTALL)
+             for name in re.findall(r"(\w+) = \d+;$", block, re.MULTILINE)} - {"user"}
+    outcomes = [line.split()[:2] for line in cluster.read("outcomes").splitlines()]
+    assert len(verbs) == 24 and verbs <= {verb for verb, status in outcomes if status == "OK"}
+    assert verbs - NEVER_REFUSED <= {verb for verb, status in outcomes if status != "OK"}
