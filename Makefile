@@ -30,6 +30,7 @@ PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsi
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc
 PROGRAMS := musterd muster-node muster-shepherd muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
+PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 # The objects of the folders named, and those folders' archives.
@@ -93,7 +94,8 @@ build/releases/%:
 	else echo "The history lacks release $*, so the upgrade from it is not tested."; fi
 
 check: all $(UNIT_TESTS) $(BENCH_TOOLS) $(BUILD)/tests/sim $(BUILD)/tests/mutate \
-    $(BUILD)/tests/replay build/tools/promtool build/releases/0.1.0
+    $(BUILD)/tests/replay $(BUILD)/tests/faulty-musterd $(PRELOADS) \
+    build/tools/promtool build/releases/0.1.0
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	@set -e; for seed in $$(sed 's/#.*//' tests/sim/seeds); do $(BUILD)/tests/sim $$seed 1; done
 	$(BUILD)/tests/sim 1 400 $(JOBS)
@@ -184,6 +186,7 @@ $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	$(COMPILE) $(WARNINGS) -c -o $@ $<
 
 $(BUILD)/obj/wire.a: $(GENERATED:.c=.o)
+$(BUILD)/obj/model.a: $(call objects,model/format1)
 $(BUILD)/obj/%.a: $$(call objects,%)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
@@ -216,6 +219,10 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
+$(BUILD)/tests/faulty-musterd: $(BUILD)/obj/tests/e2e/faulty.o $(call archives,head replica sched store model net wire base)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS) -Wl,--wrap=submit_job
+
 $(BUILD)/tests/fuzz: DRIVER := -fsanitize=fuzzer
 $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/mutate.o
 $(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(BUILD)/obj/tests/fuzz/cluster.o \
@@ -235,6 +242,9 @@ $(BENCH_TOOLS) $(BUILD)/tests/replay $(BUILD)/tests/record:
 	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/lib/faults.so: jepsen/synced.c jepsen/skewed.c
+$(BUILD)/lib/skewed.so: jepsen/skewed.c
+$(BUILD)/lib/name_service.so: tests/e2e/name_service.c
+$(BUILD)/lib/faults.so $(PRELOADS):
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -fPIC -shared -o $@ $^
 
@@ -243,6 +253,7 @@ $(BUILD)/tests/sim: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/sim/*.c)) \
     $(call archives,head agent replica sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) \
-	    -Wl,--wrap=make_directory,--wrap=file_exists,--wrap=remove_tree,--wrap=rename_durably
+	    -Wl,--wrap=make_directory,--wrap=file_exists,--wrap=remove_tree,--wrap=rename_durably \
+	    -Wl,--wrap=append_durably,--wrap=unix_connect
 
 -include $(shell find $(BUILD)/obj $(BUILD)/gen -name '*.d' 2>/dev/null)

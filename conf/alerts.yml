@@ -33,6 +33,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.head }} is {{ $value }} entries behind. Look at its disk and its network."
+      - alert: MusterHeadDiverged
+        expr: muster_head_state_differs == 1 or delta(muster_head_divergences[1h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The state of {{ $labels.head }} has differed from another head's. See muster status."
       - alert: MusterElectsOften
         expr: delta(muster_raft_term[30m]) > 4
         labels: {severity: warning}

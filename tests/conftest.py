@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import Cluster
+from cluster import LAST_RELEASE, Cluster
 
 
 def ip(words):
@@ -74,3 +74,11 @@ def two_hosts(solo, own_network):
 @pytest.fixture
 def trio(cluster):
     return cluster.up("--nodes", 2, "--ncpus", 4, "--mem", "8gb")
+
+
+@pytest.fixture
+def old(cluster):
+    """The cluster through the programs of the last release."""
+    if not LAST_RELEASE.exists():
+        pytest.skip("the history lacks the last release")
+    return cluster.with_programs(LAST_RELEASE / "build/bin")

@@ -1,5 +1,6 @@
 #include "agent/account.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/param.h>
@@ -10,10 +11,36 @@
 #include "base/units.h"
 
 #define PLAIN_SHELL "/bin/sh"
+#define NOBODYS_NAME "muster-probe"
 
-static bool find_nameless(const JobRecord *job, struct passwd *user, struct error *error)
+/* These two return false if the name service fails, which is not the same as knowing no such name.
+ */
+static bool look_up_user(const char *name, const struct passwd **user, struct error *error)
 {
-    const struct group *group = getgrnam(job->group);
+    errno = 0;
+    *user = getpwnam(name);
+    return *user || !errno ||
+           fail(error, "the name service fails to look up the user %s: %m", name);
+}
+
+static bool look_up_group(const char *name, const struct group **group, struct error *error)
+{
+    errno = 0;
+    *group = getgrnam(name);
+    return *group || !errno ||
+           fail(error, "the name service fails to look up the group %s: %m", name);
+}
+
+/* Every source is asked for a name that none has. */
+bool probe_name_service(struct error *error)
+{
+    return look_up_user(NOBODYS_NAME, &(const struct passwd *){NULL}, error) &&
+           look_up_group(NOBODYS_NAME, &(const struct group *){NULL}, error);
+}
+
+static bool find_nameless(const JobRecord *job, const struct group *group, struct passwd *user,
+                          struct error *error)
+{
     int64_t uid;
     int64_t gid = group ? group->gr_gid : 0;
 
@@ -23,6 +50,22 @@ static bool find_nameless(const JobRecord *job, struct passwd *user, struct erro
     *user = (struct passwd){
         .pw_uid = (uid_t)uid, .pw_gid = (gid_t)gid, .pw_dir = "/", .pw_shell = PLAIN_SHELL};
     return true;
+}
+
+Suspicion find_owner(const JobRecord *job, struct owner *owner, struct error *error)
+{
+    const struct passwd *named;
+    const struct group *group;
+
+    if (!look_up_user(job->owner, &named, error) || !look_up_group(job->group, &group, error))
+        return SUSPICION__NODE_FAILED;
+    if (named)
+        owner->user = *named;
+    else if (!find_nameless(job, group, &owner->user, error))
+        return SUSPICION__OWNER_UNKNOWN;
+    owner->has_name = named;
+    owner->gid = group ? group->gr_gid : owner->user.pw_gid;
+    return SUSPICION__UNSUSPECTED;
 }
 
 /* An account that takes no logins, such as a service's, may still run what it submits. */
@@ -47,13 +90,16 @@ static bool belongs_to(const char *user, gid_t gid)
 
 bool become_owner(const JobRecord *job, struct account *account, struct error *error)
 {
-    const struct passwd *named = getpwnam(job->owner);
-    struct passwd user;
+    struct owner owner;
 
-    if (named)
-        user = *named;
-    else if (!find_nameless(job, &user, error))
-        return false;
+    return !find_owner(job, &owner, error) && become_found_owner(job, &owner, account, error);
+}
+
+bool become_found_owner(const JobRecord *job, const struct owner *owner, struct account *account,
+                        struct error *error)
+{
+    struct passwd user = owner->user;
+    gid_t gid = owner->gid;
 
     if (user.pw_uid == 0 && job->uid != 0)
         return fail(error, "%s is root on the node, and was not where the job was submitted",
@@ -61,15 +107,13 @@ bool become_owner(const JobRecord *job, struct account *account, struct error *e
     if (geteuid() != 0 && geteuid() != user.pw_uid)
         return fail(error, "the node's agent is not root, so it cannot run jobs as %s", job->owner);
 
-    const struct group *group = getgrnam(job->group);
-    gid_t gid = group ? group->gr_gid : user.pw_gid;
-
     if (gid != user.pw_gid && !belongs_to(job->owner, gid))
         gid = user.pw_gid;
     if (geteuid() == 0 && isatty(STDIN_FILENO) && fchown(STDIN_FILENO, user.pw_uid, (gid_t)-1) < 0)
         return fail(error, "cannot give %s a terminal: %m", job->owner);
-    if (geteuid() == 0 && ((named ? initgroups(job->owner, user.pw_gid) : setgroups(0, NULL)) < 0 ||
-                           setgid(gid) < 0 || setuid(user.pw_uid) < 0))
+    if (geteuid() == 0 &&
+        ((owner->has_name ? initgroups(job->owner, user.pw_gid) : setgroups(0, NULL)) < 0 ||
+         setgid(gid) < 0 || setuid(user.pw_uid) < 0))
         return fail(error, "cannot become %s: %m", job->owner);
 
     umask(*job->umask ? (mode_t)strtol(job->umask, NULL, 8) : 077); /* as under PBS */

@@ -1,9 +1,12 @@
 #include "agent/agent.h"
 
 #include "agent/devices.h"
+#include "agent/diagnosis.h"
 #include "agent/spool.h"
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/version.h"
+#include "wire/ability.h"
 
 enum {
     RETRY_MS = 5000
@@ -13,10 +16,16 @@ struct agent {
     struct uplink *uplink;
     struct subscriber subscriber;
     struct spool *spool;
+    struct diagnosis *diagnosis;
     Machine *machine;
+    int64_t abilities;
     struct tree attempts;
-    uint64_t plans_seen;
-    bool obeying; /* the leader's term is on record */
+    uint64_t plans_seen, launches;
+    /* An older leader could make us start again what this one tells us to forget. So until this
+     * one's term is on record, where it outlasts a restart, nothing is started and nothing
+     * forgotten. */
+    bool has_term;
+    struct error term_trouble;
     struct timer retry;
 };
 
@@ -50,22 +59,26 @@ static void forget(struct agent *agent, struct attempt *attempt)
 static AttemptReport report_of(const struct attempt *attempt)
 {
     return (AttemptReport){PROTOBUF_C_MESSAGE_INIT(&attempt_report__descriptor), attempt->job_id,
-                           attempt->number, attempt->ending};
+                           attempt->number, attempt->is_withheld ? NULL : attempt->ending,
+                           attempt->launch_failed};
 }
 
-static void report_ending(struct agent *agent, const struct attempt *attempt)
+static void report_ending(void *context, struct attempt *attempt)
 {
+    struct agent *agent = context;
     AttemptReport report = report_of(attempt);
 
     uplink_send(agent->uplink, &MESSAGE(ENDED, ended, &report));
 }
 
-static void on_ended(void *agent, struct attempt *attempt)
+static void on_ended(void *context, struct attempt *attempt)
 {
-    if (attempt->order == ORDER_KILL)
+    struct agent *agent = context;
+
+    if (attempt->order == ORDER_KILL && agent->has_term)
         forget(agent, attempt);
     else
-        report_ending(agent, attempt);
+        diagnosis_consider(agent->diagnosis, attempt);
 }
 
 static void order(struct agent *agent, struct attempt *attempt, enum order order)
@@ -84,16 +97,24 @@ static struct attempt *attempt_for(const struct agent *agent, const PlannedAttem
 static void begin(struct agent *agent, const PlannedAttempt *planned)
 {
     struct attempt *attempt = add_attempt(agent, planned->job_id, planned->attempt);
-    struct error why = {"it was stopped before it began"};
+    struct error why;
     Terms *terms = wire_copy(planned->terms);
 
     if (!planned->stop)
         assign_devices(&agent->attempts, planned->launch, terms);
     attempt->terms = terms;
     attempt->last_plan = agent->plans_seen;
-    if (planned->stop || !spool_start(agent->spool, attempt, planned->launch, &why)) {
-        attempt->ending = lost_ending(why.text);
+    if (planned->stop || !agent->has_term) {
+        attempt->ending = lost_ending(planned->stop ? "it was stopped before it began"
+                                                    : agent->term_trouble.text);
         report_ending(agent, attempt);
+        return;
+    }
+    attempt->serial = ++agent->launches;
+    if (!spool_start(agent->spool, attempt, planned->launch, &why)) {
+        attempt->ending = lost_ending(why.text);
+        attempt->suspicion = SUSPICION__NODE_FAILED;
+        diagnosis_consider(agent->diagnosis, attempt);
     }
 }
 
@@ -142,10 +163,10 @@ static void drop_unplanned(struct agent *agent)
         next = tree_after(&agent->attempts, attempt);
         if (attempt->last_plan == agent->plans_seen)
             continue;
-        if (attempt->ending)
-            forget(agent, attempt);
-        else
+        if (!attempt->ending)
             order(agent, attempt, ORDER_KILL);
+        else if (agent->has_term)
+            forget(agent, attempt);
     }
 }
 
@@ -163,8 +184,8 @@ static void on_plan(void *context, const Message *message)
     struct agent *agent = context;
     const Plan *plan = message->plan;
 
-    if (message->kind_case != MESSAGE__KIND_PLAN || !agent->obeying ||
-        !same(plan->boot, agent->machine->boot) || !is_well_formed(plan))
+    if (message->kind_case != MESSAGE__KIND_PLAN || !same(plan->boot, agent->machine->boot) ||
+        !is_well_formed(plan))
         return;
     agent->plans_seen++;
     for (size_t i = 0; i < plan->n_attempts; i++) {
@@ -180,27 +201,33 @@ static void on_plan(void *context, const Message *message)
         follow(agent, plan->attempts[i]);
 }
 
-static void on_new_leader(void *context)
+static void record_term(struct agent *agent)
+{
+    agent->has_term = spool_save_term(agent->spool, agent->uplink->term, &agent->term_trouble);
+    timer_stop(&agent->retry);
+    if (agent->has_term)
+        return;
+    agent->term_trouble.text[MAX_FAULT_BYTES] = '\0';
+    log_line("%s; this node stays out of service until it can",
+             make_printable(agent->term_trouble.text));
+    timer_set(&agent->retry, RETRY_MS);
+}
+
+static void report_all(void *context)
 {
     struct agent *agent = context;
-    size_t count = tree_count(&agent->attempts);
+    AttemptReport *reports = NEW_ARRAY(AttemptReport, tree_count(&agent->attempts));
+    AgentRecord self = AGENT_RECORD__INIT;
     Report report = REPORT__INIT;
-    struct error error;
 
-    /* An older leader could make us start again what this one tells us to forget. So even after a
-     * restart we must know this term. */
-    agent->obeying = spool_save_term(agent->spool, agent->uplink->term, &error);
-    if (!agent->obeying) {
-        log_line("%s; this node stays out of service until it can", error.text);
-        timer_set(&agent->retry, RETRY_MS);
-        return;
-    }
-
-    AttemptReport *reports = NEW_ARRAY(AttemptReport, count);
-
-    timer_stop(&agent->retry);
+    record_term(agent);
+    self.release = MUSTER_VERSION;
+    self.abilities = agent->abilities;
+    self.fault =
+        lend(agent->has_term ? diagnosis_fault(agent->diagnosis) : agent->term_trouble.text);
+    report.agent = &self;
     report.machine = agent->machine;
-    report.attempts = NEW_ARRAY(AttemptReport *, count);
+    report.attempts = NEW_ARRAY(AttemptReport *, tree_count(&agent->attempts));
     TREE_EACH (const struct attempt, attempt, &agent->attempts) {
         reports[report.n_attempts] = report_of(attempt);
         report.attempts[report.n_attempts] = &reports[report.n_attempts];
@@ -215,27 +242,34 @@ void agent_set_sickness(struct agent *agent, const char *sickness)
 {
     wire_set(&agent->machine->sickness, sickness);
     if (agent->uplink->leader)
-        on_new_leader(agent);
+        report_all(agent);
 }
 
 struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch *local,
                           struct error *error)
 {
     static const struct spool_handlers handlers = {add_attempt, on_ended};
+    static const struct diagnosis_handlers verdicts = {report_ending, report_all};
     struct agent *agent = NEW(struct agent);
 
     *agent = (struct agent){
         .uplink = uplink,
-        .subscriber = {agent, on_new_leader, on_plan},
+        .subscriber = {agent, report_all, on_plan},
         .machine = machine,
+        .abilities = ABILITY_PROBE | (same(machine->confinement, "cgroup") ? ABILITY_FREEZE : 0),
         .attempts = TREE(struct attempt, link, by_attempt),
     };
-    timer_init(&agent->retry, uplink->host->loop, on_new_leader, agent);
+    timer_init(&agent->retry, uplink->host->loop, report_all, agent);
     uplink_subscribe(uplink, &agent->subscriber);
     agent->spool = spool_open(uplink->host, local, &handlers, agent, error);
     if (!agent->spool)
         return NULL;
     wire_set(&machine->boot, spool_boot(agent->spool));
     uplink->term = spool_term(agent->spool);
+    agent->diagnosis =
+        diagnosis_new(uplink->host->loop, agent->spool, &agent->attempts, &verdicts, agent);
+    TREE_EACH (struct attempt, attempt, &agent->attempts)
+        if (attempt->ending)
+            diagnosis_consider(agent->diagnosis, attempt);
     return agent;
 }

@@ -92,6 +92,14 @@ void confinement_set_cpus(struct confinement *confinement, const Terms *terms)
     pin_descendants(&cpus, false);
 }
 
+void confinement_freeze(struct confinement *confinement, bool frozen)
+{
+    const char *cgroup = confinement->cgroup.text;
+
+    confinement->is_frozen =
+        *cgroup && cgroup_write(cgroup, "cgroup.freeze", frozen ? "1" : "0") && frozen;
+}
+
 static bool check_cgroup(struct confinement *confinement)
 {
     const char *cgroup = confinement->cgroup.text;

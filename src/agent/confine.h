@@ -14,6 +14,7 @@ struct confinement {
     cpu_set_t cpus;
     int64_t earlier_cput_ms; /* of the shepherd's earlier attempts */
     Use use;
+    bool is_frozen;
 };
 
 struct confinement confinement_of(const Launch *launch);
@@ -26,6 +27,9 @@ void confinement_close(const struct confinement *confinement);
 bool confinement_enter(const struct confinement *confinement, struct error *error);
 
 void confinement_set_cpus(struct confinement *confinement, const Terms *terms);
+
+/* Has the kernel keep all of its processes still, or no longer, if there is a cgroup. */
+void confinement_freeze(struct confinement *confinement, bool frozen);
 
 /* Brings `use` up to date. Returns false if the job has passed its memory. */
 bool confinement_check(struct confinement *confinement);

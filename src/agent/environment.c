@@ -60,7 +60,7 @@ static void describe_place(const struct site *site, int64_t number)
     struct shown task_number = show_integer(number);
     struct path nodefile = path_in(site->scratch, "nodes");
     struct path tmpdir = path_in(site->scratch, "tmp");
-    struct shown attempt = show_integer(launch->job->attempt);
+    struct shown attempt = show_integer(run_count(launch->job));
     struct shown nodes = show_integer(share.node_count);
     struct shown all_ncpus = show_integer(share.all_ncpus);
     struct shown node_ncpus = show_integer(share.ncpus);

@@ -118,12 +118,49 @@ void stop_descendants(void)
         struct pids family = list_descendants();
 
         running = 0;
-        for (size_t i = 0; i < family.count; i++)
-            if (!strchr("TtZX", *read_stat(family.all[i], &stat)))
-                running += kill(family.all[i], SIGSTOP) == 0;
+        for (size_t i = 0; i < family.count; i++) {
+            char state = *read_stat(family.all[i], &stat);
+
+            /* A zombie may have threads that live. */
+            if (!strchr("TtX", state))
+                running += kill(family.all[i], SIGSTOP) == 0 && state != 'Z';
+        }
         free(family.all);
     }
     text_free(&stat);
+}
+
+/* One that is busy in the kernel has its SIGSTOP still pending. SIGCONT would have removed that. */
+static bool is_awake(pid_t pid, pid_t thread, struct text *status)
+{
+    char name[48];
+
+    snprintf(name, sizeof name, "task/%d/status", thread);
+
+    const char *lines = read_proc(pid, name, status);
+    const char *pending = strstr(lines, "\nShdPnd:");
+
+    return (strstr(lines, "\nState:\tR") || strstr(lines, "\nState:\tS")) && pending &&
+           !(strtoull(pending + strlen("\nShdPnd:"), NULL, 16) &
+             (1U << (SIGSTOP - 1) | 1U << (SIGKILL - 1)));
+}
+
+bool any_descendant_is_awake(void)
+{
+    struct pids family = list_descendants();
+    struct text status = {0};
+    bool found = false;
+
+    for (size_t i = 0; i < family.count && !found; i++) {
+        struct pids threads = list_threads(family.all[i]);
+
+        for (size_t j = 0; j < threads.count && !found; j++)
+            found = is_awake(family.all[i], threads.all[j], &status);
+        free(threads.all);
+    }
+    text_free(&status);
+    free(family.all);
+    return found;
 }
 
 void pin_descendants(const cpu_set_t *cpus, bool strays_only)

@@ -12,6 +12,9 @@ void signal_descendants(int signal);
 /* Sends SIGSTOP until none is left that runs, since they may fork meanwhile. */
 void stop_descendants(void);
 
+/* Whether any of their threads has been continued since. */
+bool any_descendant_is_awake(void);
+
 /* Puts each of their threads on those CPUs: all of them, or only those that have left them. */
 void pin_descendants(const cpu_set_t *cpus, bool strays_only);
 

@@ -45,7 +45,8 @@ static bool redirect(int target, const char *path, int flags, struct error *erro
 static bool open_streams(const Launch *launch, struct error *error)
 {
     const JobRecord *job = launch->job;
-    int flags = O_WRONLY | O_CREAT | O_APPEND | (job->attempt == 1 && !job->appends ? O_TRUNC : 0);
+    int flags =
+        O_WRONLY | O_CREAT | O_APPEND | (run_count(job) == 1 && !job->appends ? O_TRUNC : 0);
 
     return redirect(STDIN_FILENO, "/dev/null", O_RDONLY, error) &&
            redirect(STDERR_FILENO, stderr_path(job), flags, error) &&
@@ -220,11 +221,20 @@ static void copy_logue_output(const struct site *site)
         write_all(STDOUT_FILENO, (struct bytes){(const uint8_t *)buffer, (size_t)count});
 }
 
-static bool settle_in(const struct site *site, struct account *account, struct error *error)
+/* If it fails, *suspicion says whether the node may be to blame. */
+static bool settle_in(const struct site *site, struct account *account, Suspicion *suspicion,
+                      struct error *error)
 {
+    const JobRecord *job = site->launch->job;
+    struct owner owner;
+
     reset_process();
-    return confinement_enter(site->confinement, error) &&
-           become_owner(site->launch->job, account, error) && make_scratch(site, error);
+    *suspicion = confinement_enter(site->confinement, error) ? find_owner(job, &owner, error)
+                                                             : SUSPICION__NODE_FAILED;
+    if (*suspicion || !become_found_owner(job, &owner, account, error))
+        return false;
+    *suspicion = make_scratch(site, error) ? SUSPICION__UNSUSPECTED : SUSPICION__NODE_FAILED;
+    return !*suspicion;
 }
 
 static void enter_directory(const JobRecord *job, struct account *account)
@@ -241,13 +251,14 @@ static void enter_directory(const JobRecord *job, struct account *account)
     }
 }
 
-void become_job(const struct site *site, struct error *error)
+Suspicion become_job(const struct site *site, struct error *error)
 {
     const Launch *launch = site->launch;
     struct account account;
+    Suspicion suspicion;
 
-    if (!settle_in(site, &account, error) || !open_streams(launch, error))
-        return;
+    if (!settle_in(site, &account, &suspicion, error) || !open_streams(launch, error))
+        return suspicion;
     copy_logue_output(site);
     enter_directory(launch->job, &account);
     set_environment(site, &account, NULL, 1);
@@ -256,13 +267,14 @@ void become_job(const struct site *site, struct error *error)
 
     if (launch->script.len || !launch->command.len)
         if (!create_file(script.text, 0700, bytes_of(launch->script), error))
-            return;
+            return SUSPICION__NODE_FAILED;
     if (*launch->job->starter)
         exec_starter(site, script.text, error);
     else if (launch->command.len)
         exec_command(bytes_of(launch->command), error);
     else
         exec_script(site, choose_shell(launch->job, &account), error);
+    return SUSPICION__UNSUSPECTED;
 }
 
 void become_task(const struct site *site, const TaskProgram *task, int64_t number,
@@ -272,7 +284,7 @@ void become_task(const struct site *site, const TaskProgram *task, int64_t numbe
 
     error_set(error, "the task is malformed");
     if (!are_words(bytes_of(task->command)) || !are_words(bytes_of(task->environment)) ||
-        !settle_in(site, &account, error))
+        !settle_in(site, &account, &(Suspicion){0}, error))
         return;
     if (task->terminal)
         ioctl(STDIN_FILENO, TIOCSCTTY, 0);

@@ -5,6 +5,8 @@
 #include "agent/account.h"
 #include "agent/confine.h"
 
+#define SCRATCH_PARENT "/tmp"
+
 /* An attempt on one node. */
 struct site {
     const Launch *launch;
@@ -14,8 +16,9 @@ struct site {
     int logue_output; /* what the prologue has printed, and later the epilogue */
 };
 
-/* These return only if they fail. A task's standard streams are in place already. */
-void become_job(const struct site *site, struct error *error);
+/* These return only if they fail, the first with whether the node may be to blame. A task's
+ * standard streams are in place already. */
+Suspicion become_job(const struct site *site, struct error *error);
 void become_task(const struct site *site, const TaskProgram *task, int64_t number,
                  struct error *error);
 

@@ -1,14 +1,18 @@
 #include "agent/logue.h"
 
+#include <grp.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/share.h"
+#include "base/account.h"
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/process.h"
@@ -19,36 +23,43 @@ enum {
     TROUBLE = 255,
 };
 
-static pid_t start(const Launch *launch, const char **argv, int output, struct error *error)
+struct invocation {
+    const char **argv;
+    const char *variable; /* beside PATH */
+    int64_t timeout_s;
+    int output;
+};
+
+/* Returns -1 if it cannot be run. */
+static pid_t start(const struct invocation *invocation, struct error *error)
 {
-    char *number = format_string("PBS_NODENUM=%" PRId64, share_of(launch).node_number);
     const char *variables[] = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                               number, NULL};
-    pid_t pid = process_start(&(struct program){argv, -1, output, .environment = variables});
+                               invocation->variable, NULL};
+    struct stat file;
+
+    if (stat(invocation->argv[0], &file) == 0 &&
+        (file.st_mode & (S_IWGRP | S_IWOTH) || (file.st_uid && file.st_uid != geteuid())))
+        return error_set(error, "can be changed by others, and so is not run"), -1;
+
+    pid_t pid = process_start(
+        &(struct program){invocation->argv, -1, invocation->output, .environment = variables});
 
     if (pid < 0)
         error_set(error, "cannot be run: %m");
-    free(number);
     return pid;
 }
 
 /* Returns its exit status. If that is not 0, `error` says what happened. */
-static int run(const Launch *launch, const char **argv, int output, struct error *error)
+static int run(const struct invocation *invocation, struct error *error)
 {
-    struct stat file;
+    pid_t pid = start(invocation, error);
     int status = 0;
-
-    if (stat(argv[0], &file) == 0 &&
-        (file.st_mode & (S_IWGRP | S_IWOTH) || (file.st_uid && file.st_uid != geteuid())))
-        return error_set(error, "can be changed by others, and so is not run"), TROUBLE;
-
-    pid_t pid = start(launch, argv, output, error);
 
     if (pid < 0)
         return TROUBLE;
 
     struct pollfd end = {pidfd_open(pid, 0), POLLIN};
-    bool is_late = poll(&end, 1, (int)(1000 * launch->script_timeout_s)) == 0;
+    bool is_late = poll(&end, 1, (int)(1000 * invocation->timeout_s)) == 0;
 
     if (is_late)
         kill(-pid, SIGKILL);
@@ -56,30 +67,62 @@ static int run(const Launch *launch, const char **argv, int output, struct error
     close(end.fd);
     status = WIFEXITED(status) ? WEXITSTATUS(status) : TROUBLE;
     if (is_late)
-        error_set(error, "did not finish within %" PRId64 " s", launch->script_timeout_s);
+        error_set(error, "did not finish within %" PRId64 " s", invocation->timeout_s);
     else
         error_set(error, "ended with status %d", status);
     return status;
 }
 
-Ending *run_prologue(const Launch *launch, int output)
+static int run_for_job(const Launch *launch, const char **argv, int output, struct error *error)
+{
+    char *number = format_string("PBS_NODENUM=%" PRId64, share_of(launch).node_number);
+    int status = run(&(struct invocation){argv, number, launch->script_timeout_s, output}, error);
+
+    free(number);
+    return status;
+}
+
+static void quote_first_line(int output, struct error *error)
+{
+    char said[200] = "";
+
+    said[pread(output, said, sizeof said - 1, 0) > 0 ? strcspn(said, "\n") : 0] = '\0';
+    if (*said)
+        error_set(error, "%s: %s", error->text, said);
+}
+
+Ending *run_prologue(const Launch *launch, int output, int64_t *status)
 {
     const JobRecord *job = launch->job;
     const char *argv[] = {launch->prologue, launch->job_name, job->owner, job->group, NULL};
     struct error error;
-    char said[200] = "";
-    int status = *launch->prologue ? run(launch, argv, output, &error) : 0;
 
-    if (status == 0)
+    *status = *launch->prologue ? run_for_job(launch, argv, output, &error) : 0;
+    if (*status == 0)
         return NULL;
 
     Ending *ending = WIRE_NEW(ending);
 
-    said[pread(output, said, sizeof said - 1, 0) > 0 ? strcspn(said, "\n") : 0] = '\0';
-    ending->cause = status == ABORTS ? ENDING__CAUSE__UNSTARTED : ENDING__CAUSE__LOST;
-    wire_printf(&ending->reason, "the prologue of %s %s%s%s", launch->node, error.text,
-                *said ? ": " : "", said);
+    quote_first_line(output, &error);
+    ending->cause = *status == ABORTS ? ENDING__CAUSE__UNSTARTED : ENDING__CAUSE__LOST;
+    wire_printf(&ending->reason, "the prologue of %s %s", launch->node, error.text);
     return ending;
+}
+
+int probe_prologue(const char *prologue, int64_t timeout_s, struct error *error)
+{
+    const struct group *group = getgrgid(getegid());
+    char *job = format_string("0.probe-%08x", arc4random());
+    struct account_name user = user_name(geteuid());
+    const char *argv[] = {prologue, job, user.text, group ? group->gr_name : user.text, NULL};
+    int output = memfd_create("output", MFD_CLOEXEC);
+    int status = run(&(struct invocation){argv, "MUSTER_PROBE=1", timeout_s, output}, error);
+
+    quote_first_line(output, error);
+    error_set(error, "its prologue %s", error->text);
+    close(output);
+    free(job);
+    return status;
 }
 
 void run_epilogue(const Launch *launch, const Ending *ending, int64_t session, int output)
@@ -105,7 +148,7 @@ void run_epilogue(const Launch *launch, const Ending *ending, int64_t session, i
                           exit_status.text, NULL};
     struct error error;
 
-    if (run(launch, argv, output, &error) != 0)
+    if (run_for_job(launch, argv, output, &error) != 0)
         log_line("the epilogue of %s %s", launch->job_name, error.text);
     free(limits);
     free(used);

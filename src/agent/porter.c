@@ -17,19 +17,24 @@ struct porter {
     struct uplink *uplink;
     struct subscriber subscriber;
     int readers;
+    uint64_t leaders; /* that the agent has followed, counting each new link to the same one */
 };
 
 struct errand {
     struct porter *porter;
-    uint64_t session, serial;
+    uint64_t ticket_high, ticket_low;
     bool reads;
+    uint64_t leader;
 };
 
+/* An answer goes back only on the link that its call came on. A leader of release 0.1.0 has
+ * counters for tickets, and would take one of another leader's for its own. */
 static void finish(struct errand *errand, TaskAnswer *answer)
 {
-    answer->session = errand->session;
-    answer->serial = errand->serial;
-    uplink_send(errand->porter->uplink, &MESSAGE(TASK_ANSWER, task_answer, answer));
+    answer->ticket_high = errand->ticket_high;
+    answer->ticket_low = errand->ticket_low;
+    if (errand->leader == errand->porter->leaders)
+        uplink_send(errand->porter->uplink, &MESSAGE(TASK_ANSWER, task_answer, answer));
     errand->porter->readers -= errand->reads;
     free(errand);
 }
@@ -80,7 +85,8 @@ static void carry(struct porter *porter, const Message *message)
     const TaskCall *call = message->task_call;
     struct errand *errand = NEW(struct errand);
 
-    *errand = (struct errand){porter, call->session, call->serial, call->owner};
+    *errand =
+        (struct errand){porter, call->ticket_high, call->ticket_low, call->owner, porter->leaders};
     porter->readers += errand->reads;
 
     struct path path = dossier_path(spool_directory(host).text, call->job_id, call->attempt);
@@ -99,10 +105,15 @@ static void on_message(void *porter, const Message *message)
         carry(porter, message);
 }
 
+static void on_new_leader(void *porter)
+{
+    ((struct porter *)porter)->leaders++;
+}
+
 void porter_start(struct uplink *uplink)
 {
     struct porter *porter = NEW(struct porter);
 
-    *porter = (struct porter){uplink, {porter, .message = on_message}};
+    *porter = (struct porter){uplink, {porter, on_new_leader, on_message}};
     uplink_subscribe(uplink, &porter->subscriber);
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "agent/account.h"
 #include "agent/dossier.h"
 #include "agent/family.h"
 #include "agent/logue.h"
@@ -36,6 +37,9 @@ enum {
     ATTACH_MS = 120000,          /* for an interactive job's qsub to come */
     ORPHAN_MS = 900000,          /* and to be silent */
     FAREWELL_MS = 10000,         /* and to fetch the last of its output */
+    PROMPT_FAILURE_MS =
+        10000, /* a job that fails to start any later may have used its other nodes */
+    MAX_AWAKENINGS = 3,
 };
 
 struct shepherd {
@@ -47,10 +51,12 @@ struct shepherd {
     struct site site;
     struct tasks *tasks;
     Ending *ending;
+    Dossier *verdict; /* for what goes into the dossier beside the ending */
     int signals;
     pid_t job; /* its first process, while that lives */
     int64_t started_ms;
     int64_t suspended_ms; /* since when, or 0 */
+    int awakenings;       /* how often it has been found running while it was suspended */
     int64_t sample_ms;    /* when it is next looked at */
     int64_t kill_ms;      /* when SIGKILL is next due */
     int64_t emptied_ms;   /* when its last process ended, or 0 */
@@ -70,9 +76,11 @@ static void set_suspended(struct shepherd *shepherd, bool suspended)
     if (suspended && !shepherd->suspended_ms) {
         shepherd->suspended_ms = now_ms;
         stop_descendants();
+        confinement_freeze(&shepherd->confinement, true);
     } else if (!suspended && shepherd->suspended_ms) {
         shepherd->started_ms += now_ms - shepherd->suspended_ms;
         shepherd->suspended_ms = 0;
+        confinement_freeze(&shepherd->confinement, false);
         signal_descendants(SIGCONT);
     }
 }
@@ -104,6 +112,23 @@ static void blame(struct shepherd *shepherd, Ending__Cause cause, const char *re
     wire_set(&shepherd->ending->reason, reason);
 }
 
+static void blame_node(struct shepherd *shepherd, Suspicion suspicion, const char *reason)
+{
+    blame(shepherd,
+          suspicion == SUSPICION__NODE_FAILED ? ENDING__CAUSE__LOST : ENDING__CAUSE__UNSTARTED,
+          reason);
+    shepherd->verdict->suspicion = suspicion;
+}
+
+/* An attempt that never started is not charged, so one that could have done work must not pass for
+ * that. */
+static bool may_have_worked(const struct shepherd *shepherd)
+{
+    return tasks_have_run(shepherd->tasks) ||
+           (shepherd->launch->job->n_shares > 1 &&
+            monotonic_ms() - shepherd->started_ms > PROMPT_FAILURE_MS);
+}
+
 static void cut_short(struct shepherd *shepherd, Ending__Cause cause, const char *what,
                       struct shown used, struct shown limit)
 {
@@ -121,7 +146,9 @@ static void review_terms(struct shepherd *shepherd)
     if (!terms)
         return;
     for (size_t i = 0; i < terms->n_signals; i++)
-        if (terms->signals_sent - (int64_t)(terms->n_signals - i) >= shepherd->terms->signals_sent)
+        if (terms->signals_sent - (int64_t)(terms->n_signals - i) >=
+                shepherd->terms->signals_sent &&
+            !(terms->suspended && terms->signals[i] == SIGCONT))
             signal_descendants((int)terms->signals[i]);
     wire_free(shepherd->terms);
     shepherd->site.terms = shepherd->terms = terms;
@@ -153,6 +180,18 @@ static void enforce_memory(struct shepherd *shepherd)
                   show_size(confinement->mem_limit_bytes));
 }
 
+/* With no freezer, an owner can continue the job from elsewhere, or by a timer. */
+static void enforce_suspension(struct shepherd *shepherd)
+{
+    if (!shepherd->suspended_ms || shepherd->confinement.is_frozen || !any_descendant_is_awake())
+        return;
+    stop_descendants();
+    if (++shepherd->awakenings < MAX_AWAKENINGS)
+        return;
+    blame(shepherd, ENDING__CAUSE__CPUT, "it kept running while it was suspended");
+    terminate(shepherd, 0);
+}
+
 static void sample(struct shepherd *shepherd)
 {
     const Use *use = &shepherd->confinement.use;
@@ -160,6 +199,7 @@ static void sample(struct shepherd *shepherd)
     int64_t now_ms = monotonic_ms();
     struct error unused;
 
+    enforce_suspension(shepherd);
     enforce_memory(shepherd);
     if (limit_ms && use->cput_ms > limit_ms && !is_ending(shepherd))
         cut_short(shepherd, ENDING__CAUSE__CPUT, "cput",
@@ -205,7 +245,7 @@ static void follow_session(struct shepherd *shepherd)
     if (is_ending(shepherd) ||
         now_ms < (session.pid ? session.heard_ms + ORPHAN_MS : shepherd->started_ms + ATTACH_MS))
         return;
-    blame(shepherd, session.pid ? ENDING__CAUSE__LOST : ENDING__CAUSE__UNSTARTED,
+    blame(shepherd, may_have_worked(shepherd) ? ENDING__CAUSE__LOST : ENDING__CAUSE__UNSTARTED,
           "its qsub -I has gone");
     terminate(shepherd, 1000 * shepherd->launch->kill_delay_s);
 }
@@ -293,30 +333,51 @@ static void release_signals(int fd)
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
+/* What the job's first process writes to its shepherd if it cannot become the job. */
+struct complaint {
+    Suspicion suspicion;
+    struct error error;
+};
+
+static bool has_script(const struct shepherd *shepherd)
+{
+    return shepherd->is_first && !shepherd->launch->job->interactive;
+}
+
+static void hear_complaint(struct shepherd *shepherd, int fd)
+{
+    struct complaint complaint;
+
+    if (read(fd, &complaint, sizeof complaint) != sizeof complaint)
+        return;
+    if (may_have_worked(shepherd))
+        wire_set(&shepherd->ending->reason, complaint.error.text);
+    else
+        blame_node(shepherd, complaint.suspicion, complaint.error.text);
+}
+
 static void run(struct shepherd *shepherd)
 {
-    bool has_script = shepherd->is_first && !shepherd->launch->job->interactive;
-    struct error error = {""};
+    struct complaint complaint = {0};
     int complaints[2];
 
     shepherd->started_ms = monotonic_ms();
     if (shepherd->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0 ||
-        (has_script && (shepherd->job = fork()) < 0)) {
-        error_set(&error, "its node could not start a process: %m");
-        blame(shepherd, ENDING__CAUSE__LOST, error.text);
+        (has_script(shepherd) && (shepherd->job = fork()) < 0)) {
+        error_set(&complaint.error, "its node could not start a process: %m");
+        blame_node(shepherd, SUSPICION__NODE_FAILED, complaint.error.text);
         return;
     }
-    if (has_script && shepherd->job == 0) {
-        become_job(&shepherd->site, &error);
-        write_all(complaints[1], (struct bytes){(const uint8_t *)error.text, strlen(error.text)});
+    if (has_script(shepherd) && shepherd->job == 0) {
+        complaint.suspicion = become_job(&shepherd->site, &complaint.error);
+        write_all(complaints[1], (struct bytes){(const uint8_t *)&complaint, sizeof complaint});
         _exit(EXIT_FAILURE);
     }
     shepherd->confinement.use.pid = shepherd->job;
     mind(shepherd);
     measure(shepherd);
-    if (read(complaints[0], error.text, sizeof error.text - 1) > 0)
-        blame(shepherd, ENDING__CAUSE__UNSTARTED, error.text);
+    hear_complaint(shepherd, complaints[0]);
     close(complaints[0]);
     close(complaints[1]);
 }
@@ -325,18 +386,27 @@ static void run(struct shepherd *shepherd)
 static Ending *see_through(struct shepherd *shepherd)
 {
     int output = shepherd->site.logue_output;
-    Ending *refusal = run_prologue(shepherd->launch, output);
+    Ending *refusal = run_prologue(shepherd->launch, output, &shepherd->verdict->prologue_status);
     struct error error;
 
-    if (refusal)
+    if (refusal) {
+        shepherd->verdict->suspicion = SUSPICION__PROLOGUE_REFUSED;
         return refusal;
+    }
+
+    /* Where no script runs, nothing else would find this out before a task does. */
+    Suspicion suspicion = has_script(shepherd)
+                              ? SUSPICION__UNSUSPECTED
+                              : find_owner(shepherd->launch->job, &(struct owner){0}, &error);
+
     shepherd->ending = WIRE_NEW(ending);
-    if (confinement_open(&shepherd->confinement, shepherd->terms, &error) &&
-        (shepherd->tasks = tasks_open(shepherd->dossier, &shepherd->site, &error))) {
+    if (suspicion == SUSPICION__NODE_FAILED ||
+        !confinement_open(&shepherd->confinement, shepherd->terms, &error) ||
+        !(shepherd->tasks = tasks_open(shepherd->dossier, &shepherd->site, &error))) {
+        blame_node(shepherd, SUSPICION__NODE_FAILED, error.text);
+    } else {
         run(shepherd);
         tasks_close(shepherd->tasks);
-    } else {
-        blame(shepherd, ENDING__CAUSE__LOST, error.text);
     }
     if (ftruncate(output, 0) == 0 && lseek(output, 0, SEEK_SET) == 0)
         run_epilogue(shepherd->launch, shepherd->ending, shepherd->confinement.use.pid, output);
@@ -368,7 +438,8 @@ static char *name_scratch(const char *path, const Launch *launch)
     uint64_t hash = XXH3_64bits(secret, strlen(secret));
 
     free(secret);
-    return format_string("/tmp/muster.%lu.%016" PRIx64, strtoul(launch->job_name, NULL, 10), hash);
+    return format_string(SCRATCH_PARENT "/muster.%lu.%016" PRIx64,
+                         strtoul(launch->job_name, NULL, 10), hash);
 }
 
 /* If another shepherd has begun it, there is only clearing up to do. */
@@ -382,8 +453,10 @@ static Ending *take_on(struct shepherd *shepherd, bool was_begun)
         return lost_ending("its shepherd died");
     }
     begun.scratch = lend(shepherd->site.scratch);
-    return dossier_add(shepherd->dossier, &begun, &error) ? see_through(shepherd)
-                                                          : lost_ending(error.text);
+    /* With no room for this there is none for an ending either, so the agent is told by silence. */
+    if (!dossier_add(shepherd->dossier, &begun, &error))
+        die(EXIT_FAILURE, "%s", error.text);
+    return see_through(shepherd);
 }
 
 bool shepherd_mind(const char *path)
@@ -402,6 +475,7 @@ bool shepherd_mind(const char *path)
                                 share_of(launch).node_number == 0,
                                 wire_copy(dossier->terms),
                                 confinement_of(launch),
+                                .verdict = &ended,
                                 .signals = catch_signals(),
                                 .kill_ms = NO_TIME};
 

@@ -9,12 +9,15 @@
 #include <unistd.h>
 
 #include "agent/pool.h"
+#include "agent/probe.h"
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/units.h"
 
 enum {
-    MAX_LINE_BYTES = 256
+    MAX_LINE_BYTES = 256,
+    PROBE_MS = 30000, /* beside the time of its prologue */
 };
 
 struct spool {
@@ -89,6 +92,12 @@ static void conclude(struct spool *spool, struct attempt *attempt, bool may_clea
         attempt->leash->second_shepherd = true;
     else
         attempt->ending = lost_ending(reason);
+    /* A shepherd that left no trace could not write, or could not run at all. */
+    attempt->suspicion = !dossier->launch || *dossier->scratch || dossier->ending
+                             ? dossier->suspicion
+                             : SUSPICION__NODE_FAILED;
+    attempt->prologue_status = dossier->prologue_status;
+    attempt->owner = dossier->launch ? dossier->launch->job->uid : 0;
     wire_free(dossier);
 }
 
@@ -145,6 +154,19 @@ void spool_order(struct spool *spool, struct attempt *attempt)
 void spool_forget(struct spool *spool, struct attempt *attempt)
 {
     dossier_remove(path_of(spool, attempt).text);
+}
+
+void spool_probe(struct spool *spool, int64_t prologue_status, script_fn *probed, void *context)
+{
+    struct path program = path_in(programs_directory().text, "muster-shepherd");
+    struct shown timeout_s = show_integer(spool->local->script_timeout_s);
+    struct shown status = show_integer(prologue_status);
+    const char *argv[] = {
+        program.text,           PROBE_OPTION,   spool->directory.text, spool->local->cgroup,
+        spool->local->prologue, timeout_s.text, status.text,           NULL};
+
+    run_script(spool->host->loop, argv, (struct bytes){0},
+               1000 * spool->local->script_timeout_s + PROBE_MS, probed, context);
 }
 
 static void recover(struct spool *spool, const char *name, bool rebooted)

@@ -6,6 +6,7 @@
 #include "agent/dossier.h"
 #include "base/tree.h"
 #include "net/host.h"
+#include "net/script.h"
 
 struct attempt {
     uint64_t job_id;
@@ -14,6 +15,15 @@ struct attempt {
     Terms *terms;     /* owned; as its shepherd has them */
     enum order order; /* to stop, if it has been told to */
     uint64_t last_plan;
+
+    /* For diagnosis.h. The spool sets the first three with the ending. */
+    Suspicion suspicion;
+    int64_t prologue_status;
+    uint32_t owner;
+    uint64_t serial;    /* rises with each launch; 0 if an earlier agent made it */
+    bool is_withheld;   /* its ending is not reported until a probe has answered */
+    bool launch_failed; /* through a fault of the node */
+
     struct leash *leash; /* the spool's */
     struct tree_link link;
 };
@@ -49,3 +59,7 @@ void spool_order(struct spool *spool, struct attempt *attempt);
 
 /* For an attempt that has ended. */
 void spool_forget(struct spool *spool, struct attempt *attempt);
+
+/* Tries what any launch needs of the node, with no job. The prologue is run only if
+ * `prologue_status` is not 0, and fails the probe only by ending with that. */
+void spool_probe(struct spool *spool, int64_t prologue_status, script_fn *probed, void *context);

@@ -20,6 +20,8 @@
 enum {
     STREAMS = 2,
     BUFFER_BYTES = 256 << 10, /* of each; a task that is further ahead of its reader waits */
+    BUDGET_BYTES = 8 << 20,   /* of all buffers, which the job's own limit does not cover */
+    LEAST_BYTES = 1 << 10,    /* that each may hold past the budget, so that no task is stuck */
     LISTEN_MS = 4000,         /* after which a call is answered with nothing */
     MAX_TASKS = 4096,         /* whose callers have yet to hear of their end */
     CANNOT_RUN = 127,
@@ -51,6 +53,7 @@ struct tasks {
     struct tree all;
     struct task *open;
     size_t open_count;
+    size_t buffered_bytes;
     struct task *session;
     pid_t session_pid;
     bool is_winding_up;
@@ -76,13 +79,32 @@ struct tasks *tasks_open(const char *dossier, const struct site *site, struct er
     return tasks;
 }
 
+static size_t room_in(const struct tasks *tasks, const struct stream *stream)
+{
+    size_t most = tasks->buffered_bytes < BUDGET_BYTES ? BUFFER_BYTES : LEAST_BYTES;
+
+    return most - MIN(most, stream->kept.size);
+}
+
+static void drop_output(struct tasks *tasks, struct stream *stream, size_t size)
+{
+    struct text rest = {0};
+
+    if (size == 0)
+        return;
+    text_add(&rest, stream->kept.data + size, stream->kept.size - size);
+    text_free(&stream->kept);
+    stream->kept = rest;
+    tasks->buffered_bytes -= size;
+}
+
 static void retire(struct tasks *tasks, struct task *task)
 {
     close_fd(&task->input);
     close_fd(&task->listener);
     ARRAY_EACH (stream, task->streams) {
         close_fd(&stream->fd);
-        text_free(&stream->kept);
+        drop_output(tasks, stream, stream->kept.size);
     }
     task->is_open = false;
     DL_DELETE(tasks->open, task);
@@ -160,19 +182,21 @@ static struct task *start(struct tasks *tasks, const TaskCall *call)
 }
 
 /* Once the task has ended, whatever it has left behind may write on in vain. */
-static void read_output(const struct task *task, struct stream *stream)
+static void read_output(struct tasks *tasks, const struct task *task, struct stream *stream)
 {
-    while (stream->fd >= 0 && stream->kept.size < BUFFER_BYTES) {
-        size_t room = BUFFER_BYTES - stream->kept.size;
-        ssize_t count =
-            read(stream->fd, text_reserve(&stream->kept, MIN(room, 16384)), MIN(room, 16384));
+    char buffer[16384];
 
-        if (count > 0)
-            text_grow(&stream->kept, (size_t)count);
-        else if (count < 0 && errno == EAGAIN && task->pid)
+    for (size_t room; stream->fd >= 0 && (room = room_in(tasks, stream)) > 0;) {
+        ssize_t count = read(stream->fd, buffer, MIN(room, sizeof buffer));
+
+        if (count < 0 && errno == EAGAIN && task->pid)
             return;
-        else
+        if (count <= 0) {
             close_fd(&stream->fd);
+            return;
+        }
+        text_add(&stream->kept, buffer, (size_t)count);
+        tasks->buffered_bytes += (size_t)count;
     }
 }
 
@@ -233,6 +257,7 @@ static void serve(struct tasks *tasks, struct task *task, const TaskCall *call, 
         ioctl(task->input, TIOCSWINSZ,
               &(struct winsize){(unsigned short)call->rows, (unsigned short)call->columns});
     if (call->signal > 0 && call->signal < NSIG && task->pid &&
+        !(call->signal == SIGCONT && tasks->site->terms->suspended) &&
         kill(-task->pid, (int)call->signal) < 0)
         kill(task->pid, (int)call->signal); /* it has yet to make its session */
     for (size_t i = 0; i < MIN(call->n_offsets, STREAMS); i++) {
@@ -241,8 +266,7 @@ static void serve(struct tasks *tasks, struct task *task, const TaskCall *call, 
                                ? MIN(call->offsets[i] - stream->offset, stream->kept.size)
                                : 0;
 
-        if (arrived)
-            text_drop_front(&stream->kept, arrived);
+        drop_output(tasks, stream, arrived);
         stream->offset += arrived;
     }
 
@@ -278,8 +302,9 @@ static void take_call(struct tasks *tasks, int fd)
     const char *objected = call && !task ? objection(tasks, call) : NULL;
     TaskAnswer refusal = TASK_ANSWER__INIT;
 
-    if (!call || (tasks->is_winding_up && (!task || task != tasks->session))) {
-        close(fd);
+    if (!call || (tasks->is_winding_up && (!task || task != tasks->session)) ||
+        (!task && tasks->site->terms->suspended)) {
+        close(fd); /* the call is made again */
     } else if (task || (!objected && (task = start(tasks, call)))) {
         serve(tasks, task, call, fd);
     } else {
@@ -297,7 +322,7 @@ static void tell_listeners(struct tasks *tasks)
 
     DL_FOREACH (tasks->open, task) {
         ARRAY_EACH (stream, task->streams)
-            read_output(task, stream);
+            read_output(tasks, task, stream);
         if (task->listener < 0 || (tasks->is_winding_up && task != tasks->session))
             continue;
         if (task->streams[0].kept.size || task->streams[1].kept.size || is_over(task) ||
@@ -317,7 +342,7 @@ void tasks_poll(struct tasks *tasks, struct pollfd *others, size_t count, int64_
     sources[used++] = (struct pollfd){tasks->socket, POLLIN};
     DL_FOREACH (tasks->open, task) {
         ARRAY_EACH (stream, task->streams)
-            if (stream->kept.size < BUFFER_BYTES)
+            if (room_in(tasks, stream) > 0)
                 sources[used++] = (struct pollfd){stream->fd, POLLIN};
     }
     poll(sources, used, (int)MAX(MIN(wait_ms, LISTEN_MS / 4), 0));
@@ -338,6 +363,11 @@ void tasks_note_exit(struct tasks *tasks, pid_t pid, int64_t exit_status)
             task->exit_status = exit_status;
         }
     }
+}
+
+bool tasks_have_run(const struct tasks *tasks)
+{
+    return tree_count(&tasks->all) > 0;
 }
 
 void tasks_wind_up(struct tasks *tasks)

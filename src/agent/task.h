@@ -19,6 +19,8 @@ void tasks_poll(struct tasks *tasks, struct pollfd *others, size_t count, int64_
 /* Call for each child that has been reaped. */
 void tasks_note_exit(struct tasks *tasks, pid_t pid, int64_t exit_status);
 
+bool tasks_have_run(const struct tasks *tasks);
+
 /* From now on only an interactive job's own task is served. The others' callers must not hear of
  * their deaths before the heads hear why. */
 void tasks_wind_up(struct tasks *tasks);

@@ -99,6 +99,17 @@ bool create_file(const char *path, mode_t mode, struct bytes bytes, struct error
     return ok || fail(error, "cannot write %s: %m", path);
 }
 
+bool append_durably(const char *path, mode_t mode, struct bytes bytes, struct error *error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, mode);
+    bool ok = (fd >= 0 && write_all(fd, bytes) && fsync(fd) == 0) ||
+              fail(error, "cannot write %s: %m", path);
+
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
 bool rename_durably(const char *from, const char *to, struct error *error)
 {
     int directory = open(directory_of(to).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -21,6 +21,9 @@ bool save_file(const char *path, mode_t mode, struct bytes bytes, struct error *
 /* For a new file that nobody looks for before it is whole. It costs less than those. */
 bool create_file(const char *path, mode_t mode, struct bytes bytes, struct error *error);
 
+/* Adds to the end of the file, which it makes if need be, and syncs it. */
+bool append_durably(const char *path, mode_t mode, struct bytes bytes, struct error *error);
+
 /* rename(), made to survive a loss of power. */
 bool rename_durably(const char *from, const char *to, struct error *error);
 

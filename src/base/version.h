@@ -1,4 +1,4 @@
 /* version.h - the product's version. The Makefile reads it from here. */
 #pragma once
 
-#define MUSTER_VERSION "0.1.0"
+#define MUSTER_VERSION "0.2.0"

@@ -18,7 +18,12 @@ enum muster_status send_change(struct muster *muster, Change change)
     request.id = id;
     request.kind_case = REQUEST__KIND_CHANGE;
     request.change = &change;
-    return exchange(muster, &request);
+
+    enum muster_status status = exchange(muster, &request);
+
+    if (status != MUSTER_OK)
+        advise_upgrade(muster);
+    return status;
 }
 
 /* The pointers and what they point at are one block, for the caller to free. */

@@ -42,6 +42,9 @@ enum muster_status exchange(struct muster *muster, Request *request);
 
 enum muster_status send_change(struct muster *muster, Change change);
 
+/* Adds to the answer to a change, if an unfinished upgrade may be why it was refused. */
+void advise_upgrade(struct muster *muster);
+
 /* NULL for lack of memory. It points into the steps, and free_steps() releases the rest. */
 Reconfigure *convert_steps(const struct muster_step *steps, size_t count);
 void free_steps(Reconfigure *request);

@@ -1,5 +1,6 @@
 #include "head/agents.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 #include <utlist.h>
 
@@ -7,6 +8,8 @@
 #include "base/log.h"
 #include "head/plan.h"
 #include "head/proposer.h"
+#include "model/apply.h"
+#include "model/format.h"
 #include "model/job.h"
 #include "model/node.h"
 #include "net/timer.h"
@@ -25,8 +28,10 @@ struct agent {
     const char *name;
     struct session *session; /* NULL until it has reported to this leader */
     Machine *machine;
+    AgentRecord *record; /* NULL from release 0.1.0 */
     struct known known;
     bool registering;
+    int failing; /* launches whose failure has been proposed, and not yet applied */
     bool plan_is_stale;
     bool given_up;
     int64_t heard_ms;
@@ -92,6 +97,10 @@ static bool send_plan(const struct agents *agents, struct agent *agent)
 
     /* Attempts belong to the boot that the state knows, and no other may run them. */
     if (!agent->session || !node || !same(node->record->machine->boot, agent->machine->boot))
+        return true;
+    /* An agent that has just restarted may have no record of a launch that failed, and would try it
+     * again while the job goes back in line. */
+    if (agent->failing > 0)
         return true;
     if (link_backlog(agent->session->link) > MAX_BACKLOG_BYTES)
         return false;
@@ -177,8 +186,11 @@ static void register_if_changed(struct agents *agents, struct agent *agent, cons
 {
     RegisterNode request = REGISTER_NODE__INIT;
 
+    request.agent = format_has(agents->head->state, 2) ? agent->record : NULL;
     if (agent->registering ||
-        (node && !node->record->down && wire_equal(node->record->machine, agent->machine)))
+        (node && !node->record->down && wire_equal(node->record->machine, agent->machine) &&
+         (request.agent && node->record->agent ? wire_equal(request.agent, node->record->agent)
+                                               : request.agent == node->record->agent)))
         return;
     request.node = lend(agent->name);
     request.machine = agent->machine;
@@ -209,6 +221,27 @@ void agents_lose(struct agents *agents, const struct session *session)
     }
 }
 
+static void on_launch_failed(struct head *head, const struct callback *callback,
+                             const struct outcome *outcome)
+{
+    struct agent *agent = agent_named(head->agents, callback->name);
+
+    (void)outcome;
+    agent->failing--;
+    replan(head->agents, agent, 0);
+}
+
+static void propose_failure(struct agents *agents, struct agent *agent, EndAttempt *end)
+{
+    struct callback callback = {on_launch_failed};
+    FailLaunch failure = FAIL_LAUNCH__INIT;
+
+    snprintf(callback.name, sizeof callback.name, "%s", agent->name);
+    failure.end = end;
+    agent->failing++;
+    propose(agents->head->proposer, &COMMAND(FAIL_LAUNCH, fail_launch, &failure), callback);
+}
+
 void agents_receive_ending(struct agents *agents, const struct session *session,
                            const AttemptReport *report)
 {
@@ -229,7 +262,12 @@ void agents_receive_ending(struct agents *agents, const struct session *session,
     end.job_id = report->job_id;
     end.attempt = report->attempt;
     end.ending = &ending;
-    propose(agents->head->proposer, &COMMAND(END_ATTEMPT, end_attempt, &end), (struct callback){0});
+    ending.reason_phrase = NULL;
+    if (report->launch_failed && format_has_command(agents->head->state, COMMAND__KIND_FAIL_LAUNCH))
+        propose_failure(agents, agent, &end);
+    else
+        propose(agents->head->proposer, &COMMAND(END_ATTEMPT, end_attempt, &end),
+                (struct callback){0});
 }
 
 void agents_receive_report(struct agents *agents, struct session *session, const Report *report)
@@ -237,7 +275,9 @@ void agents_receive_report(struct agents *agents, struct session *session, const
     if (!agents->head->leading)
         return;
     if (!machine_is_plausible(report->machine) ||
-        machine__get_packed_size(report->machine) > MAX_REPORT_BYTES) {
+        machine__get_packed_size(report->machine) > MAX_REPORT_BYTES ||
+        !agent_is_plausible(report->agent) ||
+        (report->agent && agent_record__get_packed_size(report->agent) > MAX_REPORT_BYTES)) {
         log_line("node %s describes itself implausibly, and is cut off", session->peer->name);
         session_end(session);
         return;
@@ -253,17 +293,24 @@ void agents_receive_report(struct agents *agents, struct session *session, const
     if (agent->session && agent->session != session)
         session_end(agent->session);
     wire_free(agent->machine);
+    wire_free(agent->record);
     agent->machine = wire_copy(report->machine);
+    agent->record = report->agent ? wire_copy(report->agent) : NULL;
     agent->session = session;
     agent->registering = false;
     agent->heard_ms = now_ms(agents);
     agent->closed_ms = agent->down_ms = 0;
     known_from_report(&agent->known, report);
 
-    /* Endings first: registering a new boot gives up on whatever is still running. */
+    const struct node *node = state_node(agents->head->state, agent->name);
+
+    /* A new boot comes after the endings, since it gives up on whatever is still running. A fault
+     * comes before them, so that no job is sent to the CPUs that they free. */
+    if (node && same(node->record->machine->boot, agent->machine->boot))
+        register_if_changed(agents, agent, node);
     for (size_t i = 0; i < report->n_attempts; i++)
         agents_receive_ending(agents, session, report->attempts[i]);
-    register_if_changed(agents, agent, state_node(agents->head->state, agent->name));
+    register_if_changed(agents, agent, node);
     replan(agents, agent, 0);
 }
 
@@ -342,6 +389,7 @@ void agents_reset(struct agents *agents)
         free((char *)agent->name);
         free(agent->known.attempts);
         wire_free(agent->machine);
+        wire_free(agent->record);
     }
     agents->stale = NULL;
     uses_clear(&agents->uses);

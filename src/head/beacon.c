@@ -61,15 +61,21 @@ static void add_session(void *context, void *session)
 
 static void add_survey(Beacon *beacon, const struct head *head, const struct replica_status *status)
 {
+    const ServerRecord *server = head->state->server;
+    const char *trouble = takeover_trouble(head->takeover);
     size_t count = tree_count(&head->state->nodes);
     bool leaves_nodes = count > MAX_NODES_OF_FOLLOWER && replica_follows(head->replica);
 
     beacon->cluster_id = status->cluster_id;
     beacon->leaving = status->leaving;
     beacon->linked_nodes = (int64_t)sessions_of_nodes(head->sessions);
-    beacon->version = FORMAT_VERSION;
+    beacon->version = head->host->newest_format;
+    beacon->format_in_use = server->version;
+    beacon->state_differs = status->differs;
     wire_set(&beacon->release, MUSTER_VERSION);
-    wire_set(&beacon->trouble, takeover_trouble(head->takeover));
+    wire_set(&beacon->trouble, *trouble ? trouble : replica_trouble(head->replica));
+    for (size_t i = 0; i < server->n_divergences; i++)
+        APPEND(beacon->divergences, beacon->n_divergences, wire_copy(server->divergences[i]));
     for (size_t i = 0; !leaves_nodes && i < count; i++)
         add_node(beacon, head->state->roster[i]);
     add_if_expiring(beacon, head, head->host->identity);

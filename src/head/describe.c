@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "model/caller.h"
+#include "model/format.h"
 #include "model/token.h"
 #include "wire/object.h"
 
@@ -39,7 +40,7 @@ static void describe_row(const struct table *table, const struct attribute *row,
         object_add_text(object, "choices", row->choices);
 }
 
-struct outcome describe_attributes(const char *noun, Reply *reply)
+struct outcome describe_attributes(const struct state *state, const char *noun, Reply *reply)
 {
     static const struct table *const tables[] = {&server_table, &queue_table, &node_table,
                                                  &job_table};
@@ -48,7 +49,8 @@ struct outcome describe_attributes(const char *noun, Reply *reply)
         if (!same((*table)->noun, noun))
             continue;
         EACH_ROW (row, *table)
-            describe_row(*table, row, reply);
+            if (format_has(state, row->since))
+                describe_row(*table, row, reply);
         return done();
     }
     return refuse(STATUS__BAD_VALUE, "\"%.64s\" is not server, queue, node or job", noun);

@@ -4,7 +4,7 @@
 #include "model/attribute.h"
 
 /* One object for each attribute of a "server", "queue", "node" or "job". */
-struct outcome describe_attributes(const char *noun, Reply *reply);
+struct outcome describe_attributes(const struct state *state, const char *noun, Reply *reply);
 
 /* Who the caller is, and what it may do. */
 void describe_caller(const struct state *state, const Caller *caller, Reply *reply);

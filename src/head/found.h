@@ -9,3 +9,6 @@ bool head_found(struct host *host, const char *manager, bool root_jobs, struct e
 /* Reads the backup from `fd`, and sets the head's old state aside once the new one is whole.
  * `next_job_id` may be 0. On success, `report` says what was restored. */
 bool head_restore(struct host *host, int fd, uint64_t next_job_id, struct error *report);
+
+/* Fails as that would for any fault of the backup, and changes nothing. */
+bool check_backup(int fd, uint64_t next_job_id, int64_t now_ms, struct error *error);

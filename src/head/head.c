@@ -1,12 +1,11 @@
 #include "head/head.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/log.h"
 #include "head/agents.h"
 #include "head/backups.h"
+#include "head/dry_runs.h"
 #include "head/mailing.h"
 #include "head/proposer.h"
 #include "head/provisioning.h"
@@ -15,8 +14,11 @@
 #include "head/scheduling.h"
 #include "head/sessions.h"
 #include "head/takeover.h"
+#include "head/tasks.h"
+#include "head/upgrade.h"
 #include "head/upkeep.h"
 #include "model/apply.h"
+#include "model/format.h"
 #include "model/hand.h"
 
 static int64_t slowed_ms(const struct head *head)
@@ -40,14 +42,6 @@ static void follow_time(struct head *head)
     }
 }
 
-static void require_version(int64_t version)
-{
-    if (version > FORMAT_VERSION)
-        die(EXIT_NEEDS_ADMIN,
-            "the cluster uses format %" PRId64 ", and this musterd knows only up to %d; upgrade it",
-            version, FORMAT_VERSION);
-}
-
 static void follow_revocations(struct head *head)
 {
     for (struct key key = key_on(SHELF_REVOKED); records_next(head->state->records, &key, NULL);)
@@ -63,17 +57,27 @@ static void follow_policy(struct head *head)
     follow_time(head);
     if (head->revocations != server->revocations)
         follow_revocations(head);
-    require_version(server->version);
+    require_format(head, server->version);
     if (server->version)
-        replica_set_policy(head->replica, &(struct replica_policy){server->election_timeout_ms,
-                                                                   server->checkpoint_entries,
-                                                                   server->heads, server->n_heads});
+        replica_set_policy(head->replica,
+                           &(struct replica_policy){server->election_timeout_ms,
+                                                    server->checkpoint_entries, server->heads,
+                                                    server->n_heads,
+                                                    format_hashes_no_wording(head->state)});
+}
+
+static void drop_entry(struct head *head)
+{
+    application_free(head->applying.application);
+    wire_free(head->applying.entry);
+    head->applying = (struct applying){0};
 }
 
 static void on_load(void *context, struct records *records)
 {
     struct head *head = context;
 
+    drop_entry(head);
     state_free(head->state);
     head->state = state_load(records);
     head->state->on_node_work = agents_note_work;
@@ -81,15 +85,25 @@ static void on_load(void *context, struct records *records)
     follow_policy(head);
 }
 
-static void on_apply(void *context, uint64_t index, struct bytes packed)
+static void on_begin_entry(void *context, uint64_t index, struct bytes packed)
 {
     struct head *head = context;
     Entry *entry = must(WIRE_UNPACK(entry, packed));
-    bool ours = proposer_awaits(head->proposer, index);
 
-    require_version(entry->version);
-    apply_entry(head->state, entry, ours ? proposer_report : NULL, head->proposer);
-    wire_free(entry);
+    upgrade_before_entry(head, entry);
+    head->applying = (struct applying){index, entry, application_new(head->state, entry)};
+}
+
+static void report_outcome(void *context, const struct outcome *outcome)
+{
+    struct head *head = context;
+
+    proposer_report(head->proposer, head->applying.index, outcome);
+}
+
+static void end_entry(struct head *head)
+{
+    drop_entry(head);
     put_records_away(head->state);
     follow_policy(head);
     takeover_observe(head->takeover);
@@ -99,6 +113,16 @@ static void on_apply(void *context, uint64_t index, struct bytes packed)
         mailing_note_change(head->mailing);
         provisioning_note_change(head->provisioning);
     }
+}
+
+static bool on_apply_step(void *context)
+{
+    struct head *head = context;
+    bool has_more = application_step(head->applying.application, report_outcome, head);
+
+    if (!has_more)
+        end_entry(head);
+    return has_more;
 }
 
 static void on_lead(void *context, bool leading)
@@ -114,6 +138,8 @@ static void on_lead(void *context, bool leading)
     mailing_reset(head->mailing);
     upkeep_reset(head->upkeep);
     backups_reset(head->backups);
+    dry_runs_reset(head->dry_runs);
+    tasks_reset(head->tasks);
     sessions_announce(head->sessions);
 }
 
@@ -147,8 +173,8 @@ bool head_check_host(const struct host *host, struct error *error)
 
 struct head *head_start(struct host *host, struct error *error)
 {
-    static const struct replica_handlers handlers = {on_load, on_apply, on_lead, on_confirmed,
-                                                     on_members_changed};
+    static const struct replica_handlers handlers = {on_load, on_begin_entry, on_apply_step,
+                                                     on_lead, on_confirmed,   on_members_changed};
     struct head *head = NEW(struct head);
 
     head->host = host;
@@ -166,6 +192,8 @@ struct head *head_start(struct host *host, struct error *error)
     head->mailing = mailing_new(head);
     head->upkeep = upkeep_new(head);
     head->backups = backups_new(head);
+    head->dry_runs = dry_runs_new(head);
+    head->tasks = tasks_new(head);
     head->rehearsal = rehearsal_new(head);
     head->takeover = takeover_new(head);
     head->sessions = sessions_new(head);

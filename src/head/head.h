@@ -4,6 +4,13 @@
 #include "model/state.h"
 #include "replica/replica.h"
 
+/* The entry that is being applied, if any. */
+struct applying {
+    uint64_t index;
+    Entry *entry;
+    struct application *application;
+};
+
 /* Each part keeps its own data to itself, and reads the first four fields. */
 struct head {
     struct host *host;
@@ -20,9 +27,12 @@ struct head {
     struct mailing *mailing;
     struct upkeep *upkeep;
     struct backups *backups;
+    struct dry_runs *dry_runs;
+    struct tasks *tasks;
     struct rehearsal *rehearsal;
     struct takeover *takeover;
 
+    struct applying applying;
     int64_t latest_ms, latest_seen_ms; /* the state's time, and when by the monotonic clock */
     uint64_t revocations;              /* that the host's links have been told of */
 };

@@ -24,7 +24,7 @@ static const char usage[] =
     "\n"
     "`muster init` and `muster restore` use these, which write a first state and exit:\n"
     "  --found MANAGER [--root-jobs]\n"
-    "  --restore NEXT_ID < BACKUP\n"
+    "  --restore NEXT_ID [--check] < BACKUP    with --check, it only looks for faults\n"
     "\nexample: musterd --config /etc/muster/muster.conf\n";
 
 enum {
@@ -36,7 +36,7 @@ struct options {
     const char *config;
     const char *manager;
     bool root_jobs;
-    bool restore;
+    bool restore, check;
     int64_t next_job_id;
     int64_t delay_ms;
 };
@@ -113,6 +113,8 @@ static bool take_option(struct options *options, int option)
     case 'R':
         return (options->restore =
                     parse_integer(optarg, 0, INT64_MAX, &options->next_job_id, &unused));
+    case 'C':
+        return (options->check = true);
     case 's':
         return parse_integer(optarg, 0, INT32_MAX, &options->delay_ms, &unused);
     case 'a':
@@ -130,15 +132,11 @@ static bool take_option(struct options *options, int option)
 int main(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"found", required_argument, NULL, 'f'},
-        {"root-jobs", no_argument, NULL, 'r'},
-        {"restore", required_argument, NULL, 'R'},
-        {"start-after", required_argument, NULL, 's'},
-        {"attributes", no_argument, NULL, 'a'},
-        {"version", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"config", required_argument, NULL, 'c'}, {"found", required_argument, NULL, 'f'},
+        {"root-jobs", no_argument, NULL, 'r'},    {"restore", required_argument, NULL, 'R'},
+        {"check", no_argument, NULL, 'C'},        {"start-after", required_argument, NULL, 's'},
+        {"attributes", no_argument, NULL, 'a'},   {"version", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     struct options options = {DEFAULT_CONFIG};
     struct error report;
@@ -146,9 +144,15 @@ int main(int argc, char **argv)
 
     for (int option; ok && (option = getopt_long(argc, argv, "c:h", known, NULL)) != -1;)
         ok = take_option(&options, option);
-    if (!ok || optind < argc || (options.root_jobs && !options.manager)) {
+    if (!ok || optind < argc || (options.root_jobs && !options.manager) ||
+        (options.check && !options.restore)) {
         fputs(usage, stderr);
         return 2;
+    }
+    if (options.check) {
+        if (!check_backup(STDIN_FILENO, (uint64_t)options.next_job_id, wall_ms(), &report))
+            die(EXIT_FAILURE, "%s", report.text);
+        return 0;
     }
 
     struct host *host = host_start(options.config);

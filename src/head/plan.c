@@ -87,8 +87,12 @@ static Terms *terms_of(const struct job *job, const struct node *node, const str
     for (size_t i = 0; is_first && i < record->n_signals; i++)
         APPEND(terms->signals, terms->n_signals, record->signals[i]);
     terms->signals_sent = is_first ? record->signals_sent : 0;
-    if (record->state == JOB_STATE__EXITING && !record->deleted)
-        wire_set(&terms->farewell, record->note);
+    if (record->state == JOB_STATE__EXITING && !record->deleted) {
+        struct text farewell = {0};
+
+        TELL_PHRASE(&farewell, record, note);
+        terms->farewell = text_take(&farewell);
+    }
     return terms;
 }
 

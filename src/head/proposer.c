@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/alloc.h"
+#include "model/apply.h"
 #include "net/timer.h"
 
 /* While this many entries are on their way, commands gather for the next. */
@@ -79,7 +80,8 @@ void propose(struct proposer *proposer, const Command *command, struct callback 
 {
     struct proposal *proposal = NEW(struct proposal);
 
-    assert(proposer->head->leading);
+    assert(proposer->head->leading &&
+           format_has_command(proposer->head->state, command->kind_case));
     wire_pack(command, &proposal->command);
     proposal->callback = callback;
     DL_APPEND(proposer->all, proposal);
@@ -100,21 +102,17 @@ void proposer_reset(struct proposer *proposer)
     proposer->entries_in_flight = 0;
 }
 
-bool proposer_awaits(struct proposer *proposer, uint64_t index)
+void proposer_report(struct proposer *proposer, uint64_t index, const struct outcome *outcome)
 {
-    if (!proposer->all || proposer->all->index != index)
-        return false;
-    proposer->entries_in_flight--;
-    timer_within(&proposer->flush, 0);
-    return true;
-}
-
-void proposer_report(void *context, const struct outcome *outcome)
-{
-    struct proposer *proposer = context;
     struct proposal *proposal = proposer->all;
 
+    if (!proposal || proposal->index != index)
+        return;
     DL_DELETE(proposer->all, proposal);
+    if (!proposer->all || proposer->all->index != index) {
+        proposer->entries_in_flight--;
+        timer_within(&proposer->flush, 0);
+    }
     if (proposal->callback.call)
         proposal->callback.call(proposer->head, &proposal->callback, outcome);
     free(proposal);

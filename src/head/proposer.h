@@ -9,8 +9,8 @@ struct callback {
     void (*call)(struct head *head, const struct callback *callback, const struct outcome *outcome);
     uint64_t session;
     uint64_t serial;
-    ChangeHead__Action action; /* to carry out on `head`, if that is set */
-    char head[MAX_NAME_LENGTH + 1];
+    ChangeHead__Action action;      /* to carry out on the head of that name */
+    char name[MAX_NAME_LENGTH + 1]; /* of a head or a node, or empty */
 };
 
 struct proposer *proposer_new(struct head *head);
@@ -22,6 +22,5 @@ void propose(struct proposer *proposer, const Command *command, struct callback 
 /* Forgets every command. Call when the head starts or stops leading. */
 void proposer_reset(struct proposer *proposer);
 
-/* Whether the entry about to be applied is one of ours. If so, report each of its outcomes. */
-bool proposer_awaits(struct proposer *proposer, uint64_t index);
-void proposer_report(void *context, const struct outcome *outcome);
+/* Call with the outcome of each command of each entry, whoever has proposed it. */
+void proposer_report(struct proposer *proposer, uint64_t index, const struct outcome *outcome);

@@ -158,7 +158,7 @@ static void on_timer(void *context)
     struct provisioning *provisioning = context;
     const struct state *state = provisioning->head->state;
 
-    if (provisioning->undecided > 0)
+    if (provisioning->undecided > 0 || state->is_half_configured)
         return;
     TREE_EACH (const struct queue, queue, &state->queues) {
         if (is_concerned(state, queue)) {

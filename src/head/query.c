@@ -12,8 +12,8 @@
 #include "model/charge.h"
 #include "model/hand.h"
 #include "model/name.h"
+#include "model/phrase.h"
 #include "model/token.h"
-#include "model/trial.h"
 #include "sched/sched.h"
 #include "wire/object.h"
 
@@ -90,11 +90,14 @@ static struct outcome list_events(struct page *page)
     while (!page_is_full(page) && records_next(state->records, &cursor, &packed)) {
         EventRecord *event = must(WIRE_UNPACK(event_record, packed));
         Object *object = reply_add_object(page->reply, KIND__EVENT, "");
+        struct text text = {0};
 
         wire_printf(&object->name, "%" PRIu64, get_u64(cursor.data + 1));
         object_add_number(object, "time", TYPE__TIME, event->time_ms);
         object_add_text(object, "topic", event->topic);
-        object_add_text(object, "text", event->text);
+        TELL_PHRASE(&text, event, text);
+        object_add_text(object, "text", text_string(&text));
+        text_free(&text);
         wire_set(&page->reply->cursor, page_is_full(page) ? object->name : "");
         wire_free(event);
     }
@@ -134,8 +137,7 @@ static struct outcome fill(struct page *page)
         return show_one_job(page);
     case KIND__CHARGE:
         return list_charges(page);
-    case KIND__DIFFERENCE:
-        return report_trial(state, page->subject.caller, query->trial, page->reply);
+
     case KIND__TOKEN:
         list_tokens(state, page->subject.caller, page->subject.now_ms, page->reply);
         return done();
@@ -143,7 +145,7 @@ static struct outcome fill(struct page *page)
         describe_caller(state, page->subject.caller, page->reply);
         return done();
     case KIND__ATTRIBUTE:
-        return describe_attributes(query->name, page->reply);
+        return describe_attributes(state, query->name, page->reply);
     case KIND__BOOKING:
         explain_bookings(page->explainer, query->cursor, page->reply);
         return done();

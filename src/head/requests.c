@@ -6,11 +6,13 @@
 #include "base/alloc.h"
 #include "head/agents.h"
 #include "head/backups.h"
+#include "head/dry_runs.h"
 #include "head/proposer.h"
 #include "head/query.h"
 #include "head/rehearsal.h"
 #include "head/takeover.h"
 #include "head/tasks.h"
+#include "head/upgrade.h"
 #include "net/timer.h"
 
 /* Each turn of the loop answers queries until it has built this many objects. */
@@ -32,30 +34,22 @@ struct requests {
     struct timer answer;
 };
 
-static void send_reply(const struct head *head, uint64_t session_serial, uint64_t serial,
-                       Reply *reply)
-{
-    const struct session *session = session_find(head->sessions, session_serial);
-
-    reply->serial = serial;
-    if (session)
-        link_send(session->link, &MESSAGE(REPLY, reply, reply));
-}
-
 static void answer_change(struct head *head, const struct callback *to,
                           const struct outcome *outcome)
 {
     Reply *reply = WIRE_NEW(reply);
 
     reply_set_outcome(reply, head->state, outcome);
-    send_reply(head, to->session, to->serial, reply);
+    if (outcome->is_too_new)
+        wire_printf(&reply->text, "%s%s", outcome->reason.text, upgrade_advice(head).text);
+    sessions_reply(head->sessions, to->session, to->serial, reply);
     wire_free(reply);
-    if (refused(outcome) || !*to->head)
+    if (refused(outcome) || !*to->name)
         return;
     if (to->action == CHANGE_HEAD__ACTION__TRANSFER)
-        replica_hand_over(head->replica, to->head);
+        replica_hand_over(head->replica, to->name);
     else if (to->action > CHANGE_HEAD__ACTION__TRANSFER &&
-             same(to->head, head->host->identity->name))
+             same(to->name, head->host->identity->name))
         rehearse(head->rehearsal, to->action);
 }
 
@@ -85,9 +79,9 @@ static void propose_change(struct head *head, const Request *request, struct cal
         for (size_t i = 0; i < server->n_heads; i++)
             add_sighting(&user, head, server->heads[i]->name);
     if (change->verb_case == CHANGE__VERB_CHANGE_HEAD) {
-        snprintf(callback.head, sizeof callback.head, "%s", change->change_head->name);
+        snprintf(callback.name, sizeof callback.name, "%s", change->change_head->name);
         callback.action = change->change_head->action;
-        add_sighting(&user, head, callback.head);
+        add_sighting(&user, head, callback.name);
     }
     propose(head->proposer, &COMMAND(USER, user, &user), callback);
     for (size_t i = 0; i < user.n_sightings; i++)
@@ -109,9 +103,15 @@ static void answer_reads(void *context)
     size_t objects = 0;
 
     for (struct read *read; (read = requests->reads) && read->ticket <= requests->confirmed;) {
-        if (objects >= OBJECTS_PER_TURN) {
-            timer_set(&requests->answer, 0);
+        if (objects >= OBJECTS_PER_TURN || head->state->is_half_configured) {
+            timer_set(&requests->answer, head->state->is_half_configured);
             return;
+        }
+        if (read->request->query->kind == KIND__DIFFERENCE && !read->request->query->backup) {
+            dry_runs_add(head->dry_runs, read->session, read->request);
+            read->request = NULL;
+            drop_read(requests, read);
+            continue;
         }
 
         const Request *request = read->request;
@@ -120,7 +120,7 @@ static void answer_reads(void *context)
                            : answer_query(head->state, agents_uses(head->agents), request->caller,
                                           request->query, head_now_ms(head));
 
-        send_reply(head, read->session, request->serial, reply);
+        sessions_reply(head->sessions, read->session, request->serial, reply);
         objects += 10 + reply->n_objects + reply->data.len / KIB;
         wire_free(reply);
         drop_read(requests, read);
@@ -169,8 +169,9 @@ static bool may_bear_token(const Request *request)
            !(request->kind_case == REQUEST__KIND_QUERY && request->query->backup);
 }
 
-void requests_receive(struct requests *requests, const struct session *session, Request *request)
+void requests_receive(struct requests *requests, const struct session *session, Request **received)
 {
+    Request *request = *received;
     struct head *head = requests->head;
     struct callback callback = {answer_change, session->serial, request->serial};
 
@@ -197,7 +198,7 @@ void requests_receive(struct requests *requests, const struct session *session, 
     } else if (request->kind_case == REQUEST__KIND_CHANGE) {
         propose_change(head, request, callback);
     } else if (request->kind_case == REQUEST__KIND_TASK) {
-        struct outcome outcome = tasks_forward(head, session, request);
+        struct outcome outcome = tasks_forward(head->tasks, session, request);
 
         if (refused(&outcome))
             answer_change(head, &callback, &outcome);
@@ -208,7 +209,8 @@ void requests_receive(struct requests *requests, const struct session *session, 
     } else {
         struct read *read = NEW(struct read);
 
-        *read = (struct read){replica_confirm(head->replica), session->serial, wire_copy(request)};
+        *read = (struct read){replica_confirm(head->replica), session->serial, request};
+        *received = NULL;
         DL_APPEND(requests->reads, read);
     }
 }

@@ -7,5 +7,7 @@
 
 struct requests *requests_new(struct head *head);
 void requests_reset(struct requests *requests);
-void requests_receive(struct requests *requests, const struct session *session, Request *request);
+
+/* It may take over the request, and then leaves NULL in its place. */
+void requests_receive(struct requests *requests, const struct session *session, Request **received);
 void requests_confirmed(struct requests *requests, uint64_t ticket);

@@ -31,8 +31,8 @@ static void run_pass(void *context)
     const struct head *head = scheduling->head;
     int64_t now_ms = head_now_ms(head);
 
-    if (scheduling->undecided > 0)
-        return;
+    if (scheduling->undecided > 0 || head->state->is_half_configured)
+        return; /* the entry that ends either brings another pass */
     if (!scheduling->starts) {
         scheduling->starts = starts_due(head->state, scheduling->began_ms, now_ms);
         scheduling->began_ms = now_ms;

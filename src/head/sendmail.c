@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/words.h"
+#include "model/phrase.h"
 
 enum {
     TIMEOUT_MS = 60000
@@ -19,10 +20,11 @@ void send_mail(const struct head *head, const Mail *mail, script_fn *called, voi
     words_add(&argv, copy_string(server->mail_from));
     EACH_ITEM (recipient, mail->recipients)
         words_add(&argv, copy_string(recipient.text));
-    text_printf(&message,
-                "To: %s\nSubject: %s\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"
-                "Content-Type: text/plain; charset=utf-8\n\n%s",
-                mail->recipients, mail->subject, mail->body);
+    text_printf(&message, "To: %s\nSubject: ", mail->recipients);
+    TELL_PHRASE(&message, mail, subject);
+    text_printf(&message, "\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"
+                          "Content-Type: text/plain; charset=utf-8\n\n");
+    TELL_PHRASE(&message, mail, body);
     run_script(head->host->loop, (const char **)argv.all, text_bytes(&message), TIMEOUT_MS, called,
                context);
     text_free(&message);

@@ -65,6 +65,18 @@ struct session *session_find(const struct sessions *sessions, uint64_t serial)
     return tree_find(&sessions->all, &serial);
 }
 
+void sessions_reply(const struct sessions *sessions, uint64_t session, uint64_t request,
+                    Reply *reply)
+{
+    const struct session *to = session_find(sessions, session);
+
+    reply->serial = request;
+    if (reply->status != STATUS__OK)
+        reply->newest_format = sessions->head->host->newest_format;
+    if (to)
+        link_send(to->link, &MESSAGE(REPLY, reply, reply));
+}
+
 static void forget(struct session *session)
 {
     agents_lose(session->sessions->head->agents, session);
@@ -117,7 +129,7 @@ static void on_message(void *context, struct link *link, Message *message)
         answer_ping(session, message->ping);
         agents_hear(head->agents, session);
     } else if (kind == MESSAGE__KIND_REQUEST && role != ROLE_WITNESS) {
-        requests_receive(head->requests, session, message->request);
+        requests_receive(head->requests, session, &message->request);
     } else if (kind == MESSAGE__KIND_REPORT && role == ROLE_NODE) {
         agents_receive_report(head->agents, session, message->report);
     } else if (kind == MESSAGE__KIND_ENDED && role == ROLE_NODE) {
@@ -126,7 +138,7 @@ static void on_message(void *context, struct link *link, Message *message)
         for (size_t i = 0; i < message->uses->n_all; i++)
             agents_receive_use(head->agents, session, message->uses->all[i]);
     } else if (kind == MESSAGE__KIND_TASK_ANSWER && role == ROLE_NODE) {
-        tasks_answer(head, session, message->task_answer);
+        tasks_answer(head->tasks, session, message->task_answer);
     } else if (kind != MESSAGE__KIND__NOT_SET) { /* one that we do not know is a later version's */
         log_line("%s sent what no %s may, and is cut off", session->peer->name, role_name(role));
         session_end(session);

@@ -24,5 +24,9 @@ size_t sessions_of_nodes(const struct sessions *sessions);
 struct session *session_find(const struct sessions *sessions, uint64_t serial);
 void session_end(struct session *session);
 
+/* Sends the reply to that request of that session, unless the session has ended. */
+void sessions_reply(const struct sessions *sessions, uint64_t session, uint64_t request,
+                    Reply *reply);
+
 /* Sends every session a beacon: the nodes a few at a time, and the others at once. */
 void sessions_announce(struct sessions *sessions);

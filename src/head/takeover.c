@@ -30,21 +30,20 @@ struct takeover {
     struct error trouble;
 };
 
+static bool is_removal_of(const void *name, const Command *command)
+{
+    const Change *change = command->kind_case == COMMAND__KIND_USER ? command->user->change : NULL;
+
+    return change && change->verb_case == CHANGE__VERB_CHANGE_HEAD &&
+           change->change_head->action == CHANGE_HEAD__ACTION__REMOVE &&
+           same(change->change_head->name, name);
+}
+
 static bool removes_head(const void *name, struct bytes packed)
 {
     Entry *entry = must(WIRE_UNPACK(entry, packed));
-    bool found = false;
+    bool found = entry_has(entry, is_removal_of, name);
 
-    for (size_t i = 0; i < entry->n_commands && !found; i++) {
-        Command *command = must(WIRE_UNPACK(command, bytes_of(entry->commands[i])));
-        const Change *change =
-            command->kind_case == COMMAND__KIND_USER ? command->user->change : NULL;
-
-        found = change && change->verb_case == CHANGE__VERB_CHANGE_HEAD &&
-                change->change_head->action == CHANGE_HEAD__ACTION__REMOVE &&
-                same(change->change_head->name, name);
-        wire_free(command);
-    }
     wire_free(entry);
     return found;
 }

@@ -1,10 +1,17 @@
-/* tasks.h - the leader as a switchboard between users and their jobs' nodes. It keeps nothing: a
- * call carries its return address, and whoever made it repeats it until it is answered. */
+/* tasks.h - the leader as a switchboard between users and their jobs' nodes.
+ *
+ * Each call goes out under a random ticket, and is answered at most once: only on the link that it
+ * went out on, and to whoever made it. Nothing else is kept, since a caller repeats a call until it
+ * is answered. */
 #pragma once
 
 #include "head/sessions.h"
 #include "model/outcome.h"
 
+struct tasks *tasks_new(struct head *head);
+void tasks_reset(struct tasks *tasks);
+
 /* Passes the call on to its node, or else says why not. */
-struct outcome tasks_forward(struct head *head, const struct session *from, const Request *request);
-void tasks_answer(struct head *head, const struct session *node, TaskAnswer *answer);
+struct outcome tasks_forward(struct tasks *tasks, const struct session *from,
+                             const Request *request);
+void tasks_answer(struct tasks *tasks, const struct session *node, TaskAnswer *answer);

@@ -1,10 +1,9 @@
 #include "head/upkeep.h"
 
-#include <sys/param.h>
-
 #include "base/alloc.h"
 #include "head/proposer.h"
 #include "head/takeover.h"
+#include "head/upgrade.h"
 #include "model/apply.h"
 #include "model/cluster.h"
 #include "net/timer.h"
@@ -52,12 +51,10 @@ static Leadership *describe_leadership(const struct head *head)
     wire_set(&leadership->leader, head->host->identity->name);
     wire_set(&leadership->takeover, takeover_reason(head->takeover));
     leadership->term = replica_status(head->replica).term;
-    leadership->version = FORMAT_VERSION;
+    leadership->version = format_of_all_heads(head);
     for (size_t i = 0; i < server->n_heads; i++) {
         struct member_status member = replica_member(head->replica, server->heads[i]->name);
 
-        /* A head that is down may come back as it was, so it holds the version back. */
-        leadership->version = member.in_touch ? MIN(leadership->version, member.version) : 0;
         if (member.voter) {
             Voter *voter = WIRE_NEW(voter);
 
@@ -69,14 +66,32 @@ static Leadership *describe_leadership(const struct head *head)
     return leadership;
 }
 
+static void report_divergences(const struct head *head)
+{
+    const ServerRecord *server = head->state->server;
+
+    for (size_t i = 0; i < server->n_heads; i++) {
+        struct divergence last = replica_member(head->replica, server->heads[i]->name).divergence;
+        Divergence news = DIVERGENCE__INIT;
+
+        news.head = server->heads[i]->name;
+        news.index = last.index;
+        news.outvoted = last.outvoted;
+        if (last.index && divergence_is_news(server, &news))
+            propose(head->proposer, &COMMAND(DIVERGENCE, divergence, &news), (struct callback){0});
+    }
+}
+
 static void check_news(void *context)
 {
     struct upkeep *upkeep = context;
     const struct head *head = upkeep->head;
     Leadership *leadership = describe_leadership(head);
 
-    if (leadership_is_news(head->state->server, leadership))
+    if (leadership_is_news(head->state, leadership))
         propose(head->proposer, &COMMAND(LEADERSHIP, leadership, leadership), (struct callback){0});
+    if (format_has_command(head->state, COMMAND__KIND_DIVERGENCE))
+        report_divergences(head);
     takeover_told(head->takeover);
     wire_free(leadership);
     timer_set(&upkeep->news, INTERVAL_MS);

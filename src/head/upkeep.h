@@ -1,4 +1,5 @@
-/* upkeep.h - what the leader proposes of its own accord: expiry, and news of Raft and of versions.
+/* upkeep.h - what the leader proposes of its own accord: expiry, and news of Raft, formats and
+ * hashes.
  */
 #pragma once
 

@@ -5,6 +5,7 @@
 #include "model/bounds.h"
 #include "model/caller.h"
 #include "model/depend.h"
+#include "model/format.h"
 #include "model/job.h"
 #include "model/tally.h"
 #include "model/verbs.h"
@@ -122,11 +123,12 @@ struct outcome alter_job(struct state *state, const Caller *caller, const AlterJ
         wire_free(draft);
         return outcome;
     }
-    for (size_t i = 0; i < request->n_settings; i++)
-        text_printf(&changes, "%s%s=%s", i ? ", " : "", request->settings[i]->name,
-                    request->settings[i]->value);
-    add_milestone(state, draft, "Job modified by %s@%s: %s", caller->user, caller->host,
-                  text_string(&changes));
+    outcome = with_warning(
+        outcome, format_of(state)->cap_priority(state, caller, draft, job->record->priority));
+    for (size_t i = 0; i < request->n_settings && changes.size < MAX_MILESTONE_BYTES; i++)
+        text_printf(&changes, "%s%s=%.*s", i ? ", " : "", request->settings[i]->name,
+                    MAX_MILESTONE_BYTES, request->settings[i]->value);
+    add_milestone(state, draft, PHRASE(MODIFIED, CALLER(caller), WORD(text_string(&changes))));
     text_free(&changes);
     job_replace(state, job, draft);
     depend_catch_up(state, job->id);

@@ -10,6 +10,7 @@
 #include "model/chore.h"
 #include "model/cluster.h"
 #include "model/depend.h"
+#include "model/format.h"
 #include "model/history.h"
 #include "model/lease.h"
 #include "model/line.h"
@@ -18,8 +19,69 @@
 #include "model/receipt.h"
 #include "model/start.h"
 #include "model/token.h"
+#include "model/trial.h"
 #include "model/verbs.h"
 #include "model/yield.h"
+
+/* The first format that has each verb. One that is not listed, no format has. */
+static const int64_t change_since[] = {
+    [CHANGE__VERB_SUBMIT] = 1,      [CHANGE__VERB_DELETE_JOB] = 1,  [CHANGE__VERB_HOLD_JOB] = 1,
+    [CHANGE__VERB_CONFIGURE] = 1,   [CHANGE__VERB_CHANGE_HEAD] = 1, [CHANGE__VERB_REVOKE] = 1,
+    [CHANGE__VERB_RECONFIGURE] = 1, [CHANGE__VERB_ALTER_JOB] = 1,   [CHANGE__VERB_RERUN_JOB] = 1,
+    [CHANGE__VERB_SIGNAL_JOB] = 1,  [CHANGE__VERB_ISSUE_TOKEN] = 1, [CHANGE__VERB_REVOKE_TOKEN] = 1,
+};
+
+static const int64_t command_since[] = {
+    [COMMAND__KIND_USER] = 1,          [COMMAND__KIND_FOUND] = 1,
+    [COMMAND__KIND_REGISTER_NODE] = 1, [COMMAND__KIND_NODE_SILENT] = 1,
+    [COMMAND__KIND_START_JOB] = 1,     [COMMAND__KIND_END_ATTEMPT] = 1,
+    [COMMAND__KIND_EXPIRE] = 1,        [COMMAND__KIND_RESTORE] = 1,
+    [COMMAND__KIND_LEADERSHIP] = 1,    [COMMAND__KIND_RESUME_JOB] = 1,
+    [COMMAND__KIND_ORDER_NODES] = 1,   [COMMAND__KIND_LEASE_NEWS] = 1,
+    [COMMAND__KIND_TAKE_MAIL] = 1,     [COMMAND__KIND_FAIL_LAUNCH] = 2,
+    [COMMAND__KIND_DIVERGENCE] = 2,
+};
+
+#define SINCE(table, verb) ((size_t)(verb) < COUNT(table) ? (table)[verb] : 0)
+
+/* One command, from its first step to its last. */
+struct execution {
+    struct state *state;
+    struct outcome outcome;
+
+    /* Of a user's. */
+    UserCommand user; /* with the caller that its token stands for */
+    TokenRecord *token;
+    struct receipt_slot receipt;
+    struct reconfiguration *file; /* the only kind that takes more than one step */
+};
+
+struct application {
+    struct state *state;
+    const Entry *entry;
+    size_t executed;  /* of its commands */
+    Command *command; /* that has begun, or NULL */
+    struct execution execution;
+};
+
+static bool has_verb(const struct state *state, int64_t since)
+{
+    return since > 0 && format_has(state, since);
+}
+
+bool format_has_command(const struct state *state, Command__KindCase kind)
+{
+    return has_verb(state, SINCE(command_since, kind));
+}
+
+static struct outcome refuse_unknown_change(const Change *change)
+{
+    struct outcome outcome =
+        refuse(STATUS__BAD_REQUEST, "the heads do not know this request; upgrade them");
+
+    outcome.is_too_new = SINCE(change_since, change->verb_case) > 0;
+    return outcome;
+}
 
 static struct outcome perform(struct state *state, const UserCommand *command)
 {
@@ -40,8 +102,7 @@ static struct outcome perform(struct state *state, const UserCommand *command)
         return signal_job(state, command->caller, change->signal_job);
     case CHANGE__VERB_CONFIGURE:
         return configure(state, command->caller, change->configure);
-    case CHANGE__VERB_RECONFIGURE:
-        return reconfigure(state, command->caller, change->reconfigure);
+
     case CHANGE__VERB_CHANGE_HEAD:
         return change_head(state, command);
     case CHANGE__VERB_REVOKE:
@@ -51,26 +112,37 @@ static struct outcome perform(struct state *state, const UserCommand *command)
     case CHANGE__VERB_REVOKE_TOKEN:
         return revoke_token(state, command->caller, change->revoke_token);
     default:
-        return refuse(STATUS__BAD_REQUEST, "the heads do not know this request; upgrade them");
+        return refuse_unknown_change(change);
     }
 }
 
-static struct outcome serve_user(struct state *state, const UserCommand *given)
+static struct outcome serve_user(struct execution *execution, const UserCommand *given)
 {
-    UserCommand command = *given;
-    TokenRecord *token;
-    struct outcome outcome = identify(state, given->caller, state->server->now_ms,
-                                      (const Caller **)&command.caller, &token);
+    struct state *state = execution->state;
+    UserCommand *command = &execution->user;
 
-    if (!refused(&outcome) && (!command.change || !*command.request_id ||
-                               strlen(command.request_id) > MAX_REQUEST_ID_LENGTH))
-        outcome = refuse(STATUS__BAD_REQUEST, "a change needs a request id of 1 to %d bytes",
-                         MAX_REQUEST_ID_LENGTH);
-    if (!refused(&outcome)) {
-        outcome = perform_once(state, &command, perform);
-        leave_other_elements(state, &command);
+    *command = *given;
+
+    struct outcome outcome = identify(state, given->caller, state->server->now_ms,
+                                      (const Caller **)&command->caller, &execution->token);
+    const Change *change = command->change;
+
+    if (refused(&outcome))
+        return outcome;
+    if (!change || !*command->request_id || strlen(command->request_id) > MAX_REQUEST_ID_LENGTH)
+        return refuse(STATUS__BAD_REQUEST, "a change needs a request id of 1 to %d bytes",
+                      MAX_REQUEST_ID_LENGTH);
+    if (receipt_recall(state, command, &execution->receipt, &outcome))
+        return outcome;
+    if (change->verb_case == CHANGE__VERB_RECONFIGURE) {
+        execution->file = reconfiguration_new(state, command->caller, change->reconfigure);
+        return outcome;
     }
-    wire_free(token);
+    outcome = has_verb(state, SINCE(change_since, change->verb_case))
+                  ? perform(state, command)
+                  : refuse_unknown_change(change);
+    receipt_remember(state, &execution->receipt, &outcome);
+    leave_other_elements(state, command);
     return outcome;
 }
 
@@ -81,12 +153,13 @@ static struct outcome expire(struct state *state)
     wake_jobs(state, SLICE_JOBS);
     history_expire(state, SLICE_JOBS);
     receipts_expire(state, SLICE_JOBS);
+    format_migrate_slice(state);
     return done();
 }
 
 bool has_backlog(const struct state *state)
 {
-    return has_chores(state) || state->next_to_rank;
+    return has_chores(state) || state->next_to_rank || format_is_migrating(state);
 }
 
 int64_t expiry_due_ms(const struct state *state)
@@ -101,11 +174,14 @@ int64_t expiry_due_ms(const struct state *state)
     return MIN(MIN(history_ms, receipts_ms), start_ms);
 }
 
-static struct outcome dispatch(struct state *state, const Command *command)
+static struct outcome dispatch(struct execution *execution, const Command *command)
 {
-    switch (command->kind_case) {
+    struct state *state = execution->state;
+
+    switch (format_has_command(state, command->kind_case) ? command->kind_case
+                                                          : COMMAND__KIND__NOT_SET) {
     case COMMAND__KIND_USER:
-        return serve_user(state, command->user);
+        return serve_user(execution, command->user);
     case COMMAND__KIND_FOUND:
         return found_cluster(state, command->found);
     case COMMAND__KIND_RESTORE:
@@ -126,6 +202,10 @@ static struct outcome dispatch(struct state *state, const Command *command)
         return lease_news(state, command->lease_news);
     case COMMAND__KIND_END_ATTEMPT:
         return attempt_end(state, command->end_attempt);
+    case COMMAND__KIND_FAIL_LAUNCH:
+        return attempt_fail_launch(state, command->fail_launch);
+    case COMMAND__KIND_DIVERGENCE:
+        return note_divergence(state, command->divergence);
     case COMMAND__KIND_TAKE_MAIL:
         return take_mail(state, command->take_mail);
     case COMMAND__KIND_EXPIRE:
@@ -142,13 +222,38 @@ static bool is_submission(const Command *command)
            command->user->change->verb_case == CHANGE__VERB_SUBMIT;
 }
 
-static struct outcome execute(struct state *state, const Command *command)
+static void begin(struct execution *execution, struct state *state, const Command *command)
 {
-    state->stirs += !is_submission(command) && command->kind_case != COMMAND__KIND_EXPIRE;
+    execution->state = state;
+    execution->token = NULL;
+    execution->file = NULL;
     slice_begin(state);
+    execution->outcome = dispatch(execution, command);
+}
 
-    struct outcome outcome = dispatch(state, command);
+/* Returns false once the command is done. */
+static bool go_on(struct execution *execution)
+{
+    if (!execution->file)
+        return false;
+    if (reconfiguration_step(execution->file, &execution->outcome))
+        return true;
+    receipt_remember(execution->state, &execution->receipt, &execution->outcome);
+    return false;
+}
 
+static void release(struct execution *execution)
+{
+    reconfiguration_free(execution->file);
+    wire_free(execution->token);
+}
+
+static void finish(struct execution *execution, const Command *command)
+{
+    struct state *state = execution->state;
+
+    release(execution);
+    state->stirs += !is_submission(command) && command->kind_case != COMMAND__KIND_EXPIRE;
     for (size_t i = 0; i < state->news_count; i++) {
         struct news news = state->news[i];
 
@@ -157,7 +262,6 @@ static struct outcome execute(struct state *state, const Command *command)
             array_note_end(state, &news);
     }
     state->news_count = 0;
-    return outcome;
 }
 
 /* A new leader's clock may be behind the old one's. The state's time waits for it. */
@@ -166,26 +270,71 @@ static void advance_time(struct state *state, int64_t time_ms)
     state->server->now_ms = MAX(state->server->now_ms, time_ms);
 }
 
+struct application *application_new(struct state *state, const Entry *entry)
+{
+    struct application *application =
+        must(malloc(sizeof *application)); /* not zeroed, for its size */
+
+    application->state = state;
+    application->entry = entry;
+    application->executed = 0;
+    application->command = NULL;
+    advance_time(state, entry->time_ms);
+    return application;
+}
+
+bool application_step(struct application *application, outcome_fn *report, void *context)
+{
+    struct execution *execution = &application->execution;
+    const Entry *entry = application->entry;
+
+    if (application->executed == entry->n_commands) {
+        state_save_server(application->state, false);
+        return false;
+    }
+    if (!application->command) {
+        application->command =
+            must(WIRE_UNPACK(command, bytes_of(entry->commands[application->executed])));
+        begin(execution, application->state, application->command);
+    }
+    if (go_on(execution))
+        return true;
+    finish(execution, application->command);
+    wire_free(application->command);
+    application->command = NULL;
+    application->executed++;
+    if (report)
+        report(context, &execution->outcome);
+    return true;
+}
+
+void application_free(struct application *application)
+{
+    if (application && application->command) {
+        release(&application->execution);
+        wire_free(application->command);
+    }
+    free(application);
+}
+
 void apply_entry(struct state *state, const Entry *entry, outcome_fn *report, void *context)
 {
-    advance_time(state, entry->time_ms);
-    for (size_t i = 0; i < entry->n_commands; i++) {
-        Command *command = must(WIRE_UNPACK(command, bytes_of(entry->commands[i])));
-        struct outcome outcome = execute(state, command);
+    struct application *application = application_new(state, entry);
 
-        wire_free(command);
-        if (report)
-            report(context, &outcome);
-    }
-    state_save_server(state, false);
+    while (application_step(application, report, context))
+        continue;
+    application_free(application);
 }
 
 struct outcome apply_command(struct state *state, const Command *command, int64_t time_ms)
 {
+    struct execution execution;
+
     advance_time(state, time_ms);
-
-    struct outcome outcome = execute(state, command);
-
+    begin(&execution, state, command);
+    while (go_on(&execution))
+        continue;
+    finish(&execution, command);
     state_save_server(state, false);
-    return outcome;
+    return execution.outcome;
 }

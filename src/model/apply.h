@@ -10,7 +10,14 @@
 /* Hears the outcome of each command, in order. It must not change the state. */
 typedef void outcome_fn(void *context, const struct outcome *outcome);
 
-/* `report` may be NULL. */
+/* An entry is applied in steps, none of which takes long, so that a head can do other work between
+ * them. The state may be read there, unless it is_half_configured. Its records are those of no
+ * entry until the last step, which returns false. `report` may be NULL, and the entry must last. */
+struct application *application_new(struct state *state, const Entry *entry);
+bool application_step(struct application *application, outcome_fn *report, void *context);
+void application_free(struct application *application); /* NULL is fine */
+
+/* All its steps at once. */
 void apply_entry(struct state *state, const Entry *entry, outcome_fn *report, void *context);
 
 /* An entry of one command, for callers that have no log. */
@@ -21,3 +28,6 @@ bool has_backlog(const struct state *state);
 
 /* When an Expire command will next have work, or NEVER. */
 int64_t expiry_due_ms(const struct state *state);
+
+/* Whether the state's format has that verb. A leader proposes no other. */
+bool format_has_command(const struct state *state, Command__KindCase kind);

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "model/node.h"
+
 struct ask ask_of(const struct state *state, const JobRecord *job, const struct queue *queue)
 {
     return (struct ask){state, job, queue_partition(queue), queue_node_order(state, queue)};
@@ -35,7 +37,12 @@ static enum hindrance mismatch(const struct ask *ask, const Chunk *chunk, const 
 
     if (node->is_private && !same(node->record->machine->sole_user, ask->job->owner))
         return OTHER_USER;
-    return node->in_service || ask->in_principle ? UNHINDERED : OUT_OF_SERVICE;
+    if (ask->in_principle)
+        return UNHINDERED;
+    if (!node->in_service)
+        return OUT_OF_SERVICE;
+    return ask->job->abilities && ask->job->abilities & ~node_abilities(node->record) ? UNABLE
+                                                                                      : UNHINDERED;
 }
 
 struct obstacle node_mismatch(const struct ask *ask, size_t chunk, const struct node *node)

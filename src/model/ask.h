@@ -11,7 +11,7 @@ struct ask {
     const struct queue *partition;
     enum node_order order;
     int64_t units;     /* of a job that takes a range, how many; 0 is the least */
-    bool in_principle; /* nodes that are out of service count too */
+    bool in_principle; /* nodes count too that are out of service, or whose agents are unable */
 
     /* If set, keep the job to few nodes, and above all to those whose count here is not 0. */
     const int32_t *familiar;
@@ -25,6 +25,7 @@ enum hindrance {
     OTHER_PARTITION,
     OUT_OF_SERVICE,
     OTHER_USER,
+    UNABLE,    /* its agent lacks one of the job's abilities */
     MISMATCH,  /* in a resource that is not consumable */
     TOO_SMALL, /* even when it is empty */
     TOO_FULL,

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/list.h"
+#include "model/format.h"
 #include "wire/object.h"
 
 enum {
@@ -70,32 +72,15 @@ static bool choose(const struct attribute *row, const char *text, char **chosen,
     return matches == 1 || fail(error, "\"%.64s\" is not one of %s", text, row->choices);
 }
 
-/* Adds to `list` the items that are neither in it nor in `except`. */
-static void add_items(struct text *list, const char *items, const char *except)
-{
-    EACH_ITEM (item, items) {
-        if (!list_has(text_string(list), item.text) && !list_has(except, item.text)) {
-            text_separate(list, ",");
-            text_printf(list, "%s", item.text);
-        }
-    }
-}
-
 static bool change_list(char **field, Setting__Operation operation, const char *items,
                         struct error *error)
 {
-    struct text removed = {0};
-    struct text list = {0};
+    char *list = operation == SETTING__OPERATION__SUBTRACT
+                     ? list_without(*field, items)
+                     : list_with(operation == SETTING__OPERATION__ADD ? *field : "", items);
 
-    if (operation == SETTING__OPERATION__SUBTRACT)
-        add_items(&removed, items, "");
-    if (operation != SETTING__OPERATION__SET)
-        add_items(&list, *field, text_string(&removed));
-    if (operation != SETTING__OPERATION__SUBTRACT)
-        add_items(&list, items, "");
-    wire_set(field, text_string(&list));
-    text_free(&removed);
-    text_free(&list);
+    wire_set(field, list);
+    free(list);
     return strlen(*field) <= MAX_VALUE_BYTES ||
            fail(error, "the list would be longer than %d bytes", MAX_VALUE_BYTES);
 }
@@ -177,13 +162,26 @@ const char *initial_of(const struct table *table, const struct attribute *row)
     return row->kinds && table != &server_table ? NULL : row->initial;
 }
 
-void attributes_initialize(const struct table *table, void *record)
+Policy *policy_of(const struct table *table, const void *record)
+{
+    return table->policy_offset ? *policy_in(table, record) : NULL;
+}
+
+void attributes_initialize(const struct state *state, const struct table *table, void *record)
 {
     if (table->policy_offset && !*policy_in(table, record))
         *policy_in(table, record) = WIRE_NEW(policy);
     EACH_ROW (row, table)
-        if (initial_of(table, row) && row->offset)
+        if (initial_of(table, row) && row->offset && format_has(state, row->since))
             reset(holder(table, row, record), row, row->initial);
+}
+
+void attributes_upgrade(const struct state *state, const struct table *table, void *record)
+{
+    EACH_ROW (row, table)
+        if (row->since == state->server->version && row->offset)
+            reset(holder(table, row, record), row,
+                  row->upgraded ? row->upgraded : initial_of(table, row));
 }
 
 struct outcome set_field(const struct attribute *row, const struct edit *edit)
@@ -214,14 +212,14 @@ static struct outcome check_setting(const struct attribute *row, const Setting *
 }
 
 /* A row of its own comes before a family. */
-static const struct attribute *find_row(const struct table *table, const char *name)
+static const struct attribute *find_row(const struct table *table, const char *name, int64_t format)
 {
     const struct attribute *family = NULL;
     size_t stem = strcspn(name, ".");
 
     EACH_ROW (row, table) {
         if (tolower(*row->name) != tolower((unsigned char)*name) ||
-            strncasecmp(row->name, name, stem) != 0)
+            strncasecmp(row->name, name, stem) != 0 || row->since > format)
             continue;
         if (same_ignoring_case(row->name + stem, name + stem))
             return row;
@@ -231,19 +229,31 @@ static const struct attribute *find_row(const struct table *table, const char *n
     return family;
 }
 
-static struct outcome set_named(const struct state *state, const struct table *table, void *record,
-                                const Setting *setting, enum setter by)
+static struct outcome refuse_unknown(const struct table *table, const char *name)
 {
-    const struct attribute *row = find_row(table, setting->name);
+    struct outcome outcome =
+        refuse(STATUS__UNKNOWN_ATTRIBUTE, "a %s has no attribute %.64s", table->noun, name);
+
+    outcome.is_too_new = find_row(table, name, INT64_MAX);
+    return outcome;
+}
+
+static struct outcome set_named(const struct state *state, const struct table *table, void *record,
+                                const Setting *setting, const struct settings *settings)
+{
+    const struct attribute *row = find_row(table, setting->name, state->server->version);
     const char *dot = strchr(setting->name, '.');
 
     if (!row)
-        return refuse(STATUS__UNKNOWN_ATTRIBUTE, "a %s has no attribute %.64s", table->noun,
-                      setting->name);
+        return refuse_unknown(table, setting->name);
 
-    struct edit edit = {state, holder(table, row, record), dot ? dot + 1 : "", setting->operation,
+    struct edit edit = {state,
+                        holder(table, row, record),
+                        settings->limits,
+                        dot ? dot + 1 : "",
+                        setting->operation,
                         setting->value};
-    struct outcome outcome = check_setting(row, setting, by);
+    struct outcome outcome = check_setting(row, setting, settings->by);
 
     if (edit.operation == SETTING__OPERATION__UNSET && initial_of(table, row)) {
         edit.operation = SETTING__OPERATION__SET;
@@ -265,7 +275,7 @@ struct outcome attributes_set(const struct state *state, const struct table *tab
     if (settings.count > MAX_SETTINGS)
         return refuse(STATUS__BAD_REQUEST, "a request takes at most %d settings", MAX_SETTINGS);
     for (size_t i = 0; i < settings.count && !refused(&result); i++) {
-        struct outcome outcome = set_named(state, table, record, settings.all[i], settings.by);
+        struct outcome outcome = set_named(state, table, record, settings.all[i], &settings);
 
         if (*outcome.reason.text)
             result = outcome;
@@ -313,7 +323,8 @@ void attributes_show(const struct table *table, const struct subject *subject, e
                      Object *object)
 {
     EACH_ROW (row, table) {
-        if (row->detail < detail || (subject->skips && subject->skips[row - table->rows]))
+        if (row->detail < detail || !format_has(subject->state, row->since) ||
+            (subject->skips && subject->skips[row - table->rows]))
             continue;
 
         struct subject part = *subject;

@@ -27,7 +27,8 @@ struct subject {
 struct edit {
     const struct state *state;
     void *record;
-    const char *member; /* "mem", where the row is "resources_max.*" */
+    struct limit_index *limits; /* of the record, if that is a Policy */
+    const char *member;         /* "mem", where the row is "resources_max.*" */
     Setting__Operation operation;
     const char *text;
 };
@@ -60,6 +61,9 @@ struct attribute {
     unsigned kinds;      /* for a row of the Policy: a bit for each Kind that has it */
     unsigned variant;    /* for set() and show() to use as they like */
 
+    int64_t since;        /* the first format that has it; 0 is 1 */
+    const char *upgraded; /* what the step to that format sets it to, if not its default */
+
     /* For a row that is more than its field. show() adds any number of values, usually one. */
     struct outcome (*set)(const struct attribute *row, const struct edit *edit);
     void (*show)(Object *object, const struct attribute *row, const struct subject *subject);
@@ -84,12 +88,19 @@ const struct attribute *row_after(const struct table *table, const struct attrib
 /* Its default, or NULL. What a queue leaves unset in its policy, it takes from the server's. */
 const char *initial_of(const struct table *table, const struct attribute *row);
 
-void attributes_initialize(const struct table *table, void *record);
+/* These set the defaults: of all rows that the state's format has, and of those that are new in it.
+ */
+void attributes_initialize(const struct state *state, const struct table *table, void *record);
+void attributes_upgrade(const struct state *state, const struct table *table, void *record);
+
+/* NULL if the table's records have none. */
+Policy *policy_of(const struct table *table, const void *record);
 
 struct settings {
     Setting *const *all;
     size_t count;
     enum setter by;
+    struct limit_index *limits; /* of the record's policy, if it has one */
 };
 
 /* Stops at the first refusal, which leaves the record half changed. */

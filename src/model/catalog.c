@@ -90,13 +90,14 @@ static void node_removing(struct state *state, void *object)
 /* clang-format off */
 const struct catalog catalogs[] = {
     {&resource_table, &resource_record__descriptor, SHELF_RESOURCES, STATUS__UNKNOWN_RESOURCE,
-     offsetof(struct state, definitions), sizeof(struct definition), NULL, count_node_slots},
+     offsetof(struct state, definitions), sizeof(struct definition), 0, NULL, count_node_slots},
     {&limitset_table, &limit_set_record__descriptor, SHELF_LIMITSETS, STATUS__UNKNOWN_LIMITSET,
-     offsetof(struct state, limitsets), sizeof(struct limitset)},
+     offsetof(struct state, limitsets), sizeof(struct limitset), offsetof(struct limitset, limits)},
     {&queue_table, &queue_record__descriptor, SHELF_QUEUES, STATUS__UNKNOWN_QUEUE,
-     offsetof(struct state, queues), sizeof(struct queue), queue_added, NULL, queue_removing},
+     offsetof(struct state, queues), sizeof(struct queue), offsetof(struct queue, limits),
+     queue_added, NULL, queue_removing},
     {&node_table, &node_record__descriptor, SHELF_NODES, STATUS__UNKNOWN_NODE,
-     offsetof(struct state, nodes), sizeof(struct node), node_added, refresh_node, node_removing},
+     offsetof(struct state, nodes), sizeof(struct node), 0, node_added, refresh_node, node_removing},
     {0},
 };
 /* clang-format on */
@@ -114,12 +115,12 @@ struct tree *catalog_tree(const struct state *state, const struct catalog *catal
     return (struct tree *)((char *)state + catalog->tree_offset);
 }
 
-void *catalog_new_record(const struct catalog *catalog, const char *name)
+void *catalog_new_record(const struct state *state, const struct catalog *catalog, const char *name)
 {
     void *record = wire_new(catalog->type);
 
     wire_set(name_in(record), name);
-    attributes_initialize(catalog->table, record);
+    attributes_initialize(state, catalog->table, record);
     if (catalog->table == &node_table) {
         ((NodeRecord *)record)->machine = WIRE_NEW(machine);
         ((NodeRecord *)record)->down = true; /* until its agent registers */
@@ -127,9 +128,17 @@ void *catalog_new_record(const struct catalog *catalog, const char *name)
     return record;
 }
 
-static void refresh(struct state *state, const struct catalog *catalog, struct named *object)
+struct limit_index *catalog_limits(const struct catalog *catalog, void *object)
 {
-    object->name = *name_in(object->record);
+    return catalog->limits_offset ? (struct limit_index *)((char *)object + catalog->limits_offset)
+                                  : NULL;
+}
+
+void catalog_refresh(struct state *state, const struct catalog *catalog, void *object)
+{
+    struct named *named = object;
+
+    named->name = *name_in(named->record);
     if (catalog->refresh)
         catalog->refresh(state, object);
 }
@@ -140,9 +149,11 @@ void *catalog_add(struct state *state, const struct catalog *catalog, void *reco
 
     *object = (struct named){*name_in(record), record};
     tree_insert(catalog_tree(state, catalog), object);
+    if (catalog->limits_offset)
+        *catalog_limits(catalog, object) = limit_index_new(policy_of(catalog->table, record));
     if (catalog->added)
         catalog->added(state, object);
-    refresh(state, catalog, object);
+    catalog_refresh(state, catalog, object);
     return object;
 }
 
@@ -151,8 +162,16 @@ void catalog_save(struct state *state, Kind kind, void *object)
     const struct catalog *catalog = catalog_of(kind);
     struct named *named = object;
 
-    refresh(state, catalog, named);
+    catalog_refresh(state, catalog, named);
     records_save(state->records, key_by_name(catalog->shelf, named->name), named->record);
+}
+
+static void free_object(const struct catalog *catalog, struct named *object)
+{
+    if (catalog->limits_offset)
+        limit_index_free(catalog_limits(catalog, object));
+    wire_free(object->record);
+    free(object);
 }
 
 void catalog_delete(struct state *state, Kind kind, void *object)
@@ -164,6 +183,11 @@ void catalog_delete(struct state *state, Kind kind, void *object)
         catalog->removing(state, object);
     records_erase(state->records, key_by_name(catalog->shelf, named->name));
     tree_remove(catalog_tree(state, catalog), object);
-    wire_free(named->record);
-    free(object);
+    free_object(catalog, named);
+}
+
+void catalog_free_objects(struct state *state, const struct catalog *catalog)
+{
+    for (struct named *object; (object = tree_unravel(catalog_tree(state, catalog)));)
+        free_object(catalog, object);
 }

@@ -58,16 +58,18 @@ static struct key key_for(const ChargeRecord *names, int64_t time_ms)
     return key;
 }
 
-void charge_job(struct state *state, struct job *job)
+void charge_attempt(struct state *state, struct job *job, const Ending *ending)
 {
     JobRecord *record = job->record;
-    const Ending *ending = record->ending;
     int64_t ncpus = job_ncpus(record, &job->fit);
     ChargeRecord sum = CHARGE_RECORD__INIT;
 
     if (ending->cause == ENDING__CAUSE__UNSTARTED || record->n_awaited > 0)
         return;
-    record->charged_core_seconds = charge_for(state, job->queue, ncpus, ending->walltime_ms / 1000);
+
+    int64_t charge = charge_for(state, job->queue, ncpus, ending->walltime_ms / 1000);
+
+    record->charged_core_seconds = capped((__int128)record->charged_core_seconds + charge);
     sum.user = record->owner;
     sum.group = record->group;
     sum.account = record->account;
@@ -78,9 +80,8 @@ void charge_job(struct state *state, struct job *job)
 
     if (before)
         sum = *before;
-    sum.jobs++;
-    sum.charged_core_seconds =
-        capped((__int128)sum.charged_core_seconds + record->charged_core_seconds);
+    sum.jobs += ending == record->ending;
+    sum.charged_core_seconds = capped((__int128)sum.charged_core_seconds + charge);
     sum.core_ms = capped(sum.core_ms + (__int128)ncpus * ending->walltime_ms);
     sum.cput_ms = capped((__int128)sum.cput_ms + ending->cput_ms);
     records_save(state->records, key, &sum);

@@ -7,9 +7,9 @@
 int64_t charge_for(const struct state *state, const struct queue *queue, int64_t ncpus,
                    int64_t walltime_s);
 
-/* For a job that has its ending, and is about to finish. That happens once to a job, so it is
- * charged once: for its last attempt. */
-void charge_job(struct state *state, struct job *job);
+/* For an attempt that is over and still has its nodes: a job's last, whose ending is the job's own
+ * by now, or one that its owner has rerun. */
+void charge_attempt(struct state *state, struct job *job, const Ending *ending);
 
 /* A warning if the job's walltime is less than its queue charges for. */
 struct outcome warn_of_charge(const struct state *state, const JobRecord *job,

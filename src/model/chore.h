@@ -4,7 +4,8 @@
  * the Expire commands that follow work the chores off in order. */
 #pragma once
 
-#include "model/receipt.h"
+#include "model/outcome.h"
+#include "model/state.h"
 
 enum {
     SLICE_JOBS = 512
@@ -21,6 +22,8 @@ void leave_other_elements(struct state *state, const UserCommand *command);
 
 /* Has the jobs that wait for the news hear it, now or later, but never before earlier news. */
 void spread_news(struct state *state, struct news news);
+
+typedef struct outcome perform_fn(struct state *state, const UserCommand *command);
 
 bool has_chores(const struct state *state);
 void do_chores(struct state *state, perform_fn *perform);

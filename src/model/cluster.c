@@ -7,6 +7,7 @@
 #include "model/array.h"
 #include "model/catalog.h"
 #include "model/event.h"
+#include "model/format.h"
 #include "model/hand.h"
 #include "model/job.h"
 #include "model/request.h"
@@ -30,13 +31,15 @@ struct outcome found_cluster(struct state *state, const Found *found)
 {
     ServerRecord *server = state->server;
     const struct catalog *queues = catalog_of(KIND__QUEUE);
-    struct queue *queue = catalog_add(state, queues, catalog_new_record(queues, "workq"));
     struct resource ncpus = resource_in(state, NCPUS);
     struct resource mem = resource_in(state, MEM);
 
     assert(!*server->name);
-    attributes_initialize(&server_table, server);
     server->version = found->version;
+    attributes_initialize(state, &server_table, server);
+
+    struct queue *queue = catalog_add(state, queues, catalog_new_record(state, queues, "workq"));
+
     server->root_jobs = found->root_jobs;
     wire_set(&server->name, found->name);
     wire_printf(&server->managers, "%s@*", found->manager);
@@ -49,31 +52,29 @@ struct outcome found_cluster(struct state *state, const Found *found)
     amounts_put(AMOUNTS_OF(server->policy, default_chunk),
                 amount_new(&mem, DEFAULT_CHUNK_MEM_BYTES));
     state_save_server(state, true);
-    add_event(state, "heads", "the cluster %s is founded", found->name);
+    add_event(state, "heads", PHRASE(FOUNDED, WORD(found->name)));
     return done();
 }
 
-void hold_after_restore(JobRecord *job)
+void hold_after_restore(const struct state *state, JobRecord *job)
 {
     job->restored = false;
     job->holds |= HOLD_SYSTEM;
-    wire_set(&job->note, "it may have run since the backup that was restored, so only a manager "
-                         "can release it (hold s)");
+    SET_PHRASE(state, job, note, PHRASE(HELD_AFTER_RESTORE));
 }
 
 struct outcome restore_cluster(struct state *state, const Restore *restore)
 {
     ServerRecord *server = state->server;
-    uint64_t unknown_ms = (uint64_t)(server->now_ms - restore->backup_ms) + 1000;
+
     size_t held = 0;
 
-    if (restore->next_job_id && restore->next_job_id <= server->last_job_id)
+    if (restore->next_job_id <= server->last_job_id)
         return refuse(STATUS__BAD_VALUE,
                       "the backup has ids up to %" PRIu64 "; the next must be above that",
                       server->last_job_id);
 
-    server->last_job_id = restore->next_job_id ? restore->next_job_id - 1
-                                               : server->last_job_id + unknown_ms * MAX_JOBS_PER_MS;
+    server->last_job_id = restore->next_job_id - 1;
     set_heads(server, restore->heads, restore->n_heads);
     TREE_EACH (struct job, job, &state->jobs) {
         put_records_away(state);
@@ -81,18 +82,22 @@ struct outcome restore_cluster(struct state *state, const Restore *restore)
             job->record->restored = true;
             job_save(state, job);
         } else if (job_weight(job->record) > 0) {
-            hold_after_restore(job->record);
+            hold_after_restore(state, job->record);
             job_move(state, job, JOB_STATE__HELD);
             held++;
         }
     }
 
-    struct outcome outcome =
-        done_but("restored to %s; %zu waiting job%s held, and the next id is %" PRIu64,
-                 show_utc(restore->backup_ms).text, held, held == 1 ? " is" : "s are",
-                 server->last_job_id + 1);
+    Phrase *report =
+        PHRASE(RESTORED, MOMENT(restore->backup_ms), NUMBER(held), NUMBER(restore->next_job_id));
+    struct text sentence = {0};
 
-    add_event(state, "restore", "%s", outcome.reason.text);
+    tell_phrase(&sentence, &todays_wording, report);
+    add_event(state, "restore", report);
+
+    struct outcome outcome = done_but("%s", sentence.data);
+
+    text_free(&sentence);
     return outcome;
 }
 
@@ -104,13 +109,20 @@ static bool has_voter(Voter *const *voters, size_t count, const Voter *voter)
     return false;
 }
 
-bool leadership_is_news(const ServerRecord *server, const Leadership *leadership)
+bool raises_format(const struct state *state, const Leadership *leadership)
 {
+    return leadership->version > state->server->version && !format_is_migrating(state);
+}
+
+bool leadership_is_news(const struct state *state, const Leadership *leadership)
+{
+    const ServerRecord *server = state->server;
+
     for (size_t i = 0; i < leadership->n_voters; i++)
         if (!has_voter(server->voters, server->n_voters, leadership->voters[i]))
             return true;
     return leadership->n_voters != server->n_voters || leadership->term != server->led_term ||
-           leadership->version > server->version;
+           raises_format(state, leadership);
 }
 
 static void note_voters(struct state *state, const Leadership *leadership)
@@ -119,10 +131,10 @@ static void note_voters(struct state *state, const Leadership *leadership)
 
     for (size_t i = 0; i < server->n_voters; i++)
         if (!has_voter(leadership->voters, leadership->n_voters, server->voters[i]))
-            add_event(state, "heads", "%s no longer votes", server->voters[i]->name);
+            add_event(state, "heads", PHRASE(VOTE_LOST, WORD(server->voters[i]->name)));
     for (size_t i = 0; i < leadership->n_voters; i++)
         if (!has_voter(server->voters, server->n_voters, leadership->voters[i]))
-            add_event(state, "heads", "%s is a member, and votes", leadership->voters[i]->name);
+            add_event(state, "heads", PHRASE(VOTE_GAINED, WORD(leadership->voters[i]->name)));
 
     while (server->n_voters > 0)
         wire_free(server->voters[--server->n_voters]);
@@ -136,17 +148,51 @@ struct outcome note_leadership(struct state *state, const Leadership *leadership
 
     if (leadership->term != server->led_term) {
         if (*leadership->takeover)
-            add_event(state, "heads", "%s takes over alone, %s", leadership->leader,
-                      leadership->takeover);
-        add_event(state, "election", "%s is elected leader in term %" PRIu64, leadership->leader,
-                  leadership->term);
+            add_event(state, "heads",
+                      PHRASE(TOOK_OVER, WORD(leadership->leader), WORD(leadership->takeover)));
+        add_event(state, "election",
+                  PHRASE(ELECTED, WORD(leadership->leader), NUMBER(leadership->term)));
         server->led_term = leadership->term;
     }
     note_voters(state, leadership);
-    if (leadership->version > server->version) {
-        server->version = leadership->version;
-        add_event(state, "heads", "every head supports format %" PRId64 ", which is now in use",
-                  server->version);
-    }
+    if (raises_format(state, leadership))
+        format_raise(state);
+    return done();
+}
+
+const Divergence *divergence_of(const ServerRecord *server, const char *head)
+{
+    for (size_t i = 0; i < server->n_divergences; i++)
+        if (same(server->divergences[i]->head, head))
+            return server->divergences[i];
+    return NULL;
+}
+
+bool divergence_is_news(const ServerRecord *server, const Divergence *divergence)
+{
+    const Divergence *last = divergence_of(server, divergence->head);
+
+    return !last || last->index != divergence->index || last->outvoted != divergence->outvoted;
+}
+
+struct outcome note_divergence(struct state *state, const Divergence *divergence)
+{
+    ServerRecord *server = state->server;
+
+    if (!divergence_is_news(server, divergence))
+        return done();
+    if (!divergence_of(server, divergence->head))
+        EXTEND(server->divergences, server->n_divergences, wire_copy(divergence));
+
+    Divergence *last = (Divergence *)divergence_of(server, divergence->head);
+
+    last->index = divergence->index;
+    last->outvoted = divergence->outvoted;
+    last->time_ms = server->now_ms;
+    last->count++;
+    add_event(
+        state, "heads",
+        PHRASE_OF(last->outvoted ? PHRASE__CODE__STATE_OUTVOTED : PHRASE__CODE__STATE_DISPUTED,
+                  WORD(last->head), NUMBER(last->index)));
     return done();
 }

@@ -44,20 +44,20 @@ static void tell_end(struct text *to, const JobRecord *job)
 
     if (job->deleted)
         text_printf(to, " and terminated");
-    else if (ending->cause != ENDING__CAUSE__EXITED)
-        text_printf(to, " and failed: %s", ending->reason);
-    else
+    else if (ending->cause == ENDING__CAUSE__EXITED)
         text_printf(to, " and %s", ending->exit_status ? "failed" : "finished");
+    else {
+        text_printf(to, " and failed: ");
+        TELL_PHRASE(to, ending, reason);
+    }
 }
 
-void tell_result(struct text *to, const Ending *ending, char separator)
+void tell_result(struct text *to, const Ending *ending)
 {
     text_printf(to, "Exit_status=%" PRId64, ending->exit_status);
-    text_printf(to, "%cresources_used.cput=%s", separator,
-                show_duration(ending->cput_ms / 1000).text);
-    text_printf(to, "%cresources_used.mem=%s", separator, show_size(ending->mem_bytes).text);
-    text_printf(to, "%cresources_used.walltime=%s", separator,
-                show_duration(ending->walltime_ms / 1000).text);
+    text_printf(to, " resources_used.cput=%s", show_duration(ending->cput_ms / 1000).text);
+    text_printf(to, " resources_used.mem=%s", show_size(ending->mem_bytes).text);
+    text_printf(to, " resources_used.walltime=%s", show_duration(ending->walltime_ms / 1000).text);
 }
 
 static void tell_silent_node(struct text *to, const struct job *job)
@@ -142,6 +142,7 @@ void job_comment(struct text *to, const struct state *state, const JobRecord *jo
     if (job->n_awaited && !job->ending)
         text_printf(to, "; it is launched when job %s has ended",
                     job_name(state, job->awaited[0]).text);
-    if (*job->note)
-        text_printf(to, "; %s", job->note);
+    if (HAS_PHRASE(job, note))
+        text_printf(to, "; ");
+    TELL_PHRASE(to, job, note);
 }

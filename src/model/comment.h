@@ -11,8 +11,8 @@ void job_comment(struct text *to, const struct state *state, const JobRecord *jo
 /* Adds "(n1:ncpus=4:mem=8gb)+(n2:...)", for at most that many of the job's shares. */
 void tell_shares(struct text *to, const JobRecord *job, size_t most);
 
-/* Adds "Exit_status=0" and each "resources_used.NAME=VALUE", joined by `separator`. */
-void tell_result(struct text *to, const Ending *ending, char separator);
+/* Adds "Exit_status=0" and each "resources_used.NAME=VALUE". */
+void tell_result(struct text *to, const Ending *ending);
 
 /* Adds why a job that is HELD or WAITING is not in line. */
 void tell_ineligible(struct text *to, const struct state *state, const JobRecord *job);

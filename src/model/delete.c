@@ -19,21 +19,21 @@ static struct outcome delete_history(struct state *state, const Caller *caller, 
     return outcome;
 }
 
-static void mark_deleted(JobRecord *job, const Caller *caller)
+static void mark_deleted(const struct state *state, JobRecord *job, const Caller *caller)
 {
     job->deleted = true;
     job->deleted_by_another = !same(caller->user, job->owner);
-    wire_printf(&job->note, "deleted by %s@%s", caller->user, caller->host);
+    SET_PHRASE(state, job, note, PHRASE(DELETED_BY, CALLER(caller)));
 }
 
 static struct outcome end_job(struct state *state, const Caller *caller, struct job *job,
                               bool force)
 {
-    mark_deleted(job->record, caller);
+    mark_deleted(state, job->record, caller);
     if (!job_holds_resources(job->record)) {
         job_move(state, job, JOB_STATE__FINISHED);
     } else if (force) {
-        attempt_lose(state, job, "it was deleted by force");
+        attempt_lose(state, job, PHRASE(DELETED_BY_FORCE));
     } else {
         const struct node *node = job->allocations[0].node;
 
@@ -103,7 +103,7 @@ static struct outcome end_whole(struct state *state, const Caller *caller, struc
 
     if (!job->record->array)
         return end_job(state, caller, job, force);
-    mark_deleted(job->record, caller);
+    mark_deleted(state, job->record, caller);
     array_cancel(state, job, &all);
     return end_elements(state, caller, job, (struct ranges){(Range *[]){&all}, 1}, force);
 }

@@ -135,16 +135,14 @@ void tell_dependency(struct text *to, const struct state *state, const Dependenc
 static void give_up(struct state *state, struct job *job, const Dependency *dependency,
                     enum fate fate)
 {
-    struct text why = {0};
+    Phrase__Code why = fate == SUCCEEDED ? PHRASE__CODE__DEPENDENCY_SUCCEEDED
+                       : fate == FAILED  ? PHRASE__CODE__DEPENDENCY_FAILED
+                                         : PHRASE__CODE__DEPENDENCY_UNFINISHED;
+    struct text which = {0};
 
-    text_printf(&why, "its dependency ");
-    tell_dependency(&why, state, dependency);
-    text_printf(&why, " can never hold: that job %s",
-                fate == SUCCEEDED ? "succeeded"
-                : fate == FAILED  ? "failed"
-                                  : "did not run to its end");
-    wire_set(&job->record->note, why.data);
-    text_free(&why);
+    tell_dependency(&which, state, dependency);
+    SET_PHRASE(state, job->record, note, PHRASE_OF(why, WORD(which.data)));
+    text_free(&which);
     job_move(state, job, JOB_STATE__FINISHED);
 }
 

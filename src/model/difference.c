@@ -44,10 +44,10 @@ static void lines_free(struct lines *lines)
         free(lines->in_order[i]);
     }
     free(lines->in_order);
+    *lines = no_lines();
 }
 
-static struct lines describe(const struct state *state, const Caller *caller, const Configure *step,
-                             const char *label)
+static struct lines describe(const struct state *state, const Caller *caller, const Configure *step)
 {
     const struct catalog *catalog = catalog_of(step->kind);
     const struct named *named =
@@ -58,8 +58,9 @@ static struct lines describe(const struct state *state, const Caller *caller, co
         return lines;
 
     Object *object = WIRE_NEW(object);
+    char *label = label_of(step);
 
-    add_line(&lines, copy_string(label));
+    add_line(&lines, label);
     attributes_show(catalog ? catalog->table : &server_table,
                     &(struct subject){state, caller, named ? named->record : state->server},
                     ALL_VALUES, object);
@@ -84,52 +85,87 @@ static void report_missing(Reply *reply, const char *how, const struct lines *th
                             these->in_order[i]->text);
 }
 
-static void report_differences(const struct state *state, const struct state *trial,
-                               const Caller *caller, const Reconfigure *request, Reply *reply)
+struct dry_run {
+    struct trial trial;
+    struct outcome permission;
+    const char *too_new;
+    struct lines seen; /* the objects that have been compared */
+    size_t compared;   /* directives */
+    struct lines before, after;
+    enum {
+        CHOOSE,
+        DESCRIBE,
+        COMPARE_THEM
+    } next; /* for one object, which may have thousands of lines */
+};
+
+struct dry_run *dry_run_new(const struct state *state, const Caller *caller,
+                            const Reconfigure *request, const char *too_new)
 {
-    struct lines seen = no_lines();
+    struct dry_run *run = NEW(struct dry_run);
 
-    for (size_t i = 0; i < request->n_steps; i++) {
-        const Configure *step = request->steps[i];
-        const struct catalog *catalog = catalog_of(step->kind);
-        char *label = catalog ? format_string("%s %s", catalog->table->noun, step->name)
-                              : copy_string("server");
-
-        if (!add_line(&seen, label))
-            continue;
-
-        struct lines before = describe(state, caller, step, label);
-        struct lines after = describe(trial, caller, step, label);
-
-        report_missing(reply, "removed", &before, &after);
-        report_missing(reply, "added", &after, &before);
-        lines_free(&before);
-        lines_free(&after);
-    }
-    lines_free(&seen);
+    run->permission = trial_begin(&run->trial, state, caller, request);
+    run->too_new = too_new;
+    run->seen = run->before = run->after = no_lines();
+    return run;
 }
 
-struct outcome report_trial(const struct state *state, const Caller *caller,
-                            const Reconfigure *request, Reply *reply)
+static void report_complaint(const struct dry_run *run, const struct outcome *outcome, Reply *reply)
 {
-    struct outcome outcome = check_trial(state, caller, request);
+    Object *object =
+        reply_add_object(reply, KIND__DIFFERENCE, refused(outcome) ? "error" : "warning");
 
-    if (refused(&outcome))
-        return outcome;
+    wire_printf(&object_add_text(object, "text", "")->text, "%s%s", outcome->reason.text,
+                outcome->is_too_new ? run->too_new : "");
+    object_add_number(object, "step", TYPE__INTEGER, (int64_t)run->trial.tried - 1);
+}
 
-    struct state *trial = trial_state(state);
+static void compare_next(struct dry_run *run, Reply *reply)
+{
+    const struct trial *trial = &run->trial;
+    const Configure *step = trial->request->steps[run->compared];
 
-    for (size_t i = 0; i < request->n_steps; i++) {
-        outcome = configure_step(trial, caller, request->steps[i]);
-        if (*outcome.reason.text) {
-            Object *object =
-                reply_add_object(reply, KIND__DIFFERENCE, refused(&outcome) ? "error" : "warning");
-
-            object_add_text(object, "text", outcome.reason.text);
-            object_add_number(object, "step", TYPE__INTEGER, (int64_t)i);
-        }
+    if (run->next == COMPARE_THEM) {
+        report_missing(reply, "removed", &run->before, &run->after);
+        report_missing(reply, "added", &run->after, &run->before);
+        lines_free(&run->before);
+        lines_free(&run->after);
+        run->next = CHOOSE;
+        run->compared++;
+    } else if (run->next == DESCRIBE) {
+        run->after = describe(trial->copy, trial->caller, step);
+        run->next = COMPARE_THEM;
+    } else if (add_line(&run->seen, label_of(step))) {
+        run->before = describe(trial->original, trial->caller, step);
+        run->next = DESCRIBE;
+    } else {
+        run->compared++;
     }
-    report_differences(state, trial, caller, request, reply);
-    state_free(trial);
-    return done();
+}
+
+bool dry_run_step(struct dry_run *run, Reply *reply, struct outcome *outcome)
+{
+    struct outcome tried;
+
+    *outcome = run->permission;
+    if (refused(outcome))
+        return false;
+    if (trial_step(&run->trial, &tried)) {
+        if (*tried.reason.text)
+            report_complaint(run, &tried, reply);
+        return true;
+    }
+    if (run->compared == run->trial.request->n_steps)
+        return false;
+    compare_next(run, reply);
+    return true;
+}
+
+void dry_run_free(struct dry_run *run)
+{
+    trial_end(&run->trial);
+    lines_free(&run->seen);
+    lines_free(&run->before);
+    lines_free(&run->after);
+    free(run);
 }

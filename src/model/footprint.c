@@ -24,7 +24,8 @@ static void add_amounts(struct text *key, struct amounts amounts)
 
 static void describe(struct text *key, const JobRecord *job)
 {
-    const int64_t layout[] = {job->arrangement, job->exclusive, job->unit, job->max_units};
+    const int64_t layout[] = {job->arrangement, job->exclusive, job->unit, job->max_units,
+                              job->abilities};
 
     add_numbers(key, layout, COUNT(layout));
     add_word(key, job->queue);

@@ -117,13 +117,10 @@ static struct outcome act(ServerRecord *server, const UserCommand *command,
 
 struct outcome change_head(struct state *state, const UserCommand *command)
 {
-    static const char *const deeds[] = {
-        "added",
-        "removed",
-        "handed leadership to",
-        "rehearsed a crash of",
-        "rehearsed a freeze of",
-        "rehearsed the isolation of",
+    static const Phrase__Code deeds[] = {
+        PHRASE__CODE__HEAD_ADDED,       PHRASE__CODE__HEAD_REMOVED,
+        PHRASE__CODE__HANDED_OVER,      PHRASE__CODE__CRASH_REHEARSED,
+        PHRASE__CODE__FREEZE_REHEARSED, PHRASE__CODE__ISOLATION_REHEARSED,
     };
     const ChangeHead *request = command->change->change_head;
     const Caller *caller = command->caller;
@@ -134,7 +131,7 @@ struct outcome change_head(struct state *state, const UserCommand *command)
     if (!refused(&outcome))
         outcome = act(state->server, command, request);
     if (!refused(&outcome))
-        add_event(state, "heads", "%s@%s %s %s", caller->user, caller->host, deeds[request->action],
-                  request->name);
+        add_event(state, "heads",
+                  PHRASE_OF(deeds[request->action], CALLER(caller), WORD(request->name)));
     return outcome;
 }

@@ -57,8 +57,10 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
     bool adds = !request->release && holds;
 
     record->holds = request->release ? record->holds & ~holds : record->holds | holds;
-    add_milestone(state, record, "Holds %s %s by %s@%s", holds_letters(holds).text,
-                  request->release ? "released" : "set", caller->user, caller->host);
+    add_milestone(
+        state, record,
+        PHRASE_OF(request->release ? PHRASE__CODE__HOLDS_RELEASED : PHRASE__CODE__HOLDS_SET,
+                  WORD(holds_letters(holds).text), CALLER(caller)));
     if (job_holds_resources(record)) {
         job_save(state, job);
         return adds ? done_but("job %s runs on; the hold counts only if it is requeued",
@@ -66,9 +68,9 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
                     : done();
     }
     if (adds)
-        wire_printf(&record->note, "held by %s@%s", caller->user, caller->host);
+        SET_PHRASE(state, record, note, PHRASE(HELD_BY, CALLER(caller)));
     else if (record->state == JOB_STATE__HELD && !record->holds)
-        wire_set(&record->note, "");
+        SET_PHRASE(state, record, note, NULL);
     job_wait(state, job);
     if (request->release && record->holds)
         return done_but("job %s still has the hold \"%s\"; name that to release it",

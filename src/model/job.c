@@ -1,8 +1,6 @@
 #include "model/job.h"
 
 #include <assert.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -159,7 +157,7 @@ static void forget_attempt(JobRecord *record)
     record->n_awaited = record->n_signals = 0;
     record->started_ms = record->suspended_ms = record->signals_sent = 0;
     record->yielded_to = 0;
-    record->recalled = record->paused = false;
+    record->recalled = record->rerun_by_owner = record->paused = false;
 }
 
 /* The first half of any change of state. */
@@ -244,17 +242,12 @@ struct outcome job_find(const struct state *state, const char *name, struct job 
     return outcome;
 }
 
-void add_milestone(const struct state *state, JobRecord *job, const char *format, ...)
+void add_milestone(const struct state *state, JobRecord *job, Phrase *what)
 {
     Milestone *milestone = WIRE_NEW(milestone);
-    va_list arguments;
-    char text[256];
 
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     milestone->time_ms = state->server->now_ms;
-    wire_set(&milestone->text, text);
+    phrase_store(state, what, &milestone->text, &milestone->text_phrase, MAX_MILESTONE_BYTES);
     if (job->n_milestones == MAX_MILESTONES) {
         wire_free(job->milestones[0]);
         REMOVE(job->milestones, job->n_milestones, 0);

@@ -8,6 +8,7 @@
 
 #include "model/name.h"
 #include "model/outcome.h"
+#include "model/phrase.h"
 #include "model/state.h"
 
 enum hold {
@@ -50,9 +51,12 @@ tree_order jobs_by_end;
  * if it is an element that has yet to start. */
 struct outcome job_find(const struct state *state, const char *name, struct job **job);
 
-/* Keeps a line for the job's trace, and leaves saving the job to the caller. */
-__attribute__((format(printf, 3, 4))) void add_milestone(const struct state *state, JobRecord *job,
-                                                         const char *format, ...);
+enum {
+    MAX_MILESTONE_BYTES = 255
+};
+
+/* Takes over the phrase as a line of the job's trace, and leaves saving the job to the caller. */
+void add_milestone(const struct state *state, JobRecord *job, Phrase *what);
 
 /* For a job that has finished. */
 enum fate fate_of(const JobRecord *job);

@@ -13,6 +13,7 @@
 #include "model/job.h"
 #include "model/request_show.h"
 #include "model/verbs.h"
+#include "wire/ability.h"
 #include "wire/object.h"
 
 #define FIELD(name) .offset = offsetof(JobRecord, name)
@@ -91,6 +92,28 @@ SET(set_group)
         return refuse(STATUS__BAD_VALUE, "%s names no group", row->name);
     wire_printf(&((JobRecord *)edit->record)->group, "%.*s", (int)length, edit->text);
     return done();
+}
+
+SET(set_abilities)
+{
+    JobRecord *job = edit->record;
+    struct error error;
+
+    if (edit->operation > SETTING__OPERATION__UNSET)
+        return refuse(STATUS__BAD_VALUE, "%s: name them all, and set it with =", row->name);
+    return abilities_parse(edit->text, &job->abilities, &error)
+               ? done()
+               : refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+}
+
+SHOW(show_abilities)
+{
+    object_add_abilities(object, row->name, job_of(subject)->abilities);
+}
+
+SHOW(show_run_count)
+{
+    show_number(object, row, run_count(job_of(subject)));
 }
 
 SHOW(show_nothing)
@@ -349,7 +372,7 @@ static const struct attribute rows[] = {
      "Where its stdout goes: an absolute path, in which %j is the job's number, %J its id, %a "
      "its index, %N its first node and %% a percent sign. %4j pads with zeros.",
      FIELD(output_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path},
-    {"Priority", TYPE__INTEGER, BY_OWNER, "Jobs with a higher one come first.",
+    {"Priority", TYPE__INTEGER, BY_OWNER, "Jobs with a higher one come first. See max_user_priority.",
      FIELD(priority), "0", -1024, 1023},
     {"qtime", TYPE__TIME, BY_NOBODY, "When it entered its queue.",
      FIELD(submitted_ms)},
@@ -431,8 +454,11 @@ static const struct attribute rows[] = {
      .detail = BRIEF, .set = set_array, .show = show_array},
     {"max_run_subjobs", TYPE__INTEGER, BY_OWNER, "The most of an array's elements at once; 0 is any.",
      .set = set_throttle, .show = show_throttle},
-    {"run_count", TYPE__INTEGER, BY_NOBODY, "How many attempts have been started.",
-     FIELD(attempt)},
+    {"abilities", TYPE__LIST, BY_OWNER, "What its nodes' agents must be able to do; see a node's abilities.",
+     .since = 2, .set = set_abilities, .show = show_abilities},
+    {"run_count", TYPE__INTEGER, BY_NOBODY,
+     "How many attempts have been started, but for those that a faulty node could not launch.",
+     .show = show_run_count},
     {"Exit_status", TYPE__INTEGER, BY_NOBODY,
      "The script's; 256 + N after signal N; -29 past its walltime, -28 its cput, -27 its mem; -1 if it could not start; -4 "
      "if it was lost with its node.",

@@ -35,7 +35,7 @@ static int64_t offer_unless_set(const struct state *state, NodeRecord *node, uin
 
 NodeRecord *lease_template(const struct state *state, const struct queue *queue, const char *name)
 {
-    NodeRecord *node = catalog_new_record(catalog_of(KIND__NODE), name);
+    NodeRecord *node = catalog_new_record(state, catalog_of(KIND__NODE), name);
 
     wire_set(&node->queue, queue->name);
     offer(node, AMOUNTS(state->server->policy, provision_node));
@@ -113,7 +113,7 @@ static void order_node(struct state *state, const struct queue *queue)
     wire_printf(&record->lease->id, "%s-%" PRIu64 "-%" PRIx64, state->server->name,
                 state->server->last_lease, (uint64_t)state->server->now_ms);
     enter_phase(state, catalog_add(state, catalog_of(KIND__NODE), record), LEASE__PHASE__ORDERED);
-    add_event(state, "node", "%s is ordered for queue %s", name, queue->name);
+    add_event(state, "node", PHRASE(NODE_ORDERED, WORD(name), WORD(queue->name)));
     free(name);
 }
 
@@ -156,11 +156,11 @@ bool lease_is_reclaimable(const struct node *node)
     return node->record->lease && node->queue->record->reclaimable;
 }
 
-void lease_end(struct state *state, struct node *node, const char *why)
+void lease_end(struct state *state, struct node *node, Phrase__Code why)
 {
     if (node->record->lease->phase == LEASE__PHASE__RETURNING)
         return;
-    add_event(state, "node", "%s %s, and is being returned", node->name, why);
+    add_event(state, "node", PHRASE(NODE_RETURNING, WORD(node->name), CAUSE(PHRASE_OF(why))));
     enter_phase(state, node, LEASE__PHASE__RETURNING);
     node_lose_jobs(state, node, why);
 }
@@ -178,14 +178,15 @@ struct outcome lease_news(struct state *state, const LeaseNews *news)
     if (news->what == LEASE_NEWS__WHAT__GRANTED && phase == LEASE__PHASE__ORDERED) {
         enter_phase(state, node, LEASE__PHASE__BOOTING);
     } else if (news->what == LEASE_NEWS__WHAT__FAILED && phase < LEASE__PHASE__IN_USE) {
-        add_event(state, "node", "%s could not be provisioned: %s", node->name, news->reason);
+        add_event(state, "node",
+                  PHRASE(NODE_NOT_PROVISIONED, WORD(node->name), WORD(news->reason)));
         note_failure(state, node->queue, news->reason);
-        lease_end(state, node, "has not come");
+        lease_end(state, node, PHRASE__CODE__HAS_NOT_COME);
     } else if (news->what == LEASE_NEWS__WHAT__UNNEEDED && is_empty) {
-        lease_end(state, node, node->record->down ? "is down" : "is idle");
+        lease_end(state, node, node->record->down ? PHRASE__CODE__IS_DOWN : PHRASE__CODE__IS_IDLE);
     } else if (news->what == LEASE_NEWS__WHAT__RETURNED && phase == LEASE__PHASE__RETURNING &&
                is_empty) {
-        add_event(state, "node", "%s has been returned", node->name);
+        add_event(state, "node", PHRASE(NODE_RETURNED, WORD(node->name)));
         catalog_delete(state, KIND__NODE, node);
     } else {
         return refuse(STATUS__BUSY, "the lease has moved on");

@@ -35,7 +35,7 @@ void lease_note_use(struct state *state, struct node *node);
 bool lease_is_reclaimable(const struct node *node);
 
 /* Takes a leased node out of service, and has it returned. `why` follows its name in an event. */
-void lease_end(struct state *state, struct node *node, const char *why);
+void lease_end(struct state *state, struct node *node, Phrase__Code why);
 
 /* Whether `name` is that of a node that has been leased and returned, and so must not join again.
  */

@@ -12,7 +12,7 @@
 struct scope {
     Kind kind;
     const char *name;
-    const Policy *policy;
+    const struct limit_index *limits;
 };
 
 /* One party's jobs in one scope. */
@@ -44,19 +44,19 @@ static bool next_scope(struct scopes *it)
 {
     do {
         if (it->given == 0) {
-            it->scope = (struct scope){KIND__SERVER, "", it->state->server->policy};
+            it->scope = (struct scope){KIND__SERVER, "", &it->state->limits};
         } else if (it->given == 1) {
-            it->scope = (struct scope){KIND__QUEUE, it->queue->name, it->queue->record->policy};
+            it->scope = (struct scope){KIND__QUEUE, it->queue->name, &it->queue->limits};
         } else if (next_item(&it->limitset)) {
             const struct limitset *set =
                 tree_find(&it->state->limitsets, &(const char *){it->limitset.text});
 
-            it->scope = (struct scope){KIND__LIMITSET, set->name, set->record->policy};
+            it->scope = (struct scope){KIND__LIMITSET, set->name, &set->limits};
         } else {
             return false;
         }
         it->given++;
-    } while (it->scope.policy->n_limits == 0);
+    } while (tree_count(&it->scope.limits->entries) == 0);
     return true;
 }
 
@@ -71,9 +71,8 @@ bool queue_has_limits(const struct state *state, const struct queue *queue, Limi
     if (is_unlimited(state, queue))
         return false;
     EACH_SCOPE(it, state, queue)
-    for (size_t i = 0; i < it.scope.policy->n_limits; i++)
-        if (it.scope.policy->limits[i]->rule == rule)
-            return true;
+    if (it.scope.limits->of_rule[rule] > 0)
+        return true;
     return false;
 }
 
@@ -81,7 +80,7 @@ static bool covers(const struct scope *scope, const struct queue *queue)
 {
     if (scope->kind == KIND__LIMITSET)
         return list_has(queue->record->limitsets, scope->name);
-    return scope->kind == KIND__SERVER || scope->policy == queue->record->policy;
+    return scope->kind == KIND__SERVER || scope->limits == &queue->limits;
 }
 
 static int by_scope_and_party(const void *left, const void *right)
@@ -159,7 +158,7 @@ static struct load *load_of(struct ledger *ledger, const struct scope *scope, co
     load = NEW(struct load);
     load->scope = *scope;
     party_of(job, which, &load->party);
-    load->limits = limits_for(scope->policy, load->party.text, &load->limit_count);
+    load->limits = limits_for(scope->limits, load->party.text, &load->limit_count);
     for (size_t i = 0; i < load->limit_count && !load->on_node; i++)
         if (is_on_nodes(load->limits[i]))
             load->on_node = NEW_ARRAY(int32_t, tree_count(&state->nodes));

@@ -6,8 +6,6 @@
 #include "model/tally.h"
 #include "wire/object.h"
 
-#define GENERIC "PBS_GENERIC"
-
 enum {
     MAX_LIMITS = 10000 /* of one server, queue or limit set */
 };
@@ -23,31 +21,6 @@ void tell_limit_name(struct text *to, const Limit *limit)
     };
 
     text_printf(to, "%s%s", names[limit->rule][*limit->amount->name != '\0'], limit->amount->name);
-}
-
-static bool are_of_one_attribute(const Limit *a, const Limit *b)
-{
-    return a->rule == b->rule && same(a->amount->name, b->amount->name);
-}
-
-const Limit **limits_for(const Policy *policy, const char *party, size_t *count)
-{
-    const Limit **limits = NULL;
-
-    *count = 0;
-    for (size_t i = 0; i < policy->n_limits; i++)
-        if (same(policy->limits[i]->party, party))
-            APPEND(limits, *count, policy->limits[i]);
-    for (size_t i = 0, own = *count; i < policy->n_limits; i++) {
-        const Limit *limit = policy->limits[i];
-        bool applies = *limit->party == *party && same(limit->party + 2, GENERIC);
-
-        for (size_t j = 0; applies && j < own; j++)
-            applies = !are_of_one_attribute(limits[j], limit);
-        if (applies)
-            APPEND(limits, *count, limit);
-    }
-    return limits;
 }
 
 static struct outcome parse_party(Limit *limit, char *text)
@@ -95,41 +68,62 @@ static struct outcome parse_limit(Limit *limit, const struct resource *resource,
     return outcome;
 }
 
-/* Removes the limits of one attribute: that of `party`, or with NULL all. Returns how many. */
-static size_t remove_limits(Policy *policy, Limit__Rule rule, const char *resource,
-                            const char *party)
+static void discard(struct limit_index *index, Limit *limit)
 {
+    limit_index_remove(index, limit);
+    wire_free(limit);
+}
+
+static void remove_all_of(const struct edit *edit, Limit__Rule rule, const char *resource)
+{
+    Policy *policy = edit->record;
     size_t before = policy->n_limits;
 
+    if (edit->limits->of_rule[rule] == 0)
+        return;
     policy->n_limits = 0;
     for (size_t i = 0; i < before; i++) {
         Limit *limit = policy->limits[i];
 
-        if (limit->rule == rule && same(limit->amount->name, resource) &&
-            (!party || same(limit->party, party)))
-            wire_free(limit);
+        if (limit->rule == rule && same(limit->amount->name, resource))
+            discard(edit->limits, limit);
         else
             policy->limits[policy->n_limits++] = limit;
     }
-    return before - policy->n_limits;
 }
 
-/* Takes over `limit`. A party that has one already keeps its place in the list. */
-static struct outcome put_limit(Policy *policy, Limit *limit)
+static struct outcome remove_limit(const struct edit *edit, const Limit *like)
 {
+    Limit *limit = limit_index_find(edit->limits, like);
+    Policy *policy = edit->record;
     size_t i = 0;
 
-    while (i < policy->n_limits && !(same(policy->limits[i]->party, limit->party) &&
-                                     are_of_one_attribute(policy->limits[i], limit)))
+    if (!limit)
+        return done_but("%s had no such limit", like->party);
+    while (policy->limits[i] != limit)
         i++;
-    if (i == policy->n_limits)
-        EXTEND(policy->limits, policy->n_limits, NULL);
-    wire_free(policy->limits[i]);
-    policy->limits[i] = limit;
-    return policy->n_limits <= MAX_LIMITS
-               ? done()
-               : refuse(STATUS__TOO_LARGE, "there would be more than %d limits; use " GENERIC,
-                        MAX_LIMITS);
+    REMOVE(policy->limits, policy->n_limits, i);
+    discard(edit->limits, limit);
+    return done();
+}
+
+/* Takes over *limit if it is new. A party that has one already keeps its place in the list. */
+static struct outcome put_limit(const struct edit *edit, Limit **limit)
+{
+    Limit *before = limit_index_find(edit->limits, *limit);
+    Policy *policy = edit->record;
+
+    if (before) {
+        before->amount->number = (*limit)->amount->number;
+        return done();
+    }
+    if (policy->n_limits == MAX_LIMITS)
+        return refuse(STATUS__TOO_LARGE, "there would be more than %d limits; use " GENERIC,
+                      MAX_LIMITS);
+    EXTEND(policy->limits, policy->n_limits, *limit);
+    limit_index_add(edit->limits, *limit);
+    *limit = NULL;
+    return done();
 }
 
 static struct outcome find_limited(const struct attribute *row, const struct edit *edit,
@@ -163,7 +157,7 @@ struct outcome set_limits(const struct attribute *row, const struct edit *edit)
     const char *name = strchr(row->name, '*') ? resource.name : "";
 
     if (!refused(&outcome) && edit->operation <= SETTING__OPERATION__UNSET)
-        remove_limits(edit->record, rule, name, NULL);
+        remove_all_of(edit, rule, name);
     EACH_ITEM (item, edit->operation == SETTING__OPERATION__UNSET ? "" : edit->text) {
         if (refused(&outcome))
             break;
@@ -172,13 +166,10 @@ struct outcome set_limits(const struct attribute *row, const struct edit *edit)
 
         limit->rule = rule;
         outcome = parse_limit(limit, &resource, item.text, removes);
-        if (!refused(&outcome) && !removes) {
+        if (!refused(&outcome)) {
             wire_set(&limit->amount->name, name);
-            outcome = put_limit(edit->record, limit);
-            continue;
+            outcome = removes ? remove_limit(edit, limit) : put_limit(edit, &limit);
         }
-        if (!refused(&outcome) && remove_limits(edit->record, rule, name, limit->party) == 0)
-            outcome = done_but("%s had no such limit", limit->party);
         wire_free(limit);
     }
     return outcome;

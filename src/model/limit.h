@@ -10,9 +10,5 @@
 struct outcome set_limits(const struct attribute *row, const struct edit *edit);
 void show_limits(Object *object, const struct attribute *row, const struct subject *subject);
 
-/* The limits that bind one party: its own, and the generic ones in whose place it has none. The
- * caller frees the array. */
-const Limit **limits_for(const Policy *policy, const char *party, size_t *count);
-
 /* Adds "max_run_res.ncpus". */
 void tell_limit_name(struct text *to, const Limit *limit);

@@ -48,7 +48,8 @@ static int64_t handicap_ms(const JobRecord *job)
 static struct rank rank_of(const JobRecord *job, enum job_order order)
 {
     return (struct rank){order == BY_ARRIVAL ? 0 : job->priority,
-                         job->submitted_ms + (order == SMALL_FIRST ? handicap_ms(job) : 0),
+                         MAX(job->submitted_ms, job->resubmitted_ms) +
+                             (order == SMALL_FIRST ? handicap_ms(job) : 0),
                          job->id};
 }
 

@@ -1,8 +1,8 @@
 #include "model/mail.h"
 
 #include "base/alloc.h"
-#include "model/comment.h"
 #include "model/name.h"
+#include "model/phrase.h"
 
 /* An array speaks for its elements, unless it is told otherwise. */
 static bool asks_for(const JobRecord *job, char point)
@@ -11,30 +11,37 @@ static bool asks_for(const JobRecord *job, char point)
            (!is_element(job->id) || strchr(job->mail_points, 'j'));
 }
 
-/* Frees the news. */
-static void post(struct state *state, const JobRecord *job, struct text *news)
+/* A message's body begins with the job's id and name. */
+static Phrase *body_about(const struct state *state, const JobRecord *job, Phrase__Code news)
 {
-    struct job_name name = name_of(state, job);
+    return PHRASE_OF(news, WORD(name_of(state, job).text), WORD(job->name));
+}
+
+/* Takes over the body. */
+static void post(struct state *state, const JobRecord *job, Phrase *body)
+{
     Mail *mail = WIRE_NEW(mail);
 
     mail->number = ++state->server->last_mail;
     wire_set(&mail->recipients, *job->mail_users ? job->mail_users : job->owner);
-    wire_printf(&mail->subject, "PBS JOB %s", name.text);
-    wire_printf(&mail->body, "PBS Job Id: %s\nJob Name:   %s\n%s", name.text, job->name,
-                news->data);
+    SET_PHRASE(state, mail, subject, PHRASE(MAIL_SUBJECT, WORD(name_of(state, job).text)));
+    SET_PHRASE(state, mail, body, body);
     records_save(state->records, key_by_number(SHELF_MAIL, mail->number), mail);
     wire_free(mail);
-    text_free(news);
 }
 
 void mail_start(struct state *state, const JobRecord *job)
 {
-    struct text news = {0};
+    if (asks_for(job, 'b'))
+        post(state, job, body_about(state, job, PHRASE__CODE__MAIL_BEGUN));
+}
 
-    if (asks_for(job, 'b')) {
-        text_printf(&news, "Begun execution\n");
-        post(state, job, &news);
-    }
+static Phrase *result_of(const Ending *ending)
+{
+    if (!ending)
+        return PHRASE(VERBATIM);
+    return PHRASE(MAIL_RESULT, NUMBER(ending->exit_status), DURATION(ending->cput_ms / 1000),
+                  SIZE(ending->mem_bytes), DURATION(ending->walltime_ms / 1000));
 }
 
 void mail_end(struct state *state, const JobRecord *job)
@@ -42,21 +49,20 @@ void mail_end(struct state *state, const JobRecord *job)
     const Ending *ending = job->ending;
     bool was_aborted =
         job->deleted ? job->deleted_by_another : !ending || ending->cause != ENDING__CAUSE__EXITED;
-    struct text news = {0};
 
     if (!(was_aborted && asks_for(job, 'a')) && !(ending && asks_for(job, 'e')) &&
         !((was_aborted || (ending && ending->exit_status)) && asks_for(job, 'f')))
         return;
+
+    Phrase *body =
+        body_about(state, job, was_aborted ? PHRASE__CODE__MAIL_ABORTED : PHRASE__CODE__MAIL_ENDED);
+
+    phrase_add(body, (Term)CAUSE(result_of(ending)));
     if (was_aborted)
-        text_printf(&news, "Aborted by PBS Server\n%s\n",
-                    ending && *ending->reason ? ending->reason : job->note);
-    else
-        text_printf(&news, "Execution terminated\n");
-    if (ending) {
-        tell_result(&news, ending, '\n');
-        text_printf(&news, "\n");
-    }
-    post(state, job, &news);
+        phrase_add(body,
+                   (Term)CAUSE(ending && HAS_PHRASE(ending, reason) ? GET_PHRASE(ending, reason)
+                                                                    : GET_PHRASE(job, note)));
+    post(state, job, body);
 }
 
 Mail *next_mail(const struct state *state, uint64_t after)

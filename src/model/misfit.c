@@ -77,6 +77,8 @@ static void tell_group(struct text *to, const struct group *group)
         [OTHER_PARTITION] = {"is not for its queue", "are not for its queue", ""},
         [OUT_OF_SERVICE] = {"is down or offline", "are down or offline", ""},
         [OTHER_USER] = {"runs only another user's jobs", "run only another user's jobs", ""},
+        [UNABLE] = {"has an agent that lacks its abilities", "have agents that lack its abilities",
+                    ""},
         [MISMATCH] = {"does not match its ", "do not match its ", ""},
         [TOO_SMALL] = {"is too small in ", "are too small in ", ""},
         [TOO_FULL] = {"has too little ", "have too little ", " free"},
@@ -110,6 +112,8 @@ void tell_obstacle(struct text *to, const struct node *node, struct obstacle obs
                     obstacle.hindrance == TOO_FULL ? "free" : "in all", needs.text);
     else if (obstacle.hindrance == MISMATCH)
         text_printf(to, "did not match the job's %s", obstacle.resource);
+    else if (obstacle.hindrance == UNABLE)
+        text_printf(to, "had an agent that lacks the job's abilities");
     else if (obstacle.hindrance == OUT_OF_SERVICE)
         text_printf(to, "was %s", node_state_name(node));
     else

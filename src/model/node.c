@@ -21,18 +21,28 @@ struct resources node_capacity(const NodeRecord *node)
     return capacity;
 }
 
+const char *node_fault(const NodeRecord *node)
+{
+    return node->agent ? node->agent->fault : "";
+}
+
+int64_t node_abilities(const NodeRecord *node)
+{
+    return node->agent ? node->agent->abilities : 0;
+}
+
 bool node_can_serve(const NodeRecord *node)
 {
-    return !node->down && !node->offline && !*node->machine->sickness &&
+    return !node->down && !node->offline && !*node->machine->sickness && !*node_fault(node) &&
            (!node->lease || node->lease->phase == LEASE__PHASE__IN_USE);
 }
 
-void node_lose_jobs(struct state *state, struct node *node, const char *what_happened)
+void node_lose_jobs(struct state *state, struct node *node, Phrase__Code what_happened)
 {
-    char *reason = format_string("node %s %s", node->name, what_happened);
     uint64_t id = 0;
 
     for (const struct allocation *allocation; (allocation = tree_after(&node->allocations, &id));) {
+        Phrase *reason = PHRASE(NODE_LOST, WORD(node->name), CAUSE(PHRASE_OF(what_happened)));
         struct job *job = allocation->job;
 
         id = job->id;
@@ -41,7 +51,6 @@ void node_lose_jobs(struct state *state, struct node *node, const char *what_hap
         else
             attempt_interrupt(state, job, reason);
     }
-    free(reason);
 }
 
 static bool is_short_text(const char *text)
@@ -58,21 +67,41 @@ bool machine_is_plausible(const Machine *machine)
            machine->ngpus <= MAX_CPUS;
 }
 
+bool agent_is_plausible(const AgentRecord *agent)
+{
+    return !agent || (is_short_text(agent->release) && is_short_text(agent->fault));
+}
+
+static void take_agent(struct state *state, struct node *node, const AgentRecord *agent)
+{
+    bool was_faulty = *node_fault(node->record);
+
+    wire_free(node->record->agent);
+    node->record->agent = agent ? wire_copy(agent) : NULL;
+
+    const char *fault = node_fault(node->record);
+
+    if (*fault && !was_faulty)
+        add_event(state, "node", PHRASE(NODE_FAULTY, WORD(node->name), WORD(fault)));
+    else if (was_faulty && !*fault)
+        add_event(state, "node", PHRASE(NODE_MENDED, WORD(node->name)));
+}
+
 static void tell_of_changes(struct state *state, const struct node *node, const Machine *now)
 {
     const Machine *before = node->record->machine;
 
     if (!*before->boot)
-        add_event(state, "node", "%s has joined", node->name);
+        add_event(state, "node", PHRASE(NODE_JOINED, WORD(node->name)));
     else if (!same(before->boot, now->boot))
-        add_event(state, "node", "%s is up after a reboot", node->name);
+        add_event(state, "node", PHRASE(NODE_REBOOTED, WORD(node->name)));
     else if (node->record->down)
-        add_event(state, "node", "%s is up", node->name);
+        add_event(state, "node", PHRASE(NODE_UP, WORD(node->name)));
 
     if (*now->sickness && !*before->sickness)
-        add_event(state, "node", "%s fails its health check: %s", node->name, now->sickness);
+        add_event(state, "node", PHRASE(NODE_SICK, WORD(node->name), WORD(now->sickness)));
     else if (*before->sickness && !*now->sickness)
-        add_event(state, "node", "%s passes its health check", node->name);
+        add_event(state, "node", PHRASE(NODE_HEALTHY, WORD(node->name)));
 }
 
 struct outcome node_register(struct state *state, const RegisterNode *request)
@@ -81,16 +110,18 @@ struct outcome node_register(struct state *state, const RegisterNode *request)
     const struct catalog *catalog = catalog_of(KIND__NODE);
     struct node *node = state_node(state, request->node);
 
-    if (!check_name(request->node, &outcome.reason) || !machine_is_plausible(request->machine))
+    if (!check_name(request->node, &outcome.reason) || !machine_is_plausible(request->machine) ||
+        !agent_is_plausible(request->agent))
         return refuse(STATUS__BAD_REQUEST, "its name or its description of itself is malformed");
 
     if (lease_was_returned(state, request->node))
         return refuse(STATUS__UNKNOWN_NODE, "its lease is over");
     if (!node)
-        node = catalog_add(state, catalog, catalog_new_record(catalog, request->node));
+        node = catalog_add(state, catalog, catalog_new_record(state, catalog, request->node));
     tell_of_changes(state, node, request->machine);
+    take_agent(state, node, request->agent);
     if (!same(node->record->machine->boot, request->machine->boot))
-        node_lose_jobs(state, node, "has restarted");
+        node_lose_jobs(state, node, PHRASE__CODE__HAS_RESTARTED);
     wire_free(node->record->machine);
     node->record->machine = wire_copy(request->machine);
     node->record->down = false;
@@ -106,15 +137,15 @@ struct outcome node_silent(struct state *state, const NodeSilent *silence)
     if (!node)
         return refuse(STATUS__UNKNOWN_NODE, "the node has been deleted");
     if (!node->record->down)
-        add_event(state, "node", "%s is down", node->name);
+        add_event(state, "node", PHRASE(NODE_DOWN, WORD(node->name)));
     if (silence->give_up)
-        add_event(state, "node", "%s stays down, and its jobs are requeued or ended", node->name);
+        add_event(state, "node", PHRASE(NODE_GIVEN_UP, WORD(node->name)));
     node->record->down = true;
     catalog_save(state, KIND__NODE, node);
     if (lease_is_reclaimable(node) && node->record->lease->phase == LEASE__PHASE__IN_USE)
-        lease_end(state, node, "was reclaimed");
+        lease_end(state, node, PHRASE__CODE__WAS_RECLAIMED);
     else if (silence->give_up)
-        node_lose_jobs(state, node, "stayed silent");
+        node_lose_jobs(state, node, PHRASE__CODE__STAYED_SILENT);
     return done();
 }
 

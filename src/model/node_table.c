@@ -6,6 +6,7 @@
 #include "model/family.h"
 #include "model/job.h"
 #include "model/node.h"
+#include "wire/ability.h"
 #include "wire/object.h"
 
 #define FIELD(name) .offset = offsetof(NodeRecord, name)
@@ -115,13 +116,21 @@ SHOW(show_comment)
 {
     const char *note = node_of(subject)->record->comment;
     const char *sickness = machine_of(subject)->sickness;
+    const char *fault = node_fault(node_of(subject)->record);
     struct text comment = {0};
 
-    if (*sickness)
-        text_printf(&comment, "health check: %s%s", sickness, *note ? "; " : "");
-    text_printf(&comment, "%s", note);
+    if (*fault)
+        text_printf(&comment, "cannot launch jobs: %s", fault);
+    if (*sickness) {
+        text_separate(&comment, "; ");
+        text_printf(&comment, "health check: %s", sickness);
+    }
+    if (*note) {
+        text_separate(&comment, "; ");
+        text_printf(&comment, "%s", note);
+    }
     if (comment.size)
-        show_text(object, row, &comment)->setting = !*sickness;
+        show_text(object, row, &comment)->setting = !*sickness && !*fault;
     text_free(&comment);
 }
 
@@ -129,6 +138,19 @@ SHOW(show_confinement)
 {
     if (*machine_of(subject)->confinement)
         object_add_text(object, row->name, machine_of(subject)->confinement);
+}
+
+SHOW(show_release)
+{
+    const AgentRecord *agent = node_of(subject)->record->agent;
+
+    if (agent)
+        object_add_text(object, row->name, agent->release);
+}
+
+SHOW(show_abilities)
+{
+    object_add_abilities(object, row->name, node_abilities(subject->record));
 }
 
 SHOW(show_sole_user)
@@ -168,10 +190,16 @@ static const struct attribute rows[] = {
      FIELD(priority), .min = -1024, .max = 1023, .optional = true},
     {"lease", TYPE__TEXT, BY_NOBODY, "Its id with the provider, if an elastic queue has ordered it.",
      .show = show_lease},
-    {"comment", TYPE__TEXT, BY_OPERATOR, "A manager's note, after whatever its health check complains of.",
+    {"comment", TYPE__TEXT, BY_OPERATOR, "A manager's note, after whatever its agent or its health check complains of.",
      FIELD(comment), .max = 1024, .show = show_comment},
     {"confinement", TYPE__TEXT, BY_NOBODY, "How its agent holds jobs to their share: cgroup, or subreaper with affinity and sampling.",
      .show = show_confinement},
+    {"pbs_version", TYPE__TEXT, BY_NOBODY, "Its agent's version of muster. One of 0.1.0 does not say.",
+     .since = 2, .show = show_release},
+    {"abilities", TYPE__LIST, BY_NOBODY,
+     "What its agent can do that some cannot: probe (leave service when launches fail) and freeze "
+     "(have the kernel keep a suspended job still).",
+     .since = 2, .show = show_abilities},
     {"sole_user", TYPE__TEXT, BY_NOBODY, "The one user whom an agent without root can serve.",
      .show = show_sole_user},
 };

@@ -1,6 +1,7 @@
 #include "model/overview.h"
 
 #include "base/alloc.h"
+#include "model/node.h"
 #include "model/room.h"
 
 static bool are_alike(const struct node *a, const struct node *b, size_t width)
@@ -9,7 +10,8 @@ static bool are_alike(const struct node *a, const struct node *b, size_t width)
     const NodeRecord *y = b->record;
     bool alike = a->queue == b->queue && a->in_service == b->in_service &&
                  memcmp(a->capacity.of, b->capacity.of, width * sizeof(int64_t)) == 0 &&
-                 x->priority == y->priority && x->machine->sockets == y->machine->sockets &&
+                 x->priority == y->priority && node_abilities(x) == node_abilities(y) &&
+                 x->machine->sockets == y->machine->sockets &&
                  same(x->machine->sole_user, y->machine->sole_user) &&
                  x->n_available == y->n_available;
 

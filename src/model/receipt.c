@@ -4,6 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "model/format.h"
+
 enum {
     AGE_PREFIX_BYTES = 1 + sizeof(uint64_t)
 };
@@ -40,11 +42,41 @@ static struct key receipt_key(const UserCommand *command, uint64_t print)
     return key;
 }
 
-static struct outcome recall(const Receipt *receipt, const UserCommand *command, uint64_t print)
+static struct key wording_key(const struct key *receipt_key)
+{
+    struct key key = key_on(SHELF_WORDING);
+
+    key_add(&key, receipt_key->data + 1, receipt_key->size - 1);
+    return key;
+}
+
+void receipt_keep_wording(struct state *state, const struct key *key, Receipt *receipt,
+                          const char *text)
+{
+    struct key wording = wording_key(key);
+
+    receipt->has_wording = *text;
+    if (receipt->has_wording)
+        state->records->put(state->records, key_bytes(&wording),
+                            (struct bytes){(const uint8_t *)text, strlen(text)});
+}
+
+static void forget_wording(struct state *state, const struct key *key, const Receipt *receipt)
+{
+    if (receipt && receipt->has_wording)
+        records_erase(state->records, wording_key(key));
+}
+
+static struct outcome answer_in(const struct state *state, const Receipt *receipt,
+                                const UserCommand *command, const struct receipt_slot *slot)
 {
     struct outcome outcome = refuse(receipt->status, "%s", receipt->text);
+    struct key key = wording_key(&slot->key);
+    struct bytes wording;
 
-    if (receipt->fingerprint != print)
+    if (receipt->has_wording && state->records->get(state->records, key_bytes(&key), &wording))
+        error_set(&outcome.reason, "%.*s", (int)wording.size, wording.data);
+    if (receipt->fingerprint != slot->fingerprint)
         outcome = done_but("request id %s has made a job before, from another submission; this one "
                            "made none. Use a new id for a new job",
                            command->request_id);
@@ -53,40 +85,40 @@ static struct outcome recall(const Receipt *receipt, const UserCommand *command,
     return outcome;
 }
 
-static void remember(struct state *state, const struct key *key, uint64_t print,
-                     const struct outcome *outcome)
+bool receipt_recall(struct state *state, const UserCommand *command, struct receipt_slot *slot,
+                    struct outcome *outcome)
+{
+    slot->fingerprint = fingerprint(command->change);
+    slot->key = receipt_key(command, slot->fingerprint);
+
+    Receipt *receipt = records_load(state->records, slot->key, &receipt__descriptor);
+    /* A refused submission may be corrected under the same id. */
+    bool stands =
+        receipt && (receipt->fingerprint == slot->fingerprint || receipt->status == STATUS__OK);
+
+    if (stands)
+        *outcome = answer_in(state, receipt, command, slot);
+    else
+        forget_wording(state, &slot->key, receipt);
+    wire_free(receipt);
+    return stands;
+}
+
+void receipt_remember(struct state *state, const struct receipt_slot *slot,
+                      const struct outcome *outcome)
 {
     Receipt receipt = RECEIPT__INIT;
     struct key age = key_by_number(SHELF_RECEIPTS_BY_AGE, (uint64_t)state->server->now_ms);
 
     receipt.status = outcome->status;
     receipt.job_id = outcome->job_id;
-    receipt.text = lend(outcome->reason.text);
     receipt.attribute = lend(outcome->attribute);
-    receipt.fingerprint = print;
+    receipt.fingerprint = slot->fingerprint;
     receipt.time_ms = state->server->now_ms;
-    records_save(state->records, *key, &receipt);
-
-    key_add(&age, key->data, key->size);
+    format_of(state)->keep_wording(state, &slot->key, &receipt, outcome->reason.text);
+    records_save(state->records, slot->key, &receipt);
+    key_add(&age, slot->key.data, slot->key.size);
     state->records->put(state->records, key_bytes(&age), (struct bytes){0});
-}
-
-struct outcome perform_once(struct state *state, const UserCommand *command, perform_fn *perform)
-{
-    uint64_t print = fingerprint(command->change);
-    struct key key = receipt_key(command, print);
-    Receipt *receipt = records_load(state->records, key, &receipt__descriptor);
-    struct outcome outcome;
-
-    /* A refused submission may be corrected under the same id. */
-    if (receipt && (receipt->fingerprint == print || receipt->status == STATUS__OK)) {
-        outcome = recall(receipt, command, print);
-    } else {
-        outcome = perform(state, command);
-        remember(state, &key, print, &outcome);
-    }
-    wire_free(receipt);
-    return outcome;
 }
 
 static int64_t issued_ms(const struct key *age)
@@ -118,8 +150,10 @@ void receipts_expire(struct state *state, size_t max_receipts)
 
         Receipt *receipt = records_load(state->records, key, &receipt__descriptor);
 
-        if (receipt && receipt->time_ms == issued_ms(&age))
+        if (receipt && receipt->time_ms == issued_ms(&age)) {
+            forget_wording(state, &key, receipt);
             records_erase(state->records, key);
+        }
         state->receipts_from_ms = (uint64_t)issued_ms(&age);
         records_erase(state->records, age);
         wire_free(receipt);

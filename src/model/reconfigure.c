@@ -1,65 +1,66 @@
 /* reconfigure.c - take a whole file of settings, or none of it. */
-#include "model/caller.h"
-#include "model/catalog.h"
+
+#include "base/alloc.h"
 #include "model/trial.h"
-#include "model/verbs.h"
 
-struct state *trial_state(const struct state *state)
+struct reconfiguration {
+    struct state *state;
+    struct trial trial;
+    struct outcome permission;
+    bool has_passed; /* its trial */
+    struct batch batch;
+    size_t applied; /* directives */
+};
+
+struct reconfiguration *reconfiguration_new(struct state *state, const Caller *caller,
+                                            const Reconfigure *request)
 {
-    struct state *copy = state_load(no_records());
+    struct reconfiguration *reconfiguration = NEW(struct reconfiguration);
 
-    wire_free(copy->server);
-    copy->server = wire_copy(state->server);
-    for (const struct catalog *catalog = catalogs; catalog->table; catalog++)
-        TREE_EACH (const struct named, object, catalog_tree(state, catalog))
-            catalog_add(copy, catalog, wire_copy(object->record));
-    TREE_EACH (struct definition, definition, &copy->definitions)
-        definition->uses = ((struct definition *)tree_find(&state->definitions, definition))->uses;
-    TREE_EACH (struct queue, queue, &copy->queues)
-        memcpy(queue->jobs, state_queue(state, queue->name)->jobs, sizeof queue->jobs);
-    for (size_t i = 0; i < tree_count(&copy->nodes); i++)
-        copy->roster[i]->jobs = state->roster[i]->jobs;
-    return copy;
+    reconfiguration->state = state;
+    reconfiguration->batch = batch_new(false);
+    reconfiguration->permission = trial_begin(&reconfiguration->trial, state, caller, request);
+    return reconfiguration;
 }
 
-struct outcome configure_step(struct state *state, const Caller *caller, const Configure *step)
+static bool try_next(struct reconfiguration *reconfiguration, struct outcome *outcome)
 {
-    const struct catalog *catalog = catalog_of(step->kind);
-    Configure set = *step;
+    struct trial *trial = &reconfiguration->trial;
 
-    if (step->action != CONFIGURE__ACTION__CREATE || !catalog ||
-        !tree_find(catalog_tree(state, catalog), &step->name))
-        return configure(state, caller, step);
-    set.action = CONFIGURE__ACTION__SET;
-    return step->n_settings ? configure(state, caller, &set) : done();
+    reconfiguration->has_passed = !trial_step(trial, outcome);
+    if (reconfiguration->has_passed)
+        trial_end(trial);
+    if (refused(outcome))
+        error_set(&outcome->reason, "directive %zu: %s", trial->tried, outcome->reason.text);
+    return !refused(outcome);
 }
 
-struct outcome check_trial(const struct state *state, const Caller *caller,
-                           const Reconfigure *request)
+static bool apply_next(struct reconfiguration *reconfiguration)
 {
-    if (!request || request->n_steps > MAX_STEPS)
-        return refuse(STATUS__TOO_LARGE, "a file has at most %d directives; split it", MAX_STEPS);
-    return require_operator(state, caller);
+    const struct trial *trial = &reconfiguration->trial;
+    struct state *state = reconfiguration->state;
+
+    state->is_half_configured = reconfiguration->applied < trial->request->n_steps;
+    if (state->is_half_configured)
+        configure_step(state, &reconfiguration->batch, trial->caller,
+                       trial->request->steps[reconfiguration->applied++]);
+    return state->is_half_configured || batch_save_next(state, &reconfiguration->batch);
 }
 
-struct outcome reconfigure(struct state *state, const Caller *caller, const Reconfigure *request)
+bool reconfiguration_step(struct reconfiguration *reconfiguration, struct outcome *outcome)
 {
-    struct outcome outcome = check_trial(state, caller, request);
+    *outcome = reconfiguration->permission;
+    if (refused(outcome))
+        return false;
+    return reconfiguration->has_passed ? apply_next(reconfiguration)
+                                       : try_next(reconfiguration, outcome);
+}
 
-    if (refused(&outcome))
-        return outcome;
-
-    struct state *trial = trial_state(state);
-
-    for (size_t i = 0; i < request->n_steps && !refused(&outcome); i++) {
-        outcome = configure_step(trial, caller, request->steps[i]);
-        if (refused(&outcome))
-            error_set(&outcome.reason, "directive %zu: %s", i + 1, outcome.reason.text);
-    }
-    state_free(trial);
-    if (refused(&outcome))
-        return outcome;
-    for (size_t i = 0; i < request->n_steps; i++)
-        configure_step(state, caller, request->steps[i]);
-    return done();
+void reconfiguration_free(struct reconfiguration *reconfiguration)
+{
+    if (!reconfiguration)
+        return;
+    trial_end(&reconfiguration->trial);
+    batch_free(&reconfiguration->batch);
+    free(reconfiguration);
 }

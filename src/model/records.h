@@ -35,6 +35,7 @@ enum shelf {
     SHELF_HISTORY_BY_AGE = 'h',  /* time, id */
     SHELF_RECEIPTS = 'R',        /* user, request id, fingerprint */
     SHELF_RECEIPTS_BY_AGE = 'r', /* time, the receipt's key */
+    SHELF_WORDING = 'w',         /* as a receipt's; the state hash leaves this shelf out */
     SHELF_BLOBS = 'B',           /* id */
     SHELF_BLOB_USES = 'b',       /* id */
     SHELF_MAIL = 'O',            /* number */

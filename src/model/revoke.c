@@ -4,6 +4,8 @@
 #include "model/event.h"
 #include "model/verbs.h"
 
+#include <stdio.h>
+
 enum {
     MAX_SERIALS = 1000
 };
@@ -38,6 +40,7 @@ struct outcome revoke_certificates(struct state *state, const UserCommand *comma
     const Revoke *request = command->change->revoke;
     const Caller *caller = command->caller;
     struct outcome outcome = require_manager(state, caller);
+    char host[MAX_NAME_LENGTH + 1];
 
     if (request->n_serials > MAX_SERIALS)
         return refuse(STATUS__BAD_REQUEST, "revoke at most %d certificates at a time", MAX_SERIALS);
@@ -48,7 +51,8 @@ struct outcome revoke_certificates(struct state *state, const UserCommand *comma
 
     for (size_t i = 0; i < request->n_serials; i++)
         revoke(state, request->serials[i], request->of_head);
-    add_event(state, "trust", "%s@%s revoked %zu certificate%s of %.64s", caller->user,
-              caller->host, request->n_serials, plural((int64_t)request->n_serials), request->host);
+    snprintf(host, sizeof host, "%s", request->host);
+    add_event(state, "trust",
+              PHRASE(CERTIFICATES_REVOKED, CALLER(caller), NUMBER(request->n_serials), WORD(host)));
     return done();
 }

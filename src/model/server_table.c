@@ -105,6 +105,10 @@ static const struct attribute rows[] = {
      FIELD(backfill_interval_s), "30", 1, 86400},
     {"root_jobs", TYPE__BOOLEAN, BY_MANAGER, "Whether root may submit jobs.",
      FIELD(root_jobs), "false"},
+    {"max_user_priority", TYPE__INTEGER, BY_MANAGER,
+     "The highest Priority that an owner may give a job; operators may give any. An upgraded "
+     "cluster starts with 1023.",
+     FIELD(max_user_priority), "0", 0, 1023, .since = 2, .upgraded = "1023"},
     {"node_down_after", TYPE__INTEGER, BY_MANAGER,
      "Seconds of silence after which a node is down.",
      FIELD(node_down_after_s), "20", 1, 86400},

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "model/caller.h"
 #include "model/chore.h"
+#include "model/format.h"
 #include "model/job.h"
 #include "model/verbs.h"
 
@@ -44,8 +45,9 @@ static struct outcome pause_job(struct state *state, const Caller *caller, struc
         return refuse(STATUS__BAD_STATE,
                       pauses ? "the job is not running" : "no operator has suspended the job");
     record->paused = pauses;
-    add_milestone(state, record, "Job %s by %s@%s", pauses ? "suspended" : "released to resume",
-                  caller->user, caller->host);
+    add_milestone(
+        state, record,
+        PHRASE_OF(pauses ? PHRASE__CODE__PAUSED : PHRASE__CODE__UNPAUSED, CALLER(caller)));
     job_move(state, job, JOB_STATE__SUSPENDED);
     return done();
 }
@@ -54,15 +56,17 @@ static struct outcome send_signal(struct state *state, const Caller *caller, str
                                   int64_t signal)
 {
     JobRecord *record = job->record;
+    struct outcome outcome = format_of(state)->check_signal(state, record, signal);
 
+    if (refused(&outcome))
+        return outcome;
     if (record->n_awaited)
         return refuse(STATUS__BAD_STATE, "the job has yet to be launched");
     if (record->n_signals == KEPT_SIGNALS)
         REMOVE(record->signals, record->n_signals, 0);
     EXTEND(record->signals, record->n_signals, signal);
     record->signals_sent++;
-    add_milestone(state, record, "Job sent signal %" PRId64 " by %s@%s", signal, caller->user,
-                  caller->host);
+    add_milestone(state, record, PHRASE(SIGNALLED, NUMBER(signal), CALLER(caller)));
     job_move(state, job, record->state);
     return done();
 }
@@ -90,7 +94,8 @@ static struct outcome recall(struct state *state, const Caller *caller, struct j
     if (job->record->state == JOB_STATE__EXITING)
         return refuse(STATUS__BAD_STATE, "the job is ending already");
     job->record->recalled = true;
-    wire_printf(&job->record->note, "it was rerun by %s@%s", caller->user, caller->host);
+    format_of(state)->note_rerun(caller, job->record);
+    SET_PHRASE(state, job->record, note, PHRASE(RERUN_BY, CALLER(caller)));
     job_move(state, job, JOB_STATE__EXITING);
     return done();
 }

@@ -68,6 +68,7 @@ struct state *state_load(struct records *records)
         .hand = hand_new(),
         .overview = NEW(struct overview),
     };
+    state->limits = limit_index_new(state->server->policy);
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
         struct key cursor = key_on(catalog->shelf);
 
@@ -81,12 +82,6 @@ struct state *state_load(struct records *records)
         put_records_away(state);
     }
     return state;
-}
-
-static void free_objects(struct tree *tree)
-{
-    for (struct named *object; (object = tree_pop(tree)); free(object))
-        wire_free(object->record);
 }
 
 void state_free(struct state *state)
@@ -103,8 +98,9 @@ void state_free(struct state *state)
         job_free(job);
     TREE_EACH (struct queue, queue, &state->queues)
         tallies_free(queue);
+    limit_index_free(&state->limits);
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++)
-        free_objects(catalog_tree(state, catalog));
+        catalog_free_objects(state, catalog);
     for (struct usage *usage; (usage = tree_pop(&state->usages)); free(usage))
         wire_free(usage->record);
     wire_free(state->server);

@@ -7,6 +7,7 @@
 
 #include "base/tree.h"
 #include "model/amount.h"
+#include "model/limit_index.h"
 #include "model/records.h"
 
 #define NEVER INT64_MAX
@@ -42,12 +43,14 @@ struct limitset {
     const char *name;
     LimitSetRecord *record;
     struct tree_link link;
+    struct limit_index limits;
 };
 
 struct queue {
     const char *name;
     QueueRecord *record;
     struct tree_link link;
+    struct limit_index limits;
     int64_t jobs[LIVE_STATES];
     int64_t node_count;  /* that serve it alone */
     int64_t node_cpus;   /* theirs */
@@ -187,7 +190,8 @@ struct slice {
 struct state {
     struct records *records;
     ServerRecord *server;
-    struct tree definitions; /* these four by name */
+    struct limit_index limits; /* the server's */
+    struct tree definitions;   /* these four by name */
     struct tree limitsets;
     struct tree queues;
     struct tree nodes;
@@ -213,8 +217,9 @@ struct state {
     int64_t job_counts[LIVE_STATES];
     struct hand *hand;
     struct slice slice;
-    uint64_t last_serial;  /* of lanes and footprints */
-    uint64_t next_to_rank; /* after a change of job_order, the job to look at next; else 0 */
+    bool is_half_configured; /* a file of settings is taking effect, and nobody may be shown that */
+    uint64_t last_serial;    /* of lanes and footprints */
+    uint64_t next_to_rank;   /* after a change of job_order, the job to look at next; else 0 */
     /* Nothing older is left, so a search need not pass all that has lately been erased. */
     uint64_t history_from_ms, receipts_from_ms;
     uint64_t stirs; /* counts the changes that could let a job start */

@@ -7,6 +7,7 @@
 #include "model/blob.h"
 #include "model/caller.h"
 #include "model/depend.h"
+#include "model/format.h"
 #include "model/job.h"
 #include "model/verbs.h"
 
@@ -41,7 +42,7 @@ struct outcome check_description(const Caller *caller, const JobRecord *job, boo
 static struct outcome describe(const struct state *state, const Caller *caller,
                                const Submit *submit, JobRecord *job)
 {
-    attributes_initialize(&job_table, job);
+    attributes_initialize(state, &job_table, job);
 
     struct outcome outcome = attributes_set(
         state, &job_table, job, (struct settings){submit->settings, submit->n_settings, BY_OWNER});
@@ -65,7 +66,9 @@ static struct outcome admit(const struct state *state, const Caller *caller, con
         outcome = describe(state, caller, submit, job);
     if (!refused(&outcome))
         outcome = holds_permitted(state, caller, job->holds);
-    return refused(&outcome) ? outcome : admit_job(state, caller, job);
+    if (!refused(&outcome))
+        outcome = admit_job(state, caller, job);
+    return with_warning(outcome, format_of(state)->cap_priority(state, caller, job, 0));
 }
 
 struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit)
@@ -78,6 +81,9 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
     wire_set(&job->submit_host, caller->host);
 
     struct outcome outcome = admit(state, caller, submit, job);
+
+    if (!refused(&outcome))
+        outcome = with_warning(format_of(state)->pace_job_ids(state), outcome);
 
     if (refused(&outcome)) {
         wire_free(job);

@@ -97,8 +97,8 @@ struct outcome issue_token(struct state *state, const Caller *caller, const Issu
     token.issued_ms = state->server->now_ms;
     token.expires_ms = token.issued_ms + 1000 * request->lifetime_s;
     records_save(state->records, key_by_number(SHELF_TOKENS, get_u64(token.digest.data)), &token);
-    add_event(state, "trust", "%s@%s got the token %s", caller->user, caller->host,
-              token_name(token.digest.data).text);
+    add_event(state, "trust",
+              PHRASE(TOKEN_ISSUED, CALLER(caller), WORD(token_name(token.digest.data).text)));
     return done();
 }
 
@@ -116,8 +116,9 @@ struct outcome revoke_token(struct state *state, const Caller *caller, const Rev
 
     if (is_found) {
         records_erase(state->records, key_by_number(SHELF_TOKENS, number));
-        add_event(state, "trust", "%s@%s revoked the token %s of %s", caller->user, caller->host,
-                  token_name(token->digest.data).text, token->caller->user);
+        add_event(state, "trust",
+                  PHRASE(TOKEN_REVOKED, CALLER(caller), WORD(token_name(token->digest.data).text),
+                         WORD(token->caller->user)));
     }
     wire_free(token);
     return is_found ? done()

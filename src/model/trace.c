@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "model/comment.h"
+#include "model/phrase.h"
 #include "wire/object.h"
 
 enum {
@@ -33,7 +34,7 @@ static void add_end(Value *trace, const struct state *state, const JobRecord *jo
     add_line(trace, job->ended_ms, text);
     if (!ending)
         return;
-    tell_result(text, ending, ' ');
+    tell_result(text, ending);
     add_line(trace, job->ended_ms, text);
 }
 
@@ -54,7 +55,7 @@ void add_trace(Object *object, const struct state *state, const JobRecord *job)
             owes_start = false;
         }
         if (i < job->n_milestones) {
-            text_printf(&text, "%s", job->milestones[i]->text);
+            TELL_PHRASE(&text, job->milestones[i], text);
             add_line(trace, job->milestones[i]->time_ms, &text);
         }
     }

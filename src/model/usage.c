@@ -8,7 +8,7 @@
 static void refresh_shares(const struct state *state, struct usage *usage)
 {
     size_t count;
-    const Limit **limits = limits_for(state->server->policy, usage->party, &count);
+    const Limit **limits = limits_for(&state->limits, usage->party, &count);
 
     usage->shares = 1;
     for (size_t i = 0; i < count; i++)

@@ -12,7 +12,6 @@ struct outcome alter_job(struct state *state, const Caller *caller, const AlterJ
 struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJob *request);
 struct outcome signal_job(struct state *state, const Caller *caller, const SignalJob *request);
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request);
-struct outcome reconfigure(struct state *state, const Caller *caller, const Reconfigure *request);
 
 /* These two need the leader's sightings too. A transfer or a fault is only checked and recorded
  * here; the leader carries it out when it sees the outcome. */

@@ -43,10 +43,10 @@ void preempt(struct state *state, struct job *victim, JobRecord *job)
     victim->record->yielded_to = job->id;
     victim->record->recalled = requeues;
     if (!requeues)
-        add_milestone(state, victim->record, "Job suspended for job %s", name_of(state, job).text);
+        add_milestone(state, victim->record, PHRASE(SUSPENDED_FOR, WORD(name_of(state, job).text)));
     if (requeues) {
-        wire_printf(&victim->record->note, "it was preempted by job %s",
-                    job_name(state, job->id).text);
+        SET_PHRASE(state, victim->record, note,
+                   PHRASE(PREEMPTED_BY, WORD(job_name(state, job->id).text)));
         EXTEND(job->awaited, job->n_awaited, victim->id);
     }
     job_move(state, victim, requeues ? JOB_STATE__EXITING : JOB_STATE__SUSPENDED);
@@ -103,7 +103,7 @@ struct outcome resume_job(struct state *state, const ResumeJob *request)
     if (!may)
         return refuse(STATUS__BUSY, "the job's CPUs are taken, or a limit is reached");
     job->record->yielded_to = 0;
-    add_milestone(state, job->record, "Job resumed");
+    add_milestone(state, job->record, PHRASE(RESUMED));
     job_move(state, job, JOB_STATE__RUNNING);
     return done();
 }

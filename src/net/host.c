@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "net/link.h"
+#include "wire/frame.h"
 
 /* The lock goes when the daemon does, so the file cannot name a process that has died. */
 static bool claim_directory(const char *directory, struct error *error)
@@ -120,6 +121,7 @@ struct host *host_start(const char *config_path)
     allow_many_links();
     host.identity = credentials_identity(host.credentials);
     host.pid = getpid();
+    host.newest_format = FORMAT_VERSION;
     host.config_path = config_path;
     host.loop = loop_new();
     loop_on_signal(host.loop, SIGHUP, renew, &host);

@@ -14,6 +14,7 @@ struct host {
     struct credentials *credentials;
     const struct identity *identity;
     int64_t pid;
+    int64_t newest_format; /* FORMAT_VERSION, but in a simulated head that has yet to be upgraded */
 };
 
 /* Reads the configuration and credentials, and makes sure that no other daemon uses the same

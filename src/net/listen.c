@@ -39,12 +39,20 @@ struct visitor {
     bool failed;
 };
 
-static struct account_name group_name(gid_t gid, char *buffer)
+/* Some name services answer ENOENT for an id that they do not know. */
+static bool is_failure(int code)
+{
+    return code != 0 && code != ENOENT;
+}
+
+static struct account_name group_name(struct visitor *visitor, gid_t gid, char *buffer)
 {
     struct account_name name;
     struct group entry, *group;
+    int code = getgrgid_r(gid, &entry, buffer, ENTRY_BYTES, &group);
 
-    if (getgrgid_r(gid, &entry, buffer, ENTRY_BYTES, &group) == 0 && group)
+    visitor->failed |= is_failure(code) && code != ERANGE;
+    if (group)
         snprintf(name.text, sizeof name.text, "%s", group->gr_name);
     else
         snprintf(name.text, sizeof name.text, "%u", gid);
@@ -52,7 +60,7 @@ static struct account_name group_name(gid_t gid, char *buffer)
 }
 
 /* Those that the process has, and those that its user has joined since logging in. */
-static void name_groups(const struct visitor *visitor, bool has_name, char *buffer)
+static void name_groups(struct visitor *visitor, bool has_name, char *buffer)
 {
     struct identity *who = &visitor->link->peer;
     gid_t gids[2 * MAX_GROUPS];
@@ -72,7 +80,7 @@ static void name_groups(const struct visitor *visitor, bool has_name, char *buff
         while (gids[first] != gids[i])
             first++;
         if (first == i && gids[i] != visitor->process.gid) {
-            struct account_name name = group_name(gids[i], buffer);
+            struct account_name name = group_name(visitor, gids[i], buffer);
 
             text_add(&who->groups, name.text, strlen(name.text) + 1);
         }
@@ -92,10 +100,11 @@ static void name_visitor(void *context)
 
     int code = getpwuid_r(visitor->process.uid, &entry, buffer, ENTRY_BYTES, &user);
 
-    visitor->failed = code != 0 && code != ENOENT;
+    visitor->failed = is_failure(code);
     if (user)
         snprintf(who->name, sizeof who->name, "%s", user->pw_name);
-    snprintf(who->group, sizeof who->group, "%s", group_name(visitor->process.gid, buffer).text);
+    snprintf(who->group, sizeof who->group, "%s",
+             group_name(visitor, visitor->process.gid, buffer).text);
     name_groups(visitor, user, buffer);
     free(buffer);
 }
@@ -105,7 +114,7 @@ static void admit_visitor(void *context)
     struct visitor *visitor = context;
 
     if (visitor->failed) {
-        log_line("cannot look up the user with uid %u", visitor->process.uid);
+        log_line("cannot look up the user with uid %u, or one of its groups", visitor->process.uid);
         close(visitor->fd);
         link_close(visitor->link);
     } else {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "wire/object.h"
 
@@ -65,6 +66,18 @@ static const MemberView *member_in(const Beacon *best, const char *name)
     return NULL;
 }
 
+static void report_divergences(Object *head, const Beacon *best)
+{
+    const Divergence *last = NULL;
+
+    for (size_t i = 0; best && i < best->n_divergences; i++)
+        if (same(best->divergences[i]->head, head->name))
+            last = best->divergences[i];
+    object_add_number(head, "divergences", TYPE__INTEGER, last ? last->count : 0);
+    if (last && last->outvoted)
+        object_add_number(head, "outvoted_ms", TYPE__INTEGER, last->time_ms);
+}
+
 static void report_head(Reply *reply, const struct upstream *upstream, const Beacon *beacon,
                         const Beacon *best)
 {
@@ -78,6 +91,7 @@ static void report_head(Reply *reply, const struct upstream *upstream, const Bea
     object_add_number(head, "witness", TYPE__BOOLEAN, upstream->head->witness);
     if (best)
         object_add_number(head, "voter", TYPE__BOOLEAN, member && member->voter);
+    report_divergences(head, best);
     if (!beacon || !best) {
         object_add_text(head, "trouble",
                         *upstream->trouble.text ? upstream->trouble.text : "it does not answer");
@@ -92,6 +106,7 @@ static void report_head(Reply *reply, const struct upstream *upstream, const Bea
     object_add_number(head, "lag", TYPE__INTEGER, lag > 0 ? lag : 0);
     object_add_number(head, "linked_nodes", TYPE__INTEGER, beacon->linked_nodes);
     object_add_text(head, "state_hash", hash);
+    object_add_number(head, "state_differs", TYPE__BOOLEAN, beacon->state_differs);
     object_add_text(head, "release", beacon->release);
     object_add_number(head, "format_version", TYPE__INTEGER, beacon->version);
     if (beacon->cluster_id && beacon->cluster_id != best->cluster_id)
@@ -140,6 +155,8 @@ Reply *survey_report(const struct uplink *uplink, uint64_t number)
         object_add_number(cluster, "leaving", TYPE__INTEGER, leader->survey->leaving);
         object_add_number(cluster, "can_lose", TYPE__INTEGER, spare_voters(leader->survey));
     }
+    if (best) /* a head of release 0.1.0 does not say */
+        object_add_number(cluster, "format_version", TYPE__INTEGER, MAX(best->format_in_use, 1));
     report_expiries(cluster, uplink, number, best);
     TREE_EACH (const struct upstream, upstream, &uplink->heads)
         report_head(reply, upstream, answer_of(upstream, number), best);

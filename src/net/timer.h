@@ -23,6 +23,11 @@ void timer_set(struct timer *timer, int64_t delay_ms);
 void timer_within(struct timer *timer, int64_t delay_ms);
 void timer_stop(struct timer *timer);
 
+static inline bool timer_is_set(const struct timer *timer)
+{
+    return timer->serial != 0;
+}
+
 /* The rest is for loops. */
 struct timers {
     struct tree set;

@@ -78,8 +78,10 @@ void replay_free(struct replay *replay)
 bool replay_configure(struct replay *replay, const struct muster_step *step, struct error *error)
 {
     Reconfigure *request = must(convert_steps(step, 1));
-    struct outcome outcome = configure_step(replay->state, &manager, request->steps[0]);
+    struct batch batch = batch_new(false);
+    struct outcome outcome = configure_step(replay->state, &batch, &manager, request->steps[0]);
 
+    batch_save_next(replay->state, &batch);
     free_steps(request);
     error_set(error, "%s", outcome.reason.text);
     return !refused(&outcome);

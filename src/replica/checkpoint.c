@@ -1,5 +1,5 @@
-/* checkpoint.c - apply what is committed, write the records behind, and drop the log that they
- * cover. A checkpoint is also the snapshot: nothing is ever serialized whole. */
+/* checkpoint.c - write the records behind, and drop the log that they cover. A checkpoint is also
+ * the snapshot: nothing is ever serialized whole. */
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -11,39 +11,6 @@ enum {
     STRAGGLER_FACTOR = 16, /* a head that is catching up may hold back this much more of the log */
 };
 
-static void apply_members(struct replica *replica, raft_index index, struct bytes encoded)
-{
-    Checkpoint *applied = replica->records.applied;
-
-    free(applied->members.data);
-    applied->members = wire_copy_bytes(encoded);
-    applied->members_index = index;
-
-    struct raft_event event = {.type = RAFT_CONFIGURATION,
-                               .configuration = {index, decode_members(encoded)}};
-
-    replica_step(replica, event, &(struct raft_update){0});
-    replica->records.wanted_index = index; /* so that after a restart it is known to be committed */
-    replica->handlers->members_changed(replica->context);
-}
-
-void apply_committed(struct replica *replica)
-{
-    Checkpoint *applied = replica->records.applied;
-
-    /* A follower's commit index can move back a little; what is applied stays applied. */
-    while (applied->index < replica->raft.commit_index) {
-        struct journal_entry entry = journal_get(&replica->log.journal, ++applied->index);
-
-        applied->term = entry.term;
-        replica->records.applied_bytes += entry.data.size;
-        if (entry.type == RAFT_COMMAND)
-            replica->handlers->apply(replica->context, applied->index, entry.data);
-        else if (entry.type == RAFT_CHANGE)
-            apply_members(replica, applied->index, entry.data);
-    }
-}
-
 void checkpoint_if_due(struct replica *replica)
 {
     uint64_t entries = replica->records.applied->index - replica->records.saved->index;
@@ -54,20 +21,27 @@ void checkpoint_if_due(struct replica *replica)
                bytes >= CHECKPOINT_BYTES ||
                replica->records.saved->index < replica->records.wanted_index;
 
-    if (replica->records.writer.store || entries == 0 || !due)
+    /* A crash under a backup must lead to its entry being applied, and the backup begun, again. */
+    if (replica->records.writer.store || entries == 0 || !due || replica->records.is_mid_entry ||
+        replica->records.is_void || replica->records.backup)
         return;
     replica->records.flushing = wire_copy(replica->records.applied);
     replica->records.applied_bytes = 0;
     writer_start(&replica->records.writer, replica->records.store, replica->records.flushing);
 }
 
-struct snapshot *replica_snapshot(struct replica *replica, uint64_t index)
+bool checkpoint_has(struct replica *replica, raft_index index)
 {
     if (replica->records.saved->index >= index)
-        return snapshot_open(replica->records.store);
+        return true;
     replica->records.wanted_index = replica->records.applied->index;
     checkpoint_if_due(replica);
-    return NULL;
+    return false;
+}
+
+struct snapshot *replica_snapshot(struct replica *replica, uint64_t index)
+{
+    return checkpoint_has(replica, index) ? snapshot_open(replica->records.store) : NULL;
 }
 
 /* The oldest entry that some head is known to need, or to need the term of. */

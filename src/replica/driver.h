@@ -17,6 +17,18 @@
 #define LOG_FILE "log.mdb"
 #define INCOMING_FILE "incoming.mdb"
 
+/* The state hash after one entry. */
+struct index_hash {
+    raft_index index;
+    uint64_t hash;
+};
+
+/* The entry that is being applied. */
+struct begun_entry {
+    raft_term term;
+    bool changes_members;
+};
+
 /* A flush on a worker thread. */
 struct writer {
     struct replica *replica;
@@ -48,6 +60,11 @@ struct peer {
     int64_t heard_ms;
     uint64_t confirmed_round;
     struct outflow *outflow; /* a snapshot on its way to it */
+
+    /* From the comparisons of hashes. */
+    struct index_hash answer;
+    struct divergence divergence;
+    bool outvoted_us; /* it was of the majority when this head's state was last outvoted */
     struct tree_link link;
 };
 
@@ -85,7 +102,24 @@ struct replica {
         size_t applied_bytes;    /* since the last checkpoint began */
         raft_index wanted_index; /* a checkpoint is due until it has this */
         struct inflow *inflow;
+        struct local_backup *backup; /* that is being written */
+        struct error backup_failure;
+        uint64_t hash; /* as of `applied` */
+        struct begun_entry next;
+        bool is_mid_entry; /* so they are of no entry, and must not be flushed */
+        bool
+            is_void; /* they have been outvoted, and nothing is applied to them or read from them */
+        raft_index voided_index; /* the last entry that was */
+        struct timer breather;   /* applying has had its share of this turn of the loop */
     } records;
+
+    struct {
+        struct index_hash *recent; /* a ring */
+        raft_index asked, next;
+        int disputes; /* comparisons in a row that showed a difference, and no majority */
+        struct divergence divergence;
+        struct timer timer;
+    } audit;
 
     struct {
         uint64_t wanted, asked, confirmed; /* rounds */
@@ -110,6 +144,7 @@ void replica_settle(struct replica *replica); /* call after any steps */
 raft_term last_log_term(const struct replica *replica);
 int64_t replica_now_ms(const struct replica *replica);
 bool is_raft_leader(const struct replica *replica);
+bool can_serve(const struct replica *replica); /* if it is elected */
 raft_id known_leader(const struct replica *replica);
 uint64_t replica_submit(struct replica *replica, enum raft_entry_type type, struct bytes data);
 
@@ -130,9 +165,27 @@ void log_store(struct replica *replica, const struct raft_update *update);
 void log_restart(struct replica *replica, raft_index last);
 void send_when_synced(struct replica *replica, const char *name, RaftMessage *message);
 
+/* applier.c */
+void applier_init(struct replica *replica);
+void apply_committed(struct replica *replica);
+void load_records(struct replica *replica); /* when they have been opened or replaced */
+
+/* audit.c */
+void audit_init(struct replica *replica);
+void audit_note_hash(struct replica *replica);
+void audit_forget(struct replica *replica);
+bool audit_finds_difference(const struct replica *replica);
+void audit_receive_question(struct peer *peer, const RaftMessage *message);
+void audit_receive_answer(struct peer *peer, const RaftMessage *message);
+
+/* repair.c */
+void repair_begin(struct replica *replica);
+void repair_ask(struct replica *replica);
+void repair_receive_request(struct peer *peer, const RaftMessage *message);
+
 /* checkpoint.c */
 void checkpoint_init(struct replica *replica);
-void apply_committed(struct replica *replica);
+bool checkpoint_has(struct replica *replica, raft_index index); /* if not, it soon will */
 void checkpoint_if_due(struct replica *replica);
 
 /* send.c, receive.c */
@@ -158,7 +211,7 @@ void reads_receive_answer(struct peer *peer, const RaftMessage *message);
 void reads_settle(struct replica *replica);
 
 /* outflow.c, inflow.c */
-void outflow_ensure(struct peer *peer, raft_id to);
+void outflow_ensure(struct peer *peer, raft_id to, bool is_repair);
 void outflow_acknowledged(struct peer *peer, const SnapshotAck *ack);
 void outflow_check(struct peer *peer);
 void outflow_end(struct peer *peer);

@@ -1,5 +1,6 @@
 /* handover.c - pass leadership on without an outage: stop proposing, let the heir get the whole
- * log, and tell it to stand. A witness does this whenever it is elected. */
+ * log, and tell it to stand. A witness does this whenever it is elected, and so does a head whose
+ * state has been outvoted. */
 #include "base/log.h"
 #include "replica/driver.h"
 
@@ -43,7 +44,7 @@ void handover_settle(struct replica *replica)
     if (!is_raft_leader(replica) ||
         (!transferring && replica_now_ms(replica) > replica->handover.until_ms))
         replica->handover.until_ms = 0;
-    if (replica->host->identity->role == ROLE_WITNESS)
+    if (!can_serve(replica))
         replica_hand_over(replica, NULL);
 
     /* Asked any earlier, libraft tells the heir to stand before it has the last entry. */

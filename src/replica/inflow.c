@@ -1,5 +1,5 @@
 /* inflow.c - take in a snapshot. It goes to a file of its own, which replaces the records only when
- * it is whole, synced, and wanted by libraft. */
+ * it is whole, synced, and wanted by libraft or for a repair. */
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -17,6 +17,7 @@ struct inflow {
     raft_id from;
     raft_term term;
     uint64_t stream;
+    bool is_repair;
     uint64_t next_number;
     int64_t active_ms;
     Checkpoint *checkpoint; /* once the last part has come */
@@ -84,7 +85,7 @@ void inflow_receive(struct peer *peer, const RaftMessage *message)
     struct inflow *flow = replica->records.inflow;
     const SnapshotPart *part = message->snapshot_part;
 
-    if (message->term < replica->raft.current_term)
+    if (part->is_repair ? !replica->records.is_void : message->term < replica->raft.current_term)
         return;
     if (flow && flow->writer.store) {
         if (part->number == 0) {
@@ -102,7 +103,8 @@ void inflow_receive(struct peer *peer, const RaftMessage *message)
                                 peer,
                                 message->from,
                                 message->term,
-                                part->stream};
+                                part->stream,
+                                part->is_repair};
     }
     if (flow && !flow->checkpoint && flow->stream == part->stream &&
         flow->next_number == part->number)
@@ -128,8 +130,9 @@ static void replace_records(struct replica *replica, struct inflow *flow)
     replica->records.saved = wire_copy(flow->checkpoint);
     replica->records.applied = wire_copy(flow->checkpoint);
     replica->records.applied_bytes = 0;
-    log_restart(replica, flow->checkpoint->index);
-    replica->handlers->load(replica->context, store_records(replica->records.store));
+    if (!flow->is_repair)
+        log_restart(replica, flow->checkpoint->index);
+    load_records(replica);
     log_line("installed a snapshot of entry %" PRIu64 " from %s", flow->checkpoint->index,
              flow->peer->name);
 }
@@ -161,17 +164,29 @@ static void install(struct replica *replica, struct inflow *flow)
     replica_step(replica, persisted, &update);
 }
 
+static bool is_wanted(const struct replica *replica, const struct inflow *flow)
+{
+    return (flow->is_repair || flow->term >= replica->raft.current_term) &&
+           replica_now_ms(replica) - flow->active_ms <= ABANDONED_MS;
+}
+
+/* A repair leaves the log as it is, which must therefore reach the snapshot. */
+static bool can_install(const struct replica *replica, const struct inflow *flow)
+{
+    return flow->checkpoint && !replica->records.writer.store && !replica->records.backup &&
+           (!flow->is_repair || flow->checkpoint->index <= replica->records.applied->index);
+}
+
 void inflow_settle(struct replica *replica)
 {
     struct inflow *flow = replica->records.inflow;
 
     if (!flow || flow->writer.store)
         return;
-    if (flow->term < replica->raft.current_term ||
-        replica_now_ms(replica) - flow->active_ms > ABANDONED_MS) {
+    if (!is_wanted(replica, flow)) {
         end_inflow(replica);
-    } else if (flow->checkpoint && !replica->records.writer.store) {
-        install(replica, flow);
+    } else if (can_install(replica, flow)) {
+        (flow->is_repair ? replace_records : install)(replica, flow);
         end_inflow(replica);
     }
 }

@@ -56,6 +56,12 @@ raft_index member_match(const struct replica *replica, raft_id id)
     return match;
 }
 
+static bool has_caught_up(const struct replica *replica, const struct raft_server *member)
+{
+    return member->id == replica->raft.id ||
+           member_match(replica, member->id) + CAUGHT_UP_ENTRIES >= replica->raft.commit_index;
+}
+
 struct member_status replica_member(const struct replica *replica, const char *name)
 {
     const struct raft_server *member = member_named(replica, name);
@@ -65,16 +71,19 @@ struct member_status replica_member(const struct replica *replica, const char *n
 
     if (member)
         status = (struct member_status){member->id, member->role == RAFT_VOTER,
-                                        member_in_touch(replica, member)};
+                                        member_in_touch(replica, member),
+                                        has_caught_up(replica, member)};
     if (same(name, host->identity->name)) {
         status.address = find_head(host->config.heads, host->config.head_count, name)->address;
         status.witness = host->identity->role == ROLE_WITNESS;
-        status.version = FORMAT_VERSION;
+        status.version = host->newest_format;
+        status.divergence = replica->audit.divergence;
         status.serial = host->identity->serial;
     } else if (peer && peer->version) {
         status.address = peer->address;
         status.witness = peer->witness;
         status.version = peer->version;
+        status.divergence = peer->divergence;
         status.serial = peer->in ? link_peer(peer->in)->serial : 0;
     }
     return status;
@@ -158,8 +167,7 @@ static bool reconcile_member(struct replica *replica, struct raft_server member)
                        wanted ? "has lost its state; its old self is removed" : "is removed");
     }
     if (member.role != RAFT_VOTER && member_in_touch(replica, &member) &&
-        match >= replica->raft.configuration_committed_index &&
-        match + CAUGHT_UP_ENTRIES >= replica->raft.commit_index) {
+        match >= replica->raft.configuration_committed_index && has_caught_up(replica, &member)) {
         member.role = RAFT_VOTER;
         return propose(replica, member, "has caught up, and gets a vote");
     }

@@ -162,6 +162,7 @@ struct replica *replica_open(struct host *host, const struct replica_handlers *h
     vacancy_init(replica);
     log_init(replica);
     checkpoint_init(replica);
+    applier_init(replica);
     if (!open_files(replica, error) ||
         raft_init(&replica->raft, NULL, NULL, replica->log.synced_ballot.member_id,
                   host->identity->name) != 0) {
@@ -189,7 +190,8 @@ void replica_start(struct replica *replica)
     };
 
     peers_follow(replica, replica->host->config.heads, replica->host->config.head_count);
-    replica->handlers->load(replica->context, store_records(replica->records.store));
+    audit_init(replica);
+    load_records(replica);
 
     for (unsigned i = 0; i < count; i++) {
         struct journal_entry entry = journal_get(journal, journal->first + i);

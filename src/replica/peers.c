@@ -56,7 +56,7 @@ static void on_out_opened(void *context, struct link *link)
     hello.member_id = replica->raft.id;
     hello.address =
         find_head(config->heads, config->head_count, replica->host->identity->name)->address;
-    hello.version = FORMAT_VERSION;
+    hello.version = replica->host->newest_format;
     link_send(link, &MESSAGE(HELLO, hello, &hello));
     peer->out_open = true;
     peer->gone = false;

@@ -193,6 +193,9 @@ void receive_message(struct peer *peer, const RaftMessage *message)
         [RAFT_MESSAGE__KIND_SNAPSHOT_ACK] = receive_snapshot_ack,
         [RAFT_MESSAGE__KIND_CONFIRM] = reads_receive_question,
         [RAFT_MESSAGE__KIND_CONFIRMED] = reads_receive_answer,
+        [RAFT_MESSAGE__KIND_HASH_WANTED] = audit_receive_question,
+        [RAFT_MESSAGE__KIND_HASH] = audit_receive_answer,
+        [RAFT_MESSAGE__KIND_REPAIR_WANTED] = repair_receive_request,
     };
     struct replica *replica = peer->replica;
 
@@ -204,7 +207,9 @@ void receive_message(struct peer *peer, const RaftMessage *message)
         !is_same_cluster(replica, message->cluster_id) || message->kind_case >= COUNT(receivers) ||
         !receivers[message->kind_case])
         return;
-    peer->heard_ms = replica_now_ms(replica);
+    /* All heads compare hashes, which says nothing of who follows whom. */
+    if (message->kind_case < RAFT_MESSAGE__KIND_HASH_WANTED)
+        peer->heard_ms = replica_now_ms(replica);
     receivers[message->kind_case](peer, message);
     replica_settle(replica);
 }

@@ -71,11 +71,16 @@ static void tell_head(struct replica *replica, bool leading)
     replica->handlers->lead(replica->context, leading);
 }
 
+bool can_serve(const struct replica *replica)
+{
+    return replica->host->identity->role == ROLE_HEAD && !replica->records.is_void;
+}
+
 static bool may_lead(const struct replica *replica)
 {
     return is_raft_leader(replica) &&
            replica->records.applied->term == replica->raft.current_term &&
-           !replica->handover.until_ms && replica->host->identity->role == ROLE_HEAD;
+           !replica->handover.until_ms && can_serve(replica);
 }
 
 void replica_settle(struct replica *replica)
@@ -155,7 +160,8 @@ void replica_set_policy(struct replica *replica, const struct replica_policy *po
      * that follower until this has passed. A stream that is still under way just carries on. */
     raft_set_install_snapshot_timeout(&replica->raft, (unsigned)policy->election_timeout_ms);
     replica->policy =
-        (struct replica_policy){policy->election_timeout_ms, policy->checkpoint_entries};
+        (struct replica_policy){policy->election_timeout_ms, policy->checkpoint_entries,
+                                .compares_hashes = policy->compares_hashes};
     text_clear(&replica->listed);
     for (size_t i = 0; i < policy->head_count; i++)
         text_add(&replica->listed, policy->heads[i]->name, strlen(policy->heads[i]->name) + 1);
@@ -185,7 +191,8 @@ struct replica_status replica_status(const struct replica *replica)
     return (struct replica_status){role,
                                    replica->raft.current_term,
                                    replica->records.applied->index,
-                                   store_digest(replica->records.store),
+                                   replica->records.hash,
                                    replica->records.applied->cluster_id,
-                                   leaving};
+                                   leaving,
+                                   audit_finds_difference(replica)};
 }

@@ -12,7 +12,9 @@
 struct replica_handlers {
     /* The records have been opened, or replaced by a snapshot. */
     void (*load)(void *context, struct records *records);
-    void (*apply)(void *context, uint64_t index, struct bytes entry);
+    /* An entry is applied in steps, the last of which returns false. `load` may come in between. */
+    void (*begin_entry)(void *context, uint64_t index, struct bytes entry);
+    bool (*apply_step)(void *context);
 
     /* A head leads once it has applied an entry of its own term. When it stops, the fate of its
      * proposals is unknown, and its tickets are void. */
@@ -31,6 +33,7 @@ struct replica_policy {
     int64_t checkpoint_entries;
     HeadRecord *const *heads; /* the leader works to make these the members */
     size_t head_count;
+    bool compares_hashes; /* equal histories give equal hashes, whichever release applied them */
 };
 
 struct replica_status {
@@ -40,18 +43,27 @@ struct replica_status {
     uint64_t digest;
     uint64_t cluster_id;
     unsigned leaving; /* members that the policy no longer lists */
+    bool differs;     /* from another head, as the last comparison of hashes showed */
+};
+
+/* The last time that a head found its state to differ, since its process began. */
+struct divergence {
+    uint64_t index; /* 0 if it has not */
+    bool outvoted;  /* so that it stopped serving, and asked for a snapshot */
 };
 
 struct member_status {
     uint64_t id; /* 0 if it is no member */
     bool voter;
-    bool in_touch; /* heard from lately; a follower hears only from its leader */
+    bool in_touch;  /* heard from lately; a follower hears only from its leader */
+    bool caught_up; /* only a leader can tell */
 
     /* What a head of that name, member or not, has said of itself. Zero if none has called. */
     const char *address;
     bool witness;
     int64_t version;
     uint64_t serial; /* of its certificate, while it is connected */
+    struct divergence divergence;
 };
 
 /* How things stand when exactly two heads vote, and this is one. */
@@ -76,7 +88,7 @@ struct replica *replica_open(struct host *host, const struct replica_handlers *h
 /* Calls `load`, and goes on from there. */
 void replica_start(struct replica *replica);
 
-/* Call from `load` and `apply`. */
+/* Call from `load` and `apply_step`. */
 void replica_set_policy(struct replica *replica, const struct replica_policy *policy);
 
 /* Takes over a link from another head, whose first message was `hello`. */
@@ -108,6 +120,13 @@ bool replica_has_unapplied(const struct replica *replica,
 /* The records as of entry `index` or later, or else NULL while a checkpoint of them is being made.
  * Close the snapshot before this head stops leading. */
 struct snapshot *replica_snapshot(struct replica *replica, uint64_t index);
+
+/* Writes a backup of the records as they are now to that file in the head's directory, while the
+ * head goes on. Call it from `begin_entry`, to have them from just before the entry. */
+void replica_keep_backup(struct replica *replica, const char *name);
+
+/* What an admin should know of the replica, or "". */
+const char *replica_trouble(const struct replica *replica);
 
 /* For drills: drops every message to and from the other heads for a while. */
 void replica_isolate(struct replica *replica, int64_t duration_ms);

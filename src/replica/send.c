@@ -119,7 +119,7 @@ static void send_snapshot(struct replica *replica, const struct raft_message *me
     struct peer *peer = peer_find(replica, message->server_address);
 
     if (peer_can_take(peer))
-        outflow_ensure(peer, message->server_id);
+        outflow_ensure(peer, message->server_id, false);
 }
 
 void send_raft_message(struct replica *replica, const struct raft_message *message)

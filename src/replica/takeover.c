@@ -92,6 +92,11 @@ bool replica_take_over(struct replica *replica, struct error *error)
             name);
     if (replica->host->identity->role == ROLE_WITNESS)
         return fail(error, "%s is a witness, and never leads", name);
+    if (replica->records.is_void)
+        return fail(
+            error,
+            "the state of %s has been found wrong; bring back another head, or restore a backup",
+            name);
     if (count_voters(&replica->raft.configuration) == 1)
         return true;
     if (!partner)

@@ -201,12 +201,27 @@ static void tell_out_of_line(const struct story *story, const JobRecord *job)
 
 static void tell_end(const struct story *story, const JobRecord *job)
 {
+    struct text reason = {0};
+
     object_add_number(story->object, "ended", TYPE__TIME, job->ended_ms);
-    if (!job->ending)
+    if (!job->ending) {
         say(story, "Job %s ended while it waited.", story->name.text);
-    else
-        say(story, "It ended at %s with exit status %" PRId64 "%s%s.", show_utc(job->ended_ms).text,
-            job->ending->exit_status, *job->ending->reason ? ": " : "", job->ending->reason);
+        return;
+    }
+    TELL_PHRASE(&reason, job->ending, reason);
+    say(story, "It ended at %s with exit status %" PRId64 "%s%s.", show_utc(job->ended_ms).text,
+        job->ending->exit_status, reason.size ? ": " : "", text_string(&reason));
+    text_free(&reason);
+}
+
+static void tell_note(const struct story *story, const JobRecord *job)
+{
+    struct text note = {0};
+
+    TELL_PHRASE(&note, job, note);
+    if (note.size)
+        say(story, "Note: %s.", note.data);
+    text_free(&note);
 }
 
 void explain_job(struct explainer *explainer, const JobRecord *job, Object *object)
@@ -241,7 +256,6 @@ void explain_job(struct explainer *explainer, const JobRecord *job, Object *obje
         tell_out_of_line(&story, job);
     if (job->state == JOB_STATE__FINISHED)
         tell_end(&story, job);
-    if (*job->note)
-        say(&story, "Note: %s.", job->note);
+    tell_note(&story, job);
     add_trace(object, state, job);
 }

@@ -4,6 +4,7 @@
 #include <grp.h>
 #include <unistd.h>
 
+#include "agent/probe.h"
 #include "agent/shepherd.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -20,6 +21,8 @@ int main(int argc, char **argv)
     int agent = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     struct path dossier;
 
+    if (argc == 2 + PROBE_ARGUMENTS && same(argv[1], PROBE_OPTION))
+        return probe_main(argv + 2);
     if (argc > 1 || isatty(agent))
         die(2, "only muster-node starts %s", basename(argv[0]));
     setgroups(0, NULL); /* so that it has no more rights than a user whose files it removes */

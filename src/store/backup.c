@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #define FIRST_LINE "muster backup 1\n"
+#define RECORDS_MISSING "the backup is damaged: records are missing"
 
 enum {
     PREFIX_BYTES = 2 * sizeof(uint64_t),
@@ -49,7 +50,9 @@ static SnapshotPart *read_part(FILE *file, struct error *error)
     return part;
 }
 
-static bool read_parts(FILE *file, struct store *store, struct error *error)
+typedef bool take_fn(void *context, const SnapshotPart *part, struct error *error);
+
+static bool read_parts(FILE *file, take_fn *take, void *context, struct error *error)
 {
     char line[sizeof FIRST_LINE] = "";
     bool ok = (fread(line, sizeof line - 1, 1, file) == 1 && same(line, FIRST_LINE)) ||
@@ -58,11 +61,7 @@ static bool read_parts(FILE *file, struct store *store, struct error *error)
     for (bool last = false; ok && !last;) {
         SnapshotPart *part = read_part(file, error);
 
-        ok = part &&
-             (store_take_part(store, part) ||
-              fail(error, "the backup is damaged: records are missing")) &&
-             (store_unflushed_bytes(store) < FLUSH_BYTES ||
-              store_flush(store, &(Checkpoint)CHECKPOINT__INIT, error));
+        ok = part && take(context, part, error);
         last = ok && part->checkpoint;
         wire_free(part);
     }
@@ -70,15 +69,58 @@ static bool read_parts(FILE *file, struct store *store, struct error *error)
            (fgetc(file) == EOF || fail(error, "the backup is damaged: it goes on after its end"));
 }
 
-bool backup_read(int fd, struct store *store, struct error *error)
+static bool read_backup(int fd, take_fn *take, void *context, struct error *error)
 {
     FILE *file = fdopen(dup(fd), "r");
 
     if (!file)
         return fail(error, "cannot read the backup: %m");
 
-    bool ok = read_parts(file, store, error);
+    bool ok = read_parts(file, take, context, error);
 
     fclose(file);
     return ok;
+}
+
+static bool store_part(void *store, const SnapshotPart *part, struct error *error)
+{
+    return (store_take_part(store, part) || fail(error, RECORDS_MISSING)) &&
+           (store_unflushed_bytes(store) < FLUSH_BYTES ||
+            store_flush(store, &(Checkpoint)CHECKPOINT__INIT, error));
+}
+
+bool backup_read(int fd, struct store *store, struct error *error)
+{
+    return read_backup(fd, store_part, store, error);
+}
+
+struct inspection {
+    uint64_t digest;
+    ServerRecord *server;
+};
+
+static bool inspect_part(void *context, const SnapshotPart *part, struct error *error)
+{
+    struct inspection *inspection = context;
+
+    for (size_t i = 0; i < part->n_pairs; i++) {
+        struct bytes key = bytes_of(part->pairs[i]->key);
+        struct bytes value = bytes_of(part->pairs[i]->value);
+
+        inspection->digest ^= store_checksum(key, value);
+        if (key.size == 1 && *key.data == SHELF_SERVER && !inspection->server)
+            inspection->server = WIRE_UNPACK(server_record, value);
+    }
+    return !part->checkpoint || (part->digest == inspection->digest && inspection->server) ||
+           fail(error, RECORDS_MISSING);
+}
+
+ServerRecord *backup_inspect(int fd, struct error *error)
+{
+    struct inspection inspection = {0};
+
+    if (read_backup(fd, inspect_part, &inspection, error))
+        return inspection.server;
+    wire_free(inspection.server);
+    return NULL;
 }

@@ -12,3 +12,7 @@ bool backup_write_next(struct snapshot *snapshot, struct text *out);
 
 /* Fills an empty store from the file, flushing as it goes. */
 bool backup_read(int fd, struct store *store, struct error *error);
+
+/* Checks the whole file as that would, and writes nothing. Returns its server's record, which the
+ * caller frees, or NULL. */
+ServerRecord *backup_inspect(int fd, struct error *error);

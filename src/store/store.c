@@ -26,6 +26,7 @@ struct store {
     char *path;
     struct disk *disk;
     uint64_t digest;
+    uint64_t wording_digest; /* of SHELF_WORDING alone */
     size_t fresh_bytes;
 
     /* The layers that a read looks through, newest first. */
@@ -41,6 +42,9 @@ struct store {
 struct snapshot {
     const struct store *store;
     struct view *view;
+    struct tree unflushed;  /* copies of the writes that the view lacks, if it is of the present */
+    Checkpoint *checkpoint; /* likewise, with the digest; else both are in the view */
+    uint64_t digest;
     struct key next;
     uint64_t parts;
 };
@@ -49,9 +53,9 @@ enum {
     PART_BYTES = 1 << 20
 };
 
-static uint64_t checksum(struct bytes key, struct bytes payload)
+uint64_t store_checksum(struct bytes key, struct bytes value)
 {
-    return XXH3_64bits_withSeed(payload.data, payload.size, XXH3_64bits(key.data, key.size));
+    return XXH3_64bits_withSeed(value.data, value.size, XXH3_64bits(key.data, key.size));
 }
 
 static struct bytes payload_of(struct bytes value)
@@ -65,7 +69,7 @@ static bool seek_checked(const struct store *store, struct view *view, struct by
     if (!view_seek(view, key, found))
         return false;
     if (found->key.size >= MAX_KEY_BYTES || found->value.size < ENVELOPE_BYTES ||
-        get_u64(found->value.data) != checksum(found->key, payload_of(found->value)))
+        get_u64(found->value.data) != store_checksum(found->key, payload_of(found->value)))
         disk_damaged(store->path, "a record fails its checksum");
     if (bytes_compare(found->key, key) < 0)
         disk_damaged(store->path, "its records are out of order");
@@ -128,19 +132,21 @@ static void set_to_successor(struct key *next, struct bytes key)
     key_add(next, "", 1);
 }
 
-static bool seek(struct records *records, struct bytes at_least, struct pair *found)
+/* Each of the `layers` is newer than the view, and than the one before it. */
+static bool seek_through(const struct store *store, struct view *view,
+                         const struct tree *const layers[2], struct bytes at_least,
+                         struct pair *found)
 {
-    const struct store *store = (struct store *)records;
     struct key next;
 
     for (;;) {
-        const struct write *layers[] = {tree_at_least(&store->flushing, &at_least),
-                                        tree_at_least(&store->fresh, &at_least)};
-        bool any = seek_checked(store, store->view, at_least, found);
+        bool any = seek_checked(store, view, at_least, found);
 
-        ARRAY_EACH (write, layers) {
-            if (*write && (!any || bytes_compare((*write)->key, found->key) <= 0)) {
-                *found = (struct pair){(*write)->key, (*write)->value};
+        for (int i = 0; i < 2 && layers[i]; i++) {
+            const struct write *write = tree_at_least(layers[i], &at_least);
+
+            if (write && (!any || bytes_compare(write->key, found->key) <= 0)) {
+                *found = (struct pair){write->key, write->value};
                 any = true;
             }
         }
@@ -155,6 +161,14 @@ static bool seek(struct records *records, struct bytes at_least, struct pair *fo
     }
 }
 
+static bool seek(struct records *records, struct bytes at_least, struct pair *found)
+{
+    const struct store *store = (struct store *)records;
+
+    return seek_through(store, store->view,
+                        (const struct tree *[]){&store->flushing, &store->fresh}, at_least, found);
+}
+
 /* With no payload, the write erases the key. */
 static struct write *new_write(struct bytes key, const struct bytes *payload)
 {
@@ -164,7 +178,7 @@ static struct write *new_write(struct bytes key, const struct bytes *payload)
 
     write->key = (struct bytes){(const uint8_t *)(write + 1), key.size};
     if (payload) {
-        put_u64(value, checksum(key, *payload));
+        put_u64(value, store_checksum(key, *payload));
         value[CHECKSUM_BYTES] = ENVELOPE_VERSION;
         if (payload->size)
             memcpy(value + ENVELOPE_BYTES, payload->data, payload->size);
@@ -187,6 +201,14 @@ static void free_write(struct store *store, struct write *write)
     free(write);
 }
 
+/* Counts a value into the digests, or out of them again. */
+static void toggle(struct store *store, struct bytes key, const uint8_t *envelope)
+{
+    store->digest ^= get_u64(envelope);
+    if (*key.data == SHELF_WORDING)
+        store->wording_digest ^= get_u64(envelope);
+}
+
 static void change(struct store *store, struct write *write)
 {
     write->hash = hash_of(store, write->key);
@@ -195,9 +217,9 @@ static void change(struct store *store, struct write *write)
     struct bytes old;
 
     if (lookup(store, newest, write->key, &old))
-        store->digest ^= get_u64(old.data);
+        toggle(store, write->key, old.data);
     if (write->value.data)
-        store->digest ^= get_u64(write->value.data);
+        toggle(store, write->key, write->value.data);
     if (newest && newest->flush == store->flushes) {
         if (newest->value.data && write->value.data &&
             newest->value.size == write->value.size) { /* a counter */
@@ -230,7 +252,7 @@ static void verify(struct store *store)
     struct snapshot *snapshot = snapshot_open(store);
 
     for (struct pair pair; snapshot_next(snapshot, &pair);)
-        store->digest ^= get_u64(pair.value.data - ENVELOPE_BYTES);
+        toggle(store, pair.key, pair.value.data - ENVELOPE_BYTES);
     if (store->digest != snapshot_digest(snapshot))
         disk_damaged(store->path, "records are missing");
     snapshot_close(snapshot);
@@ -292,7 +314,7 @@ struct records *store_records(struct store *store)
 
 uint64_t store_digest(const struct store *store)
 {
-    return store->digest;
+    return store->digest ^ store->wording_digest;
 }
 
 size_t store_unflushed_bytes(const struct store *store)
@@ -362,13 +384,40 @@ struct snapshot *snapshot_open(struct store *store)
 {
     struct snapshot *snapshot = NEW(struct snapshot);
 
-    *snapshot = (struct snapshot){store, view_open(store->disk)};
+    *snapshot =
+        (struct snapshot){store, view_open(store->disk), TREE(struct write, link, by_bytes)};
     set_to_successor(&snapshot->next, note_key);
+    return snapshot;
+}
+
+static void copy_write(void *unflushed, void *item)
+{
+    const struct write *write = item;
+
+    if (tree_find(unflushed, write))
+        return;
+
+    struct bytes payload = write->value.data ? payload_of(write->value) : write->value;
+
+    tree_insert(unflushed, new_write(write->key, write->value.data ? &payload : NULL));
+}
+
+struct snapshot *snapshot_open_present(struct store *store, const Checkpoint *checkpoint)
+{
+    struct snapshot *snapshot = snapshot_open(store);
+
+    tree_visit(&store->fresh, copy_write, &snapshot->unflushed);
+    tree_visit(&store->flushing, copy_write, &snapshot->unflushed);
+    snapshot->checkpoint = wire_copy(checkpoint);
+    snapshot->digest = store->digest;
     return snapshot;
 }
 
 void snapshot_close(struct snapshot *snapshot)
 {
+    for (struct write *write; (write = tree_unravel(&snapshot->unflushed));)
+        free(write);
+    wire_free(snapshot->checkpoint);
     view_close(snapshot->view);
     free(snapshot);
 }
@@ -389,10 +438,11 @@ static uint64_t snapshot_digest(struct snapshot *snapshot)
 
 static bool snapshot_next(struct snapshot *snapshot, struct pair *pair)
 {
-    if (!seek_checked(snapshot->store, snapshot->view, key_bytes(&snapshot->next), pair))
+    if (!seek_through(snapshot->store, snapshot->view,
+                      (const struct tree *[]){&snapshot->unflushed, NULL},
+                      key_bytes(&snapshot->next), pair))
         return false;
     set_to_successor(&snapshot->next, pair->key);
-    pair->value = payload_of(pair->value);
     return true;
 }
 
@@ -411,7 +461,10 @@ SnapshotPart *snapshot_next_part(struct snapshot *snapshot)
         APPEND(part->pairs, part->n_pairs, copy);
         bytes += pair.key.size + pair.value.size;
     }
-    if (bytes < PART_BYTES) {
+    if (bytes < PART_BYTES && snapshot->checkpoint) {
+        part->checkpoint = wire_copy(snapshot->checkpoint);
+        part->digest = snapshot->digest;
+    } else if (bytes < PART_BYTES) {
         part->checkpoint = snapshot_note(snapshot, &checkpoint__descriptor);
         part->digest = snapshot_digest(snapshot);
     }

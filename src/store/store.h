@@ -14,8 +14,10 @@ void store_close(struct store *store); /* not during a flush; drops what is not 
 /* Keys are not empty, and do not start with a NUL. */
 struct records *store_records(struct store *store);
 
-/* Equal for stores that hold equal records, however they came to. */
+/* The state hash: equal for stores that hold equal records, however they came to, whatever they
+ * have on SHELF_WORDING. Files and snapshots are checked against the checksums of all records. */
 uint64_t store_digest(const struct store *store);
+uint64_t store_checksum(struct bytes key, struct bytes value);
 size_t store_unflushed_bytes(const struct store *store);
 
 /* The last flush's note as an owned message, or NULL if there has been none. */
@@ -30,6 +32,9 @@ bool store_flush(struct store *store, const void *note, struct error *error);
 
 /* The records as of the last flush, in order. It must be closed before its store. */
 struct snapshot *snapshot_open(struct store *store);
+/* The records as they are now, flushed or not. `checkpoint` says what they amount to. */
+struct snapshot *snapshot_open_present(struct store *store, const Checkpoint *checkpoint);
+
 void snapshot_close(struct snapshot *snapshot);
 void *snapshot_note(struct snapshot *snapshot, const ProtobufCMessageDescriptor *type);
 

@@ -16,6 +16,7 @@ static const struct gauge {
     {
         {"has_leader", "leader", "Whether a head leads, with a majority behind it."},
         {"raft_term", "term", "The term, which rises with each election."},
+        {"format_version", "format_version", "The format of the state, which an upgrade raises."},
         {"heads_to_spare", "can_lose", "How many more heads may fail before the cluster stops."},
 },
   of_head[] =
@@ -25,6 +26,10 @@ static const struct gauge {
           {"head_applied_index", "applied_index", "The last log entry that the head has applied."},
           {"head_lag_entries", "lag", "How many entries the head is behind."},
           {"head_linked_nodes", "linked_nodes", "How many nodes have a link to the head."},
+          {"head_state_differs", "state_differs",
+           "Whether the head's state differs from another's now."},
+          {"head_divergences", "divergences",
+           "How often the head's state has been found to differ."},
           {"head_in_trouble", "trouble", "Whether muster status has a warning about the head."},
 },
   of_server[] = {

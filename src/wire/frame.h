@@ -11,9 +11,7 @@
 #include "wire/messages.pb-c.h"
 
 /* The newest frames, records and commands that this build understands. */
-#ifndef FORMAT_VERSION
-#define FORMAT_VERSION 1
-#endif
+#define FORMAT_VERSION 2
 
 enum {
     FRAME_HEADER_BYTES = 8,

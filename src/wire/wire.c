@@ -135,6 +135,20 @@ const HeadRecord *find_head(HeadRecord *const *heads, size_t count, const char *
     return NULL;
 }
 
+bool entry_has(const Entry *entry, bool (*matches)(const void *context, const Command *command),
+               const void *context)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < entry->n_commands && !found; i++) {
+        Command *command = must(WIRE_UNPACK(command, bytes_of(entry->commands[i])));
+
+        found = matches(context, command);
+        wire_free(command);
+    }
+    return found;
+}
+
 Ending *lost_ending(const char *reason)
 {
     Ending *ending = WIRE_NEW(ending);

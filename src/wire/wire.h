@@ -45,5 +45,15 @@ HeadRecord *new_head(const char *name, const char *address, bool witness);
 /* NULL if there is none of that name. */
 const HeadRecord *find_head(HeadRecord *const *heads, size_t count, const char *name);
 
+/* A job's attempts, but for those that a faulty node could not launch. */
+static inline int64_t run_count(const JobRecord *job)
+{
+    return job->attempt - job->failed_launches;
+}
+
+/* Whether any of the entry's commands matches. */
+bool entry_has(const Entry *entry, bool (*matches)(const void *context, const Command *command),
+               const void *context);
+
 /* An owned ending, for an attempt that was cut short. */
 Ending *lost_ending(const char *reason);

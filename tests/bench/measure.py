@@ -5,6 +5,7 @@ import os
 
 import charts
 import failover
+import limits
 import neighbours
 import peer
 import scale
@@ -14,7 +15,8 @@ import versus
 from figures import Figures
 
 PARTS = {"versus": versus.run, "failover": failover.run, "busy": failover.run_busy,
-         "scale": scale.run, "neighbours": neighbours.run, "soak": soak.run}
+         "scale": scale.run, "neighbours": neighbours.run, "limits": limits.run,
+         "soak": soak.run}
 
 
 def main() -> int:

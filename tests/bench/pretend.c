@@ -100,6 +100,13 @@ void spool_forget(struct spool *spool, struct attempt *attempt)
     (void)spool, (void)attempt;
 }
 
+/* No launch fails here, so nothing asks for one. */
+void spool_probe(struct spool *spool, int64_t prologue_status, script_fn *probed, void *context)
+{
+    (void)spool, (void)prologue_status, (void)probed, (void)context;
+    abort();
+}
+
 bool end_one_attempt(struct spool *spool)
 {
     struct leash *leash;

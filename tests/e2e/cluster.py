@@ -1,6 +1,7 @@
 """A local cluster of real daemons, driven through its real commands."""
 
 import contextlib
+import copy
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from typing import Any, Callable, Iterator, Optional
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MUSTER_BUILD", ROOT / "build"))
 PATIENCE_S = int(os.environ.get("MUSTER_TEST_PATIENCE", 60))
+LAST_RELEASE = ROOT / "build/releases/0.1.0"
 NOBODY = 65534
 DISASTER = re.compile(r".*(Sanitizer|runtime error|Assertion|out of memory).*")
 
@@ -187,6 +189,19 @@ class Cluster(Shell):
             return next(x["pid"] for x in status["heads"] + status["nodes"] if x["name"] == name)
         return int(wait_for(look, f"the pid of {name}"))
 
+    def with_programs(self, folder: Path) -> "Cluster":
+        """The same cluster, as the programs of another build see it and start its daemons."""
+        other = copy.copy(self)
+        other.bin = Path(shutil.copytree(folder, tempfile.mkdtemp(dir=self.top), symlinks=True,
+                                         dirs_exist_ok=True))
+        return other
+
+    def configure_node(self, name: str, settings: str) -> None:
+        with open(self.directory / name / "muster.conf", "a") as config:
+            config.write(settings + "\n")
+        self.kill(name)
+        self.up()
+
     def wipe(self, name: str) -> None:
         shutil.rmtree(self.directory / name / "state")
 
@@ -211,15 +226,16 @@ class Stream:
 
     MAX_JOBS = 5000
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, other: Optional[Shell] = None) -> None:
         self.shell = shell
         self.results: list[Result] = []
         self.stop = threading.Event()
-        self.threads = [threading.Thread(target=self.submit) for _ in range(2)]
+        self.threads = [threading.Thread(target=self.submit, args=[client])
+                        for client in (shell, other or shell)]
 
-    def submit(self) -> None:
+    def submit(self, client: Shell) -> None:
         while not self.stop.wait(0.02) and len(self.results) < self.MAX_JOBS:
-            self.results.append(self.shell.attempt(
+            self.results.append(client.attempt(
                 "qsub", "-o", "/dev/null", "-e", "/dev/null", "-l", "mem=50mb", "-N", "stream",
                 "--", "/bin/sh", "-c", 'echo $PBS_JOBID >> "$PBS_O_WORKDIR/ran"'))
 

@@ -2,7 +2,9 @@
 
 import os
 
-from cluster import Stream, is_alive, wait_for
+import pytest
+
+from cluster import BUILD, Stream, is_alive, wait_for
 
 
 def number(job):
@@ -42,8 +44,9 @@ def test_a_restore_repeats_no_id_and_no_job(cluster):
     cluster.run("qrls", "-h", "s", queued)
     assert cluster.await_state(queued, "F")["Exit_status"] == 0
 
+    last = cluster.run(BUILD / "tests/load", "held", 3000, 1).split()[-1]
     restore(cluster)
-    assert number(cluster.submit("true")) > number(first)
+    assert number(cluster.submit("true")) > number(last)
     restore(cluster, "--next-id", 10)
     assert cluster.submit("true") == "10.muster"
 
@@ -66,14 +69,32 @@ def test_a_backup_under_load_has_every_job_acknowledged_before_it(trio):
 def test_a_damaged_backup_is_refused_before_anything_changes(solo):
     solo.run("muster", "backup", "backup")
     job = solo.submit("true", "-h")
-    solo.down()
+    head = solo.pid("head1")
     whole = (solo.work / "backup").read_bytes()
     for content, complaint in [(whole.replace(b"workq", b"w0rkq"), "fails its checksum"),
                                (whole[:-1], "cut short"), (whole + b"\n", "after its end"),
                                (b"", "no backup")]:
         (solo.work / "backup").write_bytes(content)
-        assert complaint in solo.refusal("muster", "restore", "backup")
-    assert list(solo.up().jobs()) == [job]
+        assert complaint in solo.refusal("muster", "restore", "backup", "--yes")
+        assert is_alive(head)
+    solo.run("muster", "backup", "backup")
+    assert "must be above that" in solo.refusal(
+        "muster", "restore", "backup", "--yes", "--next-id", 1)
+    assert list(solo.jobs()) == [job] and solo.pid("head1") == head
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("days, fits", [(7, True), (200, False)])
+def test_an_old_backup_leaves_ids_that_tools_can_store_or_says_so(solo, days, fits):
+    solo.run("muster", "backup", "backup")
+    said = solo.run("unshare", "--mount", "sh", "-ec", f"""mount -t tmpfs none /run
+        echo {days * 86400} > /run/skew; LD_PRELOAD=$0 muster restore backup --yes""",
+                    BUILD / "lib/skewed.so", ASAN_OPTIONS="verify_asan_link_order=0")
+    job = solo.up().submit("true", "-h", "-J", "4000000-4000001")
+    assert number(job.replace("[]", "")) > days * 86400 * 200
+    assert (number(job.replace("[]", "")) < 2**31) == fits == ("more than some tools" not in said)
+    for listing in ["qstat", "-t"], ["qstat", "-ta"]:
+        assert job.partition("]")[0] + "4000001]" in solo.run(*listing)
 
 
 def test_a_head_from_before_a_restore_is_kept_out(trio):

@@ -127,7 +127,10 @@ def test_the_prologue_and_the_epilogue_surround_a_job(solo):
     assert "the prologue of n1 ended with status 1" in solo.await_state(
         run_after("1"), "F")["comment"]
     assert "job" not in solo.read("j.o2")
-    assert solo.await_state(run_after("2"), "H")["run_count"] > 1
+    requeued = run_after("2")
+    solo.await_node("n1", "offline")
+    (solo.work / "status").write_text("0")
+    assert solo.await_state(requeued, "F")["run_count"] == 2
 
 
 @pytest.mark.root

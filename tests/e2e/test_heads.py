@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from cluster import BUILD, Stream, is_alive, kill, wait_for
+from cluster import Stream, is_alive, kill, wait_for
 
 
 def test_every_head_can_be_replaced_under_load(trio):
@@ -117,29 +117,6 @@ def test_a_damaged_head_says_so_and_steps_aside(trio, file, damage):
     trio.submit("true")
     trio.wipe("head2")
     trio.up().await_agreement()
-
-
-def test_heads_upgrade_one_at_a_time(cluster):
-    cluster.share_programs()
-    cluster.up("--ncpus", 4)
-
-    def restart(name, build):
-        shutil.copy(build / "bin/musterd", cluster.bin / "new")
-        (cluster.bin / "new").rename(cluster.bin / "musterd")
-        kill(cluster.pid(name), signal.SIGTERM)
-        return cluster.attempt("muster", "up", "--dir", cluster.directory).stderr
-
-    with Stream(cluster) as stream:
-        for name, build in [("head1", BUILD / "next"), ("head2", BUILD / "next"),
-                            ("head1", BUILD), ("head1", BUILD / "next")]:
-            assert restart(name, build) == ""
-            cluster.run("muster", "head", "transfer", name)
-            stream.advance()
-            assert "format_version = 1" in cluster.qmgr("list server")
-        restart("head3", BUILD / "next")
-        cluster.await_event("every head supports format 2")
-    cluster.await_agreement()
-    assert "knows only up to 1; upgrade it" in restart("head3", BUILD)
 
 
 def test_a_heads_herald_goes_with_it(solo):

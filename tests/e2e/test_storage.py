@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from cluster import wait_for
 
 
@@ -53,3 +55,13 @@ def test_listings_span_many_pages(solo):
     solo.run("qdel", *jobs[::2])
     assert list(solo.jobs()) == jobs
     assert solo.run("pbsnodes", "-a").count("Mom = ") == 302
+
+
+@pytest.mark.root
+def test_a_head_on_a_full_disk_says_so_and_advises_no_wipe(solo):
+    """LMDB's own lock file would be sparse, and touching it would look like damage."""
+    solo.down()
+    result = solo.attempt("unshare", "--mount", "sh", "-c", """
+        mount -t tmpfs -o size=64k full "$0/state"; cat /dev/zero > "$0/state/ballast" 2> /dev/null
+        exec musterd --config "$0/muster.conf" """, solo.directory / "head1")
+    assert "No space left on device" in result.stderr and "damaged" not in result.stderr

@@ -28,6 +28,12 @@ def stop_scheduling_as(user: str, uid: int) -> bytes:
     return frame(field(1, field(1, 1), field(2, "forged"), caller, configure))
 
 
+def task_answer(ticket_high: int, ticket_low: int, output: str) -> bytes:
+    """That a task has printed so much, and ended with 0."""
+    return frame(field(11, field(1, ticket_high), field(2, ticket_low), field(5, output),
+                       field(7, 1)))
+
+
 LIST_JOBS = frame(field(1, field(1, 1), field(5, field(1, 3))))
 PING = frame(field(3))
 HELLO = frame(field(8, field(3, "127.0.0.1:1"), field(4, 1), b"\x11" + b"\x01" * 8))

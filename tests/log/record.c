@@ -16,7 +16,7 @@
 
 enum {
     ROUNDS = 7000,
-    LATER_VERB = 15, /* a field of Command that the release does not have */
+    LATER_VERB = 15, /* a field of Command that no release has */
 };
 
 struct state *state;

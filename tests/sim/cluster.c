@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "agent/agent.h"
+#include "agent/porter.h"
 #include "head/found.h"
 #include "net/relay.h"
 #include "sim/sim.h"
@@ -46,7 +47,8 @@ static struct host *new_host(struct box *box)
     struct host *host = NEW(struct host);
 
     sim.current = box;
-    *host = (struct host){loop_new(), .identity = &box->identity, .pid = box->run};
+    *host = (struct host){loop_new(), .identity = &box->identity, .pid = box->run,
+                          .newest_format = box->newest_format};
     host->config = (struct config){.directory = format_string("/%s", box->identity.name),
                                    .socket = "socket",
                                    .heads = sim.heads,
@@ -61,7 +63,12 @@ static bool start_agent(struct host *host, struct error *error)
     machine->ncpus = NODE_CPUS;
     machine->mem_bytes = 4096 * MIB;
     machine->pid = host->pid;
-    return agent_start(uplink_new(host), machine, NULL, error);
+
+    struct uplink *uplink = uplink_new(host);
+    bool ok = agent_start(uplink, machine, NULL, error);
+
+    porter_start(uplink);
+    return ok;
 }
 
 void start_daemon(struct box *box)
@@ -88,6 +95,7 @@ void start_daemon(struct box *box)
 void crash(struct box *box, bool power_loss)
 {
     box->run++;
+
     box->host = NULL;
     box->head = NULL;
     box->frozen = false;
@@ -128,6 +136,7 @@ void build_cluster(void)
         add_box(ROLE_NODE, i);
         add_box(ROLE_LOGIN, i);
     }
+    choose_releases();
     if (!head_found(new_host(sim.boxes), "user", false, &error))
         violation("cannot found the cluster: %s", error.text);
     EACH_BOX (box)

@@ -143,6 +143,28 @@ static void slow_disk(void)
     box->slow_disk = !box->slow_disk;
 }
 
+static void slow_cpu(void)
+{
+    struct box *box = victim();
+
+    box->slow_cpu = !box->slow_cpu;
+}
+
+static void mend_node(void *box)
+{
+    ((struct box *)box)->cannot_launch = false;
+}
+
+/* In format 1 the jobs pay for it. */
+static void break_node(void)
+{
+    const struct box *leader = leading_box();
+    struct box *box = some_box(ROLE_NODE);
+
+    box->cannot_launch = leader && leader->head->state->server->version > 1;
+    later(NULL, a_while_ms(), mend_node, box);
+}
+
 static void jump_clock(void)
 {
     struct box *box = victim();
@@ -164,7 +186,8 @@ bool cluster_is_whole(void)
         const char *role = box->head ? replica_status(box->head->replica).role : "joining";
         struct member_status member = replica_member(leader->head->replica, box->identity.name);
 
-        if (same(role, "joining") || !member.voter || !member.in_touch)
+        if (same(role, "joining") || *replica_trouble(box->head->replica) || !member.voter ||
+            !member.in_touch)
             return false;
     }
     return true;
@@ -196,6 +219,7 @@ static void remove_head(void)
 
     if (!cluster_is_whole())
         return;
+    box->was_removed = true;
     request_head_change(CHANGE_HEAD__ACTION__REMOVE, box->identity.name);
     later(NULL, a_while_ms(), add_back, box);
 }
@@ -235,14 +259,19 @@ static void strike(void *unused)
         {"fault: a wipe is tried", wipe_head, 6},
         {"fault: a removal is tried", remove_head, 6},
         {"fault: a transfer is tried", transfer, 5},
+        {"fault: a CPU slows or recovers", slow_cpu, 8},
+        {"fault: a node cannot launch", break_node, 8},
+        {"fault: a corruption is tried", corrupt_head, 6},
     };
-    int64_t choice = between(0, 99);
+    int64_t choice = between(0, 121);
 
     (void)unused;
     if (sim.calm)
         return;
     if (chance(40))
         take_over();
+    if (chance(25))
+        upgrade_head();
     ARRAY_EACH (fault, faults) {
         if ((choice -= fault->weight) < 0) {
             trace("%s", fault->name);
@@ -278,8 +307,9 @@ void end_faults(void)
     sim.calm = true;
     heal(NULL);
     mend_network(NULL);
+    finish_upgrade();
     EACH_BOX (box) {
-        box->frozen = box->disk_full = box->slow_disk = false;
+        box->frozen = box->disk_full = box->slow_disk = box->slow_cpu = false;
         start_daemon(box);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "model/array.h"
 #include "model/comment.h"
+#include "model/format.h"
 #include "model/hand.h"
 #include "model/job.h"
 #include "model/line.h"
@@ -101,9 +102,13 @@ void check_head(struct box *box)
         leader_in[status.term] = box;
     }
     /* Only applying changes the state, as a changed digest would show. */
-    if (digest_at[status.applied_index] && digest_at[status.applied_index] != status.digest)
-        violation("the states differ at entry %" PRIu64, status.applied_index);
-    digest_at[status.applied_index] = status.digest;
+    if (!is_corrupt(box) && !status.differs) {
+        if (digest_at[status.applied_index] && digest_at[status.applied_index] != status.digest)
+            violation("the states differ at entry %" PRIu64, status.applied_index);
+        digest_at[status.applied_index] = status.digest;
+    }
+    if (box->head->state->is_half_configured)
+        cover("turns that ended within a file of settings");
     if (status.applied_index == box->checked_index)
         return;
     box->checked_index = status.applied_index;
@@ -132,9 +137,9 @@ bool has_settled(void)
         tree_count(&leader->head->state->jobs) > 0 || has_leases(leader->head->state))
         return false;
     EACH_HEAD (box)
-        if (box->checked_index != leader->checked_index)
+        if (box->checked_index != leader->checked_index || is_corrupt(box) != is_corrupt(leader))
             return false;
-    return true;
+    return format_hashes_no_wording(leader->head->state);
 }
 
 void trace_unfinished_jobs(void)

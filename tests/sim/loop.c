@@ -131,8 +131,11 @@ struct loop *loop_new(void)
     return loop;
 }
 
+/* Time passes within a turn only on a slow CPU, which then applies an entry over several. */
 int64_t loop_now_ms(struct loop *loop)
 {
+    if (loop->box->slow_cpu && chance(2))
+        loop->box->monotonic_skew_ms += 8;
     return UPTIME_MS + sim.now_ms + loop->box->monotonic_skew_ms;
 }
 

@@ -86,6 +86,7 @@ void log_line(const char *format, ...)
         {"installed a snapshot", "snapshots installed"},
         {"the leader, %s, is gone", "leaders found gone"},
         {"handing over", "handovers"},
+        {"this head's state differs from the majority", "states outvoted"},
         {"taking over", "takeovers"},
         {"%s %s", "changes of members"},
     };
@@ -105,15 +106,20 @@ void log_line(const char *format, ...)
 
 void die(int status, const char *format, ...)
 {
+    /* The format has risen while this head was no member. */
+    bool is_too_old = starts_with(format, "the cluster uses format") && sim.current->was_removed;
     va_list arguments;
 
     va_start(arguments, format);
-    if (sim.verbose || !sim.current->write_failed)
+    if (sim.verbose || (!sim.current->write_failed && !is_too_old))
         tell(format, arguments);
     va_end(arguments);
-    if (status != EXIT_NEEDS_ADMIN || !sim.current->write_failed)
+    if (status != EXIT_NEEDS_ADMIN || (!sim.current->write_failed && !is_too_old))
         violation("a daemon has died, and its disk is not full");
-    cover("heads that stepped aside for a full disk");
+    cover(is_too_old ? "heads that were too old to rejoin"
+                     : "heads that stepped aside for a full disk");
+    if (is_too_old)
+        sim.current->newest_format++;
     longjmp(sim.daemon_died, 1);
 }
 

@@ -231,6 +231,16 @@ struct link *connect_user(struct box *relay, const struct link_handlers *handler
     return link;
 }
 
+struct link *connect_process(const struct link_handlers *handlers, void *context,
+                             const struct link_handlers *theirs)
+{
+    struct link *link = new_link(sim.current, NULL, handlers, context);
+
+    link->other = new_link(NULL, sim.current, theirs, NULL);
+    link->other->other = link;
+    return link;
+}
+
 bool listen_for_users(struct loop *loop, const char *path, const struct link_handlers *handlers,
                       void *context, struct error *error)
 {

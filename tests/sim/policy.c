@@ -80,11 +80,31 @@ void check_policy_is_whole(const struct state *state)
 {
     const struct queue *first = tree_first(&state->queues);
 
+    if (state->is_half_configured)
+        return;
     if (tree_count(&state->queues) > 1 && tree_count(&state->queues) != COUNT(queues))
         violation("a part of the queues has been created");
     TREE_EACH (const struct queue, queue, &state->queues)
         if (queue->record->kill_delay_s != first->record->kill_delay_s)
             violation("a part of a policy has taken effect");
+}
+
+static int64_t kill_delay_of(const Object *queue)
+{
+    size_t i = 0;
+
+    while (!same(queue->values[i]->name, "kill_delay"))
+        i++;
+    return queue->values[i]->number;
+}
+
+void check_queues_are_whole(const Reply *listing)
+{
+    for (size_t i = 0; i < listing->n_objects; i++)
+        if ((listing->n_objects > 1 && listing->n_objects != COUNT(queues)) ||
+            kill_delay_of(listing->objects[i]) != kill_delay_of(listing->objects[0]))
+            violation("a user has been shown a part of a policy");
+    cover("reads of the policy");
 }
 
 void check_charges(const struct state *state, int64_t jobs, int64_t core_seconds)

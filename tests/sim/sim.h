@@ -29,7 +29,10 @@ struct box {
     struct host *host; /* NULL while its daemon is down */
     struct head *head;
     unsigned run; /* counts the daemon's lives; what an earlier one left undone stays so */
-    bool powered_off, frozen, disk_full, write_failed, slow_disk;
+    bool powered_off, frozen, disk_full, write_failed, slow_disk, slow_cpu;
+    bool cannot_launch, was_removed;
+    int64_t newest_format; /* of the release that is installed */
+
     int64_t monotonic_skew_ms, wall_skew_ms;
     bool cut_from[MAX_BOXES]; /* it hears nothing from those */
 
@@ -53,6 +56,7 @@ struct sim {
 
     int64_t loss_percent, delay_ms; /* of the network */
     bool nodes_may_fail;            /* so that jobs may rightly be lost */
+    bool launches_have_failed;
 };
 
 extern struct sim sim;
@@ -80,6 +84,9 @@ struct box *step(void);
 
 /* network.c */
 struct link *connect_user(struct box *relay, const struct link_handlers *handlers, void *context);
+/* A link from the daemon that is running to a process of its own, which has those handlers. */
+struct link *connect_process(const struct link_handlers *handlers, void *context,
+                             const struct link_handlers *theirs);
 void sever_links(struct box *box, bool silently);
 void reset_some_link(void);
 
@@ -101,6 +108,7 @@ void crash(struct box *box, bool power_loss);
 
 /* users.c */
 void start_users(void);
+void write_register(void);
 void request_head_change(ChangeHead__Action action, const char *name);
 void request_takeover(const char *name);
 bool head_change_is_pending(void);
@@ -108,10 +116,23 @@ size_t unanswered_requests(void);
 void check_acknowledged_jobs(const struct box *leader);
 void check_finished_jobs(const struct state *state);
 
+void send_unawaited(Request request, void (*judge)(const Request *request, const Reply *reply));
+
+/* tasks.c */
+void start_some_task(void);
+
+/* formats.c */
+void choose_releases(void);
+void upgrade_head(void);
+void finish_upgrade(void);
+void corrupt_head(void);
+bool is_corrupt(const struct box *box);
+
 /* policy.c */
 Reconfigure *some_policy(void); /* owned */
 const char *some_queue(void);
 void check_policy_is_whole(const struct state *state);
+void check_queues_are_whole(const Reply *listing);
 void check_charges(const struct state *state, int64_t jobs, int64_t core_seconds);
 
 /* provider.c */

@@ -135,7 +135,12 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     uint32_t *attempts = &started[job_number(attempt->job_id)][launch->array_index + 1];
     uint32_t bit = 1U << attempt->number;
 
-    (void)error;
+    if (sim.current->cannot_launch) {
+        sim.launches_have_failed = true;
+        attempt->leash = NULL;
+        free(shepherd);
+        return fail(error, "the spool is unusable");
+    }
     *shepherd = (struct leash){sim.current,
                                attempt->job_id,
                                attempt->number,
@@ -187,4 +192,27 @@ void spool_forget(struct spool *spool, struct attempt *attempt)
 {
     if (attempt->leash)
         DL_DELETE(spool->shepherds, attempt->leash);
+}
+
+struct probe {
+    bool fails;
+    script_fn *probed;
+    void *context;
+};
+
+static void end_probe(void *context)
+{
+    struct probe *probe = context;
+
+    cover(probe->fails ? "probes that failed" : "probes that passed");
+    probe->probed(probe->context, probe->fails ? "the spool is unusable" : NULL);
+}
+
+void spool_probe(struct spool *spool, int64_t prologue_status, script_fn *probed, void *context)
+{
+    struct probe *probe = NEW(struct probe);
+
+    (void)spool, (void)prologue_status;
+    *probe = (struct probe){sim.current->cannot_launch, probed, context};
+    later(sim.current, between(1, 100), end_probe, probe);
 }

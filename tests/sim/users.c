@@ -15,6 +15,7 @@ struct call {
     struct box *relay;
     void (*judge)(const struct call *call, const Reply *reply);
     int64_t number; /* the submission's, the value written, or the least that may be read */
+    void (*judge_unawaited)(const Request *request, const Reply *reply);
 };
 
 /* The attribute that serves as a register. Each write adds one, so a repeated write shows too. */
@@ -43,11 +44,13 @@ static void on_reply(void *context, struct link *link, Message *message)
     if (message->reply->waiting)
         return;
     link_close(link);
-    users.unanswered--;
+    users.unanswered -= !call->judge_unawaited;
     trace("request %s is answered: %d %s %s", call->request->id, message->reply->status,
           message->reply->job, message->reply->text);
     if (call->judge)
         call->judge(call, message->reply);
+    if (call->judge_unawaited)
+        call->judge_unawaited(call->request, message->reply);
     wire_free(call->request);
     free(call);
 }
@@ -78,6 +81,15 @@ static void call(Request request, void (*judge)(const struct call *, const Reply
     *call = (struct call){wire_copy(&request), some_box(ROLE_LOGIN), judge, number};
     wire_printf(&call->request->id, "%u", ++calls);
     users.unanswered++;
+    send_call(call);
+}
+
+/* For what the relay or the leader may drop, and the library would time out on. */
+void send_unawaited(Request request, void (*judge)(const Request *request, const Reply *reply))
+{
+    struct call *call = NEW(struct call);
+
+    *call = (struct call){wire_copy(&request), some_box(ROLE_LOGIN), .judge_unawaited = judge};
     send_call(call);
 }
 
@@ -117,7 +129,7 @@ static Setting *setting(const char *name, Setting__Operation operation, const ch
 
 static void expect_success(const struct call *call, const Reply *reply)
 {
-    if (reply->status != STATUS__OK)
+    if (reply->status != STATUS__OK || reply->task)
         violation("request %s failed: %s", call->request->id, reply->text);
 }
 
@@ -192,11 +204,25 @@ static void judge_policy(const struct call *call, const Reply *reply)
     cover("policies applied");
 }
 
+static void judge_queues(const struct call *call, const Reply *reply)
+{
+    expect_success(call, reply);
+    check_queues_are_whole(reply);
+}
+
+static void read_queues(void *unused)
+{
+    (void)unused;
+    query(KIND__QUEUE, "", judge_queues, 0);
+}
+
 static void apply_policy(void)
 {
     Reconfigure *policy = some_policy();
 
     call(change_request(&CHANGE(RECONFIGURE, reconfigure, policy)), judge_policy, 0);
+    for (int i = 0; i < 3; i++)
+        later(NULL, between(0, 12), read_queues, NULL);
     wire_free(policy);
 }
 
@@ -272,6 +298,12 @@ static void judge_write(const struct call *call, const Reply *reply)
     read_register();
 }
 
+void write_register(void)
+{
+    users.adds_asked++;
+    configure(setting(REGISTER, SETTING__OPERATION__ADD, "", 1), NULL, judge_write);
+}
+
 static void touch_some_job(void)
 {
     uint64_t id =
@@ -290,11 +322,12 @@ static void act(void *unused)
 
     if (sim.calm)
         return;
+    if (chance(60))
+        start_some_task();
     if (choice < 50) {
         submit();
     } else if (choice < 70) {
-        users.adds_asked++;
-        configure(setting(REGISTER, SETTING__OPERATION__ADD, "", 1), NULL, judge_write);
+        write_register();
     } else if (choice < 73) {
         apply_policy();
     } else if (choice < 85) {
@@ -334,11 +367,9 @@ void request_head_change(ChangeHead__Action action, const char *name)
     call(change_request(&CHANGE(CHANGE_HEAD, change_head, &change)), judge_head_change, action);
 }
 
-/* The relay does not send this again, and the library would time out, so nobody waits for it. */
-static void judge_takeover(const struct call *call, const Reply *reply)
+static void accept_either(const Request *request, const Reply *reply)
 {
-    (void)call, (void)reply;
-    users.unanswered++;
+    (void)request, (void)reply;
 }
 
 void request_takeover(const char *name)
@@ -347,8 +378,7 @@ void request_takeover(const char *name)
 
     request.kind_case = REQUEST__KIND_TAKEOVER;
     request.takeover = lend(name);
-    call(request, judge_takeover, 0);
-    users.unanswered--;
+    send_unawaited(request, accept_either);
 }
 
 bool head_change_is_pending(void)
@@ -379,14 +409,19 @@ struct bill {
 
 static void check_run(const JobRecord *job, struct bill *bill)
 {
+    /* Its script may have begun by the time that its other node fails to launch it. */
+    bool may_notice = sim.nodes_may_fail || (sim.launches_have_failed && job->chunks[0]->count > 1);
+
+    if (job->failed_launches)
+        cover("jobs that a faulty node put back in line");
     if (job->deleted)
         cover("jobs deleted");
     else if (job->ending->cause == ENDING__CAUSE__EXITED
                  ? job->ending->exit_status != planned_status_of(job->id)
                  : job->rerunnable)
         violation("job %" PRIu64 " has the wrong ending", job_number(job->id));
-    else if (!sim.nodes_may_fail && ((job->attempt != 1 && !same(job->queue, REQUEUED_QUEUE)) ||
-                                     job->ending->cause != ENDING__CAUSE__EXITED))
+    else if (!may_notice && ((run_count(job) != 1 && !same(job->queue, REQUEUED_QUEUE)) ||
+                             job->ending->cause != ENDING__CAUSE__EXITED))
         violation("job %" PRIu64 " noticed a fault, though no node has failed",
                   job_number(job->id));
     bill->jobs += job->ending && job->n_awaited == 0;

@@ -7,7 +7,8 @@ from pathlib import Path
 MAY_INCLUDE = {
     "base": "",
     "wire": "",
-    "model": "wire",
+    "model": "wire model/format1",
+    "model/format1": "model wire",
     "sched": "model wire",
     "store": "model wire",
     "net": "wire",

@@ -131,6 +131,7 @@ TEST(deleting_every_other_element_reaches_all_that_run_however_many_pieces_it_le
 
 TEST(a_long_line_takes_a_new_order_in_slices_and_keeps_few_records_in_memory)
 {
+    set(KIND__SERVER, "", "max_user_priority=1023");
     for (int i = 0; i < 3000; i++)
         submit("");
 

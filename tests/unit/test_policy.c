@@ -256,6 +256,7 @@ TEST(old_usage_is_forgiven_and_one_pass_shares_out_what_it_starts)
 
 TEST(fifo_ignores_priority_and_a_change_of_order_takes_effect_at_once)
 {
+    set(KIND__SERVER, "", "max_user_priority=1023");
     add_node("n1", 1);
 
     uint64_t older = submit("");

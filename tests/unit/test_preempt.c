@@ -53,6 +53,7 @@ TEST(a_suspended_job_frees_its_cpus_keeps_its_memory_and_stops_its_clock)
 
 TEST(a_suspended_job_resumes_before_new_work_of_its_rank)
 {
+    set(KIND__SERVER, "", "max_user_priority=1023");
     add_node("n1", 4);
     add_idle_queue("preempt=suspend");
 

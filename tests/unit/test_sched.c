@@ -2,6 +2,7 @@
 
 TEST(jobs_start_by_queue_priority_then_their_own_then_age)
 {
+    set(KIND__SERVER, "", "max_user_priority=1023");
     add_node("n1", 1);
     assert_status(manage(CONFIGURE__ACTION__CREATE, KIND__QUEUE, "fast", "enabled=t started=t"),
                   OK);

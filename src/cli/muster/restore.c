@@ -10,12 +10,13 @@
 #include "cli/muster/programs.h"
 #include "net/host.h"
 
-static void restore_on(const char *config, const char *backup, int64_t next_id)
+/* `mode` is "--check", or NULL. */
+static void restore_on(const char *config, const char *backup, int64_t next_id, const char *mode)
 {
     char number[24];
 
     snprintf(number, sizeof number, "%" PRId64, next_id);
-    program_run(ROLE_HEAD, config, (const char *[]){"--restore", number, NULL}, backup);
+    program_run(ROLE_HEAD, config, (const char *[]){"--restore", number, mode, NULL}, backup);
 }
 
 static void restore_local(const char *directory, const char *backup, int64_t next_id, bool yes)
@@ -35,10 +36,11 @@ static void restore_local(const char *directory, const char *backup, int64_t nex
     }
     if (!first)
         die(EXIT_FAILURE, "%s has no head", directory);
+    restore_on(daemon_file(first, CONFIG_FILE).text, backup, next_id, "--check");
     if (running)
         confirm(yes, "The heads are running. Stop them, and go back to the backup?");
     daemons_stop(&daemons, true);
-    restore_on(daemon_file(first, CONFIG_FILE).text, backup, next_id);
+    restore_on(daemon_file(first, CONFIG_FILE).text, backup, next_id, NULL);
 
     for (const struct daemon *daemon = daemons.all; daemon < daemons.all + daemons.count; daemon++)
         if (daemon != first && role_speaks_raft(daemon->role) &&
@@ -68,7 +70,7 @@ static int run(int argc, char **argv)
     if (site.local) {
         restore_local(site.directory.text, backup, next_id, yes);
     } else {
-        restore_on(site.config.text, backup, next_id);
+        restore_on(site.config.text, backup, next_id, NULL);
         printf("Next: start musterd here. On each other head, empty the state directory, and then "
                "start it.\n");
     }
@@ -81,8 +83,8 @@ const struct command restore_command = {
     "usage: muster restore FILE [--next-id N] [--yes] [--config FILE | --dir D]\n"
     "\n"
     "Run it on one head, with all heads stopped. That head's old state is kept as state.old.N.\n"
-    "Job ids leap far ahead, so that none is issued twice; --next-id is for when you know the last "
-    "one.\n"
+    "Job ids leap by 10 million, and 200 for each second since the backup, so that none is issued\n"
+    "twice; --next-id is for when you know the last one.\n"
     "Waiting jobs may have run since the backup, so they are held until `qrls -h s`. Jobs that "
     "began\n"
     "after it are killed. In a local cluster, --yes lets it stop the heads.\n"

@@ -1,7 +1,9 @@
 /* status.c - who leads, how far each head lags, and how many more failures the cluster can take. */
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -88,6 +90,19 @@ static char *advise(const json_t *survey, const char *directory)
     return advice.data;
 }
 
+static void warn_of_head(json_t *warnings, const json_t *head)
+{
+    const char *name = text_in(head, "name");
+    int64_t outvoted_ms = number_in(head, "outvoted_ms");
+
+    if (flag_in(head, "reachable") && *text_in(head, "trouble"))
+        json_array_append_new(warnings, json_sprintf("%s: %s", name, text_in(head, "trouble")));
+    else if (outvoted_ms && wall_ms() - outvoted_ms < DAY_MS)
+        json_array_append_new(warnings, json_sprintf("%s: its state differed from the majority's "
+                                                     "at %s, and was replaced; see the runbook",
+                                                     name, show_utc(outvoted_ms).text));
+}
+
 static json_t *list_warnings(const json_t *survey)
 {
     json_t *warnings = must(json_array());
@@ -96,9 +111,7 @@ static json_t *list_warnings(const json_t *survey)
     size_t i;
 
     json_array_foreach (json_object_get(survey, "heads"), i, item)
-        if (flag_in(item, "reachable") && *text_in(item, "trouble"))
-            json_array_append_new(
-                warnings, json_sprintf("%s: %s", text_in(item, "name"), text_in(item, "trouble")));
+        warn_of_head(warnings, item);
     json_object_foreach (json_object_get(survey, "expiring"), host, item)
         json_array_append_new(warnings, json_sprintf("%s: its certificate expires at %s; renew it "
                                                      "with `muster enroll` and `muster join`",
@@ -117,6 +130,32 @@ static void print_warnings(const json_t *survey)
                json_array_size(warnings) - MAX_NAMED);
     if (*text_in(survey, "advice"))
         printf("\n%s\n", text_in(survey, "advice"));
+}
+
+/* A relay of release 0.1.0 does not say which format is in use, but no head knows less than that.
+ */
+static void print_upgrade(const json_t *survey)
+{
+    const json_t *heads = json_object_get(survey, "heads");
+    long long in_use = number_in(survey, "format_version");
+    long long newest = 0;
+    struct text lagging = {0};
+    const json_t *head;
+    size_t i;
+
+    json_array_foreach (heads, i, head) {
+        long long known = number_in(head, "format_version");
+
+        newest = MAX(newest, known);
+        in_use = known && (!in_use || known < in_use) ? known : in_use;
+    }
+    json_array_foreach (heads, i, head)
+        if (number_in(head, "format_version") < newest)
+            text_printf(&lagging, " %s", text_in(head, "name"));
+    if (in_use < newest && lagging.size)
+        printf("An upgrade is under way. The cluster keeps to format %lld, and waits for%s.\n",
+               in_use, lagging.data);
+    text_free(&lagging);
 }
 
 static void print_heads(const json_t *heads)
@@ -191,6 +230,7 @@ static int run(int argc, char **argv)
         print_json(survey);
     } else if (status == MUSTER_OK) {
         print_verdict(survey);
+        print_upgrade(survey);
         print_heads(json_object_get(survey, "heads"));
         print_nodes(json_object_get(survey, "nodes"));
         print_warnings(survey);

@@ -177,7 +177,7 @@ OPTION(take_user)
  */
 OPTION(take_others)
 {
-    static const char *const known = "depend,block,umask,group_list,max_run_subjobs";
+    static const char *const known = "depend,block,umask,group_list,max_run_subjobs,abilities";
 
     (void)option;
     while (value) {

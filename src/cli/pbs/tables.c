@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "base/alloc.h"
@@ -24,11 +25,17 @@ static void print_cell(const char *text, int width, int gap)
     printf("%.*s%-*s", kept, text, width - kept + gap, cut ? "*" : "");
 }
 
+/* Only the cluster's name is ever cut from an id. A number that is too long widens its line. */
+static void print_id(const char *id, int width)
+{
+    print_cell(id, MAX(width, (int)strcspn(id, ".") + 1), 1);
+}
+
 static void print_job(struct table *table, const struct muster_object *job)
 {
     int width = table->wide ? 15 : 16;
 
-    print_cell(job->name, table->wide ? 30 : 17, 1);
+    print_id(job->name, table->wide ? 30 : 17);
     print_cell(text_of(job, "Job_Name", ""), width, 1);
     print_cell(text_of(job, "euser", ""), width, 2);
     printf("%8s %s ", text_of(job, "resources_used.cput", "0"), text_of(job, "job_state", "?"));
@@ -77,7 +84,7 @@ static void print_alternate_job(struct table *table, const struct muster_object 
 {
     bool wide = table->wide;
 
-    print_cell(job->name, wide ? 30 : 15, 1);
+    print_id(job->name, wide ? 30 : 15);
     print_cell(text_of(job, "euser", ""), wide ? 15 : 8, 1);
     print_cell(text_of(job, "queue", ""), wide ? 15 : 8, 1);
     print_cell(text_of(job, "Job_Name", ""), wide ? 15 : 10, 1);

@@ -57,12 +57,16 @@ static void await_nodes(struct muster *muster, const char *job)
     free(farewell);
 }
 
-/* The job's own process waits for a line, or for the pipe to close when we die. */
-static void start_keeper(struct allocation *allocation)
+/* The job's own process waits for a line, or for the pipe to close when we die. Until it has
+ * started, a faulty node may send the job back in line, and so its nodes are not settled. */
+static void start_keeper(struct muster *muster, struct allocation *allocation)
 {
     static const char *const command[] = {"/bin/sh", "-c", "read status; exit ${status:-1}", NULL};
+    struct muster_task_program program = {command, .is_job = true};
+    struct muster_task task = {allocation->job};
     int ends[2];
 
+    muster_task_start(muster, &task, &program); /* if it fails, the job's state says why */
     fflush(stdout);
     if (pipe2(ends, O_CLOEXEC) < 0 || (allocation->keeper = fork()) < 0)
         fatal(EXIT_FAILURE, "cannot start a process: %m");
@@ -70,8 +74,7 @@ static void start_keeper(struct allocation *allocation)
         setsid();
         dup2(ends[0], STDIN_FILENO);
         close(ends[1]);
-        run_remote(must(muster_open(NULL)), &(struct muster_task){allocation->job},
-                   (struct muster_task_program){command, .is_job = true}, true);
+        run_remote(must(muster_open(NULL)), &task, program, true);
         _exit(0);
     }
     close(ends[0]);
@@ -83,8 +86,11 @@ struct allocation allocate_job(struct muster *muster, const struct options *opti
 {
     struct allocation allocation = {.steps = memfd_create("steps", MFD_CLOEXEC)};
     struct settings settings = {0};
+    struct error error;
 
     describe_job(&settings, options, name);
+    if (!may_prioritize(muster, &settings, &error))
+        fatal(EXIT_FAILURE, "Unable to allocate resources: Invalid --nice value: %s", error.text);
     settings_add(&settings, "interactive", "true");
     settings_add(&settings, "block", "true");
     settings_add(&settings, "Rerunable", "false");
@@ -93,11 +99,11 @@ struct allocation allocate_job(struct muster *muster, const struct options *opti
     settings_free(&settings);
     allocation.job = copy_string(muster_job_id(muster));
     await_nodes(muster, allocation.job);
+    start_keeper(muster, &allocation);
 
     struct layout cpus = cpus_of_job(muster, allocation.job, &allocation.job);
     char *steps = format_string("/proc/%d/fd/%d", getpid(), allocation.steps);
 
-    start_keeper(&allocation);
     set_job_variables(allocation.job, &cpus);
     setenv("SLURM_STEPS_FILE", steps, true);
     start_warning_clock();

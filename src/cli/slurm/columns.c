@@ -103,7 +103,7 @@ void columns_free(struct columns *columns)
     free(columns->all);
 }
 
-static char *cell_of(const struct field *field, const void *row)
+char *cell_of(const struct field *field, const void *row)
 {
     struct text cell = {0};
 
@@ -141,40 +141,4 @@ void columns_print(const struct columns *columns, const void *row)
 
     puts(line);
     free(line);
-}
-
-void listing_add(struct listing *listing, const void *row)
-{
-    struct words entry = {0};
-
-    words_add(&entry, columns_line(listing->columns, row));
-    for (size_t i = 0; i < listing->order->count; i++)
-        words_add(&entry, cell_of(listing->order->all[i].field, row));
-    APPEND(listing->entries, listing->count, entry);
-}
-
-static int in_order(const void *left, const void *right, void *context)
-{
-    const struct words *a = left, *b = right;
-    const struct columns *order = context;
-
-    for (size_t i = 0; i < order->count; i++) {
-        int difference = strverscmp(a->all[i + 1], b->all[i + 1]);
-
-        if (difference)
-            return (difference > 0) == order->all[i].is_descending ? -1 : 1;
-    }
-    return 0;
-}
-
-void listing_print(struct listing *listing)
-{
-    if (listing->count)
-        qsort_r(listing->entries, listing->count, sizeof *listing->entries, in_order,
-                (void *)listing->order);
-    for (size_t i = 0; i < listing->count; i++) {
-        puts(listing->entries[i].all[0]);
-        words_free(&listing->entries[i]);
-    }
-    free(listing->entries);
 }

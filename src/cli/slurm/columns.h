@@ -43,12 +43,5 @@ void columns_free(struct columns *columns);
 char *columns_line(const struct columns *columns, const void *row);
 void columns_print(const struct columns *columns, const void *row);
 
-/* Lines that are kept, to be printed in order. Starts out zeroed but for the first two. */
-struct listing {
-    const struct columns *columns, *order;
-    struct words *entries; /* each a line, and then its keys */
-    size_t count;
-};
-
-void listing_add(struct listing *listing, const void *row);
-void listing_print(struct listing *listing); /* and frees it */
+/* One field of the row, or with no `row` its header. The caller frees it. */
+char *cell_of(const struct field *field, const void *row);

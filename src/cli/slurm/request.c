@@ -130,16 +130,6 @@ void add_begin(struct settings *settings, const char *text)
     settings_add(settings, "Execution_Time", show_integer(parse_moment("begin", text, true)).text);
 }
 
-void add_nice(struct settings *settings, const char *text)
-{
-    struct error error;
-    int64_t nice = 100;
-
-    if (*text && !parse_integer(text, INT32_MIN, INT32_MAX, &nice, &error))
-        fatal(EXIT_BAD_OPTION, "--nice: %s", error.text);
-    settings_add(settings, "Priority", show_integer(MIN(MAX(-nice, -1024), 1023)).text);
-}
-
 static void add_mail_type(struct settings *settings, const char *text)
 {
     static const char *const points[][2] = {{"NONE", ""},  {"BEGIN", "b"}, {"END", "e"},

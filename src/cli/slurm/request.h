@@ -23,6 +23,10 @@ void add_dependency(struct settings *settings, const char *text);
 void add_begin(struct settings *settings, const char *text);
 void add_nice(struct settings *settings, const char *text);
 
+/* Whether the caller may give a job the settings' Priority. The heads would only lower one that is
+ * too high, as PBS users expect, where Slurm refuses. */
+bool may_prioritize(struct muster *muster, const struct settings *settings, struct error *error);
+
 /* Adds all that the three commands have in common, and sets the variables of this process that
  * follow from it. Exits on a mistake. */
 void describe_job(struct settings *settings, const struct options *options, const char *name);

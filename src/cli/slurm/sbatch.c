@@ -163,12 +163,15 @@ static int submit(struct muster *muster, const struct options *options, const st
                   char **operands)
 {
     struct settings settings = {0};
+    struct error error;
 
     describe_job(&settings, options,
                  *operands                ? basename(*operands)
                  : given(options, "wrap") ? "wrap"
                                           : "sbatch");
     describe_batch(&settings, options);
+    if (!may_prioritize(muster, &settings, &error))
+        fatal(EXIT_FAILURE, "Batch job submission failed: Invalid --nice value: %s", error.text);
 
     struct words environment = exported_environment(options);
     struct muster_program program = {script->data, script->size,

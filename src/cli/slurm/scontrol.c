@@ -150,12 +150,15 @@ static int update(struct muster *muster, char **words)
                             : abbreviates(what, "NodeName") ? MUSTER_NODE
                                                             : MUSTER_QUEUE;
     struct settings settings = {0};
+    struct error error;
     int status = 0;
 
     if (!names || !words[1] || (kind == MUSTER_QUEUE && !abbreviates(what, "PartitionName")))
         usage_error(&scontrol);
     while (*++words)
         add_change(&settings, kind, *words);
+    if (kind == MUSTER_JOB && !may_prioritize(muster, &settings, &error))
+        fatal(EXIT_FAILURE, "Access/permission denied for job %s: %s", names, error.text);
 
     struct words all = kind == MUSTER_NODE ? hosts_expand(names) : split_ids(names);
 

@@ -8,6 +8,7 @@
 #include "cli/slurm/columns.h"
 #include "cli/slurm/inventory.h"
 #include "cli/slurm/layout.h"
+#include "cli/slurm/listing.h"
 #include "cli/slurm/options.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"
@@ -160,7 +161,7 @@ static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options = OPTIONS(rows);
     struct columns columns = {0}, order = {0};
-    struct listing listing = {&columns, &order};
+    struct listing listing = listing_new(&columns, &order);
 
     if (*options_read(&options, argc, argv, false))
         usage_error(&sinfo);

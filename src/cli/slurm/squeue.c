@@ -5,6 +5,7 @@
 
 #include "base/account.h"
 #include "cli/slurm/columns.h"
+#include "cli/slurm/elements.h"
 #include "cli/slurm/job_fields.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
@@ -69,6 +70,14 @@ static void add(void *listing, const struct muster_object *job)
     listing_add(listing, job);
 }
 
+static void add_split(void *listing, const struct muster_object *job)
+{
+    if (!muster_get(job, "array"))
+        listing_add(listing, job);
+    else if (!same(text_of(job, "array_indices_remaining", "-"), "-"))
+        list_pending_elements(listing, job);
+}
+
 static void choose_columns(struct columns *columns, const struct options *options)
 {
     const char *usual = given(options, "start")   ? STARTS
@@ -95,7 +104,7 @@ static int run(struct muster *muster, int argc, char **argv)
     struct options options = OPTIONS(rows);
     struct account_name me = user_name(geteuid());
     struct columns columns = {0}, order = {0};
-    struct listing listing = {&columns, &order};
+    struct listing listing = listing_new(&columns, &order);
 
     if (*options_read(&options, argc, argv, false))
         usage_error(&squeue);
@@ -105,9 +114,13 @@ static int run(struct muster *muster, int argc, char **argv)
                                   given(&options, "jobs"),
                                   given(&options, "me") ? me.text : given(&options, "user"),
                                   names_an_end(given_or(&options, "state", "")),
-                                  given(&options, "array"),
-                                  add,
+                                  .visit = add,
                                   &listing};
+
+    /* Only the heads know the elements that were cancelled before they started. */
+    selection.splits_arrays = given(&options, "array") && selection.history;
+    if (given(&options, "array"))
+        selection.visit = add_split;
 
     choose_columns(&columns, &options);
     columns_from_order(&order, fields, given_or(&options, "sort", "P,t,-p"));

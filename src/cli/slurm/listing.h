@@ -1,0 +1,26 @@
+/* listing.h - the lines of squeue and sinfo, in the order that was asked for. */
+#pragma once
+
+#include "base/tree.h"
+#include "cli/slurm/columns.h"
+
+/* Rows that are made one after another, when it is their turn, since there may be millions. */
+struct row_source {
+    const void *row; /* the next */
+    bool (*advance)(
+        struct row_source *source); /* frees the source, and returns false, after the last */
+};
+
+/* Lines that are kept, to be printed in order. */
+struct listing {
+    const struct columns *columns, *order;
+    struct tree entries;
+    size_t added;
+};
+
+struct listing listing_new(const struct columns *columns, const struct columns *order);
+void listing_add(struct listing *listing, const void *row);
+void listing_add_source(struct listing *listing,
+                        struct row_source *source); /* whose rows are in order */
+bool listing_puts_first(const struct listing *listing, const void *row, const void *other);
+void listing_print(struct listing *listing); /* and frees it */

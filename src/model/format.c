@@ -1,0 +1,78 @@
+#include "model/format.h"
+
+#include <assert.h>
+#include <sys/param.h>
+
+#include "model/attribute.h"
+#include "model/event.h"
+#include "model/fair_play.h"
+#include "model/format1/format1.h"
+#include "model/job_id.h"
+#include "model/receipt.h"
+#include "wire/frame.h"
+
+static const struct format newest = {
+    .keep_wording = receipt_keep_wording,
+    .pace_job_ids = pace_job_ids,
+    .cap_priority = cap_priority,
+    .check_signal = check_signal,
+    .note_rerun = note_rerun,
+};
+
+/* A state that has yet to be founded has the version 0. */
+static const struct format *const formats[] = {&newest, &format1, &newest};
+
+_Static_assert(COUNT(formats) == FORMAT_VERSION + 1, "each format is listed");
+
+const struct format *format_of(const struct state *state)
+{
+    assert(state->server->version <= FORMAT_VERSION);
+    return formats[state->server->version];
+}
+
+bool format_has(const struct state *state, int64_t since)
+{
+    return MAX(state->server->version, 1) >= since;
+}
+
+static void set_cursor(ServerRecord *server, struct bytes key)
+{
+    free(server->migrated_to.data);
+    server->migrated_to = wire_copy_bytes(key);
+}
+
+void format_raise(struct state *state)
+{
+    ServerRecord *server = state->server;
+
+    server->version++;
+    attributes_upgrade(state, &server_table, server);
+    set_cursor(server, (struct bytes){(const uint8_t *)"", 1});
+    add_event(state, "heads", PHRASE(FORMAT_RAISED, NUMBER(server->version)));
+}
+
+bool format_is_migrating(const struct state *state)
+{
+    return state->server->migrated_to.len > 0;
+}
+
+bool format_hashes_no_wording(const struct state *state)
+{
+    return state->server->version - format_is_migrating(state) >= 2;
+}
+
+void format_migrate_slice(struct state *state)
+{
+    ServerRecord *server = state->server;
+    struct key cursor = {0};
+
+    if (!format_is_migrating(state))
+        return;
+    key_add(&cursor, server->migrated_to.data, server->migrated_to.len);
+
+    bool has_more = formats[server->version - 1]->migrate(state, &cursor);
+
+    set_cursor(server, has_more ? key_bytes(&cursor) : (struct bytes){0});
+    if (!has_more)
+        add_event(state, "heads", PHRASE(MIGRATED, NUMBER(server->version)));
+}

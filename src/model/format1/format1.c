@@ -1,0 +1,70 @@
+#include "model/format1/format1.h"
+
+#include "model/chore.h"
+#include "model/receipt.h"
+
+static void keep_wording_in_receipt(struct state *state, const struct key *key, Receipt *receipt,
+                                    const char *text)
+{
+    (void)state, (void)key;
+    receipt->text = lend(text);
+}
+
+static struct outcome issue_ids_at_any_pace(struct state *state)
+{
+    (void)state;
+    return done();
+}
+
+static struct outcome allow_any_priority(const struct state *state, const Caller *caller,
+                                         JobRecord *job, int64_t before)
+{
+    (void)state, (void)caller, (void)job, (void)before;
+    return done();
+}
+
+static struct outcome allow_any_signal(const struct state *state, const JobRecord *job,
+                                       int64_t signal)
+{
+    (void)state, (void)job, (void)signal;
+    return done();
+}
+
+static void rerun_for_free(const Caller *caller, JobRecord *job)
+{
+    (void)caller, (void)job;
+}
+
+/* Heads of two releases may have worded one answer differently, so the text leaves the hash. Other
+ * sentences are the same on every head, and stay. */
+static bool move_wording_out_of_receipts(struct state *state, struct key *cursor)
+{
+    struct bytes packed;
+
+    if (*cursor->data != SHELF_RECEIPTS)
+        *cursor = key_on(SHELF_RECEIPTS);
+    for (int count = 0; count < SLICE_JOBS; count++) {
+        if (!records_next(state->records, cursor, &packed))
+            return false;
+
+        Receipt *receipt = must(WIRE_UNPACK(receipt, packed));
+
+        if (*receipt->text) {
+            receipt_keep_wording(state, cursor, receipt, receipt->text);
+            wire_set(&receipt->text, "");
+            records_save(state->records, *cursor, receipt);
+        }
+        wire_free(receipt);
+    }
+    return true;
+}
+
+const struct format format1 = {
+    .stored_wording = &format1_wording,
+    .keep_wording = keep_wording_in_receipt,
+    .pace_job_ids = issue_ids_at_any_pace,
+    .cap_priority = allow_any_priority,
+    .check_signal = allow_any_signal,
+    .note_rerun = rerun_for_free,
+    .migrate = move_wording_out_of_receipts,
+};

@@ -1,0 +1,9 @@
+/* format1.h - all that only format 1, that of release 0.1.0, does. None of it may change:
+ * tests/e2e/releases has a log that shows whether it has. */
+#pragma once
+
+#include "model/format.h"
+#include "model/phrase.h"
+
+extern const struct format format1;
+extern const struct wording format1_wording;

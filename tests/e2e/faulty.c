@@ -1,0 +1,21 @@
+/* faulty.c - a bug to plant in musterd: it gives each job called "spoilt" another priority. The
+ * linker's --wrap puts it in the place of submit_job(). */
+
+#include "model/job.h"
+#include "model/verbs.h"
+
+__typeof__(submit_job) __wrap_submit_job, __real_submit_job;
+
+struct outcome __wrap_submit_job(struct state *state, const Caller *caller, const Submit *submit)
+{
+    struct outcome outcome = __real_submit_job(state, caller, submit);
+    struct job *job = state_job(state, outcome.job_id);
+
+    if (job && same(job->record->name, "spoilt")) {
+        JobRecord *spoilt = wire_copy(job->record);
+
+        spoilt->priority = -7;
+        job_replace(state, job, spoilt);
+    }
+    return outcome;
+}
