@@ -68,6 +68,17 @@ void text_printf(struct text *text, const char *format, ...)
     free(piece);
 }
 
+void text_add_count(struct text *text, uint64_t count)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+
+    do
+        digits[--first] = (char)('0' + count % 10);
+    while ((count /= 10) > 0);
+    text_add(text, digits + first, sizeof digits - first);
+}
+
 void text_separate(struct text *text, const char *separator)
 {
     if (text->size)

@@ -87,7 +87,8 @@ void propose(struct proposer *proposer, const Command *command, struct callback 
     DL_APPEND(proposer->all, proposal);
     if (!proposer->gathering)
         proposer->gathering = proposal;
-    timer_within(&proposer->flush, 0);
+    /* A large one has cost this turn of the loop enough. */
+    timer_within(&proposer->flush, proposal->command.size > ENTRY_BYTES);
 }
 
 void proposer_reset(struct proposer *proposer)

@@ -139,7 +139,7 @@ static struct outcome fill(struct page *page)
         return list_charges(page);
 
     case KIND__TOKEN:
-        list_tokens(state, page->subject.caller, page->subject.now_ms, page->reply);
+        list_tokens(state, page->subject.caller, page->subject.now_ms, query->cursor, page->reply);
         return done();
     case KIND__CALLER:
         describe_caller(state, page->subject.caller, page->reply);

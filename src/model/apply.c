@@ -258,8 +258,7 @@ static void finish(struct execution *execution, const Command *command)
         struct news news = state->news[i];
 
         spread_news(state, news);
-        if (is_element(news.first) && news.fate != STARTED)
-            array_note_end(state, &news);
+        array_hear(state, &news, i + 1 < state->news_count ? &state->news[i + 1] : NULL);
     }
     state->news_count = 0;
 }

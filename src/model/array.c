@@ -92,12 +92,15 @@ static void cancel_span(struct state *state, struct job *array, int64_t first, i
     record->deleted += take_pending(record, first, last);
 }
 
-void array_cancel(struct state *state, struct job *array, const Range *range)
+void array_cancel(struct state *state, struct job *array, struct ranges ranges)
 {
-    int64_t span = range->step == 1 ? range->last - range->first : 0;
+    for (size_t i = 0; i < ranges.count; i++) {
+        const Range *range = ranges.all[i];
+        int64_t span = range->step == 1 ? range->last - range->first : 0;
 
-    for (int64_t first = range->first; first <= range->last; first += span + range->step)
-        cancel_span(state, array, first, first + span);
+        for (int64_t first = range->first; first <= range->last; first += span + range->step)
+            cancel_span(state, array, first, first + span);
+    }
     job_wait(state, array);
 }
 
@@ -112,9 +115,14 @@ static void finish(struct state *state, struct job *job)
     job_move(state, job, JOB_STATE__FINISHED);
 }
 
-void array_note_end(struct state *state, const struct news *news)
+static bool is_elements_end(const struct news *news)
 {
-    struct job *job = state_job(state, job_number(news->first));
+    return news && is_element(news->first) && news->fate != STARTED;
+}
+
+void array_hear(struct state *state, const struct news *news, const struct news *next)
+{
+    struct job *job = is_elements_end(news) ? state_job(state, job_number(news->first)) : NULL;
 
     if (!job)
         return;
@@ -126,7 +134,7 @@ void array_note_end(struct state *state, const struct news *news)
     array->deleted += news->fate == DELETED;
     if (array->live == 0 && array->n_pending == 0)
         finish(state, job);
-    else
+    else if (!is_elements_end(next) || job_number(next->first) != job->id)
         job_wait(state, job);
 }
 

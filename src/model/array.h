@@ -18,12 +18,12 @@ struct job *array_shed(struct state *state, struct job *array);
 /* The array's element with the least id over `after`, among those that have records, or NULL. */
 struct job *next_element(const struct state *state, uint64_t array, uint64_t after);
 
-/* Deletes the pending elements in that range. */
-void array_cancel(struct state *state, struct job *array, const Range *range);
+/* Deletes the pending elements in those ranges. */
+void array_cancel(struct state *state, struct job *array, struct ranges ranges);
 
-/* Call when one of its elements has finished, or pending ones have been deleted. It finishes with
- * the last. */
-void array_note_end(struct state *state, const struct news *news);
+/* Call for all news: an array counts the ends of its elements, and finishes with the last. `next`
+ * is the news that follows at once, or NULL. */
+void array_hear(struct state *state, const struct news *news, const struct news *next);
 
 /* An owned record that stands for an element which has none: one that is pending, or that has ended
  * without a trace. NULL if there is no such element. */

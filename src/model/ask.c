@@ -2,10 +2,12 @@
 
 #include <sys/param.h>
 
+#include "model/exclusion.h"
 #include "model/node.h"
 
 struct ask ask_of(const struct state *state, const JobRecord *job, const struct queue *queue)
 {
+    exclusions_turn_to(state->exclusions, job);
     return (struct ask){state, job, queue_partition(queue), queue_node_order(state, queue)};
 }
 
@@ -14,23 +16,26 @@ int64_t ask_parts(const struct ask *ask, size_t chunk)
     return ask->units ? ask->units : ask->job->chunks[chunk]->count;
 }
 
-static bool node_offers(const struct node *node, const Amount *asked)
+static bool node_offers(const struct ask *ask, size_t chunk, const struct node *node,
+                        const Amount *asked)
 {
     if (same(asked->name, "host"))
         return same_ignoring_case(node->name, asked->text);
     if (same(asked->name, "not_hosts"))
-        return !list_has(asked->text, node->name);
+        return !excludes(ask->state->exclusions, chunk, asked->text, node->name);
     return amount_satisfies(amounts_find(AMOUNTS(node->record, available), asked->name), asked);
 }
 
-static enum hindrance mismatch(const struct ask *ask, const Chunk *chunk, const struct node *node,
+static enum hindrance mismatch(const struct ask *ask, size_t chunk, const struct node *node,
                                const char **resource)
 {
+    const Chunk *wanted = ask->job->chunks[chunk];
+
     if (node->queue != ask->partition)
         return OTHER_PARTITION;
-    for (size_t i = 0; i < chunk->n_amounts; i++) {
-        if (!chunk->amounts[i]->consumable && !node_offers(node, chunk->amounts[i])) {
-            *resource = chunk->amounts[i]->name;
+    for (size_t i = 0; i < wanted->n_amounts; i++) {
+        if (!wanted->amounts[i]->consumable && !node_offers(ask, chunk, node, wanted->amounts[i])) {
+            *resource = wanted->amounts[i]->name;
             return MISMATCH;
         }
     }
@@ -49,7 +54,7 @@ struct obstacle node_mismatch(const struct ask *ask, size_t chunk, const struct 
 {
     struct obstacle obstacle = {0};
 
-    obstacle.hindrance = mismatch(ask, ask->job->chunks[chunk], node, &obstacle.resource);
+    obstacle.hindrance = mismatch(ask, chunk, node, &obstacle.resource);
     return obstacle;
 }
 
@@ -83,7 +88,7 @@ int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, c
     const Chunk *wanted = job->chunks[chunk];
     const char *unused;
 
-    if (slots[NCPUS] < wanted->ncpus || mismatch(ask, wanted, node, &unused) ||
+    if (slots[NCPUS] < wanted->ncpus || mismatch(ask, chunk, node, &unused) ||
         (job->exclusive && !is_ours && slots[NCPUS] < node->capacity.of[NCPUS]))
         return 0;
 

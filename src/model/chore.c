@@ -2,6 +2,16 @@
 
 #include "model/array.h"
 #include "model/depend.h"
+#include "model/format.h"
+
+enum {
+    BYTES_PER_JOB = 1024
+};
+
+int weigh_for_slice(const JobRecord *job)
+{
+    return 1 + (int)(job_record__get_packed_size(job) / BYTES_PER_JOB);
+}
 
 void slice_begin(struct state *state)
 {
@@ -13,10 +23,10 @@ struct job *next_element_in_slice(struct state *state, uint64_t array)
     struct slice *slice = &state->slice;
     struct job *element = next_element(state, array, slice->element);
 
-    slice->is_cut_short = element && slice->jobs_left == 0;
+    slice->is_cut_short = element && slice->jobs_left <= 0;
     if (!element || slice->is_cut_short)
         return NULL;
-    slice->jobs_left--;
+    slice->jobs_left -= format_of(state)->weigh_for_slice(element->record);
     slice->element = element->id;
     return element;
 }
@@ -74,7 +84,7 @@ static bool work_on(struct state *state, Chore *chore, perform_fn *perform)
 
 void do_chores(struct state *state, perform_fn *perform)
 {
-    for (int count = 0; count < SLICE_JOBS && state->slice.jobs_left && has_chores(state);
+    for (int count = 0; count < SLICE_JOBS && state->slice.jobs_left > 0 && has_chores(state);
          count++) {
         uint64_t number = state->server->chores_done + 1;
         struct key key = key_by_number(SHELF_CHORES, number);

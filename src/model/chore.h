@@ -11,6 +11,9 @@ enum {
     SLICE_JOBS = 512
 };
 
+/* A job with a large record takes longer to change, and counts as several. */
+int weigh_for_slice(const JobRecord *job);
+
 /* Call before each command. */
 void slice_begin(struct state *state);
 

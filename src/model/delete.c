@@ -69,8 +69,8 @@ static struct outcome end_elements(struct state *state, const Caller *caller, st
     for (struct job *element; (element = next_element_in_slice(state, array->id));)
         if (ranges_have(ranges, element_index(element->id)))
             outcome = end_job(state, caller, element, force);
-    for (size_t i = 0; is_first_slice && i < ranges.count; i++)
-        array_cancel(state, array, ranges.all[i]);
+    if (is_first_slice)
+        array_cancel(state, array, ranges);
     return outcome;
 }
 
@@ -99,13 +99,14 @@ static struct outcome end_some(struct state *state, const Caller *caller, struct
 static struct outcome end_whole(struct state *state, const Caller *caller, struct job *job,
                                 bool force)
 {
-    Range all = {PROTOBUF_C_MESSAGE_INIT(&range__descriptor), 0, MAX_INDEX, 1};
+    Range every_index = {PROTOBUF_C_MESSAGE_INIT(&range__descriptor), 0, MAX_INDEX, 1};
+    struct ranges all = {(Range *[]){&every_index}, 1};
 
     if (!job->record->array)
         return end_job(state, caller, job, force);
     mark_deleted(state, job->record, caller);
-    array_cancel(state, job, &all);
-    return end_elements(state, caller, job, (struct ranges){(Range *[]){&all}, 1}, force);
+    array_cancel(state, job, all);
+    return end_elements(state, caller, job, all, force);
 }
 
 struct outcome delete_job(struct state *state, const Caller *caller, const DeleteJob *request)

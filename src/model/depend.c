@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "model/array.h"
+#include "model/format.h"
 #include "model/hand.h"
 #include "model/history.h"
 #include "model/job.h"
@@ -146,8 +147,9 @@ static void give_up(struct state *state, struct job *job, const Dependency *depe
     job_move(state, job, JOB_STATE__FINISHED);
 }
 
-/* `fate` is what has become of `target`, and `started` whether it has ever run. */
-static void settle(struct state *state, struct job *job, uint64_t target, enum fate fate,
+/* `fate` is what has become of `target`, and `started` whether it has ever run. Returns true
+ * if the job has other dependencies left, and then the caller saves it. */
+static bool settle(struct state *state, struct job *job, uint64_t target, enum fate fate,
                    bool started)
 {
     JobRecord *record = job->record;
@@ -166,15 +168,15 @@ static void settle(struct state *state, struct job *job, uint64_t target, enum f
             waits_on = true;
         } else {
             give_up(state, job, dependency, fate);
-            return;
+            return false;
         }
     }
     if (!waits_on)
         index_wait(state, target, job->id, -1);
-    if (record->n_unmet == 0)
-        job_wait(state, job);
-    else
-        job_save(state, job);
+    if (record->n_unmet > 0)
+        return true;
+    job_wait(state, job);
+    return false;
 }
 
 static const struct wait *next_to_hear(const struct state *state, const struct news *news)
@@ -192,37 +194,43 @@ bool depend_is_awaited(const struct state *state, const struct news *news)
 
 bool depend_note(struct state *state, struct news *news)
 {
-    for (const struct wait *wait; (wait = next_to_hear(state, news)); state->slice.jobs_left--) {
-        if (state->slice.jobs_left == 0)
+    for (const struct wait *wait; (wait = next_to_hear(state, news));) {
+        if (state->slice.jobs_left <= 0)
             return false;
+
+        struct job *job = state_job(state, wait->job_id);
+
         news->first = wait->target;
-        news->heard_by = wait->job_id;
-        settle(state, state_job(state, news->heard_by), news->first, news->fate,
-               news->fate == STARTED);
+        news->heard_by = job->id;
+        state->slice.jobs_left -= format_of(state)->weigh_for_slice(job->record);
+        if (settle(state, job, news->first, news->fate, news->fate == STARTED))
+            job_save(state, job);
     }
     return true;
 }
 
 void depend_catch_up(struct state *state, uint64_t id)
 {
-    const struct job *dependent = state_job(state, id);
-    size_t count = dependent->record->n_unmet;
+    struct job *job = state_job(state, id);
+    size_t count = job->record->n_unmet;
     uint64_t *targets = NEW_ARRAY(uint64_t, count);
-    struct job *job;
+    bool waits_on = count > 0;
 
     for (size_t i = 0; i < count; i++)
-        targets[i] = dependent->record->unmet[i]->job_id;
-    for (size_t i = 0; i < count && (job = state_job(state, id)); i++) {
+        targets[i] = job->record->unmet[i]->job_id;
+    for (size_t i = 0; i < count && waits_on; i++) {
         const struct job *live = state_job(state, targets[i]);
         JobRecord *finished = live ? NULL : history_load(state, targets[i]);
 
         if (finished)
-            settle(state, job, targets[i], fate_of(finished),
-                   finished->attempt || finished->started_ms);
+            waits_on = settle(state, job, targets[i], fate_of(finished),
+                              finished->attempt || finished->started_ms);
         else if (live && (live->record->attempt || live->record->started_ms))
-            settle(state, job, targets[i], STARTED, true);
+            waits_on = settle(state, job, targets[i], STARTED, true);
         wire_free(finished);
     }
+    if (waits_on)
+        job_save(state, job);
     free(targets);
 }
 
@@ -233,8 +241,12 @@ int64_t start_time_due_ms(const struct state *state)
     return next ? next->end_ms : NEVER;
 }
 
-void wake_jobs(struct state *state, size_t max_jobs)
+void wake_jobs(struct state *state, int max_jobs)
 {
-    while (max_jobs-- > 0 && start_time_due_ms(state) <= state->server->now_ms)
-        job_wait(state, at_hand(state, tree_first(&state->timed)));
+    while (max_jobs > 0 && start_time_due_ms(state) <= state->server->now_ms) {
+        struct job *job = at_hand(state, tree_first(&state->timed));
+
+        max_jobs -= format_of(state)->weigh_for_slice(job->record);
+        job_wait(state, job);
+    }
 }

@@ -25,4 +25,4 @@ void tell_dependency(struct text *to, const struct state *state, const Dependenc
 
 /* When the next start time comes, or NEVER; and letting those whose time has come into the line. */
 int64_t start_time_due_ms(const struct state *state);
-void wake_jobs(struct state *state, size_t max_jobs);
+void wake_jobs(struct state *state, int max_jobs);

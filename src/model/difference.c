@@ -4,6 +4,10 @@
 #include "model/trial.h"
 #include "wire/object.h"
 
+enum {
+    MAX_REPORTED = 2 * MAX_STEPS /* all go in one reply, which is packed in one turn of the loop */
+};
+
 /* "queue long: Priority = 10", or "queue long" for the object itself. */
 struct line {
     const char *text;
@@ -110,14 +114,15 @@ struct dry_run *dry_run_new(const struct state *state, const Caller *caller,
     return run;
 }
 
-static void report_complaint(const struct dry_run *run, const struct outcome *outcome, Reply *reply)
+static void report_complaint(const struct dry_run *run, const struct outcome *outcome, size_t step,
+                             Reply *reply)
 {
     Object *object =
         reply_add_object(reply, KIND__DIFFERENCE, refused(outcome) ? "error" : "warning");
 
     wire_printf(&object_add_text(object, "text", "")->text, "%s%s", outcome->reason.text,
                 outcome->is_too_new ? run->too_new : "");
-    object_add_number(object, "step", TYPE__INTEGER, (int64_t)run->trial.tried - 1);
+    object_add_number(object, "step", TYPE__INTEGER, (int64_t)step);
 }
 
 static void compare_next(struct dry_run *run, Reply *reply)
@@ -152,11 +157,18 @@ bool dry_run_step(struct dry_run *run, Reply *reply, struct outcome *outcome)
         return false;
     if (trial_step(&run->trial, &tried)) {
         if (*tried.reason.text)
-            report_complaint(run, &tried, reply);
+            report_complaint(run, &tried, run->trial.tried - 1, reply);
         return true;
     }
     if (run->compared == run->trial.request->n_steps)
         return false;
+    if (reply->n_objects > MAX_REPORTED) {
+        struct outcome cut = done_but(
+            "the changes from here on are not listed, since there are over %d", MAX_REPORTED);
+
+        report_complaint(run, &cut, run->compared, reply);
+        return false;
+    }
     compare_next(run, reply);
     return true;
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "model/attribute.h"
+#include "model/chore.h"
 #include "model/event.h"
 #include "model/fair_play.h"
 #include "model/format1/format1.h"
@@ -17,6 +18,8 @@ static const struct format newest = {
     .cap_priority = cap_priority,
     .check_signal = check_signal,
     .note_rerun = note_rerun,
+    .weigh_for_slice = weigh_for_slice,
+    .max_chunks_bytes = 1 << 20,
 };
 
 /* A state that has yet to be founded has the version 0. */

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "model/blob.h"
+#include "model/format.h"
 
 /* A job whose submitter waits for its exit status is kept this much longer, even with history off.
  */
@@ -76,15 +77,16 @@ int64_t history_due_ms(const struct state *state)
     return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest) : NEVER;
 }
 
-void history_expire(struct state *state, size_t max_jobs)
+void history_expire(struct state *state, int max_jobs)
 {
     struct key age = key_by_number(SHELF_HISTORY_BY_AGE, state->history_from_ms);
 
-    while (max_jobs-- > 0 && records_next(state->records, &age, NULL) &&
+    while (max_jobs > 0 && records_next(state->records, &age, NULL) &&
            due_ms(state, &age) <= state->server->now_ms) {
         JobRecord *job = must(history_load(state, get_u64(age.data + 1 + sizeof(uint64_t))));
 
         state->history_from_ms = get_u64(age.data + 1);
+        max_jobs -= format_of(state)->weigh_for_slice(job);
         history_destroy(state, job);
         wire_free(job);
     }

@@ -15,4 +15,4 @@ JobRecord *history_load_after(const struct state *state, uint64_t id);
 
 /* When the oldest job is due to be destroyed, or NEVER. */
 int64_t history_due_ms(const struct state *state);
-void history_expire(struct state *state, size_t max_jobs);
+void history_expire(struct state *state, int max_jobs);

@@ -218,20 +218,25 @@ SHOW(show_exec_host)
 {
     const JobRecord *job = job_of(subject);
     struct text text = {0};
-    int64_t slot = 0;
+    uint64_t slot = 0;
 
     for (size_t i = 0; i < job->n_shares; i++) {
         const Share *share = job->shares[i];
-        int64_t ncpus = share->ncpus;
+        struct text before = {0}, after = {0};
 
         if (i > 0 && !same(share->node, job->shares[i - 1]->node))
             slot = 0;
+        text_printf(&before, "%s/", share->node);
+        if (share->ncpus > 1)
+            text_printf(&after, "*%" PRId64, share->ncpus);
         for (int64_t part = 0; part < share->count; part++) {
             text_separate(&text, "+");
-            text_printf(&text, "%s/%" PRId64, share->node, slot++);
-            if (ncpus > 1)
-                text_printf(&text, "*%" PRId64, ncpus);
+            text_add(&text, before.data, before.size);
+            text_add_count(&text, slot++);
+            text_add(&text, after.data, after.size);
         }
+        text_free(&before);
+        text_free(&after);
     }
     if (text.size)
         show_text(object, row, &text);

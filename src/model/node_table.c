@@ -55,9 +55,10 @@ SHOW(show_pcpus)
 SHOW(show_jobs)
 {
     struct text jobs = {0};
-    int64_t cpu = 0;
+    uint64_t cpu = 0;
 
     TREE_EACH (const struct allocation, allocation, &node_of(subject)->allocations) {
+        struct job_name name = name_of(subject->state, allocation->job->record);
         int64_t cpus = 0;
 
         EACH_PIECE (piece, &allocation->job->fit)
@@ -65,8 +66,9 @@ SHOW(show_jobs)
                 cpus += piece->count * piece->ncpus;
         while (cpus-- > 0) {
             text_separate(&jobs, ", ");
-            text_printf(&jobs, "%s/%" PRId64, job_name(subject->state, allocation->job_id).text,
-                        cpu++);
+            text_add(&jobs, name.text, strlen(name.text));
+            text_add(&jobs, "/", 1);
+            text_add_count(&jobs, cpu++);
         }
     }
     if (jobs.size)

@@ -120,33 +120,37 @@ bool ranges_have(struct ranges ranges, int64_t index)
     return ranges_from(ranges, index) == index;
 }
 
-static void insert_pending(Array *array, size_t i, Range *range)
+/* Puts `count` ranges in the place of those from `from` up to `to`, which have been freed. */
+static void splice_pending(Array *array, size_t from, size_t to, Range *const *ranges, size_t count)
 {
-    EXTEND(array->pending, array->n_pending, NULL);
-    memmove(array->pending + i + 1, array->pending + i, (array->n_pending - 1 - i) * sizeof range);
-    array->pending[i] = range;
+    size_t following = array->n_pending - to;
+
+    if (from + count > to)
+        EXTEND(array->pending, array->n_pending, NULL);
+    memmove(array->pending + from + count, array->pending + to, following * sizeof *ranges);
+    memcpy(array->pending + from, ranges, count * sizeof *ranges);
+    array->n_pending = from + count + following;
 }
 
 int64_t take_pending(Array *array, int64_t first, int64_t last)
 {
+    size_t from = ranges_reaching(RANGES(array, pending), first);
+    size_t to = from;
+    Range *ends[2]; /* what is left of the first range, and of the last */
+    size_t end_count = 0;
     int64_t taken = 0;
 
-    for (size_t i = ranges_reaching(RANGES(array, pending), first);
-         i < array->n_pending && array->pending[i]->first <= last;) {
-        Range *range = array->pending[i];
+    for (; to < array->n_pending && array->pending[to]->first <= last; to++) {
+        Range *range = array->pending[to];
 
-        REMOVE(array->pending, array->n_pending, i);
+        if (range->first < first)
+            ends[end_count++] = new_range(range->first, first - 1, range->step);
+        if (range->last > last)
+            ends[end_count++] = new_range(first_from(range, last + 1), range->last, range->step);
         taken += size_of(range);
-        if (range->first < first) {
-            insert_pending(array, i, new_range(range->first, first - 1, range->step));
-            taken -= size_of(array->pending[i++]);
-        }
-        if (range->last > last) {
-            insert_pending(array, i,
-                           new_range(first_from(range, last + 1), range->last, range->step));
-            taken -= size_of(array->pending[i++]);
-        }
         wire_free(range);
     }
-    return taken;
+    if (to > from)
+        splice_pending(array, from, to, ends, end_count);
+    return taken - ranges_count((struct ranges){ends, end_count});
 }

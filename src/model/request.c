@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/format.h"
 #include "model/select.h"
 
 enum {
@@ -264,6 +265,21 @@ static void forget_compiled(JobRecord *job)
     job->max_units = 0;
 }
 
+/* What is asked for beside the chunks has been copied into each. */
+static struct outcome check_chunks_bytes(const struct state *state, const JobRecord *job)
+{
+    size_t most = format_of(state)->max_chunks_bytes;
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < job->n_chunks; i++)
+        bytes += chunk__get_packed_size(job->chunks[i]);
+    return bytes <= most ? done()
+                         : refuse(STATUS__TOO_LARGE,
+                                  "the job's chunks take over %s to describe; join those that are "
+                                  "alike, or shorten their lists",
+                                  show_size((int64_t)most).text);
+}
+
 struct outcome request_compile(const struct state *state, JobRecord *job, const struct queue *queue)
 {
     const struct queue *first = state_queue(state, job->first_queue);
@@ -288,7 +304,7 @@ struct outcome request_compile(const struct state *state, JobRecord *job, const 
         take_defaults(&compiler, compiler.sources[i]);
     for (size_t i = 0; i < job->n_chunks && !refused(&outcome); i++)
         outcome = complete_chunk(job, job->chunks[i]);
-    return outcome;
+    return refused(&outcome) ? outcome : check_chunks_bytes(state, job);
 }
 
 int64_t job_ncpus(const JobRecord *job, const struct fit *fit)

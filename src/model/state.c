@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "model/catalog.h"
 #include "model/depend.h"
+#include "model/exclusion.h"
 #include "model/footprint.h"
 #include "model/hand.h"
 #include "model/job.h"
@@ -66,6 +67,7 @@ struct state *state_load(struct records *records)
         .timed = TREE(struct job, in_order, jobs_by_end),
         .usages = TREE(struct usage, link, by_text),
         .hand = hand_new(),
+        .exclusions = exclusions_new(),
         .overview = NEW(struct overview),
     };
     state->limits = limit_index_new(state->server->policy);
@@ -107,6 +109,7 @@ void state_free(struct state *state)
     free(state->roster);
     free(state->news);
     free(state->hand);
+    exclusions_free(state->exclusions);
     overview_free(state->overview);
     free(state);
 }

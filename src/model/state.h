@@ -216,6 +216,7 @@ struct state {
     struct resources used; /* of the cluster's own consumables */
     int64_t job_counts[LIVE_STATES];
     struct hand *hand;
+    struct exclusions *exclusions;
     struct slice slice;
     bool is_half_configured; /* a file of settings is taking effect, and nobody may be shown that */
     uint64_t last_serial;    /* of lanes and footprints */

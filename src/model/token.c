@@ -12,6 +12,7 @@ enum {
     MAX_TOKENS = 16384,
     MAX_TOKENS_PER_USER = 256,
     MAX_LABEL_BYTES = 100,
+    TOKENS_PER_PAGE = 512, /* that are looked at */
 };
 
 #define MAX_LIFETIME_S (366 * DAY_MS / 1000)
@@ -148,11 +149,20 @@ struct outcome identify(const struct state *state, const Caller *caller, int64_t
     return done();
 }
 
-void list_tokens(const struct state *state, const Caller *caller, int64_t now_ms, Reply *reply)
+void list_tokens(const struct state *state, const Caller *caller, int64_t now_ms,
+                 const char *cursor, Reply *reply)
 {
-    struct key key = key_on(SHELF_TOKENS);
+    struct key key =
+        *cursor ? key_by_number(SHELF_TOKENS, strtoull(cursor, NULL, 16)) : key_on(SHELF_TOKENS);
+    int seen = 0;
 
     EACH_TOKEN (token, key, state) {
+        if (seen++ == TOKENS_PER_PAGE) {
+            wire_printf(&reply->cursor, "%" PRIx64, get_u64(token->digest.data) - 1);
+            wire_free(token);
+            return;
+        }
+
         if (token->expires_ms <= now_ms || !may_see(state, caller, token))
             continue;
 

@@ -19,7 +19,8 @@ struct outcome identify(const struct state *state, const Caller *caller, int64_t
                         const Caller **who, TokenRecord **token);
 
 /* Adds the caller's tokens to the reply, or for a manager everybody's. */
-void list_tokens(const struct state *state, const Caller *caller, int64_t now_ms, Reply *reply);
+void list_tokens(const struct state *state, const Caller *caller, int64_t now_ms,
+                 const char *cursor, Reply *reply);
 
 /* How a token is known in public. */
 struct shown token_name(const uint8_t *digest);

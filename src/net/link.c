@@ -19,6 +19,8 @@ enum {
     KEEPALIVE_S = 5,
     READ_BYTES = 16 * 1024, /* a whole TLS record, so that OpenSSL holds nothing back */
     READS_PER_TURN = 64,
+    BULKY_BYTES = 1 << 20,
+    WRITE_BYTES_PER_TURN = 2 << 20,
     MAX_BACKLOG_BYTES = 64 << 20,
 };
 
@@ -114,7 +116,8 @@ static void flush(struct link *link)
         link_fail(link, false, "the other end does not read");
         return;
     }
-    while (link_backlog(link) > 0) {
+    for (size_t start = link->sent;
+         link_backlog(link) > 0 && link->sent - start < WRITE_BYTES_PER_TURN;) {
         const char *data = link->out.data + link->sent;
         size_t size = link_backlog(link);
 
@@ -143,6 +146,16 @@ static bool is_listening(const struct link *link)
     return link->phase == LINK_OPEN && !link->paused;
 }
 
+/* A buffer that grew by steps would be copied each time. */
+static void expect(struct link *link, size_t body_bytes)
+{
+    if (body_bytes < BULKY_BYTES || link->in.capacity >= body_bytes)
+        return;
+    text_reserve(&link->in, body_bytes + READ_BYTES);
+    if (link->handlers->bulk_begins)
+        link->handlers->bulk_begins(link->context, link);
+}
+
 static void deliver(struct link *link)
 {
     size_t max_bytes = link->tls ? MAX_FRAME_BYTES : MAX_USER_REQUEST_BYTES;
@@ -153,8 +166,10 @@ static void deliver(struct link *link)
         struct bytes body = {frame + FRAME_HEADER_BYTES};
         bool is_frame = frame_read_header(frame, max_bytes, &body.size);
 
-        if (is_frame && link->in.size - used < FRAME_HEADER_BYTES + body.size)
+        if (is_frame && link->in.size - used < FRAME_HEADER_BYTES + body.size) {
+            expect(link, body.size);
             break;
+        }
 
         Message *message = is_frame ? WIRE_UNPACK(message, body) : NULL;
 

@@ -18,6 +18,9 @@ struct link_handlers {
 
     /* The link is gone. `refused` means that the host is there, and nothing listens on the port. */
     void (*closed)(void *context, struct link *link, bool refused, const char *why);
+
+    /* A message of over a megabyte has begun to arrive. It may be NULL. */
+    void (*bulk_begins)(void *context, struct link *link);
 };
 
 /* Connects to the head or witness called `name`, and to nobody else. */

@@ -10,9 +10,10 @@
 enum {
     MAX_LINKS = 1000,
     MAX_SURVEYS = 8,
+    MAX_BULKY = 2, /* requests that are being read, or wait for credit; others are not read yet */
     CREDIT = 1024, /* for requests that the leader has; the next waits, and is not even read */
     QUERY_COST = 128,
-    BYTES_PER_CREDIT = 16 << 10,
+    BYTES_PER_CREDIT = MAX_SCRIPT_BYTES / CREDIT,
     MAX_STUCK_BYTES = 32 << 20, /* of requests that wait, and of replies that are not read */
     MAX_UNREAD_BYTES = 2 << 20, /* on a link that asks for more */
     MAX_REQUESTS_PER_LINK = 2 * CREDIT,
@@ -37,9 +38,10 @@ struct relay {
 
 struct user {
     uint64_t uid;
-    struct client *clients; /* the oldest first */
-    struct client *in_line; /* those whose last request waits for credit */
-    int links, surveys;
+    struct client *clients;      /* the oldest first */
+    struct client *in_line;      /* those whose last request waits for credit */
+    struct client *in_bulk_line; /* those whose bulky request has yet to be read */
+    int links, surveys, bulky;
     size_t spent;
     struct tree_link link;
 };
@@ -50,6 +52,11 @@ struct client {
     struct user *user;
     struct pending *requests; /* the oldest first */
     int request_count;
+    enum {
+        NO_BULK,
+        AWAITS_READING,
+        HAS_BULK
+    } bulk;
     struct client *prev, *next, *prev_in_line, *next_in_line;
 };
 
@@ -70,10 +77,42 @@ static int64_t now_ms(const struct relay *relay)
     return loop_now_ms(relay->uplink->host->loop);
 }
 
+static void read_bulk(struct user *user)
+{
+    for (struct client *client; user->bulky < MAX_BULKY && (client = user->in_bulk_line);) {
+        DL_DELETE2(user->in_bulk_line, client, prev_in_line, next_in_line);
+        client->bulk = HAS_BULK;
+        user->bulky++;
+        link_pause(client->link, false);
+    }
+}
+
+static void on_bulk(void *context, struct link *link)
+{
+    struct client *client = context;
+
+    if (client->bulk != NO_BULK)
+        return;
+    client->bulk = AWAITS_READING;
+    DL_APPEND2(client->user->in_bulk_line, client, prev_in_line, next_in_line);
+    link_pause(link, true);
+    read_bulk(client->user);
+}
+
+static void end_bulk(struct client *client)
+{
+    if (client->bulk == AWAITS_READING)
+        DL_DELETE2(client->user->in_bulk_line, client, prev_in_line, next_in_line);
+    client->user->bulky -= client->bulk == HAS_BULK;
+    client->bulk = NO_BULK;
+    read_bulk(client->user);
+}
+
 static void enter(struct relay *relay, struct pending *pending)
 {
     pending->request->serial = pending->serial = ++relay->last_serial;
     pending->client->user->spent += pending->cost;
+    end_bulk(pending->client);
     tree_insert(pending->survey ? &relay->surveys : &relay->requests, pending);
 }
 
@@ -179,6 +218,7 @@ static void drop_client(struct client *client)
 
     DL_FOREACH_SAFE (client->requests, pending, next)
         forget(pending);
+    end_bulk(client);
     DL_DELETE(client->user->clients, client);
     client->user->links--;
     give_credit(client->user);
@@ -356,7 +396,7 @@ static void on_client_closed(void *context, struct link *link, bool refused, con
 
 static void on_client(void *context, struct link *link)
 {
-    static const struct link_handlers handlers = {NULL, on_request, on_client_closed};
+    static const struct link_handlers handlers = {NULL, on_request, on_client_closed, on_bulk};
     struct relay *relay = context;
     uint64_t uid = link_peer(link)->uid;
     struct user *user = tree_find(&relay->users, &uid);

@@ -92,7 +92,7 @@ CASES = {
         for i in $(seq $((n - 1))); do
             setpriv --reuid $((30000 + i / 256)) --regid 30000 --clear-groups muster token
         done 2> /dev/null"""),
-    "reservations": Case(1000, "qsub -l ncpus=1 -- true; qstat -T; muster why $n; muster queue", """
+    "reservations": Case(1000, "qsub -l ncpus=1 -- true; qstat -T; muster why $n", """
         qmgr -c "set server backfill_depth = $n"
         for i in $(seq $((n + 2))); do
             qsub -l "select=1:ncpus=1:mem=3tb,walltime=$((1000 + i))" -- sleep 600; done"""),

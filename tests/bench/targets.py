@@ -37,6 +37,18 @@ def late_growth(name: str) -> Callable[[Figures], float]:
                                for who, samples in figures[name].samples.items() if who != "agent")
 
 
+def most(name: str) -> Callable[[Figures], float]:
+    """The median of the condition for which that is highest."""
+    return lambda figures: max(map(figures[name].median, figures[name].samples))
+
+
+def steepest_growth(name: str) -> Callable[[Figures], float]:
+    """From a tenth of a limit to the limit."""
+    return lambda figures: max(
+        figures[name].median(condition) / figures[name].median(condition[:-len("limit")] + "a tenth")
+        for condition in figures[name].samples if condition.endswith("limit"))
+
+
 TARGETS = [
     Target("2,000 sbatch, times Slurm", ratio("2,000 sbatch", "muster", "Slurm"), least=10),
     Target("array, times Slurm", ratio("array of 10,000", "muster", "Slurm"), least=10),
@@ -62,6 +74,9 @@ TARGETS = [
     Target("restart, s", median("restart", MILLION), most=10),
     Target("emptied head, s", median("emptied head", MILLION), most=60),
     Target("elections", total("elections"), most=0),
+    Target("hold at a limit, ms", most("at a limit: longest hold"), most=50),
+    Target("time at a limit, times that at a tenth", steepest_growth("at a limit: time"), most=15),
+    Target("elections at a limit", total("at a limit: elections"), most=0),
     *(Target(f"{name}, late growth", late_growth(name), most=1.1)
       for name in ("soak: memory", "soak: disk", "soak: descriptors")),
 ]

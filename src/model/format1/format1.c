@@ -59,6 +59,12 @@ static bool move_wording_out_of_receipts(struct state *state, struct key *cursor
     return true;
 }
 
+static int weigh_all_alike(const JobRecord *job)
+{
+    (void)job;
+    return 1;
+}
+
 const struct format format1 = {
     .stored_wording = &format1_wording,
     .keep_wording = keep_wording_in_receipt,
@@ -66,5 +72,7 @@ const struct format format1 = {
     .cap_priority = allow_any_priority,
     .check_signal = allow_any_signal,
     .note_rerun = rerun_for_free,
+    .weigh_for_slice = weigh_all_alike,
+    .max_chunks_bytes = SIZE_MAX,
     .migrate = move_wording_out_of_receipts,
 };
