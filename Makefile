@@ -111,7 +111,7 @@ fuzz: ## run libFuzzer on each parser for SECONDS=60, under ASan and UBSan
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	tests/fuzz/run build/fuzz/tests/fuzz $(or $(SECONDS),60)
 
-jepsen: all $(BUILD)/lib/faults.so ## attack real clusters (root); ARGS=--help shows how to pick cells
+jepsen: all $(BUILD)/lib/faults.so build/releases/0.1.0 ## attack real clusters (root); ARGS=--help shows how to pick cells
 	$(HARNESS) jepsen/run.py $(ARGS)
 
 mutants: ## show that the attacks catch planted bugs (root)

@@ -7,20 +7,22 @@ from typing import Iterator
 from history import History, Operation
 
 FIRST_VALUE = 600
+ARRAY_SIZE, ARRAY_THROTTLE = 3, 2
 
 
 def no_job_lost(history: History) -> Iterator[str]:
-    ran = {(run.job, run.name) for run in history.runs}
+    ran = Counter((submission, name) for _, submission, name in {
+        (run.job, run.submission, run.name) for run in history.runs})
     for op in history.of("submit", "ok"):
         if history.final_jobs.get(op.result) != op.argument:
             yield f"{op.result} was printed for {op.argument}, and is gone or another job"
-        elif (op.result, op.argument) not in ran:
-            yield f"{op.result} never ran"
+        elif ran[op.result, op.argument] != (ARRAY_SIZE if "[]" in op.result else 1):
+            yield f"{ran[op.result, op.argument]} jobs ran for {op.result}"
 
 
 def no_job_duplicated(history: History) -> Iterator[str]:
     ids = defaultdict(set)
-    for job, name in [*history.final_jobs.items(), *((r.job, r.name) for r in history.runs)]:
+    for job, name in [*history.final_jobs.items(), *((r.submission, r.name) for r in history.runs)]:
         ids[name].add(job)
     for name, jobs in ids.items():
         if len(jobs) > 1:
@@ -35,6 +37,31 @@ def no_job_started_twice(history: History) -> Iterator[str]:
     for job, count in Counter(run.job for run in history.runs).items():
         if count > 1:
             yield f"{job} started {count} times"
+
+
+def dependencies_hold(history: History) -> Iterator[str]:
+    for op in history.of("submit", "ok", "unknown"):
+        starts = [run.start for run in history.runs if op.after and run.name == op.argument]
+        ends = [run.end or math.inf for run in history.runs if run.submission == op.after]
+        if starts and min(starts) < max(ends, default=math.inf):
+            yield f"{op.argument} started before {op.after} had ended"
+
+
+def status_of_step(number: int) -> int:
+    return number % 100 + 1
+
+
+def steps_get_their_own_answers(history: History) -> Iterator[str]:
+    """A step prints its number, and its exit status follows from that."""
+    for op in history.of("step", "ok", "unknown"):
+        status, output = op.result
+        own = f"{op.argument}\n"
+        if not (own.startswith(output) if op.outcome == "unknown"
+                else (status, output) == (status_of_step(op.argument), own)):
+            yield f"step {op.argument} got the status {status} and the output {output!r}"
+    for number, count in Counter(history.steps_begun).items():
+        if count > 1:
+            yield f"step {number} started {count} times"
 
 
 def register_is_linearizable(history: History) -> Iterator[str]:
@@ -74,13 +101,14 @@ def register_is_linearizable(history: History) -> Iterator[str]:
 
 
 def no_stale_qstat(history: History) -> Iterator[str]:
-    """A job is asked about only after its id was printed. Its state only moves forward."""
-    progress = {"Q": 0, "R": 1, "S": 1, "F": 2}
+    """A job is asked about only after its id was printed. Its state only moves forward, unless a
+    node could not launch it: "Q+" is back in line."""
+    progress = {"H": 0, "Q": 1, "B": 2, "R": 2, "S": 2, "F": 3}
     seen = defaultdict(list)
     for op in history.of("stat", "ok"):
         if op.result in progress:
             seen[op.argument].append(op)
-        else:
+        elif op.result != "Q+":
             yield f"qstat said of {op.argument}: {op.result}"
     for job, ops in seen.items():
         for earlier in ops:
@@ -106,6 +134,13 @@ def limits_hold(history: History) -> Iterator[str]:
     for (_, end, job), (start, _, other) in zip(runs, runs[1:]):
         if start < end:
             yield f"{job} and {other} ran together in a queue whose max_run is 1"
+    elements = defaultdict(list)
+    for run in history.runs:
+        elements[run.submission].append(run)
+    for array, kin in elements.items():
+        if any(sum(other.start <= run.start < other.end for other in kin) > ARRAY_THROTTLE
+               for run in kin):
+            yield f"over {ARRAY_THROTTLE} elements of {array} ran together"
 
 
 def each_job_is_charged_once(history: History) -> Iterator[str]:
@@ -119,12 +154,13 @@ def heads_agree(history: History) -> Iterator[str]:
     for index, digest in history.states:
         if hashes.setdefault(index, digest) != digest:
             yield f"the heads' states differ at entry {index}"
+    yield from history.divergences
 
 
 def availability_returns(history: History) -> Iterator[str]:
     if not history.recovered:
         yield "the cluster did not recover when the faults had ended"
-    for kind in "submit", "stat", "write", "read":
+    for kind in "submit", "stat", "step", "write", "read":
         if not history.of(kind, "ok"):
             yield f"no {kind} ever succeeded, so the run shows nothing"
 
@@ -133,9 +169,10 @@ def no_daemon_aborts(history: History) -> Iterator[str]:
     yield from history.disasters
 
 
-CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, register_is_linearizable,
-            no_stale_qstat, no_oversubscription, limits_hold, each_job_is_charged_once,
-            heads_agree, availability_returns, no_daemon_aborts]
+CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, dependencies_hold,
+            steps_get_their_own_answers, register_is_linearizable, no_stale_qstat,
+            no_oversubscription, limits_hold, each_job_is_charged_once, heads_agree,
+            availability_returns, no_daemon_aborts]
 
 
 def check(history: History) -> dict[str, list[str]]:

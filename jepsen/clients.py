@@ -1,30 +1,37 @@
-"""Users who type real commands on a login host, and note what they are told."""
+"""Users who type real commands on login hosts and nodes, and note what they are told."""
 
 import itertools
 import random
 import re
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
+from checkers import ARRAY_SIZE, ARRAY_THROTTLE, status_of_step
+from cluster import wait_for
 from history import History, Recorder, Run
 from hosts import Host
-from testbed import NODE_CPUS
+from testbed import NODE_CPUS, Testbed
 
 TIMEOUT_S = "4"
 MAX_OPERATIONS = 200000
 UNKNOWN_JOB, NO_ANSWER = 153, 186
+STEPS_FROM_A_NODE = 3
 
 # node_fail_requeue serves as the register. With this added, no node is ever given up.
 OFFSET = 10**6
 QUEUES = ["workq"] * 4 + ["single", "idle"]
 
-# The job is its own witness. Its node is in its node file.
-JOB = ('note() { echo "$1 $PBS_JOBID $PBS_JOBNAME $(cat $PBS_NODEFILE) $NCPUS $PBS_QUEUE '
-       '$(date +%s.%N)" >> "$PBS_O_WORKDIR/runs"; }; note start; sleep "$0"; note end')
+# The job is its own witness.
+JOB = ('note() { echo "$1 $PBS_JOBID $PBS_JOBNAME $(hostname) $NCPUS $PBS_QUEUE '
+       '$(date +%s.%N)" >> "$PBS_O_WORKDIR/runs"; }; note start; eval "$0"; note end')
+QSUB = ["qsub", "-o", "/dev/null", "-e", "/dev/null"]
+UNTIL_THE_END = 'until [ -e "$PBS_O_WORKDIR/over" ]; do sleep 0.2; done'
 
 
 class Clients:
-    def __init__(self, recorder: Recorder, logins: list[Host], seed: int) -> None:
+    def __init__(self, recorder: Recorder, bed: Testbed, seed: int) -> None:
+        self.bed = bed
         self.recorder = recorder
         self.numbers = itertools.count(1000)
         self.printed: list[str] = []
@@ -32,18 +39,28 @@ class Clients:
         # On a host that is cut off, whoever writes soon hangs. One user only reads, and so is
         # still there to be told a stale answer.
         reads = [self.stat, self.read]
-        users = itertools.product([[self.submit, self.write, *reads]] * 3 + [reads], logins)
+        users = itertools.product([[self.submit, self.write, *reads]] * 3 + [reads], bed.logins)
         self.threads = [
             threading.Thread(target=self.work, args=(host, habits, random.Random(seed + i)))
             for i, (habits, host) in enumerate(users)]
+        self.threads.append(threading.Thread(target=self.run_steps))
+        # A node passes on the requests only of users who have a job there.
+        self.home_of_steps, _ = [
+            bed.admin.run(*QSUB, "-N", f"on-{node.name}", "-l", f"mem=200mb,host={node.name}", "--",
+                          "sh", "-c", JOB, UNTIL_THE_END).strip() for node in bed.nodes]
+        wait_for(lambda: bed.admin.read("runs").count("start") == 2, "the jobs for steps")
 
     def submit(self, host: Host, chance: random.Random) -> None:
         op = self.recorder.invoke("submit", f"j{next(self.numbers)}")
-        result = host.attempt(
-            "qsub", "-q", chance.choice(QUEUES), "-N", op.argument,
-            "-o", "/dev/null", "-e", "/dev/null", "-l",
-            f"ncpus={chance.randint(1, NODE_CPUS)},mem=50mb", "--", "sh", "-c", JOB,
-            chance.choice([0, 0, 0.05, 0.2]), MUSTER_TIMEOUT=TIMEOUT_S)
+        options = ["-q", chance.choice(QUEUES), "-N", op.argument,
+                   "-l", f"ncpus={chance.randint(1, NODE_CPUS - 1)},mem=50mb"]
+        if chance.random() < 0.1:
+            options += ["-J", f"1-{ARRAY_SIZE}%{ARRAY_THROTTLE}"]
+        if chance.random() < 0.2 and self.printed:
+            op.after = chance.choice(self.printed[-3:])
+            options += ["-W", f"depend=afterok:{op.after}"]
+        result = host.attempt(*QSUB, *options, "--", "sh", "-c", JOB,
+                              f"sleep {chance.choice([0, 0, 0.05, 0.2])}", MUSTER_TIMEOUT=TIMEOUT_S)
         self.recorder.complete(op, outcome_of(result.returncode), result.stdout.strip())
         if op.outcome == "ok":
             self.printed.append(op.result)
@@ -54,7 +71,8 @@ class Clients:
         op = self.recorder.invoke("stat", chance.choice(self.printed[-3:]))
         result = host.attempt("qstat", "-xf", op.argument, MUSTER_TIMEOUT=TIMEOUT_S)
         if state := re.search(r"job_state = (\w)", result.stdout):
-            self.recorder.complete(op, "ok", state[1])
+            is_back = state[1] == "Q" and "could not launch" in result.stdout
+            self.recorder.complete(op, "ok", "Q+" if is_back else state[1])
         else:
             self.recorder.complete(op, "ok" if result.returncode == UNKNOWN_JOB else "fail",
                                    result.stderr)
@@ -71,6 +89,23 @@ class Clients:
         value = re.search(r"node_fail_requeue = (\d+)", result.stdout)
         self.recorder.complete(op, "ok" if value else "fail", value and int(value[1]) - OFFSET)
 
+    def step(self, host: Host) -> None:
+        op = self.recorder.invoke("step", next(self.numbers))
+        result = host.attempt(
+            "pbs_tmrsh", self.bed.nodes[0].name,
+            f'echo {op.argument} >> "$PBS_O_WORKDIR/steps"; sleep 0.{op.argument % 5 + 4}; '
+            f"echo {op.argument}; exit {status_of_step(op.argument)}",
+            PBS_JOBID=self.home_of_steps, MUSTER_TIMEOUT=TIMEOUT_S)
+        gave_up = "no answer in" in result.stderr
+        self.recorder.complete(op, "unknown" if gave_up else "ok", (result.returncode, result.stdout))
+
+    def run_steps(self) -> None:
+        """In rounds, so that the nodes' counters stay alike, and are easily taken for each other."""
+        callers = self.bed.nodes * STEPS_FROM_A_NODE
+        with ThreadPoolExecutor(len(callers)) as pool:
+            while not self.stop.is_set():
+                list(pool.map(self.step, callers))
+
     def work(self, host: Host, habits: list[Callable[[Host, random.Random], None]],
              chance: random.Random) -> None:
         while (not self.stop.wait(chance.uniform(0, 0.2))
@@ -85,6 +120,7 @@ class Clients:
         self.stop.set()
         for thread in self.threads:
             thread.join()
+        (self.bed.admin.work / "over").touch()
 
 
 def outcome_of(status: int) -> str:

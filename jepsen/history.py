@@ -1,6 +1,7 @@
 """What the clients saw, and what was done to the cluster meanwhile."""
 
 import json
+import re
 import threading
 import time
 from dataclasses import asdict, dataclass, field
@@ -15,12 +16,13 @@ class Operation:
     `outcome` is "ok", "fail" if it surely had no effect, or "unknown".
     """
 
-    kind: str  # "submit", "stat", "write" or "read"
+    kind: str  # "submit", "stat", "step", "write" or "read"
     argument: Any
     start: float
     end: float = 0
     outcome: str = "unknown"
     result: Any = None
+    after: str = ""  # the job that a submitted one depends on
 
 
 @dataclass
@@ -42,6 +44,11 @@ class Run:
     end: float = 0
     queue: str = "workq"
 
+    @property
+    def submission(self) -> str:
+        """The id that qsub printed: the job's own, or its array's."""
+        return re.sub(r"\[\d+\]", "[]", self.job)
+
 
 @dataclass
 class History:
@@ -49,9 +56,11 @@ class History:
     operations: list[Operation] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
+    steps_begun: list[int] = field(default_factory=list)  # as they wrote down themselves
     final_jobs: dict[str, str] = field(default_factory=dict)  # id: name
     charged_jobs: int = 0
     states: list[tuple[int, str]] = field(default_factory=list)  # some head's index and hash
+    divergences: list[str] = field(default_factory=list)  # that the heads have noticed
     recovered: bool = True
     disasters: list[str] = field(default_factory=list)
 

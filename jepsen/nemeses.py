@@ -4,6 +4,7 @@ import random
 import signal
 from typing import Callable, Iterator
 
+from cluster import wait_for
 from hosts import Host
 from testbed import PRELOAD, Testbed
 
@@ -169,5 +170,20 @@ def agent_restart(bed: Testbed, chance: random.Random) -> Fault:
     return take_down(bed, chance.choice(bed.nodes + bed.logins[1:]))
 
 
+@nemesis
+def sick_node(bed: Testbed, chance: random.Random) -> Fault:
+    """It lasts until the node has noticed: a fault that no probe finds is taken for the job's.
+    Under format 1 they all are."""
+    if not bed.is_upgraded():
+        return
+    node = chance.choice(bed.nodes)
+    node.sh("mount -o remount,ro /tmp")
+    yield
+    wait_for(lambda: "cannot launch" in bed.admin.attempt("pbsnodes", node.name).stdout,
+             "the node to leave service")
+    node.sh("mount -o remount,rw /tmp")
+    wait_for(lambda: "cannot launch" not in bed.admin.run("pbsnodes", node.name), "it to return")
+
+
 # These wait for the cluster's answer or depend on its being whole, so none starts inside another.
-OUTERMOST = {"wipe", "membership"}
+OUTERMOST = {"wipe", "membership", "sick-node"}

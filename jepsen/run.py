@@ -56,6 +56,8 @@ def attack(bed: Testbed, recorder: Recorder, cell: Cell) -> None:
         for host in bed.heads:  # a full disk can tell late
             bed.start(host)
         sample_states(bed, recorder.history)
+        if bed.old_heads and recorder.now() > cell.seconds / 4:
+            bed.upgrade(chance.choice(bed.old_heads))
         names = [cell.nemesis]
         if cell.nemesis == "mixed":
             inner = chance.sample(sorted(set(NEMESES) - OUTERMOST), chance.randint(0, 2))
@@ -71,10 +73,15 @@ def await_recovery(bed: Testbed, history: History) -> None:
         return result.returncode == 0 and result.stdout.split()[-7:-5] == ["0", "0"]
 
     try:
+        while bed.old_heads:
+            bed.upgrade(bed.old_heads[0])
         wait_for(is_idle, "the jobs to end")
+        wait_for(bed.is_upgraded, "the newest format")
         bed.admin.await_agreement()
         sample_states(bed, history)
         history.final_jobs = {id: job["Job_Name"] for id, job in bed.admin.jobs().items()}
+        history.divergences = [line for line in bed.admin.run("muster", "events").splitlines()
+                               if "state" in line and "differ" in line]
         usage = json.loads(bed.admin.run("muster", "usage", "--json"))
         history.charged_jobs = sum(row["jobs"] for row in usage)
     except AssertionError as error:
@@ -92,12 +99,13 @@ def run_cell(cell: Cell) -> tuple[History, dict[str, list[str]]]:
         bed.admin.qmgr(f"set server node_fail_requeue = {OFFSET + FIRST_VALUE}")
         recorder = Recorder(history)
         try:
-            with Clients(recorder, bed.logins, cell.seed):
+            with Clients(recorder, bed, cell.seed):
                 attack(bed, recorder, cell)
         except AssertionError as error:
             history.disasters.append(f"an admin's command failed: {error}")
         await_recovery(bed, history)
         read_runs(bed.admin.read("runs"), history)
+        history.steps_begun = list(map(int, bed.admin.read("steps").split()))
         history.disasters += bed.audit_daemons()
     finally:
         bed.close(results)

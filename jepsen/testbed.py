@@ -7,7 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from cluster import BUILD, DISASTER, wait_for
+from cluster import BUILD, DISASTER, LAST_RELEASE, wait_for
 from hosts import Host, Network
 
 TOPOLOGIES = {
@@ -15,8 +15,10 @@ TOPOLOGIES = {
     "five": {f"head{number}": "head" for number in range(1, 6)},
     "pair": {"head1": "head", "head2": "head", "witness": "witness"},
 }
+if LAST_RELEASE.exists():  # its heads begin as the last release, and are upgraded one by one
+    TOPOLOGIES["upgrade"] = TOPOLOGIES["trio"]
 OTHERS = {"n1": "node", "n2": "node", "login1": "login", "login2": "login"}
-NODE_CPUS = 3
+NODE_CPUS = 4
 STEPPED_ASIDE = 78
 FULL_DISK = re.compile("when the disk has room|No space left")
 PRELOAD = ["LD_PRELOAD=/usr/local/lib/faults.so", "ASAN_OPTIONS=verify_asan_link_order=0"]
@@ -30,6 +32,7 @@ class Testbed:
         self.nodes = [self.network["n1"], self.network["n2"]]
         self.logins = [self.network["login1"], self.network["login2"]]
         self.admin = self.logins[0]
+        self.old_heads = list(self.heads) if topology == "upgrade" else []
         self.daemons: dict[str, "subprocess.Popen[bytes]"] = {}
         self.disasters: list[str] = []
 
@@ -44,7 +47,13 @@ class Testbed:
         for host in self.heads:
             host.sh("mkdir /var/lib/muster /var/lib/synced;"
                     "mount -t tmpfs -o size=64m state /var/lib/muster")
-        first.run("env", *PRELOAD, "muster", "init")
+        for host in self.nodes:  # a /tmp of its own, which may hide the folder that all share
+            top = self.network.top
+            host.sh(f"mount --bind {top} /mnt; mount -t tmpfs scratch /tmp;"
+                    f"mkdir -p {top}; mount --move /mnt {top}")
+        if self.old_heads:
+            shutil.copytree(LAST_RELEASE / "build/bin", self.network.prefix / "old", symlinks=True)
+        first.run("env", *PRELOAD, self.program(first, "muster"), "init")
         self.start(first)
         for name, role in list(self.roles.items())[1:]:
             first.sh(f"muster enroll {name} --role {role}; scp {name}.bundle {name}:")
@@ -57,6 +66,18 @@ class Testbed:
             create queue single max_run = [o:PBS_ALL=1], enabled = true, started = true
             create queue idle preempt = suspend, enabled = true, started = true""")
 
+    def program(self, host: Host, name: str) -> str:
+        return f"/usr/local/{'old' if host in self.old_heads else 'bin'}/{name}"
+
+    def upgrade(self, host: Host) -> None:
+        self.kill(host)
+        self.old_heads.remove(host)
+        self.start(host)
+
+    def is_upgraded(self) -> bool:
+        return not self.old_heads and "format_version = 2\n" in self.admin.attempt(
+            "qmgr", "-c", "list server", MUSTER_TIMEOUT="1").stdout
+
     def start(self, host: Host) -> None:
         if self.is_running(host):
             return
@@ -64,8 +85,8 @@ class Testbed:
         variables = PRELOAD if is_head else []
         with open(host.files / "log/daemon.log", "a") as log:
             self.daemons[host.name] = subprocess.Popen(
-                [*host.prefix, "env", *variables, "/usr/local/bin/"
-                 + ("musterd" if is_head else "muster-node")],
+                [*host.prefix, "env", *variables,
+                 self.program(host, "musterd" if is_head else "muster-node")],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={"PATH": "/usr/bin:/bin"})
 
     def is_running(self, host: Host) -> bool:
