@@ -97,13 +97,14 @@ check: all $(UNIT_TESTS) $(BENCH_TOOLS) $(BUILD)/tests/sim $(BUILD)/tests/mutate
     $(BUILD)/tests/replay $(BUILD)/tests/faulty-musterd $(PRELOADS) \
     build/tools/promtool build/releases/0.1.0
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
-	@set -e; for seed in $$(sed 's/#.*//' tests/sim/seeds); do $(BUILD)/tests/sim $$seed 1; done
+	$(BUILD)/tests/sim split-brain 1 10 $(JOBS)
+	$(BUILD)/tests/sim checkpoint-during-snapshot 1 10 $(JOBS)
 	$(BUILD)/tests/sim 1 400 $(JOBS)
 	tests/fuzz/run $(BUILD)/tests/mutate
 	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients tests jepsen)
 
 sim: $(BUILD)/tests/sim ## simulate SEEDS=N clusters under faults, or replay SEED=N
-	$< $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),1000) $(JOBS))
+	$< $(SCENARIO) $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),1000) $(JOBS))
 
 fuzz: ## run libFuzzer on each parser for SECONDS=60, under ASan and UBSan
 	@tests/tools/install-packages build fuzz

@@ -78,7 +78,7 @@ void start_daemon(struct box *box)
 
     if (box->host)
         return;
-    box->powered_off = box->disk_full = box->write_failed = false;
+    box->powered_off = box->disk_full = box->disk_stalled = box->write_failed = false;
     box->host = new_host(box);
     trace("starts");
     if (role_speaks_raft(box->identity.role))
@@ -95,7 +95,6 @@ void start_daemon(struct box *box)
 void crash(struct box *box, bool power_loss)
 {
     box->run++;
-
     box->host = NULL;
     box->head = NULL;
     box->frozen = false;
@@ -114,23 +113,24 @@ static void add_box(enum role role, size_t number)
             new_head(box->identity.name, box->identity.name, role == ROLE_WITNESS);
 }
 
-void build_cluster(void)
+const struct layout *some_layout(void)
 {
-    static const struct layout {
-        const char *name;
-        size_t heads;
-        bool witness;
-    } shapes[] = {
+    static const struct layout layouts[] = {
         {"clusters of three", 3}, {"clusters of three", 3},          {"clusters of three", 3},
         {"clusters of five", 5},  {"pairs with a witness", 2, true}, {"bare pairs", 2},
     };
-    const struct layout *shape = &shapes[between(0, COUNT(shapes) - 1)];
+
+    return &layouts[between(0, COUNT(layouts) - 1)];
+}
+
+void build_cluster(const struct layout *layout)
+{
     struct error error;
 
-    cover(shape->name);
-    for (size_t i = 1; i <= shape->heads; i++)
+    cover(layout->name);
+    for (size_t i = 1; i <= layout->heads; i++)
         add_box(ROLE_HEAD, i);
-    if (shape->witness)
+    if (layout->witness)
         add_box(ROLE_WITNESS, 1);
     for (size_t i = 1; i <= 2; i++) {
         add_box(ROLE_NODE, i);

@@ -173,6 +173,10 @@ static void work_task(void *context)
 {
     struct task *task = context;
 
+    if (task->box->disk_stalled) {
+        later(task->box, THAW_POLL_MS, work_task, task);
+        return;
+    }
     task->work(task->context);
     later(task->box, disk_delay_ms(task->box), end_task, task);
 }

@@ -1,6 +1,8 @@
 /* main.c - run seeds, each in a process of its own, and sum up what they covered.
  *
- *     sim FIRST COUNT [PROCESSES]      sim SEED  tells that seed's story */
+ *     sim [SCENARIO] FIRST COUNT [PROCESSES]
+ *     sim [SCENARIO] SEED                      tells that seed's story */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -123,29 +125,40 @@ void die(int status, const char *format, ...)
     longjmp(sim.daemon_died, 1);
 }
 
-static void run_until(int64_t end_ms)
+static void run_step(void)
 {
     static long steps;
 
-    if (setjmp(sim.daemon_died))
+    if (setjmp(sim.daemon_died)) {
         knock_out(sim.current, false);
-    while (sim.now_ms < end_ms) {
+    } else {
         struct box *box = step();
 
         if (box && box->head)
             check_head(box);
-        if (++steps > MAX_STEPS)
-            violation("something spins");
     }
     sim.current = NULL;
+    if (++steps > MAX_STEPS)
+        violation("something spins");
 }
 
-static void run_seed(void)
+void run_until(int64_t end_ms)
 {
-    events_init();
-    sim.delay_ms = 2;
+    while (sim.now_ms < end_ms)
+        run_step();
+}
+
+void await(bool (*is_so)(void), int64_t within_ms, const char *what)
+{
+    for (int64_t deadline_ms = sim.now_ms + within_ms; !is_so(); run_step())
+        if (sim.now_ms > deadline_ms)
+            violation("waited %" PRId64 " ms in vain for %s", within_ms, what);
+}
+
+static void play_random_faults(void)
+{
     sim.nodes_may_fail = chance(50);
-    build_cluster();
+    build_cluster(some_layout());
     start_users();
     start_faults();
     run_until(between(2000, 5000));
@@ -161,8 +174,23 @@ static void run_seed(void)
         }
     }
     check_finished_jobs(leading_box()->head->state);
-    add_coverage("milliseconds simulated", sim.now_ms);
-    trace("all is well");
+}
+
+static const struct scenario {
+    const char *name;
+    void (*play)(void);
+} scenarios[] = {
+    {"random-faults", play_random_faults},
+    {"split-brain", play_split_brain},
+    {"checkpoint-during-snapshot", play_checkpoint_during_snapshot},
+};
+
+static const struct scenario *scenario_named(const char *name)
+{
+    ARRAY_EACH (scenario, scenarios)
+        if (same(scenario->name, name))
+            return scenario;
+    violation("there is no scenario %s", name);
 }
 
 static int by_topic(const void *left, const void *right)
@@ -181,25 +209,36 @@ static void print_coverage(void)
             printf("%12ld  %s\n", coverage[i].count, coverage[i].topic);
 }
 
-static bool seed_passes(uint64_t seed)
+static bool seed_passes(const struct scenario *scenario, uint64_t seed)
 {
     pid_t child = fork();
     int status = -1;
 
     if (child == 0) {
         sim.seed = seed;
-        run_seed();
+        sim.delay_ms = 2;
+        events_init();
+        scenario->play();
+        add_coverage("milliseconds simulated", sim.now_ms);
+        trace("all is well");
         _exit(0);
     }
     waitpid(child, &status, 0);
     if (status)
-        printf("seed %" PRIu64 " has FAILED; see it with: make sim SEED=%" PRIu64 "\n", seed, seed);
+        printf("seed %" PRIu64 " has FAILED; see it with: make sim SCENARIO=%s SEED=%" PRIu64 "\n",
+               seed, scenario->name, seed);
     fflush(stdout);
     return status == 0;
 }
 
 int main(int argc, char **argv)
 {
+    bool is_named = argc > 1 && isalpha(*argv[1]);
+    const struct scenario *scenario = is_named ? scenario_named(argv[1]) : scenarios;
+
+    argc -= is_named;
+    argv += is_named;
+
     uint64_t first = argc > 1 ? strtoull(argv[1], NULL, 10) : 1;
     uint64_t count = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
     long processes = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
@@ -216,12 +255,12 @@ int main(int argc, char **argv)
         if (fork() != 0)
             continue;
         for (uint64_t next; shared->failed < MAX_FAILURES && (next = shared->taken++) < count;)
-            ++*(seed_passes(first + next) ? &shared->passed : &shared->failed);
+            ++*(seed_passes(scenario, first + next) ? &shared->passed : &shared->failed);
         _exit(0);
     }
     while (wait(NULL) > 0)
         continue;
-    if (count > 1) {
+    if (count > 1 && scenario == scenarios) {
         print_coverage();
         printf("%.0f seeds a second\n", 1000.0 * (double)(shared->passed + shared->failed) /
                                             (double)(monotonic_ms() - start_ms));

@@ -126,6 +126,11 @@ void link_send(struct link *link, const Message *message)
 {
     bool at_risk = is_raft(message) && sim.loss_percent && link->other && !link->other->closed;
 
+    if (sim.loses_next_snapshot && is_raft(message) &&
+        message->raft->kind_case == RAFT_MESSAGE__KIND_SNAPSHOT_PART) {
+        sim.loses_next_snapshot = false;
+        return;
+    }
     if (at_risk && chance(sim.loss_percent)) {
         cover("messages lost");
         return;

@@ -30,7 +30,7 @@ struct box {
     struct head *head;
     unsigned run; /* counts the daemon's lives; what an earlier one left undone stays so */
     bool powered_off, frozen, disk_full, write_failed, slow_disk, slow_cpu;
-    bool cannot_launch, was_removed;
+    bool cannot_launch, was_removed, disk_stalled;
     int64_t newest_format; /* of the release that is installed */
 
     int64_t monotonic_skew_ms, wall_skew_ms;
@@ -57,6 +57,13 @@ struct sim {
     int64_t loss_percent, delay_ms; /* of the network */
     bool nodes_may_fail;            /* so that jobs may rightly be lost */
     bool launches_have_failed;
+    bool loses_next_snapshot;
+};
+
+struct layout {
+    const char *name;
+    size_t heads;
+    bool witness;
 };
 
 extern struct sim sim;
@@ -68,6 +75,14 @@ extern struct sim sim;
 void cover(const char *what); /* counts it over all seeds; `what` is a literal */
 __attribute__((format(printf, 1, 2))) void trace(const char *format, ...);
 __attribute__((noreturn, format(printf, 1, 2))) void violation(const char *format, ...);
+
+void run_until(int64_t end_ms);
+/* Stops at the very step that makes it so. It is a violation if none does within the time. */
+void await(bool (*is_so)(void), int64_t within_ms, const char *what);
+
+/* scenarios.c */
+void play_split_brain(void);
+void play_checkpoint_during_snapshot(void);
 
 /* loop.c */
 uint64_t random_bits(void);
@@ -102,7 +117,8 @@ struct box *box_named(const char *name);
 struct box *some_head(void);
 struct box *some_box(enum role role);
 struct box *leading_box(void); /* the one of the highest term, or NULL */
-void build_cluster(void);
+const struct layout *some_layout(void);
+void build_cluster(const struct layout *layout);
 void start_daemon(struct box *box);
 void crash(struct box *box, bool power_loss);
 
