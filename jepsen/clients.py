@@ -16,7 +16,7 @@ from testbed import NODE_CPUS, Testbed
 TIMEOUT_S = "4"
 MAX_OPERATIONS = 200000
 UNKNOWN_JOB, NO_ANSWER = 153, 186
-STEPS_FROM_A_NODE = 3
+STEPS_FROM_A_HOST = 3
 
 # node_fail_requeue serves as the register. With this added, no node is ever given up.
 OFFSET = 10**6
@@ -100,8 +100,8 @@ class Clients:
         self.recorder.complete(op, "unknown" if gave_up else "ok", (result.returncode, result.stdout))
 
     def run_steps(self) -> None:
-        """In rounds, so that the nodes' counters stay alike, and are easily taken for each other."""
-        callers = self.bed.nodes * STEPS_FROM_A_NODE
+        """In rounds, so that the callers' counters stay alike, and are easily taken for each other."""
+        callers = self.bed.callers * STEPS_FROM_A_HOST + self.bed.nodes[1:]
         with ThreadPoolExecutor(len(callers)) as pool:
             while not self.stop.is_set():
                 list(pool.map(self.step, callers))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cluster import BUILD, ROOT
 
-SEEDS = range(1, 4)
+SEEDS = range(1, 7)
 
 
 def is_caught(patch: Path) -> bool:

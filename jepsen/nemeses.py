@@ -69,6 +69,17 @@ def freeze(bed: Testbed, chance: random.Random) -> Fault:
 
 
 @nemesis
+def unseen_kill(bed: Testbed, chance: random.Random) -> Fault:
+    """Those who have calls under way sleep through a failover, and find its answers waiting."""
+    target = leader(bed, chance)
+    for host in bed.callers:
+        bed.signal(host, signal.SIGSTOP)
+    yield from take_down(bed, target)
+    for host in bed.callers:
+        bed.signal(host, signal.SIGCONT)
+
+
+@nemesis
 def leader_alone(bed: Testbed, chance: random.Random) -> Fault:
     """One login host stays with it, and so hears of no other leader."""
     side = [leader(bed, chance), bed.logins[1]]

@@ -17,7 +17,8 @@ TOPOLOGIES = {
 }
 if LAST_RELEASE.exists():  # its heads begin as the last release, and are upgraded one by one
     TOPOLOGIES["upgrade"] = TOPOLOGIES["trio"]
-OTHERS = {"n1": "node", "n2": "node", "login1": "login", "login2": "login"}
+CALLERS = ["caller1", "caller2", "caller3"]  # login hosts that only run steps
+OTHERS = {"n1": "node", "n2": "node", **dict.fromkeys(["login1", "login2", *CALLERS], "login")}
 NODE_CPUS = 4
 STEPPED_ASIDE = 78
 FULL_DISK = re.compile("when the disk has room|No space left")
@@ -31,6 +32,7 @@ class Testbed:
         self.heads = [self.network[name] for name in TOPOLOGIES[topology]]
         self.nodes = [self.network["n1"], self.network["n2"]]
         self.logins = [self.network["login1"], self.network["login2"]]
+        self.callers = [self.network[name] for name in CALLERS]
         self.admin = self.logins[0]
         self.old_heads = list(self.heads) if topology == "upgrade" else []
         self.daemons: dict[str, "subprocess.Popen[bytes]"] = {}

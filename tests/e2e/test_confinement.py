@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -114,3 +115,14 @@ def test_a_job_and_its_tasks_are_in_a_cgroup_that_goes_with_them(node):
     node.await_state(job, "F")
     assert [line.rpartition("/")[2] for line in node.read("seen").split()] == [f"job-{job}-1"] * 2
     assert not os.path.exists(f"{node.cgroup}/job-{job}-1")
+
+
+@pytest.mark.skipif(not HAS_CGROUPS, reason="needs make test-cgroup")
+def test_a_suspended_job_is_frozen(node):
+    job = node.submit("echo > begun; exec sleep 600", "-W", "abilities=freeze")
+    wait_for(lambda: node.read("begun"), "it to begin")
+    events = Path(f"{node.cgroup}/job-{job}-1/cgroup.events")
+    node.run("qsig", "-s", "suspend", job)
+    wait_for(lambda: "frozen 1" in events.read_text(), "it to freeze")
+    node.run("qsig", "-s", "resume", job)
+    wait_for(lambda: "frozen 0" in events.read_text(), "it to thaw")

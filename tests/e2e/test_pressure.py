@@ -29,3 +29,11 @@ def test_a_client_that_asks_and_never_reads_is_cut_off(solo):
             return True
         wait_for(is_cut_off, "the relay to close the connection")
     assert "sample-99" in solo.run("qstat", 100)
+
+
+def test_large_scripts_that_come_at_once_take_turns_and_arrive_whole(solo):
+    for number in range(6):
+        (solo.work / f"{number}.sh").write_text(
+            "#" * 2_000_000 + f"\necho {number} > $PBS_O_WORKDIR/{number}\n")
+    solo.run("sh", "-c", "for script in *.sh; do qsub -W block=true $script & done; wait")
+    assert [solo.read(str(number)) for number in range(6)] == [f"{n}\n" for n in range(6)]

@@ -1,5 +1,8 @@
 """What tests/slurm cannot ask the real Slurm: accounting, terminals, MPI, failover, and PBS."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from cluster import wait_for
@@ -42,6 +45,15 @@ def test_a_cancelled_array_of_a_million_is_one_line_and_those_that_ran(solo):
     solo.await_state("1[].muster", "F")
     assert solo.run("sacct", "-XnP", "-o", "jobid,state").split() == [
         "1_[1-1000000%1]|CANCELLED", "1_1|CANCELLED"]
+
+
+def test_squeue_prints_the_elements_of_a_huge_array_as_it_goes(solo):
+    sbatch(solo, "-H", "-a", "1-4000000", "--wrap", "true")
+    with solo.start("squeue", "-h", "-r", "-o", "%i") as squeue:
+        assert [squeue.stdout.readline() for _ in range(2)] == ["1_1\n", "1_2\n"]
+        status = Path(f"/proc/{squeue.pid}/status").read_text()
+        squeue.kill()
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 100_000
 
 
 def test_an_option_that_muster_lacks_is_refused_or_warned_of_by_name(solo):

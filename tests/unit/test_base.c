@@ -2,6 +2,7 @@
 
 #include "base/address.h"
 #include "base/hostlist.h"
+#include "base/list.h"
 #include "base/words.h"
 
 struct item {
@@ -173,6 +174,20 @@ TEST(host_lists_expand_as_admins_expect)
     }
 }
 
+static void check_list(char *list, const char *expected)
+{
+    assert_string_equal(list, expected);
+    free(list);
+}
+
+TEST(a_list_is_a_set_that_keeps_its_order)
+{
+    check_list(list_with("", "b,a,b"), "b,a");
+    check_list(list_with("b,a", "a,ab,c"), "b,a,ab,c");
+    check_list(list_without("b,a,ab,c", "a,z"), "b,ab,c");
+    check_list(list_without("a", "a"), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest base[] = {
@@ -183,6 +198,7 @@ int main(void)
         cmocka_unit_test(windows_text_becomes_unix_text),
         cmocka_unit_test(addresses_may_be_names_or_either_ip),
         cmocka_unit_test(host_lists_expand_as_admins_expect),
+        cmocka_unit_test(a_list_is_a_set_that_keeps_its_order),
     };
 
     return cmocka_run_group_tests(base, NULL, NULL);

@@ -34,11 +34,10 @@ static void load(void)
     world.state = state_load(store_records(world.store));
 }
 
-int world_begin(void **unused)
+static int found_world(int64_t format)
 {
     Found found = FOUND__INIT;
 
-    (void)unused;
     world = (struct world){{"/tmp/muster-unit-XXXXXX"}, .now_ms = 1000000, .caller = CALLER__INIT};
     random_state = 1;
     must(mkdtemp(world.directory.text));
@@ -46,8 +45,20 @@ int world_begin(void **unused)
     become("user");
     found.name = "muster";
     found.manager = "manager";
-    found.version = FORMAT_VERSION;
+    found.version = format;
     return (int)apply(COMMAND(FOUND, found, &found)).status;
+}
+
+int world_begin(void **unused)
+{
+    (void)unused;
+    return found_world(FORMAT_VERSION);
+}
+
+int world_begin_in_format_1(void **unused)
+{
+    (void)unused;
+    return found_world(1);
 }
 
 int world_end(void **unused)

@@ -29,9 +29,11 @@ extern struct world world;
 
 /* A test with a fresh world: a founded cluster whose manager is "manager", and no nodes. */
 #define STORY(test) cmocka_unit_test_setup_teardown(test, world_begin, world_end)
+#define OLD_STORY(test) cmocka_unit_test_setup_teardown(test, world_begin_in_format_1, world_end)
 #define TEST(name) static void name(__attribute__((unused)) void **unused)
 
 int world_begin(void **unused);
+int world_begin_in_format_1(void **unused);
 int world_end(void **unused);
 
 /* Writes the records, and loads the state from them afresh. */

@@ -1,0 +1,182 @@
+#include "unit/world.h"
+
+#include "model/chore.h"
+#include "model/format.h"
+#include "model/format1/format1.h"
+#include "model/job_id.h"
+
+static void raise_format(void)
+{
+    Leadership leadership = LEADERSHIP__INIT;
+
+    leadership.leader = "head1";
+    leadership.version = FORMAT_VERSION;
+    assert_status(apply(COMMAND(LEADERSHIP, leadership, &leadership)), OK);
+}
+
+static void rerun(uint64_t id)
+{
+    RerunJob change = RERUN_JOB__INIT;
+    struct shown name = show_integer((int64_t)id);
+
+    change.job = name.text;
+    assert_status(request(CHANGE(RERUN_JOB, rerun_job, &change)), OK);
+    finish(id);
+}
+
+TEST(every_phrase_has_a_sentence)
+{
+    for (unsigned i = 0; i < phrase__code__descriptor.n_values; i++) {
+        const ProtobufCEnumValue *code = &phrase__code__descriptor.values[i];
+
+        if ((size_t)code->value >= todays_wording.count || !todays_wording.templates[code->value])
+            assert_string_equal(code->name, "a code with a sentence");
+    }
+}
+
+TEST(a_users_word_is_never_read_as_a_template)
+{
+    Phrase *phrase = PHRASE(HELD_BY, WORD("$2 ${1:a|b} %s"), WORD("login"));
+    struct text sentence = {0};
+
+    tell_phrase(&sentence, &todays_wording, phrase);
+    assert_mentions(sentence.data, "$2 ${1:a|b} %s");
+    text_free(&sentence);
+    wire_free(phrase);
+}
+
+TEST(the_newest_format_has_every_command)
+{
+    for (unsigned i = 0; i < command__descriptor.n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &command__descriptor.fields[i];
+
+        if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF &&
+            !format_has_command(world.state, (Command__KindCase)field->id))
+            assert_string_equal(field->name, "a command with a since");
+    }
+}
+
+TEST(what_is_new_does_not_exist_until_the_format_rises)
+{
+    become("manager");
+    assert_false(format_has_command(world.state, COMMAND__KIND_FAIL_LAUNCH));
+    assert_true(manage(CONFIGURE__ACTION__SET, KIND__SERVER, "", "max_user_priority=5").is_too_new);
+
+    raise_format();
+    assert_true(format_has_command(world.state, COMMAND__KIND_FAIL_LAUNCH));
+    assert_int_equal(world.state->server->max_user_priority, 1023);
+    assert_status(manage(CONFIGURE__ACTION__SET, KIND__SERVER, "", "max_user_priority=5"), OK);
+}
+
+TEST(a_migration_goes_by_slices_lasts_through_a_restart_and_keeps_every_answer)
+{
+    add_node("n1", 1);
+    for (int i = 0; i < 2 * SLICE_JOBS; i++)
+        assert_status(delete_id(7), UNKNOWN_JOB);
+    world.request_id = "last";
+
+    struct outcome before = delete_id(1);
+
+    raise_format();
+    apply(COMMAND(EXPIRE, expire, &(Expire)EXPIRE__INIT));
+    assert_in_range(count_records(SHELF_WORDING), 1, SLICE_JOBS);
+    reload();
+    assert_false(format_hashes_no_wording(world.state));
+    expire();
+    assert_true(format_hashes_no_wording(world.state));
+    assert_int_equal(count_records(SHELF_WORDING), 2 * SLICE_JOBS + 1);
+
+    world.request_id = NULL;
+    assert_int_equal(submit(""), 1);
+    world.request_id = "last";
+    assert_string_equal(delete_id(1).reason.text, before.reason.text);
+}
+
+TEST(an_owners_priority_is_capped_from_format_2_on)
+{
+    add_node("n1", 1);
+    assert_job(submit("Priority=1000"), "Priority", "1000");
+    raise_format();
+    set(KIND__SERVER, "", "max_user_priority=10");
+
+    struct outcome lowered = try_submit("Priority=1000", "");
+
+    assert_mentions(lowered.reason.text, "max_user_priority of 10");
+    assert_job(lowered.job_id, "Priority", "10");
+    assert_job(submit("Priority=-5"), "Priority", "-5");
+    become("manager");
+    assert_job(submit("Priority=1000"), "Priority", "1000");
+}
+
+TEST(an_owners_rerun_is_charged_and_goes_to_the_back_of_the_line)
+{
+    add_node("n1", 1);
+
+    uint64_t first = submit("");
+    uint64_t second = submit("");
+
+    schedule_all();
+    pass_seconds(100);
+    rerun(first);
+    schedule_all();
+    assert_job(second, "job_state", "R");
+    finish(second);
+    schedule_all();
+    pass_seconds(10);
+    finish(first);
+    assert_job(first, "charged_core_seconds", "110");
+}
+
+TEST(a_managers_rerun_costs_the_job_nothing)
+{
+    add_node("n1", 1);
+
+    uint64_t first = submit("");
+
+    submit("");
+    schedule_all();
+    pass_seconds(100);
+    become("manager");
+    rerun(first);
+    schedule_all();
+    pass_seconds(10);
+    finish(first);
+    assert_job(first, "charged_core_seconds", "10");
+}
+
+TEST(no_span_issues_more_ids_than_a_restore_skips)
+{
+    enum {
+        WEEK_MS = 7 * 24 * 3600 * 1000
+    };
+    uint64_t issued = 0;
+
+    add_node("n1", 1);
+    while (issued <= ID_BURST && pace_job_ids(world.state).status == STATUS__OK)
+        issued++;
+    assert_int_equal(issued, ids_within(0));
+    assert_refused("", STATUS__BUSY, "submit more slowly");
+
+    pass_seconds(1);
+    while (issued <= ids_within(1000) && try_submit("", "").status == STATUS__OK)
+        issued++;
+    assert_int_equal(issued, ids_within(1000));
+    assert_true(ids_within(WEEK_MS) < INT32_MAX / 10);
+}
+
+int main(void)
+{
+    const struct CMUnitTest formats[] = {
+        cmocka_unit_test(every_phrase_has_a_sentence),
+        cmocka_unit_test(a_users_word_is_never_read_as_a_template),
+        STORY(the_newest_format_has_every_command),
+        OLD_STORY(what_is_new_does_not_exist_until_the_format_rises),
+        OLD_STORY(a_migration_goes_by_slices_lasts_through_a_restart_and_keeps_every_answer),
+        OLD_STORY(an_owners_priority_is_capped_from_format_2_on),
+        STORY(an_owners_rerun_is_charged_and_goes_to_the_back_of_the_line),
+        STORY(a_managers_rerun_costs_the_job_nothing),
+        STORY(no_span_issues_more_ids_than_a_restore_skips),
+    };
+
+    return cmocka_run_group_tests(formats, NULL, NULL);
+}
