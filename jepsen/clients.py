@@ -15,7 +15,8 @@ from testbed import NODE_CPUS, Testbed
 
 TIMEOUT_S = "4"
 MAX_OPERATIONS = 200000
-UNKNOWN_JOB, NO_ANSWER = 153, 186
+STEP_PATIENCE_S = 20  # a step that has begun would wait for a leader without end
+TIMED_OUT, UNKNOWN_JOB, NO_ANSWER = 124, 153, 186
 STEPS_FROM_A_HOST = 3
 
 # node_fail_requeue serves as the register. With this added, no node is ever given up.
@@ -92,11 +93,11 @@ class Clients:
     def step(self, host: Host) -> None:
         op = self.recorder.invoke("step", next(self.numbers))
         result = host.attempt(
-            "pbs_tmrsh", self.bed.nodes[0].name,
+            "timeout", STEP_PATIENCE_S, "pbs_tmrsh", self.bed.nodes[0].name,
             f'echo {op.argument} >> "$PBS_O_WORKDIR/steps"; sleep 0.{op.argument % 5 + 4}; '
             f"echo {op.argument}; exit {status_of_step(op.argument)}",
             PBS_JOBID=self.home_of_steps, MUSTER_TIMEOUT=TIMEOUT_S)
-        gave_up = "no answer in" in result.stderr
+        gave_up = "no answer in" in result.stderr or result.returncode == TIMED_OUT
         self.recorder.complete(op, "unknown" if gave_up else "ok", (result.returncode, result.stdout))
 
     def run_steps(self) -> None:

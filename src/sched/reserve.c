@@ -147,6 +147,7 @@ static void gather_events(struct forecast *forecast)
         expect(forecast,
                (struct event){end_after(job, other->start_ms), job, &other->fit, HOLDS_ALL, 1});
     }
+    forecast->pass->reserving_work += WORK_PER_STEP * (int64_t)forecast->event_count;
     if (forecast->event_count > 1)
         qsort(forecast->events, forecast->event_count, sizeof *forecast->events, by_time);
 }
