@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "base/tree.h"
 
 struct member {
     const char *item;
@@ -33,34 +34,17 @@ static void take_new(struct text *list, struct tree *set, const char *items)
     }
 }
 
-struct tree list_index(const char *list)
-{
-    struct tree index = TREE(struct member, link, by_text);
-
-    take_new(NULL, &index, list);
-    return index;
-}
-
-bool list_index_has(const struct tree *index, const char *item)
-{
-    return tree_find(index, &item);
-}
-
-void list_index_free(struct tree *index)
-{
-    for (struct member *member; (member = tree_unravel(index));)
-        free(member);
-}
-
 /* The items of the last two lists that are not in the first, each once. */
 static char *merge(const char *excluded, const char *first, const char *second)
 {
-    struct tree set = list_index(excluded);
+    struct tree set = TREE(struct member, link, by_text);
     struct text list = {0};
 
+    take_new(NULL, &set, excluded);
     take_new(&list, &set, first);
     take_new(&list, &set, second);
-    list_index_free(&set);
+    for (struct member *member; (member = tree_unravel(&set));)
+        free(member);
     return text_take(&list);
 }
 

@@ -22,7 +22,7 @@ static bool node_offers(const struct ask *ask, size_t chunk, const struct node *
     if (same(asked->name, "host"))
         return same_ignoring_case(node->name, asked->text);
     if (same(asked->name, "not_hosts"))
-        return !excludes(ask->state->exclusions, chunk, asked->text, node->name);
+        return !excludes(ask->state, chunk, asked->text, node);
     return amount_satisfies(amounts_find(AMOUNTS(node->record, available), asked->name), asked);
 }
 

@@ -290,10 +290,10 @@ Value *show_number(Object *object, const struct attribute *row, int64_t number)
 
 Value *show_text(Object *object, const struct attribute *row, struct text *text)
 {
-    Value *value = object_add_text(object, row->name, text_string(text));
+    Value *value = object_add_text(object, row->name, "");
 
     value->type = row->type;
-    text_free(text);
+    wire_adopt(&value->text, text_take(text));
     return value;
 }
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/exclusion.h"
 #include "model/node.h"
 #include "model/overview.h"
 #include "model/tally.h"
@@ -40,6 +41,7 @@ static void renumber(struct state *state, size_t from, size_t count)
 {
     for (size_t i = from; i < count; i++)
         state->roster[i]->index = i;
+    exclusions_forget(state->exclusions);
 }
 
 static void node_added(struct state *state, void *object)

@@ -1,17 +1,16 @@
 #include "model/exclusion.h"
 
 #include "base/alloc.h"
-#include "base/list.h"
 #include "model/select.h"
 
 enum {
-    MAX_KEPT_BYTES = 4 << 20 /* of lists */
+    MAX_KEPT_BYTES = 4 << 20 /* of sets */
 };
 
 struct host_set {
     const char *list; /* its own copy */
-    struct tree hosts;
     struct tree_link link;
+    bool has[]; /* by a node's index in the roster */
 };
 
 struct exclusions {
@@ -31,47 +30,58 @@ struct exclusions *exclusions_new(void)
     return exclusions;
 }
 
-static void forget_all(struct exclusions *exclusions)
+void exclusions_forget(struct exclusions *exclusions)
 {
-    for (struct host_set *set; (set = tree_unravel(&exclusions->sets)); free(set)) {
-        list_index_free(&set->hosts);
+    if (!exclusions->bytes)
+        return;
+    for (struct host_set *set; (set = tree_unravel(&exclusions->sets)); free(set))
         free((char *)set->list);
-    }
     *exclusions = (struct exclusions){TREE(struct host_set, link, by_text)};
 }
 
 void exclusions_free(struct exclusions *exclusions)
 {
-    forget_all(exclusions);
+    exclusions_forget(exclusions);
     free(exclusions);
 }
 
 void exclusions_turn_to(struct exclusions *exclusions, const JobRecord *job)
 {
     if (exclusions->bytes > MAX_KEPT_BYTES)
-        forget_all(exclusions);
+        exclusions_forget(exclusions);
     for (size_t i = 0; i < job->n_chunks; i++)
         exclusions->of_chunk[i].list = NULL;
 }
 
-static const struct host_set *set_of(struct exclusions *exclusions, const char *list)
+static const struct host_set *set_of(const struct state *state, const char *list)
 {
+    struct exclusions *exclusions = state->exclusions;
     struct host_set *set = tree_find(&exclusions->sets, &list);
+    size_t bytes = sizeof *set + tree_count(&state->nodes) * sizeof *set->has;
 
-    if (!set) {
-        set = NEW(struct host_set);
-        *set = (struct host_set){copy_string(list), list_index(list)};
-        tree_insert(&exclusions->sets, set);
-        exclusions->bytes += sizeof *set + strlen(list);
+    if (set)
+        return set;
+    set = allocate(1, bytes);
+    set->list = copy_string(list);
+    EACH_ITEM (host, list) {
+        const struct node *node = state_node(state, host.text);
+
+        if (node)
+            set->has[node->index] = true;
     }
+    tree_insert(&exclusions->sets, set);
+    exclusions->bytes += bytes + strlen(list);
     return set;
 }
 
-bool excludes(struct exclusions *exclusions, size_t chunk, const char *not_hosts, const char *node)
+bool excludes(const struct state *state, size_t chunk, const char *not_hosts,
+              const struct node *node)
 {
-    struct last_asked *last = &exclusions->of_chunk[chunk];
+    struct last_asked *last = &state->exclusions->of_chunk[chunk];
 
+    if (!*node->name) /* it has yet to be leased, and has no place in the roster */
+        return false;
     if (last->list != not_hosts)
-        *last = (struct last_asked){not_hosts, set_of(exclusions, not_hosts)};
-    return list_index_has(&last->set->hosts, node);
+        *last = (struct last_asked){not_hosts, set_of(state, not_hosts)};
+    return last->set->has[node->index];
 }

@@ -8,7 +8,9 @@
 
 struct exclusions *exclusions_new(void);
 void exclusions_free(struct exclusions *exclusions);
+void exclusions_forget(struct exclusions *exclusions); /* for when the roster changes */
 
 /* Call it before a job's chunks are asked: they may lie in memory where another job's have lain. */
 void exclusions_turn_to(struct exclusions *exclusions, const JobRecord *job);
-bool excludes(struct exclusions *exclusions, size_t chunk, const char *not_hosts, const char *node);
+bool excludes(const struct state *state, size_t chunk, const char *not_hosts,
+              const struct node *node);

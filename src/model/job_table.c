@@ -222,21 +222,22 @@ SHOW(show_exec_host)
 
     for (size_t i = 0; i < job->n_shares; i++) {
         const Share *share = job->shares[i];
-        struct text before = {0}, after = {0};
+        struct text cpus = {0}, between = {0};
 
         if (i > 0 && !same(share->node, job->shares[i - 1]->node))
             slot = 0;
-        text_printf(&before, "%s/", share->node);
         if (share->ncpus > 1)
-            text_printf(&after, "*%" PRId64, share->ncpus);
-        for (int64_t part = 0; part < share->count; part++) {
-            text_separate(&text, "+");
-            text_add(&text, before.data, before.size);
+            text_printf(&cpus, "*%" PRId64, share->ncpus);
+        text_printf(&between, "%s+%s/", text_string(&cpus), share->node);
+        text_reserve(&text, (size_t)share->count * (between.size + sizeof "1048575"));
+        text_separate(&text, "+");
+        text_printf(&text, "%s/", share->node);
+        for (int64_t left = share->count; left > 0; left--) {
             text_add_count(&text, slot++);
-            text_add(&text, after.data, after.size);
+            text_add(&text, between.data, left > 1 ? between.size : cpus.size);
         }
-        text_free(&before);
-        text_free(&after);
+        text_free(&cpus);
+        text_free(&between);
     }
     if (text.size)
         show_text(object, row, &text);

@@ -173,10 +173,10 @@ static bool seek(struct records *records, struct bytes at_least, struct pair *fo
 static struct write *new_write(struct bytes key, const struct bytes *payload)
 {
     size_t value_size = payload ? ENVELOPE_BYTES + payload->size : 0;
-    struct write *write = allocate(1, sizeof *write + key.size + value_size);
+    struct write *write = must(malloc(sizeof *write + key.size + value_size));
     uint8_t *value = mempcpy(write + 1, key.data, key.size);
 
-    write->key = (struct bytes){(const uint8_t *)(write + 1), key.size};
+    *write = (struct write){{(const uint8_t *)(write + 1), key.size}};
     if (payload) {
         put_u64(value, store_checksum(key, *payload));
         value[CHECKSUM_BYTES] = ENVELOPE_VERSION;

@@ -73,7 +73,7 @@ bool wire_equal(const void *a, const void *b)
     return equal;
 }
 
-static void adopt(char **field, char *string)
+void wire_adopt(char **field, char *string)
 {
     if (*field != protobuf_c_empty_string)
         free(*field);
@@ -82,7 +82,7 @@ static void adopt(char **field, char *string)
 
 void wire_set(char **field, const char *string)
 {
-    adopt(field, copy_string(string));
+    wire_adopt(field, copy_string(string));
 }
 
 void wire_printf(char **field, const char *format, ...)
@@ -90,7 +90,7 @@ void wire_printf(char **field, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    adopt(field, format_string_v(format, arguments));
+    wire_adopt(field, format_string_v(format, arguments));
     va_end(arguments);
 }
 

@@ -27,6 +27,7 @@ bool wire_equal(const void *a, const void *b);
 
 /* Give a field of an owned message a copy of `string` or `bytes`. */
 void wire_set(char **field, const char *string);
+void wire_adopt(char **field, char *string); /* takes it over */
 __attribute__((format(printf, 2, 3))) void wire_printf(char **field, const char *format, ...);
 ProtobufCBinaryData wire_copy_bytes(struct bytes bytes);
 

@@ -228,6 +228,22 @@ TEST(a_queue_with_nodes_of_its_own_shares_none_and_has_its_own_reservation)
     assert_status(manage(CONFIGURE__ACTION__DELETE, KIND__QUEUE, "own", ""), BUSY);
 }
 
+TEST(excluded_hosts_stay_excluded_when_nodes_come_and_go)
+{
+    add_node("n2", 1);
+    add_node("n3", 1);
+
+    uint64_t first = submit("select=1:not_hosts=n2");
+    uint64_t second = submit("select=1:not_hosts=n2");
+
+    schedule_all();
+    assert_job(first, "exec_host", "n3/0");
+    assert_job(second, "job_state", "Q");
+    add_node("n1", 1);
+    schedule_all();
+    assert_job(second, "exec_host", "n1/0");
+}
+
 int main(void)
 {
     const struct CMUnitTest placement[] = {
@@ -241,6 +257,7 @@ int main(void)
         STORY(a_range_grows_only_as_far_as_limits_and_reservations_let_it),
         STORY(a_site_defines_consumables_booleans_strings_and_licences),
         STORY(a_queue_with_nodes_of_its_own_shares_none_and_has_its_own_reservation),
+        STORY(excluded_hosts_stay_excluded_when_nodes_come_and_go),
     };
 
     return cmocka_run_group_tests(placement, NULL, NULL);
