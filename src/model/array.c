@@ -140,13 +140,15 @@ void array_hear(struct state *state, const struct news *news, const struct news 
 
 JobRecord *element_stand_in(const struct state *state, uint64_t id)
 {
+    if (!is_element(id))
+        return NULL;
+
     const struct job *live = state_job(state, job_number(id));
     JobRecord *finished = live ? NULL : history_load(state, job_number(id));
     const JobRecord *array = live ? live->record : finished;
     JobRecord *element = NULL;
 
-    if (is_element(id) && array && array->array &&
-        ranges_have(RANGES(array->array, indices), element_index(id))) {
+    if (array && array->array && ranges_have(RANGES(array->array, indices), element_index(id))) {
         element = element_of(array, element_index(id));
         if (!live || !ranges_have(RANGES(array->array, pending), element_index(id)))
             element->state = JOB_STATE__FINISHED;

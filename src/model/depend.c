@@ -147,15 +147,20 @@ static void give_up(struct state *state, struct job *job, const Dependency *depe
     job_move(state, job, JOB_STATE__FINISHED);
 }
 
+/* Those of a job's unmet dependencies that may name a target. */
+struct span {
+    size_t first, end;
+};
+
 /* `fate` is what has become of `target`, and `started` whether it has ever run. Returns true
  * if the job has other dependencies left, and then the caller saves it. */
-static bool settle(struct state *state, struct job *job, uint64_t target, enum fate fate,
-                   bool started)
+static bool settle(struct state *state, struct job *job, struct span span, uint64_t target,
+                   enum fate fate, bool started)
 {
     JobRecord *record = job->record;
     bool waits_on = false;
 
-    for (size_t i = record->n_unmet; i-- > 0;) {
+    for (size_t i = span.end; i-- > span.first;) {
         Dependency *dependency = record->unmet[i];
         const bool holds[] = {started, fate == SUCCEEDED, fate > SUCCEEDED, fate != STARTED};
 
@@ -203,10 +208,23 @@ bool depend_note(struct state *state, struct news *news)
         news->first = wait->target;
         news->heard_by = job->id;
         state->slice.jobs_left -= format_of(state)->weigh_for_slice(job->record);
-        if (settle(state, job, news->first, news->fate, news->fate == STARTED))
+        if (settle(state, job, (struct span){0, job->record->n_unmet}, news->first, news->fate,
+                   news->fate == STARTED))
             job_save(state, job);
     }
     return true;
+}
+
+static bool has_repeats(const uint64_t *ids, size_t count)
+{
+    uint64_t *sorted = memcpy(NEW_ARRAY(uint64_t, count), ids, count * sizeof *ids);
+    bool found = false;
+
+    qsort(sorted, count, sizeof *sorted, by_number);
+    for (size_t i = 1; i < count; i++)
+        found |= sorted[i] == sorted[i - 1];
+    free(sorted);
+    return found;
 }
 
 void depend_catch_up(struct state *state, uint64_t id)
@@ -218,15 +236,22 @@ void depend_catch_up(struct state *state, uint64_t id)
 
     for (size_t i = 0; i < count; i++)
         targets[i] = job->record->unmet[i]->job_id;
+
+    bool repeats = has_repeats(targets, count);
+
     for (size_t i = 0; i < count && waits_on; i++) {
+        size_t left = job->record->n_unmet;
+        size_t place =
+            i - (count - left); /* if no target repeats, all that have gone were earlier */
+        struct span span = repeats ? (struct span){0, left} : (struct span){place, place + 1};
         const struct job *live = state_job(state, targets[i]);
         JobRecord *finished = live ? NULL : history_load(state, targets[i]);
 
         if (finished)
-            waits_on = settle(state, job, targets[i], fate_of(finished),
+            waits_on = settle(state, job, span, targets[i], fate_of(finished),
                               finished->attempt || finished->started_ms);
         else if (live && (live->record->attempt || live->record->started_ms))
-            waits_on = settle(state, job, targets[i], STARTED, true);
+            waits_on = settle(state, job, span, targets[i], STARTED, true);
         wire_free(finished);
     }
     if (waits_on)
