@@ -34,8 +34,7 @@ uint64_t get_u64(const uint8_t *from)
 void *text_reserve(struct text *text, size_t size)
 {
     if (!text->data || text->size + size >= text->capacity) {
-        /* Room to spare, or the next small piece would have a large one copied again. */
-        text->capacity = MAX(2 * text->capacity, text->size + size + size / 8 + 1);
+        text->capacity = MAX(2 * text->capacity, text->size + size + 1);
         text->data = must(realloc(text->data, text->capacity));
         text->data[text->size] = '\0';
     }

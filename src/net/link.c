@@ -46,7 +46,7 @@ static void on_timer(void *context)
         link_fail(link, false, "no answer to the handshake");
     } else if (link->phase == LINK_CLOSED) {
         text_free(&link->in);
-        text_free(&link->out);
+        outbox_free(&link->out);
         text_free(&link->peer.groups);
         free(link);
     }
@@ -116,28 +116,22 @@ static void flush(struct link *link)
         link_fail(link, false, "the other end does not read");
         return;
     }
-    for (size_t start = link->sent;
-         link_backlog(link) > 0 && link->sent - start < WRITE_BYTES_PER_TURN;) {
-        const char *data = link->out.data + link->sent;
-        size_t size = link_backlog(link);
+    for (size_t written = 0; link_backlog(link) > 0 && written < WRITE_BYTES_PER_TURN;) {
+        struct bytes next = outbox_front(&link->out);
 
         ERR_clear_error();
 
-        ssize_t count = interpret(link, link->tls ? SSL_write(link->tls, data, (int)size)
-                                                  : send(link->fd, data, size, MSG_NOSIGNAL));
+        ssize_t count =
+            interpret(link, link->tls ? SSL_write(link->tls, next.data, (int)next.size)
+                                      : send(link->fd, next.data, next.size, MSG_NOSIGNAL));
 
         if (count == 0)
             return;
         if (count == WOULD_BLOCK)
             break;
-        link->sent += (size_t)count;
+        outbox_take(&link->out, (size_t)count);
+        written += (size_t)count;
     }
-    if (link->sent >= link_backlog(link)) {
-        text_drop_front(&link->out, link->sent);
-        link->sent = 0;
-    }
-    if (link->out.size == 0)
-        text_free(&link->out);
     watch_for(link->watch, (link->paused ? 0 : WATCH_READ) | (link->out.size ? WATCH_WRITE : 0));
 }
 
@@ -350,10 +344,7 @@ const struct identity *link_peer(const struct link *link)
 
 void link_send(struct link *link, const Message *message)
 {
-    size_t size = frame_size(message);
-
-    frame_write(message, text_reserve(&link->out, size));
-    text_grow(&link->out, size);
+    frame_write(message, outbox_extend(&link->out, frame_size(message)));
     if (link->phase == LINK_OPEN)
         timer_within(&link->timer, 0);
 }
@@ -371,5 +362,5 @@ size_t link_undelivered(const struct link *link)
 
 size_t link_backlog(const struct link *link)
 {
-    return link->out.size - link->sent;
+    return link->out.size;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "net/link.h"
+#include "net/outbox.h"
 #include "net/timer.h"
 
 enum link_phase {
@@ -25,8 +26,7 @@ struct link {
     struct watch *watch;
     struct ssl_st *tls; /* NULL on a unix socket */
     struct text in;
-    struct text out;
-    size_t sent; /* of `out` */
+    struct outbox out;
     struct timer timer;
     const char *doom; /* why it is about to be closed, or NULL */
 
