@@ -131,7 +131,7 @@ static bool take_option(struct options *options, int option)
 
 /* Read by jemalloc, which would give each freed block of 8 MB straight back to the kernel. A script
  * is copied several times on its way into the log, and page faults would take most of that time. */
-const char *malloc_conf = "oversize_threshold:0";
+__attribute__((visibility("default"))) const char *malloc_conf = "oversize_threshold:0";
 
 int main(int argc, char **argv)
 {
