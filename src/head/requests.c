@@ -1,6 +1,7 @@
 #include "head/requests.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "base/alloc.h"
@@ -13,6 +14,8 @@
 #include "head/takeover.h"
 #include "head/tasks.h"
 #include "head/upgrade.h"
+#include "model/apply.h"
+#include "model/script_piece.h"
 #include "net/timer.h"
 
 /* Each turn of the loop answers queries until it has built this many objects. */
@@ -66,7 +69,25 @@ static void add_sighting(UserCommand *user, const struct head *head, const char 
     APPEND(user->sightings, user->n_sightings, sighting);
 }
 
-static void propose_change(struct head *head, const Request *request, struct callback callback)
+/* If the script is large, proposes it in pieces and takes it out of the command. */
+static void propose_script(struct head *head, UserCommand *user)
+{
+    ProtobufCBinaryData *script = &user->change->submit->script;
+    ScriptPiece piece = SCRIPT_PIECE__INIT;
+
+    if (script->len <= SCRIPT_PIECE_BYTES ||
+        !format_has_command(head->state, COMMAND__KIND_SCRIPT_PIECE))
+        return;
+    for (size_t offset = 0; offset < script->len; offset += piece.content.len, piece.number++) {
+        piece.content.data = script->data + offset;
+        piece.content.len = MIN(script->len - offset, SCRIPT_PIECE_BYTES);
+        propose(head->proposer, &COMMAND(SCRIPT_PIECE, script_piece, &piece), (struct callback){0});
+    }
+    script->len = 0;
+    user->script_in_pieces = true;
+}
+
+static void propose_change(struct head *head, Request *request, struct callback callback)
 {
     const ServerRecord *server = head->state->server;
     const Change *change = request->change;
@@ -83,6 +104,8 @@ static void propose_change(struct head *head, const Request *request, struct cal
         callback.action = change->change_head->action;
         add_sighting(&user, head, callback.name);
     }
+    if (change->verb_case == CHANGE__VERB_SUBMIT)
+        propose_script(head, &user);
     propose(head->proposer, &COMMAND(USER, user, &user), callback);
     for (size_t i = 0; i < user.n_sightings; i++)
         wire_free(user.sightings[i]);

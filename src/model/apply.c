@@ -17,6 +17,7 @@
 #include "model/mail.h"
 #include "model/node.h"
 #include "model/receipt.h"
+#include "model/script_piece.h"
 #include "model/start.h"
 #include "model/token.h"
 #include "model/trial.h"
@@ -39,7 +40,7 @@ static const int64_t command_since[] = {
     [COMMAND__KIND_LEADERSHIP] = 1,    [COMMAND__KIND_RESUME_JOB] = 1,
     [COMMAND__KIND_ORDER_NODES] = 1,   [COMMAND__KIND_LEASE_NEWS] = 1,
     [COMMAND__KIND_TAKE_MAIL] = 1,     [COMMAND__KIND_FAIL_LAUNCH] = 2,
-    [COMMAND__KIND_DIVERGENCE] = 2,
+    [COMMAND__KIND_DIVERGENCE] = 2,    [COMMAND__KIND_SCRIPT_PIECE] = 2,
 };
 
 #define SINCE(table, verb) ((size_t)(verb) < COUNT(table) ? (table)[verb] : 0)
@@ -146,6 +147,24 @@ static struct outcome serve_user(struct execution *execution, const UserCommand 
     return outcome;
 }
 
+static struct outcome serve_submission_in_pieces(struct execution *execution,
+                                                 const UserCommand *given)
+{
+    struct text script = take_script_pieces(execution->state);
+    UserCommand command = *given;
+    Change change = *given->change;
+    Submit submit = *change.submit;
+
+    command.change = &change;
+    change.submit = &submit;
+    submit.script = lend_bytes(text_bytes(&script));
+
+    struct outcome outcome = serve_user(execution, &command);
+
+    text_free(&script);
+    return outcome;
+}
+
 static struct outcome expire(struct state *state)
 {
     do_chores(state, perform);
@@ -181,7 +200,11 @@ static struct outcome dispatch(struct execution *execution, const Command *comma
     switch (format_has_command(state, command->kind_case) ? command->kind_case
                                                           : COMMAND__KIND__NOT_SET) {
     case COMMAND__KIND_USER:
-        return serve_user(execution, command->user);
+        return command->user->script_in_pieces
+                   ? serve_submission_in_pieces(execution, command->user)
+                   : serve_user(execution, command->user);
+    case COMMAND__KIND_SCRIPT_PIECE:
+        return keep_script_piece(state, command->script_piece);
     case COMMAND__KIND_FOUND:
         return found_cluster(state, command->found);
     case COMMAND__KIND_RESTORE:

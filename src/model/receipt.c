@@ -4,29 +4,42 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/alloc.h"
 #include "model/format.h"
 
 enum {
     AGE_PREFIX_BYTES = 1 + sizeof(uint64_t)
 };
 
-/* Leaves out a submission's environment, which differs from one shell to the next. */
+struct hasher {
+    ProtobufCBuffer buffer;
+    XXH3_state_t *state;
+};
+
+static void hash_more(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
+{
+    XXH3_64bits_update(((struct hasher *)buffer)->state, data, size);
+}
+
+/* Leaves out a submission's environment, which differs from one shell to the next. The change is
+ * hashed as it is packed, which saves a copy of its script. */
 static uint64_t fingerprint(const Change *change)
 {
     Change essence = *change;
     Submit submit;
-    struct text packed = {0};
+    struct hasher hasher = {.buffer.append = hash_more, .state = must(XXH3_createState())};
 
     if (change->verb_case == CHANGE__VERB_SUBMIT) {
         submit = *change->submit;
         submit.environment.len = 0;
         essence.submit = &submit;
     }
-    wire_pack(&essence, &packed);
+    XXH3_64bits_reset(hasher.state);
+    protobuf_c_message_pack_to_buffer(&essence.base, &hasher.buffer);
 
-    uint64_t hash = XXH3_64bits(packed.data, packed.size);
+    uint64_t hash = XXH3_64bits_digest(hasher.state);
 
-    text_free(&packed);
+    XXH3_freeState(hasher.state);
     return hash;
 }
 

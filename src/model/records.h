@@ -38,6 +38,7 @@ enum shelf {
     SHELF_WORDING = 'w',         /* as a receipt's; the state hash leaves this shelf out */
     SHELF_BLOBS = 'B',           /* id */
     SHELF_BLOB_USES = 'b',       /* id */
+    SHELF_SCRIPT_PIECES = 'p',   /* number */
     SHELF_MAIL = 'O',            /* number */
     SHELF_CHORES = 'K',          /* number */
     SHELF_TOKENS = 'T',          /* the start of its digest */

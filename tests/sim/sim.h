@@ -134,6 +134,10 @@ void check_finished_jobs(const struct state *state);
 
 void send_unawaited(Request request, void (*judge)(const Request *request, const Reply *reply));
 
+/* scripts.c */
+ProtobufCBinaryData script_of(int64_t submission); /* owned; mostly empty */
+void check_script(const Launch *launch);
+
 /* tasks.c */
 void start_some_task(void);
 

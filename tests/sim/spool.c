@@ -156,6 +156,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     if (*attempts & (launch->job->rerunnable ? bit : ~0U))
         violation("job %s was started twice", launch->job_name);
     *attempts |= bit;
+    check_script(launch);
     cover(attempt->number > 1       ? "jobs started again"
           : launch->array_index < 0 ? "jobs started"
                                     : "elements started");

@@ -253,6 +253,7 @@ static void submit(void)
                        chance(50) ? "afterok:" : "afterany:", (int64_t)users.highest_id));
     ARRAY_EACH (each, settings)
         APPEND(submit->settings, submit->n_settings, *each);
+    submit->script = script_of(number);
     call(change_request(&CHANGE(SUBMIT, submit, submit)),
          same(queue, ELASTIC_QUEUE) ? judge_elastic_submission : judge_submission, number);
     wire_free(submit);

@@ -1,5 +1,6 @@
 #include "unit/world.h"
 
+#include "model/blob.h"
 #include "model/chore.h"
 #include "model/format.h"
 #include "model/format1/format1.h"
@@ -54,6 +55,44 @@ TEST(the_newest_format_has_every_command)
             !format_has_command(world.state, (Command__KindCase)field->id))
             assert_string_equal(field->name, "a command with a since");
     }
+}
+
+static void send_piece(uint32_t number, const char *content)
+{
+    ScriptPiece piece = SCRIPT_PIECE__INIT;
+
+    piece.number = number;
+    piece.content = (ProtobufCBinaryData){strlen(content), (uint8_t *)lend(content)};
+    assert_status(apply(COMMAND(SCRIPT_PIECE, script_piece, &piece)), OK);
+}
+
+TEST(a_script_in_pieces_has_none_that_a_deposed_leader_left)
+{
+    Submit submit = SUBMIT__INIT;
+    UserCommand user = USER_COMMAND__INIT;
+
+    for (uint32_t number = 0; number < 3; number++)
+        send_piece(number, "abandoned");
+    send_piece(0, "one ");
+    reload();
+    send_piece(1, "two");
+    user.caller = &world.caller;
+    user.request_id = "pieces";
+    user.change = &CHANGE(SUBMIT, submit, &submit);
+    user.script_in_pieces = true;
+
+    uint64_t id = apply(COMMAND(USER, user, &user)).job_id;
+    struct bytes script =
+        blob_get(world.state->records, state_job(world.state, id)->record->script);
+
+    assert_int_equal(script.size, strlen("one two"));
+    assert_memory_equal(script.data, "one two", script.size);
+    assert_int_equal(count_records(SHELF_SCRIPT_PIECES), 0);
+
+    /* The receipt is that of the whole script. */
+    world.request_id = "pieces";
+    assert_string_equal(try_submit("", "one two").reason.text, "");
+    assert_mentions(try_submit("", "one").reason.text, "another submission");
 }
 
 TEST(what_is_new_does_not_exist_until_the_format_rises)
@@ -170,6 +209,7 @@ int main(void)
         cmocka_unit_test(every_phrase_has_a_sentence),
         cmocka_unit_test(a_users_word_is_never_read_as_a_template),
         STORY(the_newest_format_has_every_command),
+        STORY(a_script_in_pieces_has_none_that_a_deposed_leader_left),
         OLD_STORY(what_is_new_does_not_exist_until_the_format_rises),
         OLD_STORY(a_migration_goes_by_slices_lasts_through_a_restart_and_keeps_every_answer),
         OLD_STORY(an_owners_priority_is_capped_from_format_2_on),
