@@ -171,10 +171,14 @@ bool __wrap_file_exists(const char *path)
 
 void __wrap_remove_tree(const char *path)
 {
+    if (strstr(path, ".backup"))
+        text_clear(&sim.current->backup_draft);
     disk_remove(path_in(path, "").text);
 }
 
 bool __wrap_rename_durably(const char *from, const char *to, struct error *error)
 {
+    if (strstr(to, ".backup"))
+        check_backup_draft(to);
     return disk_replace(path_in(from, "").text, path_in(to, "").text, error);
 }

@@ -48,24 +48,28 @@ __typeof__(append_durably) __wrap_append_durably;
 
 bool __wrap_append_durably(const char *path, mode_t mode, struct bytes bytes, struct error *error)
 {
+    (void)path, (void)mode, (void)error;
+    text_add(&sim.current->backup_draft, bytes.data, bytes.size);
+    return true;
+}
 
+void check_backup_draft(const char *path)
+{
+    struct error error;
     int fd = memfd_create("backup", 0);
 
-    (void)mode;
-    write_all(fd, bytes);
+    write_all(fd, text_bytes(&sim.current->backup_draft));
     lseek(fd, 0, SEEK_SET);
 
-    ServerRecord *server = backup_inspect(fd, error); /* each is one piece, at this size */
+    ServerRecord *server = backup_inspect(fd, &error);
 
     if (!server)
-        violation("%s is no good: %s", path, error->text);
+        violation("%s is no good: %s", path, error.text);
     if (strstr(path, "before-format-2") && server->version != 1)
         violation("%s is from after the step", path);
     cover(server->version == 1 ? "backups kept before the format rose" : "wrong states kept");
-
     wire_free(server);
     close(fd);
-    return true;
 }
 
 bool is_corrupt(const struct box *box)

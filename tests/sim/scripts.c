@@ -8,7 +8,7 @@ ProtobufCBinaryData script_of(int64_t submission)
 {
     ProtobufCBinaryData script = {0};
 
-    if (sim.seed % 16 == 0 && submission % 4 == 0) {
+    if (sim.seed % 32 == 0 && submission % 4 == 0) {
         script.len = SCRIPT_PIECE_BYTES + (size_t)submission;
         script.data = must(malloc(script.len));
         memset(script.data, (int)submission, script.len);

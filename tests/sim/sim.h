@@ -41,6 +41,7 @@ struct box {
     struct link *links;
     struct spool *spool;
     uint64_t checked_index;
+    struct text backup_draft;
 };
 
 struct sim {
@@ -145,6 +146,7 @@ void start_some_task(void);
 void choose_releases(void);
 void upgrade_head(void);
 void finish_upgrade(void);
+void check_backup_draft(const char *path);
 void corrupt_head(void);
 bool is_corrupt(const struct box *box);
 
