@@ -98,10 +98,11 @@ class Clients:
             f"echo {op.argument}; exit {status_of_step(op.argument)}",
             PBS_JOBID=self.home_of_steps, MUSTER_TIMEOUT=TIMEOUT_S)
         gave_up = "no answer in" in result.stderr or result.returncode == TIMED_OUT
-        self.recorder.complete(op, "unknown" if gave_up else "ok", (result.returncode, result.stdout))
+        self.recorder.complete(op, "unknown" if gave_up else "ok",
+                               (result.returncode, result.stdout))
 
     def run_steps(self) -> None:
-        """In rounds, so that the callers' counters stay alike, and are easily taken for each other."""
+        """In rounds, so that the callers' counters stay alike and are easily confused."""
         callers = self.bed.callers * STEPS_FROM_A_HOST + self.bed.nodes[1:]
         with ThreadPoolExecutor(len(callers)) as pool:
             while not self.stop.is_set():

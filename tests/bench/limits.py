@@ -99,26 +99,30 @@ CASES = {
 }
 
 
-def anothers_longest_wait_ms(cluster: Cluster, stop: threading.Event, waits_ms: list[float]) -> None:
+def time_another_user(cluster: Cluster, stop: threading.Event, waits_ms: list[float]) -> None:
     while not stop.wait(0.01):
         start = time.monotonic()
         cluster.attempt("qhold", 0, uid=NOBODY)  # refused, but only once the log has it
         waits_ms.append(1000 * (time.monotonic() - start))
 
 
+def quietly(script: str, size: int) -> str:
+    return f"n={size}; {HELPERS} {{ {script}\n}} > /dev/null"
+
+
 def measure(figures: Figures, name: str, case: Case, size: int) -> None:
     condition = f"{name}, {'limit' if size == case.limit else 'a tenth'}"
     with rigs.muster("--ncpus", 1 << 19, "--mem", "4tb", as_nobody=False) as cluster:
         cluster.qmgr("set server mailer = true")
-        bash(cluster, f"n={size}; {HELPERS} {{ {case.preparation or ':'}\n}} > /dev/null")
+        bash(cluster, quietly(case.preparation or ":", size))
         term = cluster.status()["term"]
         stop = threading.Event()
         waits_ms = [0.0]
-        another = threading.Thread(target=anothers_longest_wait_ms, args=(cluster, stop, waits_ms))
+        another = threading.Thread(target=time_another_user, args=(cluster, stop, waits_ms))
         with longest_hold(cluster) as hold_ms:
             another.start()
             try:
-                took_s = rigs.seconds(cluster, f"n={size}; {HELPERS} {{ {case.work}\n}} > /dev/null")
+                took_s = rigs.seconds(cluster, quietly(case.work, size))
                 cluster.await_agreement()
             finally:
                 stop.set()

@@ -45,7 +45,8 @@ def most(name: str) -> Callable[[Figures], float]:
 def steepest_growth(name: str) -> Callable[[Figures], float]:
     """From a tenth of a limit to the limit."""
     return lambda figures: max(
-        figures[name].median(condition) / figures[name].median(condition[:-len("limit")] + "a tenth")
+        figures[name].median(condition)
+        / figures[name].median(condition.removesuffix("limit") + "a tenth")
         for condition in figures[name].samples if condition.endswith("limit"))
 
 

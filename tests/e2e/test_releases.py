@@ -1,4 +1,4 @@
-"""What each release stored opens whole. The scripts in releases/ make archives that never change."""
+"""What each release stored opens whole. The scripts in releases/ make the archives, once."""
 
 import json
 import re

@@ -155,7 +155,8 @@ def test_a_state_that_was_left_by_kill_9_opens_with_the_same_ids_and_outcomes(cl
         listing[running].pop("session_id", None)
     assert now == jobs and cluster.run("muster", "events").startswith(events)
     assert cluster.submit("exit 3", "-p", 500, MUSTER_REQUEST_ID="made") == "4.muster"
-    assert cluster.refusal("qsub", "-q", "late", "--", "true", MUSTER_REQUEST_ID="refused") == refusal
+    assert refusal == cluster.refusal("qsub", "-q", "late", "--", "true",
+                                      MUSTER_REQUEST_ID="refused")
     assert cluster.submit("true") == "5.muster"
     cluster.open_gate()
     assert cluster.await_state(running, "F")["Exit_status"] == 7
@@ -178,7 +179,8 @@ def test_old_agents_and_commands_work_with_a_new_cluster(solo, old):
 def test_a_program_of_the_last_release_works_with_either_library(solo, old):
     old.run("cc", "-o", "sweep", LAST_RELEASE / "examples/sweep.c", "-I", LAST_RELEASE / "include",
             "-L", LAST_RELEASE / "build/lib", "-lmuster")
-    asan = solo.run("sh", "-c", "ldd $0 | awk '/libasan/ { print $3 }'", BUILD / "bin/muster").strip()
+    asan = solo.run("sh", "-c", "ldd $0 | awk '/libasan/ { print $3 }'",
+                    BUILD / "bin/muster").strip()
     for library in LAST_RELEASE / "build/lib", BUILD / "lib":
         job = solo.run("./sweep", "exit 4", LD_LIBRARY_PATH=str(library), LD_PRELOAD=asan).strip()
         assert solo.await_state(job, "F")["Exit_status"] == 4
