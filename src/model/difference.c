@@ -64,7 +64,7 @@ static struct lines describe(const struct state *state, const Caller *caller, co
     Object *object = WIRE_NEW(object);
     char *label = label_of(step);
 
-    add_line(&lines, label);
+    add_line(&lines, copy_string(label));
     attributes_show(catalog ? catalog->table : &server_table,
                     &(struct subject){state, caller, named ? named->record : state->server},
                     ALL_VALUES, object);
@@ -77,6 +77,7 @@ static struct lines describe(const struct state *state, const Caller *caller, co
                                    value->n_items ? value->items[j] : value->text));
     }
     wire_free(object);
+    free(label);
     return lines;
 }
 

@@ -68,7 +68,7 @@ void receipt_keep_wording(struct state *state, const struct key *key, Receipt *r
 {
     struct key wording = wording_key(key);
 
-    receipt->has_wording = *text;
+    receipt->has_wording = *text != '\0';
     if (receipt->has_wording)
         state->records->put(state->records, key_bytes(&wording),
                             (struct bytes){(const uint8_t *)text, strlen(text)});

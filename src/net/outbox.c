@@ -15,13 +15,13 @@ struct parcel {
 
 void *outbox_extend(struct outbox *outbox, size_t size)
 {
-    struct parcel *last = outbox->parcels ? outbox->parcels->prev : NULL;
+    if (!outbox->parcels || outbox->parcels->prev->frames.size + size > PARCEL_BYTES) {
+        struct parcel *parcel = NEW(struct parcel);
 
-    if (!last || last->frames.size + size > PARCEL_BYTES) {
-        last = NEW(struct parcel);
-        DL_APPEND(outbox->parcels, last);
+        DL_APPEND(outbox->parcels, parcel);
     }
 
+    struct parcel *last = outbox->parcels->prev;
     void *room = text_reserve(&last->frames, size);
 
     text_grow(&last->frames, size);

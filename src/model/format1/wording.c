@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "model/format1/format1.h"
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): a long sentence takes two lines */
 static const char *const templates[] = {
     [PHRASE__CODE__VERBATIM] = "$1",
     [PHRASE__CODE__FOUNDED] = "the cluster $1 is founded",
@@ -79,5 +80,6 @@ static const char *const templates[] = {
     [PHRASE__CODE__MAIL_RESULT] = "Exit_status=$1\nresources_used.cput=$2\nresources_used.mem=$"
                                   "3\nresources_used.walltime=$4\n",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 const struct wording format1_wording = {templates, COUNT(templates)};
