@@ -187,19 +187,19 @@ $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	$(COMPILE) $(WARNINGS) -c -o $@ $<
 
 $(BUILD)/obj/wire.a: $(GENERATED:.c=.o)
-$(BUILD)/obj/model.a: $(call objects,model/format1)
+$(BUILD)/obj/model.a: $(call objects,model/*)
 $(BUILD)/obj/%.a: $$(call objects,%)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
 $(BUILD)/bin/musterd: LIBS += $(ALLOCATOR)
 $(BUILD)/bin/musterd: $(call archives,head replica sched store model net wire base)
-$(BUILD)/bin/muster-node: $(call archives,agent net wire base)
-$(BUILD)/bin/muster-shepherd: $(call archives,shepherd agent wire base)
+$(BUILD)/bin/muster-node: $(call archives,agent node net wire base)
+$(BUILD)/bin/muster-shepherd: $(call archives,shepherd node wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
-$(BUILD)/bin/muster-web: $(call archives,web cli/pbs cli/dialect client wire base) $(BUILD)/gen/pages.o
-$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/dialect cli/qmgr client wire base)
-$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/dialect client wire base)
+$(BUILD)/bin/muster-web: $(call archives,web cli/pbs cli/command client wire base) $(BUILD)/gen/pages.o
+$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr client wire base)
+$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/command client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -216,7 +216,7 @@ $(BUILD)/lib/libmuster.so: $(call objects,client) $(call archives,wire base)
 	ln -sf $(SONAME) $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
-    $(call archives,cli/pbs cli/dialect cli/qmgr client replay agent sched store model net wire base)
+    $(call archives,cli/pbs cli/command cli/qmgr client replay agent node sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
@@ -227,14 +227,14 @@ $(BUILD)/tests/faulty-musterd: $(BUILD)/obj/tests/e2e/faulty.o $(call archives,h
 $(BUILD)/tests/fuzz: DRIVER := -fsanitize=fuzzer
 $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/mutate.o
 $(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(BUILD)/obj/tests/fuzz/cluster.o \
-    $(call archives,cli/slurm cli/pbs cli/dialect cli/qmgr client replay head sched model wire base)
+    $(call archives,cli/slurm cli/pbs cli/command cli/qmgr client replay head sched model wire base)
 	@mkdir -p $(@D)
 	$(LINK) $(DRIVER) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) \
 	    -Wl,--wrap=exit,--wrap=die,--wrap=exchange
 
 $(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
 $(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/pretend.o \
-    $(call archives,agent net wire base)
+    $(call archives,agent node net wire base)
 $(BUILD)/tests/replay: $(BUILD)/obj/tests/log/replay.o $(call archives,store model wire base)
 $(BUILD)/tests/record: $(BUILD)/obj/tests/log/record.o $(BUILD)/obj/tests/log/users.o \
     $(call archives,sched store model wire base)
@@ -251,7 +251,7 @@ $(BUILD)/lib/faults.so $(PRELOADS):
 
 # Its own files come first, and so stand in for the loop, the links, the disk and the spool.
 $(BUILD)/tests/sim: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/sim/*.c)) \
-    $(call archives,head agent replica sched store model net wire base)
+    $(call archives,head agent node replica sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) \
 	    -Wl,--wrap=make_directory,--wrap=file_exists,--wrap=remove_tree,--wrap=rename_durably \

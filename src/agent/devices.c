@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "agent/share.h"
 #include "base/alloc.h"
+#include "node/node_share.h"
 
 /* In the order in which they are given out. */
 enum standing {

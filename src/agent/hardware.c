@@ -6,10 +6,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "agent/cgroup.h"
-#include "base/account.h"
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/user.h"
+#include "node/cgroup.h"
 
 enum {
     DEFAULT_SCRIPT_TIMEOUT_S = 30

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "net/script.h"
+#include "net/site_program.h"
 #include "net/timer.h"
 
 enum {

@@ -4,15 +4,15 @@
 #include <stdio.h>
 
 #include "agent/agent.h"
-#include "agent/dossier.h"
 #include "agent/hardware.h"
 #include "agent/health.h"
-#include "agent/porter.h"
-#include "agent/reader.h"
-#include "agent/reporter.h"
+#include "agent/output_reader.h"
+#include "agent/task_proxy.h"
+#include "agent/use_reporter.h"
 #include "base/log.h"
 #include "base/version.h"
 #include "net/relay.h"
+#include "node/spool_record.h"
 
 static const char usage[] =
     "usage: muster-node [--config FILE] [--kill-jobs]\n"

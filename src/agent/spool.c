@@ -8,12 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/pool.h"
-#include "agent/probe.h"
+#include "agent/shepherd_pool.h"
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "node/probe_arguments.h"
 
 enum {
     MAX_LINE_BYTES = 256,

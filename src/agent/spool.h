@@ -3,10 +3,10 @@
  * The spool outlives the agent, but makes no promise across a reboot, and so never syncs. */
 #pragma once
 
-#include "agent/dossier.h"
 #include "base/tree.h"
 #include "net/host.h"
-#include "net/script.h"
+#include "net/site_program.h"
+#include "node/spool_record.h"
 
 struct attempt {
     uint64_t job_id;

@@ -9,9 +9,9 @@
 #include "head/plan.h"
 #include "head/proposer.h"
 #include "model/apply.h"
-#include "model/format.h"
-#include "model/job.h"
-#include "model/node.h"
+#include "model/cluster/node.h"
+#include "model/jobs/job.h"
+#include "model/state/format.h"
 #include "net/timer.h"
 
 enum {

@@ -3,8 +3,8 @@
  * nothing, so every node gets a fresh timer. */
 #pragma once
 
+#include "head/running_use.h"
 #include "head/sessions.h"
-#include "head/uses.h"
 
 struct agents *agents_new(struct head *head);
 void agents_reset(struct agents *agents);

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "head/query.h"
-#include "model/caller.h"
+#include "model/policy/access.h"
 #include "net/timer.h"
 #include "store/backup.h"
 

@@ -4,7 +4,7 @@
 #include "base/version.h"
 #include "head/sessions.h"
 #include "head/takeover.h"
-#include "model/node.h"
+#include "model/cluster/node.h"
 
 enum {
     MAX_NODES_OF_FOLLOWER = 1000, /* more are left to the leader to list */

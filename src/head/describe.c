@@ -1,9 +1,12 @@
 #include "head/describe.h"
 
 #include "base/alloc.h"
-#include "model/caller.h"
-#include "model/format.h"
-#include "model/token.h"
+#include "model/cluster/node_table.h"
+#include "model/cluster/token.h"
+#include "model/jobs/job_table.h"
+#include "model/policy/access.h"
+#include "model/policy/tables.h"
+#include "model/state/format.h"
 #include "wire/object.h"
 
 const char *type_name(Type type)

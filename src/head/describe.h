@@ -1,7 +1,7 @@
 /* describe.h - the queries that are about no object of the state, for programs that draw forms. */
 #pragma once
 
-#include "model/attribute.h"
+#include "model/attributes/attribute.h"
 
 /* One object for each attribute of a "server", "queue", "node" or "job". */
 struct outcome describe_attributes(const struct state *state, const char *noun, Reply *reply);

@@ -6,8 +6,8 @@
 #include "head/query.h"
 #include "head/sessions.h"
 #include "head/upgrade.h"
-#include "model/token.h"
-#include "model/trial.h"
+#include "model/cluster/token.h"
+#include "model/verbs/trial.h"
 #include "net/timer.h"
 
 enum {

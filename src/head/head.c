@@ -5,11 +5,11 @@
 #include "base/alloc.h"
 #include "head/agents.h"
 #include "head/backups.h"
+#include "head/drill_faults.h"
 #include "head/dry_runs.h"
 #include "head/mailing.h"
 #include "head/proposer.h"
 #include "head/provisioning.h"
-#include "head/rehearsal.h"
 #include "head/requests.h"
 #include "head/scheduling.h"
 #include "head/sessions.h"
@@ -18,8 +18,8 @@
 #include "head/upgrade.h"
 #include "head/upkeep.h"
 #include "model/apply.h"
-#include "model/format.h"
-#include "model/hand.h"
+#include "model/state/format.h"
+#include "model/state/record_cache.h"
 
 static int64_t slowed_ms(const struct head *head)
 {

@@ -1,7 +1,7 @@
 /* head.h - a head: the state, the replica that keeps it, and the parts that work while it leads. */
 #pragma once
 
-#include "model/state.h"
+#include "model/state/state.h"
 #include "replica/replica.h"
 
 /* The entry that is being applied, if any. */

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "head/proposer.h"
 #include "head/sendmail.h"
-#include "model/mail.h"
+#include "model/jobs/mail.h"
 #include "net/timer.h"
 
 enum {

@@ -8,10 +8,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/version.h"
-#include "head/found.h"
+#include "head/bootstrap.h"
 #include "head/head.h"
 #include "head/reference.h"
-#include "net/herald.h"
+#include "net/crash_notifier.h"
 #include "net/relay.h"
 
 static const char usage[] =

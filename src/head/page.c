@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "model/jobs/job_table.h"
 #include "wire/object.h"
 
 enum {

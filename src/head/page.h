@@ -1,8 +1,8 @@
 /* page.h - the reply to one query, while it is being filled. */
 #pragma once
 
-#include "head/uses.h"
-#include "model/attribute.h"
+#include "head/running_use.h"
+#include "model/attributes/attribute.h"
 #include "sched/sched.h"
 
 struct page {

@@ -4,12 +4,13 @@
 #include <stdlib.h>
 
 #include "head/page.h"
-#include "model/array.h"
-#include "model/hand.h"
-#include "model/history.h"
-#include "model/job.h"
-#include "model/name.h"
-#include "model/range.h"
+#include "model/jobs/array.h"
+#include "model/jobs/history.h"
+#include "model/jobs/job.h"
+#include "model/jobs/job_table.h"
+#include "model/state/index_range.h"
+#include "model/state/job_id.h"
+#include "model/state/record_cache.h"
 #include "wire/object.h"
 
 enum {

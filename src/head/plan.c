@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/blob.h"
-#include "model/job.h"
+#include "model/jobs/job.h"
+#include "model/state/blob.h"
 
 enum {
     PLAN_BYTES = 4 << 20

@@ -1,7 +1,7 @@
 /* plan.h - the attempts that a node should have, as a message for its agent. */
 #pragma once
 
-#include "head/uses.h"
+#include "head/running_use.h"
 
 struct attempt_id {
     uint64_t job_id;

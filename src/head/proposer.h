@@ -2,7 +2,7 @@
 #pragma once
 
 #include "head/head.h"
-#include "model/outcome.h"
+#include "model/state/outcome.h"
 
 /* Whom to tell. It holds numbers, not pointers, since whoever asked may be gone by then. */
 struct callback {

@@ -2,7 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/words.h"
-#include "model/queue.h"
+#include "model/policy/queue.h"
+#include "model/resources/amount.h"
 
 void call_provider(const struct head *head, const struct node *node, bool returns,
                    script_fn *called, void *context)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "head/head.h"
-#include "net/script.h"
+#include "net/site_program.h"
 
 void call_provider(const struct head *head, const struct node *node, bool returns,
                    script_fn *called, void *context);

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "head/proposer.h"
 #include "head/provider.h"
-#include "model/queue.h"
+#include "model/policy/queue.h"
 #include "net/timer.h"
 #include "sched/sched.h"
 

@@ -1,7 +1,7 @@
 /* query.h - one page of the objects that a query asks for. */
 #pragma once
 
-#include "head/uses.h"
+#include "head/running_use.h"
 
 /* Does a bounded amount of work; a reply with a cursor has more to come. The caller frees it. */
 Reply *answer_query(const struct state *state, const struct uses *uses, const Caller *caller,

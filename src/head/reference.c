@@ -4,7 +4,10 @@
 
 #include "base/alloc.h"
 #include "head/describe.h"
-#include "model/attribute.h"
+#include "model/attributes/attribute.h"
+#include "model/cluster/node_table.h"
+#include "model/jobs/job_table.h"
+#include "model/policy/tables.h"
 
 static void print_row(const struct attribute *row)
 {

@@ -7,15 +7,15 @@
 #include "base/alloc.h"
 #include "head/agents.h"
 #include "head/backups.h"
+#include "head/drill_faults.h"
 #include "head/dry_runs.h"
 #include "head/proposer.h"
 #include "head/query.h"
-#include "head/rehearsal.h"
 #include "head/takeover.h"
 #include "head/tasks.h"
 #include "head/upgrade.h"
 #include "model/apply.h"
-#include "model/script_piece.h"
+#include "model/verbs/script_piece.h"
 #include "net/timer.h"
 
 /* Each turn of the loop answers queries until it has built this many objects. */

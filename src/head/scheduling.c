@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "head/proposer.h"
-#include "model/hand.h"
+#include "model/state/record_cache.h"
 #include "net/timer.h"
 #include "sched/sched.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/words.h"
-#include "model/phrase.h"
+#include "model/state/phrase.h"
 
 enum {
     TIMEOUT_MS = 60000

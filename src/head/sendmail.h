@@ -2,6 +2,6 @@
 #pragma once
 
 #include "head/head.h"
-#include "net/script.h"
+#include "net/site_program.h"
 
 void send_mail(const struct head *head, const Mail *mail, script_fn *called, void *context);

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "model/caller.h"
-#include "net/script.h"
+#include "model/policy/access.h"
+#include "net/site_program.h"
 #include "net/timer.h"
 
 enum {

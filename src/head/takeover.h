@@ -3,7 +3,7 @@
 #pragma once
 
 #include "head/head.h"
-#include "model/outcome.h"
+#include "model/state/outcome.h"
 
 struct takeover *takeover_new(struct head *head);
 struct outcome takeover_by_hand(struct takeover *takeover, const Caller *caller);

@@ -5,10 +5,10 @@
 
 #include "base/alloc.h"
 #include "head/agents.h"
-#include "model/caller.h"
-#include "model/history.h"
-#include "model/job.h"
-#include "model/token.h"
+#include "model/cluster/token.h"
+#include "model/jobs/history.h"
+#include "model/jobs/job.h"
+#include "model/policy/access.h"
 #include "net/timer.h"
 
 enum {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "head/sessions.h"
-#include "model/outcome.h"
+#include "model/state/outcome.h"
 
 struct tasks *tasks_new(struct head *head);
 void tasks_reset(struct tasks *tasks);

@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/version.h"
-#include "model/cluster.h"
+#include "model/cluster/cluster.h"
 
 void require_format(const struct head *head, int64_t format)
 {

@@ -5,7 +5,7 @@
 #include "head/takeover.h"
 #include "head/upgrade.h"
 #include "model/apply.h"
-#include "model/cluster.h"
+#include "model/cluster/cluster.h"
 #include "net/timer.h"
 
 enum {

@@ -4,8 +4,9 @@
  * entry. So every head that applies the same entries has the same records, byte for byte. */
 #pragma once
 
-#include "model/outcome.h"
-#include "model/state.h"
+#include "model/cluster/load.h"
+#include "model/state/outcome.h"
+#include "model/state/state.h"
 
 /* Hears the outcome of each command, in order. It must not change the state. */
 typedef void outcome_fn(void *context, const struct outcome *outcome);

@@ -11,7 +11,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "net/herald.h"
+#include "net/crash_notifier.h"
 
 enum {
     HANDSHAKE_MS = 60000,     /* thousands may be ahead of it, when a head has just started */

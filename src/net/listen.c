@@ -7,12 +7,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "base/account.h"
 #include "base/address.h"
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/socket.h"
-#include "net/herald.h"
+#include "base/user.h"
+#include "net/crash_notifier.h"
 #include "net/stream.h"
 
 enum {

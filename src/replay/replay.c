@@ -7,8 +7,8 @@
 #include "base/alloc.h"
 #include "client/handle.h"
 #include "model/apply.h"
-#include "model/job.h"
-#include "model/trial.h"
+#include "model/jobs/job.h"
+#include "model/verbs/trial.h"
 #include "sched/sched.h"
 
 enum {

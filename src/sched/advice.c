@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/job.h"
-#include "model/limit.h"
+#include "model/jobs/job.h"
+#include "model/policy/limit_setting.h"
 #include "sched/explain.h"
 #include "wire/object.h"
 

@@ -1,7 +1,7 @@
 /* choice.c - the record of why a job got its nodes, kept with the job so that any head can tell. */
 #include "base/alloc.h"
-#include "model/merit.h"
-#include "model/misfit.h"
+#include "model/placement/node_score.h"
+#include "model/placement/shortage.h"
 #include "sched/pass.h"
 
 enum {

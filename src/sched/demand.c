@@ -1,9 +1,10 @@
 /* demand.c - how many nodes an elastic queue should order: its waiting jobs are packed onto those
  * that it has or awaits, and then onto as few new ones as it takes. */
 #include "base/alloc.h"
-#include "model/array.h"
-#include "model/hand.h"
-#include "model/lease.h"
+#include "model/cluster/lease.h"
+#include "model/jobs/array.h"
+#include "model/state/job_state.h"
+#include "model/state/record_cache.h"
 #include "sched/pass.h"
 
 struct packing {

@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/job.h"
-#include "model/lease.h"
-#include "model/misfit.h"
+#include "model/cluster/lease.h"
+#include "model/jobs/job.h"
+#include "model/placement/shortage.h"
 
 enum {
     MAX_NODES_NAMED = 3

@@ -2,9 +2,9 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/bounds.h"
-#include "model/footprint.h"
-#include "model/yield.h"
+#include "model/jobs/footprint.h"
+#include "model/jobs/preempt.h"
+#include "model/policy/bounds.h"
 #include "sched/pass.h"
 
 void start_free(struct start *start)

@@ -1,8 +1,8 @@
 /* pass.h - one walk down the line, shared by deciding and explaining so that they cannot differ. */
 #pragma once
 
-#include "model/fit.h"
-#include "model/ledger.h"
+#include "model/placement/fit.h"
+#include "model/policy/limit_check.h"
 #include "sched/walk.h"
 
 /* Work is counted in nodes looked at. A slice ends after this much: a few milliseconds. */

@@ -3,7 +3,7 @@
  * Each has a claim on its CPUs that keeps such work off them. They resume last in a pass, when the
  * jobs that come before them have taken what they want. */
 #include "base/alloc.h"
-#include "model/yield.h"
+#include "model/jobs/preempt.h"
 #include "sched/pass.h"
 
 static int first_to_resume(const void *left, const void *right)

@@ -6,7 +6,7 @@
  * turn after all that could not. */
 #pragma once
 
-#include "model/attribute.h"
+#include "model/attributes/attribute.h"
 
 /* What a pass may do. With sched_trigger = cycle, each has its own times. */
 enum {

@@ -1,8 +1,8 @@
 #include "sched/walk.h"
 
 #include "base/alloc.h"
-#include "model/line.h"
-#include "model/usage.h"
+#include "model/jobs/pending_queue.h"
+#include "model/policy/fair_share.h"
 
 /* A running job counts as if it had run this much longer, so that jobs which start together are
  * shared out too. */

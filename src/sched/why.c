@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "model/array.h"
-#include "model/comment.h"
-#include "model/job.h"
-#include "model/misfit.h"
-#include "model/trace.h"
+#include "model/jobs/array.h"
+#include "model/jobs/comment.h"
+#include "model/jobs/job.h"
+#include "model/jobs/trace.h"
+#include "model/placement/shortage.h"
 #include "sched/explain.h"
 #include "wire/object.h"
 

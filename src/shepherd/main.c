@@ -4,11 +4,12 @@
 #include <grp.h>
 #include <unistd.h>
 
-#include "agent/probe.h"
-#include "agent/shepherd.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/socket.h"
+#include "node/probe_arguments.h"
+#include "shepherd/probe.h"
+#include "shepherd/shepherd.h"
 
 static void set_input(int fd)
 {

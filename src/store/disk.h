@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/tree.h"
-#include "model/records.h"
+#include "model/state/records.h"
 
 /* One change of a batch. */
 struct write {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
-#include "agent/reporter.h"
+#include "agent/use_reporter.h"
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"

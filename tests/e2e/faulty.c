@@ -1,8 +1,8 @@
 /* faulty.c - a bug to plant in musterd: it gives each job called "spoilt" another priority. The
  * linker's --wrap puts it in the place of submit_job(). */
 
-#include "model/job.h"
-#include "model/verbs.h"
+#include "model/jobs/job.h"
+#include "model/verbs/verbs.h"
 
 __typeof__(submit_job) __wrap_submit_job, __real_submit_job;
 

@@ -1,7 +1,7 @@
 /* record.h - a log that has every verb, and many ways for each to succeed and to be refused. */
 #pragma once
 
-#include "model/state.h"
+#include "model/state/state.h"
 
 /* What the commands so far have come to. The next are made to fit it, more or less. */
 extern struct state *state;

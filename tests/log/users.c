@@ -5,8 +5,8 @@
 
 #include "base/alloc.h"
 #include "log/record.h"
-#include "model/name.h"
-#include "model/token.h"
+#include "model/cluster/token.h"
+#include "model/state/job_id.h"
 #include "wire/frame.h"
 
 #define JOB_SETTINGS                                                                               \

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "agent/agent.h"
-#include "agent/porter.h"
-#include "head/found.h"
+#include "agent/task_proxy.h"
+#include "head/bootstrap.h"
 #include "net/relay.h"
 #include "sim/sim.h"
 

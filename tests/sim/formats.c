@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "model/format.h"
+#include "model/state/format.h"
 #include "sim/sim.h"
 #include "store/backup.h"
 #include "wire/frame.h"

@@ -1,14 +1,14 @@
 /* invariants.c - what must hold of the heads after every step, and when all is over. */
 #include <inttypes.h>
 
-#include "model/array.h"
-#include "model/comment.h"
-#include "model/format.h"
-#include "model/hand.h"
-#include "model/job.h"
-#include "model/line.h"
-#include "model/request.h"
-#include "model/tally.h"
+#include "model/jobs/array.h"
+#include "model/jobs/comment.h"
+#include "model/jobs/job.h"
+#include "model/jobs/pending_queue.h"
+#include "model/policy/tally.h"
+#include "model/resources/needs.h"
+#include "model/state/format.h"
+#include "model/state/record_cache.h"
 #include "sched/sched.h"
 #include "sim/sim.h"
 

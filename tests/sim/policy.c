@@ -2,7 +2,7 @@
  * to. */
 #include <inttypes.h>
 
-#include "model/charge.h"
+#include "model/policy/charge.h"
 #include "sim/sim.h"
 
 /* Every change of policy gives them all one kill_delay, so that a part of one would show. */

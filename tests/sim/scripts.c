@@ -1,7 +1,7 @@
 /* scripts.c - in some runs, some jobs have scripts that go through the log in pieces. */
 #include <string.h>
 
-#include "model/script_piece.h"
+#include "model/verbs/script_piece.h"
 #include "sim/sim.h"
 
 ProtobufCBinaryData script_of(int64_t submission)

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <utlist.h>
 
-#include "agent/share.h"
 #include "agent/spool.h"
-#include "model/name.h"
+#include "model/state/job_id.h"
+#include "node/node_share.h"
 #include "sim/sim.h"
 
 struct leash {

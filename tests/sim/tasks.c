@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/socket.h"
-#include "model/name.h"
+#include "model/state/job_id.h"
 #include "sim/sim.h"
 #include "wire/frame.h"
 

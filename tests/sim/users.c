@@ -2,8 +2,8 @@
  * their answers oblige the cluster to. */
 #include <inttypes.h>
 
-#include "model/history.h"
-#include "model/job.h"
+#include "model/jobs/history.h"
+#include "model/jobs/job.h"
 #include "sim/sim.h"
 
 enum {

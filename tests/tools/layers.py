@@ -1,48 +1,73 @@
-"""Check that each folder of src/ includes only what it may."""
+"""Check that each folder of src/ includes only what it may, and that no word names two types."""
 
 import re
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
+# Each of the model's folders may include those before it.
+MODEL = ["model/state", "model/resources", "model/attributes", "model/policy", "model/placement",
+         "model/jobs", "model/format1", "model/cluster", "model/verbs", "model"]
+
+# Every folder may include base. One may name only those above it, so there is no circle.
 MAY_INCLUDE = {
-    "base": "",
-    "wire": "",
-    "model": "wire model/format1",
-    "model/format1": "model wire",
-    "sched": "model wire",
-    "store": "model wire",
-    "net": "wire",
-    "replica": "store net wire",
-    "head": "wire model sched store net replica",
-    "agent": "net wire",
-    "shepherd": "agent",
-    "client": "wire",
-    "replay": "model sched wire client",
-    "web": "client cli/pbs",
-    "cli/qmgr": "client",
-    "cli/dialect": "client",
-    "cli/pbs": "client cli/dialect cli/qmgr",
-    "cli/slurm": "client cli/dialect",
-    "cli/muster": "client cli/qmgr net replay",
+    "base": [],
+    "wire": [],
+    **{folder: ["wire", *MODEL[:number]] for number, folder in enumerate(MODEL)},
+    "sched": ["wire", *MODEL],
+    "store": ["wire", "model/state"],
+    "net": ["wire"],
+    "replica": ["wire", "store", "net"],
+    "client": ["wire"],
+    "head": ["wire", *MODEL, "sched", "store", "net", "replica"],
+    "node": ["wire", "net"],
+    "agent": ["wire", "net", "node"],
+    "shepherd": ["wire", "node"],
+    "replay": ["wire", *MODEL, "sched", "client"],
+    "cli/qmgr": ["client"],
+    "cli/command": ["client"],
+    "cli/pbs": ["client", "cli/command", "cli/qmgr"],
+    "cli/slurm": ["client", "cli/command"],
+    "cli/muster": ["client", "cli/qmgr", "net", "replay"],
+    "web": ["client", "cli/pbs"],
 }
 
 SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net", "microhttpd.h": "web"}
 
 
-def faults(source: Path) -> list[str]:
+def circles() -> Iterator[str]:
+    order = list(MAY_INCLUDE)
+    for folder, others in MAY_INCLUDE.items():
+        for other in others:
+            if order.index(other) >= order.index(folder):
+                yield f"{folder} may not name {other}, which is not above it in MAY_INCLUDE"
+
+
+def wrong_includes(source: Path) -> Iterator[str]:
     folder = str(source.parent.relative_to("src"))
-    allowed = {folder, "base", *MAY_INCLUDE[folder].split()}
-    found = []
+    allowed = {folder, "base", *MAY_INCLUDE[folder]}
     for mark, header in re.findall(r'^#include ([<"])(.*).$', source.read_text(), re.MULTILINE):
         if mark == "<":
             permitted = SOLE_USER.get(header, folder) == folder
         else:
             permitted = (header.rpartition("/")[0] or "client") in allowed
         if not permitted:
-            found.append(f"{source}: {folder} may not include {header}")
-    return found
+            yield f"{source}: {folder} may not include {header}"
+
+
+def namesakes(sources: list[Path]) -> Iterator[str]:
+    homes = defaultdict(list)
+    for source in sources:
+        for tag in re.findall(r"^(?:static )?(?:const )?(?:struct|enum) (\w+) \{",
+                              source.read_text(), re.MULTILINE):
+            homes[tag].append(str(source))
+    for tag, files in homes.items():
+        if len(files) > 1:
+            yield f"{tag} names a type in each of {', '.join(files)}"
 
 
 if __name__ == "__main__":
-    report = [fault for source in sorted(Path("src").rglob("*.[ch]")) for fault in faults(source)]
-    sys.exit("\n".join(report) or None)
+    files = sorted(Path("src").rglob("*.[ch]"))
+    faults = [*circles(), *namesakes(files), *(f for file in files for f in wrong_includes(file))]
+    sys.exit("\n".join(faults) or None)

@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "cli/pbs/datetime.h"
-#include "model/chore.h"
-#include "model/hand.h"
-#include "model/name.h"
-#include "model/range.h"
+#include "model/jobs/deferred_work.h"
+#include "model/state/index_range.h"
+#include "model/state/job_id.h"
+#include "model/state/record_cache.h"
 
 enum {
     INDICES = 64

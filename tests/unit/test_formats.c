@@ -1,10 +1,10 @@
 #include "unit/world.h"
 
-#include "model/blob.h"
-#include "model/chore.h"
-#include "model/format.h"
 #include "model/format1/format1.h"
-#include "model/job_id.h"
+#include "model/jobs/deferred_work.h"
+#include "model/jobs/id_pacing.h"
+#include "model/state/blob.h"
+#include "model/state/format.h"
 
 static void raise_format(void)
 {

@@ -1,7 +1,7 @@
 #include "unit/world.h"
 
-#include "model/attempt.h"
-#include "model/receipt.h"
+#include "model/jobs/attempt.h"
+#include "model/state/receipt.h"
 
 TEST(a_job_that_asks_for_nothing_gets_the_default_chunk)
 {

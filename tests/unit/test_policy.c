@@ -1,6 +1,6 @@
 #include "unit/world.h"
 
-#include "model/charge.h"
+#include "model/policy/charge.h"
 
 static int64_t running(void)
 {

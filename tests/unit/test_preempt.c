@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "model/room.h"
+#include "model/placement/room.h"
 
 static void add_idle_queue(const char *how)
 {

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "model/attribute.h"
-#include "model/history.h"
+#include "model/attributes/attribute.h"
+#include "model/jobs/history.h"
+#include "model/jobs/job_table.h"
 
 struct world world;
 static uint64_t random_state;

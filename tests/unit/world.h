@@ -12,7 +12,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "model/apply.h"
-#include "model/job.h"
+#include "model/jobs/job.h"
 #include "sched/sched.h"
 #include "store/store.h"
 

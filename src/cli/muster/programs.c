@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/account.h"
 #include "base/log.h"
+#include "base/user.h"
 
 const char *program_for(enum role role)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/words.h"
-#include "cli/dialect/dialect.h"
+#include "cli/command/command.h"
 
 extern const struct command qsub, qstat, qdel, qhold, qrls, qmgr, pbsnodes, qalter, qmove, qrerun,
     qsig, qselect, tracejob, pbsdsh, pbs_tmrsh;

@@ -9,7 +9,7 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "cli/dialect/remote.h"
+#include "cli/command/remote_task.h"
 #include "cli/pbs/pbs.h"
 
 enum {

@@ -10,9 +10,9 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "cli/pbs/attend.h"
 #include "cli/pbs/paths.h"
 #include "cli/pbs/pbs.h"
+#include "cli/pbs/qsub_wait.h"
 #include "cli/pbs/submission.h"
 
 enum {

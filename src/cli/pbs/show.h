@@ -1,7 +1,7 @@
 /* show.h - objects in full, in the forms that several commands print. */
 #pragma once
 
-#include "cli/dialect/dialect.h"
+#include "cli/command/command.h"
 
 /* A value as OpenPBS prints it, with nothing in it that could drive a terminal. The caller frees
  * it. */

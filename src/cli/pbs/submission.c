@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/account.h"
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/user.h"
 #include "cli/pbs/datetime.h"
 
 enum {

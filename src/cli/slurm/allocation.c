@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "cli/dialect/remote.h"
-#include "cli/dialect/vigil.h"
+#include "cli/command/await_start.h"
+#include "cli/command/remote_task.h"
 #include "cli/slurm/request.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"

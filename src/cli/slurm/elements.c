@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "cli/dialect/dialect.h"
+#include "cli/command/command.h"
 
 struct span {
     int64_t first, last, step;

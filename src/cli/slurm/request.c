@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/account.h"
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/user.h"
 #include "cli/slurm/layout.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/spelling.h"

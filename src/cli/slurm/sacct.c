@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/account.h"
 #include "base/alloc.h"
+#include "base/user.h"
 #include "cli/slurm/columns.h"
 #include "cli/slurm/job_fields.h"
 #include "cli/slurm/selection.h"

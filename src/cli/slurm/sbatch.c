@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/account.h"
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/user.h"
 #include "base/words.h"
-#include "cli/dialect/remote.h"
+#include "cli/command/remote_task.h"
 #include "cli/slurm/layout.h"
 #include "cli/slurm/pattern.h"
 #include "cli/slurm/request.h"

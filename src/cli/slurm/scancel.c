@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/account.h"
 #include "base/alloc.h"
+#include "base/user.h"
 #include "base/words.h"
 #include "cli/slurm/job_fields.h"
 #include "cli/slurm/selection.h"

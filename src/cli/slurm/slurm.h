@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "cli/dialect/dialect.h"
+#include "cli/command/command.h"
 
 enum {
     EXIT_BAD_OPTION = 255 /* as with Slurm's sbatch, srun and salloc */

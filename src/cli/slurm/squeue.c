@@ -3,7 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/account.h"
+#include "base/user.h"
 #include "cli/slurm/columns.h"
 #include "cli/slurm/elements.h"
 #include "cli/slurm/job_fields.h"

@@ -5,14 +5,14 @@
 
 #include "base/alloc.h"
 #include "base/process.h"
-#include "cli/dialect/remote.h"
+#include "cli/command/remote_task.h"
 #include "cli/slurm/allocation.h"
-#include "cli/slurm/brood.h"
-#include "cli/slurm/placing.h"
+#include "cli/slurm/children.h"
 #include "cli/slurm/pmi.h"
 #include "cli/slurm/request.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/starter.h"
+#include "cli/slurm/step_placement.h"
 
 enum {
     MAX_STEP_NODES = 450 /* each takes two of the 1000 connections that a relay allows a user */

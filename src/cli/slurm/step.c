@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "cli/slurm/brood.h"
+#include "cli/slurm/children.h"
 #include "cli/slurm/layout.h"
 #include "cli/slurm/pattern.h"
 #include "cli/slurm/pmi.h"

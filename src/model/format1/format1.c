@@ -1,7 +1,7 @@
 #include "model/format1/format1.h"
 
-#include "model/chore.h"
-#include "model/receipt.h"
+#include "model/jobs/deferred_work.h"
+#include "model/state/receipt.h"
 
 static void keep_wording_in_receipt(struct state *state, const struct key *key, Receipt *receipt,
                                     const char *text)

@@ -2,8 +2,8 @@
  * tests/e2e/releases has a log that shows whether it has. */
 #pragma once
 
-#include "model/format.h"
-#include "model/phrase.h"
+#include "model/state/format.h"
+#include "model/state/phrase.h"
 
 extern const struct format format1;
 extern const struct wording format1_wording;

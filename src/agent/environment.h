@@ -1,8 +1,0 @@
-/* environment.h - the variables that a job's processes start with. */
-#pragma once
-
-#include "agent/job.h"
-
-/* Replaces this process's. `task` is NULL for the job's script, and `number` counts from 1. */
-void set_environment(const struct site *site, const struct account *account,
-                     const TaskProgram *task, int64_t number);

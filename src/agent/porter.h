@@ -1,7 +1,0 @@
-/* porter.h - carries what only passes through the agent: users' calls to shepherds and readers. */
-#pragma once
-
-#include "net/uplink.h"
-
-/* Runs until the daemon ends. */
-void porter_start(struct uplink *uplink);

@@ -1,0 +1,38 @@
+/* command.h - what the PBS and the Slurm commands share. Each set is links to one program, which
+ * goes by the name that it is given. */
+#pragma once
+
+#include "base/text.h"
+#include "muster.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+struct command {
+    const char *name;
+    const char *usage;
+    int (*run)(struct muster *muster, int argc, char **argv); /* returns the exit status */
+};
+
+int dialect_main(const struct command *const *commands, size_t count, const char *version, int argc,
+                 char **argv);
+
+__attribute__((noreturn)) void usage_error(const struct command *command);
+
+/* Whether further requests would only time out too. */
+bool is_silence(enum muster_status status);
+
+/* For a command that stays with a job, and so should outlast any outage. */
+void be_patient(struct muster *muster);
+
+/* For a command inside a job. Both exit if it is not. */
+const char *job_variable(const char *name);
+struct text nodefile_text(void);
+
+/* The number of "SIGUSR1" or "usr1", or 0. */
+int signal_named(const char *name);
+
+/* The value of an attribute, or `otherwise`. A text lasts as long as the object. */
+const char *text_of(const struct muster_object *object, const char *name, const char *otherwise);
+int64_t number_of(const struct muster_object *object, const char *name, int64_t otherwise);

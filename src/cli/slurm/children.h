@@ -1,0 +1,24 @@
+/* children.h - child processes that all get our input and our signals, and are waited for together.
+ * srun has one child for each node, and on a node the step has one for each task. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Starts out zeroed. */
+struct brood {
+    pid_t *pids;
+    int *inputs;
+    size_t count;
+};
+
+/* Returns true in the child. Exits if there can be none. */
+bool brood_fork(struct brood *brood);
+
+/* Starts copying input to all, and from now on signals do not end us. Either we pass them on, or
+ * the children get them anyway. */
+void brood_tend(struct brood *brood, bool passes_signals);
+
+/* Returns the highest exit status, and frees the brood. */
+int brood_wait(struct brood *brood, bool kills_on_failure);

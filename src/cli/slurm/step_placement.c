@@ -1,0 +1,130 @@
+/* The steps of a job share one file. Its size counts them, and a lock on a byte claims a CPU. */
+#include "cli/slurm/step_placement.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "cli/slurm/request.h"
+#include "cli/slurm/slurm.h"
+
+enum {
+    RETRY_MS = 100
+};
+
+struct wish {
+    const struct options *options;
+    const struct layout *cpus;
+    int64_t tasks, nodes, cpus_per_task, per_node;
+    int file; /* -1 to take no notice of other steps */
+};
+
+static bool is_allowed(const struct wish *wish, size_t i)
+{
+    const char *only = given(wish->options, "nodelist"), *except = given(wish->options, "exclude");
+    const char *node = wish->cpus->nodes.all[i];
+
+    return (!only || hosts_include(only, node)) && !(except && hosts_include(except, node));
+}
+
+static struct wish wish_of(const struct options *options, const struct layout *cpus)
+{
+    struct wish wish = {options,
+                        cpus,
+                        given_count(options, "ntasks"),
+                        given_nodes(options),
+                        given_count(options, "cpus-per-task"),
+                        given_count(options, "ntasks-per-node"),
+                        -1};
+    int64_t allowed = 0;
+
+    for (size_t i = 0; i < cpus->nodes.count; i++)
+        allowed += is_allowed(&wish, i);
+    wish.nodes = wish.nodes ? wish.nodes : allowed;
+    if (!wish.cpus_per_task)
+        wish.cpus_per_task = wish.tasks || wish.per_node ? 1 : number_in("SLURM_CPUS_PER_TASK", 1);
+    if (!wish.tasks)
+        wish.tasks =
+            wish.per_node ? wish.per_node * wish.nodes : number_in("SLURM_NTASKS", wish.nodes);
+    if (given(options, "pty"))
+        wish.tasks = 1;
+    wish.nodes = MIN(wish.nodes, wish.tasks);
+    return wish;
+}
+
+/* Counts the free CPUs among `count` from `first`, and claims up to `claims` of them. */
+static int64_t visit_cpus(int file, int64_t first, int64_t count, int64_t claims)
+{
+    int64_t found = 0;
+
+    for (int64_t cpu = first; cpu < first + count; cpu++) {
+        struct flock lock = {F_WRLCK, SEEK_SET, cpu, 1}, holder = lock;
+
+        if (file >= 0 && fcntl(file, F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK)
+            continue;
+        if (found++ < claims)
+            fcntl(file, F_SETLK, &lock);
+    }
+    return found;
+}
+
+/* Deals the tasks round the first nodes that have room. Returns whether they all fit. */
+static bool deal(const struct wish *wish, int64_t *tasks)
+{
+    size_t count = wish->cpus->nodes.count;
+    int64_t *room = NEW_ARRAY(int64_t, count);
+    int64_t nodes = 0, left = wish->tasks, first = 0;
+
+    for (size_t i = 0; i < count; first += wish->cpus->counts[i++]) {
+        tasks[i] = 0;
+        if (nodes < wish->nodes && is_allowed(wish, i))
+            room[i] = visit_cpus(wish->file, first, wish->cpus->counts[i], 0) / wish->cpus_per_task;
+        room[i] = wish->per_node ? MIN(room[i], wish->per_node) : room[i];
+        nodes += room[i] > 0;
+    }
+    for (int64_t before = 0; left > 0 && left != before;) {
+        before = left;
+        for (size_t i = 0; i < count && left > 0; i++)
+            if (tasks[i] < room[i])
+                tasks[i]++, left--;
+    }
+    free(room);
+    return left == 0 && nodes > 0 && nodes == wish->nodes;
+}
+
+struct layout place_step(const struct options *options, const struct layout *cpus, int64_t *step)
+{
+    const char *path = getenv("SLURM_STEPS_FILE");
+    int file = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+    struct wish wish = wish_of(options, cpus);
+    int64_t *tasks = NEW_ARRAY(int64_t, cpus->nodes.count);
+    struct layout layout = {0};
+    int64_t first = 0;
+
+    if (!deal(&wish, tasks))
+        fatal(EXIT_FAILURE,
+              "Unable to create step: %" PRId64 " tasks of %" PRId64 " CPUs on %" PRId64
+              " nodes are more than the job has",
+              wish.tasks, wish.cpus_per_task, wish.nodes);
+    wish.file = given(options, "overlap") ? -1 : file;
+    while (flock(file, LOCK_EX), !deal(&wish, tasks)) {
+        flock(file, LOCK_UN);
+        sleep_ms(RETRY_MS);
+    }
+    for (size_t i = 0; i < cpus->nodes.count; first += cpus->counts[i++]) {
+        if (tasks[i] == 0)
+            continue;
+        visit_cpus(wish.file, first, cpus->counts[i], tasks[i] * wish.cpus_per_task);
+        layout_add(&layout, cpus->nodes.all[i], tasks[i]);
+    }
+    *step = MAX(lseek(file, 0, SEEK_END), 0);
+    if (file >= 0 && ftruncate(file, *step + 1) < 0)
+        fatal(EXIT_FAILURE, "cannot count the step in %s: %m", path);
+    flock(file, LOCK_UN);
+    free(tasks);
+    return layout;
+}

@@ -1,9 +1,0 @@
-/* bounds.h - resources_min and resources_max. */
-#pragma once
-
-#include "model/state.h"
-
-/* Whether the job is within those of the queue and of the server. With a fit, it is judged by what
- * it would take there. */
-struct outcome check_bounds(const struct state *state, const JobRecord *job,
-                            const struct queue *queue, const struct fit *fit);

@@ -1,0 +1,197 @@
+#include "model/cluster/catalog.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/cluster/node_table.h"
+#include "model/placement/exclusion.h"
+#include "model/placement/node_state.h"
+#include "model/placement/node_summary.h"
+#include "model/policy/tables.h"
+#include "model/policy/tally.h"
+
+static char **name_in(const ProtobufCMessage *record)
+{
+    return (char **)((char *)record + record->descriptor->fields[0].offset);
+}
+
+static void count_node_slots(struct state *state, void *object)
+{
+    struct resource resource = resource_defined_by(((struct definition *)object)->record);
+
+    state->overview->is_current = false;
+    if (resource.consumable && resource.level == OF_NODE)
+        state->node_slots = MAX(state->node_slots, resource.slot + 1);
+}
+
+static void queue_added(struct state *state, void *object)
+{
+    struct queue *queue = object;
+
+    (void)state;
+    queue->running = TREE(struct job, in_lane, by_number);
+    queue->tallies = TREE(struct tally, link, by_text);
+}
+
+static void queue_removing(struct state *state, void *queue)
+{
+    (void)state;
+    tallies_free(queue);
+}
+
+static void renumber(struct state *state, size_t from, size_t count)
+{
+    for (size_t i = from; i < count; i++)
+        state->roster[i]->index = i;
+    exclusions_forget(state->exclusions);
+}
+
+static void node_added(struct state *state, void *object)
+{
+    struct node *node = object;
+    size_t count = tree_count(&state->nodes);
+    size_t index = tree_count_before(&state->nodes, node);
+
+    node->allocations = TREE(struct allocation, link, by_number);
+    state->roster = make_room(state->roster, count - 1, sizeof node);
+    memmove(state->roster + index + 1, state->roster + index, (count - 1 - index) * sizeof node);
+    state->roster[index] = node;
+    renumber(state, index, count);
+}
+
+static void count_node(struct state *state, const struct node *node, int64_t times)
+{
+    *(node->queue ? &node->queue->node_cpus : &state->common_cpus) +=
+        times * node->capacity.of[NCPUS];
+    state->overview->is_current = false;
+    state->private_nodes += times * node->is_private;
+    if (node->queue)
+        node->queue->node_count += times;
+}
+
+static void refresh_node(struct state *state, void *object)
+{
+    struct node *node = object;
+
+    count_node(state, node, -1);
+    node->queue = state_queue(state, node->record->queue);
+    node->capacity = node_capacity(node->record);
+    node->is_private = *node->record->machine->sole_user;
+    node->in_service = node_can_serve(node->record);
+    count_node(state, node, 1);
+}
+
+static void node_removing(struct state *state, void *object)
+{
+    struct node *node = object;
+    size_t count = tree_count(&state->nodes);
+
+    count_node(state, node, -1);
+    REMOVE(state->roster, count, node->index);
+    renumber(state, node->index, count);
+}
+
+/* clang-format off */
+const struct catalog catalogs[] = {
+    {&resource_table, &resource_record__descriptor, SHELF_RESOURCES, STATUS__UNKNOWN_RESOURCE,
+     offsetof(struct state, definitions), sizeof(struct definition), 0, NULL, count_node_slots},
+    {&limitset_table, &limit_set_record__descriptor, SHELF_LIMITSETS, STATUS__UNKNOWN_LIMITSET,
+     offsetof(struct state, limitsets), sizeof(struct limitset), offsetof(struct limitset, limits)},
+    {&queue_table, &queue_record__descriptor, SHELF_QUEUES, STATUS__UNKNOWN_QUEUE,
+     offsetof(struct state, queues), sizeof(struct queue), offsetof(struct queue, limits),
+     queue_added, NULL, queue_removing},
+    {&node_table, &node_record__descriptor, SHELF_NODES, STATUS__UNKNOWN_NODE,
+     offsetof(struct state, nodes), sizeof(struct node), 0, node_added, refresh_node, node_removing},
+    {0},
+};
+/* clang-format on */
+
+const struct catalog *catalog_of(Kind kind)
+{
+    for (const struct catalog *catalog = catalogs; catalog->table; catalog++)
+        if (catalog->table->kind == kind)
+            return catalog;
+    return NULL;
+}
+
+struct tree *catalog_tree(const struct state *state, const struct catalog *catalog)
+{
+    return (struct tree *)((char *)state + catalog->tree_offset);
+}
+
+void *catalog_new_record(const struct state *state, const struct catalog *catalog, const char *name)
+{
+    void *record = wire_new(catalog->type);
+
+    wire_set(name_in(record), name);
+    attributes_initialize(state, catalog->table, record);
+    if (catalog->table == &node_table) {
+        ((NodeRecord *)record)->machine = WIRE_NEW(machine);
+        ((NodeRecord *)record)->down = true; /* until its agent registers */
+    }
+    return record;
+}
+
+struct limit_index *catalog_limits(const struct catalog *catalog, void *object)
+{
+    return catalog->limits_offset ? (struct limit_index *)((char *)object + catalog->limits_offset)
+                                  : NULL;
+}
+
+void catalog_refresh(struct state *state, const struct catalog *catalog, void *object)
+{
+    struct named *named = object;
+
+    named->name = *name_in(named->record);
+    if (catalog->refresh)
+        catalog->refresh(state, object);
+}
+
+void *catalog_add(struct state *state, const struct catalog *catalog, void *record)
+{
+    struct named *object = allocate(1, catalog->size);
+
+    *object = (struct named){*name_in(record), record};
+    tree_insert(catalog_tree(state, catalog), object);
+    if (catalog->limits_offset)
+        *catalog_limits(catalog, object) = limit_index_new(policy_of(catalog->table, record));
+    if (catalog->added)
+        catalog->added(state, object);
+    catalog_refresh(state, catalog, object);
+    return object;
+}
+
+void catalog_save(struct state *state, Kind kind, void *object)
+{
+    const struct catalog *catalog = catalog_of(kind);
+    struct named *named = object;
+
+    catalog_refresh(state, catalog, named);
+    records_save(state->records, key_by_name(catalog->shelf, named->name), named->record);
+}
+
+static void free_object(const struct catalog *catalog, struct named *object)
+{
+    if (catalog->limits_offset)
+        limit_index_free(catalog_limits(catalog, object));
+    wire_free(object->record);
+    free(object);
+}
+
+void catalog_delete(struct state *state, Kind kind, void *object)
+{
+    const struct catalog *catalog = catalog_of(kind);
+    struct named *named = object;
+
+    if (catalog->removing)
+        catalog->removing(state, object);
+    records_erase(state->records, key_by_name(catalog->shelf, named->name));
+    tree_remove(catalog_tree(state, catalog), object);
+    free_object(catalog, named);
+}
+
+void catalog_free_objects(struct state *state, const struct catalog *catalog)
+{
+    for (struct named *object; (object = tree_unravel(catalog_tree(state, catalog)));)
+        free_object(catalog, object);
+}

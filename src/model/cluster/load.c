@@ -1,0 +1,116 @@
+#include "model/cluster/load.h"
+
+#include "base/alloc.h"
+#include "model/cluster/catalog.h"
+#include "model/cluster/upgrade.h"
+#include "model/jobs/dependency.h"
+#include "model/jobs/footprint.h"
+#include "model/jobs/job.h"
+#include "model/jobs/pending_queue.h"
+#include "model/placement/exclusion.h"
+#include "model/placement/node_summary.h"
+#include "model/policy/fair_share.h"
+#include "model/policy/tally.h"
+#include "model/state/job_store.h"
+#include "model/state/record_cache.h"
+#include <strings.h>
+
+static int by_name_in_any_case(const void *a, const void *b)
+{
+    const char *x = *(const char *const *)a;
+    const char *y = *(const char *const *)b;
+
+    return strcasecmp(x, y);
+}
+
+static void *next_record(struct state *state, struct key *cursor,
+                         const ProtobufCMessageDescriptor *type)
+{
+    struct bytes packed;
+
+    return records_next(state->records, cursor, &packed) ? must(wire_unpack(type, packed)) : NULL;
+}
+
+static ServerRecord *load_server(struct records *records)
+{
+    ServerRecord *server = records_load(records, key_on(SHELF_SERVER), &server_record__descriptor);
+    Policy *policy = records_load(records, key_on(SHELF_POLICY), &policy__descriptor);
+
+    if (!server)
+        server = WIRE_NEW(server_record);
+    server->policy = policy ? policy : WIRE_NEW(policy);
+    return server;
+}
+
+struct state *state_load(struct records *records)
+{
+    struct state *state = NEW(struct state);
+    struct key usages = key_on(SHELF_USAGE);
+    void *record;
+
+    *state = (struct state){
+        .records = records,
+        .formats = formats,
+        .server = load_server(records),
+        .definitions = TREE(struct named, link, by_name_in_any_case),
+        .limitsets = TREE(struct named, link, by_name),
+        .queues = TREE(struct named, link, by_name),
+        .nodes = TREE(struct named, link, by_name),
+        .node_slots = FIRST_SITE_SLOT,
+        .jobs = TREE(struct job, link, by_number),
+        .shapes = TREE(struct shape, link, shapes_by_kind),
+        .footprints = TREE(struct footprint, link, by_bytes),
+        .lanes = TREE(struct lane, link, lanes_by_party),
+        .shortest = TREE(struct place, link, by_rank),
+        .holding = TREE(struct job, in_order, jobs_by_end),
+        .suspended = TREE(struct job, in_lane, by_number),
+        .waits = waits_new(),
+        .timed = TREE(struct job, in_order, jobs_by_end),
+        .usages = TREE(struct usage, link, by_text),
+        .hand = hand_new(),
+        .exclusions = exclusions_new(),
+        .overview = NEW(struct overview),
+    };
+    state->limits = limit_index_new(state->server->policy);
+    for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
+        struct key cursor = key_on(catalog->shelf);
+
+        while ((record = next_record(state, &cursor, catalog->type)))
+            catalog_add(state, catalog, record);
+    }
+    while ((record = next_record(state, &usages, &usage_record__descriptor)))
+        usage_add(state, record);
+    for (uint64_t id = 0; (record = job_store_load_after(state, SHELF_JOBS, id));) {
+        id = job_add(state, record)->id;
+        put_records_away(state);
+    }
+    return state;
+}
+
+void state_free(struct state *state)
+{
+    if (!state)
+        return;
+    for (struct shape *shape; (shape = tree_pop(&state->shapes)); free(shape))
+        footprint_release(state, shape->footprint);
+    while (tree_count(&state->waits) > 0)
+        free(tree_pop(&state->waits));
+    for (struct lane *lane; (lane = tree_pop(&state->lanes));)
+        free(lane);
+    for (struct job *job; (job = tree_unravel(&state->jobs));)
+        job_free(job);
+    TREE_EACH (struct queue, queue, &state->queues)
+        tallies_free(queue);
+    limit_index_free(&state->limits);
+    for (const struct catalog *catalog = catalogs; catalog->table; catalog++)
+        catalog_free_objects(state, catalog);
+    for (struct usage *usage; (usage = tree_pop(&state->usages)); free(usage))
+        wire_free(usage->record);
+    wire_free(state->server);
+    free(state->roster);
+    free(state->news);
+    free(state->hand);
+    exclusions_free(state->exclusions);
+    overview_free(state->overview);
+    free(state);
+}

@@ -1,0 +1,8 @@
+/* load.h - build the state and its indexes from the stored records. */
+#pragma once
+
+#include "model/state/state.h"
+
+/* Reads the state from `records`, which must outlive it. */
+struct state *state_load(struct records *records);
+void state_free(struct state *state);

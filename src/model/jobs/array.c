@@ -1,0 +1,144 @@
+#include "model/jobs/array.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/jobs/history.h"
+#include "model/jobs/job.h"
+#include "model/state/blob.h"
+#include "model/state/record_cache.h"
+
+struct outcome array_parse(JobRecord *job, const char *text)
+{
+    char *indices = copy_string(text);
+    char *throttle = indices;
+    struct error error;
+
+    strsep(&throttle, "%");
+    wire_free(job->array);
+    job->array = ranges_parse(indices, &error);
+
+    bool valid = job->array && (!throttle || parse_integer(trim(throttle), 1, MAX_INDEX,
+                                                           &job->array->max_running, &error));
+
+    for (size_t i = 0; valid && i < job->array->n_indices; i++)
+        APPEND(job->array->pending, job->array->n_pending, wire_copy(job->array->indices[i]));
+    free(indices);
+    return valid ? done() : refuse(STATUS__BAD_VALUE, "%s", error.text);
+}
+
+static JobRecord *element_of(const JobRecord *array, int64_t index)
+{
+    JobRecord bare = *array;
+
+    bare.id = element_id(array->id, index);
+    bare.array = NULL;
+    bare.ending = NULL;
+    bare.n_milestones = 0;
+    bare.started_ms = 0;
+    return wire_copy(&bare);
+}
+
+struct job *array_shed(struct state *state, struct job *array)
+{
+    JobRecord *record = array->record;
+    int64_t index = record->array->pending[0]->first;
+    JobRecord *element = element_of(record, index);
+
+    blob_share(state->records, element->script);
+    blob_share(state->records, element->command);
+    blob_share(state->records, element->environment);
+    take_pending(record->array, index, index);
+    record->array->live++;
+    if (!record->started_ms) {
+        record->started_ms = state->server->now_ms;
+        tell_of_start(state, record);
+    }
+    job_wait(state, array);
+    return job_add(state, element);
+}
+
+struct job *next_element(const struct state *state, uint64_t array, uint64_t after)
+{
+    struct job *job = tree_after(&state->jobs, &(uint64_t){MAX(after, element_id(array, 0) - 1)});
+
+    return job && job_number(job->id) == array ? at_hand(state, job) : NULL;
+}
+
+/* The news must be of no element that has started, since that has a fate of its own. */
+static void cancel_span(struct state *state, struct job *array, int64_t first, int64_t last)
+{
+    Array *record = array->record->array;
+
+    for (size_t i = ranges_reaching(RANGES(record, pending), first);
+         i < record->n_pending && record->pending[i]->first <= last; i++)
+        post_news(state, (struct news){element_id(array->id, MAX(first, record->pending[i]->first)),
+                                       element_id(array->id, MIN(last, record->pending[i]->last)),
+                                       CANCELLED});
+    record->deleted += take_pending(record, first, last);
+}
+
+void array_cancel(struct state *state, struct job *array, struct ranges ranges)
+{
+    for (size_t i = 0; i < ranges.count; i++) {
+        const Range *range = ranges.all[i];
+        int64_t span = range->step == 1 ? range->last - range->first : 0;
+
+        for (int64_t first = range->first; first <= range->last; first += span + range->step)
+            cancel_span(state, array, first, first + span);
+    }
+    job_wait(state, array);
+}
+
+static void finish(struct state *state, struct job *job)
+{
+    JobRecord *record = job->record;
+
+    record->ending = WIRE_NEW(ending);
+    record->ending->exit_status = record->array->deleted ? 2 : record->array->failed ? 1 : 0;
+    record->ending->walltime_ms =
+        record->started_ms ? state->server->now_ms - record->started_ms : 0;
+    job_move(state, job, JOB_STATE__FINISHED);
+}
+
+static bool is_elements_end(const struct news *news)
+{
+    return news && is_element(news->first) && news->fate != STARTED;
+}
+
+void array_hear(struct state *state, const struct news *news, const struct news *next)
+{
+    struct job *job = is_elements_end(news) ? state_job(state, job_number(news->first)) : NULL;
+
+    if (!job)
+        return;
+
+    Array *array = job->record->array;
+
+    array->live -= news->fate != CANCELLED;
+    array->failed += news->fate == FAILED;
+    array->deleted += news->fate == DELETED;
+    if (array->live == 0 && array->n_pending == 0)
+        finish(state, job);
+    else if (!is_elements_end(next) || job_number(next->first) != job->id)
+        job_wait(state, job);
+}
+
+JobRecord *element_stand_in(const struct state *state, uint64_t id)
+{
+    if (!is_element(id))
+        return NULL;
+
+    const struct job *live = state_job(state, job_number(id));
+    JobRecord *finished = live ? NULL : history_load(state, job_number(id));
+    const JobRecord *array = live ? live->record : finished;
+    JobRecord *element = NULL;
+
+    if (array && array->array && ranges_have(RANGES(array->array, indices), element_index(id))) {
+        element = element_of(array, element_index(id));
+        if (!live || !ranges_have(RANGES(array->array, pending), element_index(id)))
+            element->state = JOB_STATE__FINISHED;
+    }
+    wire_free(finished);
+    return element;
+}

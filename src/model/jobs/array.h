@@ -1,0 +1,24 @@
+/* array.h - an array stands in line as one job, and sheds an element at each start. */
+#pragma once
+
+#include "model/state/job_id.h"
+
+/* Reads "1-1000:2%50". */
+struct outcome array_parse(JobRecord *job, const char *text);
+
+/* Makes the next element a queued job of its own. */
+struct job *array_shed(struct state *state, struct job *array);
+
+/* The array's element with the least id over `after`, among those that have records, or NULL. */
+struct job *next_element(const struct state *state, uint64_t array, uint64_t after);
+
+/* Deletes the pending elements in those ranges. */
+void array_cancel(struct state *state, struct job *array, struct ranges ranges);
+
+/* Call for all news: an array counts the ends of its elements, and finishes with the last. `next`
+ * is the news that follows at once, or NULL. */
+void array_hear(struct state *state, const struct news *news, const struct news *next);
+
+/* An owned record that stands for an element which has none: one that is pending, or that has ended
+ * without a trace. NULL if there is no such element. */
+JobRecord *element_stand_in(const struct state *state, uint64_t id);

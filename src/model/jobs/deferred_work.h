@@ -1,0 +1,33 @@
+/* deferred_work.h - what a command leaves for later, because it concerns too many jobs for one
+ * step.
+ *
+ * Each command has a slice, and changes no more jobs than that. The rest is stored as a chore, and
+ * the Expire commands that follow work the chores off in order. */
+#pragma once
+
+#include "model/state/outcome.h"
+#include "model/state/state.h"
+
+enum {
+    SLICE_JOBS = 512
+};
+
+/* A job with a large record takes longer to change, and counts as several. */
+int weigh_for_slice(const JobRecord *job);
+
+/* Call before each command. */
+void slice_begin(struct state *state);
+
+/* The next of the array's elements for the command at hand to change, or NULL. */
+struct job *next_element_in_slice(struct state *state, uint64_t array);
+
+/* Call after a user's command has been performed. */
+void leave_other_elements(struct state *state, const UserCommand *command);
+
+/* Has the jobs that wait for the news hear it, now or later, but never before earlier news. */
+void spread_news(struct state *state, struct news news);
+
+typedef struct outcome perform_fn(struct state *state, const UserCommand *command);
+
+bool has_chores(const struct state *state);
+void do_chores(struct state *state, perform_fn *perform);

@@ -1,0 +1,245 @@
+#include "model/jobs/job.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "model/jobs/array.h"
+#include "model/jobs/dependency.h"
+#include "model/jobs/history.h"
+#include "model/jobs/mail.h"
+#include "model/jobs/pending_queue.h"
+#include "model/jobs/preempt.h"
+#include "model/placement/occupy.h"
+#include "model/policy/tally.h"
+#include "model/resources/needs.h"
+#include "model/state/job_id.h"
+#include "model/state/job_store.h"
+#include "model/state/record_cache.h"
+
+enum {
+    MAX_MILESTONES = 32
+};
+
+JobState job_waiting_state(const struct state *state, const JobRecord *job)
+{
+    if (job->holds)
+        return JOB_STATE__HELD;
+    return job->n_unmet > 0 || job->not_before_ms > state->server->now_ms || job_startable(job) == 0
+               ? JOB_STATE__WAITING
+               : JOB_STATE__QUEUED;
+}
+
+void job_wait(struct state *state, struct job *job)
+{
+    job_move(state, job, job_waiting_state(state, job->record));
+}
+
+const char *job_state_letter(const struct state *state, const JobRecord *job)
+{
+    static const char *const letters[] = {
+        [JOB_STATE__QUEUED] = "Q",   [JOB_STATE__HELD] = "H",      [JOB_STATE__RUNNING] = "R",
+        [JOB_STATE__EXITING] = "E",  [JOB_STATE__SUSPENDED] = "S", [JOB_STATE__WAITING] = "W",
+        [JOB_STATE__FINISHED] = "F",
+    };
+    const char *letter = letters[job->state];
+
+    if (job->state == JOB_STATE__WAITING && job->not_before_ms <= job->moved_ms)
+        letter = job->n_unmet ? "H" : "Q";
+    if (job->array && job->started_ms && !job->holds && !job->ending)
+        letter = "B";
+    if (job->state == JOB_STATE__FINISHED && is_element(job->id) &&
+        state_job(state, job_number(job->id)))
+        letter = "X";
+    return letter;
+}
+
+static void count(struct state *state, const struct job *job, int64_t times)
+{
+    state->job_counts[job->record->state] += times;
+    job->queue->jobs[job->record->state] += times;
+    tally_job(job, times);
+    request_count_uses(state, job->record, times);
+}
+
+static void enter_state(struct state *state, struct job *job)
+{
+    if (job->record->state == JOB_STATE__QUEUED)
+        line_enter(state, job);
+    else if (job_holds_resources(job->record))
+        occupy(state, job);
+    else
+        depend_index(state, job, 1);
+    if (!job_holds_resources(job->record))
+        hand_add(state, job);
+    job->weight = job_weight(job->record);
+    count(state, job, 1);
+}
+
+static void leave_state(struct state *state, struct job *job)
+{
+    count(state, job, -1);
+    if (!job_holds_resources(job->record))
+        hand_remove(state, job);
+    if (job->record->state == JOB_STATE__QUEUED)
+        line_leave(state, job);
+    else if (job_holds_resources(job->record))
+        vacate(state, job);
+    else
+        depend_index(state, job, -1);
+}
+
+struct job *job_add(struct state *state, JobRecord *record)
+{
+    struct job *job = NEW(struct job);
+
+    *job = (struct job){record->id, record, .queue = state_queue(state, record->queue)};
+    assert(job->queue);
+    find_tallies(state, job);
+    tree_insert(&state->jobs, job);
+    enter_state(state, job);
+    return job;
+}
+
+void job_free(struct job *job)
+{
+    wire_free(job->record);
+    free(job->fit.pieces);
+    free(job->allocations);
+    free(job);
+}
+
+void job_save(struct state *state, struct job *job)
+{
+    job->record->changed_ms = state->server->now_ms;
+    job_store_save(state, SHELF_JOBS, job->record);
+}
+
+static void forget_attempt(JobRecord *record)
+{
+    while (record->n_shares > 0)
+        wire_free(record->shares[--record->n_shares]);
+    free(record->shares);
+    wire_free(record->choice);
+    record->shares = NULL;
+    record->choice = NULL;
+    wire_free(record->fault);
+    record->fault = NULL;
+    record->n_awaited = record->n_signals = 0;
+    record->started_ms = record->suspended_ms = record->signals_sent = 0;
+    record->yielded_to = 0;
+    record->recalled = record->rerun_by_owner = record->paused = false;
+}
+
+/* The first half of any change of state. */
+static void take_out(struct state *state, struct job *job)
+{
+    JobRecord *record = job->record;
+
+    leave_state(state, job);
+    if (record->state == JOB_STATE__SUSPENDED)
+        record->suspended_ms += state->server->now_ms - record->moved_ms;
+    record->moved_ms = state->server->now_ms;
+}
+
+static void retire(struct state *state, struct job *job)
+{
+    post_news(state, (struct news){job->id, job->id, fate_of(job->record)});
+    mail_end(state, job->record);
+    records_erase(state->records, key_by_number(SHELF_JOBS, job->id));
+    history_add(state, job->record);
+    tree_remove(&state->jobs, job);
+    job_free(job);
+}
+
+void job_move(struct state *state, struct job *job, JobState to)
+{
+    JobRecord *record = job->record;
+    uint64_t id = job->id;
+    uint64_t yielded_to = record->yielded_to;
+    bool held_resources = job_holds_resources(record);
+
+    take_out(state, job);
+    record->state = to;
+
+    bool has_let_go = held_resources && !job_holds_resources(record);
+
+    if (to == JOB_STATE__FINISHED) {
+        retire(state, job);
+    } else {
+        if (has_let_go)
+            forget_attempt(record);
+        enter_state(state, job);
+        job_save(state, job);
+    }
+    if (has_let_go && yielded_to)
+        victim_is_gone(state, id, yielded_to);
+}
+
+void job_replace(struct state *state, struct job *job, JobRecord *record)
+{
+    take_out(state, job);
+    record->suspended_ms = job->record->suspended_ms;
+    record->moved_ms = job->record->moved_ms;
+    wire_free(job->record);
+    job->record = record;
+    job->queue = state_queue(state, record->queue);
+    if (!job_holds_resources(record))
+        record->state = job_waiting_state(state, record);
+    find_tallies(state, job);
+    enter_state(state, job);
+    job_save(state, job);
+}
+
+struct outcome job_find(const struct state *state, const char *name, struct job **job)
+{
+    uint64_t id = job_id_from_name(state, name, NULL);
+
+    *job = state_job(state, id);
+    if (*job)
+        return done();
+
+    JobRecord *element = element_stand_in(state, id);
+    struct outcome outcome = refuse(STATUS__UNKNOWN_JOB, "there is no job %.100s", name);
+
+    if (element && element->state != JOB_STATE__FINISHED)
+        outcome =
+            refuse(STATUS__BAD_STATE, "%s has not started, and until then goes with its array",
+                   job_name(state, id).text);
+    else if (element || history_has(state, id))
+        outcome = refuse(STATUS__JOB_FINISHED, "job %s has finished", job_name(state, id).text);
+    outcome.job_id = id;
+    wire_free(element);
+    return outcome;
+}
+
+void add_milestone(const struct state *state, JobRecord *job, Phrase *what)
+{
+    Milestone *milestone = WIRE_NEW(milestone);
+
+    milestone->time_ms = state->server->now_ms;
+    phrase_store(state, what, &milestone->text, &milestone->text_phrase, MAX_MILESTONE_BYTES);
+    if (job->n_milestones == MAX_MILESTONES) {
+        wire_free(job->milestones[0]);
+        REMOVE(job->milestones, job->n_milestones, 0);
+    }
+    EXTEND(job->milestones, job->n_milestones, milestone);
+}
+
+enum fate fate_of(const JobRecord *job)
+{
+    if (job->deleted || !job->ending)
+        return DELETED;
+    return job->ending->exit_status == 0 ? SUCCEEDED : FAILED;
+}
+
+void post_news(struct state *state, struct news news)
+{
+    APPEND(state->news, state->news_count, news);
+}
+
+void tell_of_start(struct state *state, const JobRecord *job)
+{
+    post_news(state, (struct news){job->id, job->id, STARTED});
+    mail_start(state, job);
+}

@@ -1,0 +1,6 @@
+/* job_table.h - the attributes of a job. */
+#pragma once
+
+#include "model/attributes/attribute.h"
+
+extern const struct table job_table;

@@ -1,0 +1,85 @@
+#include "model/jobs/mail.h"
+
+#include "base/alloc.h"
+#include "model/state/job_id.h"
+#include "model/state/phrase.h"
+
+/* An array speaks for its elements, unless it is told otherwise. */
+static bool asks_for(const JobRecord *job, char point)
+{
+    return strchr(job->mail_points, point) &&
+           (!is_element(job->id) || strchr(job->mail_points, 'j'));
+}
+
+/* A message's body begins with the job's id and name. */
+static Phrase *body_about(const struct state *state, const JobRecord *job, Phrase__Code news)
+{
+    return PHRASE_OF(news, WORD(name_of(state, job).text), WORD(job->name));
+}
+
+/* Takes over the body. */
+static void post(struct state *state, const JobRecord *job, Phrase *body)
+{
+    Mail *mail = WIRE_NEW(mail);
+
+    mail->number = ++state->server->last_mail;
+    wire_set(&mail->recipients, *job->mail_users ? job->mail_users : job->owner);
+    SET_PHRASE(state, mail, subject, PHRASE(MAIL_SUBJECT, WORD(name_of(state, job).text)));
+    SET_PHRASE(state, mail, body, body);
+    records_save(state->records, key_by_number(SHELF_MAIL, mail->number), mail);
+    wire_free(mail);
+}
+
+void mail_start(struct state *state, const JobRecord *job)
+{
+    if (asks_for(job, 'b'))
+        post(state, job, body_about(state, job, PHRASE__CODE__MAIL_BEGUN));
+}
+
+static Phrase *result_of(const Ending *ending)
+{
+    if (!ending)
+        return PHRASE(VERBATIM);
+    return PHRASE(MAIL_RESULT, NUMBER(ending->exit_status), DURATION(ending->cput_ms / 1000),
+                  SIZE(ending->mem_bytes), DURATION(ending->walltime_ms / 1000));
+}
+
+void mail_end(struct state *state, const JobRecord *job)
+{
+    const Ending *ending = job->ending;
+    bool was_aborted =
+        job->deleted ? job->deleted_by_another : !ending || ending->cause != ENDING__CAUSE__EXITED;
+
+    if (!(was_aborted && asks_for(job, 'a')) && !(ending && asks_for(job, 'e')) &&
+        !((was_aborted || (ending && ending->exit_status)) && asks_for(job, 'f')))
+        return;
+
+    Phrase *body =
+        body_about(state, job, was_aborted ? PHRASE__CODE__MAIL_ABORTED : PHRASE__CODE__MAIL_ENDED);
+
+    phrase_add(body, (Term)CAUSE(result_of(ending)));
+    if (was_aborted)
+        phrase_add(body,
+                   (Term)CAUSE(ending && HAS_PHRASE(ending, reason) ? GET_PHRASE(ending, reason)
+                                                                    : GET_PHRASE(job, note)));
+    post(state, job, body);
+}
+
+Mail *next_mail(const struct state *state, uint64_t after)
+{
+    struct key key = key_by_number(SHELF_MAIL, after);
+    struct bytes packed;
+
+    return records_next(state->records, &key, &packed) ? must(WIRE_UNPACK(mail, packed)) : NULL;
+}
+
+struct outcome take_mail(struct state *state, const TakeMail *request)
+{
+    struct key key = key_by_number(SHELF_MAIL, request->number);
+    struct bytes unused;
+
+    if (!state->records->get(state->records, key_bytes(&key), &unused))
+        return refuse(STATUS__BUSY, "that message has been taken");
+    records_erase(state->records, key);
+    return done();
+}

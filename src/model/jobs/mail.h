@@ -1,0 +1,13 @@
+/* mail.h - the outbox. A message is written when its event is applied, and taken out again before
+ * the leader sends it, so that no two leaders send the same. */
+#pragma once
+
+#include "model/state/state.h"
+
+/* Writes those of its messages that the job's Mail_Points ask for. */
+void mail_start(struct state *state, const JobRecord *job);
+void mail_end(struct state *state, const JobRecord *job);
+
+/* The oldest message after that number, for the caller to free, or NULL. */
+Mail *next_mail(const struct state *state, uint64_t after);
+struct outcome take_mail(struct state *state, const TakeMail *request);

@@ -1,0 +1,205 @@
+#include "model/jobs/pending_queue.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/jobs/deferred_work.h"
+#include "model/jobs/footprint.h"
+#include "model/policy/fair_share.h"
+#include "model/policy/queue.h"
+#include "model/policy/tally.h"
+#include "model/resources/needs.h"
+#include "model/state/record_cache.h"
+
+/* These were fitted to two logs; docs/scheduling.md has how they do at other loads. */
+#define TIMES_LATER 96.0
+#define MAX_LATER_MS (72.0 * HOUR_MS)
+#define RELIEF_FOR_WIDTH 0.75
+
+int by_rank(const void *left, const void *right)
+{
+    const struct rank *a = left;
+    const struct rank *b = right;
+
+    if (a->priority != b->priority)
+        return COMPARE(b->priority, a->priority);
+    return a->turn_ms != b->turn_ms ? COMPARE(a->turn_ms, b->turn_ms) : COMPARE(a->id, b->id);
+}
+
+static int jobs_by_rank(const void *left, const void *right)
+{
+    return by_rank(&((const struct job *)left)->rank, &((const struct job *)right)->rank);
+}
+
+/* Under small_first a job stands in line as if it had come later, by a multiple of the time for
+ * which it would fill all its nodes. Since that is bounded, so is the time for which later jobs can
+ * pass it: it ages without ever being ranked again. The widest jobs get off more lightly, since
+ * each time that one is passed the nodes have been drained for it in vain. */
+static int64_t handicap_ms(const JobRecord *job)
+{
+    int64_t ncpus = job_ncpus(job, NULL);
+    double share = (double)ncpus / (double)MAX(job->partition_cpus, ncpus);
+    double later_ms =
+        job->walltime_s ? TIMES_LATER * share * 1000 * (double)job->walltime_s : MAX_LATER_MS;
+
+    return (int64_t)(MIN(later_ms, MAX_LATER_MS) * (1 - RELIEF_FOR_WIDTH * share * share));
+}
+
+static struct rank rank_of(const JobRecord *job, enum job_order order)
+{
+    return (struct rank){order == BY_ARRIVAL ? 0 : job->priority,
+                         MAX(job->submitted_ms, job->resubmitted_ms) +
+                             (order == SMALL_FIRST ? handicap_ms(job) : 0),
+                         job->id};
+}
+
+struct rank rank_by_length(const struct job *job)
+{
+    return (struct rank){0, job->shape->walltime_s ? job->shape->walltime_s : NEVER, job->id};
+}
+
+int shapes_by_kind(const void *left, const void *right)
+{
+    const struct shape *a = left;
+    const struct shape *b = right;
+
+    if (a->ncpus != b->ncpus)
+        return COMPARE(a->ncpus, b->ncpus);
+    if (a->walltime_s != b->walltime_s)
+        return COMPARE(a->walltime_s, b->walltime_s);
+    if (a->footprint != b->footprint)
+        return COMPARE(a->footprint->serial, b->footprint->serial);
+    if (a->user != b->user)
+        return strcmp(a->user->party, b->user->party);
+    return a->group != b->group ? strcmp(a->group->party, b->group->party)
+                                : COMPARE(a->order, b->order);
+}
+
+static int compare_usages(const struct usage *a, const struct usage *b)
+{
+    return a == b ? 0 : strcmp(a ? a->party : "", b ? b->party : "");
+}
+
+int lanes_by_party(const void *left, const void *right)
+{
+    const struct lane *a = left;
+    const struct lane *b = right;
+    int order = a->queue == b->queue ? 0 : strcmp(a->queue->name, b->queue->name);
+
+    if (!order)
+        order = compare_usages(a->group, b->group);
+    return order ? order : compare_usages(a->user, b->user);
+}
+
+static struct lane *lane_for(struct state *state, const struct job *job, enum job_order order)
+{
+    struct lane probe = {job->queue, .places = TREE(struct place, link, by_rank),
+                         .jobs = TREE(struct job, in_lane, jobs_by_rank)};
+
+    if (order == BY_FAIR_SHARE) {
+        probe.group = job->tallies[ITS_GROUP]->usage;
+        probe.user = job->tallies[ITS_USER]->usage;
+    }
+
+    struct lane *lane = tree_find(&state->lanes, &probe);
+
+    if (!lane) {
+        lane = NEW(struct lane);
+        *lane = probe;
+        lane->serial = ++state->last_serial;
+        tree_insert(&state->lanes, lane);
+    }
+    return lane;
+}
+
+static void take_places(struct state *state, struct shape *shape)
+{
+    state->stirs++;
+    shape->first = tree_first(&shape->jobs);
+    shape->in_lane = (struct place){shape->first->rank, shape};
+    shape->by_length = (struct place){rank_by_length(shape->first), shape};
+    tree_insert(&shape->lane->places, &shape->in_lane);
+    tree_insert(&state->shortest, &shape->by_length);
+}
+
+static void leave_places(struct state *state, struct shape *shape)
+{
+    state->stirs++;
+    tree_remove(&shape->lane->places, &shape->in_lane);
+    tree_remove(&state->shortest, &shape->by_length);
+}
+
+void line_enter(struct state *state, struct job *job)
+{
+    enum job_order order = queue_job_order(state, job->queue);
+    struct shape kind = {job,
+                         TREE(struct job, in_order, jobs_by_rank),
+                         .footprint = footprint_of(state, job->record),
+                         job->tallies[ITS_USER],
+                         job->tallies[ITS_GROUP],
+                         job_ncpus(job->record, NULL),
+                         job->record->walltime_s,
+                         (int)order};
+    struct shape *shape = tree_find(&state->shapes, &kind);
+    bool leads = true;
+
+    job->rank = rank_of(job->record, order);
+    if (!shape) {
+        shape = NEW(struct shape);
+        *shape = kind;
+        shape->footprint->shapes++;
+        shape->lane = lane_for(state, job, order);
+        tree_insert(&state->shapes, shape);
+    } else if ((leads = jobs_by_rank(job, shape->first) < 0)) {
+        leave_places(state, shape);
+    }
+    job->shape = shape;
+    tree_insert(&shape->jobs, job);
+    tree_insert(&shape->lane->jobs, job);
+    if (leads)
+        take_places(state, shape);
+}
+
+void line_leave(struct state *state, struct job *job)
+{
+    struct shape *shape = job->shape;
+    struct lane *lane = shape->lane;
+
+    job->shape = NULL;
+    tree_remove(&shape->jobs, job);
+    tree_remove(&lane->jobs, job);
+    if (shape->first != job)
+        return;
+    leave_places(state, shape);
+    if (tree_count(&shape->jobs) > 0) {
+        take_places(state, shape);
+        return;
+    }
+    tree_remove(&state->shapes, shape);
+    footprint_release(state, shape->footprint);
+    free(shape);
+    if (tree_count(&lane->jobs) == 0) {
+        tree_remove(&state->lanes, lane);
+        free(lane);
+    }
+}
+
+void line_catch_up(struct state *state)
+{
+    struct job *job =
+        state->next_to_rank ? tree_at_least(&state->jobs, &state->next_to_rank) : NULL;
+
+    for (int left = SLICE_JOBS; job && left > 0; left--, job = tree_after(&state->jobs, job)) {
+        if (job->shape && job->shape->order != (int)queue_job_order(state, job->queue)) {
+            line_leave(state, job);
+            line_enter(state, at_hand(state, job));
+        }
+    }
+    state->next_to_rank = job ? job->id : 0;
+}
+
+void line_reorder(struct state *state)
+{
+    state->next_to_rank = 1;
+    line_catch_up(state);
+}

@@ -1,0 +1,20 @@
+/* pending_queue.h - the queued jobs, as shapes in lanes. Each job's rank is fixed when it enters,
+ * whatever its queue's job_order, so the passing of time never sorts anything. */
+#pragma once
+
+#include "model/state/state.h"
+
+tree_order by_rank; /* for items whose first member is a struct rank */
+tree_order shapes_by_kind;
+tree_order lanes_by_party;
+
+/* A queued job's rank in state.shortest. */
+struct rank rank_by_length(const struct job *job);
+
+void line_enter(struct state *state, struct job *job);
+void line_leave(struct state *state, struct job *job);
+
+/* Call the first when a job_order has changed. Each ranks one slice of the jobs again, and until
+ * state.next_to_rank is 0 the line is in a mixture of both orders. */
+void line_reorder(struct state *state);
+void line_catch_up(struct state *state);

@@ -1,0 +1,109 @@
+#include "model/jobs/preempt.h"
+
+#include "base/alloc.h"
+#include "model/jobs/job.h"
+
+bool queue_yields(const struct queue *queue)
+{
+    return *queue->record->preempt;
+}
+
+bool job_can_yield(const struct job *job)
+{
+    return job->record->state == JOB_STATE__RUNNING && job->record->n_awaited == 0 &&
+           !job->allocations[0].node->record->down;
+}
+
+enum holding yield_frees(const struct job *job)
+{
+    return job->record->rerunnable && same(job->queue->record->preempt, "requeue") ? HOLDS_ALL
+                                                                                   : HOLDS_CPUS;
+}
+
+bool yields_to(const struct queue *from, bool above_soft_limit, const struct queue *to)
+{
+    if (queue_yields(to))
+        return queue_yields(from) && from->record->priority < to->record->priority;
+    return queue_yields(from) || above_soft_limit;
+}
+
+bool take_if_above_soft_limit(struct ledger *ledger, const struct job *job)
+{
+    ledger_add(ledger, job, &job->fit, -1);
+    if (!ledger_allows(ledger, LIMIT__RULE__RUN_SOFT, job, &job->fit, NULL))
+        return true;
+    ledger_add(ledger, job, &job->fit, 1);
+    return false;
+}
+
+void preempt(struct state *state, struct job *victim, JobRecord *job)
+{
+    bool requeues = yield_frees(victim) == HOLDS_ALL;
+
+    victim->record->yielded_to = job->id;
+    victim->record->recalled = requeues;
+    if (!requeues)
+        add_milestone(state, victim->record, PHRASE(SUSPENDED_FOR, WORD(name_of(state, job).text)));
+    if (requeues) {
+        SET_PHRASE(state, victim->record, note,
+                   PHRASE(PREEMPTED_BY, WORD(job_name(state, job->id).text)));
+        EXTEND(job->awaited, job->n_awaited, victim->id);
+    }
+    job_move(state, victim, requeues ? JOB_STATE__EXITING : JOB_STATE__SUSPENDED);
+}
+
+void victim_is_gone(struct state *state, uint64_t victim, uint64_t id)
+{
+    struct job *job = state_job(state, id);
+
+    for (size_t i = 0; job && i < job->record->n_awaited; i++) {
+        JobRecord *record = job->record;
+
+        if (record->awaited[i] == victim) {
+            REMOVE(record->awaited, record->n_awaited, i);
+            record->started_ms = state->server->now_ms;
+            job_move(state, job, record->state);
+            return;
+        }
+    }
+}
+
+bool resume_fits(const struct job *job, const struct room *room)
+{
+    EACH_PIECE (piece, &job->fit) {
+        const struct node *node = piece->node;
+        int64_t needs = job->record->exclusive ? node->capacity.of[NCPUS] : 0;
+        int64_t free_cpus;
+
+        for (size_t i = 0;
+             !job->record->exclusive && i < (job->record->n_chunks > 1 ? job->fit.count : 1); i++) {
+            const struct piece *other = job->record->n_chunks > 1 ? &job->fit.pieces[i] : piece;
+
+            needs += other->node == node ? other->count * other->ncpus : 0;
+        }
+        node_room(node, 1, &free_cpus);
+        if (node->record->down || needs > (room ? room_on(room, node)[NCPUS] : free_cpus))
+            return false;
+    }
+    return true;
+}
+
+struct outcome resume_job(struct state *state, const ResumeJob *request)
+{
+    struct job *job = state_job(state, request->job_id);
+    struct ledger ledger = ledger_new(state);
+
+    if (!job || job->record->state != JOB_STATE__SUSPENDED || job->record->paused)
+        return refuse(STATUS__UNKNOWN_JOB, "the job is not suspended");
+
+    bool may =
+        resume_fits(job, NULL) && ledger_allows(&ledger, LIMIT__RULE__RUN, job, &job->fit, NULL);
+
+    ledger_free(&ledger);
+    if (!may)
+        return refuse(STATUS__BUSY, "the job's CPUs are taken, or a limit is reached");
+    job->record->yielded_to = 0;
+    add_milestone(state, job->record, PHRASE(RESUMED));
+    job_move(state, job, JOB_STATE__RUNNING);
+    return done();
+}

@@ -1,0 +1,107 @@
+#include "model/jobs/resource_rows.h"
+
+#include "base/alloc.h"
+#include "model/attributes/resource_list.h"
+#include "model/resources/chunks.h"
+#include "model/resources/needs.h"
+
+/* From the shares alone: a finished job's nodes may be gone. */
+static struct resources total_of(const JobRecord *job)
+{
+    struct fit fit = {NEW_ARRAY(struct piece, job->n_shares), job->n_shares};
+
+    for (size_t i = 0; i < fit.count; i++) {
+        const Share *share = job->shares[i];
+
+        fit.pieces[i] =
+            (struct piece){NULL, share->chunk, share->count, share->ncpus, share->mem_bytes};
+    }
+
+    struct resources total = job_needs(job, fit.count ? &fit : NULL);
+
+    free(fit.pieces);
+    return total;
+}
+
+void show_job_total(Object *object, const struct attribute *row, const struct subject *subject)
+{
+    const JobRecord *job = subject->record;
+
+    /* How large a socket or a host is depends on the node. */
+    if (job->unit <= UNIT__CORE || job->n_shares > 0)
+        show_number(object, row, total_of(job).of[row->type == TYPE__SIZE ? MEM : NCPUS]);
+}
+
+void show_job_parts(Object *object, const struct attribute *row, const struct subject *subject)
+{
+    const JobRecord *job = subject->record;
+    int64_t parts = job->n_shares ? 0 : select_count_parts(job);
+
+    for (size_t i = 0; i < job->n_shares; i++)
+        parts += job->shares[i]->count;
+    show_number(object, row, parts);
+}
+
+void show_job_place(Object *object, const struct attribute *row, const struct subject *subject)
+{
+    static const char *const words[] = {[ARRANGEMENT__FREE] = "free",
+                                        [ARRANGEMENT__PACK] = "pack",
+                                        [ARRANGEMENT__SCATTER] = "scatter"};
+    const JobRecord *job = subject->record;
+    struct text text = {0};
+
+    text_printf(&text, "%s%s", words[job->arrangement], job->exclusive ? ":excl" : "");
+    show_text(object, row, &text);
+}
+
+void show_job_select(Object *object, const struct attribute *row, const struct subject *subject)
+{
+    const JobRecord *job = subject->record;
+    struct text text = {0};
+
+    if (job->unit)
+        return;
+    for (size_t i = 0; i < job->n_chunks; i++) {
+        text_separate(&text, "+");
+        select_print_chunk(&text, job->chunks[i]);
+    }
+    show_text(object, row, &text);
+}
+
+void show_job_time(Object *object, const struct attribute *row, const struct subject *subject)
+{
+    const JobRecord *job = subject->record;
+    int64_t seconds = strstr(row->name, "cput") ? job->cput_s : job->walltime_s;
+
+    if (seconds)
+        show_number(object, row, seconds);
+}
+
+static void put_copy(JobRecord *shown, const Amount *amount)
+{
+    amounts_put(AMOUNTS_OF(shown, amounts), wire_copy(amount));
+}
+
+void show_job_others(Object *object, const struct attribute *row, const struct subject *subject)
+{
+    static const char *const own_rows = "mem,ncpus,place,select,walltime,cput";
+    const JobRecord *job = subject->record;
+    struct resources total = total_of(job);
+    JobRecord *shown = WIRE_NEW(job_record);
+
+    for (size_t i = 0; i < job->n_asked; i++)
+        if (!list_has(own_rows, job->asked[i]->name))
+            put_copy(shown, job->asked[i]);
+    for (size_t i = 0; i < job->n_amounts; i++)
+        put_copy(shown, job->amounts[i]);
+    for (size_t i = 0; i < job->n_chunks; i++)
+        for (size_t j = 0; j < job->chunks[i]->n_amounts; j++)
+            if (job->chunks[i]->amounts[j]->consumable)
+                put_copy(shown, job->chunks[i]->amounts[j]);
+    for (size_t i = 0; i < shown->n_amounts; i++) {
+        if (shown->amounts[i]->consumable)
+            shown->amounts[i]->number = total.of[shown->amounts[i]->slot];
+        show_member(object, row, shown->amounts[i]);
+    }
+    wire_free(shown);
+}

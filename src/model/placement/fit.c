@@ -1,0 +1,275 @@
+#include "model/placement/fit.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/placement/node_score.h"
+#include "model/resources/chunks.h"
+
+struct fitting {
+    const struct ask *ask;
+    struct room *room; /* less the pieces of the fit, while this lasts */
+    struct fit *fit;
+    struct plainness plain;
+    int32_t *ours; /* how many pieces the job has on each node; NULL if it has one chunk */
+    size_t order[MAX_CHUNKS];
+    int steps_left;
+};
+
+struct candidate {
+    struct merit merit;
+    int64_t parts; /* that it has room for */
+    int64_t taken;
+    struct tree_link link;
+};
+
+void fit_free(struct fit *fit)
+{
+    free(fit->pieces);
+    *fit = (struct fit){0};
+}
+
+static int64_t parts_there(const struct fitting *fitting, size_t chunk, const struct node *node)
+{
+    return parts_on(fitting->ask, chunk, node, room_on(fitting->room, node),
+                    fitting->ours && fitting->ours[node->index]);
+}
+
+/* By what the parts use, even for an exclusive job, whose other parts may still go there. */
+static void adjust(const struct fitting *fitting, const struct piece *piece, int64_t times)
+{
+    room_on(fitting->room, piece->node)[NCPUS] += times * piece->count * piece->ncpus;
+    room_adjust_piece(fitting->room, fitting->ask->job, piece, HOLDS_REST, times);
+}
+
+static void add_piece(const struct fitting *fitting, size_t chunk, const struct node *node,
+                      int64_t count)
+{
+    struct piece piece = part_on(fitting->ask->job, chunk, node);
+
+    piece.count = count;
+    piece.opens = !fitting->ours || fitting->ours[node->index]++ == 0;
+    adjust(fitting, &piece, -1);
+    APPEND(fitting->fit->pieces, fitting->fit->count, piece);
+}
+
+static void drop_pieces(const struct fitting *fitting, size_t kept)
+{
+    while (fitting->fit->count > kept) {
+        const struct piece *piece = &fitting->fit->pieces[--fitting->fit->count];
+
+        adjust(fitting, piece, 1);
+        if (fitting->ours)
+            fitting->ours[piece->node->index]--;
+    }
+}
+
+static struct merit merit_there(const struct fitting *fitting, size_t chunk,
+                                const struct node *node)
+{
+    return merit_of(fitting->ask, chunk, node, room_on(fitting->room, node), fitting->plain);
+}
+
+/* One part at a time, each to the node that is least loaded once the earlier ones are counted. */
+static void spread(const struct fitting *fitting, size_t chunk, struct candidate *candidates,
+                   size_t count)
+{
+    struct tree best = TREE(struct candidate, link, by_merit);
+
+    for (size_t i = 0; i < count; i++)
+        tree_insert(&best, &candidates[i]);
+    for (int64_t missing = ask_parts(fitting->ask, chunk); missing > 0; missing--) {
+        struct candidate *next = tree_pop(&best);
+        struct piece piece = part_on(fitting->ask->job, chunk, next->merit.node);
+
+        piece.count = ++next->taken;
+        adjust(fitting, &piece, -1);
+        next->merit = merit_there(fitting, chunk, piece.node);
+        adjust(fitting, &piece, 1);
+        if (next->taken < next->parts)
+            tree_insert(&best, next);
+    }
+}
+
+static void fill(struct candidate *candidates, size_t count, int64_t missing)
+{
+    qsort(candidates, count, sizeof *candidates, by_merit);
+    for (size_t i = 0; missing > 0; missing -= candidates[i++].taken)
+        candidates[i].taken = MIN(missing, candidates[i].parts);
+}
+
+static bool fit_chunk(const struct fitting *fitting, size_t chunk)
+{
+    const struct ask *ask = fitting->ask;
+    const struct room *room = fitting->room;
+    int64_t missing = ask_parts(ask, chunk);
+    bool spreads = ask->order == ORDER_SPREAD && missing > 1 && ask->job->unit <= UNIT__CORE &&
+                   !ask->job->exclusive && !ask->familiar;
+    struct candidate *candidates = NULL;
+    size_t count = 0;
+    size_t best = 0;
+    int64_t parts = 0;
+
+    EACH_STRETCH (alike, ask, chunk, room) {
+        int64_t there = parts_there(fitting, chunk, room->nodes[alike.first]);
+
+        if (there == 0)
+            continue;
+
+        struct merit merit = merit_there(fitting, chunk, room->nodes[alike.first]);
+
+        best = count == 0 || by_merit(&merit, &candidates[best]) < 0 ? count : best;
+        parts += there * (int64_t)alike.count;
+        /* Equals go by name, so no more of them could be taken than there are parts. */
+        for (size_t i = 0; i < MIN(alike.count, (size_t)missing); i++) {
+            merit.node = room->nodes[alike.first + i];
+            APPEND(candidates, count, ((struct candidate){merit, there}));
+        }
+    }
+    if (count > 0 && parts >= missing) {
+        if (spreads)
+            spread(fitting, chunk, candidates, count);
+        else if (candidates[best].parts >= missing)
+            candidates[best].taken = missing; /* most jobs need one node, and so no sort */
+        else
+            fill(candidates, count, missing);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (candidates[i].taken)
+            add_piece(fitting, chunk, candidates[i].merit.node, candidates[i].taken);
+    free(candidates);
+    return parts >= missing;
+}
+
+/* The best nodes for one chunk can leave no room for a later one where another choice would have.
+ * This tries the other choices: it places the `missing` parts of the chunk at `position` on node
+ * number `index` and later ones, then the chunks after it. Packing is hard in general, so it gives
+ * up after a while. */
+static bool search_from(struct fitting *fitting, size_t position, size_t index, int64_t missing)
+{
+    const JobRecord *job = fitting->ask->job;
+    size_t kept = fitting->fit->count;
+
+    if (missing == 0)
+        return ++position == job->n_chunks ||
+               search_from(fitting, position, 0, job->chunks[fitting->order[position]]->count);
+    for (; index < fitting->room->count && fitting->steps_left-- > 0; index++) {
+        const struct node *node = fitting->room->nodes[index];
+        int64_t most = parts_there(fitting, fitting->order[position], node);
+
+        for (int64_t count = MIN(missing, most); count > 0 && fitting->steps_left-- > 0; count--) {
+            add_piece(fitting, fitting->order[position], node, count);
+            if (search_from(fitting, position, index + 1, missing - count))
+                return true;
+            drop_pieces(fitting, kept);
+        }
+    }
+    return false;
+}
+
+static bool put_all_on(const struct fitting *fitting, const struct node *node)
+{
+    for (size_t chunk = 0; chunk < fitting->ask->job->n_chunks; chunk++) {
+        if (parts_there(fitting, chunk, node) == 0)
+            return false;
+        add_piece(fitting, chunk, node, ask_parts(fitting->ask, chunk));
+    }
+    return true;
+}
+
+static bool fit_on_one_node(const struct fitting *fitting)
+{
+    struct merit best = {0};
+
+    EACH_STRETCH (alike, fitting->ask, 0, fitting->room) {
+        const struct node *node = fitting->room->nodes[alike.first];
+        bool fits = put_all_on(fitting, node);
+
+        drop_pieces(fitting, 0);
+        if (fits) {
+            struct merit merit = merit_there(fitting, 0, node);
+
+            best = !best.node || by_merit(&merit, &best) < 0 ? merit : best;
+        }
+    }
+    return best.node && put_all_on(fitting, best.node);
+}
+
+/* A chunk that asks for something special has the fewest nodes to choose from. */
+static int hardest_first(const void *left, const void *right, void *chunks)
+{
+    size_t i = *(const size_t *)left;
+    size_t j = *(const size_t *)right;
+    const Chunk *a = ((Chunk *const *)chunks)[i];
+    const Chunk *b = ((Chunk *const *)chunks)[j];
+
+    if (a->n_amounts != b->n_amounts)
+        return COMPARE(b->n_amounts, a->n_amounts);
+    if (a->ncpus != b->ncpus)
+        return COMPARE(b->ncpus, a->ncpus);
+    return a->mem_bytes != b->mem_bytes ? COMPARE(b->mem_bytes, a->mem_bytes) : COMPARE(i, j);
+}
+
+static bool fit_chunks(struct fitting *fitting)
+{
+    const JobRecord *job = fitting->ask->job;
+    size_t placed = 0;
+
+    for (size_t i = 0; i < job->n_chunks; i++)
+        fitting->order[i] = i;
+    qsort_r(fitting->order, job->n_chunks, sizeof *fitting->order, hardest_first, job->chunks);
+    while (placed < job->n_chunks && fit_chunk(fitting, fitting->order[placed]))
+        placed++;
+    if (placed == 0 || placed == job->n_chunks)
+        return placed > 0;
+    drop_pieces(fitting, 0);
+    fitting->steps_left = SEARCH_STEPS;
+    return search_from(fitting, 0, 0, job->chunks[fitting->order[0]]->count);
+}
+
+static int in_chunk_order(const void *left, const void *right)
+{
+    const struct piece *a = left;
+    const struct piece *b = right;
+
+    return a->chunk != b->chunk ? COMPARE(a->chunk, b->chunk)
+                                : COMPARE(a->node->index, b->node->index);
+}
+
+bool fit_job(struct fit *fit, const struct ask *ask, struct room *room)
+{
+    struct fitting fitting; /* not zeroed, for its size */
+
+    fit_free(fit);
+    if (cluster_obstacle(ask, &room->cluster))
+        return false;
+    fitting.ask = ask;
+    fitting.room = room;
+    fitting.fit = fit;
+    fitting.plain = plainness_for(ask, room);
+    fitting.ours = ask->job->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
+
+    bool fits = ask->job->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)
+                                                           : fit_chunks(&fitting);
+
+    EACH_PIECE (piece, fit)
+        adjust(&fitting, piece, 1);
+    if (fit->count > 1)
+        qsort(fit->pieces, fit->count, sizeof *fit->pieces, in_chunk_order);
+    free(fitting.ours);
+    return fits;
+}
+
+bool fit_exists(const struct ask *ask, struct room *room)
+{
+    int64_t missing = ask_parts(ask, 0);
+    struct fit fit = {0};
+
+    if (ask->job->n_chunks > 1) {
+        bool fits = fit_job(&fit, ask, room);
+
+        fit_free(&fit);
+        return fits;
+    }
+    return parts_in(ask, 0, room, missing) >= missing && !cluster_obstacle(ask, &room->cluster);
+}

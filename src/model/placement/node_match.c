@@ -1,0 +1,183 @@
+#include "model/placement/node_match.h"
+
+#include <sys/param.h>
+
+#include "model/placement/exclusion.h"
+#include "model/placement/node_state.h"
+#include "model/resources/amount.h"
+#include "model/resources/resource.h"
+
+struct ask ask_of(const struct state *state, const JobRecord *job, const struct queue *queue)
+{
+    exclusions_turn_to(state->exclusions, job);
+    return (struct ask){state, job, queue_partition(queue), queue_node_order(state, queue)};
+}
+
+int64_t ask_parts(const struct ask *ask, size_t chunk)
+{
+    return ask->units ? ask->units : ask->job->chunks[chunk]->count;
+}
+
+static bool node_offers(const struct ask *ask, size_t chunk, const struct node *node,
+                        const Amount *asked)
+{
+    if (same(asked->name, "host"))
+        return same_ignoring_case(node->name, asked->text);
+    if (same(asked->name, "not_hosts"))
+        return !excludes(ask->state, chunk, asked->text, node);
+    return amount_satisfies(amounts_find(AMOUNTS(node->record, available), asked->name), asked);
+}
+
+static enum hindrance mismatch(const struct ask *ask, size_t chunk, const struct node *node,
+                               const char **resource)
+{
+    const Chunk *wanted = ask->job->chunks[chunk];
+
+    if (node->queue != ask->partition)
+        return OTHER_PARTITION;
+    for (size_t i = 0; i < wanted->n_amounts; i++) {
+        if (!wanted->amounts[i]->consumable && !node_offers(ask, chunk, node, wanted->amounts[i])) {
+            *resource = wanted->amounts[i]->name;
+            return MISMATCH;
+        }
+    }
+
+    if (node->is_private && !same(node->record->machine->sole_user, ask->job->owner))
+        return OTHER_USER;
+    if (ask->in_principle)
+        return UNHINDERED;
+    if (!node->in_service)
+        return OUT_OF_SERVICE;
+    return ask->job->abilities && ask->job->abilities & ~node_abilities(node->record) ? UNABLE
+                                                                                      : UNHINDERED;
+}
+
+struct obstacle node_mismatch(const struct ask *ask, size_t chunk, const struct node *node)
+{
+    struct obstacle obstacle = {0};
+
+    obstacle.hindrance = mismatch(ask, chunk, node, &obstacle.resource);
+    return obstacle;
+}
+
+struct piece part_on(const JobRecord *job, size_t chunk, const struct node *node)
+{
+    struct piece part = {node, chunk, 1, job->chunks[chunk]->ncpus, job->chunks[chunk]->mem_bytes};
+    int64_t ncpus = MAX(node->capacity.of[NCPUS], 1);
+
+    if (job->unit == UNIT__HOST) {
+        part.ncpus = ncpus;
+    } else if (job->unit == UNIT__SOCKET) {
+        int64_t sockets = MAX(MIN(node->record->machine->sockets, ncpus), 1);
+
+        part.ncpus = ncpus / sockets;
+        part.mem_bytes = part.mem_bytes ? part.mem_bytes : node->capacity.of[MEM] / sockets;
+    }
+    return part;
+}
+
+static int64_t at_most(int64_t count, int64_t has, int64_t needs)
+{
+    if (needs == 0)
+        return count;
+    return has < needs ? 0 : MIN(count, has / needs);
+}
+
+int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, const int64_t *slots,
+                 bool is_ours)
+{
+    const JobRecord *job = ask->job;
+    const Chunk *wanted = job->chunks[chunk];
+    const char *unused;
+
+    if (slots[NCPUS] < wanted->ncpus || mismatch(ask, chunk, node, &unused) ||
+        (job->exclusive && !is_ours && slots[NCPUS] < node->capacity.of[NCPUS]))
+        return 0;
+
+    struct piece part = part_on(job, chunk, node);
+    int64_t count = job->arrangement == ARRANGEMENT__SCATTER ? !is_ours : INT64_MAX;
+
+    count = at_most(at_most(count, slots[NCPUS], part.ncpus), slots[MEM], part.mem_bytes);
+    for (size_t i = 0; i < wanted->n_amounts; i++)
+        if (wanted->amounts[i]->consumable)
+            count = at_most(count, slots[wanted->amounts[i]->slot], wanted->amounts[i]->number);
+    return job->arrangement == ARRANGEMENT__PACK && count < ask_parts(ask, chunk) ? 0 : count;
+}
+
+bool tells_nodes_apart(const struct ask *ask, size_t chunk)
+{
+    struct amounts amounts = AMOUNTS(ask->job->chunks[chunk], amounts);
+
+    return ask->familiar || ask->job->n_chunks > 1 || amounts_find(amounts, "host") ||
+           amounts_find(amounts, "not_hosts");
+}
+
+bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk,
+                  const struct room *room)
+{
+    const Chunk *wanted = ask->job->chunks[chunk];
+
+    stretch->first = room_next_with(room, stretch->first + stretch->count, wanted->ncpus);
+    if (stretch->first == room->count)
+        return false;
+    stretch->count =
+        room_run(room, stretch->first, tells_nodes_apart(ask, chunk) ? 1 : stretch->most);
+    return true;
+}
+
+int64_t parts_in(const struct ask *ask, size_t chunk, const struct room *room, int64_t enough)
+{
+    int64_t parts = 0;
+
+    for (struct stretch alike = {.most = (size_t)enough};
+         parts < enough && next_stretch(&alike, ask, chunk, room);) {
+        const struct node *node = room->nodes[alike.first];
+
+        parts += (int64_t)alike.count * parts_on(ask, chunk, node, room_on(room, node), false);
+    }
+    return parts;
+}
+
+static struct obstacle shortage(const struct ask *ask, size_t chunk, const struct node *node,
+                                const int64_t *slots, enum hindrance hindrance)
+{
+    struct piece part = part_on(ask->job, chunk, node);
+    int64_t together = ask->job->arrangement == ARRANGEMENT__PACK ? ask_parts(ask, chunk) : 1;
+    struct resources needs = {{[NCPUS] = part.ncpus, [MEM] = part.mem_bytes}};
+
+    amounts_count(AMOUNTS(ask->job->chunks[chunk], amounts), needs.of, 1);
+    for (uint32_t slot = 0; slot < ask->state->node_slots; slot++) {
+        if (needs.of[slot] > 0 && together * needs.of[slot] > slots[slot]) {
+            struct resource resource = resource_in(ask->state, slot);
+
+            return (struct obstacle){hindrance, resource.name, resource.type, MAX(slots[slot], 0),
+                                     together * needs.of[slot]};
+        }
+    }
+    return (struct obstacle){UNHINDERED};
+}
+
+struct obstacle node_obstacle(const struct ask *ask, size_t chunk, const struct node *node,
+                              const int64_t *slots)
+{
+    struct obstacle obstacle = node_mismatch(ask, chunk, node);
+
+    if (!obstacle.hindrance)
+        obstacle = shortage(ask, chunk, node, node->capacity.of, TOO_SMALL);
+    if (!obstacle.hindrance && ask->job->exclusive && slots[NCPUS] < node->capacity.of[NCPUS])
+        obstacle.hindrance = NOT_EMPTY;
+    return obstacle.hindrance ? obstacle : shortage(ask, chunk, node, slots, TOO_FULL);
+}
+
+const Amount *cluster_obstacle(const struct ask *ask, const struct resources *room)
+{
+    for (size_t i = 0; i < ask->job->n_amounts; i++) {
+        const Amount *asked = ask->job->amounts[i];
+        const Amount *there = amounts_find(AMOUNTS(ask->state->server, available), asked->name);
+
+        if (asked->consumable ? asked->number > 0 && asked->number > room->of[asked->slot]
+                              : there && !amount_satisfies(there, asked))
+            return asked;
+    }
+    return NULL;
+}

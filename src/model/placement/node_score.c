@@ -1,0 +1,149 @@
+#include "model/placement/node_score.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "model/resources/amount.h"
+
+enum {
+    FULL_LOAD = 1 << 20
+};
+
+struct plainness plainness_for(const struct ask *ask, const struct room *room)
+{
+    struct plainness plain = {INT64_MAX, INT64_MAX};
+
+    for (size_t i = 0; i < room->count; i++) {
+        if (room->repeats && room->repeats[i])
+            continue;
+
+        const int64_t *capacity = room->nodes[i]->capacity.of;
+
+        if (room->nodes[i]->queue != ask->partition || !capacity[NCPUS] || !capacity[MEM])
+            continue;
+        plain.mem_bytes = MIN(plain.mem_bytes, capacity[MEM]);
+        plain.mem_bytes_per_cpu = MIN(plain.mem_bytes_per_cpu, capacity[MEM] / capacity[NCPUS]);
+    }
+    plain.mem_bytes_per_cpu = MAX(plain.mem_bytes_per_cpu, 1);
+    return plain;
+}
+
+/* How many times over the node has twice the plainest memory, both in all and to a CPU. A node that
+ * is merely larger is as plain as a small one. Kernels keep a few percent back, hence the margin.
+ */
+static int64_t memory_class(const struct node *node, struct plainness plain)
+{
+    int64_t mem_bytes = node->capacity.of[MEM] + node->capacity.of[MEM] / 16;
+    int64_t doublings = 0;
+
+    if (mem_bytes / 2 < plain.mem_bytes)
+        return 0;
+    for (int64_t ratio = MIN(mem_bytes / plain.mem_bytes,
+                             mem_bytes / node->capacity.of[NCPUS] / plain.mem_bytes_per_cpu);
+         ratio >= 2; ratio /= 2)
+        doublings++;
+    return doublings;
+}
+
+/* Nodes of one make differ by a few megabytes, which must not decide between them. */
+static int64_t whole_gib(int64_t bytes)
+{
+    return (bytes + GIB / 2) / GIB;
+}
+
+static bool wants_gpus(const Chunk *chunk)
+{
+    const Amount *gpus = amounts_find(AMOUNTS(chunk, amounts), "ngpus");
+
+    return gpus && gpus->number > 0;
+}
+
+struct merit merit_of(const struct ask *ask, size_t chunk, const struct node *node,
+                      const int64_t *slots, struct plainness plain)
+{
+    const int64_t *capacity = node->capacity.of;
+    struct merit merit = {node};
+
+    if (ask->familiar) {
+        merit.of[IS_UNFAMILIAR] = !ask->familiar[node->index];
+        merit.of[LACK_OF_PARTS] =
+            -MIN(parts_on(ask, chunk, node, slots, false), ask_parts(ask, chunk));
+    }
+    merit.of[LOW_PRIORITY] = -node->record->priority;
+    merit.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(ask->job->chunks[chunk]);
+    merit.of[MEMORY_CLASS] = memory_class(node, plain);
+    if (ask->order == ORDER_PACK) {
+        merit.of[BY_ORDER_CPUS] = slots[NCPUS];
+        merit.of[BY_ORDER_MEMORY] = whole_gib(slots[MEM]);
+    } else if (ask->order == ORDER_SPREAD) {
+        merit.of[BY_ORDER_CPUS] = (capacity[NCPUS] - slots[NCPUS]) * FULL_LOAD / capacity[NCPUS];
+    } else if (ask->order == ORDER_LARGEST) {
+        merit.of[BY_ORDER_CPUS] = -capacity[NCPUS];
+        merit.of[BY_ORDER_MEMORY] = -whole_gib(capacity[MEM]);
+    }
+    return merit;
+}
+
+static enum criterion deciding(const struct merit *a, const struct merit *b)
+{
+    enum criterion criterion = 0;
+
+    while (criterion < CRITERION_COUNT && a->of[criterion] == b->of[criterion])
+        criterion++;
+    return criterion;
+}
+
+int by_merit(const void *left, const void *right)
+{
+    const struct merit *a = left;
+    const struct merit *b = right;
+    enum criterion criterion = deciding(a, b);
+
+    return criterion < CRITERION_COUNT ? COMPARE(a->of[criterion], b->of[criterion])
+                                       : COMPARE(a->node->index, b->node->index);
+}
+
+static void tell_order(struct text *to, enum node_order order, bool by_cpus, int64_t its,
+                       int64_t winners)
+{
+    const char *unit = by_cpus ? " CPUs" : "gb";
+
+    if (order == ORDER_SPREAD)
+        text_printf(to, "was %.0f%% loaded, against %.0f%%", 100.0 * (double)its / FULL_LOAD,
+                    100.0 * (double)winners / FULL_LOAD);
+    else if (order == ORDER_PACK)
+        text_printf(to, "was a looser fit, with %" PRId64 "%s free against %" PRId64, its, unit,
+                    winners);
+    else
+        text_printf(to, "is smaller, with %" PRId64 "%s against %" PRId64, -its, unit, -winners);
+}
+
+void tell_why_it_lost(struct text *to, const struct ask *ask, const struct merit *loser,
+                      const struct merit *winner)
+{
+    enum criterion criterion = deciding(loser, winner);
+
+    switch (criterion) {
+    case IS_UNFAMILIAR:
+    case LACK_OF_PARTS:
+        text_printf(to, "would have spread the jobs over more nodes than their limit allows");
+        return;
+    case IDLE_GPUS:
+        text_printf(to, "has GPUs, which are kept for jobs that need them");
+        return;
+    case MEMORY_CLASS:
+        text_printf(to, "has big memory, which is kept for jobs that need it");
+        return;
+    case CRITERION_COUNT:
+        text_printf(to, "was as good as %s, which comes first by name", winner->node->name);
+        return;
+    case LOW_PRIORITY:
+        text_printf(to, "has priority %" PRId64 ", against %" PRId64, -loser->of[criterion],
+                    -winner->of[criterion]);
+        break;
+    default:
+        tell_order(to, ask->order, criterion == BY_ORDER_CPUS, loser->of[criterion],
+                   winner->of[criterion]);
+    }
+    text_printf(to, " on %s", winner->node->name);
+}

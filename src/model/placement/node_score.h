@@ -1,0 +1,36 @@
+/* node_score.h - which of two nodes a job should rather have, and why. This is the whole rule. */
+#pragma once
+
+#include "model/placement/node_match.h"
+
+/* In the order in which they count. Nodes that tie in all of them go by natural name order. */
+enum criterion {
+    IS_UNFAMILIAR, /* these two only to keep within a limit on nodes */
+    LACK_OF_PARTS,
+    LOW_PRIORITY,
+    IDLE_GPUS,
+    MEMORY_CLASS,
+    BY_ORDER_CPUS,
+    BY_ORDER_MEMORY,
+    CRITERION_COUNT,
+};
+
+/* The lower, the better. */
+struct merit {
+    const struct node *node;
+    int64_t of[CRITERION_COUNT];
+};
+
+/* What is plain among a job's nodes: the least memory of any, and the least to a CPU. */
+struct plainness {
+    int64_t mem_bytes, mem_bytes_per_cpu;
+};
+
+struct plainness plainness_for(const struct ask *ask, const struct room *room);
+struct merit merit_of(const struct ask *ask, size_t chunk, const struct node *node,
+                      const int64_t *slots, struct plainness plain);
+tree_order by_merit;
+
+/* Adds "had 6 CPUs free, against 2 on n1". */
+void tell_why_it_lost(struct text *to, const struct ask *ask, const struct merit *loser,
+                      const struct merit *winner);

@@ -1,0 +1,48 @@
+#include "model/placement/node_state.h"
+
+#include "model/placement/room.h"
+
+struct resources node_capacity(const NodeRecord *node)
+{
+    const Machine *machine = node->machine;
+    struct resources capacity = {
+        {[NCPUS] = machine->ncpus, [MEM] = machine->mem_bytes, [NGPUS] = machine->ngpus}};
+
+    for (size_t i = 0; i < node->n_available; i++)
+        if (node->available[i]->consumable)
+            capacity.of[node->available[i]->slot] = node->available[i]->number;
+    return capacity;
+}
+
+const char *node_fault(const NodeRecord *node)
+{
+    return node->agent ? node->agent->fault : "";
+}
+
+int64_t node_abilities(const NodeRecord *node)
+{
+    return node->agent ? node->agent->abilities : 0;
+}
+
+bool node_can_serve(const NodeRecord *node)
+{
+    return !node->down && !node->offline && !*node->machine->sickness && !*node_fault(node) &&
+           (!node->lease || node->lease->phase == LEASE__PHASE__IN_USE);
+}
+
+const char *node_state_name(const struct node *node)
+{
+    const Lease *lease = node->record->lease;
+    int64_t free_cpus;
+
+    if (lease && lease->phase < LEASE__PHASE__IN_USE)
+        return "provisioning";
+    if (node->record->down)
+        return node->record->offline ? "down,offline" : "down";
+    if (!node->in_service)
+        return "offline";
+    if (node->exclusive_jobs > 0)
+        return "job-exclusive";
+    node_room(node, 1, &free_cpus);
+    return free_cpus > 0 ? "free" : "job-busy";
+}

@@ -1,0 +1,69 @@
+#include "model/policy/bounds.h"
+
+#include <sys/param.h>
+
+#include "model/resources/chunks.h"
+#include "model/resources/needs.h"
+#include "wire/object.h"
+
+static int64_t count_parts(const JobRecord *job, const struct fit *fit)
+{
+    int64_t parts = fit ? 0 : select_count_parts(job);
+
+    for (size_t i = 0; fit && i < fit->count; i++)
+        parts += fit->pieces[i].count;
+    return parts;
+}
+
+static int64_t number_in(struct amounts list, const char *name)
+{
+    const Amount *amount = amounts_find(list, name);
+
+    return amount ? amount->number : 0;
+}
+
+/* How much the job has of what `bound` is about. No time limit is more than any. */
+static int64_t measure(const JobRecord *job, const struct fit *fit, const Amount *bound)
+{
+    int64_t most = number_in(AMOUNTS(job, amounts), bound->name);
+
+    if (bound->consumable)
+        return job_needs(job, fit).of[bound->slot];
+    if (same(bound->name, "walltime"))
+        return job->walltime_s ? job->walltime_s : NEVER;
+    if (same(bound->name, "cput"))
+        return job->cput_s ? job->cput_s : NEVER;
+    if (same(bound->name, "nodect"))
+        return count_parts(job, fit);
+    for (size_t i = 0; i < job->n_chunks; i++)
+        most = MAX(most, number_in(AMOUNTS(job->chunks[i], amounts), bound->name));
+    return most;
+}
+
+static struct outcome check_policy(const Policy *policy, const char *whose, const JobRecord *job,
+                                   const struct fit *fit)
+{
+    for (size_t i = 0; i < policy->n_minimum + policy->n_maximum; i++) {
+        bool is_least = i < policy->n_minimum;
+        const Amount *bound =
+            is_least ? policy->minimum[i] : policy->maximum[i - policy->n_minimum];
+        int64_t has = measure(job, fit, bound);
+
+        if (is_least ? has < bound->number : has > bound->number)
+            return refuse(STATUS__TOO_LARGE, "%s %s is %s %s's %s of %s", bound->name,
+                          has == NEVER ? "unlimited" : show_typed(bound->type, has).text,
+                          is_least ? "under" : "over", whose,
+                          is_least ? "resources_min" : "resources_max",
+                          show_typed(bound->type, bound->number).text);
+    }
+    return done();
+}
+
+struct outcome check_bounds(const struct state *state, const JobRecord *job,
+                            const struct queue *queue, const struct fit *fit)
+{
+    struct outcome outcome = check_policy(queue->record->policy, queue->name, job, fit);
+
+    return refused(&outcome) ? outcome
+                             : check_policy(state->server->policy, "the server", job, fit);
+}

@@ -1,0 +1,115 @@
+/* policy_table.c - the attributes that the server, queues and limit sets have in common. */
+#include "base/alloc.h"
+#include "model/attributes/resource_list.h"
+#include "model/policy/limit_setting.h"
+#include "model/policy/queue.h"
+#include "model/policy/tables.h"
+#include "model/resources/needs.h"
+
+#define FIELD(name) .offset = offsetof(Policy, name)
+#define ON_SERVER .kinds = 1U << KIND__SERVER
+#define ON_QUEUES_TOO ON_SERVER | 1U << KIND__QUEUE
+#define ON_ALL ON_QUEUES_TOO | 1U << KIND__LIMITSET
+
+#define OF_SITE (LEVEL(OF_NODE) | LEVEL(OF_CLUSTER) | LEVEL(OF_EITHER))
+#define BOUNDED (OF_SITE | LEVEL(OF_JOB) | LEVEL(COUNTED) | NUMBERS_ONLY)
+
+/* A default select or place that made no sense would turn every job away. */
+SET(set_default)
+{
+    struct outcome outcome = set_member(row, edit);
+    QueueRecord record = QUEUE_RECORD__INIT;
+    JobRecord *job = WIRE_NEW(job_record);
+
+    record.policy = edit->record;
+    if (!refused(&outcome))
+        outcome = request_compile(edit->state, job, &(struct queue){"", &record});
+    wire_free(job);
+    return outcome;
+}
+
+SET(set_rate)
+{
+    struct error error;
+    int64_t rate;
+
+    if (edit->operation == SETTING__OPERATION__SET && !parse_decimal(edit->text, &rate, &error))
+        return refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+    return set_field(row, edit);
+}
+
+/* clang-format off */
+static const struct attribute rows[] = {
+    {"acl_user_enable", TYPE__BOOLEAN, BY_MANAGER, "Whether acl_users is in force.",
+     FIELD(users_enabled), .optional = true, ON_QUEUES_TOO},
+    {"acl_users", TYPE__LIST, BY_MANAGER,
+     "Who may submit: USER, USER@HOST or *. One after - is kept out.",
+     FIELD(users), ON_QUEUES_TOO},
+    {"acl_group_enable", TYPE__BOOLEAN, BY_MANAGER, "Whether acl_groups is in force.",
+     FIELD(groups_enabled), .optional = true, ON_QUEUES_TOO},
+    {"acl_groups", TYPE__LIST, BY_MANAGER,
+     "The groups whose members may submit, or *. One after - is kept out.",
+     FIELD(groups), ON_QUEUES_TOO},
+    {"resources_min.*", TYPE__TEXT, BY_OPERATOR, "The least that a job may ask for in all.",
+     FAMILY(Policy, minimum, BOUNDED), ON_QUEUES_TOO},
+    {"resources_max.*", TYPE__TEXT, BY_OPERATOR,
+     "The most that a job may ask for in all. That of walltime and cput is also their default.",
+     FAMILY(Policy, maximum, BOUNDED), ON_QUEUES_TOO},
+    {"resources_default.*", TYPE__TEXT, BY_OPERATOR,
+     "What a job gets that does not say. That of a resource of nodes is for each chunk.",
+     .offset = offsetof(Policy, defaults), .variant = OF_SITE | LEVEL(OF_JOB) | LEVEL(OF_CHUNK),
+     .set = set_default, .show = show_members, ON_QUEUES_TOO},
+    {"default_chunk.*", TYPE__TEXT, BY_OPERATOR,
+     "What a chunk gets that does not say. Unset everywhere, ncpus is 1 and mem 1000mb.",
+     FAMILY(Policy, default_chunk, LEVEL(OF_NODE) | LEVEL(OF_EITHER) | LEVEL(OF_CHUNK)),
+     ON_QUEUES_TOO},
+    {"max_run", TYPE__LIST, BY_OPERATOR, "Limits on running jobs.",
+     LIMITS(RUN), ON_ALL},
+    {"max_run_res.*", TYPE__LIST, BY_OPERATOR,
+     "Limits on what running jobs hold of a consumable resource; nodect is distinct nodes.",
+     LIMITS(RUN), ON_ALL},
+    {"max_run_soft", TYPE__LIST, BY_OPERATOR, "Running jobs above these limits can be preempted.",
+     LIMITS(RUN_SOFT), ON_ALL},
+    {"max_run_res_soft.*", TYPE__LIST, BY_OPERATOR, "The same, for what running jobs hold.",
+     LIMITS(RUN_SOFT), ON_ALL},
+    {"max_queued", TYPE__LIST, BY_OPERATOR, "Limits on unfinished jobs; more are refused.",
+     LIMITS(QUEUED), ON_ALL},
+    {"queued_jobs_threshold", TYPE__LIST, BY_OPERATOR,
+     "Limits on jobs that are queued or held; more are refused.",
+     LIMITS(WAITING), ON_ALL},
+    {"node_order", TYPE__TEXT, BY_OPERATOR,
+     "Which nodes a job gets: pack (best fit), spread (least loaded), name or largest.",
+     FIELD(node_order), "pack", .choices = NODE_ORDERS, ON_QUEUES_TOO},
+    {"job_order", TYPE__TEXT, BY_OPERATOR,
+     "Which job is next, after queue priority: priority, fifo, fairshare or small_first.",
+     FIELD(job_order), "priority", .choices = JOB_ORDERS, ON_QUEUES_TOO},
+    {"fairshare_shares", TYPE__LIST, BY_OPERATOR,
+     "The shares of groups, and of users within them, written as limits are. Unset, each has 1.",
+     LIMITS(SHARES), ON_SERVER},
+    {"charge_policy", TYPE__TEXT, BY_MANAGER,
+     "core_seconds, or core_hours to round those up to whole hours, at least one.",
+     FIELD(charge_policy), "core_seconds", .choices = "core_seconds|core_hours", ON_QUEUES_TOO},
+    {"charge_rate", TYPE__TEXT, BY_MANAGER, "What the charge is multiplied by, such as 0.25.",
+     FIELD(charge_rate), "1", .set = set_rate, ON_QUEUES_TOO},
+    {"charge_min_walltime", TYPE__DURATION, BY_MANAGER, "Every core is charged at least this long.",
+     FIELD(charge_min_walltime_s), .optional = true, ON_QUEUES_TOO},
+    {"provision_command", TYPE__TEXT, BY_MANAGER,
+     "What the leader runs to get and return the nodes of elastic queues. Every user can read it.",
+     FIELD(provision_command), .max = 4000, ON_QUEUES_TOO},
+    {"provision_node.*", TYPE__TEXT, BY_MANAGER,
+     "What a node that is ordered has. Unset, ncpus is 8, and mem 4gb to a CPU.",
+     FAMILY(Policy, provision_node, LEVEL(OF_NODE) | LEVEL(OF_EITHER)), ON_QUEUES_TOO},
+    {"provision_max_nodes", TYPE__INTEGER, BY_MANAGER, "The most nodes that one queue leases.",
+     FIELD(provision_max_nodes), "10", 1, 10000, .optional = true, ON_QUEUES_TOO},
+    {"provision_idle_time", TYPE__DURATION, BY_MANAGER, "A node idle for this long is returned.",
+     FIELD(provision_idle_s), "00:05:00", .min = 1, .optional = true, ON_QUEUES_TOO},
+    {"provision_timeout", TYPE__DURATION, BY_MANAGER,
+     "How long a call of provision_command may take, and then the node to come up.",
+     FIELD(provision_timeout_s), "00:10:00", .min = 1, .optional = true, ON_QUEUES_TOO},
+};
+/* clang-format on */
+
+const struct table policy_table = {.rows = rows, .count = COUNT(rows)};
+
+const struct table limitset_table = {
+    KIND__LIMITSET, "limitset", .policy_offset = offsetof(LimitSetRecord, policy), &policy_table};

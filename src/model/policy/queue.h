@@ -1,0 +1,40 @@
+/* queue.h - what a queue's settings come to, with what it takes from the server. */
+#pragma once
+
+#include "model/state/state.h"
+
+#define NODE_ORDERS "pack|spread|name|largest"
+#define JOB_ORDERS "priority|fifo|fairshare|small_first"
+
+enum node_order {
+    ORDER_PACK,
+    ORDER_SPREAD,
+    ORDER_NAME,
+    ORDER_LARGEST,
+};
+
+enum job_order {
+    BY_PRIORITY,
+    BY_ARRIVAL,
+    BY_FAIR_SHARE,
+    SMALL_FIRST,
+};
+
+/* A field of the queue's policy, or if that is not set of the server's. */
+#define POLICY_TEXT(state, queue, field)                                                           \
+    ((*(queue)->record->policy->field ? (queue)->record->policy : (state)->server->policy)->field)
+#define POLICY_NUMBER(state, queue, field)                                                         \
+    (((queue)->record->policy->field ? (queue)->record->policy : (state)->server->policy)->field)
+
+enum node_order queue_node_order(const struct state *state, const struct queue *queue);
+enum job_order queue_job_order(const struct state *state, const struct queue *queue);
+
+bool queue_routes(const struct queue *queue);
+bool queue_is_elastic(const struct queue *queue);
+
+/* The jobs of a queue that has nodes of its own, or is elastic, run only there: its partition is
+ * the queue itself. All others share the nodes of no queue, and their partition is NULL. */
+const struct queue *queue_partition(const struct queue *queue);
+
+/* The job's queue or its first, if that is not started. Else NULL. */
+const struct queue *stopped_queue_of(const struct state *state, const struct job *job);

@@ -1,0 +1,64 @@
+/* queue_table.c - the attributes of a queue. */
+#include "base/alloc.h"
+#include "model/attributes/attribute.h"
+#include "model/policy/tables.h"
+
+#define FIELD(name) .offset = offsetof(QueueRecord, name)
+
+static const int64_t *counts(const struct subject *subject)
+{
+    const QueueRecord *record = subject->record;
+
+    return state_queue(subject->state, record->name)->jobs;
+}
+
+SHOW(show_total)
+{
+    show_total_jobs(object, row, counts(subject));
+}
+
+SHOW(show_counts)
+{
+    show_state_count(object, row, counts(subject));
+}
+
+/* clang-format off */
+static const struct attribute rows[] = {
+    {"queue_type", TYPE__TEXT, BY_MANAGER, "Execution runs its jobs, and Route passes them on.",
+     FIELD(type), "Execution", .choices = "Execution|Route"},
+    {"Priority", TYPE__INTEGER, BY_OPERATOR, "Jobs of a queue with a higher one come first.",
+     FIELD(priority), .min = -1024, .max = 1023, .optional = true},
+    {"total_jobs", TYPE__INTEGER, BY_NOBODY, "Unfinished jobs.",
+     .show = show_total},
+    {"state_count", TYPE__TEXT, BY_NOBODY, "Unfinished jobs, by state.",
+     .show = show_counts},
+    {"kill_delay", TYPE__INTEGER, BY_MANAGER,
+     "Seconds from SIGTERM to SIGKILL when a job is deleted or passes its walltime.",
+     FIELD(kill_delay_s), "10", 0, 86400},
+    {"route_destinations", TYPE__LIST, BY_MANAGER,
+     "The queues that a routing queue offers a job to, in order.",
+     FIELD(destinations)},
+    {"from_route_only", TYPE__BOOLEAN, BY_MANAGER, "Whether it takes jobs only by way of a route.",
+     FIELD(from_route_only), .optional = true},
+    {"limitset", TYPE__LIST, BY_MANAGER, "The limit sets that count its jobs.",
+     FIELD(limitsets)},
+    {"preempt", TYPE__TEXT, BY_MANAGER,
+     "suspend or requeue: what happens to its jobs when others need their room.",
+     FIELD(preempt), .choices = "suspend|requeue"},
+    {"provision", TYPE__TEXT, BY_MANAGER,
+     "Makes it elastic: regular orders one node at a time, and fast all that are needed at once.",
+     FIELD(provision), .choices = "regular|fast"},
+    {"reclaimable", TYPE__BOOLEAN, BY_MANAGER,
+     "Whether the provider may take its nodes back. Their jobs are then requeued at once.",
+     FIELD(reclaimable), .optional = true},
+    {"provision_failure", TYPE__TEXT, BY_NOBODY, "Why the last node that it ordered did not come.",
+     FIELD(provision_failure)},
+    {"enabled", TYPE__BOOLEAN, BY_OPERATOR, "Whether the queue takes new jobs.",
+     FIELD(enabled), "false"},
+    {"started", TYPE__BOOLEAN, BY_OPERATOR, "Whether its jobs, or those it routed, may start.",
+     FIELD(started), "false"},
+};
+/* clang-format on */
+
+const struct table queue_table = {
+    KIND__QUEUE, "queue", rows, COUNT(rows), offsetof(QueueRecord, policy), &policy_table};

@@ -1,0 +1,154 @@
+/* server_table.c - the attributes of the cluster as a whole. */
+#include "base/alloc.h"
+#include "base/version.h"
+#include "model/attributes/resource_list.h"
+#include "model/policy/tables.h"
+#include "model/policy/tally.h"
+#include "wire/object.h"
+
+#define FIELD(name) .offset = offsetof(ServerRecord, name)
+
+SHOW(show_state)
+{
+    object_add_text(object, row->name, subject->state->server->scheduling ? "Active" : "Idle");
+}
+
+SHOW(show_total)
+{
+    show_total_jobs(object, row, subject->state->job_counts);
+}
+
+SHOW(show_counts)
+{
+    show_state_count(object, row, subject->state->job_counts);
+}
+
+SHOW(show_assigned)
+{
+    TREE_EACH (const struct definition, definition, &subject->state->definitions) {
+        struct resource resource = resource_defined_by(definition->record);
+
+        if (resource.consumable && resource.level == OF_CLUSTER)
+            show_slot(object, row, subject->state, resource.slot,
+                      subject->state->used.of[resource.slot]);
+    }
+}
+
+SHOW(show_cpus)
+{
+    int64_t ncpus = subject->state->common_cpus;
+
+    TREE_EACH (const struct queue, queue, &subject->state->queues)
+        ncpus += queue->node_cpus;
+    show_number(object, row, ncpus);
+}
+
+SHOW(show_cpus_in_use)
+{
+    int64_t ncpus = 0;
+
+    TREE_EACH (const struct queue, queue, &subject->state->queues) {
+        const struct tally *all = tree_find(&queue->tallies, &(const char *){ALL_PARTIES});
+
+        ncpus += all ? all->held.of[NCPUS] : 0;
+    }
+    show_number(object, row, ncpus);
+}
+
+SHOW(show_version)
+{
+    (void)subject;
+    object_add_text(object, row->name, MUSTER_VERSION);
+}
+
+/* clang-format off */
+static const struct attribute rows[] = {
+    {"server_state", TYPE__TEXT, BY_NOBODY, "Active, or Idle while scheduling is off.",
+     .show = show_state},
+    {"scheduling", TYPE__BOOLEAN, BY_OPERATOR, "Whether any job may start.",
+     FIELD(scheduling), "true"},
+    {"total_jobs", TYPE__INTEGER, BY_NOBODY, "Unfinished jobs.",
+     .show = show_total},
+    {"state_count", TYPE__TEXT, BY_NOBODY, "Unfinished jobs, by state.",
+     .show = show_counts},
+    {"total_ncpus", TYPE__INTEGER, BY_NOBODY, "The CPUs of all nodes, in service or not.",
+     .show = show_cpus},
+    {"assigned_ncpus", TYPE__INTEGER, BY_NOBODY, "The CPUs that jobs hold.",
+     .show = show_cpus_in_use},
+    {"managers", TYPE__LIST, BY_MANAGER,
+     "Who may set policy and change any job, besides root: USER or USER@HOST, with * in HOST.",
+     FIELD(managers)},
+    {"operators", TYPE__LIST, BY_MANAGER,
+     "Who may change any job, and set what this page marks as an operator's. Written as managers.",
+     FIELD(operators)},
+    {"default_queue", TYPE__TEXT, BY_MANAGER, "Where a job goes that names no queue.",
+     FIELD(default_queue)},
+    {"resources_available.*", TYPE__TEXT, BY_OPERATOR,
+     "What the cluster has of a resource that is not of nodes, such as licences. Unset is plenty.",
+     FAMILY(ServerRecord, available, LEVEL(OF_CLUSTER) | LEVEL(OF_EITHER))},
+    {"resources_assigned.*", TYPE__TEXT, BY_NOBODY, "What jobs hold of those that are consumable.",
+     .show = show_assigned},
+    {"backfill_depth", TYPE__INTEGER, BY_OPERATOR,
+     "How many waiting jobs get a reservation. 0 is strict order, with no backfill.",
+     FIELD(backfill_depth), "1", 0, 1000},
+    {"backfill_order", TYPE__TEXT, BY_OPERATOR,
+     "In which order jobs are tried for backfill: queue, or shortest walltime first.",
+     FIELD(backfill_order), "queue", .choices = "queue|shortest"},
+    {"fairshare_half_life", TYPE__DURATION, BY_OPERATOR, "How often past usage is halved.",
+     FIELD(half_life_s), "168:00:00", .min = 1},
+    {"sched_trigger", TYPE__TEXT, BY_OPERATOR,
+     "event starts a job as soon as it can run, and cycle only at the next two intervals.",
+     FIELD(sched_trigger), "event", .choices = "event|cycle"},
+    {"scheduler_iteration", TYPE__INTEGER, BY_OPERATOR,
+     "Seconds between cycles, or with events between passes while nothing changes.",
+     FIELD(scheduler_iteration_s), "600", 1, 86400},
+    {"backfill_interval", TYPE__INTEGER, BY_OPERATOR, "With cycles, seconds between backfills.",
+     FIELD(backfill_interval_s), "30", 1, 86400},
+    {"root_jobs", TYPE__BOOLEAN, BY_MANAGER, "Whether root may submit jobs.",
+     FIELD(root_jobs), "false"},
+    {"max_user_priority", TYPE__INTEGER, BY_MANAGER,
+     "The highest Priority that an owner may give a job; operators may give any. An upgraded "
+     "cluster starts with 1023.",
+     FIELD(max_user_priority), "0", 0, 1023, .since = 2, .upgraded = "1023"},
+    {"node_down_after", TYPE__INTEGER, BY_MANAGER,
+     "Seconds of silence after which a node is down.",
+     FIELD(node_down_after_s), "20", 1, 86400},
+    {"node_fail_requeue", TYPE__INTEGER, BY_MANAGER,
+     "Seconds that a node is down before its jobs are requeued, or ended if they are not "
+     "rerunnable. 0 is never, and a negative number is at once.",
+     FIELD(node_fail_requeue_s), "310", -INT32_MAX, INT32_MAX},
+    {"job_history_enable", TYPE__BOOLEAN, BY_MANAGER, "Whether finished jobs are kept.",
+     FIELD(history_enabled), "true"},
+    {"job_history_duration", TYPE__DURATION, BY_MANAGER, "How long finished jobs are kept.",
+     FIELD(history_s), "336:00:00"},
+    {"request_id_duration", TYPE__DURATION, BY_MANAGER,
+     "How long the answer to a change is remembered. No MUSTER_TIMEOUT may be longer.",
+     FIELD(receipt_lifetime_s), "24:00:00", 60},
+    {"mailer", TYPE__TEXT, BY_MANAGER, "What the leader runs to send jobs' mail, as it would sendmail.",
+     FIELD(mailer), "sendmail", .max = 4000},
+    {"mail_from", TYPE__TEXT, BY_MANAGER, "Whom that mail is from.",
+     FIELD(mail_from), "adm", .max = MAX_ACCOUNT_LENGTH},
+    {"election_timeout_ms", TYPE__INTEGER, BY_MANAGER,
+     "A silent leader is replaced after between one and two times this.",
+     FIELD(election_timeout_ms), "450", 100, 60000},
+    {"checkpoint_entries", TYPE__INTEGER, BY_MANAGER,
+     "Log entries between checkpoints, and how many are kept behind the last one.",
+     FIELD(checkpoint_entries), "1024", 1, 100000},
+    {"fence_command", TYPE__TEXT, BY_MANAGER,
+     "What a head of a bare pair runs, with the other's name, to make sure that it is off. If that "
+     "succeeds, it takes over. Every user can read this, so keep passwords in a script.",
+     FIELD(fence_command), .max = 4000},
+    {"fence_delay", TYPE__INTEGER, BY_MANAGER,
+     "Seconds that a follower waits longer than a leader before it fences, so that when their "
+     "cable is cut only one of them does.",
+     FIELD(fence_delay_s), "5", 0, 3600},
+    {"format_version", TYPE__INTEGER, BY_NOBODY,
+     "The commands and records in use. It rises by itself when every head supports a later one.",
+     FIELD(version)},
+    {"pbs_version", TYPE__TEXT, BY_NOBODY, "The leader's version of muster.",
+     .show = show_version},
+};
+/* clang-format on */
+
+const struct table server_table = {
+    KIND__SERVER, "server", rows, COUNT(rows), offsetof(ServerRecord, policy), &policy_table};

@@ -1,0 +1,30 @@
+/* chunks.h - a job's chunks, and the three ways to write them. */
+#pragma once
+
+#include "model/resources/amount.h"
+
+enum {
+    MAX_CHUNKS = 256,    /* that are joined with '+' */
+    MAX_PARTS = 1 << 20, /* their counts together */
+    UNSPECIFIED = -1,
+};
+
+/* Each adds chunks to a job that has none. What the text leaves out is not set.
+ *
+ *     select   "2:ncpus=4:mem=8gb+1:ncpus=1"
+ *     nodes    "2:ppn=4:bigmem+n7"
+ *     units    "4-16" */
+struct outcome select_parse(const struct state *state, JobRecord *job, const char *text);
+struct outcome nodes_parse(const struct state *state, JobRecord *job, const char *text);
+struct outcome units_parse(JobRecord *job, Unit unit, const Amount *range);
+
+Chunk *add_chunk(JobRecord *job);
+bool chunk_has(const Chunk *chunk, const char *resource);
+void chunk_set(Chunk *chunk, Amount *amount); /* takes it over */
+
+int64_t select_count_parts(const JobRecord *job);
+void select_print_chunk(struct text *to, const Chunk *chunk);
+
+/* "ncpus=4:mem=8gb", for `count` parts of the chunk that have those CPUs and that memory each. */
+void select_print_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
+                        int64_t count);

@@ -1,0 +1,351 @@
+#include "model/resources/needs.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/resources/chunks.h"
+#include "model/state/format.h"
+
+enum {
+    MAX_SOURCES = 3
+};
+
+struct compiler {
+    const struct state *state;
+    JobRecord *job;
+    const Policy *sources[MAX_SOURCES]; /* of defaults, the nearest first */
+    size_t source_count;
+    const Amount *form; /* the resource that gives its chunks, if any */
+};
+
+static const struct form {
+    const char *name;
+    Unit unit;
+} forms[] = {{"select"},
+             {"nodes"},
+             {"cores", UNIT__CORE},
+             {"procs", UNIT__CORE},
+             {"sockets", UNIT__SOCKET},
+             {"hosts", UNIT__HOST}};
+
+static enum level level_of(const struct compiler *compiler, const Amount *amount)
+{
+    struct resource resource;
+
+    resource_find(compiler->state, amount->name, &resource);
+    return resource.level;
+}
+
+static bool is_for_chunks(enum level level)
+{
+    return level == OF_NODE || level == OF_CHUNK;
+}
+
+static const Amount *asked_or_default(const struct compiler *compiler, const char *name)
+{
+    const Amount *amount = amounts_find(AMOUNTS(compiler->job, asked), name);
+
+    for (size_t i = 0; !amount && i < compiler->source_count; i++)
+        amount = amounts_find(AMOUNTS(compiler->sources[i], defaults), name);
+    return amount;
+}
+
+/* A job that names no time gets the most that it may have. */
+static int64_t time_limit(const struct compiler *compiler, const char *name)
+{
+    const Amount *amount = asked_or_default(compiler, name);
+    int64_t seconds = amount ? amount->number : 0;
+
+    for (size_t i = 0; !amount && i < compiler->source_count; i++) {
+        const Amount *most = amounts_find(AMOUNTS(compiler->sources[i], maximum), name);
+
+        if (most && (!seconds || most->number < seconds))
+            seconds = most->number;
+    }
+    return seconds;
+}
+
+static struct outcome parse_form(struct compiler *compiler, const struct form *form,
+                                 const Amount *text)
+{
+    if (compiler->form)
+        return refuse(STATUS__BAD_VALUE, "%s and %s both say what the job runs on; keep one",
+                      compiler->form->name, text->name);
+    compiler->form = text;
+    if (form->unit)
+        return units_parse(compiler->job, form->unit, text);
+    return (form == forms ? select_parse : nodes_parse)(compiler->state, compiler->job, text->text);
+}
+
+static struct outcome make_chunks(struct compiler *compiler)
+{
+    const JobRecord *job = compiler->job;
+    struct outcome outcome = done();
+    bool names_chunk_resource = false;
+
+    ARRAY_EACH (form, forms) {
+        const Amount *text = amounts_find(AMOUNTS(job, asked), form->name);
+
+        if (text && !refused(&outcome))
+            outcome = parse_form(compiler, form, text);
+    }
+    for (size_t i = 0; !compiler->form && i < job->n_asked; i++)
+        names_chunk_resource |= is_for_chunks(level_of(compiler, job->asked[i]));
+    ARRAY_EACH (form, forms) {
+        const Amount *text =
+            compiler->form || names_chunk_resource ? NULL : asked_or_default(compiler, form->name);
+
+        if (text)
+            outcome = parse_form(compiler, form, text);
+    }
+    if (!compiler->form)
+        add_chunk(compiler->job);
+    if (!refused(&outcome) && select_count_parts(job) > MAX_PARTS)
+        return refuse(STATUS__TOO_LARGE, "the job asks for more than %d chunks", MAX_PARTS);
+    return outcome;
+}
+
+/* What is asked for beside the chunks is for all of them together. */
+static struct outcome share_out(const struct compiler *compiler, const Amount *total)
+{
+    const JobRecord *job = compiler->job;
+    int64_t parts = select_count_parts(job);
+
+    if (compiler->form && same(compiler->form->name, "select"))
+        return refuse(
+            STATUS__BAD_VALUE,
+            "%s cannot stand beside select; put it inside, as in select=1:ncpus=4:mem=8gb",
+            total->name);
+    for (size_t i = 0; i < job->n_chunks; i++) {
+        if (compiler->form && chunk_has(job->chunks[i], total->name))
+            return refuse(STATUS__BAD_VALUE, "%s follows from %s already; leave it out",
+                          total->name, compiler->form->name);
+
+        Amount *each = wire_copy(total);
+
+        if (each->consumable)
+            each->number = (each->number + parts - 1) / parts;
+        chunk_set(job->chunks[i], each);
+    }
+    return done();
+}
+
+static void give_to_job(JobRecord *job, const Amount *amount)
+{
+    if (!amounts_find(AMOUNTS(job, amounts), amount->name))
+        amounts_put(AMOUNTS_OF(job, amounts), wire_copy(amount));
+}
+
+static struct outcome take_asked(const struct compiler *compiler)
+{
+    struct outcome outcome = done();
+
+    for (size_t i = 0; i < compiler->job->n_asked && !refused(&outcome); i++) {
+        const Amount *amount = compiler->job->asked[i];
+        enum level level = level_of(compiler, amount);
+
+        if (is_for_chunks(level))
+            outcome = share_out(compiler, amount);
+        else if (level != OF_JOB)
+            give_to_job(compiler->job, amount);
+    }
+    return outcome;
+}
+
+/* Torque's memory to a process. */
+static void take_pmem(Chunk *chunk)
+{
+    const Amount *pmem = amounts_find(AMOUNTS(chunk, amounts), "pmem");
+
+    if (pmem && chunk->mem_bytes == UNSPECIFIED)
+        chunk->mem_bytes = MIN(pmem->number, MAX_SIZE_BYTES / chunk->ncpus) * chunk->ncpus;
+    amounts_remove(AMOUNTS_OF(chunk, amounts), "pmem");
+}
+
+static void fill_chunks(JobRecord *job, const Amount *amount)
+{
+    /* A socket and a host bring their own memory. */
+    if (job->unit > UNIT__CORE && same(amount->name, "mem"))
+        return;
+    for (size_t i = 0; i < job->n_chunks; i++)
+        if (!chunk_has(job->chunks[i], amount->name) &&
+            !(same(amount->name, "mem") && chunk_has(job->chunks[i], "pmem")))
+            chunk_set(job->chunks[i], wire_copy(amount));
+}
+
+static void take_chunk_defaults(JobRecord *job, const Policy *source)
+{
+    for (size_t i = 0; i < source->n_default_chunk; i++)
+        fill_chunks(job, source->default_chunk[i]);
+}
+
+static void take_defaults(const struct compiler *compiler, const Policy *source)
+{
+    if (compiler->form)
+        take_chunk_defaults(compiler->job, source);
+    for (size_t i = 0; i < source->n_defaults; i++) {
+        enum level level = level_of(compiler, source->defaults[i]);
+
+        if (is_for_chunks(level))
+            fill_chunks(compiler->job, source->defaults[i]);
+        else if (level != OF_JOB)
+            give_to_job(compiler->job, source->defaults[i]);
+    }
+    take_chunk_defaults(compiler->job, source);
+}
+
+static struct outcome complete_chunk(const JobRecord *job, Chunk *chunk)
+{
+    int64_t most = INT64_MAX / MAX_CHUNKS / MAX(chunk->count, job->max_units);
+
+    if (!chunk->ncpus)
+        chunk->ncpus = 1;
+    take_pmem(chunk);
+    if (chunk->mem_bytes == UNSPECIFIED)
+        chunk->mem_bytes = job->unit > UNIT__CORE ? 0 : DEFAULT_CHUNK_MEM_BYTES;
+    if (chunk->mem_bytes > most)
+        return refuse(STATUS__TOO_LARGE, "the job asks for more mem than any cluster has");
+    for (size_t i = 0; i < chunk->n_amounts; i++)
+        if (chunk->amounts[i]->number > most)
+            return refuse(STATUS__TOO_LARGE, "the job asks for more %s than any cluster has",
+                          chunk->amounts[i]->name);
+    if (chunk->mpiprocs > MAX_PARTS / chunk->count)
+        return refuse(STATUS__TOO_LARGE, "a chunk's count times its mpiprocs is over %d",
+                      MAX_PARTS);
+    return done();
+}
+
+static struct outcome parse_place(JobRecord *job, const char *text)
+{
+    static const struct place_word {
+        const char *word;
+        bool is_arrangement;
+        int meaning;
+    } words[] = {
+        {"free", true, ARRANGEMENT__FREE},
+        {"pack", true, ARRANGEMENT__PACK},
+        {"scatter", true, ARRANGEMENT__SCATTER},
+        {"vscatter", true, ARRANGEMENT__SCATTER},
+        {"excl", false, true},
+        {"exclhost", false, true},
+        {"shared", false, false},
+    };
+    bool said[2] = {false, false};
+
+    for (const char *next = text; *next; next += strspn(next, ": ")) {
+        const struct place_word *found = NULL;
+        size_t length = strcspn(next, ": ");
+
+        ARRAY_EACH (word, words)
+            if (strlen(word->word) == length && strncasecmp(word->word, next, length) == 0)
+                found = word;
+        if (!found || said[found->is_arrangement])
+            return refuse(STATUS__BAD_VALUE,
+                          "place: \"%.64s\" is not one of free, pack and scatter, with or without "
+                          ":excl",
+                          text);
+        said[found->is_arrangement] = true;
+        if (found->is_arrangement)
+            job->arrangement = (Arrangement)found->meaning;
+        else
+            job->exclusive = found->meaning;
+        next += length;
+    }
+    return done();
+}
+
+static void forget_compiled(JobRecord *job)
+{
+    while (job->n_chunks > 0)
+        wire_free(job->chunks[--job->n_chunks]);
+    amounts_clear(AMOUNTS_OF(job, amounts));
+    job->arrangement = ARRANGEMENT__FREE;
+    job->exclusive = false;
+    job->unit = UNIT__CHUNK;
+    job->max_units = 0;
+}
+
+/* What is asked for beside the chunks has been copied into each. */
+static struct outcome check_chunks_bytes(const struct state *state, const JobRecord *job)
+{
+    size_t most = format_of(state)->max_chunks_bytes;
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < job->n_chunks; i++)
+        bytes += chunk__get_packed_size(job->chunks[i]);
+    return bytes <= most ? done()
+                         : refuse(STATUS__TOO_LARGE,
+                                  "the job's chunks take over %s to describe; join those that are "
+                                  "alike, or shorten their lists",
+                                  show_size((int64_t)most).text);
+}
+
+struct outcome request_compile(const struct state *state, JobRecord *job, const struct queue *queue)
+{
+    const struct queue *first = state_queue(state, job->first_queue);
+    struct compiler compiler = {state, job, {queue->record->policy}, 1};
+
+    if (first && first != queue)
+        compiler.sources[compiler.source_count++] = first->record->policy;
+    compiler.sources[compiler.source_count++] = state->server->policy;
+    forget_compiled(job);
+    job->walltime_s = time_limit(&compiler, "walltime");
+    job->cput_s = time_limit(&compiler, "cput");
+
+    const Amount *place = asked_or_default(&compiler, "place");
+    struct outcome outcome = make_chunks(&compiler);
+
+    if (!refused(&outcome))
+        outcome = take_asked(&compiler);
+    if (!refused(&outcome) && place)
+        outcome = parse_place(job, place->text);
+    job->exclusive |= job->unit == UNIT__HOST;
+    for (size_t i = 0; i < compiler.source_count && !refused(&outcome); i++)
+        take_defaults(&compiler, compiler.sources[i]);
+    for (size_t i = 0; i < job->n_chunks && !refused(&outcome); i++)
+        outcome = complete_chunk(job, job->chunks[i]);
+    return refused(&outcome) ? outcome : check_chunks_bytes(state, job);
+}
+
+int64_t job_ncpus(const JobRecord *job, const struct fit *fit)
+{
+    int64_t ncpus = 0;
+
+    for (size_t i = 0; !fit && i < job->n_chunks; i++)
+        ncpus += job->chunks[i]->count * job->chunks[i]->ncpus;
+    for (size_t i = 0; fit && i < fit->count; i++)
+        ncpus += fit->pieces[i].count * fit->pieces[i].ncpus;
+    return ncpus;
+}
+
+struct resources job_needs(const JobRecord *job, const struct fit *fit)
+{
+    struct resources total = {{[NCPUS] = job_ncpus(job, fit)}};
+
+    for (size_t i = 0; i < (fit ? fit->count : job->n_chunks); i++) {
+        const Chunk *chunk = job->chunks[fit ? fit->pieces[i].chunk : i];
+        int64_t count = fit ? fit->pieces[i].count : chunk->count;
+
+        total.of[MEM] += count * (fit ? fit->pieces[i].mem_bytes : chunk->mem_bytes);
+        amounts_count(AMOUNTS(chunk, amounts), total.of, count);
+    }
+    amounts_count(AMOUNTS(job, amounts), total.of, 1);
+    return total;
+}
+
+static void count_uses(struct state *state, struct amounts list, int64_t times)
+{
+    for (size_t i = 0; i < list.count; i++) {
+        struct definition *definition = tree_find(&state->definitions, &list.all[i]->name);
+
+        if (definition)
+            definition->uses += times;
+    }
+}
+
+void request_count_uses(struct state *state, const JobRecord *job, int64_t times)
+{
+    count_uses(state, AMOUNTS(job, amounts), times);
+    for (size_t i = 0; i < job->n_chunks; i++)
+        count_uses(state, AMOUNTS(job->chunks[i], amounts), times);
+}

@@ -1,0 +1,114 @@
+/* signal.c - signal, suspend, resume or rerun a job that has started, or such elements of an array.
+ */
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "model/jobs/deferred_work.h"
+#include "model/jobs/job.h"
+#include "model/policy/access.h"
+#include "model/state/format.h"
+#include "model/verbs/verbs.h"
+
+enum {
+    SUSPEND = -1, /* as in muster.h */
+    RESUME = -2,
+    MAX_SIGNAL = 64,
+    KEPT_SIGNALS = 16, /* for a node that is out of touch meanwhile */
+};
+
+typedef struct outcome act_fn(struct state *state, const Caller *caller, struct job *job,
+                              int64_t signal);
+
+static struct outcome act_on(struct state *state, const Caller *caller, struct job *job,
+                             act_fn *act, int64_t signal)
+{
+    struct outcome outcome =
+        refuse(STATUS__BAD_STATE, "job %s is not running", name_of(state, job->record).text);
+    uint64_t array = job->id;
+
+    if (!job->record->array)
+        return job_holds_resources(job->record) ? act(state, caller, job, signal) : outcome;
+    while ((job = next_element_in_slice(state, array)))
+        if (job_holds_resources(job->record) &&
+            act(state, caller, job, signal).status == STATUS__OK)
+            outcome = done();
+    return state->slice.is_cut_short ? done() : outcome;
+}
+
+static struct outcome pause_job(struct state *state, const Caller *caller, struct job *job,
+                                int64_t signal)
+{
+    JobRecord *record = job->record;
+    bool pauses = signal == SUSPEND;
+
+    if (pauses ? record->state == JOB_STATE__EXITING || record->n_awaited : !record->paused)
+        return refuse(STATUS__BAD_STATE,
+                      pauses ? "the job is not running" : "no operator has suspended the job");
+    record->paused = pauses;
+    add_milestone(
+        state, record,
+        PHRASE_OF(pauses ? PHRASE__CODE__PAUSED : PHRASE__CODE__UNPAUSED, CALLER(caller)));
+    job_move(state, job, JOB_STATE__SUSPENDED);
+    return done();
+}
+
+static struct outcome send_signal(struct state *state, const Caller *caller, struct job *job,
+                                  int64_t signal)
+{
+    JobRecord *record = job->record;
+    struct outcome outcome = format_of(state)->check_signal(state, record, signal);
+
+    if (refused(&outcome))
+        return outcome;
+    if (record->n_awaited)
+        return refuse(STATUS__BAD_STATE, "the job has yet to be launched");
+    if (record->n_signals == KEPT_SIGNALS)
+        REMOVE(record->signals, record->n_signals, 0);
+    EXTEND(record->signals, record->n_signals, signal);
+    record->signals_sent++;
+    add_milestone(state, record, PHRASE(SIGNALLED, NUMBER(signal), CALLER(caller)));
+    job_move(state, job, record->state);
+    return done();
+}
+
+struct outcome signal_job(struct state *state, const Caller *caller, const SignalJob *request)
+{
+    struct job *job;
+    struct outcome outcome = job_find(state, request->job, &job);
+
+    if (request->signal < RESUME || request->signal > MAX_SIGNAL)
+        return refuse(STATUS__BAD_VALUE, "there is no signal %" PRId64, request->signal);
+    if (!refused(&outcome))
+        outcome = request->signal < 0 ? require_operator(state, caller)
+                                      : require_owner(state, caller, job->record);
+    return refused(&outcome)
+               ? outcome
+               : act_on(state, caller, job, request->signal < 0 ? pause_job : send_signal,
+                        request->signal);
+}
+
+static struct outcome recall(struct state *state, const Caller *caller, struct job *job,
+                             int64_t unused)
+{
+    (void)unused;
+    if (job->record->state == JOB_STATE__EXITING)
+        return refuse(STATUS__BAD_STATE, "the job is ending already");
+    job->record->recalled = true;
+    format_of(state)->note_rerun(caller, job->record);
+    SET_PHRASE(state, job->record, note, PHRASE(RERUN_BY, CALLER(caller)));
+    job_move(state, job, JOB_STATE__EXITING);
+    return done();
+}
+
+struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJob *request)
+{
+    struct job *job;
+    struct outcome outcome = job_find(state, request->job, &job);
+
+    if (!refused(&outcome))
+        outcome = require_owner(state, caller, job->record);
+    if (!refused(&outcome) && !job->record->rerunnable)
+        outcome = refuse(STATUS__BAD_STATE, "job %s is not rerunnable; qalter -r y makes it so",
+                         name_of(state, job->record).text);
+    return refused(&outcome) ? outcome : act_on(state, caller, job, recall, 0);
+}

@@ -1,0 +1,102 @@
+/* submit.c - admit a new job, or say why not. */
+#include <string.h>
+
+#include "model/attributes/attribute.h"
+#include "model/jobs/dependency.h"
+#include "model/jobs/job.h"
+#include "model/jobs/job_table.h"
+#include "model/policy/access.h"
+#include "model/state/blob.h"
+#include "model/state/format.h"
+#include "model/verbs/admit.h"
+#include "model/verbs/verbs.h"
+
+static struct outcome check_program(const Submit *submit)
+{
+    if (submit->script.len > MAX_SCRIPT_BYTES)
+        return refuse(STATUS__TOO_LARGE, "the script is over %s; keep data in files of its own",
+                      show_size(MAX_SCRIPT_BYTES).text);
+    if (submit->environment.len + submit->command.len > MAX_ENVIRONMENT_BYTES)
+        return refuse(STATUS__TOO_LARGE, "the environment and arguments are over %s; pass fewer",
+                      show_size(MAX_ENVIRONMENT_BYTES).text);
+    if (!are_words(bytes_of(submit->environment)) || !are_words(bytes_of(submit->command)))
+        return refuse(STATUS__BAD_REQUEST, "the environment or the command is malformed");
+    return done();
+}
+
+struct outcome check_description(const Caller *caller, const JobRecord *job, bool has_new_group)
+{
+    if (*job->output_path != '/' || *job->error_path != '/')
+        return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
+    if (strchr(job->starter, '/'))
+        return refuse(STATUS__BAD_VALUE, "starter is a program's name, and not a path");
+    if (!*job->name)
+        return refuse(STATUS__BAD_VALUE, "Job_Name is empty");
+    if (job->interactive && (job->array || job->rerunnable))
+        return refuse(STATUS__BAD_VALUE, "an interactive job is neither an array nor rerunnable");
+    if (has_new_group && !caller_is_in_group(caller, job->group))
+        return refuse(STATUS__NOT_PERMITTED, "%s is not in the group %s", caller->user, job->group);
+    return done();
+}
+
+static struct outcome describe(const struct state *state, const Caller *caller,
+                               const Submit *submit, JobRecord *job)
+{
+    attributes_initialize(state, &job_table, job);
+
+    struct outcome outcome = attributes_set(
+        state, &job_table, job, (struct settings){submit->settings, submit->n_settings, BY_OWNER});
+
+    if (submit->script.len && submit->command.len && !*job->starter)
+        return refuse(STATUS__BAD_REQUEST, "a job has a script or a command, not both");
+    if (job->array && state->server->last_job_id >= MAX_ARRAY_NUMBER)
+        return refuse(STATUS__TOO_LARGE, "job numbers have grown too large for arrays");
+    return refused(&outcome) ? outcome : check_description(caller, job, true);
+}
+
+static struct outcome admit(const struct state *state, const Caller *caller, const Submit *submit,
+                            JobRecord *job)
+{
+    struct outcome outcome = check_program(submit);
+
+    if (caller->uid == 0 && !state->server->root_jobs)
+        return refuse(STATUS__NOT_PERMITTED,
+                      "root may not submit jobs; submit as a user, or set the server's root_jobs");
+    if (!refused(&outcome))
+        outcome = describe(state, caller, submit, job);
+    if (!refused(&outcome))
+        outcome = holds_permitted(state, caller, job->holds);
+    if (!refused(&outcome))
+        outcome = admit_job(state, caller, job);
+    return with_warning(outcome, format_of(state)->cap_priority(state, caller, job, 0));
+}
+
+struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit)
+{
+    JobRecord *job = WIRE_NEW(job_record);
+
+    job->uid = caller->uid;
+    wire_set(&job->owner, caller->user);
+    wire_set(&job->group, caller->group);
+    wire_set(&job->submit_host, caller->host);
+
+    struct outcome outcome = admit(state, caller, submit, job);
+
+    if (!refused(&outcome))
+        outcome = with_warning(format_of(state)->pace_job_ids(state), outcome);
+
+    if (refused(&outcome)) {
+        wire_free(job);
+        return outcome;
+    }
+    job->id = outcome.job_id = ++state->server->last_job_id;
+    job->state = job_waiting_state(state, job);
+    job->submitted_ms = job->moved_ms = state->server->now_ms;
+    job->script = blob_acquire(state->records, bytes_of(submit->script));
+    job->command = blob_acquire(state->records, bytes_of(submit->command));
+    job->environment = blob_acquire(state->records, bytes_of(submit->environment));
+    job_save(state, job_add(state, job));
+    if (job->n_unmet > 0)
+        depend_catch_up(state, job->id);
+    return outcome;
+}

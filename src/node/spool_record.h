@@ -1,0 +1,48 @@
+/* spool_record.h - an attempt's files in the spool, which are all that agent and shepherd share.
+ *
+ * The dossier is named JOB.ATTEMPT, and only grows. A short job needs just two more files beside
+ * it, since making and removing files is much of what it costs. */
+#pragma once
+
+#include "base/file.h"
+#include "net/host.h"
+
+#define ORDERS_FILE ".orders" /* a named pipe, and the shepherd's stdin */
+#define CALLS_FILE ".calls"   /* the shepherd's socket, for its tasks */
+#define TERMS_FILE ".terms"   /* written by the agent at each change */
+#define USE_FILE ".use"       /* written by the shepherd, now and then */
+
+enum order {
+    ORDER_NONE,
+    ORDER_REVIEW = 'R', /* its terms have changed */
+    ORDER_STOP = 'S',   /* SIGTERM, then SIGKILL after the queue's kill_delay */
+    ORDER_KILL = 'K',   /* SIGKILL, and the attempt counts as lost */
+};
+
+/* Each cluster that a host has belonged to has its own, since their job ids overlap. */
+struct path spool_directory(const struct host *host);
+
+struct path dossier_path(const char *spool, uint64_t job_id, int64_t attempt);
+bool dossier_name_parse(const char *name, uint64_t *job_id, int64_t *attempt);
+
+/* Fails if the attempt has one already. */
+bool dossier_create(const char *path, const Launch *launch, const Terms *terms,
+                    struct error *error);
+bool dossier_add(const char *path, const Dossier *fields, struct error *error);
+
+/* An owned message with all that was written whole, and the latest terms. */
+Dossier *dossier_read(const char *path);
+
+void dossier_remove(const char *path);
+
+bool write_terms(const char *path, const Terms *terms, struct error *error);
+Terms *read_terms(const char *path); /* owned; NULL if they have never changed */
+bool write_use(const char *path, const Use *use, struct error *error);
+Uses *read_uses(void *host); /* of all the host's attempts */
+
+/* Returns -1 if no shepherd is there to read them. */
+int open_orders(const char *path);
+void send_order(int fd, enum order order);
+
+/* Kills every attempt in the spool, and waits a while for them to go. For when no agent runs. */
+bool kill_all_attempts(const struct host *host, struct error *error);

@@ -1,0 +1,330 @@
+/* backfill.c - the promises to the first jobs that do not fit, found by playing the future forward.
+ *
+ * Nothing is remembered between passes. A job may overtake only if the reservations, made again
+ * from scratch as the next pass will make them, come out no later. */
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "model/jobs/job.h"
+#include "model/jobs/preempt.h"
+#include "sched/fit_counter.h"
+#include "sched/pass.h"
+
+enum {
+    EAGER_TRIES = 32 /* of a real fit; after so many failures, ever fewer times are tried */
+};
+
+/* Something that the state does not know of takes or gives back room. */
+struct event {
+    int64_t time_ms;
+    const JobRecord *job;
+    const struct fit *fit;
+    enum holding what;
+    int64_t times;
+    bool is_doubtful; /* the job has overtaken another, and may never end */
+};
+
+struct forecast {
+    struct pass *pass;
+    const struct reservations *earlier;
+    const struct start *supposed; /* beside the pass's own starts; may be NULL */
+    struct reservation *reservation;
+    struct gauge gauge;
+    struct event *events;
+    size_t event_count;
+};
+
+void reservations_free(struct reservations *reservations)
+{
+    for (size_t i = 0; i < reservations->count; i++) {
+        fit_free(&reservations->all[i].fit);
+        room_free(&reservations->all[i].left);
+    }
+    free(reservations->all);
+    *reservations = (struct reservations){0};
+}
+
+const struct reservation *reservation_of(const struct pass *pass, uint64_t id)
+{
+    for (size_t i = 0; i < pass->reserved.count; i++)
+        if (pass->reserved.all[i].job->id == id)
+            return &pass->reserved.all[i];
+    return NULL;
+}
+
+static int64_t end_after(const JobRecord *job, int64_t start_ms)
+{
+    return start_ms == NEVER ? NEVER : job_deadline_ms(job, start_ms);
+}
+
+static int64_t end_if_started(const struct pass *pass, const JobRecord *job)
+{
+    return job_deadline_ms(job,
+                           pass->now_ms - (job->n_shares ? job_elapsed_ms(job, pass->now_ms) : 0));
+}
+
+bool competes(const struct job *job, const struct reservation *reservation)
+{
+    return queue_partition(job->queue) == queue_partition(reservation->job->queue) ||
+           (job->record->n_amounts > 0 && reservation->job->record->n_amounts > 0);
+}
+
+bool overlaps(const struct pass *pass, const struct job *job, const struct reservation *reservation)
+{
+    int64_t end_ms = end_if_started(pass, job->record);
+
+    return end_ms == NEVER || end_ms > reservation->start_ms;
+}
+
+static void expect(struct forecast *forecast, struct event event)
+{
+    if (event.what)
+        APPEND(forecast->events, forecast->event_count, event);
+}
+
+/* What the reserved job could take from this one at any time. */
+static enum holding for_the_taking(const struct forecast *forecast, const struct job *job)
+{
+    bool yields = forecast->reservation->preempts && queue_yields(job->queue) &&
+                  (job->record->state != JOB_STATE__RUNNING || job_can_yield(job));
+
+    return yields && job->record->state != JOB_STATE__EXITING ? yield_frees(job) : 0;
+}
+
+static void expect_end_of(struct forecast *forecast, const struct start *start)
+{
+    const struct job *job = start->job;
+    int64_t now_ms = forecast->pass->now_ms;
+    int64_t end_ms = end_if_started(forecast->pass, job->record);
+    enum holding early = for_the_taking(forecast, job);
+
+    expect(forecast, (struct event){now_ms, job->record, &start->fit, early, 1});
+    expect(forecast, (struct event){end_ms, job->record, &start->fit, HOLDS_ALL & ~early, 1,
+                                    end_ms == NEVER && start->backfilled_past});
+    for (size_t i = 0; i < start->victim_count; i++) {
+        const struct job *victim = start->victims[i];
+        enum holding freed = yield_frees(victim);
+
+        expect(forecast, (struct event){now_ms, victim->record, &victim->fit, freed, 1});
+        expect(forecast,
+               (struct event){NEVER, victim->record, &victim->fit, HOLDS_ALL & ~freed, 1});
+    }
+}
+
+/* Whether the events have all that there is to know of a job that holds resources. */
+static bool is_in_events(const struct forecast *forecast, const struct job *job)
+{
+    const struct start *supposed = forecast->supposed;
+
+    for (size_t i = 0; supposed && i < supposed->victim_count; i++)
+        if (supposed->victims[i] == job)
+            return true;
+    return supposed && supposed->job == job;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return COMPARE(((const struct event *)a)->time_ms, ((const struct event *)b)->time_ms);
+}
+
+static void gather_events(struct forecast *forecast)
+{
+    const struct pass *pass = forecast->pass;
+    const struct start *supposed = forecast->supposed;
+
+    for (size_t i = 0; i < pass->start_count; i++)
+        expect_end_of(forecast, &pass->starts[i]);
+    if (supposed) {
+        gauge_adjust(&forecast->gauge, supposed->job->record, &supposed->fit,
+                     supposed->job->shape ? HOLDS_ALL : HOLDS_CPUS, -1);
+        expect_end_of(forecast, supposed);
+    }
+    for (size_t i = 0; i < forecast->earlier->count; i++) {
+        const struct reservation *other = &forecast->earlier->all[i];
+        const JobRecord *job = other->job->record;
+
+        expect(forecast, (struct event){other->start_ms, job, &other->fit, HOLDS_ALL, -1});
+        expect(forecast,
+               (struct event){end_after(job, other->start_ms), job, &other->fit, HOLDS_ALL, 1});
+    }
+    forecast->pass->reserving_work += WORK_PER_STEP * (int64_t)forecast->event_count;
+    if (forecast->event_count > 1)
+        qsort(forecast->events, forecast->event_count, sizeof *forecast->events, by_time);
+}
+
+static void play(struct forecast *forecast, const struct event *event)
+{
+    forecast->pass->reserving_work += 2 * (int64_t)event->fit->count + 10;
+    if (event->what)
+        gauge_adjust(&forecast->gauge, event->job, event->fit, event->what, event->times);
+}
+
+static void take_from_yielding_queues(struct forecast *forecast)
+{
+    TREE_EACH (const struct queue, queue, &forecast->pass->state->queues) {
+        if (!queue_yields(queue))
+            continue;
+        TREE_EACH (const struct job, job, &queue->running)
+            if (!is_in_events(forecast, job))
+                play(forecast,
+                     &(struct event){0, job->record, &job->fit, for_the_taking(forecast, job), 1});
+    }
+}
+
+static void play_end_of(struct forecast *forecast, const struct job *job)
+{
+    const JobRecord *record = job->record;
+    bool runs = job_holds_cpus(record);
+    struct event end = {
+        job->end_ms, record,
+        &job->fit,   runs ? HOLDS_ALL & ~for_the_taking(forecast, job) : HOLDS_REST,
+        1,           runs && job->end_ms == NEVER && record->choice->backfilled_past};
+
+    if (is_in_events(forecast, job))
+        return;
+    if (end.is_doubtful)
+        expect(forecast, end);
+    else
+        play(forecast, &end);
+}
+
+/* The job needs its room for all of its walltime, and other reservations may begin meanwhile. */
+static bool try_at(struct forecast *forecast, int64_t time_ms)
+{
+    struct reservation *reservation = forecast->reservation;
+    const JobRecord *job = reservation->job->record;
+    int64_t end_ms = end_after(job, time_ms);
+    struct room room = forecast->gauge.room;
+
+    for (size_t i = 0; i < forecast->earlier->count; i++) {
+        const struct reservation *other = &forecast->earlier->all[i];
+
+        if (other->start_ms > time_ms && (other->start_ms < end_ms || end_ms == NEVER)) {
+            room = room.cells == forecast->gauge.room.cells ? room_copy(&room) : room;
+            room_confine(&room, &other->left);
+            forecast->pass->reserving_work += WORK_PER_STEP + (int64_t)room.count;
+        }
+    }
+    forecast->pass->reserving_work += cost_of_fitting(forecast->pass, job);
+
+    bool fits = fit_job(&reservation->fit, &forecast->gauge.ask, &room);
+
+    if (room.cells != forecast->gauge.room.cells)
+        room_free(&room);
+    return fits;
+}
+
+/* Leaves the gauge at the reserved time. Returns false if the job fits at no time. */
+static bool find_time(struct forecast *forecast)
+{
+    const struct tree *holding = &forecast->pass->state->holding;
+    const struct job *job = tree_first(holding);
+    size_t events = forecast->event_count;
+    size_t next = 0;
+    int64_t failures = 0;
+    int64_t to_skip = 0;
+
+    for (int64_t time_ms = forecast->pass->now_ms;;) {
+        for (; job && job->end_ms <= time_ms; job = tree_after(holding, job))
+            play_end_of(forecast, job);
+        for (; next < events && forecast->events[next].time_ms <= time_ms; next++)
+            if (!forecast->events[next].is_doubtful)
+                play(forecast, &forecast->events[next]);
+        forecast->reservation->start_ms = time_ms;
+        if (gauge_may_fit(&forecast->gauge) && (to_skip-- <= 0 || time_ms == NEVER)) {
+            if (try_at(forecast, time_ms))
+                return true;
+            to_skip = ++failures > EAGER_TRIES + 2 * (int64_t)forecast->earlier->count
+                          ? failures * failures / 64
+                          : 0;
+        }
+        if (time_ms == NEVER)
+            return false;
+        time_ms =
+            MIN(job ? job->end_ms : NEVER, next < events ? forecast->events[next].time_ms : NEVER);
+    }
+}
+
+/* Keeps for the job the nodes that it would get if the doubtful ones did end, lest a stream of such
+ * jobs keep it waiting for good. */
+static void fit_in_hope(struct forecast *forecast)
+{
+    struct room room = room_copy(&forecast->gauge.room);
+
+    for (const struct event *event = forecast->events;
+         event < forecast->events + forecast->event_count; event++)
+        if (event->is_doubtful)
+            room_adjust(&room, event->job, event->fit, event->what, event->times);
+    if (!fit_job(&forecast->reservation->fit, &forecast->gauge.ask, &room))
+        fit_free(&forecast->reservation->fit);
+    room_free(&room);
+}
+
+static void take_part(struct reservation *from, const struct reservation *taker)
+{
+    room_adjust(&from->left, taker->job->record, &taker->fit, HOLDS_ALL, -1);
+    from->spare_cpus = room_cpus(&from->left);
+}
+
+/* `made` has its first four fields. */
+static void add_reservation(struct pass *pass, struct reservations *to, struct reservation made,
+                            const struct start *supposed)
+{
+    const struct job *job = made.job;
+    struct forecast forecast = {
+        pass, to, supposed, &made,
+        gauge_new(ask_of(pass->state, job->record, job->queue), &pass->room)};
+
+    pass->reserving_work += cost_of_fitting(pass, job->record);
+    gather_events(&forecast);
+    if (made.preempts)
+        take_from_yielding_queues(&forecast);
+    made.is_sure = find_time(&forecast);
+    if (!made.is_sure)
+        fit_in_hope(&forecast);
+    made.left = forecast.gauge.room;
+    take_part(&made, &made);
+
+    int64_t end_ms = end_after(job->record, made.start_ms);
+
+    for (size_t i = 0; i < to->count && made.start_ms != NEVER; i++)
+        if (to->all[i].start_ms >= made.start_ms &&
+            (to->all[i].start_ms < end_ms || end_ms == NEVER))
+            take_part(&to->all[i], &made);
+    APPEND(to->all, to->count, made);
+    free(forecast.gauge.parts);
+    free(forecast.events);
+}
+
+void reserve(struct pass *pass, const struct job *job, const struct ruling *ruling)
+{
+    add_reservation(
+        pass, &pass->reserved,
+        (struct reservation){job, ruling->verdict, ruling->obstructor, !would_yield(pass, job)},
+        NULL);
+    ledger_add(&pass->ledger, job, NULL, 1);
+}
+
+const struct reservation *first_delayed(struct pass *pass, const struct start *start,
+                                        struct reservations *moved)
+{
+    const struct reservation *delayed = NULL;
+    int64_t reserving_work = pass->reserving_work;
+
+    reservations_free(moved);
+    for (size_t i = 0; i < pass->reserved.count && !delayed; i++) {
+        const struct reservation *before = &pass->reserved.all[i];
+
+        add_reservation(pass, moved,
+                        (struct reservation){before->job, before->verdict, before->obstructor,
+                                             before->preempts},
+                        start);
+        if (moved->all[i].start_ms > before->start_ms || moved->all[i].is_sure < before->is_sure)
+            delayed = before;
+    }
+    pass->work += pass->reserving_work - reserving_work;
+    pass->reserving_work = reserving_work;
+    if (delayed)
+        reservations_free(moved);
+    return delayed;
+}

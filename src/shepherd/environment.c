@@ -1,0 +1,136 @@
+#include "shepherd/environment.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "node/node_share.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+struct variable {
+    const char *name, *value; /* NULL unsets it */
+    bool fixed;               /* whatever the submission says */
+};
+
+static void set_all(const struct variable *variables, size_t count)
+{
+    for (const struct variable *variable = variables; variable < variables + count; variable++) {
+        if (variable->value)
+            setenv(variable->name, variable->value, variable->fixed);
+        else
+            unsetenv(variable->name);
+    }
+}
+
+/* So that a plain mpirun finds the job's nodes, reaches them without ssh, and leaves pinning to us.
+ * Open MPI up to 4 reads OMPI_, from 5 on PRTE_, and MPICH reads HYDRA_ and PBS_NODEFILE. */
+static void guide_mpi(const char *nodefile)
+{
+    struct path shell = path_in(programs_directory().text, "pbs_tmrsh");
+    const struct variable variables[] = {
+        {"OMPI_MCA_orte_default_hostfile", nodefile, true},
+        {"OMPI_MCA_orte_keep_fqdn_hostnames", "1"},
+        {"OMPI_MCA_plm_rsh_agent", shell.text},
+        {"OMPI_MCA_plm", "rsh"},
+        {"OMPI_MCA_ras", "^slurm"},
+        {"OMPI_MCA_if_base_do_not_resolve", "1"},
+        {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+        {"PRTE_MCA_prte_default_hostfile", nodefile, true},
+        {"PRTE_MCA_prte_keep_fqdn_hostnames", "1"},
+        {"PRTE_MCA_plm_ssh_agent", shell.text},
+        {"PRTE_MCA_hwloc_default_binding_policy", "none"},
+        {"HYDRA_RMK", "pbs"},
+        {"HYDRA_LAUNCHER", "rsh"},
+        {"HYDRA_LAUNCHER_EXEC", shell.text},
+    };
+
+    set_all(variables, COUNT(variables));
+}
+
+static void describe_place(const struct site *site, int64_t number)
+{
+    const Launch *launch = site->launch;
+    struct share share = share_of(launch);
+    int64_t threads = launch->job->chunks[share.first->chunk]->ompthreads;
+    struct shown ncpus = show_integer(threads ? threads : share.first->ncpus);
+    struct shown node_number = show_integer(share.node_number);
+    struct shown task_number = show_integer(number);
+    struct path nodefile = path_in(site->scratch, "nodes");
+    struct path tmpdir = path_in(site->scratch, "tmp");
+    struct shown attempt = show_integer(run_count(launch->job));
+    struct shown nodes = show_integer(share.node_count);
+    struct shown all_ncpus = show_integer(share.all_ncpus);
+    struct shown node_ncpus = show_integer(share.ncpus);
+    struct text gpus = {0};
+
+    for (size_t i = 0; i < site->terms->n_gpus; i++)
+        text_printf(&gpus, "%s%" PRIu32, i ? "," : "", site->terms->gpus[i]);
+
+    const struct variable variables[] = {
+        {"OMP_NUM_THREADS",
+         threads || !*launch->job->starter ? ncpus.text : getenv("OMP_NUM_THREADS"), threads},
+        {"NCPUS", ncpus.text, true},
+        {"CUDA_VISIBLE_DEVICES", text_string(&gpus), true},
+        {"TMPDIR", tmpdir.text, true},
+        {"PBS_NODEFILE", nodefile.text, true},
+        {"PBS_NODENUM", node_number.text, true},
+        {"PBS_TASKNUM", task_number.text, true},
+        {"MUSTER_ATTEMPT", attempt.text, true},
+        {"MUSTER_NODE", launch->node, true},
+        {"PBS_NUM_NODES", nodes.text, true}, /* these three are Torque's */
+        {"PBS_NUM_PPN", node_ncpus.text, true},
+        {"PBS_NP", all_ncpus.text, true},
+        {"MUSTER_SOCKET", *launch->socket ? launch->socket : NULL, true},
+    };
+
+    set_all(variables, COUNT(variables));
+    guide_mpi(nodefile.text);
+    text_free(&gpus);
+}
+
+void set_environment(const struct site *site, const struct account *account,
+                     const TaskProgram *task, int64_t number)
+{
+    const Launch *launch = site->launch;
+    const JobRecord *job = launch->job;
+    struct shown index = show_integer(launch->array_index);
+    struct path commands = programs_directory();
+    char *path = format_string(DEFAULT_PATH ":%s", commands.text);
+    bool is_element = launch->array_index >= 0;
+    const struct variable variables[] = {
+        {"HOME", account->home},
+        {"SHELL", account->shell},
+        {"PATH", path},
+        {"MUSTER_BIN", commands.text, true},
+        {"USER", job->owner, true},
+        {"LOGNAME", job->owner, true},
+        {"ENVIRONMENT", job->interactive ? NULL : "BATCH", true},
+        {"PBS_ENVIRONMENT", job->interactive ? "PBS_INTERACTIVE" : "PBS_BATCH", true},
+        {"PBS_JOBID", launch->job_name, true},
+        {"PBS_JOBNAME", job->name, true},
+        {"PBS_JOBDIR", account->home, true},
+        {"PBS_QUEUE", job->queue, true},
+        {"PBS_O_QUEUE", *job->first_queue ? job->first_queue : job->queue, true},
+        {"PBS_ARRAY_ID", is_element ? launch->array_name : NULL, true},
+        {"PBS_ARRAY_INDEX", is_element ? index.text : NULL, true},
+        {"PBS_ARRAYID", is_element ? index.text : NULL, true}, /* Torque's name */
+    };
+
+    clearenv();
+    EACH_WORD (variable, bytes_of(launch->environment))
+        putenv(lend(variable));
+    EACH_WORD (variable, task ? bytes_of(task->environment) : (struct bytes){0})
+        putenv(lend(variable));
+
+    /* A login shell may start PATH afresh, so one that was passed is put back afterwards. */
+    const char *passed = getenv("PATH");
+
+    if (passed && (!task || task->is_job))
+        setenv("MUSTER_PATH", passed, true);
+    set_all(variables, COUNT(variables));
+    describe_place(site, number);
+    free(path);
+}

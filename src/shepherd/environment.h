@@ -1,0 +1,8 @@
+/* environment.h - the variables that a job's processes start with. */
+#pragma once
+
+#include "shepherd/job.h"
+
+/* Replaces this process's. `task` is NULL for the job's script, and `number` counts from 1. */
+void set_environment(const struct site *site, const struct account *account,
+                     const TaskProgram *task, int64_t number);

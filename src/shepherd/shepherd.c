@@ -1,0 +1,499 @@
+#include "shepherd/shepherd.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "node/node_share.h"
+#include "node/owner.h"
+#include "node/spool_record.h"
+#include "shepherd/descendants.h"
+#include "shepherd/prologue.h"
+#include "shepherd/task.h"
+
+#define NO_TIME INT64_MAX
+
+enum {
+    KILL_AGAIN_MS = 20, /* a process may fork while we go through the list */
+    RETRY_MS = 1000,
+    FIRST_SAMPLE_MS = 100, /* they grow further apart as the job grows older */
+    LAST_SAMPLE_MS = 1000,
+    FIRST_USE_MS = 400,          /* the agent asks for it no sooner */
+    OTHER_NODES_GRACE_MS = 5000, /* so that the first node is the one that calls time */
+    ATTACH_MS = 120000,          /* for an interactive job's qsub to come */
+    ORPHAN_MS = 900000,          /* and to be silent */
+    FAREWELL_MS = 10000,         /* and to fetch the last of its output */
+    PROMPT_FAILURE_MS =
+        10000, /* a job that fails to start any later may have used its other nodes */
+    MAX_AWAKENINGS = 3,
+};
+
+struct shepherd {
+    const char *dossier;
+    const Launch *launch;
+    bool is_first; /* of the job's nodes; on the others there are only tasks */
+    Terms *terms;
+    struct confinement confinement;
+    struct site site;
+    struct tasks *tasks;
+    Ending *ending;
+    Dossier *verdict; /* for what goes into the dossier beside the ending */
+    int signals;
+    pid_t job; /* its first process, while that lives */
+    int64_t started_ms;
+    int64_t suspended_ms; /* since when, or 0 */
+    int awakenings;       /* how often it has been found running while it was suspended */
+    int64_t sample_ms;    /* when it is next looked at */
+    int64_t kill_ms;      /* when SIGKILL is next due */
+    int64_t emptied_ms;   /* when its last process ended, or 0 */
+    int64_t peak_bytes;   /* of any one process that has ended */
+};
+
+static bool is_ending(const struct shepherd *shepherd)
+{
+    return shepherd->kill_ms != NO_TIME;
+}
+
+/* The job's clocks stand still while it is suspended. */
+static void set_suspended(struct shepherd *shepherd, bool suspended)
+{
+    int64_t now_ms = monotonic_ms();
+
+    if (suspended && !shepherd->suspended_ms) {
+        shepherd->suspended_ms = now_ms;
+        stop_descendants();
+        confinement_freeze(&shepherd->confinement, true);
+    } else if (!suspended && shepherd->suspended_ms) {
+        shepherd->started_ms += now_ms - shepherd->suspended_ms;
+        shepherd->suspended_ms = 0;
+        confinement_freeze(&shepherd->confinement, false);
+        signal_descendants(SIGCONT);
+    }
+}
+
+static int64_t walltime_over_ms(const struct shepherd *shepherd)
+{
+    if (!shepherd->terms->walltime_s || shepherd->suspended_ms)
+        return NO_TIME;
+    return shepherd->started_ms + 1000 * shepherd->terms->walltime_s +
+           (shepherd->is_first ? 0 : OTHER_NODES_GRACE_MS);
+}
+
+/* An interactive shell ignores SIGTERM, and takes SIGHUP. */
+static void terminate(struct shepherd *shepherd, int64_t grace_ms)
+{
+    if (grace_ms > 0)
+        signal_descendants(SIGTERM);
+    if (shepherd->launch->job->interactive && shepherd->job)
+        kill(shepherd->job, SIGHUP);
+    set_suspended(shepherd, false);
+    signal_descendants(SIGCONT);
+    tasks_wind_up(shepherd->tasks);
+    shepherd->kill_ms = monotonic_ms() + grace_ms;
+}
+
+static void blame(struct shepherd *shepherd, Ending__Cause cause, const char *reason)
+{
+    shepherd->ending->cause = cause;
+    wire_set(&shepherd->ending->reason, reason);
+}
+
+static void blame_node(struct shepherd *shepherd, Suspicion suspicion, const char *reason)
+{
+    blame(shepherd,
+          suspicion == SUSPICION__NODE_FAILED ? ENDING__CAUSE__LOST : ENDING__CAUSE__UNSTARTED,
+          reason);
+    shepherd->verdict->suspicion = suspicion;
+}
+
+/* An attempt that never started is not charged, so one that could have done work must not pass for
+ * that. */
+static bool may_have_worked(const struct shepherd *shepherd)
+{
+    return tasks_have_run(shepherd->tasks) ||
+           (shepherd->launch->job->n_shares > 1 &&
+            monotonic_ms() - shepherd->started_ms > PROMPT_FAILURE_MS);
+}
+
+static void cut_short(struct shepherd *shepherd, Ending__Cause cause, const char *what,
+                      struct shown used, struct shown limit)
+{
+    struct error reason;
+
+    error_set(&reason, "%s %s exceeded limit %s", what, used.text, limit.text);
+    blame(shepherd, cause, reason.text);
+    terminate(shepherd, cause == ENDING__CAUSE__MEMORY ? 0 : 1000 * shepherd->launch->kill_delay_s);
+}
+
+static void review_terms(struct shepherd *shepherd)
+{
+    Terms *terms = read_terms(shepherd->dossier);
+
+    if (!terms)
+        return;
+    for (size_t i = 0; i < terms->n_signals; i++)
+        if (terms->signals_sent - (int64_t)(terms->n_signals - i) >=
+                shepherd->terms->signals_sent &&
+            !(terms->suspended && terms->signals[i] == SIGCONT))
+            signal_descendants((int)terms->signals[i]);
+    wire_free(shepherd->terms);
+    shepherd->site.terms = shepherd->terms = terms;
+    confinement_set_cpus(&shepherd->confinement, terms);
+    if (!is_ending(shepherd))
+        set_suspended(shepherd, terms->suspended);
+}
+
+static void obey(struct shepherd *shepherd, enum order order)
+{
+    if (order == ORDER_REVIEW) {
+        review_terms(shepherd);
+    } else if (order == ORDER_KILL) {
+        if (!is_ending(shepherd))
+            blame(shepherd, ENDING__CAUSE__LOST, "its node was shut down");
+        terminate(shepherd, 0);
+    } else if (order == ORDER_STOP && !is_ending(shepherd)) {
+        shepherd->ending->stopped = true;
+        terminate(shepherd, 1000 * shepherd->launch->kill_delay_s);
+    }
+}
+
+static void enforce_memory(struct shepherd *shepherd)
+{
+    const struct confinement *confinement = &shepherd->confinement;
+
+    if (!confinement_check(&shepherd->confinement) && !is_ending(shepherd))
+        cut_short(shepherd, ENDING__CAUSE__MEMORY, "mem", show_size(confinement->use.mem_bytes),
+                  show_size(confinement->mem_limit_bytes));
+}
+
+/* With no freezer, an owner can continue the job from elsewhere, or by a timer. */
+static void enforce_suspension(struct shepherd *shepherd)
+{
+    if (!shepherd->suspended_ms || shepherd->confinement.is_frozen || !any_descendant_is_awake())
+        return;
+    stop_descendants();
+    if (++shepherd->awakenings < MAX_AWAKENINGS)
+        return;
+    blame(shepherd, ENDING__CAUSE__CPUT, "it kept running while it was suspended");
+    terminate(shepherd, 0);
+}
+
+static void sample(struct shepherd *shepherd)
+{
+    const Use *use = &shepherd->confinement.use;
+    int64_t limit_ms = shepherd->terms->cput_ms;
+    int64_t now_ms = monotonic_ms();
+    struct error unused;
+
+    enforce_suspension(shepherd);
+    enforce_memory(shepherd);
+    if (limit_ms && use->cput_ms > limit_ms && !is_ending(shepherd))
+        cut_short(shepherd, ENDING__CAUSE__CPUT, "cput",
+                  show_integer(shepherd->terms->cput_s + (use->cput_ms - limit_ms + 999) / 1000),
+                  show_integer(shepherd->terms->cput_s));
+    if (now_ms - shepherd->started_ms >= FIRST_USE_MS)
+        write_use(shepherd->dossier, use, &unused);
+    shepherd->sample_ms =
+        now_ms + MIN(MAX((now_ms - shepherd->started_ms) / 8, FIRST_SAMPLE_MS), LAST_SAMPLE_MS);
+}
+
+/* Returns false if no process is left. Orphans come to us, so none can be missed. */
+static bool reap(struct shepherd *shepherd)
+{
+    struct rusage usage;
+    int status;
+    pid_t pid;
+
+    while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        int64_t exit_status = exit_status_of(status);
+
+        shepherd->peak_bytes = MAX(shepherd->peak_bytes, usage.ru_maxrss * KIB);
+        if (exit_status == BY_SIGNAL + SIGKILL && *shepherd->confinement.cgroup.text)
+            enforce_memory(shepherd);
+        tasks_note_exit(shepherd->tasks, pid, exit_status);
+        if (pid != shepherd->job)
+            continue;
+        shepherd->job = 0;
+        shepherd->ending->exit_status = exit_status;
+        if (!is_ending(shepherd))
+            terminate(shepherd, 0);
+    }
+    return pid == 0;
+}
+
+static void follow_session(struct shepherd *shepherd)
+{
+    struct session session = tasks_session(shepherd->tasks);
+    int64_t now_ms = monotonic_ms();
+
+    if (session.pid && !shepherd->confinement.use.pid)
+        shepherd->confinement.use.pid = shepherd->job = session.pid;
+    if (is_ending(shepherd) ||
+        now_ms < (session.pid ? session.heard_ms + ORPHAN_MS : shepherd->started_ms + ATTACH_MS))
+        return;
+    blame(shepherd, may_have_worked(shepherd) ? ENDING__CAUSE__LOST : ENDING__CAUSE__UNSTARTED,
+          "its qsub -I has gone");
+    terminate(shepherd, 1000 * shepherd->launch->kill_delay_s);
+}
+
+static bool is_over(struct shepherd *shepherd)
+{
+    struct session session = tasks_session(shepherd->tasks);
+
+    if (reap(shepherd) || !is_ending(shepherd))
+        return false;
+    if (!shepherd->emptied_ms)
+        shepherd->emptied_ms = monotonic_ms();
+    return !session.pid || session.is_settled || shepherd->ending->cause == ENDING__CAUSE__LOST ||
+           monotonic_ms() - shepherd->emptied_ms >= FAREWELL_MS;
+}
+
+static void wait_for_news(struct shepherd *shepherd)
+{
+    struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {shepherd->signals, POLLIN}};
+    int64_t due_ms = is_ending(shepherd) ? shepherd->kill_ms : walltime_over_ms(shepherd);
+    struct signalfd_siginfo signal;
+    uint8_t order;
+
+    tasks_poll(shepherd->tasks, sources, COUNT(sources),
+               MIN(due_ms, shepherd->sample_ms) - monotonic_ms());
+    if (shepherd->is_first && shepherd->launch->job->interactive)
+        follow_session(shepherd);
+    if (sources[0].revents && read(STDIN_FILENO, &order, 1) == 1)
+        obey(shepherd, order);
+    if (sources[1].revents && read(shepherd->signals, &signal, sizeof signal) > 0 &&
+        signal.ssi_signo == SIGTERM)
+        obey(shepherd, ORDER_KILL);
+}
+
+static void mind(struct shepherd *shepherd)
+{
+    shepherd->sample_ms = shepherd->started_ms + FIRST_SAMPLE_MS;
+    set_suspended(shepherd, shepherd->terms->suspended);
+    while (!is_over(shepherd)) {
+        if (!is_ending(shepherd) && monotonic_ms() >= walltime_over_ms(shepherd))
+            cut_short(shepherd, ENDING__CAUSE__WALLTIME, "walltime",
+                      show_integer((monotonic_ms() - shepherd->started_ms + 999) / 1000),
+                      show_integer(shepherd->terms->walltime_s));
+        if (monotonic_ms() >= shepherd->sample_ms)
+            sample(shepherd);
+        if (monotonic_ms() >= shepherd->kill_ms) {
+            signal_descendants(SIGKILL);
+            shepherd->kill_ms = monotonic_ms() + KILL_AGAIN_MS;
+        }
+        wait_for_news(shepherd);
+    }
+}
+
+/* A short job's peak can fall between the samples, but not past the kernel. */
+static void measure(struct shepherd *shepherd)
+{
+    const Use *use = &shepherd->confinement.use;
+
+    confinement_check(&shepherd->confinement);
+    shepherd->ending->walltime_ms = shepherd->emptied_ms - shepherd->started_ms;
+    shepherd->ending->cput_ms = use->cput_ms;
+    shepherd->ending->mem_bytes = MAX(use->mem_bytes, shepherd->peak_bytes);
+}
+
+static int catch_signals(void)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+/* SIGTERM ends a shepherd that is idle, and not its next attempt. */
+static void release_signals(int fd)
+{
+    sigset_t set;
+
+    close(fd);
+    sigemptyset(&set);
+    sigaddset(&set, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+/* What the job's first process writes to its shepherd if it cannot become the job. */
+struct complaint {
+    Suspicion suspicion;
+    struct error error;
+};
+
+static bool has_script(const struct shepherd *shepherd)
+{
+    return shepherd->is_first && !shepherd->launch->job->interactive;
+}
+
+static void hear_complaint(struct shepherd *shepherd, int fd)
+{
+    struct complaint complaint;
+
+    if (read(fd, &complaint, sizeof complaint) != sizeof complaint)
+        return;
+    if (may_have_worked(shepherd))
+        wire_set(&shepherd->ending->reason, complaint.error.text);
+    else
+        blame_node(shepherd, complaint.suspicion, complaint.error.text);
+}
+
+static void run(struct shepherd *shepherd)
+{
+    struct complaint complaint = {0};
+    int complaints[2];
+
+    shepherd->started_ms = monotonic_ms();
+    if (shepherd->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
+        pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0 ||
+        (has_script(shepherd) && (shepherd->job = fork()) < 0)) {
+        error_set(&complaint.error, "its node could not start a process: %m");
+        blame_node(shepherd, SUSPICION__NODE_FAILED, complaint.error.text);
+        return;
+    }
+    if (has_script(shepherd) && shepherd->job == 0) {
+        complaint.suspicion = become_job(&shepherd->site, &complaint.error);
+        write_all(complaints[1], (struct bytes){(const uint8_t *)&complaint, sizeof complaint});
+        _exit(EXIT_FAILURE);
+    }
+    shepherd->confinement.use.pid = shepherd->job;
+    mind(shepherd);
+    measure(shepherd);
+    hear_complaint(shepherd, complaints[0]);
+    close(complaints[0]);
+    close(complaints[1]);
+}
+
+/* The epilogue runs after every prologue that has let the job in. */
+static Ending *see_through(struct shepherd *shepherd)
+{
+    int output = shepherd->site.logue_output;
+    Ending *refusal = run_prologue(shepherd->launch, output, &shepherd->verdict->prologue_status);
+    struct error error;
+
+    if (refusal) {
+        shepherd->verdict->suspicion = SUSPICION__PROLOGUE_REFUSED;
+        return refusal;
+    }
+
+    /* Where no script runs, nothing else would find this out before a task does. */
+    Suspicion suspicion = has_script(shepherd)
+                              ? SUSPICION__UNSUSPECTED
+                              : find_owner(shepherd->launch->job, &(struct owner){0}, &error);
+
+    shepherd->ending = WIRE_NEW(ending);
+    if (suspicion == SUSPICION__NODE_FAILED ||
+        !confinement_open(&shepherd->confinement, shepherd->terms, &error) ||
+        !(shepherd->tasks = tasks_open(shepherd->dossier, &shepherd->site, &error))) {
+        blame_node(shepherd, SUSPICION__NODE_FAILED, error.text);
+    } else {
+        run(shepherd);
+        tasks_close(shepherd->tasks);
+    }
+    if (ftruncate(output, 0) == 0 && lseek(output, 0, SEEK_SET) == 0)
+        run_epilogue(shepherd->launch, shepherd->ending, shepherd->confinement.use.pid, output);
+    return shepherd->ending;
+}
+
+/* In a child, because only the user may touch the user's files. */
+static void leave_last_words(const struct site *site, const Ending *ending)
+{
+    pid_t child = has_last_words(site, ending) ? fork() : -1;
+    int status;
+
+    if (child == 0) {
+        write_last_words(site, ending);
+        _exit(0);
+    }
+    /* The user could stop it, and so keep the node. */
+    if (child > 0 && waitpid(child, &status, WUNTRACED) > 0 && WIFSTOPPED(status))
+        kill(child, SIGKILL);
+}
+
+/* The same on all of the job's nodes, since scripts and MPI pass it from one to another. Other
+ * users cannot guess it, and so take it first: the spool's name comes from the cluster's authority.
+ */
+static char *name_scratch(const char *path, const Launch *launch)
+{
+    char *secret = format_string("%s %s %" PRId64, basename(directory_of(path).text),
+                                 basename(path), launch->job->submitted_ms);
+    uint64_t hash = XXH3_64bits(secret, strlen(secret));
+
+    free(secret);
+    return format_string(SCRATCH_PARENT "/muster.%lu.%016" PRIx64,
+                         strtoul(launch->job_name, NULL, 10), hash);
+}
+
+/* If another shepherd has begun it, there is only clearing up to do. */
+static Ending *take_on(struct shepherd *shepherd, bool was_begun)
+{
+    Dossier begun = DOSSIER__INIT;
+    struct error error;
+
+    if (was_begun) {
+        kill_strays(job_marker(shepherd->site.scratch).text);
+        return lost_ending("its shepherd died");
+    }
+    begun.scratch = lend(shepherd->site.scratch);
+    /* With no room for this there is none for an ending either, so the agent is told by silence. */
+    if (!dossier_add(shepherd->dossier, &begun, &error))
+        die(EXIT_FAILURE, "%s", error.text);
+    return see_through(shepherd);
+}
+
+bool shepherd_mind(const char *path)
+{
+    Dossier *dossier = dossier_read(path);
+    const Launch *launch = dossier->launch;
+    Dossier ended = DOSSIER__INIT;
+    struct error error;
+
+    if (!launch || !dossier->terms)
+        die(EXIT_FAILURE, "%s holds no launch", path);
+
+    char *scratch = *dossier->scratch ? copy_string(dossier->scratch) : name_scratch(path, launch);
+    struct shepherd shepherd = {path,
+                                launch,
+                                share_of(launch).node_number == 0,
+                                wire_copy(dossier->terms),
+                                confinement_of(launch),
+                                .verdict = &ended,
+                                .signals = catch_signals(),
+                                .kill_ms = NO_TIME};
+
+    shepherd.site = (struct site){launch, shepherd.terms, scratch, &shepherd.confinement,
+                                  memfd_create("output", MFD_CLOEXEC)};
+    ended.ending = take_on(&shepherd, *dossier->scratch);
+    confinement_close(&shepherd.confinement);
+    remove_scratch(&shepherd.site);
+    leave_last_words(&shepherd.site, ended.ending);
+
+    /* A full disk must not cost a job its exit status. */
+    while (!dossier_add(path, &ended, &error) && file_exists(path))
+        sleep_ms(RETRY_MS);
+    wire_free(ended.ending);
+    wire_free(shepherd.terms);
+    wire_free(dossier);
+    free(scratch);
+    close(shepherd.site.logue_output);
+    release_signals(shepherd.signals);
+    return !has_descendants();
+}

@@ -1,0 +1,35 @@
+/* task.h - the programs that a job's owner starts in it from elsewhere, as their shepherd keeps
+ * them.
+ *
+ * Each call comes on a connection of its own from the agent. Output is kept until a later call
+ * shows that it has arrived, so heads, agent and relays may all fail in between. */
+#pragma once
+
+#include <poll.h>
+
+#include "shepherd/job.h"
+
+struct tasks *tasks_open(const char *dossier, const struct site *site, struct error *error);
+void tasks_close(struct tasks *tasks);
+
+/* Waits for one of `others`, or up to `wait_ms`, and serves the tasks meanwhile. It may return
+ * early. */
+void tasks_poll(struct tasks *tasks, struct pollfd *others, size_t count, int64_t wait_ms);
+
+/* Call for each child that has been reaped. */
+void tasks_note_exit(struct tasks *tasks, pid_t pid, int64_t exit_status);
+
+bool tasks_have_run(const struct tasks *tasks);
+
+/* From now on only an interactive job's own task is served. The others' callers must not hear of
+ * their deaths before the heads hear why. */
+void tasks_wind_up(struct tasks *tasks);
+
+/* Of the task that an interactive job consists of. */
+struct session {
+    pid_t pid;        /* 0 until it is started */
+    bool is_settled;  /* its caller has its exit status */
+    int64_t heard_ms; /* from its caller */
+};
+
+struct session tasks_session(const struct tasks *tasks);
