@@ -67,7 +67,7 @@ static void choose(const uint8_t *standings, size_t size, size_t count, uint32_t
 
 void assign_devices(const struct tree *attempts, const Launch *launch, Terms *terms)
 {
-    struct share share = share_of(launch);
+    struct node_share share = node_share_of(launch);
     uint8_t *cpus = survey(attempts, (size_t)terms->node_ncpus, false);
     uint8_t *gpus = survey(attempts, (size_t)terms->node_ngpus, true);
 

@@ -31,7 +31,7 @@ static void stop(void *loop)
     loop_stop(loop);
 }
 
-struct node {
+struct node_daemon {
     struct host *host;
     Machine *machine;
     Launch *local;
@@ -40,7 +40,7 @@ struct node {
 
 static void on_health(void *context, const char *sickness)
 {
-    struct node *node = context;
+    struct node_daemon *node = context;
 
     if (node->agent) {
         agent_set_sickness(node->agent, sickness);
@@ -51,7 +51,7 @@ static void on_health(void *context, const char *sickness)
 }
 
 /* The first check comes before the node says a word, so that no job lands on a sick one. */
-static bool prepare_node(struct node *node, struct error *error)
+static bool prepare_node(struct node_daemon *node, struct error *error)
 {
     node->local = WIRE_NEW(launch);
     node->machine = describe_machine(node->host, node->local, error);
@@ -65,7 +65,7 @@ static bool prepare_node(struct node *node, struct error *error)
 static bool serve(struct host *host, struct error *error)
 {
     const struct identity *self = host->identity;
-    static struct node node;
+    static struct node_daemon node;
 
     if (role_speaks_raft(self->role))
         return fail(error, "%s is enrolled as a %s; run musterd here", self->name,
@@ -85,7 +85,7 @@ static bool serve(struct host *host, struct error *error)
         !(node.agent = agent_start(uplink, node.machine, node.local, error)))
         return false;
     if (self->role == ROLE_NODE) {
-        porter_start(uplink);
+        task_proxy_start(uplink);
         reporter_start(uplink, read_uses, host);
     }
     if (host->config.socket && !relay_start(uplink, error))

@@ -16,10 +16,10 @@ enum {
 static bool read_part(const TaskCall *call, ProtobufCBinaryData *part, struct error *error)
 {
     const char *path = call->owner->output_path;
-    struct account account;
+    struct login login;
     struct stat status;
 
-    if (!become_owner(call->owner, &account, error))
+    if (!become_owner(call->owner, &login, error))
         return false;
 
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);

@@ -36,7 +36,7 @@ struct pool *pool_new(struct loop *loop)
     return pool;
 }
 
-static int assign_to_new(const struct pool *pool, const char *dossier, int orders)
+static int assign_to_new(const struct pool *pool, const char *spool_record, int orders)
 {
     struct path program = path_in(programs_directory().text, "muster-shepherd");
     const char *argv[] = {program.text, NULL};
@@ -45,23 +45,23 @@ static int assign_to_new(const struct pool *pool, const char *dossier, int order
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
 
-    bool ok = send_descriptor(ends[0], orders, dossier) &&
+    bool ok = send_descriptor(ends[0], orders, spool_record) &&
               loop_spawn(pool->loop, &(struct program){argv, ends[1], -1}, NULL, NULL) > 0;
 
     close_keeping_errno(ends[1]);
     return ok ? ends[0] : close_keeping_errno(ends[0]);
 }
 
-int pool_assign(struct pool *pool, const char *dossier, int orders)
+int pool_assign(struct pool *pool, const char *spool_record, int orders)
 {
     while (pool->idle_count > 0) {
         int shepherd = pool->idle[--pool->idle_count];
 
-        if (send_descriptor(shepherd, orders, dossier))
+        if (send_descriptor(shepherd, orders, spool_record))
             return shepherd;
         close(shepherd);
     }
-    return assign_to_new(pool, dossier, orders);
+    return assign_to_new(pool, spool_record, orders);
 }
 
 void pool_take_back(struct pool *pool, int shepherd)

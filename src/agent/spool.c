@@ -33,7 +33,7 @@ struct spool {
 
 /* The write end of the pipe whose read end only the shepherd has. It fails when the shepherd is
  * done, and unlike a parent's wait() it can be picked up again by the next agent. */
-struct leash {
+struct shepherd_link {
     struct spool *spool;
     struct attempt *attempt;
     int fd;
@@ -44,18 +44,19 @@ struct leash {
 
 static struct path path_of(const struct spool *spool, const struct attempt *attempt)
 {
-    return dossier_path(spool->directory.text, attempt->job_id, attempt->number);
+    return spool_record_path(spool->directory.text, attempt->job_id, attempt->number);
 }
 
 static void on_shepherd_gone(void *context);
 
 static void hold(struct spool *spool, struct attempt *attempt, int fd, int shepherd)
 {
-    struct leash *leash = attempt->leash = NEW(struct leash);
+    struct shepherd_link *shepherd_link = attempt->shepherd_link = NEW(struct shepherd_link);
 
-    *leash = (struct leash){spool, attempt, fd, shepherd,
-                            watch_new(spool->host->loop, fd, on_shepherd_gone, leash)};
-    watch_for(leash->watch, WATCH_HANGUP);
+    *shepherd_link =
+        (struct shepherd_link){spool, attempt, fd, shepherd,
+                               watch_new(spool->host->loop, fd, on_shepherd_gone, shepherd_link)};
+    watch_for(shepherd_link->watch, WATCH_HANGUP);
 }
 
 static bool engage_shepherd(struct spool *spool, struct attempt *attempt, struct error *error)
@@ -83,39 +84,40 @@ static bool engage_shepherd(struct spool *spool, struct attempt *attempt, struct
 static void conclude(struct spool *spool, struct attempt *attempt, bool may_clear_up,
                      const char *reason)
 {
-    Dossier *dossier = dossier_read(path_of(spool, attempt).text);
+    SpoolRecord *spool_record = spool_record_read(path_of(spool, attempt).text);
     struct error error;
 
-    if (dossier->ending)
-        attempt->ending = wire_copy(dossier->ending);
-    else if (may_clear_up && *dossier->scratch && engage_shepherd(spool, attempt, &error))
-        attempt->leash->second_shepherd = true;
+    if (spool_record->ending)
+        attempt->ending = wire_copy(spool_record->ending);
+    else if (may_clear_up && *spool_record->scratch && engage_shepherd(spool, attempt, &error))
+        attempt->shepherd_link->second_shepherd = true;
     else
         attempt->ending = lost_ending(reason);
     /* A shepherd that left no trace could not write, or could not run at all. */
-    attempt->suspicion = !dossier->launch || *dossier->scratch || dossier->ending
-                             ? dossier->suspicion
+    attempt->suspicion = !spool_record->launch || *spool_record->scratch || spool_record->ending
+                             ? spool_record->suspicion
                              : SUSPICION__NODE_FAILED;
-    attempt->prologue_status = dossier->prologue_status;
-    attempt->owner = dossier->launch ? dossier->launch->job->uid : 0;
-    wire_free(dossier);
+    attempt->prologue_status = spool_record->prologue_status;
+    attempt->owner = spool_record->launch ? spool_record->launch->job->uid : 0;
+    wire_free(spool_record);
 }
 
 static void on_shepherd_gone(void *context)
 {
-    struct leash leash = *(struct leash *)context;
+    struct shepherd_link shepherd_link = *(struct shepherd_link *)context;
 
-    watch_close(leash.watch);
+    watch_close(shepherd_link.watch);
     free(context);
-    leash.attempt->leash = NULL;
-    conclude(leash.spool, leash.attempt, !leash.second_shepherd, "its shepherd died");
-    if (leash.shepherd >= 0 && leash.attempt->ending &&
-        leash.attempt->ending->cause != ENDING__CAUSE__LOST)
-        pool_take_back(leash.spool->pool, leash.shepherd);
-    else if (leash.shepherd >= 0)
-        close(leash.shepherd);
-    if (leash.attempt->ending)
-        leash.spool->handlers->ended(leash.spool->context, leash.attempt);
+    shepherd_link.attempt->shepherd_link = NULL;
+    conclude(shepherd_link.spool, shepherd_link.attempt, !shepherd_link.second_shepherd,
+             "its shepherd died");
+    if (shepherd_link.shepherd >= 0 && shepherd_link.attempt->ending &&
+        shepherd_link.attempt->ending->cause != ENDING__CAUSE__LOST)
+        pool_take_back(shepherd_link.spool->pool, shepherd_link.shepherd);
+    else if (shepherd_link.shepherd >= 0)
+        close(shepherd_link.shepherd);
+    if (shepherd_link.attempt->ending)
+        shepherd_link.spool->handlers->ended(shepherd_link.spool->context, shepherd_link.attempt);
 }
 
 bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
@@ -131,7 +133,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     local.cgroup = spool->local->cgroup;
     local.processors = spool->local->processors;
     local.n_processors = spool->local->n_processors;
-    return dossier_create(path.text, &local, attempt->terms, error) &&
+    return spool_record_create(path.text, &local, attempt->terms, error) &&
            engage_shepherd(spool, attempt, error);
 }
 
@@ -141,19 +143,19 @@ bool spool_review(struct spool *spool, struct attempt *attempt)
 
     if (!write_terms(path_of(spool, attempt).text, attempt->terms, &error))
         return log_line("%s", error.text), false;
-    send_order(attempt->leash->fd, ORDER_REVIEW);
+    send_order(attempt->shepherd_link->fd, ORDER_REVIEW);
     return true;
 }
 
 void spool_order(struct spool *spool, struct attempt *attempt)
 {
     (void)spool;
-    send_order(attempt->leash->fd, attempt->order);
+    send_order(attempt->shepherd_link->fd, attempt->order);
 }
 
 void spool_forget(struct spool *spool, struct attempt *attempt)
 {
-    dossier_remove(path_of(spool, attempt).text);
+    spool_record_remove(path_of(spool, attempt).text);
 }
 
 void spool_probe(struct spool *spool, int64_t prologue_status, script_fn *probed, void *context)
@@ -175,23 +177,23 @@ static void recover(struct spool *spool, const char *name, bool rebooted)
     uint64_t job_id;
     int64_t number;
 
-    if (!dossier_name_parse(name, &job_id, &number)) {
+    if (!spool_record_name_parse(name, &job_id, &number)) {
         if (rebooted && !list_has("boot,term", name))
             unlink(path.text); /* drafts that a crash has left, above all */
         return;
     }
 
     int fd = open_orders(path.text); /* first: once that fails, the dossier is final */
-    Dossier *dossier = dossier_read(path.text);
-    struct attempt *attempt = fd >= 0 || *dossier->scratch
+    SpoolRecord *spool_record = spool_record_read(path.text);
+    struct attempt *attempt = fd >= 0 || *spool_record->scratch
                                   ? spool->handlers->found(spool->context, job_id, number)
                                   : NULL;
 
-    if (attempt && dossier->terms)
-        attempt->terms = wire_copy(dossier->terms);
-    wire_free(dossier);
+    if (attempt && spool_record->terms)
+        attempt->terms = wire_copy(spool_record->terms);
+    wire_free(spool_record);
     if (!attempt) {
-        dossier_remove(path.text); /* it never began, so the leader may send it again */
+        spool_record_remove(path.text); /* it never began, so the leader may send it again */
     } else if (fd >= 0) {
         hold(spool, attempt, fd, -1);
         send_order(fd, ORDER_REVIEW); /* the last agent may have died before it could */

@@ -24,7 +24,7 @@ struct attempt {
     bool is_withheld;   /* its ending is not reported until a probe has answered */
     bool launch_failed; /* through a fault of the node */
 
-    struct leash *leash; /* the spool's */
+    struct shepherd_link *shepherd_link; /* the spool's */
     struct tree_link link;
 };
 

@@ -5,4 +5,4 @@
 #include "net/uplink.h"
 
 /* Runs until the daemon ends. */
-void porter_start(struct uplink *uplink);
+void task_proxy_start(struct uplink *uplink);

@@ -118,12 +118,12 @@ static struct tree_link *detach(const struct tree *tree, struct tree_link *link,
     if (!link->child[RIGHT])
         return link->child[LEFT];
 
-    struct tree_link *heir;
-    struct tree_link *right = detach_first(link->child[RIGHT], &heir);
+    struct tree_link *successor;
+    struct tree_link *right = detach_first(link->child[RIGHT], &successor);
 
-    heir->child[LEFT] = link->child[LEFT];
-    heir->child[RIGHT] = right;
-    return balance(heir);
+    successor->child[LEFT] = link->child[LEFT];
+    successor->child[RIGHT] = right;
+    return balance(successor);
 }
 
 void tree_insert(struct tree *tree, void *item)

@@ -19,7 +19,7 @@
 
 enum {
     MAX_NAME_LENGTH = 64,
-    MAX_ACCOUNT_LENGTH = 255, /* of a user's or a group's name */
+    MAX_USER_LENGTH = 255, /* of a user's or a group's name */
 };
 
 /* Each parser takes the whole of `text` or fails, and ignores letter case. */

@@ -3,10 +3,10 @@
 #include <pwd.h>
 #include <stdio.h>
 
-struct account_name user_name(uid_t uid)
+struct user_name user_name(uid_t uid)
 {
     const struct passwd *user = getpwuid(uid);
-    struct account_name name;
+    struct user_name name;
 
     if (user)
         snprintf(name.text, sizeof name.text, "%s", user->pw_name);

@@ -5,9 +5,9 @@
 
 #include "base/units.h"
 
-struct account_name {
-    char text[MAX_ACCOUNT_LENGTH + 1];
+struct user_name {
+    char text[MAX_USER_LENGTH + 1];
 };
 
 /* A uid that has no name goes by its number. */
-struct account_name user_name(uid_t uid);
+struct user_name user_name(uid_t uid);

@@ -22,14 +22,14 @@ enum {
 _Static_assert(MUSTER_MAX_SCRIPT_BYTES == MAX_SCRIPT_BYTES, "muster.h has the heads' limit");
 
 /* A wait for replies. Each one that comes starts its clock again. */
-struct wait {
+struct patience {
     struct muster *muster;
     int64_t tell_ms; /* INT64_MAX once told */
     int64_t deadline_ms;
     struct error why;
 };
 
-static void start_clock(struct wait *wait)
+static void start_clock(struct patience *wait)
 {
     int64_t now_ms = monotonic_ms();
 
@@ -37,7 +37,7 @@ static void start_clock(struct wait *wait)
     wait->deadline_ms = now_ms + wait->muster->timeout_ms;
 }
 
-static bool has_time(struct wait *wait)
+static bool has_time(struct patience *wait)
 {
     const struct muster *muster = wait->muster;
     int64_t now_ms = monotonic_ms();
@@ -50,7 +50,7 @@ static bool has_time(struct wait *wait)
     return now_ms < wait->deadline_ms;
 }
 
-static bool transfer(struct wait *wait, uint8_t *data, size_t size, bool sending)
+static bool transfer(struct patience *wait, uint8_t *data, size_t size, bool sending)
 {
     struct pollfd relay = {wait->muster->fd, sending ? POLLOUT : POLLIN};
 
@@ -73,7 +73,7 @@ static bool transfer(struct wait *wait, uint8_t *data, size_t size, bool sending
     return size == 0;
 }
 
-static Message *receive(struct wait *wait)
+static Message *receive(struct patience *wait)
 {
     uint8_t header[FRAME_HEADER_BYTES];
     size_t size;
@@ -94,7 +94,7 @@ static Message *receive(struct wait *wait)
 /* Takes over the reply to the oldest request. */
 static void take_answer(struct muster *muster, Message *message)
 {
-    struct outbox *outbox = &muster->outbox;
+    struct open_requests *outbox = &muster->outbox;
     size_t body_bytes;
 
     frame_read_header(outbox->frames + outbox->first, SIZE_MAX, &body_bytes);
@@ -106,10 +106,10 @@ static void take_answer(struct muster *muster, Message *message)
         muster->answered(muster->answered_context, (enum muster_status)message->reply->status);
 }
 
-static bool try_once(struct wait *wait, size_t may_remain)
+static bool try_once(struct patience *wait, size_t may_remain)
 {
     struct muster *muster = wait->muster;
-    struct outbox *outbox = &muster->outbox;
+    struct open_requests *outbox = &muster->outbox;
     Message *message;
 
     if (!transfer(wait, outbox->frames + outbox->sent, outbox->size - outbox->sent, true))
@@ -141,8 +141,8 @@ static bool is_hopeless(const struct muster *muster, int cause)
 
 static enum muster_status persist(struct muster *muster, size_t may_remain)
 {
-    struct outbox *outbox = &muster->outbox;
-    struct wait wait = {muster, .why = {"the relay on this host does not read"}};
+    struct open_requests *outbox = &muster->outbox;
+    struct patience wait = {muster, .why = {"the relay on this host does not read"}};
     double seconds = (double)muster->timeout_ms / 1000;
 
     for (start_clock(&wait); has_time(&wait); sleep_ms(RETRY_MS)) {
@@ -174,12 +174,12 @@ static enum muster_status persist(struct muster *muster, size_t may_remain)
 /* If it fails, all that is unanswered is given up. */
 static enum muster_status await_replies(struct muster *muster, size_t may_remain)
 {
-    struct outbox *outbox = &muster->outbox;
+    struct open_requests *outbox = &muster->outbox;
     enum muster_status status = outbox->count > 0 ? persist(muster, may_remain) : MUSTER_OK;
 
     if (status != MUSTER_OK || outbox->count == 0) {
         free(outbox->frames);
-        *outbox = (struct outbox){0};
+        *outbox = (struct open_requests){0};
         return status;
     }
     outbox->sent = outbox->size -= outbox->first;
@@ -190,7 +190,7 @@ static enum muster_status await_replies(struct muster *muster, size_t may_remain
 
 static enum muster_status post(struct muster *muster, Request *request)
 {
-    struct outbox *outbox = &muster->outbox;
+    struct open_requests *outbox = &muster->outbox;
     Message message = MESSAGE(REQUEST, request, request);
 
     request->serial = muster->last_serial + 1;
@@ -222,7 +222,7 @@ static enum muster_status post(struct muster *muster, Request *request)
 
 enum muster_status exchange(struct muster *muster, Request *request)
 {
-    const struct outbox *outbox = &muster->outbox;
+    const struct open_requests *outbox = &muster->outbox;
     enum muster_status status = check_settings(muster);
 
     if (status == MUSTER_OK && request->kind_case != REQUEST__KIND_CHANGE)

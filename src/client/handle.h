@@ -8,7 +8,7 @@
 
 /* The requests that have yet to be answered, as frames. Their serials end with the handle's last.
  */
-struct outbox {
+struct open_requests {
     uint8_t *frames;
     size_t first, sent, size, capacity; /* in bytes */
     size_t count;
@@ -25,7 +25,7 @@ struct muster {
     uint64_t changes;                           /* made under that id */
     char token[2 * MUSTER_TOKEN_SIZE];          /* empty for none */
     uint64_t last_serial;
-    struct outbox outbox;
+    struct open_requests outbox;
     muster_answered *answered; /* NULL unless it pipelines */
     void *answered_context;
 

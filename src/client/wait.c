@@ -10,7 +10,7 @@ enum {
     LAST_PAUSE_MS = 2000,
 };
 
-struct watch {
+struct state_watch {
     const char *states;
     bool has_come;
     muster_visit *visit;
@@ -19,7 +19,7 @@ struct watch {
 
 static void look(void *context, const struct muster_object *job)
 {
-    struct watch *watch = context;
+    struct state_watch *watch = context;
 
     watch->has_come = strpbrk(muster_get(job, "job_state")->text, watch->states);
     if (watch->visit)
@@ -29,7 +29,7 @@ static void look(void *context, const struct muster_object *job)
 enum muster_status muster_await(struct muster *muster, const char *job, const char *states,
                                 muster_visit *visit, void *context)
 {
-    struct watch watch = {states, false, visit, context};
+    struct state_watch watch = {states, false, visit, context};
 
     for (int64_t start_ms = monotonic_ms();;) {
         enum muster_status status =

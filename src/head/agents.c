@@ -24,7 +24,7 @@ enum {
     MAX_BACKLOG_BYTES = 8 << 20,
 };
 
-struct agent {
+struct agent_contact {
     const char *name;
     struct session *session; /* NULL until it has reported to this leader */
     Machine *machine;
@@ -38,14 +38,14 @@ struct agent {
     int64_t closed_ms; /* when it lost its session, or 0 */
     int64_t down_ms;   /* since when this leader has seen it down, or 0 */
     struct tree_link link;
-    struct agent *next_stale;
+    struct agent_contact *next_stale;
 };
 
 struct agents {
     struct head *head;
     struct tree all; /* by name */
-    struct agent *stale;
-    struct uses uses;
+    struct agent_contact *stale;
+    struct running_use uses;
     uint64_t *moved; /* the jobs whose uses may be over */
     size_t moved_count;
     struct timer send_plans;
@@ -60,27 +60,27 @@ static int64_t now_ms(const struct agents *agents)
     return loop_now_ms(agents->head->host->loop);
 }
 
-static struct agent *agent_named(struct agents *agents, const char *name)
+static struct agent_contact *agent_named(struct agents *agents, const char *name)
 {
-    struct agent *agent = tree_find(&agents->all, &name);
+    struct agent_contact *agent = tree_find(&agents->all, &name);
 
     if (!agent) {
-        agent = NEW(struct agent);
-        *agent = (struct agent){copy_string(name), .heard_ms = now_ms(agents)};
+        agent = NEW(struct agent_contact);
+        *agent = (struct agent_contact){copy_string(name), .heard_ms = now_ms(agents)};
         tree_insert(&agents->all, agent);
     }
     return agent;
 }
 
-static struct agent *agent_of(const struct agents *agents, const struct session *session)
+static struct agent_contact *agent_of(const struct agents *agents, const struct session *session)
 {
     const char *name = session ? session->peer->name : "";
-    struct agent *agent = tree_find(&agents->all, &name);
+    struct agent_contact *agent = tree_find(&agents->all, &name);
 
     return agent && agent->session == session ? agent : NULL;
 }
 
-static void replan(struct agents *agents, struct agent *agent, int64_t delay_ms)
+static void replan(struct agents *agents, struct agent_contact *agent, int64_t delay_ms)
 {
     if (!agent->plan_is_stale)
         LL_PREPEND2(agents->stale, agent, next_stale);
@@ -89,7 +89,7 @@ static void replan(struct agents *agents, struct agent *agent, int64_t delay_ms)
 }
 
 /* Returns false if there is more to send. */
-static bool send_plan(const struct agents *agents, struct agent *agent)
+static bool send_plan(const struct agents *agents, struct agent_contact *agent)
 {
     const struct state *state = agents->head->state;
     const struct node *node = state_node(state, agent->name);
@@ -115,7 +115,7 @@ static bool send_plan(const struct agents *agents, struct agent *agent)
 static void send_plans(void *context)
 {
     struct agents *agents = context;
-    struct agent *next = agents->stale;
+    struct agent_contact *next = agents->stale;
     int sent = 0;
 
     while (agents->moved_count > 0) {
@@ -123,10 +123,10 @@ static void send_plans(void *context)
         const struct job *job = state_job(agents->head->state, id);
 
         if (!job || !job_holds_resources(job->record))
-            uses_forget(&agents->uses, id);
+            running_use_forget(&agents->uses, id);
     }
     agents->stale = NULL;
-    for (struct agent *agent; (agent = next); sent++) {
+    for (struct agent_contact *agent; (agent = next); sent++) {
         next = agent->next_stale;
         agent->plan_is_stale = false;
         if (sent >= SLICE_NODES)
@@ -149,21 +149,21 @@ void agents_note_work(void *context, const struct node *node, uint64_t job_id)
 
 const struct session *agents_session(const struct agents *agents, const char *node)
 {
-    const struct agent *agent = tree_find(&agents->all, &node);
+    const struct agent_contact *agent = tree_find(&agents->all, &node);
 
     return agent ? agent->session : NULL;
 }
 
-const struct uses *agents_uses(const struct agents *agents)
+const struct running_use *agents_uses(const struct agents *agents)
 {
     return &agents->uses;
 }
 
 void agents_receive_use(struct agents *agents, const struct session *session, const Use *use)
 {
-    const struct agent *agent = agent_of(agents, session);
+    const struct agent_contact *agent = agent_of(agents, session);
     const struct job *job =
-        agent ? uses_note(&agents->uses, agents->head->state, agent->name, use) : NULL;
+        agent ? running_use_note(&agents->uses, agents->head->state, agent->name, use) : NULL;
 
     /* The first node holds the job to what is left of its cput. */
     if (job && job->record->cput_s && !same(job->allocations[0].node->name, agent->name))
@@ -173,7 +173,8 @@ void agents_receive_use(struct agents *agents, const struct session *session, co
 static void on_registered(struct head *head, const struct callback *callback,
                           const struct outcome *outcome)
 {
-    struct agent *agent = agent_of(head->agents, session_find(head->sessions, callback->session));
+    struct agent_contact *agent =
+        agent_of(head->agents, session_find(head->sessions, callback->session));
 
     if (agent && !refused(outcome)) {
         log_line("node %s is up", agent->name);
@@ -182,7 +183,8 @@ static void on_registered(struct head *head, const struct callback *callback,
     }
 }
 
-static void register_if_changed(struct agents *agents, struct agent *agent, const struct node *node)
+static void register_if_changed(struct agents *agents, struct agent_contact *agent,
+                                const struct node *node)
 {
     RegisterNode request = REGISTER_NODE__INIT;
 
@@ -201,7 +203,7 @@ static void register_if_changed(struct agents *agents, struct agent *agent, cons
 
 void agents_hear(struct agents *agents, const struct session *session)
 {
-    struct agent *agent = agent_of(agents, session);
+    struct agent_contact *agent = agent_of(agents, session);
     const struct node *node = agent ? state_node(agents->head->state, agent->name) : NULL;
 
     if (!node)
@@ -213,7 +215,7 @@ void agents_hear(struct agents *agents, const struct session *session)
 
 void agents_lose(struct agents *agents, const struct session *session)
 {
-    struct agent *agent = agent_of(agents, session);
+    struct agent_contact *agent = agent_of(agents, session);
 
     if (agent) {
         agent->session = NULL;
@@ -224,14 +226,14 @@ void agents_lose(struct agents *agents, const struct session *session)
 static void on_launch_failed(struct head *head, const struct callback *callback,
                              const struct outcome *outcome)
 {
-    struct agent *agent = agent_named(head->agents, callback->name);
+    struct agent_contact *agent = agent_named(head->agents, callback->name);
 
     (void)outcome;
     agent->failing--;
     replan(head->agents, agent, 0);
 }
 
-static void propose_failure(struct agents *agents, struct agent *agent, EndAttempt *end)
+static void propose_failure(struct agents *agents, struct agent_contact *agent, EndAttempt *end)
 {
     struct callback callback = {on_launch_failed};
     FailLaunch failure = FAIL_LAUNCH__INIT;
@@ -246,14 +248,14 @@ void agents_receive_ending(struct agents *agents, const struct session *session,
                            const AttemptReport *report)
 {
     const struct job *job = state_job(agents->head->state, report->job_id);
-    struct agent *agent = agent_of(agents, session);
+    struct agent_contact *agent = agent_of(agents, session);
     EndAttempt end = END_ATTEMPT__INIT;
 
     if (!agent || !report->ending || ending__get_packed_size(report->ending) > MAX_REPORT_BYTES ||
         !job || !job_holds_resources(job->record))
         return;
 
-    Use elsewhere = uses_sum(&agents->uses, job, agent->name);
+    Use elsewhere = running_use_sum(&agents->uses, job, agent->name);
     Ending ending = *report->ending;
 
     ending.cput_ms = MIN(ending.cput_ms, INT64_MAX / 2) + elsewhere.cput_ms;
@@ -283,7 +285,7 @@ void agents_receive_report(struct agents *agents, struct session *session, const
         return;
     }
 
-    struct agent *agent = agent_named(agents, session->peer->name);
+    struct agent_contact *agent = agent_named(agents, session->peer->name);
 
     /* A report that was overtaken on its way describes an agent that has since been restarted. */
     if (agent->session && agent->session->serial > session->serial) {
@@ -328,7 +330,7 @@ static void report_silence(struct agents *agents, const struct node *node, bool 
 static void check_silence(struct agents *agents, const struct node *node)
 {
     const ServerRecord *server = agents->head->state->server;
-    struct agent *agent = agent_named(agents, node->name);
+    struct agent_contact *agent = agent_named(agents, node->name);
     int64_t now = now_ms(agents);
 
     if (!agent->down_ms) {
@@ -377,7 +379,8 @@ struct agents *agents_new(struct head *head)
 {
     struct agents *agents = NEW(struct agents);
 
-    *agents = (struct agents){head, TREE(struct agent, link, by_text), .uses = uses_new()};
+    *agents =
+        (struct agents){head, TREE(struct agent_contact, link, by_text), .uses = running_use_new()};
     timer_init(&agents->send_plans, head->host->loop, send_plans, agents);
     timer_init(&agents->sweep, head->host->loop, sweep, agents);
     return agents;
@@ -385,14 +388,14 @@ struct agents *agents_new(struct head *head)
 
 void agents_reset(struct agents *agents)
 {
-    for (struct agent *agent; (agent = tree_pop(&agents->all)); free(agent)) {
+    for (struct agent_contact *agent; (agent = tree_pop(&agents->all)); free(agent)) {
         free((char *)agent->name);
         free(agent->known.attempts);
         wire_free(agent->machine);
         wire_free(agent->record);
     }
     agents->stale = NULL;
-    uses_clear(&agents->uses);
+    running_use_clear(&agents->uses);
     timer_stop(&agents->sweep);
     if (!agents->head->leading)
         return;

@@ -19,7 +19,7 @@ void agents_receive_use(struct agents *agents, const struct session *session, co
 
 /* The node's current session, or NULL. */
 const struct session *agents_session(const struct agents *agents, const char *node);
-const struct uses *agents_uses(const struct agents *agents);
+const struct running_use *agents_uses(const struct agents *agents);
 
 /* Makes the session its node's current one. May end it instead. */
 void agents_receive_report(struct agents *agents, struct session *session, const Report *report);

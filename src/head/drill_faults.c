@@ -14,7 +14,7 @@ enum {
     FAULT_TIMEOUTS = 4, /* twice what the others may take to notice */
 };
 
-struct rehearsal {
+struct drill_faults {
     struct head *head;
     ChangeHead__Action fault;
     struct timer timer;
@@ -31,30 +31,30 @@ static void crash(const struct host *host, int64_t duration_ms)
 
 static void suffer(void *context)
 {
-    struct rehearsal *rehearsal = context;
-    const struct head *head = rehearsal->head;
+    struct drill_faults *drill_faults = context;
+    const struct head *head = drill_faults->head;
     int64_t duration_ms = FAULT_TIMEOUTS * head->state->server->election_timeout_ms;
 
     log_line("a drill takes this head out for %" PRId64 " ms", duration_ms);
-    if (rehearsal->fault == CHANGE_HEAD__ACTION__CRASH)
+    if (drill_faults->fault == CHANGE_HEAD__ACTION__CRASH)
         crash(head->host, duration_ms);
-    else if (rehearsal->fault == CHANGE_HEAD__ACTION__FREEZE)
+    else if (drill_faults->fault == CHANGE_HEAD__ACTION__FREEZE)
         sleep_ms(duration_ms);
     else
         replica_isolate(head->replica, duration_ms);
 }
 
-struct rehearsal *rehearsal_new(struct head *head)
+struct drill_faults *drill_faults_new(struct head *head)
 {
-    struct rehearsal *rehearsal = NEW(struct rehearsal);
+    struct drill_faults *drill_faults = NEW(struct drill_faults);
 
-    rehearsal->head = head;
-    timer_init(&rehearsal->timer, head->host->loop, suffer, rehearsal);
-    return rehearsal;
+    drill_faults->head = head;
+    timer_init(&drill_faults->timer, head->host->loop, suffer, drill_faults);
+    return drill_faults;
 }
 
-void rehearse(struct rehearsal *rehearsal, ChangeHead__Action fault)
+void drill_faults_inject(struct drill_faults *drill_faults, ChangeHead__Action fault)
 {
-    rehearsal->fault = fault;
-    timer_set(&rehearsal->timer, NOTICE_MS);
+    drill_faults->fault = fault;
+    timer_set(&drill_faults->timer, NOTICE_MS);
 }

@@ -8,7 +8,7 @@
 
 #include "head/head.h"
 
-struct rehearsal *rehearsal_new(struct head *head);
+struct drill_faults *drill_faults_new(struct head *head);
 
 /* The fault comes a moment later, when the request for it has been answered. */
-void rehearse(struct rehearsal *rehearsal, ChangeHead__Action fault);
+void drill_faults_inject(struct drill_faults *drill_faults, ChangeHead__Action fault);

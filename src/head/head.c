@@ -104,7 +104,7 @@ static void report_outcome(void *context, const struct outcome *outcome)
 static void end_entry(struct head *head)
 {
     drop_entry(head);
-    put_records_away(head->state);
+    record_cache_trim(head->state);
     follow_policy(head);
     takeover_observe(head->takeover);
     if (head->leading) {
@@ -194,7 +194,7 @@ struct head *head_start(struct host *host, struct error *error)
     head->backups = backups_new(head);
     head->dry_runs = dry_runs_new(head);
     head->tasks = tasks_new(head);
-    head->rehearsal = rehearsal_new(head);
+    head->drill_faults = drill_faults_new(head);
     head->takeover = takeover_new(head);
     head->sessions = sessions_new(head);
     replica_start(head->replica);

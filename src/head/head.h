@@ -28,8 +28,8 @@ struct head {
     struct upkeep *upkeep;
     struct backups *backups;
     struct dry_runs *dry_runs;
-    struct tasks *tasks;
-    struct rehearsal *rehearsal;
+    struct task_router *tasks;
+    struct drill_faults *drill_faults;
     struct takeover *takeover;
 
     struct applying applying;

@@ -32,7 +32,7 @@ enum {
     DEPARTURE_TIMEOUTS = 4,
 };
 
-struct options {
+struct head_options {
     const char *config;
     const char *manager;
     bool root_jobs;
@@ -41,7 +41,7 @@ struct options {
     int64_t delay_ms;
 };
 
-struct daemon {
+struct head_daemon {
     struct head *head;
     struct timer departure;
     int64_t depart_by_ms;
@@ -50,13 +50,13 @@ struct daemon {
 static void stop_now(void *context)
 {
     log_line("stopping");
-    loop_stop(((struct daemon *)context)->head->host->loop);
+    loop_stop(((struct head_daemon *)context)->head->host->loop);
 }
 
 /* The heir may need our vote, so we stay until it leads. */
 static void depart(void *context)
 {
-    struct daemon *daemon = context;
+    struct head_daemon *daemon = context;
     const struct head *head = daemon->head;
 
     if (replica_follows(head->replica) || loop_now_ms(head->host->loop) >= daemon->depart_by_ms)
@@ -67,7 +67,7 @@ static void depart(void *context)
 
 static void stop_gently(void *context)
 {
-    struct daemon *daemon = context;
+    struct head_daemon *daemon = context;
     const struct head *head = daemon->head;
 
     if (!replica_hand_over(head->replica, NULL)) {
@@ -81,12 +81,12 @@ static void stop_gently(void *context)
 
 static bool serve(struct host *host, struct error *error)
 {
-    static struct daemon daemon;
+    static struct head_daemon daemon;
     bool has_users = host->config.socket && host->identity->role == ROLE_HEAD;
 
     log_line("musterd %s starts as the %s %s of %s", MUSTER_VERSION,
              role_name(host->identity->role), host->identity->name, host->identity->cluster);
-    herald_start();
+    crash_notifier_start();
     daemon.head = head_start(host, error);
     if (!daemon.head || (has_users && !relay_start(uplink_new(host), error)))
         return false;
@@ -99,7 +99,7 @@ static bool serve(struct host *host, struct error *error)
     return true;
 }
 
-static bool take_option(struct options *options, int option)
+static bool take_option(struct head_options *options, int option)
 {
     struct error unused;
 
@@ -142,7 +142,7 @@ int main(int argc, char **argv)
         {"attributes", no_argument, NULL, 'a'},   {"version", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},         {0},
     };
-    struct options options = {DEFAULT_CONFIG};
+    struct head_options options = {DEFAULT_CONFIG};
     struct error report;
     bool ok = true;
 

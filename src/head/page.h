@@ -10,7 +10,7 @@ struct page {
     struct subject subject;
     struct explainer *explainer;
     Reply *reply;
-    const struct uses *uses;
+    const struct running_use *uses;
     bool *skips;
     bool is_terse; /* it needs no more of a reason than the blocker */
     size_t bytes;

@@ -23,7 +23,7 @@ static void add_job(struct page *page, const JobRecord *job)
     struct job_name name = name_of(state, job);
     bool waits = job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED;
     const struct job *live = state_job(state, job->id);
-    Use use = job_holds_resources(job) ? uses_sum(page->uses, live, NULL) : (Use)USE__INIT;
+    Use use = job_holds_resources(job) ? running_use_sum(page->uses, live, NULL) : (Use)USE__INIT;
 
     if (page->query->kind == KIND__REASON) {
         explain_job(page->explainer, job, reply_add_object(page->reply, KIND__REASON, name.text));
@@ -152,7 +152,7 @@ struct outcome list_jobs(struct page *page)
 
     while (!*page->reply->cursor && (live || finished)) {
         bool live_is_next = live && (!finished || live->id < finished->id);
-        const JobRecord *job = live_is_next ? at_hand(state, live)->record : finished;
+        const JobRecord *job = live_is_next ? with_record(state, live)->record : finished;
 
         if (is_element(id = job->id))
             break;

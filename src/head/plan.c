@@ -68,7 +68,8 @@ static Launch *launch_of(const struct state *state, const struct job *job, const
     return launch;
 }
 
-static Terms *terms_of(const struct job *job, const struct node *node, const struct uses *uses)
+static Terms *terms_of(const struct job *job, const struct node *node,
+                       const struct running_use *uses)
 {
     const JobRecord *record = job->record;
     bool is_first = node == job->allocations[0].node;
@@ -80,7 +81,7 @@ static Terms *terms_of(const struct job *job, const struct node *node, const str
     terms->node_ngpus = node->capacity.of[NGPUS];
     terms->cput_s = record->cput_s;
     if (record->cput_s) {
-        int64_t elsewhere_ms = is_first ? uses_sum(uses, job, node->name).cput_ms : 0;
+        int64_t elsewhere_ms = is_first ? running_use_sum(uses, job, node->name).cput_ms : 0;
 
         terms->cput_ms = MAX(1000 * record->cput_s - elsewhere_ms, 1);
     }
@@ -96,7 +97,7 @@ static Terms *terms_of(const struct job *job, const struct node *node, const str
     return terms;
 }
 
-Plan *plan_new(const struct state *state, const struct node *node, const struct uses *uses,
+Plan *plan_new(const struct state *state, const struct node *node, const struct running_use *uses,
                struct known *known, bool *whole)
 {
     struct known now = {NEW_ARRAY(struct attempt_id, tree_count(&node->allocations))};
@@ -105,7 +106,7 @@ Plan *plan_new(const struct state *state, const struct node *node, const struct 
 
     *whole = true;
     wire_set(&plan->boot, node->record->machine->boot);
-    TREE_EACH (const struct allocation, allocation, &node->allocations) {
+    TREE_EACH (const struct node_job, allocation, &node->allocations) {
         const struct job *job = allocation->job;
         struct attempt_id id = {job->id, job->record->attempt};
 

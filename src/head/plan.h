@@ -18,5 +18,5 @@ void known_from_report(struct known *known, const Report *report);
 
 /* Brings `known` up to date on the assumption that the plan is sent. *whole is false if launches
  * were left for a later plan, to keep this one small. The caller frees the plan. */
-Plan *plan_new(const struct state *state, const struct node *node, const struct uses *uses,
+Plan *plan_new(const struct state *state, const struct node *node, const struct running_use *uses,
                struct known *known, bool *whole);

@@ -16,7 +16,7 @@ enum {
 };
 
 /* A call of the provider for one node. It is kept after a failure, until it may be made again. */
-struct call {
+struct provider_call {
     const char *node;
     struct provisioning *provisioning;
     bool returns;
@@ -58,7 +58,7 @@ static void report(struct provisioning *provisioning, const char *node, LeaseNew
         submit(provisioning, &COMMAND(LEASE_NEWS, lease_news, &news));
 }
 
-static void forget(struct call *call)
+static void forget(struct provider_call *call)
 {
     tree_remove(&call->provisioning->calls, call);
     free((char *)call->node);
@@ -67,7 +67,7 @@ static void forget(struct call *call)
 
 static void on_called(void *context, const char *failure)
 {
-    struct call *call = context;
+    struct provider_call *call = context;
     struct provisioning *provisioning = call->provisioning;
 
     provisioning->running--;
@@ -89,14 +89,14 @@ static void on_called(void *context, const char *failure)
 static void call_if_free(struct provisioning *provisioning, const struct node *node, bool returns)
 {
     const struct head *head = provisioning->head;
-    struct call *call = tree_find(&provisioning->calls, node);
+    struct provider_call *call = tree_find(&provisioning->calls, node);
 
     if (call && call->retry_ms && call->retry_ms <= loop_now_ms(head->host->loop))
         forget(call);
     else if (call || provisioning->running >= MAX_CALLS)
         return;
-    call = NEW(struct call);
-    *call = (struct call){copy_string(node->name), provisioning, returns};
+    call = NEW(struct provider_call);
+    *call = (struct provider_call){copy_string(node->name), provisioning, returns};
     tree_insert(&provisioning->calls, call);
     provisioning->running++;
     call_provider(head, node, returns, on_called, call);
@@ -172,7 +172,7 @@ struct provisioning *provisioning_new(struct head *head)
 {
     struct provisioning *provisioning = NEW(struct provisioning);
 
-    *provisioning = (struct provisioning){head, TREE(struct call, link, by_name)};
+    *provisioning = (struct provisioning){head, TREE(struct provider_call, link, by_name)};
     timer_init(&provisioning->timer, head->host->loop, on_timer, provisioning);
     return provisioning;
 }

@@ -174,7 +174,7 @@ void reply_set_outcome(Reply *reply, const struct state *state, const struct out
         wire_set(&reply->job, job_name(state, outcome->job_id).text);
 }
 
-Reply *answer_query(const struct state *state, const struct uses *uses, const Caller *caller,
+Reply *answer_query(const struct state *state, const struct running_use *uses, const Caller *caller,
                     const Query *query, int64_t now_ms)
 {
     struct page page = {query,
@@ -191,6 +191,6 @@ Reply *answer_query(const struct state *state, const struct uses *uses, const Ca
     wire_free(token);
     reply_set_outcome(page.reply, state, &outcome);
     explainer_free(page.explainer);
-    put_records_away(state);
+    record_cache_trim(state);
     return page.reply;
 }

@@ -53,7 +53,7 @@ static void answer_change(struct head *head, const struct callback *to,
         replica_hand_over(head->replica, to->name);
     else if (to->action > CHANGE_HEAD__ACTION__TRANSFER &&
              same(to->name, head->host->identity->name))
-        rehearse(head->rehearsal, to->action);
+        drill_faults_inject(head->drill_faults, to->action);
 }
 
 static void add_sighting(UserCommand *user, const struct head *head, const char *name)

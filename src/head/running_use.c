@@ -8,7 +8,7 @@
 /* The most that a node is believed; sums of it cannot overflow. */
 #define MAX_CPUT_MS (INT64_C(1) << 44)
 
-struct entry {
+struct job_use {
     uint64_t job_id;
     const char *node;
     Use use;
@@ -17,53 +17,53 @@ struct entry {
 
 static int by_job_and_node(const void *left, const void *right)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
+    const struct job_use *a = left;
+    const struct job_use *b = right;
 
     return a->job_id != b->job_id ? COMPARE(a->job_id, b->job_id) : strcmp(a->node, b->node);
 }
 
-struct uses uses_new(void)
+struct running_use running_use_new(void)
 {
-    return (struct uses){TREE(struct entry, link, by_job_and_node)};
+    return (struct running_use){TREE(struct job_use, link, by_job_and_node)};
 }
 
-static void drop(struct uses *uses, struct entry *entry)
+static void drop(struct running_use *uses, struct job_use *entry)
 {
     tree_remove(&uses->all, entry);
     free((char *)entry->node);
     free(entry);
 }
 
-void uses_clear(struct uses *uses)
+void running_use_clear(struct running_use *uses)
 {
     while (tree_count(&uses->all) > 0)
         drop(uses, tree_first(&uses->all));
 }
 
-static struct entry *first_of(const struct uses *uses, uint64_t job_id)
+static struct job_use *first_of(const struct running_use *uses, uint64_t job_id)
 {
-    return tree_at_least(&uses->all, &(struct entry){job_id, ""});
+    return tree_at_least(&uses->all, &(struct job_use){job_id, ""});
 }
 
-void uses_forget(struct uses *uses, uint64_t job_id)
+void running_use_forget(struct running_use *uses, uint64_t job_id)
 {
-    for (struct entry *entry; (entry = first_of(uses, job_id)) && entry->job_id == job_id;)
+    for (struct job_use *entry; (entry = first_of(uses, job_id)) && entry->job_id == job_id;)
         drop(uses, entry);
 }
 
-const struct job *uses_note(struct uses *uses, const struct state *state, const char *name,
-                            const Use *use)
+const struct job *running_use_note(struct running_use *uses, const struct state *state,
+                                   const char *name, const Use *use)
 {
     const struct node *node = state_node(state, name);
-    const struct allocation *allocation = node ? tree_find(&node->allocations, &use->job_id) : NULL;
-    struct entry *entry = tree_find(&uses->all, &(struct entry){use->job_id, name});
+    const struct node_job *allocation = node ? tree_find(&node->allocations, &use->job_id) : NULL;
+    struct job_use *entry = tree_find(&uses->all, &(struct job_use){use->job_id, name});
 
     if (!allocation || allocation->job->record->attempt != use->attempt)
         return NULL;
     if (!entry) {
-        entry = NEW(struct entry);
-        *entry = (struct entry){use->job_id, copy_string(name)};
+        entry = NEW(struct job_use);
+        *entry = (struct job_use){use->job_id, copy_string(name)};
         tree_insert(&uses->all, entry);
     }
     if (entry->use.attempt != use->attempt)
@@ -74,11 +74,11 @@ const struct job *uses_note(struct uses *uses, const struct state *state, const 
     return allocation->job;
 }
 
-Use uses_sum(const struct uses *uses, const struct job *job, const char *except)
+Use running_use_sum(const struct running_use *uses, const struct job *job, const char *except)
 {
     Use sum = USE__INIT;
 
-    for (const struct entry *entry = first_of(uses, job->id); entry && entry->job_id == job->id;
+    for (const struct job_use *entry = first_of(uses, job->id); entry && entry->job_id == job->id;
          entry = tree_after(&uses->all, entry)) {
         if (entry->use.attempt != job->record->attempt || (except && same(entry->node, except)))
             continue;

@@ -4,18 +4,18 @@
 
 #include "model/state/state.h"
 
-struct uses {
+struct running_use {
     struct tree all;
 };
 
-struct uses uses_new(void);
-void uses_clear(struct uses *uses);
+struct running_use running_use_new(void);
+void running_use_clear(struct running_use *uses);
 
 /* Ignores what is not of an attempt that runs on the node of that name. Returns the job otherwise.
  */
-const struct job *uses_note(struct uses *uses, const struct state *state, const char *name,
-                            const Use *use);
-void uses_forget(struct uses *uses, uint64_t job_id);
+const struct job *running_use_note(struct running_use *uses, const struct state *state,
+                                   const char *name, const Use *use);
+void running_use_forget(struct running_use *uses, uint64_t job_id);
 
 /* The sum over the job's nodes but `except`, which may be NULL. The pid is that on its first. */
-Use uses_sum(const struct uses *uses, const struct job *job, const char *except);
+Use running_use_sum(const struct running_use *uses, const struct job *job, const char *except);

@@ -13,8 +13,8 @@ struct scheduling {
         undecided;   /* decisions that are proposed and not applied; the next pass waits for them */
     bool changed;    /* since the walk down the line began */
     unsigned starts; /* what that walk may do; 0 once it is over */
-    int64_t began_ms; /* when the last one did */
-    uint64_t stirs;   /* the state's, as last seen */
+    int64_t began_ms;               /* when the last one did */
+    uint64_t changes_for_scheduler; /* the state's, as last seen */
     struct timer timer;
 };
 
@@ -51,7 +51,7 @@ static void run_pass(void *context)
     timer_set(&scheduling->timer,
               decisions.unfinished || scheduling->changed || wait_ms < 0 ? 0 : wait_ms);
     decisions_free(&decisions);
-    put_records_away(head->state);
+    record_cache_trim(head->state);
 }
 
 struct scheduling *scheduling_new(struct head *head)
@@ -65,9 +65,9 @@ struct scheduling *scheduling_new(struct head *head)
 
 void scheduling_note_change(struct scheduling *scheduling)
 {
-    if (scheduling->stirs == scheduling->head->state->stirs)
+    if (scheduling->changes_for_scheduler == scheduling->head->state->changes_for_scheduler)
         return;
-    scheduling->stirs = scheduling->head->state->stirs;
+    scheduling->changes_for_scheduler = scheduling->head->state->changes_for_scheduler;
     scheduling->changed = true;
     timer_within(&scheduling->timer, 0);
 }

@@ -26,7 +26,7 @@ struct ticket {
     struct ticket *prev, *next;
 };
 
-struct tasks {
+struct task_router {
     struct head *head;
     struct tree tickets;   /* by `high` */
     struct ticket *oldest; /* the same */
@@ -35,13 +35,13 @@ struct tasks {
 
 /* A call on its way through. */
 struct transit {
-    struct tasks *tasks;
+    struct task_router *tasks;
     const struct session *from;
     uint64_t request;
     TaskCall call;
 };
 
-static void drop_ticket(struct tasks *tasks, struct ticket *ticket)
+static void drop_ticket(struct task_router *tasks, struct ticket *ticket)
 {
     tree_remove(&tasks->tickets, ticket);
     DL_DELETE(tasks->oldest, ticket);
@@ -50,7 +50,7 @@ static void drop_ticket(struct tasks *tasks, struct ticket *ticket)
 
 static void expire_tickets(void *context)
 {
-    struct tasks *tasks = context;
+    struct task_router *tasks = context;
     int64_t now_ms = loop_now_ms(tasks->head->host->loop);
 
     while (tasks->oldest && tasks->oldest->expires_ms <= now_ms)
@@ -59,16 +59,16 @@ static void expire_tickets(void *context)
         timer_set(&tasks->expiry, tasks->oldest->expires_ms - now_ms);
 }
 
-struct tasks *tasks_new(struct head *head)
+struct task_router *tasks_new(struct head *head)
 {
-    struct tasks *tasks = NEW(struct tasks);
+    struct task_router *tasks = NEW(struct task_router);
 
-    *tasks = (struct tasks){head, TREE(struct ticket, link, by_number)};
+    *tasks = (struct task_router){head, TREE(struct ticket, link, by_number)};
     timer_init(&tasks->expiry, head->host->loop, expire_tickets, tasks);
     return tasks;
 }
 
-void tasks_reset(struct tasks *tasks)
+void tasks_reset(struct task_router *tasks)
 {
     while (tasks->oldest)
         drop_ticket(tasks, tasks->oldest);
@@ -76,7 +76,7 @@ void tasks_reset(struct tasks *tasks)
 
 static void issue_ticket(struct transit *transit, const struct session *node)
 {
-    struct tasks *tasks = transit->tasks;
+    struct task_router *tasks = transit->tasks;
     struct loop *loop = tasks->head->host->loop;
     struct ticket *ticket = NEW(struct ticket);
 
@@ -155,7 +155,7 @@ static struct outcome read_output(struct transit *transit, const JobRecord *job)
     return outcome;
 }
 
-struct outcome tasks_forward(struct tasks *tasks, const struct session *from,
+struct outcome tasks_forward(struct task_router *tasks, const struct session *from,
                              const Request *request)
 {
     const struct head *head = tasks->head;
@@ -188,7 +188,7 @@ struct outcome tasks_forward(struct tasks *tasks, const struct session *from,
     return outcome;
 }
 
-void tasks_answer(struct tasks *tasks, const struct session *node, TaskAnswer *answer)
+void tasks_answer(struct task_router *tasks, const struct session *node, TaskAnswer *answer)
 {
     const struct head *head = tasks->head;
     struct ticket *ticket = tree_find(&tasks->tickets, &answer->ticket_high);

@@ -8,10 +8,10 @@
 #include "head/sessions.h"
 #include "model/state/outcome.h"
 
-struct tasks *tasks_new(struct head *head);
-void tasks_reset(struct tasks *tasks);
+struct task_router *tasks_new(struct head *head);
+void tasks_reset(struct task_router *tasks);
 
 /* Passes the call on to its node, or else says why not. */
-struct outcome tasks_forward(struct tasks *tasks, const struct session *from,
+struct outcome tasks_forward(struct task_router *tasks, const struct session *from,
                              const Request *request);
-void tasks_answer(struct tasks *tasks, const struct session *node, TaskAnswer *answer);
+void tasks_answer(struct task_router *tasks, const struct session *node, TaskAnswer *answer);

@@ -143,7 +143,7 @@ static struct outcome serve_user(struct execution *execution, const UserCommand 
                   ? perform(state, command)
                   : refuse_unknown_change(change);
     receipt_remember(state, &execution->receipt, &outcome);
-    leave_other_elements(state, command);
+    defer_other_elements(state, command);
     return outcome;
 }
 
@@ -167,8 +167,8 @@ static struct outcome serve_submission_in_pieces(struct execution *execution,
 
 static struct outcome expire(struct state *state)
 {
-    do_chores(state, perform);
-    line_catch_up(state);
+    do_deferred_work(state, perform);
+    pending_queue_rank_slice(state);
     wake_jobs(state, SLICE_JOBS);
     history_expire(state, SLICE_JOBS);
     receipts_expire(state, SLICE_JOBS);
@@ -178,7 +178,7 @@ static struct outcome expire(struct state *state)
 
 bool has_backlog(const struct state *state)
 {
-    return has_chores(state) || state->next_to_rank || format_is_migrating(state);
+    return has_deferred_work(state) || state->next_to_rank || format_is_migrating(state);
 }
 
 int64_t expiry_due_ms(const struct state *state)
@@ -276,14 +276,16 @@ static void finish(struct execution *execution, const Command *command)
     struct state *state = execution->state;
 
     release(execution);
-    state->stirs += !is_submission(command) && command->kind_case != COMMAND__KIND_EXPIRE;
-    for (size_t i = 0; i < state->news_count; i++) {
-        struct news news = state->news[i];
+    state->changes_for_scheduler +=
+        !is_submission(command) && command->kind_case != COMMAND__KIND_EXPIRE;
+    for (size_t i = 0; i < state->job_event_count; i++) {
+        struct job_event job_event = state->job_events[i];
 
-        spread_news(state, news);
-        array_hear(state, &news, i + 1 < state->news_count ? &state->news[i + 1] : NULL);
+        tell_dependents(state, job_event);
+        array_note_event(state, &job_event,
+                         i + 1 < state->job_event_count ? &state->job_events[i + 1] : NULL);
     }
-    state->news_count = 0;
+    state->job_event_count = 0;
 }
 
 /* A new leader's clock may be behind the old one's. The state's time waits for it. */

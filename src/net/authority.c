@@ -21,10 +21,10 @@ enum {
 struct authority {
     EVP_PKEY *key;
     X509 *certificate;
-    struct path ledger;
+    struct path limit_check;
 };
 
-struct subject {
+struct certificate_subject {
     const char *cluster;
     const char *role;
     const char *name;
@@ -61,7 +61,7 @@ static bool add_extension(X509 *certificate, int nid, const char *value)
 }
 
 /* With no `issuer`, the certificate signs itself and is an authority's. */
-static bool certify(X509 *certificate, EVP_PKEY *key, struct subject subject,
+static bool certify(X509 *certificate, EVP_PKEY *key, struct certificate_subject subject,
                     const struct authority *issuer)
 {
     return X509_set_version(certificate, X509_VERSION_3) &&
@@ -80,8 +80,8 @@ static bool certify(X509 *certificate, EVP_PKEY *key, struct subject subject,
            X509_sign(certificate, issuer ? issuer->key : key, EVP_sha256());
 }
 
-static bool issue(struct subject subject, const struct authority *issuer, struct text *pem,
-                  struct error *error)
+static bool issue(struct certificate_subject subject, const struct authority *issuer,
+                  struct text *pem, struct error *error)
 {
     EVP_PKEY *key = EVP_EC_gen("P-256");
     X509 *certificate = must(X509_new());
@@ -103,7 +103,8 @@ static bool issue(struct subject subject, const struct authority *issuer, struct
 bool authority_create(const char *path, const char *cluster, struct error *error)
 {
     struct text pem = {0};
-    bool ok = issue((struct subject){cluster, "authority", cluster, AUTHORITY_DAYS, new_serial()},
+    bool ok = issue((struct certificate_subject){cluster, "authority", cluster, AUTHORITY_DAYS,
+                                                 new_serial()},
                     NULL, &pem, error) &&
               save_file(path, 0600, text_bytes(&pem), error);
 
@@ -123,7 +124,7 @@ struct authority *authority_load(const char *path, struct error *error)
     struct authority *authority = NEW(struct authority);
     BIO *input = must(BIO_new_mem_buf(pem.data, (int)pem.size));
 
-    authority->ledger = ledger_of(path);
+    authority->limit_check = ledger_of(path);
     authority->key = PEM_read_bio_PrivateKey(input, NULL, NULL, "");
     authority->certificate = PEM_read_bio_X509(input, NULL, NULL, NULL);
     BIO_free(input);
@@ -143,17 +144,17 @@ void authority_free(struct authority *authority)
 }
 
 /* One line for each certificate: host, role, serial and expiry. */
-static bool enter_in_ledger(const struct authority *authority, struct subject subject,
+static bool enter_in_ledger(const struct authority *authority, struct certificate_subject subject,
                             struct error *error)
 {
-    int fd =
-        open(authority->ledger.text, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_DSYNC, 0600);
+    int fd = open(authority->limit_check.text, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_DSYNC,
+                  0600);
     bool ok =
         fd >= 0 && dprintf(fd, "%s %s %016" PRIx64 " %s\n", subject.name, subject.role,
                            subject.serial, show_utc(wall_ms() + subject.days * DAY_MS).text) > 0;
 
     if (!ok)
-        error_set(error, "cannot write %s: %m", authority->ledger.text);
+        error_set(error, "cannot write %s: %m", authority->limit_check.text);
     if (fd >= 0)
         close(fd);
     return ok;
@@ -162,11 +163,11 @@ static bool enter_in_ledger(const struct authority *authority, struct subject su
 bool authority_issued(const char *path, const char *host, struct issued *issued,
                       struct error *error)
 {
-    struct text ledger = {0};
-    bool ok = read_file(ledger_of(path).text, MAX_LEDGER_BYTES, &ledger, error);
+    struct text limit_check = {0};
+    bool ok = read_file(ledger_of(path).text, MAX_LEDGER_BYTES, &limit_check, error);
 
     *issued = (struct issued){0};
-    for (char *rest = ledger.data; ok && rest;) {
+    for (char *rest = limit_check.data; ok && rest;) {
         char *line = strsep(&rest, "\n");
         enum role role;
 
@@ -176,7 +177,7 @@ bool authority_issued(const char *path, const char *host, struct issued *issued,
         APPEND(issued->serials, issued->count, strtoull(line, NULL, 16));
         issued->to_a_head |= role_speaks_raft(role);
     }
-    text_free(&ledger);
+    text_free(&limit_check);
     return ok;
 }
 
@@ -187,7 +188,8 @@ bool authority_issue(const struct authority *authority, const char *host, enum r
 
     X509_NAME_get_text_by_NID(X509_get_subject_name(authority->certificate), NID_organizationName,
                               cluster, sizeof cluster);
-    struct subject subject = {cluster, role_name(role), host, (int)lifetime_days, new_serial()};
+    struct certificate_subject subject = {cluster, role_name(role), host, (int)lifetime_days,
+                                          new_serial()};
 
     return enter_in_ledger(authority, subject, error) && issue(subject, authority, pem, error);
 }

@@ -42,7 +42,7 @@ static const struct config_key {
     {"node", "script_timeout", DURATION, offsetof(struct config, script_timeout_s)},
 };
 
-struct reading {
+struct config_reader {
     struct config *config;
     const char *directory;
     bool seen[COUNT(keys)];
@@ -77,7 +77,7 @@ static bool add_head(struct config *config, const char *name, const char *addres
     return true;
 }
 
-static bool set_key(struct reading *reading, const struct config_key *key, const char *value)
+static bool set_key(struct config_reader *reading, const struct config_key *key, const char *value)
 {
     void *field = (char *)reading->config + key->offset;
     struct error *error = &reading->error;
@@ -104,7 +104,7 @@ static bool set_key(struct reading *reading, const struct config_key *key, const
     }
 }
 
-static bool take_line(struct reading *reading, const char *section, const char *name,
+static bool take_line(struct config_reader *reading, const char *section, const char *name,
                       const char *value)
 {
     bool witness = same_ignoring_case(section, "witness");
@@ -136,7 +136,8 @@ static int on_line(void *reading, const char *heading, const char *name, const c
 static bool parse(struct config *config, const char *path, const char *content, struct error *error)
 {
     char *directory = realpath(directory_of(path).text, NULL);
-    struct reading reading = {config, directory, .error = {"write NAME = VALUE, or [SECTION]"}};
+    struct config_reader reading = {config, directory,
+                                    .error = {"write NAME = VALUE, or [SECTION]"}};
 
     if (!directory)
         return fail(error, "cannot find the directory of %s: %m", path);

@@ -46,7 +46,7 @@ static __attribute__((noreturn)) void keep_watch(pthread_mutex_t *life, int from
     _exit(0);
 }
 
-void herald_start(void)
+void crash_notifier_start(void)
 {
     pthread_mutex_t *life = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE,
                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -67,7 +67,7 @@ void herald_start(void)
     line = ends[0];
 }
 
-void herald_entrust(int socket)
+void crash_notifier_add(int socket)
 {
     if (line >= 0)
         send_descriptor(line, socket, "");

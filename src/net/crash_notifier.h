@@ -7,8 +7,8 @@
 #pragma once
 
 /* Call while the process is small, from the thread that lasts. */
-void herald_start(void);
+void crash_notifier_start(void);
 
 /* The herald keeps a copy, so to close the socket, shut it down first. It keeps the first for good,
  * and of the others the last few. */
-void herald_entrust(int socket);
+void crash_notifier_add(int socket);

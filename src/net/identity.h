@@ -14,7 +14,7 @@ enum role {
 
 struct identity {
     enum role role;
-    char name[MAX_ACCOUNT_LENGTH + 1];
+    char name[MAX_USER_LENGTH + 1];
 
     /* A host's, from its certificate. */
     char cluster[MAX_NAME_LENGTH + 1];
@@ -24,7 +24,7 @@ struct identity {
 
     /* A user's, from the kernel. */
     uint32_t uid;
-    char group[MAX_ACCOUNT_LENGTH + 1];
+    char group[MAX_USER_LENGTH + 1];
     struct text groups; /* the others, each ended by a NUL; its link owns them */
 };
 

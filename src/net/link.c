@@ -328,7 +328,7 @@ void links_renew(struct credentials *credentials)
 void link_entrust(struct link *link)
 {
     link->is_entrusted = true;
-    herald_entrust(link->fd);
+    crash_notifier_add(link->fd);
 }
 
 void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context)

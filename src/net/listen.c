@@ -32,7 +32,7 @@ struct listener {
     struct timer pause;
 };
 
-struct visitor {
+struct local_peer {
     struct link *link;
     int fd;
     struct ucred process;
@@ -45,13 +45,13 @@ static bool is_failure(int code)
     return code != 0 && code != ENOENT;
 }
 
-static struct account_name group_name(struct visitor *visitor, gid_t gid, char *buffer)
+static struct user_name group_name(struct local_peer *peer, gid_t gid, char *buffer)
 {
-    struct account_name name;
+    struct user_name name;
     struct group entry, *group;
     int code = getgrgid_r(gid, &entry, buffer, ENTRY_BYTES, &group);
 
-    visitor->failed |= is_failure(code) && code != ERANGE;
+    peer->failed |= is_failure(code) && code != ERANGE;
     if (group)
         snprintf(name.text, sizeof name.text, "%s", group->gr_name);
     else
@@ -60,18 +60,17 @@ static struct account_name group_name(struct visitor *visitor, gid_t gid, char *
 }
 
 /* Those that the process has, and those that its user has joined since logging in. */
-static void name_groups(struct visitor *visitor, bool has_name, char *buffer)
+static void name_groups(struct local_peer *peer, bool has_name, char *buffer)
 {
-    struct identity *who = &visitor->link->peer;
+    struct identity *who = &peer->link->peer;
     gid_t gids[2 * MAX_GROUPS];
     socklen_t size = sizeof gids / 2;
-    size_t count = getsockopt(visitor->fd, SOL_SOCKET, SO_PEERGROUPS, gids, &size) == 0
-                       ? size / sizeof *gids
-                       : 0;
+    size_t count =
+        getsockopt(peer->fd, SOL_SOCKET, SO_PEERGROUPS, gids, &size) == 0 ? size / sizeof *gids : 0;
     int listed = MAX_GROUPS;
 
     if (has_name) {
-        getgrouplist(who->name, visitor->process.gid, gids + count, &listed);
+        getgrouplist(who->name, peer->process.gid, gids + count, &listed);
         count += (size_t)MIN(listed, MAX_GROUPS);
     }
     for (size_t i = 0; i < count; i++) {
@@ -79,8 +78,8 @@ static void name_groups(struct visitor *visitor, bool has_name, char *buffer)
 
         while (gids[first] != gids[i])
             first++;
-        if (first == i && gids[i] != visitor->process.gid) {
-            struct account_name name = group_name(visitor, gids[i], buffer);
+        if (first == i && gids[i] != peer->process.gid) {
+            struct user_name name = group_name(peer, gids[i], buffer);
 
             text_add(&who->groups, name.text, strlen(name.text) + 1);
         }
@@ -90,37 +89,36 @@ static void name_groups(struct visitor *visitor, bool has_name, char *buffer)
 /* An id that has no name goes by its number. A name service that fails is not the same as that. */
 static void name_visitor(void *context)
 {
-    struct visitor *visitor = context;
-    struct identity *who = &visitor->link->peer;
+    struct local_peer *peer = context;
+    struct identity *who = &peer->link->peer;
     char *buffer = must(malloc(ENTRY_BYTES));
     struct passwd entry, *user;
 
-    *who = (struct identity){ROLE_USER, .uid = visitor->process.uid};
-    snprintf(who->name, sizeof who->name, "%u", visitor->process.uid);
+    *who = (struct identity){ROLE_USER, .uid = peer->process.uid};
+    snprintf(who->name, sizeof who->name, "%u", peer->process.uid);
 
-    int code = getpwuid_r(visitor->process.uid, &entry, buffer, ENTRY_BYTES, &user);
+    int code = getpwuid_r(peer->process.uid, &entry, buffer, ENTRY_BYTES, &user);
 
-    visitor->failed = is_failure(code);
+    peer->failed = is_failure(code);
     if (user)
         snprintf(who->name, sizeof who->name, "%s", user->pw_name);
-    snprintf(who->group, sizeof who->group, "%s",
-             group_name(visitor, visitor->process.gid, buffer).text);
-    name_groups(visitor, user, buffer);
+    snprintf(who->group, sizeof who->group, "%s", group_name(peer, peer->process.gid, buffer).text);
+    name_groups(peer, user, buffer);
     free(buffer);
 }
 
 static void admit_visitor(void *context)
 {
-    struct visitor *visitor = context;
+    struct local_peer *peer = context;
 
-    if (visitor->failed) {
-        log_line("cannot look up the user with uid %u, or one of its groups", visitor->process.uid);
-        close(visitor->fd);
-        link_close(visitor->link);
+    if (peer->failed) {
+        log_line("cannot look up the user with uid %u, or one of its groups", peer->process.uid);
+        close(peer->fd);
+        link_close(peer->link);
     } else {
-        link_start_plain(visitor->link, visitor->fd);
+        link_start_plain(peer->link, peer->fd);
     }
-    free(visitor);
+    free(peer);
 }
 
 static void greet_user(const struct listener *listener, int fd)
@@ -133,11 +131,11 @@ static void greet_user(const struct listener *listener, int fd)
         return;
     }
 
-    struct visitor *visitor = NEW(struct visitor);
+    struct local_peer *peer = NEW(struct local_peer);
 
-    *visitor = (struct visitor){link_new(listener->loop, listener->handlers, listener->context), fd,
+    *peer = (struct local_peer){link_new(listener->loop, listener->handlers, listener->context), fd,
                                 process};
-    loop_look_up(listener->loop, name_visitor, admit_visitor, visitor);
+    loop_look_up(listener->loop, name_visitor, admit_visitor, peer);
 }
 
 static void greet_host(const struct listener *listener, int fd)
@@ -218,7 +216,7 @@ bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const 
         int fd = bind_numeric(*host, own.port);
 
         if (fd >= 0) {
-            herald_entrust(fd);
+            crash_notifier_add(fd);
             start((struct listener){loop, credentials, handlers, context, fd});
             return true;
         }

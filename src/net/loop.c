@@ -29,17 +29,17 @@ struct loop {
     uv_idle_t spin;
     int64_t polled_ms;
     struct watch *crowd, *behind; /* that are ready, and wait for their turn */
-    struct task *waiting_lookups;
+    struct worker_task *waiting_lookups;
     int running_lookups;
 };
 
-struct task {
+struct worker_task {
     uv_work_t uv;
     struct loop *loop;
     loop_fn *work, *done;
     void *context;
     bool is_lookup;
-    struct task *prev, *next;
+    struct worker_task *prev, *next;
 };
 
 struct watch {
@@ -186,14 +186,14 @@ static void start_lookups(struct loop *loop);
 
 static void work_task(uv_work_t *request)
 {
-    struct task *task = (struct task *)request;
+    struct worker_task *task = (struct worker_task *)request;
 
     task->work(task->context);
 }
 
 static void end_task(uv_work_t *request, int status)
 {
-    struct task *task = (struct task *)request;
+    struct worker_task *task = (struct worker_task *)request;
 
     check(status);
     if (task->is_lookup) {
@@ -206,7 +206,7 @@ static void end_task(uv_work_t *request, int status)
 
 static void start_lookups(struct loop *loop)
 {
-    for (struct task *task;
+    for (struct worker_task *task;
          loop->running_lookups < MAX_LOOKUPS && (task = loop->waiting_lookups);) {
         DL_DELETE(loop->waiting_lookups, task);
         loop->running_lookups++;
@@ -214,11 +214,11 @@ static void start_lookups(struct loop *loop)
     }
 }
 
-static struct task *new_task(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
+static struct worker_task *new_task(struct loop *loop, loop_fn *work, loop_fn *done, void *context)
 {
-    struct task *task = NEW(struct task);
+    struct worker_task *task = NEW(struct worker_task);
 
-    *task = (struct task){.loop = loop, work, done, context};
+    *task = (struct worker_task){.loop = loop, work, done, context};
     return task;
 }
 
@@ -229,7 +229,7 @@ void loop_offload(struct loop *loop, loop_fn *work, loop_fn *then, void *context
 
 void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *then, void *context)
 {
-    struct task *task = new_task(loop, work, then, context);
+    struct worker_task *task = new_task(loop, work, then, context);
 
     task->is_lookup = true;
     DL_APPEND(loop->waiting_lookups, task);

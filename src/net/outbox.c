@@ -5,23 +5,23 @@
 #include "base/alloc.h"
 
 enum {
-    PARCEL_BYTES = 256 << 10 /* small frames share a parcel, and so a write, up to this */
+    BLOCK_BYTES = 256 << 10 /* small frames share a parcel, and so a write, up to this */
 };
 
-struct parcel {
+struct outbox_block {
     struct text frames;
-    struct parcel *prev, *next;
+    struct outbox_block *prev, *next;
 };
 
 void *outbox_extend(struct outbox *outbox, size_t size)
 {
-    if (!outbox->parcels || outbox->parcels->prev->frames.size + size > PARCEL_BYTES) {
-        struct parcel *parcel = NEW(struct parcel);
+    if (!outbox->blocks || outbox->blocks->prev->frames.size + size > BLOCK_BYTES) {
+        struct outbox_block *block = NEW(struct outbox_block);
 
-        DL_APPEND(outbox->parcels, parcel);
+        DL_APPEND(outbox->blocks, block);
     }
 
-    struct parcel *last = outbox->parcels->prev;
+    struct outbox_block *last = outbox->blocks->prev;
     void *room = text_reserve(&last->frames, size);
 
     text_grow(&last->frames, size);
@@ -31,20 +31,20 @@ void *outbox_extend(struct outbox *outbox, size_t size)
 
 struct bytes outbox_front(const struct outbox *outbox)
 {
-    struct bytes all = text_bytes(&outbox->parcels->frames);
+    struct bytes all = text_bytes(&outbox->blocks->frames);
 
     return (struct bytes){all.data + outbox->taken, all.size - outbox->taken};
 }
 
 void outbox_take(struct outbox *outbox, size_t size)
 {
-    struct parcel *first = outbox->parcels;
+    struct outbox_block *first = outbox->blocks;
 
     outbox->size -= size;
     outbox->taken += size;
     if (outbox->taken < first->frames.size)
         return;
-    DL_DELETE(outbox->parcels, first);
+    DL_DELETE(outbox->blocks, first);
     text_free(&first->frames);
     free(first);
     outbox->taken = 0;
@@ -52,6 +52,6 @@ void outbox_take(struct outbox *outbox, size_t size)
 
 void outbox_free(struct outbox *outbox)
 {
-    while (outbox->parcels)
+    while (outbox->blocks)
         outbox_take(outbox, outbox_front(outbox).size);
 }

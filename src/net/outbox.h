@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 struct outbox {
-    struct parcel *parcels;
+    struct outbox_block *blocks;
     size_t taken; /* of the first parcel */
     size_t size;
 };

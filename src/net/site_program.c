@@ -15,7 +15,7 @@ enum {
     MAX_FAILURE_BYTES = 200
 };
 
-struct script {
+struct site_program {
     script_fn *done; /* NULL once it has been called */
     void *context;
     int pid;
@@ -24,7 +24,7 @@ struct script {
     struct error failure; /* for when the timer fires */
 };
 
-static void tell(struct script *script, char *failure)
+static void tell(struct site_program *script, char *failure)
 {
     script_fn *done = script->done;
 
@@ -35,7 +35,7 @@ static void tell(struct script *script, char *failure)
         done(script->context, failure ? make_printable(failure) : NULL);
 }
 
-static void release(struct script *script)
+static void release(struct site_program *script)
 {
     timer_stop(&script->timer);
     if (script->output >= 0)
@@ -45,7 +45,7 @@ static void release(struct script *script)
 
 static void on_exit_of_script(void *context, int status)
 {
-    struct script *script = context;
+    struct site_program *script = context;
     char output[2 * MAX_FAILURE_BYTES] = "";
     char *rest = pread(script->output, output, sizeof output - 1, 0) > 0 ? trim(output) : output;
     char *line = strsep(&rest, "\r\n");
@@ -58,7 +58,7 @@ static void on_exit_of_script(void *context, int status)
 /* It is not waited for: one that hangs on a dead file system cannot even be killed. */
 static void on_timer(void *context)
 {
-    struct script *script = context;
+    struct site_program *script = context;
 
     if (script->pid > 0)
         kill(-script->pid, SIGKILL);
@@ -70,10 +70,10 @@ static void on_timer(void *context)
 void run_script(struct loop *loop, const char **argv, struct bytes input, int64_t timeout_ms,
                 script_fn *done, void *context)
 {
-    struct script *script = NEW(struct script);
+    struct site_program *script = NEW(struct site_program);
     int fd = memfd_create("input", MFD_CLOEXEC);
 
-    *script = (struct script){done, context, .output = memfd_create("output", MFD_CLOEXEC)};
+    *script = (struct site_program){done, context, .output = memfd_create("output", MFD_CLOEXEC)};
     script->pid = script->output < 0 || !write_all(fd, input) || lseek(fd, 0, SEEK_SET) < 0
                       ? -1
                       : loop_spawn(loop, &(struct program){argv, fd, script->output},

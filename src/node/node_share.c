@@ -18,10 +18,10 @@ static bool is_first_on_its_node(const JobRecord *job, size_t i)
     return true;
 }
 
-struct share share_of(const Launch *launch)
+struct node_share node_share_of(const Launch *launch)
 {
     const JobRecord *job = launch->job;
-    struct share share = {0};
+    struct node_share share = {0};
     bool is_unlimited = false;
 
     for (size_t i = 0; i < job->n_shares; i++) {

@@ -3,7 +3,7 @@
 
 #include "wire/wire.h"
 
-struct share {
+struct node_share {
     const Share *first;  /* of its shares there */
     int64_t node_number; /* among the job's nodes; the script runs on 0 */
     int64_t ncpus, ngpus;
@@ -11,4 +11,4 @@ struct share {
     int64_t node_count, all_ncpus; /* of the whole job */
 };
 
-struct share share_of(const Launch *launch);
+struct node_share node_share_of(const Launch *launch);

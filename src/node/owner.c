@@ -88,14 +88,14 @@ static bool belongs_to(const char *user, gid_t gid)
     return false;
 }
 
-bool become_owner(const JobRecord *job, struct account *account, struct error *error)
+bool become_owner(const JobRecord *job, struct login *login, struct error *error)
 {
     struct owner owner;
 
-    return !find_owner(job, &owner, error) && become_found_owner(job, &owner, account, error);
+    return !find_owner(job, &owner, error) && become_found_owner(job, &owner, login, error);
 }
 
-bool become_found_owner(const JobRecord *job, const struct owner *owner, struct account *account,
+bool become_found_owner(const JobRecord *job, const struct owner *owner, struct login *login,
                         struct error *error)
 {
     struct passwd user = owner->user;
@@ -117,6 +117,6 @@ bool become_found_owner(const JobRecord *job, const struct owner *owner, struct 
         return fail(error, "cannot become %s: %m", job->owner);
 
     umask(*job->umask ? (mode_t)strtol(job->umask, NULL, 8) : 077); /* as under PBS */
-    *account = (struct account){user.pw_dir, usable_shell(user.pw_shell)};
+    *login = (struct login){user.pw_dir, usable_shell(user.pw_shell)};
     return chdir("/") == 0 || fail(error, "cannot enter /: %m");
 }

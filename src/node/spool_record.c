@@ -24,7 +24,7 @@ struct path spool_directory(const struct host *host)
     return path_in(host->config.directory, name);
 }
 
-struct path dossier_path(const char *spool, uint64_t job_id, int64_t attempt)
+struct path spool_record_path(const char *spool, uint64_t job_id, int64_t attempt)
 {
     char name[48];
 
@@ -32,7 +32,7 @@ struct path dossier_path(const char *spool, uint64_t job_id, int64_t attempt)
     return path_in(spool, name);
 }
 
-bool dossier_name_parse(const char *name, uint64_t *job_id, int64_t *attempt)
+bool spool_record_name_parse(const char *name, uint64_t *job_id, int64_t *attempt)
 {
     char *rest;
 
@@ -92,7 +92,7 @@ static void *read_entries(const char *path, const ProtobufCMessageDescriptor *ty
     return message;
 }
 
-static bool add_entry(const char *path, int flags, const Dossier *fields, struct error *error)
+static bool add_entry(const char *path, int flags, const SpoolRecord *fields, struct error *error)
 {
     int fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC | flags, 0600);
     off_t end = fd < 0 ? 0 : walk_entries(fd, NULL);
@@ -114,9 +114,10 @@ static bool replace_entry(struct path path, const void *message, struct error *e
     return ok;
 }
 
-bool dossier_create(const char *path, const Launch *launch, const Terms *terms, struct error *error)
+bool spool_record_create(const char *path, const Launch *launch, const Terms *terms,
+                         struct error *error)
 {
-    Dossier fields = DOSSIER__INIT;
+    SpoolRecord fields = SPOOL_RECORD__INIT;
 
     fields.launch = (Launch *)launch;
     fields.terms = (Terms *)terms;
@@ -125,25 +126,25 @@ bool dossier_create(const char *path, const Launch *launch, const Terms *terms, 
             fail(error, "cannot make a pipe beside %s: %m", path));
 }
 
-bool dossier_add(const char *path, const Dossier *fields, struct error *error)
+bool spool_record_add(const char *path, const SpoolRecord *fields, struct error *error)
 {
     return add_entry(path, 0, fields, error);
 }
 
-Dossier *dossier_read(const char *path)
+SpoolRecord *spool_record_read(const char *path)
 {
-    Dossier *dossier = read_entries(path, &dossier__descriptor);
-    Terms *latest = dossier && !dossier->ending ? read_terms(path) : NULL;
+    SpoolRecord *spool_record = read_entries(path, &spool_record__descriptor);
+    Terms *latest = spool_record && !spool_record->ending ? read_terms(path) : NULL;
 
     if (latest) {
-        wire_free(dossier->terms);
-        dossier->terms = latest;
+        wire_free(spool_record->terms);
+        spool_record->terms = latest;
     }
-    return dossier ? dossier : WIRE_NEW(dossier);
+    return spool_record ? spool_record : WIRE_NEW(spool_record);
 }
 
 /* The dossier goes last, since the others are found by it. */
-void dossier_remove(const char *path)
+void spool_record_remove(const char *path)
 {
     static const char *const suffixes[] = {ORDERS_FILE, CALLS_FILE, TERMS_FILE, USE_FILE, ""};
 
@@ -167,11 +168,11 @@ bool write_use(const char *path, const Use *use, struct error *error)
 }
 
 /* Of the next dossier in the listing, which may be NULL. */
-static bool next_dossier(DIR *listing, const char *spool, struct path *path)
+static bool next_record(DIR *listing, const char *spool, struct path *path)
 {
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         *path = path_in(spool, entry->d_name);
-        if (dossier_name_parse(entry->d_name, &(uint64_t){0}, &(int64_t){0}))
+        if (spool_record_name_parse(entry->d_name, &(uint64_t){0}, &(int64_t){0}))
             return true;
     }
     return false;
@@ -183,7 +184,7 @@ Uses *read_uses(void *host)
     DIR *listing = opendir(spool.text);
     Uses *uses = WIRE_NEW(uses);
 
-    for (struct path path; next_dossier(listing, spool.text, &path);) {
+    for (struct path path; next_record(listing, spool.text, &path);) {
         Use *use = read_entries(path_with(path.text, USE_FILE).text, &use__descriptor);
 
         if (use)
@@ -212,7 +213,7 @@ bool kill_all_attempts(const struct host *host, struct error *error)
     DIR *listing = opendir(spool.text);
     bool ok = true;
 
-    for (struct path path; next_dossier(listing, spool.text, &path);) {
+    for (struct path path; next_record(listing, spool.text, &path);) {
         struct pollfd gone = {open_orders(path.text)};
 
         if (gone.fd < 0)

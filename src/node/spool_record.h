@@ -22,18 +22,18 @@ enum order {
 /* Each cluster that a host has belonged to has its own, since their job ids overlap. */
 struct path spool_directory(const struct host *host);
 
-struct path dossier_path(const char *spool, uint64_t job_id, int64_t attempt);
-bool dossier_name_parse(const char *name, uint64_t *job_id, int64_t *attempt);
+struct path spool_record_path(const char *spool, uint64_t job_id, int64_t attempt);
+bool spool_record_name_parse(const char *name, uint64_t *job_id, int64_t *attempt);
 
 /* Fails if the attempt has one already. */
-bool dossier_create(const char *path, const Launch *launch, const Terms *terms,
-                    struct error *error);
-bool dossier_add(const char *path, const Dossier *fields, struct error *error);
+bool spool_record_create(const char *path, const Launch *launch, const Terms *terms,
+                         struct error *error);
+bool spool_record_add(const char *path, const SpoolRecord *fields, struct error *error);
 
 /* An owned message with all that was written whole, and the latest terms. */
-Dossier *dossier_read(const char *path);
+SpoolRecord *spool_record_read(const char *path);
 
-void dossier_remove(const char *path);
+void spool_record_remove(const char *path);
 
 bool write_terms(const char *path, const Terms *terms, struct error *error);
 Terms *read_terms(const char *path); /* owned; NULL if they have never changed */

@@ -78,7 +78,7 @@ void replay_free(struct replay *replay)
 bool replay_configure(struct replay *replay, const struct muster_step *step, struct error *error)
 {
     Reconfigure *request = must(convert_steps(step, 1));
-    struct batch batch = batch_new(false);
+    struct directive_batch batch = batch_new(false);
     struct outcome outcome = configure_step(replay->state, &batch, &manager, request->steps[0]);
 
     batch_save_next(replay->state, &batch);

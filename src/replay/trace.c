@@ -15,7 +15,7 @@
 #define MAX_FIELD 1e15
 
 /* As the format numbers them. */
-enum field {
+enum swf_field {
     JOB_NUMBER = 1,
     SUBMIT_TIME = 2,
     RUN_TIME = 4,

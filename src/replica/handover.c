@@ -18,19 +18,20 @@ static bool can_inherit(const struct replica *replica, const struct raft_server 
 
 bool replica_hand_over(struct replica *replica, const char *name)
 {
-    const struct raft_server *heir = NULL;
+    const struct raft_server *successor = NULL;
 
     if (!is_raft_leader(replica) || replica->handover.until_ms)
         return false;
     EACH_MEMBER (member, replica)
         if (can_inherit(replica, member) && (!name || same(name, member->address)) &&
-            (!heir || member_match(replica, member->id) > member_match(replica, heir->id)))
-            heir = member;
-    if (!heir)
+            (!successor ||
+             member_match(replica, member->id) > member_match(replica, successor->id)))
+            successor = member;
+    if (!successor)
         return false;
 
-    log_line("handing over to %s", heir->address);
-    replica->handover.to = heir->id;
+    log_line("handing over to %s", successor->address);
+    replica->handover.to = successor->id;
     replica->handover.until_ms =
         replica_now_ms(replica) + TIMEOUTS_TO_WAIT * replica->policy.election_timeout_ms;
     timer_within(&replica->settle, 0);

@@ -9,12 +9,12 @@
 #include "wire/object.h"
 
 /* The earliest reservation ahead of the job that it would run into, or NULL. */
-static const struct reservation *first_in_the_way(const struct pass *pass, const struct job *job)
+static const struct top_job *first_in_the_way(const struct pass *pass, const struct job *job)
 {
-    const struct reservation *first = NULL;
+    const struct top_job *first = NULL;
 
-    for (size_t i = 0; i < pass->reserved.count && pass->reserved.all[i].job != job; i++) {
-        const struct reservation *other = &pass->reserved.all[i];
+    for (size_t i = 0; i < pass->top_jobs.count && pass->top_jobs.all[i].job != job; i++) {
+        const struct top_job *other = &pass->top_jobs.all[i];
 
         if (competes(job, other) && overlaps(pass, job, other) &&
             (!first || other->start_ms < first->start_ms))
@@ -25,15 +25,14 @@ static const struct reservation *first_in_the_way(const struct pass *pass, const
 
 /* Whether the job could start if it were to end by the reservation's time. */
 static bool gets_past_all_before(struct pass *pass, const struct job *job,
-                                 const struct reservation *reservation)
+                                 const struct top_job *top)
 {
     JobRecord record = *job->record;
     struct job shorter = *job;
     struct ruling ruling;
 
-    record.walltime_s = reservation->start_ms == NEVER
-                            ? MAX_DURATION_S
-                            : (reservation->start_ms - pass->now_ms) / 1000;
+    record.walltime_s =
+        top->start_ms == NEVER ? MAX_DURATION_S : (top->start_ms - pass->now_ms) / 1000;
     shorter.record = &record;
     judge(pass, &shorter, &ruling);
     ruling_free(&ruling);
@@ -43,8 +42,8 @@ static bool gets_past_all_before(struct pass *pass, const struct job *job,
 bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct job *job,
                              const struct job *obstructor, const char *before, const char *after)
 {
-    const struct reservation *first = first_in_the_way(pass, job);
-    const struct reservation *delayed = obstructor ? reservation_of(pass, obstructor->id) : NULL;
+    const struct top_job *first = first_in_the_way(pass, job);
+    const struct top_job *delayed = obstructor ? top_job_of(pass, obstructor->id) : NULL;
 
     if (delayed && first && delayed->start_ms > first->start_ms &&
         gets_past_all_before(pass, job, delayed))
@@ -120,7 +119,7 @@ static void advise_on_room(struct text *to, struct pass *pass, const struct job 
                                         : "would fit the nodes that are in service");
     else if (room != &pass->room)
         text_printf(to, "It can start once an operator brings nodes back; pbsnodes -l lists them.");
-    else if (reservation_of(pass, job->id) && !overtakes)
+    else if (top_job_of(pass, job->id) && !overtakes)
         text_printf(to, "Nothing smaller would fit now either; it starts sooner only if running "
                         "jobs end early.");
     else
@@ -149,7 +148,7 @@ static void advise_on_limit(struct text *to, const struct breach *breach)
 }
 
 void tell_advice(struct text *to, struct explainer *explainer, const struct job *job,
-                 const struct wait *wait)
+                 const struct wait_reason *wait)
 {
     struct pass *pass = &explainer->actual;
     enum blocker blocker = wait->blocker;
@@ -177,8 +176,8 @@ void tell_advice(struct text *to, struct explainer *explainer, const struct job 
     else if (blocker == STRICT_ORDER)
         text_printf(to, "A higher priority would move it up, and with a backfill_depth of 1 it "
                         "could overtake.");
-    else if (blocker != A_RESERVATION || !tell_walltime_that_fits(to, pass, job, wait->obstructor,
-                                                                  "With ", " it could start now."))
+    else if (blocker != A_TOP_JOB || !tell_walltime_that_fits(to, pass, job, wait->obstructor,
+                                                              "With ", " it could start now."))
         text_printf(to, "In a queue of higher priority it would come before job %s.",
                     job_name(pass->state, wait->obstructor->id).text);
 }

@@ -26,29 +26,29 @@ struct event {
 
 struct forecast {
     struct pass *pass;
-    const struct reservations *earlier;
+    const struct top_jobs *earlier;
     const struct start *supposed; /* beside the pass's own starts; may be NULL */
-    struct reservation *reservation;
-    struct gauge gauge;
+    struct top_job *top;
+    struct fit_counter counter;
     struct event *events;
     size_t event_count;
 };
 
-void reservations_free(struct reservations *reservations)
+void top_jobs_free(struct top_jobs *top_jobs)
 {
-    for (size_t i = 0; i < reservations->count; i++) {
-        fit_free(&reservations->all[i].fit);
-        room_free(&reservations->all[i].left);
+    for (size_t i = 0; i < top_jobs->count; i++) {
+        fit_free(&top_jobs->all[i].fit);
+        room_free(&top_jobs->all[i].left);
     }
-    free(reservations->all);
-    *reservations = (struct reservations){0};
+    free(top_jobs->all);
+    *top_jobs = (struct top_jobs){0};
 }
 
-const struct reservation *reservation_of(const struct pass *pass, uint64_t id)
+const struct top_job *top_job_of(const struct pass *pass, uint64_t id)
 {
-    for (size_t i = 0; i < pass->reserved.count; i++)
-        if (pass->reserved.all[i].job->id == id)
-            return &pass->reserved.all[i];
+    for (size_t i = 0; i < pass->top_jobs.count; i++)
+        if (pass->top_jobs.all[i].job->id == id)
+            return &pass->top_jobs.all[i];
     return NULL;
 }
 
@@ -63,17 +63,17 @@ static int64_t end_if_started(const struct pass *pass, const JobRecord *job)
                            pass->now_ms - (job->n_shares ? job_elapsed_ms(job, pass->now_ms) : 0));
 }
 
-bool competes(const struct job *job, const struct reservation *reservation)
+bool competes(const struct job *job, const struct top_job *top)
 {
-    return queue_partition(job->queue) == queue_partition(reservation->job->queue) ||
-           (job->record->n_amounts > 0 && reservation->job->record->n_amounts > 0);
+    return queue_partition(job->queue) == queue_partition(top->job->queue) ||
+           (job->record->n_amounts > 0 && top->job->record->n_amounts > 0);
 }
 
-bool overlaps(const struct pass *pass, const struct job *job, const struct reservation *reservation)
+bool overlaps(const struct pass *pass, const struct job *job, const struct top_job *top)
 {
     int64_t end_ms = end_if_started(pass, job->record);
 
-    return end_ms == NEVER || end_ms > reservation->start_ms;
+    return end_ms == NEVER || end_ms > top->start_ms;
 }
 
 static void expect(struct forecast *forecast, struct event event)
@@ -85,10 +85,10 @@ static void expect(struct forecast *forecast, struct event event)
 /* What the reserved job could take from this one at any time. */
 static enum holding for_the_taking(const struct forecast *forecast, const struct job *job)
 {
-    bool yields = forecast->reservation->preempts && queue_yields(job->queue) &&
-                  (job->record->state != JOB_STATE__RUNNING || job_can_yield(job));
+    bool is_preemptible = forecast->top->preempts && queue_is_preemptible(job->queue) &&
+                          (job->record->state != JOB_STATE__RUNNING || can_preempt_now(job));
 
-    return yields && job->record->state != JOB_STATE__EXITING ? yield_frees(job) : 0;
+    return is_preemptible && job->record->state != JOB_STATE__EXITING ? preemption_frees(job) : 0;
 }
 
 static void expect_end_of(struct forecast *forecast, const struct start *start)
@@ -103,7 +103,7 @@ static void expect_end_of(struct forecast *forecast, const struct start *start)
                                     end_ms == NEVER && start->backfilled_past});
     for (size_t i = 0; i < start->victim_count; i++) {
         const struct job *victim = start->victims[i];
-        enum holding freed = yield_frees(victim);
+        enum holding freed = preemption_frees(victim);
 
         expect(forecast, (struct event){now_ms, victim->record, &victim->fit, freed, 1});
         expect(forecast,
@@ -135,34 +135,34 @@ static void gather_events(struct forecast *forecast)
     for (size_t i = 0; i < pass->start_count; i++)
         expect_end_of(forecast, &pass->starts[i]);
     if (supposed) {
-        gauge_adjust(&forecast->gauge, supposed->job->record, &supposed->fit,
-                     supposed->job->shape ? HOLDS_ALL : HOLDS_CPUS, -1);
+        fit_counter_adjust(&forecast->counter, supposed->job->record, &supposed->fit,
+                           supposed->job->shape ? HOLDS_ALL : HOLDS_CPUS, -1);
         expect_end_of(forecast, supposed);
     }
     for (size_t i = 0; i < forecast->earlier->count; i++) {
-        const struct reservation *other = &forecast->earlier->all[i];
+        const struct top_job *other = &forecast->earlier->all[i];
         const JobRecord *job = other->job->record;
 
         expect(forecast, (struct event){other->start_ms, job, &other->fit, HOLDS_ALL, -1});
         expect(forecast,
                (struct event){end_after(job, other->start_ms), job, &other->fit, HOLDS_ALL, 1});
     }
-    forecast->pass->reserving_work += WORK_PER_STEP * (int64_t)forecast->event_count;
+    forecast->pass->planning_work += WORK_PER_STEP * (int64_t)forecast->event_count;
     if (forecast->event_count > 1)
         qsort(forecast->events, forecast->event_count, sizeof *forecast->events, by_time);
 }
 
 static void play(struct forecast *forecast, const struct event *event)
 {
-    forecast->pass->reserving_work += 2 * (int64_t)event->fit->count + 10;
+    forecast->pass->planning_work += 2 * (int64_t)event->fit->count + 10;
     if (event->what)
-        gauge_adjust(&forecast->gauge, event->job, event->fit, event->what, event->times);
+        fit_counter_adjust(&forecast->counter, event->job, event->fit, event->what, event->times);
 }
 
-static void take_from_yielding_queues(struct forecast *forecast)
+static void take_from_preemptible_queues(struct forecast *forecast)
 {
     TREE_EACH (const struct queue, queue, &forecast->pass->state->queues) {
-        if (!queue_yields(queue))
+        if (!queue_is_preemptible(queue))
             continue;
         TREE_EACH (const struct job, job, &queue->running)
             if (!is_in_events(forecast, job))
@@ -191,25 +191,25 @@ static void play_end_of(struct forecast *forecast, const struct job *job)
 /* The job needs its room for all of its walltime, and other reservations may begin meanwhile. */
 static bool try_at(struct forecast *forecast, int64_t time_ms)
 {
-    struct reservation *reservation = forecast->reservation;
-    const JobRecord *job = reservation->job->record;
+    struct top_job *top = forecast->top;
+    const JobRecord *job = top->job->record;
     int64_t end_ms = end_after(job, time_ms);
-    struct room room = forecast->gauge.room;
+    struct room room = forecast->counter.room;
 
     for (size_t i = 0; i < forecast->earlier->count; i++) {
-        const struct reservation *other = &forecast->earlier->all[i];
+        const struct top_job *other = &forecast->earlier->all[i];
 
         if (other->start_ms > time_ms && (other->start_ms < end_ms || end_ms == NEVER)) {
-            room = room.cells == forecast->gauge.room.cells ? room_copy(&room) : room;
+            room = room.cells == forecast->counter.room.cells ? room_copy(&room) : room;
             room_confine(&room, &other->left);
-            forecast->pass->reserving_work += WORK_PER_STEP + (int64_t)room.count;
+            forecast->pass->planning_work += WORK_PER_STEP + (int64_t)room.count;
         }
     }
-    forecast->pass->reserving_work += cost_of_fitting(forecast->pass, job);
+    forecast->pass->planning_work += cost_of_fitting(forecast->pass, job);
 
-    bool fits = fit_job(&reservation->fit, &forecast->gauge.ask, &room);
+    bool fits = fit_job(&top->fit, &forecast->counter.ask, &room);
 
-    if (room.cells != forecast->gauge.room.cells)
+    if (room.cells != forecast->counter.room.cells)
         room_free(&room);
     return fits;
 }
@@ -230,8 +230,8 @@ static bool find_time(struct forecast *forecast)
         for (; next < events && forecast->events[next].time_ms <= time_ms; next++)
             if (!forecast->events[next].is_doubtful)
                 play(forecast, &forecast->events[next]);
-        forecast->reservation->start_ms = time_ms;
-        if (gauge_may_fit(&forecast->gauge) && (to_skip-- <= 0 || time_ms == NEVER)) {
+        forecast->top->start_ms = time_ms;
+        if (fit_counter_may_fit(&forecast->counter) && (to_skip-- <= 0 || time_ms == NEVER)) {
             if (try_at(forecast, time_ms))
                 return true;
             to_skip = ++failures > EAGER_TRIES + 2 * (int64_t)forecast->earlier->count
@@ -249,40 +249,40 @@ static bool find_time(struct forecast *forecast)
  * jobs keep it waiting for good. */
 static void fit_in_hope(struct forecast *forecast)
 {
-    struct room room = room_copy(&forecast->gauge.room);
+    struct room room = room_copy(&forecast->counter.room);
 
     for (const struct event *event = forecast->events;
          event < forecast->events + forecast->event_count; event++)
         if (event->is_doubtful)
             room_adjust(&room, event->job, event->fit, event->what, event->times);
-    if (!fit_job(&forecast->reservation->fit, &forecast->gauge.ask, &room))
-        fit_free(&forecast->reservation->fit);
+    if (!fit_job(&forecast->top->fit, &forecast->counter.ask, &room))
+        fit_free(&forecast->top->fit);
     room_free(&room);
 }
 
-static void take_part(struct reservation *from, const struct reservation *taker)
+static void take_part(struct top_job *from, const struct top_job *taker)
 {
     room_adjust(&from->left, taker->job->record, &taker->fit, HOLDS_ALL, -1);
     from->spare_cpus = room_cpus(&from->left);
 }
 
 /* `made` has its first four fields. */
-static void add_reservation(struct pass *pass, struct reservations *to, struct reservation made,
-                            const struct start *supposed)
+static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job made,
+                        const struct start *supposed)
 {
     const struct job *job = made.job;
     struct forecast forecast = {
         pass, to, supposed, &made,
-        gauge_new(ask_of(pass->state, job->record, job->queue), &pass->room)};
+        fit_counter_new(ask_of(pass->state, job->record, job->queue), &pass->room)};
 
-    pass->reserving_work += cost_of_fitting(pass, job->record);
+    pass->planning_work += cost_of_fitting(pass, job->record);
     gather_events(&forecast);
     if (made.preempts)
-        take_from_yielding_queues(&forecast);
+        take_from_preemptible_queues(&forecast);
     made.is_sure = find_time(&forecast);
     if (!made.is_sure)
         fit_in_hope(&forecast);
-    made.left = forecast.gauge.room;
+    made.left = forecast.counter.room;
     take_part(&made, &made);
 
     int64_t end_ms = end_after(job->record, made.start_ms);
@@ -292,39 +292,39 @@ static void add_reservation(struct pass *pass, struct reservations *to, struct r
             (to->all[i].start_ms < end_ms || end_ms == NEVER))
             take_part(&to->all[i], &made);
     APPEND(to->all, to->count, made);
-    free(forecast.gauge.parts);
+    free(forecast.counter.parts);
     free(forecast.events);
 }
 
-void reserve(struct pass *pass, const struct job *job, const struct ruling *ruling)
+void plan_top_job(struct pass *pass, const struct job *job, const struct ruling *ruling)
 {
-    add_reservation(
-        pass, &pass->reserved,
-        (struct reservation){job, ruling->verdict, ruling->obstructor, !would_yield(pass, job)},
-        NULL);
-    ledger_add(&pass->ledger, job, NULL, 1);
+    add_top_job(pass, &pass->top_jobs,
+                (struct top_job){job, ruling->verdict, ruling->obstructor,
+                                 !would_be_preemptible(pass, job)},
+                NULL);
+    limit_check_add(&pass->limit_check, job, NULL, 1);
 }
 
-const struct reservation *first_delayed(struct pass *pass, const struct start *start,
-                                        struct reservations *moved)
+const struct top_job *first_delayed(struct pass *pass, const struct start *start,
+                                    struct top_jobs *moved)
 {
-    const struct reservation *delayed = NULL;
-    int64_t reserving_work = pass->reserving_work;
+    const struct top_job *delayed = NULL;
+    int64_t planning_work = pass->planning_work;
 
-    reservations_free(moved);
-    for (size_t i = 0; i < pass->reserved.count && !delayed; i++) {
-        const struct reservation *before = &pass->reserved.all[i];
+    top_jobs_free(moved);
+    for (size_t i = 0; i < pass->top_jobs.count && !delayed; i++) {
+        const struct top_job *before = &pass->top_jobs.all[i];
 
-        add_reservation(pass, moved,
-                        (struct reservation){before->job, before->verdict, before->obstructor,
-                                             before->preempts},
-                        start);
+        add_top_job(
+            pass, moved,
+            (struct top_job){before->job, before->verdict, before->obstructor, before->preempts},
+            start);
         if (moved->all[i].start_ms > before->start_ms || moved->all[i].is_sure < before->is_sure)
             delayed = before;
     }
-    pass->work += pass->reserving_work - reserving_work;
-    pass->reserving_work = reserving_work;
+    pass->work += pass->planning_work - planning_work;
+    pass->planning_work = planning_work;
     if (delayed)
-        reservations_free(moved);
+        top_jobs_free(moved);
     return delayed;
 }

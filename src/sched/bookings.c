@@ -44,7 +44,7 @@ static void add_running(Reply *reply, const struct state *state, const struct no
 {
     int count = 0;
 
-    TREE_EACH (const struct allocation, allocation, &node->allocations) {
+    TREE_EACH (const struct node_job, allocation, &node->allocations) {
         const struct job *job = allocation->job;
 
         if (job_holds_cpus(job->record) && count++ < MAX_JOBS_PER_NODE)
@@ -54,17 +54,16 @@ static void add_running(Reply *reply, const struct state *state, const struct no
     }
 }
 
-static void add_reserved(Reply *reply, const struct pass *pass, const struct node *node)
+static void add_planned(Reply *reply, const struct pass *pass, const struct node *node)
 {
-    for (size_t i = 0; i < pass->reserved.count; i++) {
-        const struct reservation *reservation = &pass->reserved.all[i];
-        int64_t start_ms = reservation->start_ms;
-        Object *object = add_booking(reply, pass->state, reservation->job, &reservation->fit, node);
+    for (size_t i = 0; i < pass->top_jobs.count; i++) {
+        const struct top_job *top = &pass->top_jobs.all[i];
+        int64_t start_ms = top->start_ms;
+        Object *object = add_booking(reply, pass->state, top->job, &top->fit, node);
 
         if (object)
             add_times(object, "reserved", start_ms,
-                      start_ms == NEVER ? NEVER
-                                        : job_deadline_ms(reservation->job->record, start_ms));
+                      start_ms == NEVER ? NEVER : job_deadline_ms(top->job->record, start_ms));
     }
 }
 
@@ -80,7 +79,7 @@ void explain_bookings(struct explainer *explainer, const char *first_node, Reply
                           node->capacity.of[NCPUS]);
         add_running(reply, state, node);
         if (state->server->scheduling)
-            add_reserved(reply, actual_pass(explainer), node);
+            add_planned(reply, actual_pass(explainer), node);
     }
     if (first + MAX_NODES < tree_count(&state->nodes))
         wire_set(&reply->cursor, state->roster[first + MAX_NODES]->name);

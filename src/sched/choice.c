@@ -12,20 +12,20 @@ struct contest {
     const struct ask *ask;
     const struct room *room;
     size_t chunk;
-    struct merit winner;                     /* the least good of those that won */
-    struct merit losers[MAX_RUNNERS_UP + 1]; /* that had room, the best first */
+    struct node_score winner;                     /* the least good of those that won */
+    struct node_score losers[MAX_RUNNERS_UP + 1]; /* that had room, the best first */
     size_t loser_count;
     const struct node *unfit[MAX_RUNNERS_UP];
     size_t unfit_count;
 };
 
-static void add_loser(struct contest *contest, struct merit merit)
+static void add_loser(struct contest *contest, struct node_score score)
 {
     size_t i = contest->loser_count;
 
-    for (; i > 0 && by_merit(&merit, &contest->losers[i - 1]) < 0; i--)
+    for (; i > 0 && by_node_score(&score, &contest->losers[i - 1]) < 0; i--)
         contest->losers[i] = contest->losers[i - 1];
-    contest->losers[i] = merit;
+    contest->losers[i] = score;
     contest->loser_count += contest->loser_count < MAX_RUNNERS_UP;
 }
 
@@ -38,24 +38,24 @@ static void hold_contest(struct contest *contest, const struct fit *fit)
 {
     const struct ask *ask = contest->ask;
     const struct room *room = contest->room;
-    struct plainness plain = plainness_for(ask, room);
+    struct memory_baseline plain = memory_baseline_for(ask, room);
     bool *won = NEW_ARRAY(bool, room->count);
 
     EACH_PIECE (piece, fit) {
-        struct merit merit =
-            merit_of(ask, contest->chunk, piece->node, room_on(room, piece->node), plain);
+        struct node_score score =
+            node_score_of(ask, contest->chunk, piece->node, room_on(room, piece->node), plain);
 
         won[piece->node->index] = true;
         if (piece->chunk == contest->chunk &&
-            (!contest->winner.node || by_merit(&merit, &contest->winner) > 0))
-            contest->winner = merit;
+            (!contest->winner.node || by_node_score(&score, &contest->winner) > 0))
+            contest->winner = score;
     }
     EACH_STRETCH (alike, ask, contest->chunk, room) {
         for (size_t i = alike.first, tried = 0;
              i < alike.first + alike.count && tried < MAX_RUNNERS_UP; tried += !won[i++])
             if (!won[i] && has_room(contest, room->nodes[i]))
-                add_loser(contest, merit_of(ask, contest->chunk, room->nodes[i],
-                                            room_on(room, room->nodes[i]), plain));
+                add_loser(contest, node_score_of(ask, contest->chunk, room->nodes[i],
+                                                 room_on(room, room->nodes[i]), plain));
     }
     for (size_t i = 0;
          i < room->count && contest->loser_count + contest->unfit_count < MAX_RUNNERS_UP; i++)
@@ -98,7 +98,7 @@ Choice *describe_choice(const struct pass *pass, const struct ask *ask, const st
         text_printf(&why, "%s ", node->name);
         if (!had_room)
             tell_of_unfit(&why, pass, &contest, node);
-        else if (by_merit(&contest.losers[i], &contest.winner) < 0)
+        else if (by_node_score(&contest.losers[i], &contest.winner) < 0)
             text_printf(&why, "had room for one chunk, but not in a way that suited the others");
         else
             tell_why_it_lost(&why, ask, &contest.losers[i], &contest.winner);

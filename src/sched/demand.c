@@ -8,9 +8,9 @@
 #include "sched/pass.h"
 
 struct packing {
-    struct prospect prospect;
+    struct possible_nodes possible;
     struct room room;
-    struct ledger ledger;
+    struct limit_check limit_check;
     bool *used; /* for each node of the prospect */
     int64_t work;
 };
@@ -23,7 +23,7 @@ static bool will_serve(const struct node *node)
 
 static bool pack(struct packing *packing, const struct job *job)
 {
-    const struct state *state = packing->ledger.state;
+    const struct state *state = packing->limit_check.state;
     struct ask ask = ask_of(state, job->record, job->queue);
     struct fit fit = {0};
 
@@ -32,12 +32,12 @@ static bool pack(struct packing *packing, const struct job *job)
     packing->work += WORK_PER_STEP + (int64_t)(packing->room.count * job->record->n_chunks);
 
     bool packed = !stopped_queue_of(state, job) &&
-                  ledger_allows(&packing->ledger, LIMIT__RULE__RUN, job, NULL, NULL) &&
+                  limits_allow(&packing->limit_check, LIMIT__RULE__RUN, job, NULL, NULL) &&
                   fit_job(&fit, &ask, &packing->room);
 
     if (packed) {
         room_adjust(&packing->room, job->record, &fit, HOLDS_ALL, -1);
-        ledger_add(&packing->ledger, job, NULL, 1);
+        limit_check_add(&packing->limit_check, job, NULL, 1);
         EACH_PIECE (piece, &fit)
             packing->used[piece->node->index] = true;
     }
@@ -59,7 +59,7 @@ static void pack_lane(struct packing *packing, const struct lane *lane)
     for (const struct place *place = tree_first(&lane->places); place && packing->work < SLICE_WORK;
          place = tree_after(&lane->places, place))
         for (const struct job *job = place->shape->first;
-             job && pack_all(packing, at_hand(packing->ledger.state, job));)
+             job && pack_all(packing, with_record(packing->limit_check.state, job));)
             job = tree_after(&place->shape->jobs, job);
 }
 
@@ -70,30 +70,31 @@ struct demand demand_of(const struct state *state, const struct queue *queue)
     if (!state->server->scheduling || queue->jobs[JOB_STATE__QUEUED] == 0)
         return demand;
 
-    struct packing packing = {prospect_new(state, queue, INT64_MAX), .ledger = ledger_new(state)};
-    const struct prospect *prospect = &packing.prospect;
+    struct packing packing = {possible_nodes_new(state, queue, INT64_MAX),
+                              .limit_check = limit_check_new(state)};
+    const struct possible_nodes *possible = &packing.possible;
 
-    packing.room = room_when_empty(state, prospect->nodes, prospect->count);
+    packing.room = room_when_empty(state, possible->nodes, possible->count);
     packing.room.cluster = cluster_room(state);
-    packing.used = NEW_ARRAY(bool, prospect->count);
-    for (size_t i = 0; i < prospect->present; i++) {
-        int64_t *slots = room_on(&packing.room, prospect->nodes[i]);
+    packing.used = NEW_ARRAY(bool, possible->count);
+    for (size_t i = 0; i < possible->present; i++) {
+        int64_t *slots = room_on(&packing.room, possible->nodes[i]);
 
-        node_room(prospect->nodes[i], packing.room.width, slots);
-        slots[NCPUS] *= will_serve(prospect->nodes[i]);
+        node_room(possible->nodes[i], packing.room.width, slots);
+        slots[NCPUS] *= will_serve(possible->nodes[i]);
     }
     TREE_EACH (const struct lane, lane, &state->lanes)
         if (lane->queue == queue)
             pack_lane(&packing, lane);
-    for (size_t i = 0; i < prospect->count; i++) {
-        if (i < prospect->present)
-            demand.needed[state_node(state, prospect->nodes[i]->name)->index] = packing.used[i];
+    for (size_t i = 0; i < possible->count; i++) {
+        if (i < possible->present)
+            demand.needed[state_node(state, possible->nodes[i]->name)->index] = packing.used[i];
         else
             demand.new_nodes += packing.used[i];
     }
-    ledger_free(&packing.ledger);
+    limit_check_free(&packing.limit_check);
     room_free(&packing.room);
-    prospect_free(&packing.prospect);
+    possible_nodes_free(&packing.possible);
     free(packing.used);
     return demand;
 }

@@ -37,7 +37,7 @@ struct pass *actual_pass(struct explainer *explainer)
 {
     if (!explainer->actual.state) {
         pass_begin(&explainer->actual, explainer->state, explainer->now_ms, STARTS_ALL);
-        pass_reserve(&explainer->actual, 10 * (int64_t)SLICE_WORK);
+        pass_plan_top_jobs(&explainer->actual, 10 * (int64_t)SLICE_WORK);
     }
     return &explainer->actual;
 }
@@ -47,7 +47,7 @@ static struct pass *outlook_pass(struct explainer *explainer)
     if (!explainer->outlook.state) {
         pass_begin(&explainer->outlook, explainer->state, explainer->now_ms, STARTS_ALL);
         explainer->outlook.depth = SIZE_MAX;
-        pass_reserve(&explainer->outlook, 2 * (int64_t)SLICE_WORK);
+        pass_plan_top_jobs(&explainer->outlook, 2 * (int64_t)SLICE_WORK);
     }
     return &explainer->outlook;
 }
@@ -63,11 +63,11 @@ static const struct start *start_of(const struct pass *pass, const struct job *j
 /* In strict order nothing starts before what is ahead of it. */
 static int64_t planned_ms(const struct pass *pass, const struct job *job)
 {
-    const struct reservation *own = reservation_of(pass, job->id);
+    const struct top_job *own = top_job_of(pass, job->id);
     int64_t start_ms = own ? own->start_ms : start_of(pass, job) ? pass->now_ms : NEVER;
 
-    for (size_t i = 0; i < pass->reserved.count && pass->state->server->backfill_depth == 0; i++) {
-        const struct reservation *other = &pass->reserved.all[i];
+    for (size_t i = 0; i < pass->top_jobs.count && pass->state->server->backfill_depth == 0; i++) {
+        const struct top_job *other = &pass->top_jobs.all[i];
 
         if (competes(job, other) && (own ? other < own : other->job->id < job->id))
             start_ms = MAX(start_ms, other->start_ms);
@@ -78,17 +78,17 @@ static int64_t planned_ms(const struct pass *pass, const struct job *job)
 /* When enough of the jobs that count against its limits will have ended. */
 static int64_t within_limits_ms(const struct pass *pass, const struct job *job)
 {
-    struct ledger ledger = ledger_new(pass->state);
+    struct limit_check limit_check = limit_check_new(pass->state);
     int64_t time_ms = NEVER;
 
     TREE_EACH (const struct job, other, &pass->state->holding) {
-        if (other->end_ms == NEVER || ledger_allows(&ledger, LIMIT__RULE__RUN, job, NULL, NULL))
+        if (other->end_ms == NEVER || limits_allow(&limit_check, LIMIT__RULE__RUN, job, NULL, NULL))
             break;
-        ledger_add(&ledger, other, &other->fit, -1);
-        if (ledger_allows(&ledger, LIMIT__RULE__RUN, job, NULL, NULL))
+        limit_check_add(&limit_check, other, &other->fit, -1);
+        if (limits_allow(&limit_check, LIMIT__RULE__RUN, job, NULL, NULL))
             time_ms = MAX(other->end_ms, pass->now_ms);
     }
-    ledger_free(&ledger);
+    limit_check_free(&limit_check);
     return time_ms;
 }
 
@@ -100,20 +100,20 @@ static int64_t estimate_ms(struct explainer *explainer, const struct job *job, e
         return NEVER;
     if (blocker == A_LIMIT)
         return job == job->shape->first ? within_limits_ms(pass, job) : NEVER;
-    return planned_ms(reservation_of(pass, job->id) ? pass : outlook_pass(explainer), job);
+    return planned_ms(top_job_of(pass, job->id) ? pass : outlook_pass(explainer), job);
 }
 
-static const struct job *first_reserved_before(const struct pass *pass, const struct job *job)
+static const struct job *first_planned_before(const struct pass *pass, const struct job *job)
 {
-    for (size_t i = 0; i < pass->reserved.count && pass->reserved.all[i].job != job; i++)
-        if (competes(job, &pass->reserved.all[i]))
-            return pass->reserved.all[i].job;
+    for (size_t i = 0; i < pass->top_jobs.count && pass->top_jobs.all[i].job != job; i++)
+        if (competes(job, &pass->top_jobs.all[i]))
+            return pass->top_jobs.all[i].job;
     return NULL;
 }
 
 static void rule_on(struct pass *pass, const struct job *job, struct ruling *ruling)
 {
-    const struct reservation *own = reservation_of(pass, job->id);
+    const struct top_job *own = top_job_of(pass, job->id);
     const struct start *start = start_of(pass, job);
 
     if (start && !own)
@@ -143,32 +143,33 @@ static enum blocker lack_of_room(struct pass *pass, const struct job *job)
     return could_ever_start(pass, job) ? BUSY_NODES : MISSING_NODES;
 }
 
-static struct wait find_wait(struct explainer *explainer, const struct job *job, bool estimates)
+static struct wait_reason find_wait(struct explainer *explainer, const struct job *job,
+                                    bool estimates)
 {
     static const enum blocker blockers[] = {
         [STARTS] = NOTHING,     [QUEUE_STOPPED] = STOPPED_QUEUE, [OVER_LIMIT] = A_LIMIT,
-        [NO_ROOM] = BUSY_NODES, [CLAIMED] = A_SUSPENDED_JOB,     [WOULD_DELAY] = A_RESERVATION,
+        [NO_ROOM] = BUSY_NODES, [CLAIMED] = A_SUSPENDED_JOB,     [WOULD_DELAY] = A_TOP_JOB,
     };
     const struct state *state = explainer->state;
     struct ruling ruling;
 
     if (!state->server->scheduling)
-        return (struct wait){SCHEDULING_OFF, .start_ms = NEVER};
+        return (struct wait_reason){SCHEDULING_OFF, .start_ms = NEVER};
 
     if (job->record->paused)
-        return (struct wait){PAUSED, .start_ms = NEVER};
+        return (struct wait_reason){PAUSED, .start_ms = NEVER};
 
     struct pass *pass = actual_pass(explainer);
 
     rule_on(pass, job, &ruling);
 
-    struct wait wait = {blockers[ruling.verdict], ruling.obstructor, ruling.breach};
+    struct wait_reason wait = {blockers[ruling.verdict], ruling.obstructor, ruling.breach};
     unsigned kind = ruling.verdict == STARTS && ruling.start.backfilled_past ? STARTS_BACKFILL
                                                                              : STARTS_IN_ORDER;
 
     if (state->server->backfill_depth == 0 && job->shape &&
         (kind == STARTS_BACKFILL || ruling.verdict == WOULD_DELAY)) {
-        wait = (struct wait){STRICT_ORDER, first_reserved_before(pass, job)};
+        wait = (struct wait_reason){STRICT_ORDER, first_planned_before(pass, job)};
         kind = STARTS_IN_ORDER;
     }
     if (wait.blocker == BUSY_NODES)
@@ -184,7 +185,7 @@ static struct wait find_wait(struct explainer *explainer, const struct job *job,
     return wait;
 }
 
-struct wait diagnose(struct explainer *explainer, const struct job *job)
+struct wait_reason diagnose(struct explainer *explainer, const struct job *job)
 {
     return find_wait(explainer, job, true);
 }
@@ -207,7 +208,7 @@ static void tell_missing_nodes(struct text *to, struct pass *pass, const struct 
                     missing < pass->room.count ? "of its queue " : "");
     } else {
         text_printf(to, "The nodes in service are too small even when empty: ");
-        explain_misfit(to, ask, empty_room(pass));
+        explain_shortage(to, ask, empty_room(pass));
     }
     text_printf(to, "%s", text_string(&names));
     if (missing > MAX_NODES_NAMED)
@@ -215,35 +216,35 @@ static void tell_missing_nodes(struct text *to, struct pass *pass, const struct 
     text_free(&names);
 }
 
-static void tell_reserved_time(struct text *to, const struct reservation *reservation)
+static void tell_planned_time(struct text *to, const struct top_job *top)
 {
-    if (reservation->start_ms == NEVER)
+    if (top->start_ms == NEVER)
         text_printf(to, "when jobs that have no walltime end");
     else
-        text_printf(to, "by %s", show_utc(reservation->start_ms).text);
+        text_printf(to, "by %s", show_utc(top->start_ms).text);
 }
 
 static void tell_no_room(struct text *to, const struct pass *pass, const struct job *job,
                          const struct ask *ask)
 {
-    const struct reservation *own = reservation_of(pass, job->id);
+    const struct top_job *own = top_job_of(pass, job->id);
 
     text_printf(to, "Insufficient amount of free resource: ");
-    explain_misfit(to, ask, &pass->room);
+    explain_shortage(to, ask, &pass->room);
     if (own) {
-        text_printf(to, first_reserved_before(pass, job) ? "; it has a reservation, and starts "
-                                                         : "; it is first in line, and starts ");
-        tell_reserved_time(to, own);
+        text_printf(to, first_planned_before(pass, job) ? "; it has a reservation, and starts "
+                                                        : "; it is first in line, and starts ");
+        tell_planned_time(to, own);
     }
 }
 
 static void tell_conflict(struct text *to, const struct pass *pass, const struct job *obstructor)
 {
-    const struct reservation *reservation = reservation_of(pass, obstructor->id);
+    const struct top_job *top = top_job_of(pass, obstructor->id);
 
     text_printf(to, "Job would delay the reservation of %s, which starts ",
                 job_name(pass->state, obstructor->id).text);
-    tell_reserved_time(to, reservation);
+    tell_planned_time(to, top);
 }
 
 static void tell_provisioning(struct text *to, const struct state *state, const struct queue *queue)
@@ -268,17 +269,17 @@ static void tell_provisioning(struct text *to, const struct state *state, const 
 static void tell_limit(struct text *to, const struct pass *pass, const struct job *job,
                        const struct breach *breach)
 {
-    struct ledger ledger = ledger_new(pass->state);
+    struct limit_check limit_check = limit_check_new(pass->state);
 
     text_printf(to, "A limit is reached: ");
     tell_breach(to, breach);
-    if (!breach->on_node && ledger_allows(&ledger, LIMIT__RULE__RUN, job, NULL, NULL))
+    if (!breach->on_node && limits_allow(&limit_check, LIMIT__RULE__RUN, job, NULL, NULL))
         text_printf(to, ", counting the jobs ahead of it that have been promised their room");
-    ledger_free(&ledger);
+    limit_check_free(&limit_check);
 }
 
 void tell_wait(struct text *to, struct explainer *explainer, const struct job *job,
-               const struct wait *wait)
+               const struct wait_reason *wait)
 {
     const struct state *state = explainer->state;
     struct ask ask = ask_of(state, job->record, job->queue);
@@ -319,7 +320,7 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
         text_printf(to, "The free CPUs are kept for job %s, which is suspended and resumes first",
                     job_name(state, wait->obstructor->id).text);
         break;
-    case A_RESERVATION:
+    case A_TOP_JOB:
         tell_conflict(to, pass, wait->obstructor);
         break;
     case STRICT_ORDER:
@@ -344,7 +345,7 @@ const char *blocker_name(enum blocker blocker)
         [MISSING_NODES] = "nodes_out_of_service",
         [BUSY_NODES] = "resources",
         [A_SUSPENDED_JOB] = "suspended_job",
-        [A_RESERVATION] = "reservation",
+        [A_TOP_JOB] = "reservation",
         [STRICT_ORDER] = "strict_order",
     };
 
@@ -363,12 +364,12 @@ struct outlook explain_blocker(struct explainer *explainer, const struct job *jo
 
 struct outlook explain_wait(struct explainer *explainer, const struct job *job)
 {
-    struct wait wait = diagnose(explainer, job);
+    struct wait_reason wait = diagnose(explainer, job);
 
     explainer->work += 2 * (int64_t)tree_count(&explainer->state->nodes);
     text_clear(&explainer->reason);
     tell_wait(&explainer->reason, explainer, job, &wait);
-    if (wait.blocker == A_RESERVATION && job->shape)
+    if (wait.blocker == A_TOP_JOB && job->shape)
         tell_walltime_that_fits(&explainer->reason, actual_pass(explainer), job, wait.obstructor,
                                 "; with ", " it could start now");
     return (struct outlook){text_string(&explainer->reason), wait.start_ms,

@@ -24,13 +24,13 @@ enum blocker {
     MISSING_NODES, /* those in service could not hold it even when empty */
     BUSY_NODES,
     A_SUSPENDED_JOB,
-    A_RESERVATION,
+    A_TOP_JOB,
     STRICT_ORDER,
 };
 
 const char *blocker_name(enum blocker blocker);
 
-struct wait {
+struct wait_reason {
     enum blocker blocker;
     const struct job *obstructor; /* for the last three */
     struct breach breach;         /* for A_LIMIT */
@@ -40,9 +40,9 @@ struct wait {
 struct pass *actual_pass(struct explainer *explainer);
 
 /* For a job that is queued or suspended. */
-struct wait diagnose(struct explainer *explainer, const struct job *job);
+struct wait_reason diagnose(struct explainer *explainer, const struct job *job);
 void tell_wait(struct text *to, struct explainer *explainer, const struct job *job,
-               const struct wait *wait);
+               const struct wait_reason *wait);
 
 /* advice.c */
 
@@ -53,4 +53,4 @@ bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct jo
 
 /* Adds a sentence on what change would start the job sooner. */
 void tell_advice(struct text *to, struct explainer *explainer, const struct job *job,
-                 const struct wait *wait);
+                 const struct wait_reason *wait);

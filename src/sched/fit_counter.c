@@ -2,49 +2,49 @@
 
 #include "base/alloc.h"
 
-static void count_parts(struct gauge *gauge, const struct node *node, int64_t sign)
+static void count_parts(struct fit_counter *counter, const struct node *node, int64_t sign)
 {
-    for (size_t chunk = 0; chunk < gauge->ask.job->n_chunks; chunk++)
-        gauge->parts[chunk] +=
-            sign * parts_on(&gauge->ask, chunk, node, room_on(&gauge->room, node), false);
+    for (size_t chunk = 0; chunk < counter->ask.job->n_chunks; chunk++)
+        counter->parts[chunk] +=
+            sign * parts_on(&counter->ask, chunk, node, room_on(&counter->room, node), false);
 }
 
-struct gauge gauge_new(struct ask ask, const struct room *room)
+struct fit_counter fit_counter_new(struct ask ask, const struct room *room)
 {
-    struct gauge gauge = {ask, room_copy(room), NEW_ARRAY(int64_t, ask.job->n_chunks)};
+    struct fit_counter counter = {ask, room_copy(room), NEW_ARRAY(int64_t, ask.job->n_chunks)};
 
     for (size_t chunk = 0; chunk < ask.job->n_chunks; chunk++)
-        gauge.parts[chunk] = parts_in(&ask, chunk, room, INT64_MAX);
-    return gauge;
+        counter.parts[chunk] = parts_in(&ask, chunk, room, INT64_MAX);
+    return counter;
 }
 
-void gauge_free(struct gauge *gauge)
+void fit_counter_free(struct fit_counter *counter)
 {
-    room_free(&gauge->room);
-    free(gauge->parts);
+    room_free(&counter->room);
+    free(counter->parts);
 }
 
-void gauge_adjust(struct gauge *gauge, const JobRecord *job, const struct fit *fit,
-                  enum holding what, int64_t times)
+void fit_counter_adjust(struct fit_counter *counter, const JobRecord *job, const struct fit *fit,
+                        enum holding what, int64_t times)
 {
     EACH_PIECE (piece, fit) {
-        count_parts(gauge, piece->node, -1);
-        room_adjust_piece(&gauge->room, job, piece, what, times);
-        count_parts(gauge, piece->node, 1);
+        count_parts(counter, piece->node, -1);
+        room_adjust_piece(&counter->room, job, piece, what, times);
+        count_parts(counter, piece->node, 1);
     }
-    room_adjust(&gauge->room, job, &(struct fit){0}, what, times); /* the cluster's own */
+    room_adjust(&counter->room, job, &(struct fit){0}, what, times); /* the cluster's own */
 }
 
-bool gauge_may_fit(const struct gauge *gauge)
+bool fit_counter_may_fit(const struct fit_counter *counter)
 {
-    for (size_t chunk = 0; chunk < gauge->ask.job->n_chunks; chunk++)
-        if (gauge->parts[chunk] < ask_parts(&gauge->ask, chunk))
+    for (size_t chunk = 0; chunk < counter->ask.job->n_chunks; chunk++)
+        if (counter->parts[chunk] < ask_parts(&counter->ask, chunk))
             return false;
-    return !cluster_obstacle(&gauge->ask, &gauge->room.cluster);
+    return !cluster_obstacle(&counter->ask, &counter->room.cluster);
 }
 
-bool gauge_fits(struct gauge *gauge)
+bool fit_counter_fits(struct fit_counter *counter)
 {
-    return gauge_may_fit(gauge) &&
-           (gauge->ask.job->n_chunks == 1 || fit_exists(&gauge->ask, &gauge->room));
+    return fit_counter_may_fit(counter) &&
+           (counter->ask.job->n_chunks == 1 || fit_exists(&counter->ask, &counter->room));
 }

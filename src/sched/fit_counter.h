@@ -4,20 +4,20 @@
 
 #include "model/placement/fit.h"
 
-struct gauge {
+struct fit_counter {
     struct ask ask;
     struct room room;
     int64_t *parts; /* how many of each chunk would fit by themselves */
 };
 
-struct gauge gauge_new(struct ask ask, const struct room *room); /* copies the room */
-void gauge_free(struct gauge *gauge);
+struct fit_counter fit_counter_new(struct ask ask, const struct room *room); /* copies the room */
+void fit_counter_free(struct fit_counter *counter);
 
 /* As room_adjust(). */
-void gauge_adjust(struct gauge *gauge, const JobRecord *job, const struct fit *fit,
-                  enum holding what, int64_t times);
+void fit_counter_adjust(struct fit_counter *counter, const JobRecord *job, const struct fit *fit,
+                        enum holding what, int64_t times);
 
 /* The first may say yes wrongly of a job whose chunks differ. The second then looks at all nodes.
  */
-bool gauge_may_fit(const struct gauge *gauge);
-bool gauge_fits(struct gauge *gauge);
+bool fit_counter_may_fit(const struct fit_counter *counter);
+bool fit_counter_fits(struct fit_counter *counter);

@@ -17,7 +17,7 @@ void start_free(struct start *start)
 void ruling_free(struct ruling *ruling)
 {
     start_free(&ruling->start);
-    reservations_free(&ruling->moved);
+    top_jobs_free(&ruling->moved);
 }
 
 int64_t cost_of_fitting(const struct pass *pass, const JobRecord *job)
@@ -26,10 +26,11 @@ int64_t cost_of_fitting(const struct pass *pass, const JobRecord *job)
            (job->n_chunks > 1 ? SEARCH_STEPS : 0);
 }
 
-bool would_yield(struct pass *pass, const struct job *job)
+bool would_be_preemptible(struct pass *pass, const struct job *job)
 {
-    return queue_yields(job->queue) || !ledger_allows(&pass->ledger, LIMIT__RULE__RUN_SOFT, job,
-                                                      job->fit.count ? &job->fit : NULL, NULL);
+    return queue_is_preemptible(job->queue) ||
+           !limits_allow(&pass->limit_check, LIMIT__RULE__RUN_SOFT, job,
+                         job->fit.count ? &job->fit : NULL, NULL);
 }
 
 struct room *empty_room(struct pass *pass)
@@ -45,14 +46,14 @@ static bool fits(struct pass *pass, const struct ask *ask, struct room *room)
     return fit_exists(ask, room);
 }
 
-struct misfit {
+struct no_room {
     uint64_t serial;
     struct tree_link link;
 };
 
-struct tree misfits_new(void)
+struct tree without_room_new(void)
 {
-    return TREE(struct misfit, link, by_number);
+    return TREE(struct no_room, link, by_number);
 }
 
 /* The pass's room only shrinks, so what has not fitted never will. A node that serves one user
@@ -61,15 +62,15 @@ static bool fits_now(struct pass *pass, const struct job *job, const struct ask 
 {
     uint64_t serial = job->shape->footprint->serial;
 
-    if (tree_find(&pass->misfits, &serial))
+    if (tree_find(&pass->without_room, &serial))
         return false;
     if (fits(pass, ask, &pass->room))
         return true;
     if (pass->state->private_nodes == 0) {
-        struct misfit *misfit = NEW(struct misfit);
+        struct no_room *no_room = NEW(struct no_room);
 
-        misfit->serial = serial;
-        tree_insert(&pass->misfits, misfit);
+        no_room->serial = serial;
+        tree_insert(&pass->without_room, no_room);
     }
     return false;
 }
@@ -79,17 +80,18 @@ bool is_hopeless(struct pass *pass, const struct shape *shape)
     const struct queue *queue = shape->lane->queue;
     int64_t end_ms = shape->walltime_s ? pass->now_ms + 1000 * shape->walltime_s : NEVER;
 
-    find_yielders(pass);
-    if (pass->yielder_count > 0 || queue_yields(queue))
-        return shape->ncpus > pass->free_cpus + pass->yielding_cpus;
-    for (size_t i = 0; i < pass->reserved.count; i++) {
-        const struct reservation *reservation = &pass->reserved.all[i];
+    find_preemptibles(pass);
+    if (pass->preemptible_count > 0 || queue_is_preemptible(queue))
+        return shape->ncpus > pass->free_cpus + pass->preemptible_cpus;
+    for (size_t i = 0; i < pass->top_jobs.count; i++) {
+        const struct top_job *top = &pass->top_jobs.all[i];
 
-        if (shape->ncpus > reservation->spare_cpus && end_ms > reservation->start_ms &&
-            queue_partition(reservation->job->queue) == queue_partition(queue))
+        if (shape->ncpus > top->spare_cpus && end_ms > top->start_ms &&
+            queue_partition(top->job->queue) == queue_partition(queue))
             return true;
     }
-    return shape->ncpus > pass->free_cpus || tree_find(&pass->misfits, &shape->footprint->serial);
+    return shape->ncpus > pass->free_cpus ||
+           tree_find(&pass->without_room, &shape->footprint->serial);
 }
 
 bool could_ever_start(struct pass *pass, const struct job *job)
@@ -109,15 +111,15 @@ static enum verdict place_in(struct pass *pass, struct ask ask, struct room *roo
         pass->work += cost_of_fitting(pass, ask.job);
         if (!fit_job(&start->fit, &ask, room))
             return WOULD_DELAY;
-        if (ledger_allows(&pass->ledger, LIMIT__RULE__RUN, start->job, &start->fit,
-                          &ruling->breach))
+        if (limits_allow(&pass->limit_check, LIMIT__RULE__RUN, start->job, &start->fit,
+                         &ruling->breach))
             break;
         if (!ruling->breach.on_node || ask.familiar)
             return OVER_LIMIT;
         ask.familiar = ruling->breach.on_node;
     }
 
-    const struct reservation *delayed =
+    const struct top_job *delayed =
         is_in_the_way ? first_delayed(pass, start, &ruling->moved) : NULL;
 
     if (delayed) {
@@ -139,26 +141,25 @@ static enum verdict place(struct pass *pass, const struct ask *ask, struct room 
     struct room spare = {0};
     bool may_move = true;
 
-    for (size_t i = 0; i < pass->reserved.count; i++) {
-        const struct reservation *reservation = &pass->reserved.all[i];
+    for (size_t i = 0; i < pass->top_jobs.count; i++) {
+        const struct top_job *top = &pass->top_jobs.all[i];
         bool gives_way =
-            (reservation->preempts && queue_yields(job->queue)) || ruling->start.victim_count;
+            (top->preempts && queue_is_preemptible(job->queue)) || ruling->start.victim_count;
 
-        if (!ruling->start.backfilled_past &&
-            queue_partition(reservation->job->queue) == ask->partition)
-            ruling->start.backfilled_past = reservation->job->id;
-        if (!competes(job, reservation) || !overlaps(pass, job, reservation))
+        if (!ruling->start.backfilled_past && queue_partition(top->job->queue) == ask->partition)
+            ruling->start.backfilled_past = top->job->id;
+        if (!competes(job, top) || !overlaps(pass, job, top))
             continue;
-        if (!ruling->obstructor || (ncpus > reservation->spare_cpus && !gives_way))
-            ruling->obstructor = reservation->job;
-        if (ncpus > reservation->spare_cpus && !gives_way) {
+        if (!ruling->obstructor || (ncpus > top->spare_cpus && !gives_way))
+            ruling->obstructor = top->job;
+        if (ncpus > top->spare_cpus && !gives_way) {
             room_free(&spare);
             return WOULD_DELAY;
         }
         if (!spare.cells)
             spare = room_copy(room);
-        room_confine(&spare, &reservation->left);
-        may_move &= reservation->is_sure || gives_way;
+        room_confine(&spare, &top->left);
+        may_move &= top->is_sure || gives_way;
         pass->work += (int64_t)room->count;
     }
     if (!spare.cells)
@@ -198,11 +199,11 @@ static void grow(struct pass *pass, struct ask ask, struct room *room, struct ru
 static struct room unclaimed_room(struct pass *pass, const struct job *job,
                                   const struct job **claimant)
 {
-    bool yields = pass->claim_count > 0 && would_yield(pass, job);
+    bool is_preemptible = pass->claim_count > 0 && would_be_preemptible(pass, job);
     struct room room = {0};
 
-    for (size_t i = 0; i < pass->claim_count && claim_outranks(&pass->claims[i], job, yields);
-         i++) {
+    for (size_t i = 0;
+         i < pass->claim_count && claim_outranks(&pass->claims[i], job, is_preemptible); i++) {
         const struct job *suspended = pass->claims[i].job;
 
         if (!room.cells)
@@ -220,16 +221,17 @@ static enum verdict preempt_for(struct pass *pass, const struct ask *ask, const 
 {
     const struct job *job = ruling->start.job;
 
-    find_yielders(pass);
-    if (pass->yielder_count == 0 || job->shape->ncpus > pass->free_cpus + pass->yielding_cpus ||
-        !ledger_allows(&pass->ledger, LIMIT__RULE__RUN_SOFT, job, NULL, NULL))
+    find_preemptibles(pass);
+    if (pass->preemptible_count == 0 ||
+        job->shape->ncpus > pass->free_cpus + pass->preemptible_cpus ||
+        !limits_allow(&pass->limit_check, LIMIT__RULE__RUN_SOFT, job, NULL, NULL))
         return NO_ROOM;
 
     struct room cleared = room_copy(room);
     bool starts =
         choose_victims(pass, ask, &cleared, &ruling->start) &&
         place(pass, ask, &cleared, ruling) == STARTS &&
-        ledger_allows(&pass->ledger, LIMIT__RULE__RUN_SOFT, job, &ruling->start.fit, NULL);
+        limits_allow(&pass->limit_check, LIMIT__RULE__RUN_SOFT, job, &ruling->start.fit, NULL);
 
     room_free(&cleared);
     return starts ? STARTS : NO_ROOM;
@@ -239,7 +241,7 @@ static enum verdict find_room(struct pass *pass, const struct job *job, struct r
 {
     bool may_fit = job->shape->ncpus <= pass->free_cpus;
 
-    if (!may_fit && pass->knows_yielders && pass->yielder_count == 0)
+    if (!may_fit && pass->knows_preemptibles && pass->preemptible_count == 0)
         return NO_ROOM;
 
     struct ask ask = ask_of(pass->state, job->record, job->queue);
@@ -270,7 +272,7 @@ void judge(struct pass *pass, const struct job *job, struct ruling *ruling)
     *ruling = (struct ruling){.start = {job}};
     if (stopped_queue_of(pass->state, job))
         verdict = QUEUE_STOPPED;
-    else if (!ledger_allows(&pass->ledger, LIMIT__RULE__RUN, job, NULL, &ruling->breach))
+    else if (!limits_allow(&pass->limit_check, LIMIT__RULE__RUN, job, NULL, &ruling->breach))
         verdict = OVER_LIMIT;
     else
         verdict = find_room(pass, job, ruling);

@@ -11,7 +11,7 @@
 
 enum {
     MAX_STARTS = 512,
-    MAX_RESERVING_WORK = 10 * SLICE_WORK, /* past it, a partition gets only its first reservation */
+    MAX_PLANNING_WORK = 10 * SLICE_WORK, /* past it, a partition gets only its first reservation */
 };
 
 /* The line is walked up to the last reservation and then for backfill: first for the jobs that
@@ -19,8 +19,8 @@ enum {
 enum stage {
     IN_ORDER,
     BACKFILL,
-    YIELDING_IN_ORDER,
-    YIELDING_BACKFILL,
+    PREEMPTIBLE_IN_ORDER,
+    PREEMPTIBLE_BACKFILL,
     STAGE_COUNT,
 };
 
@@ -38,10 +38,10 @@ void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms, un
         .kinds = kinds,
         .depth = (size_t)MAX(state->server->backfill_depth, 1),
         .room = room_now(state),
-        .ledger = ledger_new(state),
+        .limit_check = limit_check_new(state),
         .standings = standings_new(state, now_ms),
         .handled = TREE(struct handled, link, by_number),
-        .misfits = misfits_new(),
+        .without_room = without_room_new(),
     };
     pass->free_cpus = room_cpus(&pass->room);
     find_claims(pass);
@@ -53,17 +53,17 @@ void pass_end(struct pass *pass)
         start_free(&pass->starts[i]);
     while (tree_count(&pass->handled) > 0)
         free(tree_pop(&pass->handled));
-    while (tree_count(&pass->misfits) > 0)
-        free(tree_pop(&pass->misfits));
-    reservations_free(&pass->reserved);
+    while (tree_count(&pass->without_room) > 0)
+        free(tree_pop(&pass->without_room));
+    top_jobs_free(&pass->top_jobs);
     standings_free(&pass->standings);
-    ledger_free(&pass->ledger);
+    limit_check_free(&pass->limit_check);
     room_free(&pass->room);
     room_free(&pass->empty);
     free(pass->starts);
     free(pass->resumes);
     free(pass->claims);
-    free(pass->yielders);
+    free(pass->preemptibles);
 }
 
 void bookmark_clear(struct bookmark *bookmark)
@@ -73,7 +73,7 @@ void bookmark_clear(struct bookmark *bookmark)
     memset(bookmark, 0, sizeof *bookmark);
 }
 
-static void note_handled(struct pass *pass, const struct job *job, bool is_reserved)
+static void note_handled(struct pass *pass, const struct job *job, bool is_top_job)
 {
     struct handled *handled = tree_find(&pass->handled, job);
 
@@ -82,7 +82,7 @@ static void note_handled(struct pass *pass, const struct job *job, bool is_reser
         *handled = (struct handled){job->id, job_startable(job->record)};
         tree_insert(&pass->handled, handled);
     }
-    handled->turns_left = is_reserved ? 0 : handled->turns_left - 1;
+    handled->turns_left = is_top_job ? 0 : handled->turns_left - 1;
 }
 
 static bool has_turns_left(const struct pass *pass, const struct job *job)
@@ -100,27 +100,27 @@ static void adopt(struct pass *pass, struct ruling *ruling)
 
     room_adjust(&pass->room, job->record, &start->fit, HOLDS_ALL, -1);
     pass->free_cpus = room_cpus(&pass->room);
-    ledger_add(&pass->ledger, job, &start->fit, 1);
+    limit_check_add(&pass->limit_check, job, &start->fit, 1);
     standings_add(&pass->standings, job, job_ncpus(job->record, &start->fit));
     if (ruling->moved.count) {
-        reservations_free(&pass->reserved);
-        pass->reserved = ruling->moved;
+        top_jobs_free(&pass->top_jobs);
+        pass->top_jobs = ruling->moved;
     }
     APPEND(pass->starts, pass->start_count, *start);
     *ruling = (struct ruling){STARTS};
 }
 
-static bool is_fully_reserved(const struct pass *pass, const struct queue *queue)
+static bool has_all_top_jobs(const struct pass *pass, const struct queue *queue)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < pass->reserved.count; i++)
-        count += queue_partition(pass->reserved.all[i].job->queue) == queue_partition(queue);
-    return count >= (pass->reserving_work > MAX_RESERVING_WORK ? 1 : pass->depth);
+    for (size_t i = 0; i < pass->top_jobs.count; i++)
+        count += queue_partition(pass->top_jobs.all[i].job->queue) == queue_partition(queue);
+    return count >= (pass->planning_work > MAX_PLANNING_WORK ? 1 : pass->depth);
 }
 
 /* Starts the job, or reserves for it if it may. Returns whether it has done either. */
-static bool give_turn(struct pass *pass, const struct job *job, bool may_reserve)
+static bool give_turn(struct pass *pass, const struct job *job, bool may_be_top_job)
 {
     struct ruling ruling;
     bool handled = false;
@@ -134,8 +134,8 @@ static bool give_turn(struct pass *pass, const struct job *job, bool may_reserve
         handled = !(backfills && ruling.start.held_back);
         if (handled)
             adopt(pass, &ruling);
-    } else if (may_reserve && ruling.verdict >= NO_ROOM && could_ever_start(pass, job)) {
-        reserve(pass, job, &ruling);
+    } else if (may_be_top_job && ruling.verdict >= NO_ROOM && could_ever_start(pass, job)) {
+        plan_top_job(pass, job, &ruling);
         handled = true;
     }
     if (handled)
@@ -146,21 +146,21 @@ static bool give_turn(struct pass *pass, const struct job *job, bool may_reserve
 
 static void visit(struct pass *pass, struct walk *walk, const struct job *job, enum stage stage)
 {
-    bool backfills = stage == BACKFILL || stage == YIELDING_BACKFILL;
-    bool for_yielding = stage >= YIELDING_IN_ORDER;
-    bool is_for_later = queue_yields(job->queue) && !for_yielding;
+    bool backfills = stage == BACKFILL || stage == PREEMPTIBLE_BACKFILL;
+    bool for_preemptible = stage >= PREEMPTIBLE_IN_ORDER;
+    bool is_for_later = queue_is_preemptible(job->queue) && !for_preemptible;
 
     pass->work += WORK_PER_STEP;
-    pass->has_yielding |= is_for_later;
+    pass->has_preemptible |= is_for_later;
     if (is_for_later || !job->queue->record->started ||
-        is_fully_reserved(pass, job->queue) != backfills) {
+        has_all_top_jobs(pass, job->queue) != backfills) {
         walk_skip_lane(walk);
     } else if (!has_turns_left(pass, job)) {
         walk_follow(walk, false);
     } else if (backfills && is_hopeless(pass, job->shape)) {
         return;
-    } else if (would_yield(pass, at_hand(pass->state, job)) != for_yielding) {
-        pass->has_yielding = true;
+    } else if (would_be_preemptible(pass, with_record(pass->state, job)) != for_preemptible) {
+        pass->has_preemptible = true;
     } else if (give_turn(pass, job, !backfills)) {
         walk_follow(walk, has_turns_left(pass, job));
     }
@@ -178,16 +178,16 @@ static bool anything_could_start(struct pass *pass)
     /* A job that resumes must know of the reservations. */
     if (smallest && pass->free_cpus >= (pass->claim_count ? 1 : smallest->ncpus))
         return true;
-    find_yielders(pass);
-    return pass->yielder_count > 0;
+    find_preemptibles(pass);
+    return pass->preemptible_count > 0;
 }
 
 static bool is_needed(const struct pass *pass, enum stage stage)
 {
-    if (stage >= YIELDING_IN_ORDER && !pass->has_yielding)
+    if (stage >= PREEMPTIBLE_IN_ORDER && !pass->has_preemptible)
         return false;
-    return stage == IN_ORDER || stage == YIELDING_IN_ORDER ||
-           (pass->reserved.count > 0 && pass->state->server->backfill_depth > 0 &&
+    return stage == IN_ORDER || stage == PREEMPTIBLE_IN_ORDER ||
+           (pass->top_jobs.count > 0 && pass->state->server->backfill_depth > 0 &&
             pass->kinds & STARTS_BACKFILL);
 }
 
@@ -195,12 +195,12 @@ static void leave_bookmark(const struct pass *pass, struct walk *walk, enum stag
                            struct bookmark *bookmark)
 {
     bookmark_clear(bookmark);
-    *bookmark = (struct bookmark){true, (int)stage, pass->has_yielding};
+    *bookmark = (struct bookmark){true, (int)stage, pass->has_preemptible};
     for (size_t i = 0; i < pass->start_count; i++)
         if (pass->starts[i].held_back)
             APPEND(bookmark->ahead, bookmark->ahead_count, pass->starts[i].job->id);
-    for (size_t i = 0; i < pass->reserved.count; i++)
-        APPEND(bookmark->ahead, bookmark->ahead_count, pass->reserved.all[i].job->id);
+    for (size_t i = 0; i < pass->top_jobs.count; i++)
+        APPEND(bookmark->ahead, bookmark->ahead_count, pass->top_jobs.all[i].job->id);
     walk_mark(walk, bookmark);
 }
 
@@ -208,7 +208,7 @@ static void leave_bookmark(const struct pass *pass, struct walk *walk, enum stag
  * the victims have given up until the state does. */
 static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *bookmark)
 {
-    bool by_length = (stage == BACKFILL || stage == YIELDING_BACKFILL) &&
+    bool by_length = (stage == BACKFILL || stage == PREEMPTIBLE_BACKFILL) &&
                      same(pass->state->server->backfill_order, "shortest");
     bool finished = true;
     struct walk walk;
@@ -240,7 +240,7 @@ static void take_up(struct pass *pass, struct bookmark *bookmark)
         stands = job && job->shape && give_turn(pass, job, true) && !has_preempted(pass) &&
                  (pass->start_count == started || pass->starts[started].held_back);
     }
-    pass->has_yielding = bookmark->has_yielding;
+    pass->has_preemptible = bookmark->has_preemptible;
     pass->work = 0;
     if (!stands)
         bookmark_clear(bookmark);
@@ -273,13 +273,13 @@ bool pass_decide(struct pass *pass, struct bookmark *bookmark)
     return finished || is_in_vain(pass);
 }
 
-void pass_reserve(struct pass *pass, int64_t work)
+void pass_plan_top_jobs(struct pass *pass, int64_t work)
 {
     for (enum stage stage = IN_ORDER; stage < STAGE_COUNT && is_needed(pass, stage); stage += 2) {
         struct walk walk;
 
         walk_begin(&walk, &pass->standings, false, NULL);
-        for (const struct job *job; pass->work + pass->reserving_work < work &&
+        for (const struct job *job; pass->work + pass->planning_work < work &&
                                     !has_preempted(pass) && (job = walk_next(&walk));)
             visit(pass, &walk, job, stage);
         walk_end(&walk);

@@ -31,7 +31,7 @@ enum verdict {
     WOULD_DELAY, /* a reservation */
 };
 
-struct reservation {
+struct top_job {
     const struct job *job;
     enum verdict verdict; /* why it needs one */
     const struct job *obstructor;
@@ -43,19 +43,19 @@ struct reservation {
     int64_t spare_cpus;
 };
 
-struct reservations {
-    struct reservation *all; /* in the order in which they were made */
+struct top_jobs {
+    struct top_job *all; /* in the order in which they were made */
     size_t count;
 };
 
 /* A suspended job that could resume if its CPUs were free. */
 struct claim {
     const struct job *job;
-    bool yields;
+    bool is_preemptible;
 };
 
 /* A running job that could be preempted. */
-struct yielder {
+struct preemptible {
     const struct job *job;
     bool above_soft_limit;
 };
@@ -69,28 +69,29 @@ struct pass {
 
     struct room room; /* now, after `starts` */
     int64_t free_cpus;
-    struct room empty;    /* made when first needed */
-    struct ledger ledger; /* counts reserved jobs too, so that none is overtaken at its limit */
+    struct room empty; /* made when first needed */
+    struct limit_check
+        limit_check; /* counts reserved jobs too, so that none is overtaken at its limit */
     struct standings standings;
 
     struct start *starts;
     size_t start_count;
     const struct job **resumes;
     size_t resume_count;
-    struct reservations reserved;
-    struct tree handled; /* the jobs that have a start or a reservation */
-    struct tree misfits; /* the footprints that have found no room */
+    struct top_jobs top_jobs;
+    struct tree handled;      /* the jobs that have a start or a reservation */
+    struct tree without_room; /* the footprints that have found no room */
 
     struct claim *claims; /* in the order in which they resume */
     size_t claim_count;
-    struct yielder *yielders; /* found when first needed; the first is the first to go */
-    size_t yielder_count;
-    int64_t yielding_cpus;
-    bool knows_yielders;
-    bool has_yielding; /* some job has been put off because it could be preempted */
+    struct preemptible *preemptibles; /* found when first needed; the first is the first to go */
+    size_t preemptible_count;
+    int64_t preemptible_cpus;
+    bool knows_preemptibles;
+    bool has_preemptible; /* some job has been put off because it could be preempted */
 
     int64_t work;
-    int64_t reserving_work;
+    int64_t planning_work;
 };
 
 /* pass.c */
@@ -102,7 +103,7 @@ void pass_end(struct pass *pass);
 bool pass_decide(struct pass *pass, struct bookmark *bookmark);
 
 /* The same up to the last reservation, however full the nodes are, as far as `work` allows. */
-void pass_reserve(struct pass *pass, int64_t work);
+void pass_plan_top_jobs(struct pass *pass, int64_t work);
 
 /* judge.c */
 
@@ -110,7 +111,7 @@ void pass_reserve(struct pass *pass, int64_t work);
 struct ruling {
     enum verdict verdict;
     struct start start;           /* for STARTS */
-    struct reservations moved;    /* for STARTS, if the reservations have to be made again */
+    struct top_jobs moved;        /* for STARTS, if the reservations have to be made again */
     struct breach breach;         /* for OVER_LIMIT */
     const struct job *obstructor; /* for CLAIMED and WOULD_DELAY */
 };
@@ -118,13 +119,13 @@ struct ruling {
 void judge(struct pass *pass, const struct job *job, struct ruling *ruling);
 void ruling_free(struct ruling *ruling);
 void start_free(struct start *start);
-struct tree misfits_new(void);
+struct tree without_room_new(void);
 
 /* Whether the jobs of that shape cannot start, as far as can be told without a record or a node. */
 bool is_hopeless(struct pass *pass, const struct shape *shape);
 
 /* Whether the job could be preempted once it ran. */
-bool would_yield(struct pass *pass, const struct job *job);
+bool would_be_preemptible(struct pass *pass, const struct job *job);
 
 /* Whether the nodes in service could hold the job if they were empty. */
 bool could_ever_start(struct pass *pass, const struct job *job);
@@ -134,23 +135,22 @@ int64_t cost_of_fitting(const struct pass *pass, const JobRecord *job);
 /* reserve.c */
 
 /* Finds the earliest time at which the job has room, given the reservations before it. */
-void reserve(struct pass *pass, const struct job *job, const struct ruling *ruling);
-void reservations_free(struct reservations *reservations);
-const struct reservation *reservation_of(const struct pass *pass, uint64_t id);
+void plan_top_job(struct pass *pass, const struct job *job, const struct ruling *ruling);
+void top_jobs_free(struct top_jobs *top_jobs);
+const struct top_job *top_job_of(const struct pass *pass, uint64_t id);
 
 /* Whether the job competes with the reserved one, and whether it would still run at its time. */
-bool competes(const struct job *job, const struct reservation *reservation);
-bool overlaps(const struct pass *pass, const struct job *job,
-              const struct reservation *reservation);
+bool competes(const struct job *job, const struct top_job *top);
+bool overlaps(const struct pass *pass, const struct job *job, const struct top_job *top);
 
 /* Makes all reservations again as they would be after `start`, and returns the first that would be
  * later, or else NULL and the new ones. */
-const struct reservation *first_delayed(struct pass *pass, const struct start *start,
-                                        struct reservations *moved);
+const struct top_job *first_delayed(struct pass *pass, const struct start *start,
+                                    struct top_jobs *moved);
 
 /* victims.c */
 
-void find_yielders(struct pass *pass);
+void find_preemptibles(struct pass *pass);
 
 /* Picks as few victims as make room for the job in `room`, and gives their part back to it. */
 bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
@@ -160,7 +160,7 @@ bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
 
 void find_claims(struct pass *pass);
 bool claim_has_free_cpus(const struct claim *claim, const struct room *room);
-bool claim_outranks(const struct claim *claim, const struct job *job, bool job_yields);
+bool claim_outranks(const struct claim *claim, const struct job *job, bool job_is_preemptible);
 
 /* What keeps a suspended job from resuming, or STARTS. */
 void judge_resume(struct pass *pass, const struct job *job, struct ruling *ruling);

@@ -8,7 +8,7 @@
 #include "sched/fit_counter.h"
 #include "sched/pass.h"
 
-struct candidate {
+struct victim_candidate {
     const struct job *job;
     size_t preference; /* the lower, the sooner it goes */
     int64_t ncpus;
@@ -16,21 +16,21 @@ struct candidate {
     bool chosen;
 };
 
-struct hunt {
+struct victim_search {
     struct pass *pass;
-    struct gauge gauge; /* with the chosen gone */
-    struct candidate *candidates;
+    struct fit_counter counter; /* with the chosen gone */
+    struct victim_candidate *candidates;
     size_t count;
     int64_t work_left;
 };
 
 static int first_to_go(const void *left, const void *right)
 {
-    const struct job *a = ((const struct yielder *)left)->job;
-    const struct job *b = ((const struct yielder *)right)->job;
+    const struct job *a = ((const struct preemptible *)left)->job;
+    const struct job *b = ((const struct preemptible *)right)->job;
 
-    if (queue_yields(a->queue) != queue_yields(b->queue))
-        return queue_yields(a->queue) ? -1 : 1;
+    if (queue_is_preemptible(a->queue) != queue_is_preemptible(b->queue))
+        return queue_is_preemptible(a->queue) ? -1 : 1;
     if (a->queue->record->priority != b->queue->record->priority)
         return COMPARE(a->queue->record->priority, b->queue->record->priority);
     if (a->record->started_ms != b->record->started_ms)
@@ -38,77 +38,78 @@ static int first_to_go(const void *left, const void *right)
     return COMPARE(b->id, a->id);
 }
 
-void find_yielders(struct pass *pass)
+void find_preemptibles(struct pass *pass)
 {
     const struct state *state = pass->state;
-    struct ledger ledger = ledger_new(state);
+    struct limit_check limit_check = limit_check_new(state);
     size_t count = 0;
 
-    if (pass->knows_yielders)
+    if (pass->knows_preemptibles)
         return;
-    pass->knows_yielders = true;
+    pass->knows_preemptibles = true;
     TREE_EACH (const struct queue, queue, &state->queues) {
-        if (!queue_yields(queue) && !queue_has_limits(state, queue, LIMIT__RULE__RUN_SOFT))
+        if (!queue_is_preemptible(queue) && !queue_has_limits(state, queue, LIMIT__RULE__RUN_SOFT))
             continue;
         TREE_EACH (const struct job, job, &queue->running) {
-            if (job_can_yield(job))
-                APPEND(pass->yielders, count, ((struct yielder){job}));
+            if (can_preempt_now(job))
+                APPEND(pass->preemptibles, count, ((struct preemptible){job}));
             else if (job->record->state == JOB_STATE__EXITING)
-                ledger_add(&ledger, job, &job->fit, -1);
+                limit_check_add(&limit_check, job, &job->fit, -1);
         }
     }
     if (count)
-        qsort(pass->yielders, count, sizeof *pass->yielders, first_to_go);
+        qsort(pass->preemptibles, count, sizeof *pass->preemptibles, first_to_go);
     for (size_t i = 0; i < count; i++) {
-        const struct job *job = pass->yielders[i].job;
-        bool is_above = take_if_above_soft_limit(&ledger, job);
+        const struct job *job = pass->preemptibles[i].job;
+        bool is_above = take_if_above_soft_limit(&limit_check, job);
 
-        if (is_above || queue_yields(job->queue)) {
-            pass->yielders[pass->yielder_count++] = (struct yielder){job, is_above};
-            pass->yielding_cpus +=
+        if (is_above || queue_is_preemptible(job->queue)) {
+            pass->preemptibles[pass->preemptible_count++] = (struct preemptible){job, is_above};
+            pass->preemptible_cpus +=
                 job->record->exclusive ? MAX_CPUS : job_ncpus(job->record, &job->fit);
         }
     }
-    ledger_free(&ledger);
+    limit_check_free(&limit_check);
 }
 
-static void choose(struct hunt *hunt, struct candidate *candidate, bool chosen)
+static void choose(struct victim_search *search, struct victim_candidate *candidate, bool chosen)
 {
     const struct job *job = candidate->job;
 
     if (candidate->chosen != chosen)
-        gauge_adjust(&hunt->gauge, job->record, &job->fit, yield_frees(job), chosen ? 1 : -1);
+        fit_counter_adjust(&search->counter, job->record, &job->fit, preemption_frees(job),
+                           chosen ? 1 : -1);
     candidate->chosen = chosen;
-    hunt->work_left -= 2 * (int64_t)job->fit.count;
+    search->work_left -= 2 * (int64_t)job->fit.count;
 }
 
-static bool is_enough(struct hunt *hunt)
+static bool is_enough(struct victim_search *search)
 {
-    if (hunt->gauge.ask.job->n_chunks > 1 && gauge_may_fit(&hunt->gauge))
-        hunt->work_left -= cost_of_fitting(hunt->pass, hunt->gauge.ask.job);
-    return gauge_fits(&hunt->gauge);
+    if (search->counter.ask.job->n_chunks > 1 && fit_counter_may_fit(&search->counter))
+        search->work_left -= cost_of_fitting(search->pass, search->counter.ask.job);
+    return fit_counter_fits(&search->counter);
 }
 
 /* Whether jobs that are on their way out will make the room anyway. */
-static bool is_only_a_matter_of_time(struct hunt *hunt)
+static bool is_only_a_matter_of_time(struct victim_search *search)
 {
-    const struct tree *holding = &hunt->pass->state->holding;
+    const struct tree *holding = &search->pass->state->holding;
     bool enough = false;
 
     for (int64_t times = 1; times >= -1; times -= 2) {
-        for (const struct job *job = tree_first(holding); job && job->end_ms <= hunt->pass->now_ms;
-             job = tree_after(holding, job))
+        for (const struct job *job = tree_first(holding);
+             job && job->end_ms <= search->pass->now_ms; job = tree_after(holding, job))
             if (job->record->state == JOB_STATE__EXITING)
-                gauge_adjust(&hunt->gauge, job->record, &job->fit, HOLDS_ALL, times);
-        enough |= times > 0 && gauge_fits(&hunt->gauge);
+                fit_counter_adjust(&search->counter, job->record, &job->fit, HOLDS_ALL, times);
+        enough |= times > 0 && fit_counter_fits(&search->counter);
     }
     return enough;
 }
 
 static int first_to_spare(const void *left, const void *right)
 {
-    const struct candidate *a = left;
-    const struct candidate *b = right;
+    const struct victim_candidate *a = left;
+    const struct victim_candidate *b = right;
 
     if (a->node_yield != b->node_yield)
         return COMPARE(a->node_yield, b->node_yield);
@@ -118,66 +119,66 @@ static int first_to_spare(const void *left, const void *right)
 
 static int by_preference(const void *a, const void *b)
 {
-    return COMPARE(((const struct candidate *)a)->preference,
-                   ((const struct candidate *)b)->preference);
+    return COMPARE(((const struct victim_candidate *)a)->preference,
+                   ((const struct victim_candidate *)b)->preference);
 }
 
 /* With all chosen, spares each that can be spared: first on the nodes where a victim buys least. */
-static size_t spare_greedily(struct hunt *hunt)
+static size_t spare_greedily(struct victim_search *search)
 {
-    int64_t *victims_on = NEW_ARRAY(int64_t, hunt->gauge.room.count);
-    size_t chosen = hunt->count;
+    int64_t *victims_on = NEW_ARRAY(int64_t, search->counter.room.count);
+    size_t chosen = search->count;
 
-    for (size_t i = 0; i < hunt->count; i++)
-        victims_on[hunt->candidates[i].job->allocations[0].node->index]++;
-    for (size_t i = 0; i < hunt->count; i++) {
-        const struct node *node = hunt->candidates[i].job->allocations[0].node;
+    for (size_t i = 0; i < search->count; i++)
+        victims_on[search->candidates[i].job->allocations[0].node->index]++;
+    for (size_t i = 0; i < search->count; i++) {
+        const struct node *node = search->candidates[i].job->allocations[0].node;
 
-        hunt->candidates[i].node_yield =
-            1024 * room_on(&hunt->gauge.room, node)[NCPUS] / victims_on[node->index];
+        search->candidates[i].node_yield =
+            1024 * room_on(&search->counter.room, node)[NCPUS] / victims_on[node->index];
     }
-    qsort(hunt->candidates, hunt->count, sizeof *hunt->candidates, first_to_spare);
-    for (size_t i = 0; i < hunt->count; i++) {
-        choose(hunt, &hunt->candidates[i], false);
-        if (is_enough(hunt))
+    qsort(search->candidates, search->count, sizeof *search->candidates, first_to_spare);
+    for (size_t i = 0; i < search->count; i++) {
+        choose(search, &search->candidates[i], false);
+        if (is_enough(search))
             chosen--;
         else
-            choose(hunt, &hunt->candidates[i], true);
+            choose(search, &search->candidates[i], true);
     }
-    qsort(hunt->candidates, hunt->count, sizeof *hunt->candidates, by_preference);
+    qsort(search->candidates, search->count, sizeof *search->candidates, by_preference);
     free(victims_on);
     return chosen;
 }
 
 /* Looks for `missing` more victims among the candidates from `first` on, and leaves them chosen. */
-static bool search(struct hunt *hunt, size_t first, size_t missing)
+static bool search_deeper(struct victim_search *search, size_t first, size_t missing)
 {
     if (missing == 0)
-        return is_enough(hunt);
-    for (size_t i = first; i + missing <= hunt->count && hunt->work_left > 0; i++) {
-        choose(hunt, &hunt->candidates[i], true);
-        if (search(hunt, i + 1, missing - 1))
+        return is_enough(search);
+    for (size_t i = first; i + missing <= search->count && search->work_left > 0; i++) {
+        choose(search, &search->candidates[i], true);
+        if (search_deeper(search, i + 1, missing - 1))
             return true;
-        choose(hunt, &hunt->candidates[i], false);
+        choose(search, &search->candidates[i], false);
     }
     return false;
 }
 
-static void narrow_down(struct hunt *hunt)
+static void narrow_down(struct victim_search *search)
 {
-    size_t most = spare_greedily(hunt);
-    bool *greedy = NEW_ARRAY(bool, hunt->count);
+    size_t most = spare_greedily(search);
+    bool *greedy = NEW_ARRAY(bool, search->count);
     bool found = false;
 
-    for (size_t i = 0; i < hunt->count; i++) {
-        greedy[i] = hunt->candidates[i].chosen;
-        choose(hunt, &hunt->candidates[i], false);
+    for (size_t i = 0; i < search->count; i++) {
+        greedy[i] = search->candidates[i].chosen;
+        choose(search, &search->candidates[i], false);
     }
-    hunt->work_left = SLICE_WORK;
-    for (size_t size = 1; size <= most && !found && hunt->work_left > 0; size++)
-        found = search(hunt, 0, size);
-    for (size_t i = 0; i < hunt->count && !found; i++)
-        choose(hunt, &hunt->candidates[i], greedy[i]);
+    search->work_left = SLICE_WORK;
+    for (size_t size = 1; size <= most && !found && search->work_left > 0; size++)
+        found = search_deeper(search, 0, size);
+    for (size_t i = 0; i < search->count && !found; i++)
+        choose(search, &search->candidates[i], greedy[i]);
     free(greedy);
 }
 
@@ -189,35 +190,36 @@ static int by_id(const void *a, const void *b)
 bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
                     struct start *start)
 {
-    struct hunt hunt = {pass, gauge_new(*ask, room),
-                        NEW_ARRAY(struct candidate, pass->yielder_count)};
-    bool may_help = !is_only_a_matter_of_time(&hunt);
+    struct victim_search search = {pass, fit_counter_new(*ask, room),
+                                   NEW_ARRAY(struct victim_candidate, pass->preemptible_count)};
+    bool may_help = !is_only_a_matter_of_time(&search);
 
-    for (size_t i = 0; may_help && i < pass->yielder_count; i++) {
-        const struct job *job = pass->yielders[i].job;
+    for (size_t i = 0; may_help && i < pass->preemptible_count; i++) {
+        const struct job *job = pass->preemptibles[i].job;
 
-        if (yields_to(job->queue, pass->yielders[i].above_soft_limit, start->job->queue)) {
-            hunt.candidates[hunt.count] =
-                (struct candidate){job, i, job_ncpus(job->record, &job->fit)};
-            choose(&hunt, &hunt.candidates[hunt.count++], true);
+        if (is_preemptible_by(job->queue, pass->preemptibles[i].above_soft_limit,
+                              start->job->queue)) {
+            search.candidates[search.count] =
+                (struct victim_candidate){job, i, job_ncpus(job->record, &job->fit)};
+            choose(&search, &search.candidates[search.count++], true);
         }
     }
-    pass->work += cost_of_fitting(pass, ask->job) - hunt.work_left;
-    if (hunt.count > 0 && gauge_fits(&hunt.gauge)) {
-        narrow_down(&hunt);
-        pass->work += SLICE_WORK - hunt.work_left;
-        for (size_t i = 0; i < hunt.count; i++) {
-            const struct job *victim = hunt.candidates[i].job;
+    pass->work += cost_of_fitting(pass, ask->job) - search.work_left;
+    if (search.count > 0 && fit_counter_fits(&search.counter)) {
+        narrow_down(&search);
+        pass->work += SLICE_WORK - search.work_left;
+        for (size_t i = 0; i < search.count; i++) {
+            const struct job *victim = search.candidates[i].job;
 
-            if (hunt.candidates[i].chosen) {
-                room_adjust(room, victim->record, &victim->fit, yield_frees(victim), 1);
+            if (search.candidates[i].chosen) {
+                room_adjust(room, victim->record, &victim->fit, preemption_frees(victim), 1);
                 APPEND(start->victims, start->victim_count, victim);
             }
         }
     }
     if (start->victim_count)
         qsort(start->victims, start->victim_count, sizeof *start->victims, by_id);
-    gauge_free(&hunt.gauge);
-    free(hunt.candidates);
+    fit_counter_free(&search.counter);
+    free(search.candidates);
     return start->victim_count > 0;
 }

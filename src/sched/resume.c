@@ -11,8 +11,8 @@ static int first_to_resume(const void *left, const void *right)
     const struct claim *a = left;
     const struct claim *b = right;
 
-    if (a->yields != b->yields)
-        return COMPARE(a->yields, b->yields);
+    if (a->is_preemptible != b->is_preemptible)
+        return COMPARE(a->is_preemptible, b->is_preemptible);
     if (a->job->queue->record->priority != b->job->queue->record->priority)
         return COMPARE(b->job->queue->record->priority, a->job->queue->record->priority);
     return COMPARE(a->job->id, b->job->id);
@@ -30,16 +30,17 @@ void find_claims(struct pass *pass)
 {
     TREE_EACH (const struct job, job, &pass->state->suspended)
         if (!job->record->paused && !has_node_down(job) &&
-            ledger_allows(&pass->ledger, LIMIT__RULE__RUN, job, &job->fit, NULL))
-            APPEND(pass->claims, pass->claim_count, ((struct claim){job, would_yield(pass, job)}));
+            limits_allow(&pass->limit_check, LIMIT__RULE__RUN, job, &job->fit, NULL))
+            APPEND(pass->claims, pass->claim_count,
+                   ((struct claim){job, would_be_preemptible(pass, job)}));
     if (pass->claim_count)
         qsort(pass->claims, pass->claim_count, sizeof *pass->claims, first_to_resume);
 }
 
-bool claim_outranks(const struct claim *claim, const struct job *job, bool job_yields)
+bool claim_outranks(const struct claim *claim, const struct job *job, bool job_is_preemptible)
 {
-    if (claim->yields != job_yields)
-        return job_yields;
+    if (claim->is_preemptible != job_is_preemptible)
+        return job_is_preemptible;
     return claim->job->queue->record->priority >= job->queue->record->priority;
 }
 
@@ -53,13 +54,13 @@ bool claim_has_free_cpus(const struct claim *claim, const struct room *room)
 
 void judge_resume(struct pass *pass, const struct job *job, struct ruling *ruling)
 {
-    struct claim claim = {job, would_yield(pass, job)};
+    struct claim claim = {job, would_be_preemptible(pass, job)};
     struct start start = {job, job->fit};
-    struct reservations moved = {0};
+    struct top_jobs moved = {0};
     bool is_in_the_way = false;
 
     *ruling = (struct ruling){STARTS};
-    if (!ledger_allows(&pass->ledger, LIMIT__RULE__RUN, job, &job->fit, &ruling->breach)) {
+    if (!limits_allow(&pass->limit_check, LIMIT__RULE__RUN, job, &job->fit, &ruling->breach)) {
         ruling->verdict = OVER_LIMIT;
         return;
     }
@@ -67,26 +68,26 @@ void judge_resume(struct pass *pass, const struct job *job, struct ruling *rulin
         ruling->verdict = NO_ROOM;
         return;
     }
-    for (size_t i = 0; i < pass->reserved.count; i++) {
-        const struct reservation *reservation = &pass->reserved.all[i];
+    for (size_t i = 0; i < pass->top_jobs.count; i++) {
+        const struct top_job *top = &pass->top_jobs.all[i];
 
-        is_in_the_way |= competes(job, reservation) && overlaps(pass, job, reservation) &&
-                         !claim_outranks(&claim, reservation->job, !reservation->preempts);
+        is_in_the_way |= competes(job, top) && overlaps(pass, job, top) &&
+                         !claim_outranks(&claim, top->job, !top->preempts);
     }
 
-    const struct reservation *delayed = is_in_the_way ? first_delayed(pass, &start, &moved) : NULL;
+    const struct top_job *delayed = is_in_the_way ? first_delayed(pass, &start, &moved) : NULL;
 
     if (delayed && !claim_outranks(&claim, delayed->job, !delayed->preempts))
         *ruling = (struct ruling){WOULD_DELAY, .obstructor = delayed->job};
-    reservations_free(&moved);
+    top_jobs_free(&moved);
 }
 
 void resume_jobs(struct pass *pass)
 {
     /* A reserved job that counted against a limit could keep out the very job whose memory it
      * needs. */
-    for (size_t i = 0; i < pass->reserved.count && pass->claim_count > 0; i++)
-        ledger_add(&pass->ledger, pass->reserved.all[i].job, NULL, -1);
+    for (size_t i = 0; i < pass->top_jobs.count && pass->claim_count > 0; i++)
+        limit_check_add(&pass->limit_check, pass->top_jobs.all[i].job, NULL, -1);
     for (size_t i = 0; i < pass->claim_count; i++) {
         const struct job *job = pass->claims[i].job;
         struct ruling ruling;
@@ -94,7 +95,7 @@ void resume_jobs(struct pass *pass)
         judge_resume(pass, job, &ruling);
         if (ruling.verdict == STARTS) {
             room_adjust(&pass->room, job->record, &job->fit, HOLDS_CPUS, -1);
-            ledger_add(&pass->ledger, job, &job->fit, 1);
+            limit_check_add(&pass->limit_check, job, &job->fit, 1);
             APPEND(pass->resumes, pass->resume_count, job);
         }
     }

@@ -28,7 +28,7 @@ int64_t next_start_ms(const struct state *state, unsigned kind, int64_t time_ms)
 struct bookmark {
     bool set;
     int stage;
-    bool has_yielding;
+    bool has_preemptible;
     uint64_t *ahead; /* the jobs that have been promised their room */
     size_t ahead_count;
     struct mark *marks; /* how far each lane has got */

@@ -74,14 +74,14 @@ static void tell_place(const struct story *story, struct explainer *explainer,
         "Job %s waits in queue %s. It is number %" PRId64 " of %" PRId64
         " in line, by queue priority and then job_order %s.",
         story->name.text, job->queue->name, place, waiting, order);
-    if (state->server->scheduling && would_yield(actual_pass(explainer), job))
+    if (state->server->scheduling && would_be_preemptible(actual_pass(explainer), job))
         say(story, "It could be preempted, so jobs that could not have their turn first.");
 }
 
 static void tell_blocker(const struct story *story, struct explainer *explainer,
                          const struct job *job)
 {
-    struct wait wait = diagnose(explainer, job);
+    struct wait_reason wait = diagnose(explainer, job);
     struct text text = {0};
 
     object_add_text(story->object, "blocker", blocker_name(wait.blocker));
@@ -247,9 +247,9 @@ void explain_job(struct explainer *explainer, const JobRecord *job, Object *obje
     }
     if (job->state == JOB_STATE__QUEUED)
         tell_place(&story, explainer, live);
-    if (job->state == JOB_STATE__SUSPENDED && job->yielded_to)
+    if (job->state == JOB_STATE__SUSPENDED && job->preempted_by)
         say(&story, "It has been suspended since %s, to make room for job %s.",
-            show_utc(job->moved_ms).text, job_name(state, job->yielded_to).text);
+            show_utc(job->moved_ms).text, job_name(state, job->preempted_by).text);
     if (job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED)
         tell_blocker(&story, explainer, live);
     if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING)

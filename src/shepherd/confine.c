@@ -12,7 +12,7 @@
 
 struct confinement confinement_of(const Launch *launch)
 {
-    struct confinement confinement = {launch, .mem_limit_bytes = share_of(launch).mem_bytes,
+    struct confinement confinement = {launch, .mem_limit_bytes = node_share_of(launch).mem_bytes,
                                       .use = USE__INIT};
     char name[64];
 

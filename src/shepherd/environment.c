@@ -50,24 +50,24 @@ static void guide_mpi(const char *nodefile)
     set_all(variables, COUNT(variables));
 }
 
-static void describe_place(const struct site *site, int64_t number)
+static void describe_place(const struct job_context *context, int64_t number)
 {
-    const Launch *launch = site->launch;
-    struct share share = share_of(launch);
+    const Launch *launch = context->launch;
+    struct node_share share = node_share_of(launch);
     int64_t threads = launch->job->chunks[share.first->chunk]->ompthreads;
     struct shown ncpus = show_integer(threads ? threads : share.first->ncpus);
     struct shown node_number = show_integer(share.node_number);
     struct shown task_number = show_integer(number);
-    struct path nodefile = path_in(site->scratch, "nodes");
-    struct path tmpdir = path_in(site->scratch, "tmp");
+    struct path nodefile = path_in(context->scratch, "nodes");
+    struct path tmpdir = path_in(context->scratch, "tmp");
     struct shown attempt = show_integer(run_count(launch->job));
     struct shown nodes = show_integer(share.node_count);
     struct shown all_ncpus = show_integer(share.all_ncpus);
     struct shown node_ncpus = show_integer(share.ncpus);
     struct text gpus = {0};
 
-    for (size_t i = 0; i < site->terms->n_gpus; i++)
-        text_printf(&gpus, "%s%" PRIu32, i ? "," : "", site->terms->gpus[i]);
+    for (size_t i = 0; i < context->terms->n_gpus; i++)
+        text_printf(&gpus, "%s%" PRIu32, i ? "," : "", context->terms->gpus[i]);
 
     const struct variable variables[] = {
         {"OMP_NUM_THREADS",
@@ -91,18 +91,18 @@ static void describe_place(const struct site *site, int64_t number)
     text_free(&gpus);
 }
 
-void set_environment(const struct site *site, const struct account *account,
+void set_environment(const struct job_context *context, const struct login *login,
                      const TaskProgram *task, int64_t number)
 {
-    const Launch *launch = site->launch;
+    const Launch *launch = context->launch;
     const JobRecord *job = launch->job;
     struct shown index = show_integer(launch->array_index);
     struct path commands = programs_directory();
     char *path = format_string(DEFAULT_PATH ":%s", commands.text);
     bool is_element = launch->array_index >= 0;
     const struct variable variables[] = {
-        {"HOME", account->home},
-        {"SHELL", account->shell},
+        {"HOME", login->home},
+        {"SHELL", login->shell},
         {"PATH", path},
         {"MUSTER_BIN", commands.text, true},
         {"USER", job->owner, true},
@@ -111,7 +111,7 @@ void set_environment(const struct site *site, const struct account *account,
         {"PBS_ENVIRONMENT", job->interactive ? "PBS_INTERACTIVE" : "PBS_BATCH", true},
         {"PBS_JOBID", launch->job_name, true},
         {"PBS_JOBNAME", job->name, true},
-        {"PBS_JOBDIR", account->home, true},
+        {"PBS_JOBDIR", login->home, true},
         {"PBS_QUEUE", job->queue, true},
         {"PBS_O_QUEUE", *job->first_queue ? job->first_queue : job->queue, true},
         {"PBS_ARRAY_ID", is_element ? launch->array_name : NULL, true},
@@ -131,6 +131,6 @@ void set_environment(const struct site *site, const struct account *account,
     if (passed && (!task || task->is_job))
         setenv("MUSTER_PATH", passed, true);
     set_all(variables, COUNT(variables));
-    describe_place(site, number);
+    describe_place(context, number);
     free(path);
 }

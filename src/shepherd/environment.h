@@ -4,5 +4,5 @@
 #include "shepherd/job.h"
 
 /* Replaces this process's. `task` is NULL for the job's script, and `number` counts from 1. */
-void set_environment(const struct site *site, const struct account *account,
+void set_environment(const struct job_context *context, const struct login *login,
                      const TaskProgram *task, int64_t number);

@@ -80,29 +80,30 @@ static bool make_own_folder(const char *path, struct error *error)
 }
 
 /* Nodes may share /tmp, as in a local cluster. Then the one that came first removes the folder. */
-static struct path claim_on_scratch(const struct site *site)
+static struct path claim_on_scratch(const struct job_context *context)
 {
-    return path_in(site->scratch, "node");
+    return path_in(context->scratch, "node");
 }
 
-static bool has_made_scratch(const struct site *site)
+static bool has_made_scratch(const struct job_context *context)
 {
     struct path node = {""};
 
-    return readlink(claim_on_scratch(site).text, node.text, sizeof node.text - 1) < 0 ||
-           same(node.text, site->launch->node);
+    return readlink(claim_on_scratch(context).text, node.text, sizeof node.text - 1) < 0 ||
+           same(node.text, context->launch->node);
 }
 
-static bool make_scratch(const struct site *site, struct error *error)
+static bool make_scratch(const struct job_context *context, struct error *error)
 {
-    struct path nodefile = path_in(site->scratch, "nodes");
+    struct path nodefile = path_in(context->scratch, "nodes");
 
-    return make_own_folder(site->scratch, error) &&
-           (site->launch->job->n_shares == 1 ||
-            symlink(site->launch->node, claim_on_scratch(site).text) == 0 || errno == EEXIST ||
-            fail(error, "cannot write in %s: %m", site->scratch)) &&
-           make_own_folder(path_in(site->scratch, "tmp").text, error) &&
-           (file_exists(nodefile.text) || write_nodefile(site->launch->job, nodefile.text, error) ||
+    return make_own_folder(context->scratch, error) &&
+           (context->launch->job->n_shares == 1 ||
+            symlink(context->launch->node, claim_on_scratch(context).text) == 0 ||
+            errno == EEXIST || fail(error, "cannot write in %s: %m", context->scratch)) &&
+           make_own_folder(path_in(context->scratch, "tmp").text, error) &&
+           (file_exists(nodefile.text) ||
+            write_nodefile(context->launch->job, nodefile.text, error) ||
             file_exists(nodefile.text));
 }
 
@@ -115,9 +116,9 @@ struct path job_marker(const char *scratch)
 }
 
 /* From "PATH[@NODE],...": the entry for this node, or else the one for any. */
-static const char *choose_shell(const JobRecord *job, const struct account *account)
+static const char *choose_shell(const JobRecord *job, const struct login *login)
 {
-    const char *shell = account->shell;
+    const char *shell = login->shell;
 
     for (char *rest = copy_string(job->shell); rest && *rest;) {
         char *node = strsep(&rest, ",");
@@ -143,10 +144,10 @@ static void add_preamble(struct text *command, const char *shell)
 }
 
 /* A script starts in a login shell, which either reads it or hands it to its interpreter. */
-static void exec_script(const struct site *site, const char *shell, struct error *error)
+static void exec_script(const struct job_context *context, const char *shell, struct error *error)
 {
     struct words interpreter = {0};
-    struct path path = path_in(site->scratch, "script");
+    struct path path = path_in(context->scratch, "script");
     char *login_name = format_string("-%s", basename(shell));
     struct text command = {0};
 
@@ -154,7 +155,7 @@ static void exec_script(const struct site *site, const char *shell, struct error
 
     bool is_bourne = command.size > 0;
 
-    split_shebang(bytes_of(site->launch->script), &interpreter);
+    split_shebang(bytes_of(context->launch->script), &interpreter);
     for (size_t i = 0; i < interpreter.count; i++) {
         text_printf(&command, i ? " " : "exec ");
         text_add_quoted(&command, interpreter.all[i]);
@@ -182,10 +183,10 @@ static void exec_command(struct bytes command, struct error *error)
 }
 
 /* Runs "STARTER script PATH ARGUMENT...". */
-static void exec_starter(const struct site *site, const char *script, struct error *error)
+static void exec_starter(const struct job_context *context, const char *script, struct error *error)
 {
-    struct bytes words = bytes_of(site->launch->command);
-    struct path starter = path_in(programs_directory().text, site->launch->job->starter);
+    struct bytes words = bytes_of(context->launch->command);
+    struct path starter = path_in(programs_directory().text, context->launch->job->starter);
     struct text command = {0};
 
     text_printf(&command, "%s%cscript%c%s%c", starter.text, '\0', '\0', script, '\0');
@@ -211,145 +212,147 @@ static void reset_process(void)
     }
 }
 
-static void copy_logue_output(const struct site *site)
+static void copy_prologue_output(const struct job_context *context)
 {
     char buffer[4096];
     ssize_t count;
 
-    for (off_t offset = 0; (count = pread(site->logue_output, buffer, sizeof buffer, offset)) > 0;
+    for (off_t offset = 0;
+         (count = pread(context->prologue_output, buffer, sizeof buffer, offset)) > 0;
          offset += count)
         write_all(STDOUT_FILENO, (struct bytes){(const uint8_t *)buffer, (size_t)count});
 }
 
 /* If it fails, *suspicion says whether the node may be to blame. */
-static bool settle_in(const struct site *site, struct account *account, Suspicion *suspicion,
+static bool settle_in(const struct job_context *context, struct login *login, Suspicion *suspicion,
                       struct error *error)
 {
-    const JobRecord *job = site->launch->job;
+    const JobRecord *job = context->launch->job;
     struct owner owner;
 
     reset_process();
-    *suspicion = confinement_enter(site->confinement, error) ? find_owner(job, &owner, error)
-                                                             : SUSPICION__NODE_FAILED;
-    if (*suspicion || !become_found_owner(job, &owner, account, error))
+    *suspicion = confinement_enter(context->confinement, error) ? find_owner(job, &owner, error)
+                                                                : SUSPICION__NODE_FAILED;
+    if (*suspicion || !become_found_owner(job, &owner, login, error))
         return false;
-    *suspicion = make_scratch(site, error) ? SUSPICION__UNSUSPECTED : SUSPICION__NODE_FAILED;
+    *suspicion = make_scratch(context, error) ? SUSPICION__UNSUSPECTED : SUSPICION__NODE_FAILED;
     return !*suspicion;
 }
 
-static void enter_directory(const JobRecord *job, struct account *account)
+static void enter_directory(const JobRecord *job, struct login *login)
 {
     if (*job->directory && chdir(job->directory) == 0)
         return;
     if (*job->directory)
         dprintf(STDERR_FILENO, "muster: cannot enter %s (%m), so the job starts at home\n",
                 job->directory);
-    if (chdir(account->home) < 0) {
+    if (chdir(login->home) < 0) {
         dprintf(STDERR_FILENO, "muster: cannot enter %s (%m), so the job starts in /\n",
-                account->home);
-        account->home = "/";
+                login->home);
+        login->home = "/";
     }
 }
 
-Suspicion become_job(const struct site *site, struct error *error)
+Suspicion become_job(const struct job_context *context, struct error *error)
 {
-    const Launch *launch = site->launch;
-    struct account account;
+    const Launch *launch = context->launch;
+    struct login login;
     Suspicion suspicion;
 
-    if (!settle_in(site, &account, &suspicion, error) || !open_streams(launch, error))
+    if (!settle_in(context, &login, &suspicion, error) || !open_streams(launch, error))
         return suspicion;
-    copy_logue_output(site);
-    enter_directory(launch->job, &account);
-    set_environment(site, &account, NULL, 1);
+    copy_prologue_output(context);
+    enter_directory(launch->job, &login);
+    set_environment(context, &login, NULL, 1);
 
-    struct path script = path_in(site->scratch, "script");
+    struct path script = path_in(context->scratch, "script");
 
     if (launch->script.len || !launch->command.len)
         if (!create_file(script.text, 0700, bytes_of(launch->script), error))
             return SUSPICION__NODE_FAILED;
     if (*launch->job->starter)
-        exec_starter(site, script.text, error);
+        exec_starter(context, script.text, error);
     else if (launch->command.len)
         exec_command(bytes_of(launch->command), error);
     else
-        exec_script(site, choose_shell(launch->job, &account), error);
+        exec_script(context, choose_shell(launch->job, &login), error);
     return SUSPICION__UNSUSPECTED;
 }
 
-void become_task(const struct site *site, const TaskProgram *task, int64_t number,
+void become_task(const struct job_context *context, const TaskProgram *task, int64_t number,
                  struct error *error)
 {
-    struct account account;
+    struct login login;
 
     error_set(error, "the task is malformed");
     if (!are_words(bytes_of(task->command)) || !are_words(bytes_of(task->environment)) ||
-        !settle_in(site, &account, &(Suspicion){0}, error))
+        !settle_in(context, &login, &(Suspicion){0}, error))
         return;
     if (task->terminal)
         ioctl(STDIN_FILENO, TIOCSCTTY, 0);
     if (task->is_job)
-        copy_logue_output(site);
-    enter_directory(site->launch->job, &account);
-    set_environment(site, &account, task, number);
+        copy_prologue_output(context);
+    enter_directory(context->launch->job, &login);
+    set_environment(context, &login, task, number);
     if (task->command.len) {
         exec_command(bytes_of(task->command), error);
         return;
     }
 
-    const char *shell = choose_shell(site->launch->job, &account);
+    const char *shell = choose_shell(context->launch->job, &login);
 
     unsetenv("MUSTER_PATH");
     execl(shell, format_string("-%s", basename(shell)), NULL);
     error_set(error, "cannot run the shell %s: %m", shell);
 }
 
-void remove_scratch(const struct site *site)
+void remove_scratch(const struct job_context *context)
 {
     struct stat folder;
 
-    if (lstat(site->scratch, &folder) < 0 || (folder.st_uid == 0 && site->launch->job->uid != 0))
+    if (lstat(context->scratch, &folder) < 0 ||
+        (folder.st_uid == 0 && context->launch->job->uid != 0))
         return;
 
     gid_t gid = (gid_t)setfsgid(folder.st_gid);
     uid_t uid = (uid_t)setfsuid(folder.st_uid);
 
-    if (has_made_scratch(site))
-        remove_tree(site->scratch);
+    if (has_made_scratch(context))
+        remove_tree(context->scratch);
     setfsuid(uid);
     setfsgid(gid);
 }
 
-static const char *reason_to_tell(const struct site *site, const Ending *ending)
+static const char *reason_to_tell(const struct job_context *context, const Ending *ending)
 {
     if (ending->cause != ENDING__CAUSE__EXITED)
         return ending->reason;
-    return ending->stopped ? site->terms->farewell : "";
+    return ending->stopped ? context->terms->farewell : "";
 }
 
-static bool has_logue_output(const struct site *site)
+static bool has_prologue_output(const struct job_context *context)
 {
-    return lseek(site->logue_output, 0, SEEK_END) > 0;
+    return lseek(context->prologue_output, 0, SEEK_END) > 0;
 }
 
-bool has_last_words(const struct site *site, const Ending *ending)
+bool has_end_notice(const struct job_context *context, const Ending *ending)
 {
-    return share_of(site->launch).node_number == 0 && !site->launch->job->interactive &&
-           (has_logue_output(site) || *reason_to_tell(site, ending));
+    return node_share_of(context->launch).node_number == 0 && !context->launch->job->interactive &&
+           (has_prologue_output(context) || *reason_to_tell(context, ending));
 }
 
-void write_last_words(const struct site *site, const Ending *ending)
+void write_end_notice(const struct job_context *context, const Ending *ending)
 {
-    const JobRecord *job = site->launch->job;
-    const char *reason = reason_to_tell(site, ending);
+    const JobRecord *job = context->launch->job;
+    const char *reason = reason_to_tell(context, ending);
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK;
-    struct account account;
+    struct login login;
     struct error unused;
 
-    if (!become_owner(job, &account, &unused))
+    if (!become_owner(job, &login, &unused))
         return;
-    if (has_logue_output(site) && redirect(STDOUT_FILENO, stdout_path(job), flags, &unused))
-        copy_logue_output(site);
+    if (has_prologue_output(context) && redirect(STDOUT_FILENO, stdout_path(job), flags, &unused))
+        copy_prologue_output(context);
     if (*reason && redirect(STDERR_FILENO, stderr_path(job), flags, &unused))
         dprintf(STDERR_FILENO, "=>> PBS: job %s: %s\n",
                 ending->cause == ENDING__CAUSE__UNSTARTED ? "not started" : "killed", reason);

@@ -20,7 +20,7 @@ static void set_input(int fd)
 int main(int argc, char **argv)
 {
     int agent = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    struct path dossier;
+    struct path spool_record;
 
     if (argc == 2 + PROBE_ARGUMENTS && same(argv[1], PROBE_OPTION))
         return probe_main(argv + 2);
@@ -28,9 +28,9 @@ int main(int argc, char **argv)
         die(2, "only muster-node starts %s", basename(argv[0]));
     setgroups(0, NULL); /* so that it has no more rights than a user whose files it removes */
     for (int orders;
-         (orders = receive_descriptor(agent, dossier.text, sizeof dossier.text)) >= 0;) {
+         (orders = receive_descriptor(agent, spool_record.text, sizeof spool_record.text)) >= 0;) {
         set_input(orders);
-        if (!shepherd_mind(dossier.text))
+        if (!shepherd_mind(spool_record.text))
             close(agent); /* first, so that the agent cannot take it for idle */
         set_input(open("/dev/null", O_RDONLY));
     }

@@ -24,13 +24,13 @@ static bool probe_spool(const char *spool, struct error *error)
     Launch launch = LAUNCH__INIT;
 
     launch.script = (ProtobufCBinaryData){sizeof sample, sample};
-    dossier_remove(path.text);
+    spool_record_remove(path.text);
 
-    bool ok = dossier_create(path.text, &launch, NULL, error) &&
+    bool ok = spool_record_create(path.text, &launch, NULL, error) &&
               (unix_listen(path_with(path.text, CALLS_FILE).text) >= 0 ||
                fail(error, "cannot make a socket in %s: %m", spool));
 
-    dossier_remove(path.text);
+    spool_record_remove(path.text);
     return ok;
 }
 

@@ -75,7 +75,7 @@ static int run(const struct invocation *invocation, struct error *error)
 
 static int run_for_job(const Launch *launch, const char **argv, int output, struct error *error)
 {
-    char *number = format_string("PBS_NODENUM=%" PRId64, share_of(launch).node_number);
+    char *number = format_string("PBS_NODENUM=%" PRId64, node_share_of(launch).node_number);
     int status = run(&(struct invocation){argv, number, launch->script_timeout_s, output}, error);
 
     free(number);
@@ -113,7 +113,7 @@ int probe_prologue(const char *prologue, int64_t timeout_s, struct error *error)
 {
     const struct group *group = getgrgid(getegid());
     char *job = format_string("0.probe-%08x", arc4random());
-    struct account_name user = user_name(geteuid());
+    struct user_name user = user_name(geteuid());
     const char *argv[] = {prologue, job, user.text, group ? group->gr_name : user.text, NULL};
     int output = memfd_create("output", MFD_CLOEXEC);
     int status = run(&(struct invocation){argv, "MUSTER_PROBE=1", timeout_s, output}, error);
@@ -125,14 +125,14 @@ int probe_prologue(const char *prologue, int64_t timeout_s, struct error *error)
     return status;
 }
 
-void run_epilogue(const Launch *launch, const Ending *ending, int64_t session, int output)
+void run_epilogue(const Launch *launch, const Ending *ending, int64_t terminal, int output)
 {
     if (!*launch->epilogue)
         return;
 
     const JobRecord *job = launch->job;
-    struct share share = share_of(launch);
-    struct shown session_id = show_integer(session);
+    struct node_share share = node_share_of(launch);
+    struct shown session_id = show_integer(terminal);
     struct shown exit_status = show_integer(ending->exit_status);
     char *limits = format_string("mem=%s,ncpus=%" PRId64 "%s%s", show_size(share.mem_bytes).text,
                                  share.ncpus, job->walltime_s ? ",walltime=" : "",

@@ -43,15 +43,15 @@ enum {
 };
 
 struct shepherd {
-    const char *dossier;
+    const char *spool_record;
     const Launch *launch;
     bool is_first; /* of the job's nodes; on the others there are only tasks */
     Terms *terms;
     struct confinement confinement;
-    struct site site;
-    struct tasks *tasks;
+    struct job_context context;
+    struct job_tasks *tasks;
     Ending *ending;
-    Dossier *verdict; /* for what goes into the dossier beside the ending */
+    SpoolRecord *verdict; /* for what goes into the dossier beside the ending */
     int signals;
     pid_t job; /* its first process, while that lives */
     int64_t started_ms;
@@ -141,7 +141,7 @@ static void cut_short(struct shepherd *shepherd, Ending__Cause cause, const char
 
 static void review_terms(struct shepherd *shepherd)
 {
-    Terms *terms = read_terms(shepherd->dossier);
+    Terms *terms = read_terms(shepherd->spool_record);
 
     if (!terms)
         return;
@@ -151,7 +151,7 @@ static void review_terms(struct shepherd *shepherd)
             !(terms->suspended && terms->signals[i] == SIGCONT))
             signal_descendants((int)terms->signals[i]);
     wire_free(shepherd->terms);
-    shepherd->site.terms = shepherd->terms = terms;
+    shepherd->context.terms = shepherd->terms = terms;
     confinement_set_cpus(&shepherd->confinement, terms);
     if (!is_ending(shepherd))
         set_suspended(shepherd, terms->suspended);
@@ -206,7 +206,7 @@ static void sample(struct shepherd *shepherd)
                   show_integer(shepherd->terms->cput_s + (use->cput_ms - limit_ms + 999) / 1000),
                   show_integer(shepherd->terms->cput_s));
     if (now_ms - shepherd->started_ms >= FIRST_USE_MS)
-        write_use(shepherd->dossier, use, &unused);
+        write_use(shepherd->spool_record, use, &unused);
     shepherd->sample_ms =
         now_ms + MIN(MAX((now_ms - shepherd->started_ms) / 8, FIRST_SAMPLE_MS), LAST_SAMPLE_MS);
 }
@@ -235,15 +235,15 @@ static bool reap(struct shepherd *shepherd)
     return pid == 0;
 }
 
-static void follow_session(struct shepherd *shepherd)
+static void follow_terminal(struct shepherd *shepherd)
 {
-    struct session session = tasks_session(shepherd->tasks);
+    struct interactive_task terminal = tasks_interactive(shepherd->tasks);
     int64_t now_ms = monotonic_ms();
 
-    if (session.pid && !shepherd->confinement.use.pid)
-        shepherd->confinement.use.pid = shepherd->job = session.pid;
+    if (terminal.pid && !shepherd->confinement.use.pid)
+        shepherd->confinement.use.pid = shepherd->job = terminal.pid;
     if (is_ending(shepherd) ||
-        now_ms < (session.pid ? session.heard_ms + ORPHAN_MS : shepherd->started_ms + ATTACH_MS))
+        now_ms < (terminal.pid ? terminal.heard_ms + ORPHAN_MS : shepherd->started_ms + ATTACH_MS))
         return;
     blame(shepherd, may_have_worked(shepherd) ? ENDING__CAUSE__LOST : ENDING__CAUSE__UNSTARTED,
           "its qsub -I has gone");
@@ -252,13 +252,13 @@ static void follow_session(struct shepherd *shepherd)
 
 static bool is_over(struct shepherd *shepherd)
 {
-    struct session session = tasks_session(shepherd->tasks);
+    struct interactive_task terminal = tasks_interactive(shepherd->tasks);
 
     if (reap(shepherd) || !is_ending(shepherd))
         return false;
     if (!shepherd->emptied_ms)
         shepherd->emptied_ms = monotonic_ms();
-    return !session.pid || session.is_settled || shepherd->ending->cause == ENDING__CAUSE__LOST ||
+    return !terminal.pid || terminal.is_settled || shepherd->ending->cause == ENDING__CAUSE__LOST ||
            monotonic_ms() - shepherd->emptied_ms >= FAREWELL_MS;
 }
 
@@ -272,7 +272,7 @@ static void wait_for_news(struct shepherd *shepherd)
     tasks_poll(shepherd->tasks, sources, COUNT(sources),
                MIN(due_ms, shepherd->sample_ms) - monotonic_ms());
     if (shepherd->is_first && shepherd->launch->job->interactive)
-        follow_session(shepherd);
+        follow_terminal(shepherd);
     if (sources[0].revents && read(STDIN_FILENO, &order, 1) == 1)
         obey(shepherd, order);
     if (sources[1].revents && read(shepherd->signals, &signal, sizeof signal) > 0 &&
@@ -370,7 +370,7 @@ static void run(struct shepherd *shepherd)
         return;
     }
     if (has_script(shepherd) && shepherd->job == 0) {
-        complaint.suspicion = become_job(&shepherd->site, &complaint.error);
+        complaint.suspicion = become_job(&shepherd->context, &complaint.error);
         write_all(complaints[1], (struct bytes){(const uint8_t *)&complaint, sizeof complaint});
         _exit(EXIT_FAILURE);
     }
@@ -385,7 +385,7 @@ static void run(struct shepherd *shepherd)
 /* The epilogue runs after every prologue that has let the job in. */
 static Ending *see_through(struct shepherd *shepherd)
 {
-    int output = shepherd->site.logue_output;
+    int output = shepherd->context.prologue_output;
     Ending *refusal = run_prologue(shepherd->launch, output, &shepherd->verdict->prologue_status);
     struct error error;
 
@@ -402,7 +402,7 @@ static Ending *see_through(struct shepherd *shepherd)
     shepherd->ending = WIRE_NEW(ending);
     if (suspicion == SUSPICION__NODE_FAILED ||
         !confinement_open(&shepherd->confinement, shepherd->terms, &error) ||
-        !(shepherd->tasks = tasks_open(shepherd->dossier, &shepherd->site, &error))) {
+        !(shepherd->tasks = tasks_open(shepherd->spool_record, &shepherd->context, &error))) {
         blame_node(shepherd, SUSPICION__NODE_FAILED, error.text);
     } else {
         run(shepherd);
@@ -414,13 +414,13 @@ static Ending *see_through(struct shepherd *shepherd)
 }
 
 /* In a child, because only the user may touch the user's files. */
-static void leave_last_words(const struct site *site, const Ending *ending)
+static void leave_end_notice(const struct job_context *context, const Ending *ending)
 {
-    pid_t child = has_last_words(site, ending) ? fork() : -1;
+    pid_t child = has_end_notice(context, ending) ? fork() : -1;
     int status;
 
     if (child == 0) {
-        write_last_words(site, ending);
+        write_end_notice(context, ending);
         _exit(0);
     }
     /* The user could stop it, and so keep the node. */
@@ -445,55 +445,56 @@ static char *name_scratch(const char *path, const Launch *launch)
 /* If another shepherd has begun it, there is only clearing up to do. */
 static Ending *take_on(struct shepherd *shepherd, bool was_begun)
 {
-    Dossier begun = DOSSIER__INIT;
+    SpoolRecord begun = SPOOL_RECORD__INIT;
     struct error error;
 
     if (was_begun) {
-        kill_strays(job_marker(shepherd->site.scratch).text);
+        kill_strays(job_marker(shepherd->context.scratch).text);
         return lost_ending("its shepherd died");
     }
-    begun.scratch = lend(shepherd->site.scratch);
+    begun.scratch = lend(shepherd->context.scratch);
     /* With no room for this there is none for an ending either, so the agent is told by silence. */
-    if (!dossier_add(shepherd->dossier, &begun, &error))
+    if (!spool_record_add(shepherd->spool_record, &begun, &error))
         die(EXIT_FAILURE, "%s", error.text);
     return see_through(shepherd);
 }
 
 bool shepherd_mind(const char *path)
 {
-    Dossier *dossier = dossier_read(path);
-    const Launch *launch = dossier->launch;
-    Dossier ended = DOSSIER__INIT;
+    SpoolRecord *spool_record = spool_record_read(path);
+    const Launch *launch = spool_record->launch;
+    SpoolRecord ended = SPOOL_RECORD__INIT;
     struct error error;
 
-    if (!launch || !dossier->terms)
+    if (!launch || !spool_record->terms)
         die(EXIT_FAILURE, "%s holds no launch", path);
 
-    char *scratch = *dossier->scratch ? copy_string(dossier->scratch) : name_scratch(path, launch);
+    char *scratch =
+        *spool_record->scratch ? copy_string(spool_record->scratch) : name_scratch(path, launch);
     struct shepherd shepherd = {path,
                                 launch,
-                                share_of(launch).node_number == 0,
-                                wire_copy(dossier->terms),
+                                node_share_of(launch).node_number == 0,
+                                wire_copy(spool_record->terms),
                                 confinement_of(launch),
                                 .verdict = &ended,
                                 .signals = catch_signals(),
                                 .kill_ms = NO_TIME};
 
-    shepherd.site = (struct site){launch, shepherd.terms, scratch, &shepherd.confinement,
-                                  memfd_create("output", MFD_CLOEXEC)};
-    ended.ending = take_on(&shepherd, *dossier->scratch);
+    shepherd.context = (struct job_context){launch, shepherd.terms, scratch, &shepherd.confinement,
+                                            memfd_create("output", MFD_CLOEXEC)};
+    ended.ending = take_on(&shepherd, *spool_record->scratch);
     confinement_close(&shepherd.confinement);
-    remove_scratch(&shepherd.site);
-    leave_last_words(&shepherd.site, ended.ending);
+    remove_scratch(&shepherd.context);
+    leave_end_notice(&shepherd.context, ended.ending);
 
     /* A full disk must not cost a job its exit status. */
-    while (!dossier_add(path, &ended, &error) && file_exists(path))
+    while (!spool_record_add(path, &ended, &error) && file_exists(path))
         sleep_ms(RETRY_MS);
     wire_free(ended.ending);
     wire_free(shepherd.terms);
-    wire_free(dossier);
+    wire_free(spool_record);
     free(scratch);
-    close(shepherd.site.logue_output);
+    close(shepherd.context.prologue_output);
     release_signals(shepherd.signals);
     return !has_descendants();
 }

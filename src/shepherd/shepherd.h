@@ -5,4 +5,4 @@
 #include <stdbool.h>
 
 /* Takes its orders from stdin. Returns whether the process is as it was, and can mind another. */
-bool shepherd_mind(const char *dossier);
+bool shepherd_mind(const char *spool_record);

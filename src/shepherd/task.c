@@ -27,34 +27,34 @@ enum {
     CANNOT_RUN = 127,
 };
 
-struct stream {
+struct task_stream {
     int fd; /* -1 at its end */
     struct text kept;
     uint64_t offset; /* of what is kept */
 };
 
-struct task {
+struct job_task {
     uint64_t id;
     pid_t pid; /* 0 once it has been reaped */
     int64_t exit_status;
     int input; /* -1 at its end */
     uint64_t input_offset;
-    struct stream streams[STREAMS];
+    struct task_stream streams[STREAMS];
     int listener; /* the connection of a call that waits for output, or -1 */
     int64_t heard_ms;
     bool is_open; /* else only its id is kept, so that it never starts twice */
     struct tree_link link;
-    struct task *prev, *next;
+    struct job_task *prev, *next;
 };
 
-struct tasks {
-    const struct site *site;
+struct job_tasks {
+    const struct job_context *context;
     int socket;
     struct tree all;
-    struct task *open;
+    struct job_task *open;
     size_t open_count;
     size_t buffered_bytes;
-    struct task *session;
+    struct job_task *terminal;
     pid_t session_pid;
     bool is_winding_up;
 };
@@ -66,27 +66,28 @@ static void close_fd(int *fd)
     *fd = -1;
 }
 
-struct tasks *tasks_open(const char *dossier, const struct site *site, struct error *error)
+struct job_tasks *tasks_open(const char *spool_record, const struct job_context *context,
+                             struct error *error)
 {
-    int socket = unix_listen(path_with(dossier, CALLS_FILE).text);
+    int socket = unix_listen(path_with(spool_record, CALLS_FILE).text);
 
     if (socket < 0)
-        return error_set(error, "its node cannot make a socket beside %s: %m", dossier), NULL;
+        return error_set(error, "its node cannot make a socket beside %s: %m", spool_record), NULL;
 
-    struct tasks *tasks = NEW(struct tasks);
+    struct job_tasks *tasks = NEW(struct job_tasks);
 
-    *tasks = (struct tasks){site, socket, TREE(struct task, link, by_number)};
+    *tasks = (struct job_tasks){context, socket, TREE(struct job_task, link, by_number)};
     return tasks;
 }
 
-static size_t room_in(const struct tasks *tasks, const struct stream *stream)
+static size_t room_in(const struct job_tasks *tasks, const struct task_stream *stream)
 {
     size_t most = tasks->buffered_bytes < BUDGET_BYTES ? BUFFER_BYTES : LEAST_BYTES;
 
     return most - MIN(most, stream->kept.size);
 }
 
-static void drop_output(struct tasks *tasks, struct stream *stream, size_t size)
+static void drop_output(struct job_tasks *tasks, struct task_stream *stream, size_t size)
 {
     struct text rest = {0};
 
@@ -98,7 +99,7 @@ static void drop_output(struct tasks *tasks, struct stream *stream, size_t size)
     tasks->buffered_bytes -= size;
 }
 
-static void retire(struct tasks *tasks, struct task *task)
+static void retire(struct job_tasks *tasks, struct job_task *task)
 {
     close_fd(&task->input);
     close_fd(&task->listener);
@@ -111,9 +112,9 @@ static void retire(struct tasks *tasks, struct task *task)
     tasks->open_count--;
 }
 
-void tasks_close(struct tasks *tasks)
+void tasks_close(struct job_tasks *tasks)
 {
-    for (struct task *task; (task = tree_pop(&tasks->all)); free(task))
+    for (struct job_task *task; (task = tree_pop(&tasks->all)); free(task))
         if (task->is_open)
             retire(tasks, task);
     close(tasks->socket);
@@ -142,7 +143,7 @@ static bool open_ends(const TaskCall *call, int ends[3][2])
     return ends[1][0] >= 0 && ends[1][1] >= 0 && ends[2][1] >= 0;
 }
 
-static struct task *start(struct tasks *tasks, const TaskCall *call)
+static struct job_task *start(struct job_tasks *tasks, const TaskCall *call)
 {
     int ends[3][2] = {{-1, -1}, {-1, -1}, {-1, -1}};
     pid_t pid = open_ends(call, ends) ? fork() : -1;
@@ -151,9 +152,9 @@ static struct task *start(struct tasks *tasks, const TaskCall *call)
     if (pid == 0) {
         for (int i = 0; i < 3; i++)
             dup2(ends[i][1], i);
-        become_task(tasks->site, call->program,
+        become_task(tasks->context, call->program,
                     1 + (int64_t)tree_count(&tasks->all) + !call->program->is_job, &error);
-        dprintf(STDERR_FILENO, "muster: on %s: %s\n", tasks->site->launch->node, error.text);
+        dprintf(STDERR_FILENO, "muster: on %s: %s\n", tasks->context->launch->node, error.text);
         _exit(CANNOT_RUN);
     }
     for (int i = 0; i < 3; i++) {
@@ -166,23 +167,24 @@ static struct task *start(struct tasks *tasks, const TaskCall *call)
     if (pid < 0)
         return NULL;
 
-    struct task *task = NEW(struct task);
+    struct job_task *task = NEW(struct job_task);
 
-    *task = (struct task){
+    *task = (struct job_task){
         call->task,     pid, .input = ends[0][0], .streams = {{ends[1][0]}, {ends[2][0]}}, -1,
         .is_open = true};
     tree_insert(&tasks->all, task);
     DL_APPEND(tasks->open, task);
     tasks->open_count++;
     if (call->program->is_job) {
-        tasks->session = task;
+        tasks->terminal = task;
         tasks->session_pid = pid;
     }
     return task;
 }
 
 /* Once the task has ended, whatever it has left behind may write on in vain. */
-static void read_output(struct tasks *tasks, const struct task *task, struct stream *stream)
+static void read_output(struct job_tasks *tasks, const struct job_task *task,
+                        struct task_stream *stream)
 {
     char buffer[16384];
 
@@ -200,18 +202,19 @@ static void read_output(struct tasks *tasks, const struct task *task, struct str
     }
 }
 
-static bool is_over(const struct task *task)
+static bool is_over(const struct job_task *task)
 {
     return !task->pid && task->streams[0].fd < 0 && task->streams[1].fd < 0;
 }
 
 /* Closes the connection. */
-static void answer(const struct tasks *tasks, const struct task *task, int *fd, bool with_output)
+static void answer(const struct job_tasks *tasks, const struct job_task *task, int *fd,
+                   bool with_output)
 {
     ProtobufCBinaryData output[STREAMS] = {lend_bytes(text_bytes(&task->streams[0].kept)),
                                            lend_bytes(text_bytes(&task->streams[1].kept))};
     TaskAnswer reply = TASK_ANSWER__INIT;
-    struct confinement latest = *tasks->site->confinement;
+    struct confinement latest = *tasks->context->confinement;
 
     reply.input_offset = task->input_offset;
     if (with_output) {
@@ -228,7 +231,7 @@ static void answer(const struct tasks *tasks, const struct task *task, int *fd, 
     close_fd(fd);
 }
 
-static void take_input(struct task *task, const TaskCall *call)
+static void take_input(struct job_task *task, const TaskCall *call)
 {
     uint64_t end = call->input_offset + call->input.len;
 
@@ -249,7 +252,7 @@ static void take_input(struct task *task, const TaskCall *call)
         close_fd(&task->input);
 }
 
-static void serve(struct tasks *tasks, struct task *task, const TaskCall *call, int fd)
+static void serve(struct job_tasks *tasks, struct job_task *task, const TaskCall *call, int fd)
 {
     task->heard_ms = monotonic_ms();
     take_input(task, call);
@@ -257,11 +260,11 @@ static void serve(struct tasks *tasks, struct task *task, const TaskCall *call, 
         ioctl(task->input, TIOCSWINSZ,
               &(struct winsize){(unsigned short)call->rows, (unsigned short)call->columns});
     if (call->signal > 0 && call->signal < NSIG && task->pid &&
-        !(call->signal == SIGCONT && tasks->site->terms->suspended) &&
+        !(call->signal == SIGCONT && tasks->context->terms->suspended) &&
         kill(-task->pid, (int)call->signal) < 0)
         kill(task->pid, (int)call->signal); /* it has yet to make its session */
     for (size_t i = 0; i < MIN(call->n_offsets, STREAMS); i++) {
-        struct stream *stream = &task->streams[i];
+        struct task_stream *stream = &task->streams[i];
         uint64_t arrived = call->offsets[i] > stream->offset
                                ? MIN(call->offsets[i] - stream->offset, stream->kept.size)
                                : 0;
@@ -284,26 +287,26 @@ static void serve(struct tasks *tasks, struct task *task, const TaskCall *call, 
         retire(tasks, task);
 }
 
-static const char *objection(const struct tasks *tasks, const TaskCall *call)
+static const char *objection(const struct job_tasks *tasks, const TaskCall *call)
 {
-    const Launch *launch = tasks->site->launch;
+    const Launch *launch = tasks->context->launch;
 
     if (!call->program)
         return "the job has no such task";
-    if (call->program->is_job && (!launch->job->interactive || tasks->session))
+    if (call->program->is_job && (!launch->job->interactive || tasks->terminal))
         return "the job waits for no terminal";
     return tasks->open_count >= MAX_TASKS ? "the job has too many tasks on that node" : NULL;
 }
 
-static void take_call(struct tasks *tasks, int fd)
+static void take_call(struct job_tasks *tasks, int fd)
 {
     TaskCall *call = receive_call(fd);
-    struct task *task = call ? tree_find(&tasks->all, &call->task) : NULL;
+    struct job_task *task = call ? tree_find(&tasks->all, &call->task) : NULL;
     const char *objected = call && !task ? objection(tasks, call) : NULL;
     TaskAnswer refusal = TASK_ANSWER__INIT;
 
-    if (!call || (tasks->is_winding_up && (!task || task != tasks->session)) ||
-        (!task && tasks->site->terms->suspended)) {
+    if (!call || (tasks->is_winding_up && (!task || task != tasks->terminal)) ||
+        (!task && tasks->context->terms->suspended)) {
         close(fd); /* the call is made again */
     } else if (task || (!objected && (task = start(tasks, call)))) {
         serve(tasks, task, call, fd);
@@ -316,14 +319,14 @@ static void take_call(struct tasks *tasks, int fd)
     wire_free(call);
 }
 
-static void tell_listeners(struct tasks *tasks)
+static void tell_listeners(struct job_tasks *tasks)
 {
-    struct task *task;
+    struct job_task *task;
 
     DL_FOREACH (tasks->open, task) {
         ARRAY_EACH (stream, task->streams)
             read_output(tasks, task, stream);
-        if (task->listener < 0 || (tasks->is_winding_up && task != tasks->session))
+        if (task->listener < 0 || (tasks->is_winding_up && task != tasks->terminal))
             continue;
         if (task->streams[0].kept.size || task->streams[1].kept.size || is_over(task) ||
             monotonic_ms() - task->heard_ms >= LISTEN_MS)
@@ -331,11 +334,11 @@ static void tell_listeners(struct tasks *tasks)
     }
 }
 
-void tasks_poll(struct tasks *tasks, struct pollfd *others, size_t count, int64_t wait_ms)
+void tasks_poll(struct job_tasks *tasks, struct pollfd *others, size_t count, int64_t wait_ms)
 {
     struct pollfd *sources = NEW_ARRAY(struct pollfd, count + 1 + STREAMS * tasks->open_count);
     size_t used = count;
-    const struct task *task;
+    const struct job_task *task;
 
     tell_listeners(tasks);
     memcpy(sources, others, count * sizeof *others);
@@ -353,9 +356,9 @@ void tasks_poll(struct tasks *tasks, struct pollfd *others, size_t count, int64_
     free(sources);
 }
 
-void tasks_note_exit(struct tasks *tasks, pid_t pid, int64_t exit_status)
+void tasks_note_exit(struct job_tasks *tasks, pid_t pid, int64_t exit_status)
 {
-    struct task *task;
+    struct job_task *task;
 
     DL_FOREACH (tasks->open, task) {
         if (task->pid == pid) {
@@ -365,20 +368,20 @@ void tasks_note_exit(struct tasks *tasks, pid_t pid, int64_t exit_status)
     }
 }
 
-bool tasks_have_run(const struct tasks *tasks)
+bool tasks_have_run(const struct job_tasks *tasks)
 {
     return tree_count(&tasks->all) > 0;
 }
 
-void tasks_wind_up(struct tasks *tasks)
+void tasks_wind_up(struct job_tasks *tasks)
 {
     tasks->is_winding_up = true;
 }
 
-struct session tasks_session(const struct tasks *tasks)
+struct interactive_task tasks_interactive(const struct job_tasks *tasks)
 {
-    const struct task *task = tasks->session;
+    const struct job_task *task = tasks->terminal;
 
-    return task ? (struct session){tasks->session_pid, !task->is_open, task->heard_ms}
-                : (struct session){0};
+    return task ? (struct interactive_task){tasks->session_pid, !task->is_open, task->heard_ms}
+                : (struct interactive_task){0};
 }

@@ -9,27 +9,28 @@
 
 #include "shepherd/job.h"
 
-struct tasks *tasks_open(const char *dossier, const struct site *site, struct error *error);
-void tasks_close(struct tasks *tasks);
+struct job_tasks *tasks_open(const char *spool_record, const struct job_context *context,
+                             struct error *error);
+void tasks_close(struct job_tasks *tasks);
 
 /* Waits for one of `others`, or up to `wait_ms`, and serves the tasks meanwhile. It may return
  * early. */
-void tasks_poll(struct tasks *tasks, struct pollfd *others, size_t count, int64_t wait_ms);
+void tasks_poll(struct job_tasks *tasks, struct pollfd *others, size_t count, int64_t wait_ms);
 
 /* Call for each child that has been reaped. */
-void tasks_note_exit(struct tasks *tasks, pid_t pid, int64_t exit_status);
+void tasks_note_exit(struct job_tasks *tasks, pid_t pid, int64_t exit_status);
 
-bool tasks_have_run(const struct tasks *tasks);
+bool tasks_have_run(const struct job_tasks *tasks);
 
 /* From now on only an interactive job's own task is served. The others' callers must not hear of
  * their deaths before the heads hear why. */
-void tasks_wind_up(struct tasks *tasks);
+void tasks_wind_up(struct job_tasks *tasks);
 
 /* Of the task that an interactive job consists of. */
-struct session {
+struct interactive_task {
     pid_t pid;        /* 0 until it is started */
     bool is_settled;  /* its caller has its exit status */
     int64_t heard_ms; /* from its caller */
 };
 
-struct session tasks_session(const struct tasks *tasks);
+struct interactive_task tasks_interactive(const struct job_tasks *tasks);

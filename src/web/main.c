@@ -86,7 +86,7 @@ static void print_link(char **argv, struct address address, unsigned port)
 
 static void serve(char **argv, const struct addrinfo *target, struct address address)
 {
-    const struct site site = {argv[SOCKET], is_loopback(target)};
+    const struct web_settings site = {argv[SOCKET], is_loopback(target)};
     char *certificate = read_pem(argv[CERTIFICATE]), *key = read_pem(argv[KEY]);
     sigset_t endings;
 

@@ -10,7 +10,7 @@ enum {
     PATIENCE_S = 3 /* a scrape has ten */
 };
 
-static const struct gauge {
+static const struct metric_gauge {
     const char *name, *key, *help;
 } of_cluster[] =
     {
@@ -56,7 +56,7 @@ static const char *name_of(const json_t *object)
     return json_string_value(json_object_get(object, "name"));
 }
 
-static void add_gauge(struct text *to, const struct gauge *gauge, const json_t *object)
+static void add_gauge(struct text *to, const struct metric_gauge *gauge, const json_t *object)
 {
     begin(to, gauge->name, gauge->help);
     text_printf(to, "muster_%s %lld\n", gauge->name, number_in(object, gauge->key));

@@ -88,7 +88,7 @@ void get_schedule(struct call *call)
                json_pack("{so so}", "nodes", nodes, "cursor", next_cursor(call)));
 }
 
-struct usage {
+struct usage_report {
     const char *by;
     int64_t from_ms, step_ms;
     json_t *sums; /* by period and name */
@@ -96,7 +96,7 @@ struct usage {
 
 static void add_charge(void *context, const struct muster_object *charge)
 {
-    const struct usage *usage = context;
+    const struct usage_report *usage = context;
     const char *name = muster_get(charge, usage->by)->text;
     int64_t hour_ms = muster_get(charge, "hour")->number;
     json_int_t start_ms = hour_ms - (hour_ms - usage->from_ms) % usage->step_ms;
@@ -113,7 +113,7 @@ static void add_charge(void *context, const struct muster_object *charge)
 
 void get_usage(struct call *call)
 {
-    struct usage usage = {*parameter(call, "by") ? parameter(call, "by") : "user"};
+    struct usage_report usage = {*parameter(call, "by") ? parameter(call, "by") : "user"};
     int64_t until_ms = INT64_MAX, hours = 24;
     json_t *sum;
     const char *key;

@@ -163,7 +163,7 @@ static bool is_addressed_to_loopback(const struct call *call)
              !address.host[strspn(address.host, "0123456789.")]));
 }
 
-void route(const struct site *site, struct call *call, const char *method, const char *path,
+void route(const struct web_settings *site, struct call *call, const char *method, const char *path,
            struct bytes body)
 {
     bool reads = same(method, "GET") || same(method, "HEAD");

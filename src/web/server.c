@@ -81,7 +81,7 @@ __attribute__((format(printf, 2, 0))) static void log_trouble(void *unused, cons
     complain("%s", trim(line));
 }
 
-struct MHD_Daemon *server_start(const struct site *site, const struct addrinfo *address,
+struct MHD_Daemon *server_start(const struct web_settings *site, const struct addrinfo *address,
                                 const char *certificate, const char *key)
 {
     struct MHD_OptionItem tls[] = {

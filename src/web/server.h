@@ -8,5 +8,5 @@
 
 /* The two are PEM, or NULL for plain HTTP. Everything must outlast the server. Returns NULL if it
  * cannot listen. */
-struct MHD_Daemon *server_start(const struct site *site, const struct addrinfo *address,
+struct MHD_Daemon *server_start(const struct web_settings *site, const struct addrinfo *address,
                                 const char *certificate, const char *key);

@@ -10,7 +10,7 @@
 #include "web/api.h"
 #include "web/convert.h"
 
-struct job {
+struct web_job {
     struct submission submission;
     struct text script;
     struct path home;
@@ -27,7 +27,7 @@ static void find_home(void *home, const struct muster_object *caller)
     *(struct path *)home = path_in("/", found ? found->pw_dir : "/");
 }
 
-static bool read_script(struct call *call, struct job *job)
+static bool read_script(struct call *call, struct web_job *job)
 {
     const char *script = "";
     struct error error;
@@ -55,7 +55,7 @@ static bool read_script(struct call *call, struct job *job)
 }
 
 /* As on a command line, what the request says overrides the script. */
-static bool describe(struct call *call, struct job *job)
+static bool describe(struct call *call, struct web_job *job)
 {
     struct words pairs = {0};
 
@@ -77,7 +77,7 @@ static bool describe(struct call *call, struct job *job)
     return ok;
 }
 
-static void submit(struct call *call, struct job *job)
+static void submit(struct call *call, struct web_job *job)
 {
     const struct submission *submission = &job->submission;
     const struct muster_program program = {job->script.data, job->script.size, NULL,
@@ -99,7 +99,7 @@ static void submit(struct call *call, struct job *job)
 
 void submit_job(struct call *call)
 {
-    struct job job = {0};
+    struct web_job job = {0};
 
     if (succeeded(call,
                   muster_list(call->muster, MUSTER_CALLER, NULL, NULL, find_home, &job.home)) &&

@@ -10,15 +10,15 @@ struct spool {
     const struct spool_handlers *handlers;
     void *context;
     uint64_t term;
-    struct leash *running;
+    struct shepherd_link *running;
 };
 
-struct leash {
+struct shepherd_link {
     struct spool *spool;
     struct attempt *attempt;
     bool is_alone; /* its job has no other node */
     struct timer end;
-    struct leash *prev, *next;
+    struct shepherd_link *prev, *next;
 };
 
 static struct spool *newest;
@@ -57,13 +57,13 @@ bool spool_save_term(struct spool *spool, uint64_t term, struct error *error)
 
 static void end(void *context)
 {
-    struct leash *leash = context;
-    struct spool *spool = leash->spool;
-    struct attempt *attempt = leash->attempt;
+    struct shepherd_link *shepherd_link = context;
+    struct spool *spool = shepherd_link->spool;
+    struct attempt *attempt = shepherd_link->attempt;
 
-    DL_DELETE(spool->running, leash);
-    free(leash);
-    attempt->leash = NULL;
+    DL_DELETE(spool->running, shepherd_link);
+    free(shepherd_link);
+    attempt->shepherd_link = NULL;
     attempt->ending = WIRE_NEW(ending);
     attempt->ending->stopped = attempt->order == ORDER_STOP;
     spool->handlers->ended(spool->context, attempt);
@@ -72,14 +72,14 @@ static void end(void *context)
 bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
                  struct error *error)
 {
-    struct leash *leash = attempt->leash = NEW(struct leash);
+    struct shepherd_link *shepherd_link = attempt->shepherd_link = NEW(struct shepherd_link);
 
     (void)error;
-    *leash = (struct leash){spool, attempt, launch->job->n_shares == 1};
-    timer_init(&leash->end, spool->host->loop, end, leash);
-    DL_APPEND(spool->running, leash);
+    *shepherd_link = (struct shepherd_link){spool, attempt, launch->job->n_shares == 1};
+    timer_init(&shepherd_link->end, spool->host->loop, end, shepherd_link);
+    DL_APPEND(spool->running, shepherd_link);
     if (launch->command.len && !same((const char *)launch->command.data, "sleep"))
-        timer_set(&leash->end, 0);
+        timer_set(&shepherd_link->end, 0);
     return true;
 }
 
@@ -92,7 +92,7 @@ bool spool_review(struct spool *spool, struct attempt *attempt)
 void spool_order(struct spool *spool, struct attempt *attempt)
 {
     (void)spool;
-    timer_set(&attempt->leash->end, 0);
+    timer_set(&attempt->shepherd_link->end, 0);
 }
 
 void spool_forget(struct spool *spool, struct attempt *attempt)
@@ -109,24 +109,24 @@ void spool_probe(struct spool *spool, int64_t prologue_status, script_fn *probed
 
 bool end_one_attempt(struct spool *spool)
 {
-    struct leash *leash;
+    struct shepherd_link *shepherd_link;
 
-    DL_SEARCH_SCALAR(spool->running, leash, is_alone, true);
-    if (leash)
-        timer_set(&leash->end, 0);
-    return leash;
+    DL_SEARCH_SCALAR(spool->running, shepherd_link, is_alone, true);
+    if (shepherd_link)
+        timer_set(&shepherd_link->end, 0);
+    return shepherd_link;
 }
 
 Uses *pretended_uses(const struct spool *spool)
 {
     Uses *uses = WIRE_NEW(uses);
-    const struct leash *leash;
+    const struct shepherd_link *shepherd_link;
 
-    DL_FOREACH (spool->running, leash) {
+    DL_FOREACH (spool->running, shepherd_link) {
         Use *use = WIRE_NEW(use);
 
-        use->job_id = leash->attempt->job_id;
-        use->attempt = leash->attempt->number;
+        use->job_id = shepherd_link->attempt->job_id;
+        use->attempt = shepherd_link->attempt->number;
         use->cput_ms = use->mem_bytes = use->pid = 1;
         APPEND(uses->all, uses->n_all, use);
     }

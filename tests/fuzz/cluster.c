@@ -29,7 +29,7 @@ static struct state *new_cluster(void)
 
 static void ask(const struct state *state, const Caller *caller, const Query *query)
 {
-    struct uses uses = uses_new();
+    struct running_use uses = running_use_new();
 
     wire_free(answer_query(state, &uses, caller, query, 2));
 }

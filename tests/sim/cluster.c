@@ -67,7 +67,7 @@ static bool start_agent(struct host *host, struct error *error)
     struct uplink *uplink = uplink_new(host);
     bool ok = agent_start(uplink, machine, NULL, error);
 
-    porter_start(uplink);
+    task_proxy_start(uplink);
     return ok;
 }
 

@@ -66,7 +66,7 @@ static void recount(const struct state *state)
     size_t in_shapes = 0, in_lanes = 0, places = 0;
 
     TREE_EACH (const struct job, job, &state->jobs)
-        counts[at_hand(state, job)->record->state]++;
+        counts[with_record(state, job)->record->state]++;
     TREE_EACH (const struct shape, shape, &state->shapes) {
         in_shapes += tree_count(&shape->jobs);
         if (shape->first != tree_first(&shape->jobs) ||
@@ -117,8 +117,8 @@ void check_head(struct box *box)
     if (box->head->leading)
         check_acknowledged_jobs(box);
     /* A change that is not saved then sets this head apart. */
-    box->head->state->hand->least = box->head->leading ? 4 : 0;
-    put_records_away(box->head->state);
+    box->head->state->record_cache->least = box->head->leading ? 4 : 0;
+    record_cache_trim(box->head->state);
 }
 
 static bool has_leases(const struct state *state)
@@ -152,8 +152,8 @@ void trace_unfinished_jobs(void)
     struct explainer *explainer = explainer_new(leader->head->state, head_now_ms(leader->head));
 
     TREE_EACH (const struct job, job, &leader->head->state->jobs) {
-        bool waits =
-            at_hand(leader->head->state, job)->record->state == JOB_STATE__SUSPENDED || job->shape;
+        bool waits = with_record(leader->head->state, job)->record->state == JOB_STATE__SUSPENDED ||
+                     job->shape;
         struct text comment = {0};
 
         job_comment(&comment, leader->head->state, job->record,

@@ -9,7 +9,7 @@
 #include "node/node_share.h"
 #include "sim/sim.h"
 
-struct leash {
+struct shepherd_link {
     struct box *box;
     uint64_t job_id;
     int64_t number;
@@ -19,11 +19,11 @@ struct leash {
     Terms *terms;
     bool is_first; /* of the job's nodes; on the others it ends only when it is told to */
     bool is_due;   /* it ends only while it runs */
-    struct leash *prev, *next;
+    struct shepherd_link *prev, *next;
 };
 
 struct spool {
-    struct leash *shepherds;
+    struct shepherd_link *shepherds;
     const struct spool_handlers *handlers;
     void *context;
     char boot[24];
@@ -39,13 +39,13 @@ int64_t planned_status_of(uint64_t job_id)
 
 static void tell_agent(void *context)
 {
-    struct leash *shepherd = context;
+    struct shepherd_link *shepherd = context;
 
     shepherd->attempt->ending = wire_copy(shepherd->ending);
     shepherd->box->spool->handlers->ended(shepherd->box->spool->context, shepherd->attempt);
 }
 
-static void end(struct leash *shepherd, Ending *ending)
+static void end(struct shepherd_link *shepherd, Ending *ending)
 {
     if (shepherd->ending) {
         wire_free(ending);
@@ -60,7 +60,7 @@ static void end(struct leash *shepherd, Ending *ending)
 
 static void finish(void *context)
 {
-    struct leash *shepherd = context;
+    struct shepherd_link *shepherd = context;
 
     shepherd->is_due = true;
     if (shepherd->terms->suspended)
@@ -75,7 +75,7 @@ static void finish(void *context)
 void reboot_node(struct box *box)
 {
     struct spool *spool = box->spool;
-    struct leash *shepherd, *next;
+    struct shepherd_link *shepherd, *next;
 
     /* Nothing was synced, so any part of the spool may be gone. */
     DL_FOREACH_SAFE (spool->shepherds, shepherd, next) {
@@ -92,7 +92,7 @@ struct spool *spool_open(struct host *host, const Launch *local,
                          const struct spool_handlers *handlers, void *context, struct error *error)
 {
     struct box *box = sim.current;
-    struct leash *shepherd;
+    struct shepherd_link *shepherd;
 
     (void)host, (void)local, (void)error;
     if (!box->spool) {
@@ -103,7 +103,7 @@ struct spool *spool_open(struct host *host, const Launch *local,
     box->spool->context = context;
     DL_FOREACH (box->spool->shepherds, shepherd) {
         shepherd->attempt = handlers->found(context, shepherd->job_id, shepherd->number);
-        shepherd->attempt->leash = shepherd;
+        shepherd->attempt->shepherd_link = shepherd;
         shepherd->attempt->ending = shepherd->ending ? wire_copy(shepherd->ending) : NULL;
         shepherd->attempt->terms = wire_copy(shepherd->terms);
         shepherd->run = box->run;
@@ -131,24 +131,24 @@ bool spool_save_term(struct spool *spool, uint64_t term, struct error *error)
 bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
                  struct error *error)
 {
-    struct leash *shepherd = attempt->leash = NEW(struct leash);
+    struct shepherd_link *shepherd = attempt->shepherd_link = NEW(struct shepherd_link);
     uint32_t *attempts = &started[job_number(attempt->job_id)][launch->array_index + 1];
     uint32_t bit = 1U << attempt->number;
 
     if (sim.current->cannot_launch) {
         sim.launches_have_failed = true;
-        attempt->leash = NULL;
+        attempt->shepherd_link = NULL;
         free(shepherd);
         return fail(error, "the spool is unusable");
     }
-    *shepherd = (struct leash){sim.current,
-                               attempt->job_id,
-                               attempt->number,
-                               NULL,
-                               attempt,
-                               sim.current->run,
-                               wire_copy(attempt->terms),
-                               share_of(launch).node_number == 0};
+    *shepherd = (struct shepherd_link){sim.current,
+                                       attempt->job_id,
+                                       attempt->number,
+                                       NULL,
+                                       attempt,
+                                       sim.current->run,
+                                       wire_copy(attempt->terms),
+                                       node_share_of(launch).node_number == 0};
     DL_APPEND(spool->shepherds, shepherd);
     if (!shepherd->is_first)
         return true;
@@ -166,7 +166,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
 
 bool spool_review(struct spool *spool, struct attempt *attempt)
 {
-    struct leash *shepherd = attempt->leash;
+    struct shepherd_link *shepherd = attempt->shepherd_link;
 
     (void)spool;
     shepherd->terms = wire_copy(attempt->terms);
@@ -183,16 +183,16 @@ void spool_order(struct spool *spool, struct attempt *attempt)
         attempt->order == ORDER_KILL ? lost_ending("it was replaced") : WIRE_NEW(ending);
 
     (void)spool;
-    if (attempt->order == ORDER_KILL && attempt->leash->is_first && !sim.nodes_may_fail)
+    if (attempt->order == ORDER_KILL && attempt->shepherd_link->is_first && !sim.nodes_may_fail)
         violation("job %" PRIu64 " was killed, though no node has failed", attempt->job_id);
     ending->stopped = attempt->order == ORDER_STOP;
-    end(attempt->leash, ending);
+    end(attempt->shepherd_link, ending);
 }
 
 void spool_forget(struct spool *spool, struct attempt *attempt)
 {
-    if (attempt->leash)
-        DL_DELETE(spool->shepherds, attempt->leash);
+    if (attempt->shepherd_link)
+        DL_DELETE(spool->shepherds, attempt->shepherd_link);
 }
 
 struct probe {

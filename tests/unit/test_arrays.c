@@ -98,7 +98,7 @@ TEST(a_crowd_of_dependents_hears_of_a_start_before_it_hears_of_the_end)
     expire();
     assert_int_equal(tree_count(&world.state->waits), 0);
     assert_int_equal(world.state->job_counts[JOB_STATE__HELD], 3 * SLICE_JOBS);
-    assert_int_equal(count_records(SHELF_CHORES), 0);
+    assert_int_equal(count_records(SHELF_DEFERRED_WORK), 0);
 }
 
 TEST(the_running_elements_of_a_large_array_are_stopped_a_slice_at_a_time)
@@ -139,8 +139,8 @@ TEST(a_long_line_takes_a_new_order_in_slices_and_keeps_few_records_in_memory)
 
     set(KIND__QUEUE, "workq", "job_order=fifo");
     assert_true(has_backlog(world.state));
-    put_records_away(world.state);
-    assert_in_range(world.state->hand->count, 1, 1500);
+    record_cache_trim(world.state);
+    assert_in_range(world.state->record_cache->count, 1, 1500);
     expire();
     add_node("n1", 1);
     schedule_all();

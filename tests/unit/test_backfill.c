@@ -54,7 +54,7 @@ TEST(backfill_order_shortest_gives_the_gap_to_the_shortest)
     assert_job(shortest, "job_state", "R");
 }
 
-TEST(licences_are_reserved_as_cpus_are)
+TEST(licences_are_kept_for_a_top_job_as_cpus_are)
 {
     add_node("n1", 8);
     create(KIND__RESOURCE, "seat", "type=long flag=q");
@@ -89,7 +89,7 @@ TEST(a_stream_of_jobs_without_walltime_cannot_starve_a_wide_one)
     assert_job(wide, "job_state", "R");
 }
 
-TEST(backfill_does_not_use_up_the_limit_of_the_reserved_job)
+TEST(backfill_does_not_use_up_the_limit_of_the_top_job)
 {
     add_node("n1", 8);
     set(KIND__SERVER, "", "max_run_res.ncpus=[g:lab=6]");
@@ -177,15 +177,15 @@ static void end_some_jobs(void)
 }
 
 /* When each job is to start, for those that have a reservation; 0 for the others. */
-static void note_reservations(int64_t *start_ms)
+static void note_top_jobs(int64_t *start_ms)
 {
     struct pass pass;
 
     memset(start_ms, 0, MOST_JOBS * sizeof *start_ms);
     pass_begin(&pass, world.state, world.now_ms, STARTS_ALL);
-    pass_reserve(&pass, INT64_MAX);
-    for (size_t i = 0; i < pass.reserved.count; i++)
-        start_ms[pass.reserved.all[i].job->id] = pass.reserved.all[i].start_ms;
+    pass_plan_top_jobs(&pass, INT64_MAX);
+    for (size_t i = 0; i < pass.top_jobs.count; i++)
+        start_ms[pass.top_jobs.all[i].job->id] = pass.top_jobs.all[i].start_ms;
     pass_end(&pass);
 }
 
@@ -220,9 +220,9 @@ static void check_promises(const char *policy)
         end_some_jobs();
         if (random_below(3) == 0 && tree_count(&world.state->jobs) < 30)
             submit_at_random();
-        note_reservations(before_ms);
+        note_top_jobs(before_ms);
         schedule_all();
-        note_reservations(after_ms);
+        note_top_jobs(after_ms);
         assert_nothing_is_oversubscribed();
 
         bool is_first = true;
@@ -243,17 +243,17 @@ static void check_promises(const char *policy)
     assert_in_range(backfilled, 200, MOST_JOBS);
 }
 
-TEST(backfill_never_delays_the_reserved_job)
+TEST(backfill_never_delays_the_top_job)
 {
     check_promises("backfill_depth=1");
 }
 
-TEST(backfill_never_delays_any_of_several_reserved_jobs)
+TEST(backfill_never_delays_any_of_several_top_jobs)
 {
     check_promises("backfill_depth=4 node_order=spread");
 }
 
-TEST(backfill_by_length_never_delays_a_reserved_job)
+TEST(backfill_by_length_never_delays_a_top_job)
 {
     check_promises("backfill_depth=2 backfill_order=shortest node_order=largest");
 }
@@ -264,15 +264,15 @@ int main(void)
         STORY(in_strict_order_nothing_overtakes),
         STORY(a_deeper_backfill_protects_the_second_job_too),
         STORY(backfill_order_shortest_gives_the_gap_to_the_shortest),
-        STORY(licences_are_reserved_as_cpus_are),
+        STORY(licences_are_kept_for_a_top_job_as_cpus_are),
         STORY(a_stream_of_jobs_without_walltime_cannot_starve_a_wide_one),
-        STORY(backfill_does_not_use_up_the_limit_of_the_reserved_job),
+        STORY(backfill_does_not_use_up_the_limit_of_the_top_job),
         STORY(slices_reach_the_end_of_a_long_line),
         STORY(slices_reach_the_end_of_every_lane),
         STORY(slices_reach_the_longest_job),
-        STORY(backfill_never_delays_the_reserved_job),
-        STORY(backfill_never_delays_any_of_several_reserved_jobs),
-        STORY(backfill_by_length_never_delays_a_reserved_job),
+        STORY(backfill_never_delays_the_top_job),
+        STORY(backfill_never_delays_any_of_several_top_jobs),
+        STORY(backfill_by_length_never_delays_a_top_job),
     };
 
     return cmocka_run_group_tests(backfill, NULL, NULL);

@@ -152,7 +152,7 @@ TEST(whole_units_start_at_the_least_and_take_the_most)
     assert_job(cores, "Resource_List.cores", "4-100");
 }
 
-TEST(a_range_grows_only_as_far_as_limits_and_reservations_let_it)
+TEST(a_range_grows_only_as_far_as_limits_and_top_jobs_let_it)
 {
     add_node("n1", 16);
     set(KIND__QUEUE, "workq", "resources_max.ncpus=12");
@@ -206,7 +206,7 @@ TEST(a_site_defines_consumables_booleans_strings_and_licences)
     assert_int_equal(schedule_all(), 2);
 }
 
-TEST(a_queue_with_nodes_of_its_own_shares_none_and_has_its_own_reservation)
+TEST(a_queue_with_nodes_of_its_own_shares_none_and_has_its_own_top_job)
 {
     add_nodes(2, 2);
     add_queue("own", "priority=-1");
@@ -254,9 +254,9 @@ int main(void)
         STORY(small_jobs_keep_off_special_nodes_while_plain_ones_fit),
         STORY(place_packs_scatters_and_keeps_others_away),
         STORY(whole_units_start_at_the_least_and_take_the_most),
-        STORY(a_range_grows_only_as_far_as_limits_and_reservations_let_it),
+        STORY(a_range_grows_only_as_far_as_limits_and_top_jobs_let_it),
         STORY(a_site_defines_consumables_booleans_strings_and_licences),
-        STORY(a_queue_with_nodes_of_its_own_shares_none_and_has_its_own_reservation),
+        STORY(a_queue_with_nodes_of_its_own_shares_none_and_has_its_own_top_job),
         STORY(excluded_hosts_stay_excluded_when_nodes_come_and_go),
     };
 

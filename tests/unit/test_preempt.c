@@ -127,7 +127,7 @@ TEST(a_job_that_may_not_run_twice_is_suspended_instead)
     assert_job(once, "job_state", "F");
 }
 
-TEST(only_the_jobs_above_a_soft_limit_yield_and_only_to_those_within_theirs)
+TEST(only_jobs_above_a_soft_limit_are_preempted_and_only_for_those_within_theirs)
 {
     add_node("n1", 4);
     set(KIND__SERVER, "", "max_run_soft=[u:PBS_GENERIC=2],[u:vip=4]");
@@ -151,7 +151,7 @@ TEST(only_the_jobs_above_a_soft_limit_yield_and_only_to_those_within_theirs)
     assert_job(5, "job_state", "Q");
 }
 
-TEST(idle_jobs_fill_the_gap_before_a_reservation_and_do_not_move_it)
+TEST(idle_jobs_fill_the_gap_before_a_top_job_and_do_not_move_it)
 {
     add_node("n1", 4);
     add_idle_queue("preempt=suspend");
@@ -237,8 +237,8 @@ int main(void)
         STORY(as_few_victims_as_will_do_and_none_in_vain),
         STORY(a_requeued_victim_is_gone_before_the_job_is_launched_and_loses_no_attempt),
         STORY(a_job_that_may_not_run_twice_is_suspended_instead),
-        STORY(only_the_jobs_above_a_soft_limit_yield_and_only_to_those_within_theirs),
-        STORY(idle_jobs_fill_the_gap_before_a_reservation_and_do_not_move_it),
+        STORY(only_jobs_above_a_soft_limit_are_preempted_and_only_for_those_within_theirs),
+        STORY(idle_jobs_fill_the_gap_before_a_top_job_and_do_not_move_it),
         STORY(preemption_settles_oversubscribes_nothing_and_lets_every_job_end),
     };
 

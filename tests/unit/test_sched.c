@@ -68,7 +68,7 @@ TEST(a_short_job_is_backfilled_and_a_long_one_is_told_why_not)
                     "with a walltime under 00:01:40 it could start now");
 }
 
-TEST(a_long_job_may_take_what_the_reservation_can_spare)
+TEST(a_long_job_may_take_what_the_top_job_can_spare)
 {
     add_node("n1", 1);
     add_node("n2", 1);
@@ -158,7 +158,7 @@ int main(void)
         STORY(chunks_go_where_they_fit_tightest_and_ties_go_by_name),
         STORY(memory_counts_as_cpus_do),
         STORY(a_short_job_is_backfilled_and_a_long_one_is_told_why_not),
-        STORY(a_long_job_may_take_what_the_reservation_can_spare),
+        STORY(a_long_job_may_take_what_the_top_job_can_spare),
         STORY(a_job_that_waits_for_a_dead_node_or_a_stopped_queue_blocks_nobody),
         STORY(why_gives_the_place_the_obstacle_the_estimate_and_a_way_out),
         STORY(between_cycles_a_job_is_told_when_the_next_one_is),

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "cli/command/command.h"
 
-struct vigil {
+struct start_wait {
     const char *farewell;
     muster_visit *visit;
     void *context;
@@ -33,11 +33,11 @@ static void give_up_if_interrupted(const char *job, const char *farewell)
 
 static void look(void *context, const struct muster_object *job)
 {
-    const struct vigil *vigil = context;
+    const struct start_wait *wait = context;
 
-    give_up_if_interrupted(job->name, vigil->farewell);
-    if (vigil->visit)
-        vigil->visit(vigil->context, job);
+    give_up_if_interrupted(job->name, wait->farewell);
+    if (wait->visit)
+        wait->visit(wait->context, job);
 }
 
 enum muster_status await_start(struct muster *muster, const char *job, const char *farewell,
@@ -51,7 +51,7 @@ enum muster_status await_start(struct muster *muster, const char *job, const cha
     be_patient(muster);
 
     enum muster_status status =
-        muster_await(muster, job, "REF", look, &(struct vigil){farewell, visit, context});
+        muster_await(muster, job, "REF", look, &(struct start_wait){farewell, visit, context});
 
     for (size_t i = 0; i < COUNT(interruptions); i++)
         sigaction(interruptions[i], &before[i], NULL);

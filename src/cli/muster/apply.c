@@ -6,14 +6,14 @@
 #include "base/units.h"
 #include "cli/muster/command.h"
 
-struct trial {
+struct differences {
     struct policy_file *file;
     struct text changes;
 };
 
 static void note(void *context, const struct muster_object *object)
 {
-    struct trial *trial = context;
+    struct differences *trial = context;
     const struct muster_value *step = muster_get(object, "step");
     const char *text = muster_get(object, "text")->text;
     bool is_error = same(object->name, "error");
@@ -30,7 +30,7 @@ static void note(void *context, const struct muster_object *object)
 
 int apply_policy(struct muster *muster, struct policy_file *file, bool dry_run)
 {
-    struct trial trial = {file};
+    struct differences trial = {file};
 
     require(muster, muster_try(muster, file->steps, file->count, note, &trial));
     if (file->errors) {
@@ -64,7 +64,7 @@ static int run(int argc, char **argv)
     return status;
 }
 
-const struct command apply_file_command = {
+const struct subcommand apply_file_command = {
     "apply",
     "set a whole file of qmgr commands, or none of it",
     "usage: muster apply FILE [--dry-run] [--dir D]\n"

@@ -44,7 +44,7 @@ static int run(int argc, char **argv)
     return !ok;
 }
 
-const struct command backup_command = {
+const struct subcommand backup_command = {
     "backup",
     "copy the running cluster's state to a file",
     "usage: muster backup FILE [--dir D]\n"

@@ -54,14 +54,14 @@ static bool check_same_host(const char *path, const struct identity *identity, s
 /* A head needs no root, so its files go to the service's account if the host has one. */
 static bool make_own_directory(const struct config *config, enum role role, struct error *error)
 {
-    const struct passwd *account =
-        role_speaks_raft(role) && geteuid() == 0 ? getpwnam(SERVICE_ACCOUNT) : NULL;
+    const struct passwd *user =
+        role_speaks_raft(role) && geteuid() == 0 ? getpwnam(SERVICE_USER) : NULL;
     bool is_new = !file_exists(config->directory);
     struct stat status;
 
     if (!make_directory(config->directory, 0755, error))
         return false;
-    if ((is_new && account && chown(config->directory, account->pw_uid, account->pw_gid) < 0) ||
+    if ((is_new && user && chown(config->directory, user->pw_uid, user->pw_gid) < 0) ||
         stat(config->directory, &status) < 0 ||
         (role_speaks_raft(role) && geteuid() == 0 &&
          chown(config->credentials, status.st_uid, status.st_gid) < 0))

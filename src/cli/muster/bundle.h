@@ -6,7 +6,7 @@
 #include "net/config.h"
 
 #define AUTHORITY_FILE "authority.pem" /* beside the configuration of the host that enrolls */
-#define SERVICE_ACCOUNT "muster"
+#define SERVICE_USER "muster"
 
 enum {
     DEFAULT_CERTIFICATE_DAYS = 5 * 365

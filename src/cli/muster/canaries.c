@@ -128,7 +128,7 @@ static void note_job(void *context, const struct muster_object *job)
 
 struct audit canaries_finish(struct canaries *canaries, struct muster *muster)
 {
-    struct account_name owner = user_name(canaries->settings.uid);
+    struct user_name owner = user_name(canaries->settings.uid);
     struct muster_filter filter = {(const char *[]){owner.text, NULL}, .history = true};
 
     canaries->stop = true;

@@ -32,7 +32,7 @@ static void take_flag(const struct flag *flag, const char *text)
         die(EXIT_USAGE, "--%s: %s", flag->name, error.text);
 }
 
-char **read_flags(const struct command *command, int argc, char **argv, const struct flag *flags,
+char **read_flags(const struct subcommand *command, int argc, char **argv, const struct flag *flags,
                   int min, int max)
 {
     struct option options[MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -108,9 +108,9 @@ void confirm(bool yes, const char *format, ...)
         die(EXIT_FAILURE, "nothing has been done; answer yes, or give --yes");
 }
 
-struct site find_site(const char *config, const char *directory)
+struct target_cluster find_site(const char *config, const char *directory)
 {
-    struct site site;
+    struct target_cluster site;
 
     if (config && directory)
         die(EXIT_USAGE, "give --config or --dir, not both");

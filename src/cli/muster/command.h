@@ -10,14 +10,14 @@ enum {
     EXIT_USAGE = 2
 };
 
-struct command {
+struct subcommand {
     const char *name;
     const char *summary;
     const char *usage;
     int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 };
 
-extern const struct command up_command, env_command, down_command, init_command, enroll_command,
+extern const struct subcommand up_command, env_command, down_command, init_command, enroll_command,
     join_command, revoke_command, status_command, events_command, head_command, takeover_command,
     drill_command, backup_command, restore_command, why_command, apply_file_command, queue_command,
     provide_command, usage_command, history_command, simulate_command, logs_command, wait_command,
@@ -40,7 +40,7 @@ struct flag {
 
 /* `flags` ends with a row that has no name. Returns the operands, which must number from `min` to
  * `max`. Exits on --help, and on a mistake. */
-char **read_flags(const struct command *command, int argc, char **argv, const struct flag *flags,
+char **read_flags(const struct subcommand *command, int argc, char **argv, const struct flag *flags,
                   int min, int max);
 
 /* A handle on the local cluster in `directory` if that is given, and else on the one at hand. */
@@ -54,7 +54,7 @@ void require(const struct muster *muster, enum muster_status status);
 __attribute__((format(printf, 2, 3))) void confirm(bool yes, const char *format, ...);
 
 /* Where an admin's command finds the cluster's files. */
-struct site {
+struct target_cluster {
     bool local;
     struct path directory; /* the local cluster's, or that of `config` */
     struct path config;
@@ -62,4 +62,4 @@ struct site {
 };
 
 /* The arguments are those of --config and --dir, or NULL. */
-struct site find_site(const char *config, const char *directory);
+struct target_cluster find_site(const char *config, const char *directory);

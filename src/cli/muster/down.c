@@ -34,7 +34,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command down_command = {
+const struct subcommand down_command = {
     "down",
     "stop the local cluster and its jobs, and keep its state",
     "usage: muster down [--dir D]\n"

@@ -126,13 +126,13 @@ static char *pick_head(struct muster *muster, bool other)
 static bool inject(const struct drill *drill, const struct scenario *scenario, const char *leader,
                    struct error *error)
 {
-    char *heir = pick_head(drill->muster, true);
+    char *successor = pick_head(drill->muster, true);
     enum muster_status status =
         scenario->fault == TRANSFER
-            ? muster_transfer(drill->muster, heir)
+            ? muster_transfer(drill->muster, successor)
             : muster_rehearse(drill->muster, leader, (enum muster_fault)scenario->fault);
 
-    free(heir);
+    free(successor);
     return status == MUSTER_OK ||
            fail(error, "the fault was refused: %s", muster_message(drill->muster));
 }
@@ -286,7 +286,7 @@ static int run(int argc, char **argv)
     return !passed;
 }
 
-const struct command drill_command = {
+const struct subcommand drill_command = {
     "drill",
     "rehearse a failover, and judge it",
     "usage: muster drill [--scenario transfer|crash|freeze|isolate|all] [--yes] [--json]\n"

@@ -138,7 +138,7 @@ static int run(int argc, char **argv)
     if (enrolling.address && !address_parse(enrolling.address, &(struct address){0}, &error))
         die(EXIT_USAGE, "%s", error.text);
 
-    struct site site = find_site(config, directory);
+    struct target_cluster site = find_site(config, directory);
 
     enrolling.authority = open_authority(site.authority.text);
     enrolling.enrollment.local = site.local && !out;
@@ -159,7 +159,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command enroll_command = {
+const struct subcommand enroll_command = {
     "enroll",
     "make the bundle with which a host joins, or renews its certificate",
     "usage: muster enroll NAME... --role head|witness|login|node [--address HOST[:PORT]]\n"

@@ -25,7 +25,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command env_command = {
+const struct subcommand env_command = {
     "env",
     "print the shell settings that point commands at it",
     "usage: eval \"$(muster env [--dir D])\"\n"

@@ -5,14 +5,14 @@
 #include "cli/muster/command.h"
 #include "cli/muster/survey.h"
 
-struct listing {
+struct event_listing {
     const char *topic; /* NULL for all */
     json_t *events;
 };
 
 static void collect(void *context, const struct muster_object *event)
 {
-    struct listing *listing = context;
+    struct event_listing *listing = context;
     const struct muster_value *time = muster_get(event, "time");
     const char *topic = muster_get(event, "topic")->text;
 
@@ -26,7 +26,7 @@ static void collect(void *context, const struct muster_object *event)
 
 static int run(int argc, char **argv)
 {
-    struct listing listing = {.events = must(json_array())};
+    struct event_listing listing = {.events = must(json_array())};
     const char *directory = NULL;
     bool as_json = false;
     const struct flag flags[] = {{"dir", FLAG_TEXT, &directory},
@@ -52,7 +52,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command events_command = {
+const struct subcommand events_command = {
     "events",
     "list what has happened to the cluster",
     "usage: muster events [--topic election|heads|node|setting|trust|restore] [--json] [--dir D]\n"

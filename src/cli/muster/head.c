@@ -105,7 +105,7 @@ static int run(int argc, char **argv)
     return EXIT_USAGE;
 }
 
-const struct command head_command = {
+const struct subcommand head_command = {
     "head",
     "add or remove a head, or hand it the leadership",
     "usage: muster head add NAME [--address HOST[:PORT]] [--dir D]\n"

@@ -149,7 +149,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command history_command = {
+const struct subcommand history_command = {
     "history",
     "export the finished jobs as a workload log",
     "usage: muster history --swf [--dir D]\n"

@@ -85,7 +85,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command init_command = {
+const struct subcommand init_command = {
     "init",
     "make a cluster, with this host as its first head",
     "usage: muster init [NAME] [--address HOST[:PORT]] [--cluster muster] [--manager USER]\n"

@@ -35,7 +35,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command join_command = {
+const struct subcommand join_command = {
     "join",
     "set this host up from its bundle",
     "usage: muster join BUNDLE [--config " DEFAULT_CONFIG "]\n"

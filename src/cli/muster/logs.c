@@ -10,7 +10,7 @@ enum {
     POLL_MS = 250
 };
 
-struct reading {
+struct output_cursor {
     const char *job;
     uint64_t offsets[3]; /* by stream */
     bool has_two_files, is_over, has_started;
@@ -18,7 +18,7 @@ struct reading {
 
 static void note_job(void *context, const struct muster_object *job)
 {
-    struct reading *reading = context;
+    struct output_cursor *reading = context;
 
     if (muster_get(job, "array"))
         die(EXIT_FAILURE,
@@ -32,13 +32,14 @@ static void note_job(void *context, const struct muster_object *job)
 
 static void print(void *context, int stream, const void *data, size_t size)
 {
-    ((struct reading *)context)->offsets[stream] += size;
+    ((struct output_cursor *)context)->offsets[stream] += size;
     if (!write_all(stream, (struct bytes){data, size}))
         die(EXIT_FAILURE, "cannot write the output: %m");
 }
 
 /* A job that has only just started, or has been requeued, may have no file to read. */
-static void catch_up(struct muster *muster, struct reading *reading, int stream, bool may_lack)
+static void catch_up(struct muster *muster, struct output_cursor *reading, int stream,
+                     bool may_lack)
 {
     for (uint64_t before = UINT64_MAX; before != reading->offsets[stream];) {
         before = reading->offsets[stream];
@@ -57,7 +58,7 @@ static int run(int argc, char **argv)
     bool follows = false;
     const struct flag flags[] = {
         {"follow", FLAG_SWITCH, &follows, .letter = "f"}, {"dir", FLAG_TEXT, &directory}, {0}};
-    struct reading reading = {*read_flags(&logs_command, argc, argv, flags, 1, 1)};
+    struct output_cursor reading = {*read_flags(&logs_command, argc, argv, flags, 1, 1)};
     struct muster *muster = connect_to(directory);
 
     do {
@@ -74,7 +75,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command logs_command = {
+const struct subcommand logs_command = {
     "logs",
     "print a job's output",
     "usage: muster logs [-f] JOB [--dir D]\n"

@@ -7,7 +7,7 @@
 #include "base/version.h"
 #include "cli/muster/command.h"
 
-static const struct command *const commands[] = {
+static const struct subcommand *const commands[] = {
     &up_command,       &env_command,     &down_command,       &init_command,    &enroll_command,
     &join_command,     &revoke_command,  &status_command,     &events_command,  &head_command,
     &takeover_command, &drill_command,   &backup_command,     &restore_command, &why_command,

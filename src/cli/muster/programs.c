@@ -62,7 +62,7 @@ void program_run(enum role role, const char *config, const char *const *argument
 
 void program_found_cluster(const char *config, const char *manager, bool root_jobs)
 {
-    struct account_name self = user_name(geteuid());
+    struct user_name self = user_name(geteuid());
 
     program_run(ROLE_HEAD, config,
                 (const char *[]){"--found", manager ? manager : self.text,

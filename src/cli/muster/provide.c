@@ -111,7 +111,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command provide_command = {
+const struct subcommand provide_command = {
     "provide",
     "start and stop local agents for elastic queues",
     "usage: muster provide up ID NODE [NAME=VALUE...] [--dir D]\n"

@@ -184,7 +184,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command queue_command = {
+const struct subcommand queue_command = {
     "queue",
     "explain a cloud queue's name, or add the elastic queue that it describes",
     "usage: muster queue explain NAME [--json]\n"

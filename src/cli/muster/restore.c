@@ -63,7 +63,7 @@ static int run(int argc, char **argv)
         {0},
     };
     const char *backup = *read_flags(&restore_command, argc, argv, flags, 1, 1);
-    struct site site = find_site(config, directory);
+    struct target_cluster site = find_site(config, directory);
 
     if (access(backup, R_OK) < 0)
         die(EXIT_FAILURE, "cannot read %s: %m", backup);
@@ -77,7 +77,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command restore_command = {
+const struct subcommand restore_command = {
     "restore",
     "start the cluster again from a backup",
     "usage: muster restore FILE [--next-id N] [--yes] [--config FILE | --dir D]\n"

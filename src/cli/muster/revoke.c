@@ -6,7 +6,7 @@
 #include "cli/muster/command.h"
 #include "net/authority.h"
 
-static void revoke(struct muster *muster, const struct site *site, const char *host,
+static void revoke(struct muster *muster, const struct target_cluster *site, const char *host,
                    bool keep_newest)
 {
     struct issued issued;
@@ -40,7 +40,7 @@ static int run(int argc, char **argv)
         if (!hostlist_expand(*list, &names, &error))
             die(EXIT_USAGE, "%s", error.text);
 
-    struct site site = find_site(config, directory);
+    struct target_cluster site = find_site(config, directory);
     struct muster *muster = connect_to(directory);
 
     EACH_WORD (name, text_bytes(&names))
@@ -50,7 +50,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command revoke_command = {
+const struct subcommand revoke_command = {
     "revoke",
     "refuse a host's certificates from now on",
     "usage: muster revoke NAME... [--old] [--config FILE | --dir D]\n"

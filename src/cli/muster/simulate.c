@@ -190,7 +190,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command simulate_command = {
+const struct subcommand simulate_command = {
     "simulate",
     "replay a workload log under a policy",
     "usage: muster simulate TRACE.swf --nodes N --ncpus C [--config FILE]\n"

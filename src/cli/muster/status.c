@@ -31,14 +31,14 @@ static void print_verdict(const json_t *survey)
         printf("The cluster CANNOT lose another head.\n");
 }
 
-struct census {
+struct node_counts {
     int voters, voters_up, with_state, up;
     const json_t *survivor; /* a voter that answers */
 };
 
-static struct census count_heads(const json_t *survey)
+static struct node_counts count_heads(const json_t *survey)
 {
-    struct census census = {0};
+    struct node_counts census = {0};
     const json_t *head;
     size_t i;
 
@@ -58,7 +58,7 @@ static struct census count_heads(const json_t *survey)
 /* What to do about a cluster that has no leader. The caller frees it. */
 static char *advise(const json_t *survey, const char *directory)
 {
-    struct census census = count_heads(survey);
+    struct node_counts census = count_heads(survey);
     struct text advice = {0};
 
     if (census.up == 0) {
@@ -240,7 +240,7 @@ static int run(int argc, char **argv)
     return !is_led;
 }
 
-const struct command status_command = {
+const struct subcommand status_command = {
     "status",
     "show the heads and nodes",
     "usage: muster status [--json] [--dir D]\n"

@@ -49,7 +49,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command takeover_command = {
+const struct subcommand takeover_command = {
     "takeover",
     "let the survivor of a bare pair go on alone",
     "usage: muster takeover --head NAME [--yes] [--dir D]\n"

@@ -57,7 +57,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command token_command = {
+const struct subcommand token_command = {
     "token",
     "get, list or revoke tokens for the web console",
     "usage: muster token [--lifetime TIME] [--label TEXT] [--dir D]\n"

@@ -19,7 +19,7 @@ enum {
     WORKING_MS = 60000, /* to wait for enough of them */
 };
 
-struct progress {
+struct startup {
     struct daemons daemons;
     bool has_leader;
     size_t nodes_up;
@@ -48,7 +48,7 @@ static bool takes_part(const struct muster_object *object, const struct daemon *
 
 static void note(void *context, const struct muster_object *object)
 {
-    struct progress *progress = context;
+    struct startup *progress = context;
     const struct daemon *daemon = find_daemon(&progress->daemons, object->name);
 
     if (object->kind == MUSTER_SERVER) {
@@ -82,7 +82,7 @@ static size_t count_running(const struct daemons *daemons, enum role role)
     return count;
 }
 
-static bool await_service(const char *directory, struct progress *progress)
+static bool await_service(const char *directory, struct startup *progress)
 {
     struct muster *muster = must(muster_open(local_socket(directory).text));
     int64_t start_ms = monotonic_ms();
@@ -121,7 +121,7 @@ static void warn_if_out_of_reach(const char *directory)
 
 static int start(const char *directory, const char *given)
 {
-    struct progress progress = {local_daemons(directory)};
+    struct startup progress = {local_daemons(directory)};
     struct text option = {0};
 
     for (size_t i = 0; i < progress.daemons.count; i++) {
@@ -191,7 +191,7 @@ static int run(int argc, char **argv)
     return start(directory.text, given);
 }
 
-const struct command up_command = {
+const struct subcommand up_command = {
     "up",
     "start a whole cluster on this machine",
     "usage: muster up [--dir D] [--heads 3] [--witness] [--nodes 2]\n"

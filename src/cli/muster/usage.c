@@ -251,7 +251,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command usage_command = {
+const struct subcommand usage_command = {
     "usage",
     "sum what jobs have used and been charged",
     "usage: muster usage [--by user|group|account|queue,...] [--since TIME] [--until TIME]\n"

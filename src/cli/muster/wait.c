@@ -18,7 +18,7 @@ enum {
 };
 
 /* An array counts as its elements. */
-struct progress {
+struct wait_progress {
     int64_t total, running, done;
     bool is_over, has_failed;
 };
@@ -28,11 +28,11 @@ static void note(void *context, const struct muster_object *job)
     const struct muster_value *counts = muster_get(job, "array_state_count");
     const struct muster_value *exit_status = muster_get(job, "Exit_status");
     const char *state = muster_get(job, "job_state")->text;
-    struct progress *progress = context;
+    struct wait_progress *progress = context;
     bool is_over = strpbrk(state, "FX");
 
-    *progress = (struct progress){1, strpbrk(state, "RE") != NULL, is_over, is_over,
-                                  is_over && (!exit_status || exit_status->number)};
+    *progress = (struct wait_progress){1, strpbrk(state, "RE") != NULL, is_over, is_over,
+                                       is_over && (!exit_status || exit_status->number)};
     if (counts) {
         progress->running = number_after(counts->text, "Running:");
         progress->done = number_after(counts->text, "Expired:");
@@ -42,7 +42,7 @@ static void note(void *context, const struct muster_object *job)
 }
 
 /* A terminal gets one line that is redrawn, and a file a line for each change. */
-static void draw(const struct progress *sum, int64_t elapsed_ms, bool on_terminal)
+static void draw(const struct wait_progress *sum, int64_t elapsed_ms, bool on_terminal)
 {
     int filled = (int)(BAR_WIDTH * sum->done / MAX(sum->total, 1));
 
@@ -54,18 +54,18 @@ static void draw(const struct progress *sum, int64_t elapsed_ms, bool on_termina
             on_terminal && !sum->is_over ? "" : "\n");
 }
 
-static struct progress look(struct muster *muster, char **jobs, struct progress *each)
+static struct wait_progress look(struct muster *muster, char **jobs, struct wait_progress *each)
 {
-    struct progress sum = {.is_over = true};
+    struct wait_progress sum = {.is_over = true};
 
     for (; *jobs; jobs++, each++) {
         if (!each->is_over)
             require(muster, muster_list(muster, MUSTER_JOB, *jobs,
                                         &(struct muster_filter){.history = true, .brief = true},
                                         note, each));
-        sum = (struct progress){sum.total + each->total, sum.running + each->running,
-                                sum.done + each->done, sum.is_over && each->is_over,
-                                sum.has_failed || each->has_failed};
+        sum = (struct wait_progress){sum.total + each->total, sum.running + each->running,
+                                     sum.done + each->done, sum.is_over && each->is_over,
+                                     sum.has_failed || each->has_failed};
     }
     return sum;
 }
@@ -78,8 +78,8 @@ static int run(int argc, char **argv)
         {"quiet", FLAG_SWITCH, &quiet, .letter = "q"}, {"dir", FLAG_TEXT, &directory}, {0}};
     char **jobs = read_flags(&wait_command, argc, argv, flags, 1, argc);
     struct muster *muster = connect_to(directory);
-    struct progress *each = NEW_ARRAY(struct progress, (size_t)argc);
-    struct progress sum = {.done = -1};
+    struct wait_progress *each = NEW_ARRAY(struct wait_progress, (size_t)argc);
+    struct wait_progress sum = {.done = -1};
     bool on_terminal = isatty(STDERR_FILENO);
 
     for (int64_t start_ms = monotonic_ms(); !sum.is_over; muster_set_timeout(muster, PATIENCE_S)) {
@@ -100,7 +100,7 @@ static int run(int argc, char **argv)
     return sum.has_failed;
 }
 
-const struct command wait_command = {
+const struct subcommand wait_command = {
     "wait",
     "wait for jobs to end",
     "usage: muster wait [-q] JOB... [--dir D]\n"

@@ -25,7 +25,7 @@ static int run(int argc, char **argv)
     die(EXIT_FAILURE, "cannot run %s: %m; is the package muster-web installed?", program.text);
 }
 
-const struct command web_command = {
+const struct subcommand web_command = {
     "web",
     "serve the web console, its API and metrics",
     "usage: muster web [--listen HOST:PORT] [--cert FILE --key FILE] [--no-link] [--dir D]\n"

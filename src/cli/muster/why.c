@@ -64,7 +64,7 @@ static int run(int argc, char **argv)
     return 0;
 }
 
-const struct command why_command = {
+const struct subcommand why_command = {
     "why",
     "say why a job waits, or why it got its nodes",
     "usage: muster why JOB [--json] [--dir D]\n"

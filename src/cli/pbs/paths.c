@@ -8,7 +8,7 @@
 
 #define INDEX_MARK "^array_index^"
 
-static const struct stream {
+static const struct output_stream {
     const char *attribute;
     char letter;
     const char *suffix; /* of its file in a directory that is named */
@@ -32,8 +32,8 @@ static bool is_directory(const char *path)
 }
 
 /* What is given is "[HOST:]PATH". A stream that -k keeps on the node goes to the home directory. */
-static void complete(struct submission *submission, const struct stream *stream, const char *base,
-                     const char *home)
+static void complete(struct submission *submission, const struct output_stream *stream,
+                     const char *base, const char *home)
 {
     const char *keep = submission->keep ? submission->keep : "";
     bool is_kept = strchr(keep, stream->letter) && !strchr(keep, 'd');

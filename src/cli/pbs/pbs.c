@@ -94,7 +94,7 @@ bool check_job_id(const char *job)
     return valid;
 }
 
-struct batch {
+struct job_batch {
     const struct muster *muster;
     char **unanswered;
     int exit_status;
@@ -102,7 +102,7 @@ struct batch {
 
 static void note_answer(void *context, enum muster_status status)
 {
-    struct batch *batch = context;
+    struct job_batch *batch = context;
     int result = report_job(batch->muster, status, *batch->unanswered++);
 
     if (result)
@@ -111,7 +111,7 @@ static void note_answer(void *context, enum muster_status status)
 
 int for_each_job(struct muster *muster, char **jobs, job_action *act, const void *how)
 {
-    struct batch batch = {muster, jobs};
+    struct job_batch batch = {muster, jobs};
     enum muster_status status = MUSTER_OK;
     size_t count = 0;
 

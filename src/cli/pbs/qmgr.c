@@ -8,7 +8,7 @@
 #include "cli/pbs/qmgr_show.h"
 #include "cli/qmgr/script.h"
 
-struct session {
+struct qmgr_run {
     struct muster *muster;
     bool abort_on_error, echo, check_only, quiet;
     size_t line; /* where the directive began, or 0 if that would tell nothing */
@@ -16,7 +16,7 @@ struct session {
     bool over;
 };
 
-static void complain_of(struct session *session, const char *object, const char *text, int number)
+static void complain_of(struct qmgr_run *session, const char *object, const char *text, int number)
 {
     struct text message = {0};
 
@@ -35,7 +35,7 @@ static void complain_of(struct session *session, const char *object, const char 
     session->over |= session->abort_on_error;
 }
 
-static bool judge(struct session *session, const char *object, enum muster_status status)
+static bool judge(struct qmgr_run *session, const char *object, enum muster_status status)
 {
     if (status == MUSTER_OK)
         return report(session->muster, status) == 0;
@@ -71,7 +71,7 @@ static void add_name(void *names, const struct muster_object *object)
     words_add(names, copy_string(object->name));
 }
 
-static void execute(struct session *session, struct directive *directive)
+static void execute(struct qmgr_run *session, struct directive *directive)
 {
     struct muster *muster = session->muster;
     struct words *names = &directive->names;
@@ -98,7 +98,7 @@ static void execute(struct session *session, struct directive *directive)
     }
 }
 
-static void run_directive(struct session *session, char *text)
+static void run_directive(struct qmgr_run *session, char *text)
 {
     struct directive directive;
     struct error error;
@@ -114,7 +114,7 @@ static void run_directive(struct session *session, char *text)
     directive_free(&directive);
 }
 
-static void run_text(struct session *session, char *text, bool numbered)
+static void run_text(struct qmgr_run *session, char *text, bool numbered)
 {
     for (struct script script = {text}; !session->over && (text = script_next(&script));) {
         session->line = numbered ? script.line : 0;
@@ -122,7 +122,7 @@ static void run_text(struct session *session, char *text, bool numbered)
     }
 }
 
-static void run_file(struct session *session)
+static void run_file(struct qmgr_run *session)
 {
     struct text input = {0};
     struct error error;
@@ -133,7 +133,7 @@ static void run_file(struct session *session)
     text_free(&input);
 }
 
-static void run_terminal(struct session *session)
+static void run_terminal(struct qmgr_run *session)
 {
     char *line = NULL;
     size_t capacity;
@@ -146,7 +146,7 @@ static void run_terminal(struct session *session)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct session session = {muster};
+    struct qmgr_run session = {muster};
     char *command = NULL;
 
     for (int option; (option = getopt(argc, argv, "aenzc:")) != -1;) {

@@ -23,7 +23,7 @@ struct condition {
     const char *value;
 };
 
-struct selection {
+struct qselect_conditions {
     struct muster_filter filter;
     struct words owners;
     const char *states; /* NULL for any */
@@ -33,7 +33,7 @@ struct selection {
 };
 
 /* `text` is ".OP.VALUE", or just the value for one that is equal. Takes over `attribute`. */
-static void add_condition(struct selection *selection, char *attribute, const char *text)
+static void add_condition(struct qselect_conditions *selection, char *attribute, const char *text)
 {
     static const char *const operators[] = {[LESS] = ".lt.",           [EQUAL] = ".eq.",
                                             [LESS | EQUAL] = ".le.",   [GREATER] = ".gt.",
@@ -47,7 +47,7 @@ static void add_condition(struct selection *selection, char *attribute, const ch
     APPEND(selection->conditions, selection->count, condition);
 }
 
-static void add_resources(struct selection *selection, char *list)
+static void add_resources(struct qselect_conditions *selection, char *list)
 {
     for (char *item; (item = strsep(&list, ","));) {
         int length = (int)strcspn(item, ".=");
@@ -94,7 +94,7 @@ static bool holds(const struct condition *condition, const struct muster_object 
 
 static void consider(void *context, const struct muster_object *job)
 {
-    const struct selection *selection = context;
+    const struct qselect_conditions *selection = context;
     bool is_array = muster_get(job, "array");
     bool wanted =
         (!selection->states || strstr(selection->states, text_of(job, "job_state", ""))) &&
@@ -106,7 +106,7 @@ static void consider(void *context, const struct muster_object *job)
         puts(job->name);
 }
 
-static void read_option(struct selection *selection, int option)
+static void read_option(struct qselect_conditions *selection, int option)
 {
     static const char *const attributes[] = {
         ['N'] = "Job_Name",  ['A'] = "Account_Name", ['P'] = "project",       ['p'] = "Priority",
@@ -133,7 +133,7 @@ static void read_option(struct selection *selection, int option)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct selection selection = {0};
+    struct qselect_conditions selection = {0};
 
     for (int option; (option = getopt(argc, argv, "a:A:h:HJl:N:p:P:q:r:s:Tu:x")) != -1;)
         read_option(&selection, option);

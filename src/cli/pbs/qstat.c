@@ -14,7 +14,7 @@
     "Job_Owner,resources_used.walltime,Resource_List.mem,Resource_List.ncpus,Resource_List."       \
     "nodect,Resource_List.walltime,session_id,Exit_status"
 
-struct listing {
+struct qstat_listing {
     enum muster_kind kind;
     struct muster_filter filter;
     struct words owners;
@@ -22,7 +22,7 @@ struct listing {
     bool full, json, arrays_only;
 
     char *server;
-    struct table table;
+    struct qstat_table table;
     struct json_stream stream;
     bool silence; /* the cluster has stopped answering */
 };
@@ -31,7 +31,7 @@ static void show(void *context, const struct muster_object *object)
 {
     static const char *const labels[] = {
         [MUSTER_SERVER] = "Server", [MUSTER_QUEUE] = "Queue", [MUSTER_JOB] = "Job Id"};
-    struct listing *listing = context;
+    struct qstat_listing *listing = context;
 
     if (listing->states && !strstr(listing->states, text_of(object, "job_state", "")))
         return;
@@ -48,7 +48,7 @@ static void show(void *context, const struct muster_object *object)
     }
 }
 
-static int list(struct muster *muster, struct listing *listing, const char *name)
+static int list(struct muster *muster, struct qstat_listing *listing, const char *name)
 {
     enum muster_status status =
         muster_list(muster, listing->kind, name, &listing->filter, show, listing);
@@ -62,7 +62,7 @@ static int list(struct muster *muster, struct listing *listing, const char *name
 }
 
 /* An operand is a job id, or a destination: QUEUE, @SERVER or QUEUE@SERVER. */
-static int list_operand(struct muster *muster, struct listing *listing, char *operand)
+static int list_operand(struct muster *muster, struct qstat_listing *listing, char *operand)
 {
     listing->filter.queue = NULL;
     if (listing->kind == MUSTER_JOB && isdigit((unsigned char)*operand))
@@ -78,9 +78,9 @@ static int list_operand(struct muster *muster, struct listing *listing, char *op
     return list(muster, listing, NULL);
 }
 
-static void read_option(struct listing *listing, int option)
+static void read_option(struct qstat_listing *listing, int option)
 {
-    struct table *table = &listing->table;
+    struct qstat_table *table = &listing->table;
 
     listing->full |= option == 'f';
     listing->filter.history |= option == 'x' || option == 'H';
@@ -101,17 +101,17 @@ static void read_option(struct listing *listing, int option)
         usage_error(&qstat);
 }
 
-static void read_options(struct listing *listing, int argc, char **argv)
+static void read_options(struct qstat_listing *listing, int argc, char **argv)
 {
-    struct table *table = &listing->table;
+    struct qstat_table *table = &listing->table;
     bool conflict = false;
 
     for (int option; (option = getopt(argc, argv, "afxwu:QBqF:sTnriH1tJ")) != -1;) {
-        enum layout layout = option == 'Q'                ? QUEUES
-                             : option == 'q'              ? QUEUE_LIMITS
-                             : option == 'B'              ? SERVERS
-                             : strchr("ausTnriH", option) ? JOBS_ALTERNATE
-                                                          : table->layout;
+        enum qstat_layout layout = option == 'Q'                ? QUEUES
+                                   : option == 'q'              ? QUEUE_LIMITS
+                                   : option == 'B'              ? SERVERS
+                                   : strchr("ausTnriH", option) ? JOBS_ALTERNATE
+                                                                : table->layout;
 
         conflict |= (table->layout != JOBS && layout != table->layout) ||
                     (listing->states && strchr("riH", option));
@@ -133,10 +133,10 @@ static void read_options(struct listing *listing, int argc, char **argv)
 
 static void note_server(void *context, const struct muster_object *server)
 {
-    replace_string(&((struct listing *)context)->server, server->name);
+    replace_string(&((struct qstat_listing *)context)->server, server->name);
 }
 
-static int list_all(struct muster *muster, struct listing *listing, char **operands)
+static int list_all(struct muster *muster, struct qstat_listing *listing, char **operands)
 {
     int exit_status = 0;
 
@@ -166,7 +166,7 @@ static int list_all(struct muster *muster, struct listing *listing, char **opera
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct listing listing = {MUSTER_JOB};
+    struct qstat_listing listing = {MUSTER_JOB};
 
     read_options(&listing, argc, argv);
 

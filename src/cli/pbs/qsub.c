@@ -19,7 +19,7 @@ enum {
     MAX_JOB_NAME = 236,
 };
 
-struct job {
+struct qsub_job {
     struct submission submission;
     struct text script;
     char *const *command;
@@ -28,7 +28,7 @@ struct job {
     struct words environment;
 };
 
-static bool read_script(struct job *job, const char *path, struct error *error)
+static bool read_script(struct qsub_job *job, const char *path, struct error *error)
 {
     bool from_stdin = !path || same(path, "-");
     struct text *script = &job->script;
@@ -55,7 +55,7 @@ static bool read_script(struct job *job, const char *path, struct error *error)
     return true;
 }
 
-static void set_default_name(struct job *job)
+static void set_default_name(struct qsub_job *job)
 {
     char name[MAX_JOB_NAME + 1];
 
@@ -66,15 +66,15 @@ static void set_default_name(struct job *job)
     submission_set(&job->submission, "Job_Name", name);
 }
 
-struct variable {
+struct passed_variable {
     const char *text;
     struct tree_link link;
 };
 
 static int by_variable_name(const void *left, const void *right)
 {
-    const char *a = ((const struct variable *)left)->text;
-    const char *b = ((const struct variable *)right)->text;
+    const char *a = ((const struct passed_variable *)left)->text;
+    const char *b = ((const struct passed_variable *)right)->text;
 
     return bytes_compare((struct bytes){(const uint8_t *)a, strcspn(a, "=")},
                          (struct bytes){(const uint8_t *)b, strcspn(b, "=")});
@@ -83,8 +83,8 @@ static int by_variable_name(const void *left, const void *right)
 /* Of the variables that share a name, only the last stays. */
 static void drop_overridden(struct words *variables)
 {
-    struct variable *entries = NEW_ARRAY(struct variable, variables->count);
-    struct tree seen = TREE(struct variable, link, by_variable_name);
+    struct passed_variable *entries = NEW_ARRAY(struct passed_variable, variables->count);
+    struct tree seen = TREE(struct passed_variable, link, by_variable_name);
     struct words kept = {0};
 
     for (size_t i = variables->count; i-- > 0;) {
@@ -100,7 +100,7 @@ static void drop_overridden(struct words *variables)
     *variables = kept;
 }
 
-static void gather_environment(struct job *job)
+static void gather_environment(struct qsub_job *job)
 {
     static const char *const inherited[] = {"HOME", "LANG",  "LOGNAME", "PATH",
                                             "MAIL", "SHELL", "TZ"};
@@ -126,7 +126,7 @@ static void gather_environment(struct job *job)
 
 /* Returns an exit status. The script's directives come first, so that the command line overrides
  * them. */
-static int prepare(struct job *job, char **words, struct error *error)
+static int prepare(struct qsub_job *job, char **words, struct error *error)
 {
     job->submission.scouts = true;
 
@@ -171,7 +171,7 @@ static int prepare(struct job *job, char **words, struct error *error)
     return 0;
 }
 
-static int attend(struct muster *muster, const struct job *job)
+static int attend(struct muster *muster, const struct qsub_job *job)
 {
     const char *block = submission_get(&job->submission, "block");
     int64_t blocks = false;
@@ -191,7 +191,7 @@ static int attend(struct muster *muster, const struct job *job)
     return status;
 }
 
-static int submit(struct muster *muster, const struct job *job)
+static int submit(struct muster *muster, const struct qsub_job *job)
 {
     const struct submission *submission = &job->submission;
     struct muster_program program = {job->script.data, job->script.size,
@@ -218,7 +218,7 @@ static int submit(struct muster *muster, const struct job *job)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct job job = {0};
+    struct qsub_job job = {0};
     struct error error;
     int status = prepare(&job, argv + (argc > 0), &error);
 

@@ -31,7 +31,7 @@ static void print_id(const char *id, int width)
     print_cell(id, MAX(width, (int)strcspn(id, ".") + 1), 1);
 }
 
-static void print_job(struct table *table, const struct muster_object *job)
+static void print_job(struct qstat_table *table, const struct muster_object *job)
 {
     int width = table->wide ? 15 : 16;
 
@@ -80,7 +80,7 @@ static struct shown short_time(const struct muster_value *value, bool wide)
     return shown;
 }
 
-static void print_alternate_job(struct table *table, const struct muster_object *job)
+static void print_alternate_job(struct qstat_table *table, const struct muster_object *job)
 {
     bool wide = table->wide;
 
@@ -129,7 +129,7 @@ static const char *yes_or_no(const struct muster_object *object, const char *nam
     return same(text_of(object, name, ""), "True") ? "yes" : "no";
 }
 
-static void print_queue(struct table *table, const struct muster_object *queue)
+static void print_queue(struct qstat_table *table, const struct muster_object *queue)
 {
     (void)table;
     print_cell(queue->name, 16, 1);
@@ -139,7 +139,7 @@ static void print_queue(struct table *table, const struct muster_object *queue)
     printf(" %-4.4s\n", text_of(queue, "queue_type", ""));
 }
 
-static void print_server(struct table *table, const struct muster_object *server)
+static void print_server(struct qstat_table *table, const struct muster_object *server)
 {
     (void)table;
     print_cell(server->name, 16, 1);
@@ -148,7 +148,7 @@ static void print_server(struct table *table, const struct muster_object *server
     printf(" %-10s\n", text_of(server, "server_state", ""));
 }
 
-static void print_queue_limits(struct table *table, const struct muster_object *queue)
+static void print_queue_limits(struct qstat_table *table, const struct muster_object *queue)
 {
     long long running = count_in(queue, "state_count", "Running:");
     long long queued = strtoll(text_of(queue, "total_jobs", "0"), NULL, 10) - running;
@@ -167,7 +167,7 @@ static void print_queue_limits(struct table *table, const struct muster_object *
 }
 
 static const struct {
-    void (*print_row)(struct table *table, const struct muster_object *object);
+    void (*print_row)(struct qstat_table *table, const struct muster_object *object);
     const char *heading, *wide_heading;
 } layouts[] = {
     [JOBS] = {print_job,
@@ -195,7 +195,7 @@ static const struct {
                  "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n"},
 };
 
-static void print_heading(const struct table *table)
+static void print_heading(const struct qstat_table *table)
 {
     const char *wide_heading = table->wide ? layouts[table->layout].wide_heading : NULL;
     int indent = table->wide ? 99 : 60;
@@ -211,7 +211,7 @@ static void print_heading(const struct table *table)
     fputs(wide_heading ? wide_heading : layouts[table->layout].heading, stdout);
 }
 
-void table_add(struct table *table, const struct muster_object *object)
+void table_add(struct qstat_table *table, const struct muster_object *object)
 {
     if (!table->begun)
         print_heading(table);
@@ -219,7 +219,7 @@ void table_add(struct table *table, const struct muster_object *object)
     layouts[table->layout].print_row(table, object);
 }
 
-void table_end(const struct table *table)
+void table_end(const struct qstat_table *table)
 {
     if (table->begun && table->layout == QUEUE_LIMITS)
         printf("%47s----- -----\n%47s%5lld %5lld\n", "", "", table->running, table->queued);

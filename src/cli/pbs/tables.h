@@ -3,7 +3,7 @@
 
 #include "muster.h"
 
-enum layout {
+enum qstat_layout {
     JOBS,
     JOBS_ALTERNATE,
     QUEUES,
@@ -11,8 +11,8 @@ enum layout {
     SERVERS,
 };
 
-struct table {
-    enum layout layout;
+struct qstat_table {
+    enum qstat_layout layout;
     const char *server;
     bool wide;
     bool estimates, nodes, comments, one_line; /* for JOBS_ALTERNATE */
@@ -21,5 +21,5 @@ struct table {
 };
 
 /* The heading comes with the first row. */
-void table_add(struct table *table, const struct muster_object *object);
-void table_end(const struct table *table);
+void table_add(struct qstat_table *table, const struct muster_object *object);
+void table_end(const struct qstat_table *table);

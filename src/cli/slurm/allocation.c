@@ -85,7 +85,7 @@ struct allocation allocate_job(struct muster *muster, const struct options *opti
                                const char *name)
 {
     struct allocation allocation = {.steps = memfd_create("steps", MFD_CLOEXEC)};
-    struct settings settings = {0};
+    struct setting_list settings = {0};
     struct error error;
 
     describe_job(&settings, options, name);

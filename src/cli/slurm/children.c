@@ -14,11 +14,11 @@
 #include "cli/slurm/slurm.h"
 
 static const int passed[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-static const struct brood *signalled;
+static const struct children *signalled;
 
-bool brood_fork(struct brood *brood)
+bool children_fork(struct children *children)
 {
-    size_t count = brood->count;
+    size_t count = children->count;
     int ends[2];
     pid_t pid;
 
@@ -27,18 +27,18 @@ bool brood_fork(struct brood *brood)
         fatal(EXIT_FAILURE, "cannot start a process: %m");
     if (pid == 0) {
         dup2(ends[0], STDIN_FILENO);
-        for (size_t i = 0; i < brood->count; i++)
-            close(brood->inputs[i]);
+        for (size_t i = 0; i < children->count; i++)
+            close(children->inputs[i]);
         close(ends[1]);
     } else {
-        APPEND(brood->inputs, count, ends[1]);
-        APPEND(brood->pids, brood->count, pid);
+        APPEND(children->inputs, count, ends[1]);
+        APPEND(children->pids, children->count, pid);
     }
     close(ends[0]);
     return pid == 0;
 }
 
-__attribute__((noreturn)) static void copy_input(const struct brood *brood, pid_t parent)
+__attribute__((noreturn)) static void copy_input(const struct children *children, pid_t parent)
 {
     static uint8_t buffer[64 << 10];
     bool is_heard = true;
@@ -50,8 +50,8 @@ __attribute__((noreturn)) static void copy_input(const struct brood *brood, pid_
     for (ssize_t count; is_heard && getppid() == parent &&
                         (count = read(STDIN_FILENO, buffer, sizeof buffer)) > 0;) {
         is_heard = false;
-        for (size_t i = 0; i < brood->count; i++)
-            is_heard |= write_all(brood->inputs[i], (struct bytes){buffer, (size_t)count});
+        for (size_t i = 0; i < children->count; i++)
+            is_heard |= write_all(children->inputs[i], (struct bytes){buffer, (size_t)count});
     }
     _exit(0);
 }
@@ -66,35 +66,35 @@ static void pass_on(int signal)
     errno = saved;
 }
 
-void brood_tend(struct brood *brood, bool passes_signals)
+void children_forward_input(struct children *children, bool passes_signals)
 {
     pid_t parent = getpid();
 
     ARRAY_EACH (each, passed)
         signal(*each, SIG_IGN);
     if (fork() == 0)
-        copy_input(brood, parent);
-    for (size_t i = 0; i < brood->count; i++)
-        close(brood->inputs[i]);
-    signalled = brood;
+        copy_input(children, parent);
+    for (size_t i = 0; i < children->count; i++)
+        close(children->inputs[i]);
+    signalled = children;
     ARRAY_EACH (each, passed)
         if (passes_signals)
             sigaction(*each, &(struct sigaction){.sa_handler = pass_on, .sa_flags = SA_RESTART},
                       NULL);
 }
 
-int brood_wait(struct brood *brood, bool kills_on_failure)
+int children_wait(struct children *children, bool kills_on_failure)
 {
     int worst = 0, status;
 
-    for (size_t left = brood->count; left > 0;) {
+    for (size_t left = children->count; left > 0;) {
         pid_t pid = wait(&status);
 
-        for (size_t i = 0; i < brood->count; i++) {
-            if (brood->pids[i] != pid)
+        for (size_t i = 0; i < children->count; i++) {
+            if (children->pids[i] != pid)
                 continue;
             status = shell_status(exit_status_of(status));
-            brood->pids[i] = 0;
+            children->pids[i] = 0;
             left--;
             if (status && !worst && kills_on_failure)
                 pass_on(SIGTERM);
@@ -102,7 +102,7 @@ int brood_wait(struct brood *brood, bool kills_on_failure)
         }
     }
     signalled = NULL;
-    free(brood->pids);
-    free(brood->inputs);
+    free(children->pids);
+    free(children->inputs);
     return worst;
 }

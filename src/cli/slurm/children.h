@@ -7,18 +7,18 @@
 #include <sys/types.h>
 
 /* Starts out zeroed. */
-struct brood {
+struct children {
     pid_t *pids;
     int *inputs;
     size_t count;
 };
 
 /* Returns true in the child. Exits if there can be none. */
-bool brood_fork(struct brood *brood);
+bool children_fork(struct children *children);
 
 /* Starts copying input to all, and from now on signals do not end us. Either we pass them on, or
  * the children get them anyway. */
-void brood_tend(struct brood *brood, bool passes_signals);
+void children_forward_input(struct children *children, bool passes_signals);
 
 /* Returns the highest exit status, and frees the brood. */
-int brood_wait(struct brood *brood, bool kills_on_failure);
+int children_wait(struct children *children, bool kills_on_failure);

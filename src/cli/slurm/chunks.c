@@ -82,7 +82,7 @@ static int64_t share(int64_t total, int64_t parts, int64_t part)
     return total / parts + (part < total % parts);
 }
 
-static void add_select(struct settings *settings, const struct options *options,
+static void add_select(struct setting_list *settings, const struct options *options,
                        const struct words *named, int64_t parts, int64_t all_tasks)
 {
     int64_t cpus_per_task = MAX(given_count(options, "cpus-per-task"), 1);
@@ -109,7 +109,7 @@ static void add_select(struct settings *settings, const struct options *options,
     text_free(&select);
 }
 
-void add_chunks(struct settings *settings, const struct options *options)
+void add_chunks(struct setting_list *settings, const struct options *options)
 {
     const char *hosts = given(options, "nodelist");
     struct words named = hosts ? hosts_expand(hosts) : (struct words){0};

@@ -68,8 +68,8 @@ void columns_from_names(struct columns *columns, const struct field *fields, con
     free(copy);
 }
 
-void columns_for_accounts(struct columns *columns, const struct field *fields, const char *format,
-                          const char *separator, bool after_last)
+void columns_for_sacct(struct columns *columns, const struct field *fields, const char *format,
+                       const char *separator, bool after_last)
 {
     columns->marks_cuts = true;
     EACH_ITEM (item, format) {

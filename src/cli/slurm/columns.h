@@ -31,8 +31,8 @@ void columns_from_letters(struct columns *columns, const struct field *fields, c
 void columns_from_names(struct columns *columns, const struct field *fields, const char *format);
 
 /* sacct's "JobID,State%20". With a `separator`, widths do not count. */
-void columns_for_accounts(struct columns *columns, const struct field *fields, const char *format,
-                          const char *separator, bool after_last);
+void columns_for_sacct(struct columns *columns, const struct field *fields, const char *format,
+                       const char *separator, bool after_last);
 
 /* "P,-t": a sort order. */
 void columns_from_order(struct columns *columns, const struct field *fields, const char *order);

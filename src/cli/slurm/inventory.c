@@ -24,7 +24,7 @@ static char *features_of(const struct muster_object *node)
     return features.size ? text_take(&features) : copy_string("(null)");
 }
 
-static void set_state(struct node *node, const char *ours)
+static void set_state(struct slurm_node *node, const char *ours)
 {
     const char *const *names = strstr(ours, "down")         ? (const char *[]){"down", "down"}
                                : same(ours, "provisioning") ? (const char *[]){"idle#", "idle#"}
@@ -43,15 +43,15 @@ static void set_state(struct node *node, const char *ours)
 static void note_node(void *context, const struct muster_object *object)
 {
     struct inventory *inventory = context;
-    struct node node = {copy_string(object->name),
-                        copy_string(text_of(object, "queue", "")),
-                        copy_string(text_of(object, "comment", "none")),
-                        features_of(object),
-                        .cpus = number_of(object, "resources_available.ncpus", 0),
-                        .used_cpus = number_of(object, "resources_assigned.ncpus", 0),
-                        .mem_bytes = number_of(object, "resources_available.mem", 0),
-                        .used_mem_bytes = number_of(object, "resources_assigned.mem", 0),
-                        .gpus = number_of(object, "resources_available.ngpus", 0)};
+    struct slurm_node node = {copy_string(object->name),
+                              copy_string(text_of(object, "queue", "")),
+                              copy_string(text_of(object, "comment", "none")),
+                              features_of(object),
+                              .cpus = number_of(object, "resources_available.ncpus", 0),
+                              .used_cpus = number_of(object, "resources_assigned.ncpus", 0),
+                              .mem_bytes = number_of(object, "resources_available.mem", 0),
+                              .used_mem_bytes = number_of(object, "resources_assigned.mem", 0),
+                              .gpus = number_of(object, "resources_available.ngpus", 0)};
 
     set_state(&node, text_of(object, "state", ""));
     APPEND(inventory->nodes, inventory->node_count, node);
@@ -98,7 +98,7 @@ void inventory_free(struct inventory *inventory)
     free(inventory->default_queue);
 }
 
-bool partition_has(const struct partition *partition, const struct node *node)
+bool partition_has(const struct partition *partition, const struct slurm_node *node)
 {
     return same(node->queue, partition->has_own_nodes ? partition->name : "");
 }

@@ -3,7 +3,7 @@
 
 #include "muster.h"
 
-struct node {
+struct slurm_node {
     char *name, *queue, *comment, *features;
     const char *state, *short_state; /* "allocated" and "alloc" */
     int64_t cpus, used_cpus, mem_bytes, used_mem_bytes, gpus;
@@ -18,7 +18,7 @@ struct partition {
 };
 
 struct inventory {
-    struct node *nodes;
+    struct slurm_node *nodes;
     size_t node_count;
     struct partition *partitions;
     size_t partition_count;
@@ -28,4 +28,4 @@ struct inventory {
 struct inventory take_inventory(struct muster *muster); /* or exits */
 void inventory_free(struct inventory *inventory);
 
-bool partition_has(const struct partition *partition, const struct node *node);
+bool partition_has(const struct partition *partition, const struct slurm_node *node);

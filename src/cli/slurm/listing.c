@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/words.h"
 
-struct entry {
+struct listed_row {
     const struct columns *order;
     struct words keys;
     size_t number; /* which settles a tie */
@@ -16,8 +16,8 @@ struct entry {
 
 static int by_keys(const void *left, const void *right)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
+    const struct listed_row *a = left;
+    const struct listed_row *b = right;
 
     for (size_t i = 0; i < a->order->count; i++) {
         int difference = strverscmp(a->keys.all[i], b->keys.all[i]);
@@ -30,21 +30,21 @@ static int by_keys(const void *left, const void *right)
 
 struct listing listing_new(const struct columns *columns, const struct columns *order)
 {
-    return (struct listing){columns, order, TREE(struct entry, link, by_keys)};
+    return (struct listing){columns, order, TREE(struct listed_row, link, by_keys)};
 }
 
-static struct entry *entry_for(const struct listing *listing, const void *row)
+static struct listed_row *entry_for(const struct listing *listing, const void *row)
 {
-    struct entry *entry = NEW(struct entry);
+    struct listed_row *entry = NEW(struct listed_row);
 
-    *entry = (struct entry){listing->order, .number = listing->added,
-                            columns_line(listing->columns, row)};
+    *entry = (struct listed_row){listing->order, .number = listing->added,
+                                 columns_line(listing->columns, row)};
     for (size_t i = 0; i < listing->order->count; i++)
         words_add(&entry->keys, cell_of(listing->order->all[i].field, row));
     return entry;
 }
 
-static void entry_free(struct entry *entry)
+static void entry_free(struct listed_row *entry)
 {
     words_free(&entry->keys);
     free(entry->line);
@@ -53,7 +53,7 @@ static void entry_free(struct entry *entry)
 
 static void insert(struct listing *listing, const void *row, struct row_source *source)
 {
-    struct entry *entry = entry_for(listing, row);
+    struct listed_row *entry = entry_for(listing, row);
 
     entry->source = source;
     tree_insert(&listing->entries, entry);
@@ -72,8 +72,8 @@ void listing_add_source(struct listing *listing, struct row_source *source)
 
 bool listing_puts_first(const struct listing *listing, const void *row, const void *other)
 {
-    struct entry *a = entry_for(listing, row);
-    struct entry *b = entry_for(listing, other);
+    struct listed_row *a = entry_for(listing, row);
+    struct listed_row *b = entry_for(listing, other);
     bool is_first = by_keys(a, b) < 0;
 
     entry_free(a);
@@ -83,7 +83,7 @@ bool listing_puts_first(const struct listing *listing, const void *row, const vo
 
 void listing_print(struct listing *listing)
 {
-    for (struct entry *entry; (entry = tree_pop(&listing->entries)); entry_free(entry)) {
+    for (struct listed_row *entry; (entry = tree_pop(&listing->entries)); entry_free(entry)) {
         puts(entry->line);
         if (entry->source && entry->source->advance(entry->source))
             listing_add_source(listing, entry->source);

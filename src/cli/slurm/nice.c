@@ -9,7 +9,7 @@
 #include "cli/slurm/request.h"
 #include "cli/slurm/slurm.h"
 
-void add_nice(struct settings *settings, const char *text)
+void add_nice(struct setting_list *settings, const char *text)
 {
     struct error error;
     int64_t nice = 100;
@@ -27,7 +27,7 @@ static void note_cap(void *cap, const struct muster_object *object)
         *(int64_t *)cap = INT64_MAX;
 }
 
-bool may_prioritize(struct muster *muster, const struct settings *settings, struct error *error)
+bool may_prioritize(struct muster *muster, const struct setting_list *settings, struct error *error)
 {
     int64_t priority = 0;
     int64_t cap = 0;

@@ -42,14 +42,14 @@ static bool read_lines(struct pollfd *source, struct text *kept, line_fn *take, 
     return false;
 }
 
-struct rank {
+struct mpi_rank {
     int funnel, fd;
 };
 
 struct server {
     int64_t size;
     void *pairs; /* a tree of "KEY=VALUE" */
-    struct rank *waiting;
+    struct mpi_rank *waiting;
     size_t waiting_count;
 };
 
@@ -80,7 +80,7 @@ static void put(struct server *server, const char *key, const char *value)
     }
 }
 
-static void await_others(struct server *server, struct rank rank)
+static void await_others(struct server *server, struct mpi_rank rank)
 {
     server->waiting[server->waiting_count++] = rank;
     if ((int64_t)server->waiting_count < server->size)
@@ -126,7 +126,7 @@ static void answer(void *context, int funnel, char *line)
     else if (same(command, "get_universe_size"))
         dprintf(funnel, "%d cmd=universe_size size=%" PRId64 "\n", fd, server->size);
     else if (same(command, "barrier_in"))
-        await_others(server, (struct rank){funnel, fd});
+        await_others(server, (struct mpi_rank){funnel, fd});
     else
         abort_step(command);
     free(command);
@@ -152,7 +152,7 @@ void serve_pmi(const struct layout *tasks, const int *funnels)
 {
     size_t count = tasks->nodes.count;
     struct server server = {layout_total(tasks), NULL,
-                            NEW_ARRAY(struct rank, (size_t)layout_total(tasks))};
+                            NEW_ARRAY(struct mpi_rank, (size_t)layout_total(tasks))};
     struct pollfd *sources = NEW_ARRAY(struct pollfd, count);
     struct text *kept = NEW_ARRAY(struct text, count);
 

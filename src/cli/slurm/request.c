@@ -80,7 +80,7 @@ struct options job_options(void)
     return OPTIONS(rows);
 }
 
-void settings_add(struct settings *settings, const char *name, const char *value)
+void settings_add(struct setting_list *settings, const char *name, const char *value)
 {
     char *copies[] = {copy_string(name), copy_string(value)};
 
@@ -89,13 +89,13 @@ void settings_add(struct settings *settings, const char *name, const char *value
         words_add(&settings->strings, *copy);
 }
 
-void settings_free(struct settings *settings)
+void settings_free(struct setting_list *settings)
 {
     words_free(&settings->strings);
     free(settings->all);
 }
 
-void add_time_limit(struct settings *settings, const char *text)
+void add_time_limit(struct setting_list *settings, const char *text)
 {
     int64_t seconds = parse_time_limit("time", text);
 
@@ -103,7 +103,7 @@ void add_time_limit(struct settings *settings, const char *text)
         settings_add(settings, "Resource_List.walltime", show_integer(seconds).text);
 }
 
-void add_dependency(struct settings *settings, const char *text)
+void add_dependency(struct setting_list *settings, const char *text)
 {
     struct text ours = {0};
 
@@ -125,12 +125,12 @@ void add_dependency(struct settings *settings, const char *text)
     text_free(&ours);
 }
 
-void add_begin(struct settings *settings, const char *text)
+void add_begin(struct setting_list *settings, const char *text)
 {
     settings_add(settings, "Execution_Time", show_integer(parse_moment("begin", text, true)).text);
 }
 
-static void add_mail_type(struct settings *settings, const char *text)
+static void add_mail_type(struct setting_list *settings, const char *text)
 {
     static const char *const points[][2] = {{"NONE", ""},  {"BEGIN", "b"}, {"END", "e"},
                                             {"FAIL", "f"}, {"ALL", "bef"}, {"ARRAY_TASKS", "j"}};
@@ -152,7 +152,7 @@ static void add_mail_type(struct settings *settings, const char *text)
     settings_add(settings, "Mail_Points", *letters ? letters : "n");
 }
 
-static void add_licences(struct settings *settings, const char *text)
+static void add_licences(struct setting_list *settings, const char *text)
 {
     EACH_ITEM (licence, text) {
         char *count = licence.text;
@@ -238,11 +238,11 @@ char *working_directory(const struct options *options)
     return here;
 }
 
-void describe_job(struct settings *settings, const struct options *options, const char *name)
+void describe_job(struct setting_list *settings, const struct options *options, const char *name)
 {
     static const struct {
         const char *option, *attribute;
-        void (*add)(struct settings *settings, const char *text);
+        void (*add)(struct setting_list *settings, const char *text);
     } translations[] = {{"partition", "queue"},
                         {"account", "Account_Name"},
                         {"mail-user", "Mail_Users"},

@@ -84,7 +84,7 @@ static const struct option_row rows[] = {
     {"allocations", 'X', FLAG}, {"noheader", 'n', FLAG},   {"parsable", 'p', FLAG},
     {"parsable2", 'P', FLAG},   {"delimiter", 0, VALUE}};
 
-struct account {
+struct sacct_listing {
     struct columns columns;
     int64_t from_ms, until_ms;
     bool has_steps;
@@ -92,14 +92,14 @@ struct account {
 
 static void print_job(void *context, const struct muster_object *job)
 {
-    const struct account *account = context;
+    const struct sacct_listing *listing = context;
 
-    if (number_of(job, "obittime", INT64_MAX) < account->from_ms ||
-        number_of(job, "ctime", 0) > account->until_ms)
+    if (number_of(job, "obittime", INT64_MAX) < listing->from_ms ||
+        number_of(job, "ctime", 0) > listing->until_ms)
         return;
-    columns_print(&account->columns, &(struct row){*job, false});
-    if (account->has_steps && muster_get(job, "exec_host") && !muster_get(job, "interactive"))
-        columns_print(&account->columns, &(struct row){*job, true});
+    columns_print(&listing->columns, &(struct row){*job, false});
+    if (listing->has_steps && muster_get(job, "exec_host") && !muster_get(job, "interactive"))
+        columns_print(&listing->columns, &(struct row){*job, true});
 }
 
 static void print_header(const struct columns *columns, bool is_parsable)
@@ -115,7 +115,7 @@ static void print_header(const struct columns *columns, bool is_parsable)
 static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options = OPTIONS(rows);
-    struct account_name me = user_name(geteuid());
+    struct user_name me = user_name(geteuid());
 
     if (*options_read(&options, argc, argv, false))
         usage_error(&sacct);
@@ -124,22 +124,22 @@ static int run(struct muster *muster, int argc, char **argv)
     const char *from = given_or(&options, "starttime", ids ? NULL : "today");
     bool is_parsable = given(&options, "parsable") || given(&options, "parsable2");
     bool is_for_all = given(&options, "allusers") || ids || geteuid() == 0;
-    struct account account = {
+    struct sacct_listing listing = {
         .from_ms = from ? 1000 * (int64_t)parse_moment("--starttime", from, false) : 0,
         .until_ms =
             until ? 1000 * (int64_t)parse_moment("--endtime", until, false) + 999 : INT64_MAX,
         .has_steps = !given(&options, "allocations")};
 
-    columns_for_accounts(
-        &account.columns, fields,
+    columns_for_sacct(
+        &listing.columns, fields,
         given_or(&options, "format", given(&options, "brief") ? "JobID,State,ExitCode" : PLAIN),
         is_parsable ? given_or(&options, "delimiter", "|") : NULL, !given(&options, "parsable2"));
     if (!given(&options, "noheader"))
-        print_header(&account.columns, is_parsable);
+        print_header(&listing.columns, is_parsable);
     select_jobs(muster, &(struct selection){&options, ids,
                                             given_or(&options, "user", is_for_all ? NULL : me.text),
-                                            true, false, print_job, &account});
-    columns_free(&account.columns);
+                                            true, false, print_job, &listing});
+    columns_free(&listing.columns);
     return 0;
 }
 

@@ -66,11 +66,11 @@ static struct words find_directives(const char *script)
     return words;
 }
 
-static void add_path(struct settings *settings, const struct options *options,
+static void add_path(struct setting_list *settings, const struct options *options,
                      const char *attribute, const char *pattern)
 {
     bool is_array = given(options, "array");
-    struct account_name user = user_name(geteuid());
+    struct user_name user = user_name(geteuid());
     const struct placeholder placeholders[] = {
         {'j', AS_PATTERN, is_array ? "j_%a" : "j"},
         {'J', AS_PATTERN, is_array ? "j_%a" : "j"},
@@ -93,7 +93,7 @@ static void add_path(struct settings *settings, const struct options *options,
 }
 
 /* The heads check the list; this only counts. */
-static void describe_array(struct settings *settings, const char *indices)
+static void describe_array(struct setting_list *settings, const char *indices)
 {
     long long count = 0, least = INT32_MAX, most = 0, step = 1;
 
@@ -116,7 +116,7 @@ static void describe_array(struct settings *settings, const char *indices)
     set_number("SLURM_ARRAY_TASK_STEP", step);
 }
 
-static void describe_batch(struct settings *settings, const struct options *options)
+static void describe_batch(struct setting_list *settings, const struct options *options)
 {
     const char *output = given_or(options, "output", "slurm-%j.out");
     const char *mode = given_or(options, "open-mode", "truncate");
@@ -162,7 +162,7 @@ static int await_end(struct muster *muster)
 static int submit(struct muster *muster, const struct options *options, const struct text *script,
                   char **operands)
 {
-    struct settings settings = {0};
+    struct setting_list settings = {0};
     struct error error;
 
     describe_job(&settings, options,
@@ -193,12 +193,12 @@ static void override(struct options *options, const struct options *with)
     static const char *const rivals[][2] = {{"mem", "mem-per-cpu"}, {"requeue", "no-requeue"}};
 
     for (size_t i = 0; i < options->count; i++) {
-        bool yields = with->values[i];
+        bool is_preemptible = with->values[i];
 
         for (size_t j = 0; j < 2 * COUNT(rivals); j++)
-            yields |= same(options->rows[i].name, rivals[j / 2][j % 2]) &&
-                      given(with, rivals[j / 2][1 - j % 2]);
-        if (yields)
+            is_preemptible |= same(options->rows[i].name, rivals[j / 2][j % 2]) &&
+                              given(with, rivals[j / 2][1 - j % 2]);
+        if (is_preemptible)
             options->values[i] = with->values[i];
     }
 }

@@ -40,7 +40,7 @@ static bool has_filter(const struct options *options)
     return false;
 }
 
-struct batch {
+struct cancellation {
     struct muster *muster;
     const struct options *options;
     int exit_status;
@@ -49,7 +49,7 @@ struct batch {
 /* As in Slurm, a job that is gone already is no failure. */
 static void note_answer(void *context, enum muster_status status)
 {
-    struct batch *batch = context;
+    struct cancellation *batch = context;
     bool is_gone =
         status == MUSTER_JOB_FINISHED || (status == MUSTER_BAD_STATE && has_filter(batch->options));
 
@@ -57,7 +57,7 @@ static void note_answer(void *context, enum muster_status status)
         batch->exit_status |= report(batch->muster, status);
 }
 
-static int act(struct batch batch, const struct words *ids, int signal)
+static int act(struct cancellation batch, const struct words *ids, int signal)
 {
     struct muster *muster = batch.muster;
 
@@ -79,7 +79,7 @@ static int act(struct batch batch, const struct words *ids, int signal)
 static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options = OPTIONS(rows);
-    struct account_name me = user_name(geteuid());
+    struct user_name me = user_name(geteuid());
     struct text named = {0};
     struct words ids = {0};
 
@@ -100,7 +100,7 @@ static int run(struct muster *muster, int argc, char **argv)
     else
         fatal(EXIT_FAILURE, "No job identification provided");
 
-    int status = act((struct batch){muster, &options}, &ids, signal);
+    int status = act((struct cancellation){muster, &options}, &ids, signal);
 
     words_free(&ids);
     text_free(&named);

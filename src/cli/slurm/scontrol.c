@@ -79,7 +79,7 @@ static int act(struct muster *muster, char **words)
     return status;
 }
 
-static void add_node_state(struct settings *settings, const char *text)
+static void add_node_state(struct setting_list *settings, const char *text)
 {
     bool is_out = same_ignoring_case(text, "drain") || same_ignoring_case(text, "down");
 
@@ -88,7 +88,7 @@ static void add_node_state(struct settings *settings, const char *text)
     settings_add(settings, "state", is_out ? "offline" : "free");
 }
 
-static void add_partition_state(struct settings *settings, const char *text)
+static void add_partition_state(struct setting_list *settings, const char *text)
 {
     bool is_up = same_ignoring_case(text, "up"), is_down = same_ignoring_case(text, "down");
     bool drains = same_ignoring_case(text, "drain");
@@ -99,7 +99,7 @@ static void add_partition_state(struct settings *settings, const char *text)
     settings_add(settings, "started", is_up || drains ? "true" : "false");
 }
 
-static void add_new_limit(struct settings *settings, const char *text)
+static void add_new_limit(struct setting_list *settings, const char *text)
 {
     add_time_limit(settings, text);
     if (!parse_time_limit("TimeLimit", text))
@@ -107,12 +107,12 @@ static void add_new_limit(struct settings *settings, const char *text)
                ((struct muster_setting){"Resource_List.walltime", "", MUSTER_UNSET}));
 }
 
-static void add_change(struct settings *settings, enum muster_kind kind, char *value)
+static void add_change(struct setting_list *settings, enum muster_kind kind, char *value)
 {
     static const struct {
         enum muster_kind kind;
         const char *key, *attribute;
-        void (*add)(struct settings *settings, const char *text);
+        void (*add)(struct setting_list *settings, const char *text);
     } changes[] = {{MUSTER_JOB, "JobName", "Job_Name"},
                    {MUSTER_JOB, "Name", "Job_Name"},
                    {MUSTER_JOB, "Partition", "queue"},
@@ -149,7 +149,7 @@ static int update(struct muster *muster, char **words)
     enum muster_kind kind = abbreviates(what, "JobId")      ? MUSTER_JOB
                             : abbreviates(what, "NodeName") ? MUSTER_NODE
                                                             : MUSTER_QUEUE;
-    struct settings settings = {0};
+    struct setting_list settings = {0};
     struct error error;
     int status = 0;
 

@@ -88,7 +88,8 @@ static void print_in_capitals(const char *text)
         putchar(toupper(*text++));
 }
 
-static void print_node(const struct inventory *inventory, const struct node *node, const char *next)
+static void print_node(const struct inventory *inventory, const struct slurm_node *node,
+                       const char *next)
 {
     const char *separator = "";
 

@@ -20,9 +20,9 @@ enum {
 };
 
 /* With no names yet, it reads the same as every group that its node could join. */
-struct group {
+struct node_group {
     const struct partition *partition;
-    const struct node *node; /* the first */
+    const struct slurm_node *node; /* the first */
     char *key;
     struct words names;
     int64_t nodes[3], cpus[3];
@@ -31,7 +31,7 @@ struct group {
 #define FIELD(name, ...)                                                                           \
     static void name(struct text *to, const void *row, const char *detail)                         \
     {                                                                                              \
-        const struct group *group = row;                                                           \
+        const struct node_group *group = row;                                                      \
         (void)detail;                                                                              \
         text_printf(to, __VA_ARGS__);                                                              \
     }
@@ -60,7 +60,7 @@ FIELD(reason, "%s", group->node->comment)
 
 static void node_list(struct text *to, const void *row, const char *detail)
 {
-    const struct group *group = row;
+    const struct node_group *group = row;
 
     (void)detail;
     hostlist_compress(to, group->names.all, group->names.count);
@@ -93,7 +93,7 @@ static const struct option_row rows[] = {
     {"noheader", 'h', FLAG},   {"sort", 'S', VALUE},     {"all", 'a', FLAG},
     {"exact", 'e', FLAG}};
 
-static bool is_wanted(const struct options *options, const struct node *node)
+static bool is_wanted(const struct options *options, const struct slurm_node *node)
 {
     return (passes(options, "states", node->state) ||
             passes(options, "states", node->short_state)) &&
@@ -101,7 +101,7 @@ static bool is_wanted(const struct options *options, const struct node *node)
            (!given(options, "list-reasons") || !node->is_usable);
 }
 
-static void join(struct group *group, const struct node *node)
+static void join(struct node_group *group, const struct slurm_node *node)
 {
     words_add(&group->names, copy_string(node->name));
     group->nodes[node->used_cpus ? BUSY : node->is_usable ? IDLE : OTHER]++;
@@ -112,15 +112,15 @@ static void join(struct group *group, const struct node *node)
 static void list_partition(struct listing *listing, const struct options *options,
                            const struct inventory *inventory, const struct partition *partition)
 {
-    struct group *groups = NULL;
+    struct node_group *groups = NULL;
     size_t count = 0;
 
-    for (const struct node *node = inventory->nodes;
+    for (const struct slurm_node *node = inventory->nodes;
          node < inventory->nodes + inventory->node_count; node++) {
         if (!partition_has(partition, node) || !is_wanted(options, node))
             continue;
 
-        struct group own = {partition, node};
+        struct node_group own = {partition, node};
         size_t i = given(options, "Node") ? count : 0;
 
         own.key = columns_line(listing->columns, &own);

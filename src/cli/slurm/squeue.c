@@ -102,7 +102,7 @@ static bool needs_estimates(const struct columns *columns)
 static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options = OPTIONS(rows);
-    struct account_name me = user_name(geteuid());
+    struct user_name me = user_name(geteuid());
     struct columns columns = {0}, order = {0};
     struct listing listing = listing_new(&columns, &order);
 

@@ -137,7 +137,7 @@ static void start_pmi(const struct options *options, const char *job, const stru
 static int run_tasks(const struct options *options, const char *job, const struct layout *tasks,
                      char **program)
 {
-    struct brood callers = {0};
+    struct children callers = {0};
     int64_t first = 0;
 
     for (size_t i = 0; i < tasks->nodes.count; first += tasks->counts[i++]) {
@@ -146,14 +146,14 @@ static int run_tasks(const struct options *options, const char *job, const struc
         describe_node(tasks, i, first);
         if (given(options, "pty"))
             return run_on_node(options, task, "step", program);
-        if (brood_fork(&callers)) {
+        if (children_fork(&callers)) {
             stand_apart();
             _exit(run_on_node(options, task, "step", program));
         }
     }
     arrange_warning("SLURM_WARN_STEPS");
-    brood_tend(&callers, true);
-    return brood_wait(&callers, getenv("SLURM_KILL_BAD_EXIT"));
+    children_forward_input(&callers, true);
+    return children_wait(&callers, getenv("SLURM_KILL_BAD_EXIT"));
 }
 
 static int run_in_job(struct muster *muster, const struct options *options, const char *id,

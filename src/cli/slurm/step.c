@@ -124,7 +124,7 @@ int run_step(char **argv)
 {
     size_t count = (size_t)number_in("SLURM_STEP_NODE_TASKS", 1);
     bool is_direct = getenv("SLURM_UNBUFFEREDIO");
-    struct brood tasks = {0};
+    struct children tasks = {0};
 
     set_node_variables();
     if (chdir(variable("SLURM_WORKING_DIR")) < 0)
@@ -140,7 +140,7 @@ int run_step(char **argv)
 
         if (pipe2(ends[0], O_CLOEXEC) < 0 || pipe2(ends[1], O_CLOEXEC) < 0)
             fatal(CANNOT_RUN, "cannot make a pipe: %m");
-        if (brood_fork(&tasks)) {
+        if (children_fork(&tasks)) {
             for (int j = 0; j < STREAMS && !is_direct; j++)
                 dup2(ends[j][1], STDOUT_FILENO + j);
             become_task(argv, (int64_t)i);
@@ -150,7 +150,7 @@ int run_step(char **argv)
             close(ends[j][1]);
         }
     }
-    brood_tend(&tasks, false);
+    children_forward_input(&tasks, false);
 
     pid_t relayer = fork();
 
@@ -158,7 +158,7 @@ int run_step(char **argv)
         relay_all(sources, STREAMS * count);
     free(sources);
 
-    int status = brood_wait(&tasks, getenv("SLURM_KILL_BAD_EXIT"));
+    int status = children_wait(&tasks, getenv("SLURM_KILL_BAD_EXIT"));
 
     waitpid(relayer, NULL, 0);
     return status;

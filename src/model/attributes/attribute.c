@@ -216,7 +216,7 @@ static struct outcome check_setting(const struct attribute *row, const Setting *
 /* A row of its own comes before a family. */
 static const struct attribute *find_row(const struct table *table, const char *name, int64_t format)
 {
-    const struct attribute *family = NULL;
+    const struct attribute *any_resource = NULL;
     size_t stem = strcspn(name, ".");
 
     EACH_ROW (row, table) {
@@ -226,9 +226,9 @@ static const struct attribute *find_row(const struct table *table, const char *n
         if (same_ignoring_case(row->name + stem, name + stem))
             return row;
         if (name[stem] && same(row->name + stem, ".*"))
-            family = row;
+            any_resource = row;
     }
-    return family;
+    return any_resource;
 }
 
 static struct outcome refuse_unknown(const struct table *table, const char *name)

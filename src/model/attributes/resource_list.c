@@ -16,7 +16,7 @@ static size_t *count_in(const struct attribute *row, const void *record)
     return (size_t *)list_in(row, record) - 1;
 }
 
-struct amounts members_of(const struct attribute *row, const void *record)
+struct amounts resource_list_of(const struct attribute *row, const void *record)
 {
     return (struct amounts){*list_in(row, record), *count_in(row, record)};
 }
@@ -68,7 +68,7 @@ static struct outcome combine(Amount *step, const Amount *before, bool adds,
     return done();
 }
 
-struct outcome set_member(const struct attribute *row, const struct edit *edit)
+struct outcome set_listed_resource(const struct attribute *row, const struct edit *edit)
 {
     Amount ***list = list_in(row, edit->record);
     size_t *count = count_in(row, edit->record);
@@ -81,7 +81,7 @@ struct outcome set_member(const struct attribute *row, const struct edit *edit)
     if (!refused(&outcome) && edit->operation != SETTING__OPERATION__UNSET)
         outcome = amount_parse(&resource, edit->text, &amount);
     if (amount && edit->operation != SETTING__OPERATION__SET)
-        outcome = combine(amount, amounts_find(members_of(row, edit->record), resource.name),
+        outcome = combine(amount, amounts_find(resource_list_of(row, edit->record), resource.name),
                           edit->operation == SETTING__OPERATION__ADD, &resource);
     if (refused(&outcome)) {
         wire_free(amount);
@@ -94,7 +94,7 @@ struct outcome set_member(const struct attribute *row, const struct edit *edit)
     return outcome;
 }
 
-Value *show_member(Object *object, const struct attribute *row, const Amount *amount)
+Value *show_listed_resource(Object *object, const struct attribute *row, const Amount *amount)
 {
     char *name = format_string("%.*s.%s", (int)strcspn(row->name, "."), row->name, amount->name);
     Value *value = *amount->text ? object_add_text(object, name, amount->text)
@@ -109,16 +109,16 @@ Value *show_slot(Object *object, const struct attribute *row, const struct state
 {
     struct resource resource = resource_in(state, slot);
     Amount *amount = amount_new(&resource, number);
-    Value *value = show_member(object, row, amount);
+    Value *value = show_listed_resource(object, row, amount);
 
     wire_free(amount);
     return value;
 }
 
-void show_members(Object *object, const struct attribute *row, const struct subject *subject)
+void show_resource_list(Object *object, const struct attribute *row, const struct subject *subject)
 {
-    struct amounts members = members_of(row, subject->record);
+    struct amounts members = resource_list_of(row, subject->record);
 
     for (size_t i = 0; i < members.count; i++)
-        show_member(object, row, members.all[i])->setting = row->set_by >= BY_OPERATOR;
+        show_listed_resource(object, row, members.all[i])->setting = row->set_by >= BY_OPERATOR;
 }

@@ -19,7 +19,7 @@ static void count_node_slots(struct state *state, void *object)
 {
     struct resource resource = resource_defined_by(((struct definition *)object)->record);
 
-    state->overview->is_current = false;
+    state->node_summary->is_current = false;
     if (resource.consumable && resource.level == OF_NODE)
         state->node_slots = MAX(state->node_slots, resource.slot + 1);
 }
@@ -52,7 +52,7 @@ static void node_added(struct state *state, void *object)
     size_t count = tree_count(&state->nodes);
     size_t index = tree_count_before(&state->nodes, node);
 
-    node->allocations = TREE(struct allocation, link, by_number);
+    node->allocations = TREE(struct node_job, link, by_number);
     state->roster = make_room(state->roster, count - 1, sizeof node);
     memmove(state->roster + index + 1, state->roster + index, (count - 1 - index) * sizeof node);
     state->roster[index] = node;
@@ -63,7 +63,7 @@ static void count_node(struct state *state, const struct node *node, int64_t tim
 {
     *(node->queue ? &node->queue->node_cpus : &state->common_cpus) +=
         times * node->capacity.of[NCPUS];
-    state->overview->is_current = false;
+    state->node_summary->is_current = false;
     state->private_nodes += times * node->is_private;
     if (node->queue)
         node->queue->node_count += times;

@@ -72,8 +72,8 @@ struct outcome restore_cluster(struct state *state, const Restore *restore)
     server->last_job_id = restore->next_job_id - 1;
     set_heads(server, restore->heads, restore->n_heads);
     TREE_EACH (struct job, job, &state->jobs) {
-        put_records_away(state);
-        if (job_holds_resources(at_hand(state, job)->record)) {
+        record_cache_trim(state);
+        if (job_holds_resources(with_record(state, job)->record)) {
             job->record->restored = true;
             job_save(state, job);
         } else if (job_weight(job->record) > 0) {

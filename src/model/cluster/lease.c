@@ -57,36 +57,37 @@ int64_t lease_headroom(const struct state *state, const struct queue *queue)
     return MAX(left, 0);
 }
 
-static void add_copy(struct prospect *prospect, const struct node *node)
+static void add_copy(struct possible_nodes *possible, const struct node *node)
 {
     struct node *copy = NEW(struct node);
 
     *copy = *node;
-    copy->index = prospect->count;
-    APPEND(prospect->nodes, prospect->count, copy);
+    copy->index = possible->count;
+    APPEND(possible->nodes, possible->count, copy);
 }
 
-struct prospect prospect_new(const struct state *state, const struct queue *queue, int64_t more)
+struct possible_nodes possible_nodes_new(const struct state *state, const struct queue *queue,
+                                         int64_t more)
 {
-    struct prospect prospect = {.template = lease_template(state, queue, "")};
-    struct node future = {"", prospect.template, .queue = (struct queue *)queue,
-                          .capacity = node_capacity(prospect.template)};
+    struct possible_nodes possible = {.template = lease_template(state, queue, "")};
+    struct node future = {"", possible.template, .queue = (struct queue *)queue,
+                          .capacity = node_capacity(possible.template)};
 
     for (size_t i = 0; i < tree_count(&state->nodes) && queue->node_count > 0; i++)
         if (state->roster[i]->queue == queue)
-            add_copy(&prospect, state->roster[i]);
-    prospect.present = prospect.count;
+            add_copy(&possible, state->roster[i]);
+    possible.present = possible.count;
     for (int64_t i = MIN(more, lease_headroom(state, queue)); i > 0; i--)
-        add_copy(&prospect, &future);
-    return prospect;
+        add_copy(&possible, &future);
+    return possible;
 }
 
-void prospect_free(struct prospect *prospect)
+void possible_nodes_free(struct possible_nodes *possible)
 {
-    for (size_t i = 0; i < prospect->count; i++)
-        free(prospect->nodes[i]);
-    free(prospect->nodes);
-    wire_free(prospect->template);
+    for (size_t i = 0; i < possible->count; i++)
+        free(possible->nodes[i]);
+    free(possible->nodes);
+    wire_free(possible->template);
 }
 
 static void enter_phase(struct state *state, struct node *node, Lease__Phase phase)

@@ -16,14 +16,15 @@ int64_t lease_headroom(const struct state *state, const struct queue *queue);
 
 /* The nodes that an elastic queue has, and up to `more` that it could order, as a list of their own
  * for room_when_empty(). The first `present` are copies of real ones. */
-struct prospect {
+struct possible_nodes {
     struct node **nodes;
     size_t present, count;
     NodeRecord *template;
 };
 
-struct prospect prospect_new(const struct state *state, const struct queue *queue, int64_t more);
-void prospect_free(struct prospect *prospect);
+struct possible_nodes possible_nodes_new(const struct state *state, const struct queue *queue,
+                                         int64_t more);
+void possible_nodes_free(struct possible_nodes *possible);
 
 struct outcome order_nodes(struct state *state, const OrderNodes *order);
 struct outcome lease_news(struct state *state, const LeaseNews *news);

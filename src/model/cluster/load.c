@@ -67,9 +67,9 @@ struct state *state_load(struct records *records)
         .waits = waits_new(),
         .timed = TREE(struct job, in_order, jobs_by_end),
         .usages = TREE(struct usage, link, by_text),
-        .hand = hand_new(),
+        .record_cache = record_cache_new(),
         .exclusions = exclusions_new(),
-        .overview = NEW(struct overview),
+        .node_summary = NEW(struct node_summary),
     };
     state->limits = limit_index_new(state->server->policy);
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
@@ -82,7 +82,7 @@ struct state *state_load(struct records *records)
         usage_add(state, record);
     for (uint64_t id = 0; (record = job_store_load_after(state, SHELF_JOBS, id));) {
         id = job_add(state, record)->id;
-        put_records_away(state);
+        record_cache_trim(state);
     }
     return state;
 }
@@ -108,9 +108,9 @@ void state_free(struct state *state)
         wire_free(usage->record);
     wire_free(state->server);
     free(state->roster);
-    free(state->news);
-    free(state->hand);
+    free(state->job_events);
+    free(state->record_cache);
     exclusions_free(state->exclusions);
-    overview_free(state->overview);
+    node_summary_free(state->node_summary);
     free(state);
 }

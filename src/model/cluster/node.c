@@ -11,7 +11,7 @@ void node_lose_jobs(struct state *state, struct node *node, Phrase__Code what_ha
 {
     uint64_t id = 0;
 
-    for (const struct allocation *allocation; (allocation = tree_after(&node->allocations, &id));) {
+    for (const struct node_job *allocation; (allocation = tree_after(&node->allocations, &id));) {
         Phrase *reason = PHRASE(NODE_LOST, WORD(node->name), CAUSE(PHRASE_OF(what_happened)));
         struct job *job = allocation->job;
 
@@ -25,7 +25,7 @@ void node_lose_jobs(struct state *state, struct node *node, Phrase__Code what_ha
 
 static bool is_short_text(const char *text)
 {
-    return is_printable(text) && strlen(text) <= MAX_ACCOUNT_LENGTH;
+    return is_printable(text) && strlen(text) <= MAX_USER_LENGTH;
 }
 
 bool machine_is_plausible(const Machine *machine)

@@ -59,7 +59,7 @@ SHOW(show_jobs)
     struct text jobs = {0};
     uint64_t cpu = 0;
 
-    TREE_EACH (const struct allocation, allocation, &node_of(subject)->allocations) {
+    TREE_EACH (const struct node_job, allocation, &node_of(subject)->allocations) {
         struct job_name name = name_of(subject->state, allocation->job->record);
         int64_t cpus = 0;
 
@@ -83,9 +83,10 @@ SHOW(show_available)
 
     for (uint32_t slot = 0; slot < FIRST_SITE_SLOT; slot++)
         if ((slot != NGPUS || node->capacity.of[slot]) &&
-            !amounts_find(members_of(row, node->record), resource_in(subject->state, slot).name))
+            !amounts_find(resource_list_of(row, node->record),
+                          resource_in(subject->state, slot).name))
             show_slot(object, row, subject->state, slot, node->capacity.of[slot]);
-    show_members(object, row, subject);
+    show_resource_list(object, row, subject);
 }
 
 SHOW(show_assigned)
@@ -184,7 +185,7 @@ static const struct attribute rows[] = {
     {"resources_available.*", TYPE__TEXT, BY_OPERATOR,
      "What jobs may have of each resource. Unset, ncpus, mem and ngpus are what its agent reports.",
      .offset = offsetof(NodeRecord, available), .variant = LEVEL(OF_NODE) | LEVEL(OF_EITHER),
-     .set = set_member, .show = show_available},
+     .set = set_listed_resource, .show = show_available},
     {"resources_assigned.*", TYPE__TEXT, BY_NOBODY, "What jobs hold of each consumable resource.",
      .show = show_assigned},
     {"queue", TYPE__TEXT, BY_MANAGER,

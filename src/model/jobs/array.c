@@ -62,7 +62,7 @@ struct job *next_element(const struct state *state, uint64_t array, uint64_t aft
 {
     struct job *job = tree_after(&state->jobs, &(uint64_t){MAX(after, element_id(array, 0) - 1)});
 
-    return job && job_number(job->id) == array ? at_hand(state, job) : NULL;
+    return job && job_number(job->id) == array ? with_record(state, job) : NULL;
 }
 
 /* The news must be of no element that has started, since that has a fate of its own. */
@@ -72,9 +72,10 @@ static void cancel_span(struct state *state, struct job *array, int64_t first, i
 
     for (size_t i = ranges_reaching(RANGES(record, pending), first);
          i < record->n_pending && record->pending[i]->first <= last; i++)
-        post_news(state, (struct news){element_id(array->id, MAX(first, record->pending[i]->first)),
-                                       element_id(array->id, MIN(last, record->pending[i]->last)),
-                                       CANCELLED});
+        post_job_event(
+            state, (struct job_event){element_id(array->id, MAX(first, record->pending[i]->first)),
+                                      element_id(array->id, MIN(last, record->pending[i]->last)),
+                                      CANCELLED});
     record->deleted += take_pending(record, first, last);
 }
 
@@ -101,23 +102,25 @@ static void finish(struct state *state, struct job *job)
     job_move(state, job, JOB_STATE__FINISHED);
 }
 
-static bool is_elements_end(const struct news *news)
+static bool is_elements_end(const struct job_event *job_event)
 {
-    return news && is_element(news->first) && news->fate != STARTED;
+    return job_event && is_element(job_event->first) && job_event->fate != STARTED;
 }
 
-void array_hear(struct state *state, const struct news *news, const struct news *next)
+void array_note_event(struct state *state, const struct job_event *job_event,
+                      const struct job_event *next)
 {
-    struct job *job = is_elements_end(news) ? state_job(state, job_number(news->first)) : NULL;
+    struct job *job =
+        is_elements_end(job_event) ? state_job(state, job_number(job_event->first)) : NULL;
 
     if (!job)
         return;
 
     Array *array = job->record->array;
 
-    array->live -= news->fate != CANCELLED;
-    array->failed += news->fate == FAILED;
-    array->deleted += news->fate == DELETED;
+    array->live -= job_event->fate != CANCELLED;
+    array->failed += job_event->fate == FAILED;
+    array->deleted += job_event->fate == DELETED;
     if (array->live == 0 && array->n_pending == 0)
         finish(state, job);
     else if (!is_elements_end(next) || job_number(next->first) != job->id)

@@ -17,7 +17,8 @@ void array_cancel(struct state *state, struct job *array, struct ranges ranges);
 
 /* Call for all news: an array counts the ends of its elements, and finishes with the last. `next`
  * is the news that follows at once, or NULL. */
-void array_hear(struct state *state, const struct news *news, const struct news *next);
+void array_note_event(struct state *state, const struct job_event *job_event,
+                      const struct job_event *next);
 
 /* An owned record that stands for an element which has none: one that is pending, or that has ended
  * without a trace. NULL if there is no such element. */

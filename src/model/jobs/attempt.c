@@ -189,7 +189,7 @@ void attempt_interrupt(struct state *state, struct job *job, Phrase *reason)
         wire_free(reason);
         return;
     }
-    job->record->yielded_to = 0;
+    job->record->preempted_by = 0;
     SET_PHRASE(state, job->record, note, reason);
     job_move(state, job, JOB_STATE__EXITING);
 }

@@ -19,8 +19,8 @@ void tell_shares(struct text *to, const JobRecord *job, size_t most)
         const Share *share = job->shares[i];
 
         text_printf(to, "%s(%s:", i ? "+" : "", share->node);
-        select_print_needs(to, job->chunks[share->chunk], share->ncpus, share->mem_bytes,
-                           share->count);
+        print_chunk_needs(to, job->chunks[share->chunk], share->ncpus, share->mem_bytes,
+                          share->count);
         text_printf(to, ")");
     }
     if (job->n_shares > most)
@@ -124,8 +124,8 @@ static void tell_state(struct text *to, const struct state *state, const JobReco
         text_printf(to, "Not Running: ");
         tell_ineligible(to, state, job);
     } else if (job->state == JOB_STATE__SUSPENDED) {
-        text_printf(to, "Suspended%s%s since %s: %s", job->yielded_to ? " for job " : "",
-                    job->yielded_to ? job_name(state, job->yielded_to).text : "",
+        text_printf(to, "Suspended%s%s since %s: %s", job->preempted_by ? " for job " : "",
+                    job->preempted_by ? job_name(state, job->preempted_by).text : "",
                     show_utc(job->moved_ms).text, why_waiting);
     } else if (job->n_shares == 0) {
         text_printf(to, "Job ended while it waited");

@@ -31,71 +31,72 @@ struct job *next_element_in_slice(struct state *state, uint64_t array)
     return element;
 }
 
-bool has_chores(const struct state *state)
+bool has_deferred_work(const struct state *state)
 {
-    return state->server->chores_done < state->server->chores_made;
+    return state->server->deferred_done < state->server->deferred_made;
 }
 
-static void save(struct state *state, uint64_t number, const Chore *chore)
+static void save(struct state *state, uint64_t number, const DeferredWork *work)
 {
-    records_save(state->records, key_by_number(SHELF_CHORES, number), chore);
+    records_save(state->records, key_by_number(SHELF_DEFERRED_WORK, number), work);
 }
 
-void leave_other_elements(struct state *state, const UserCommand *command)
+void defer_other_elements(struct state *state, const UserCommand *command)
 {
-    Chore chore = CHORE__INIT;
+    DeferredWork work = DEFERRED_WORK__INIT;
 
-    chore.command = (UserCommand *)command;
-    chore.job_id = state->slice.element;
+    work.command = (UserCommand *)command;
+    work.job_id = state->slice.element;
     if (state->slice.is_cut_short)
-        save(state, ++state->server->chores_made, &chore);
+        save(state, ++state->server->deferred_made, &work);
 }
 
-void spread_news(struct state *state, struct news news)
+void tell_dependents(struct state *state, struct job_event job_event)
 {
-    Chore chore = CHORE__INIT;
+    DeferredWork work = DEFERRED_WORK__INIT;
 
-    if (!depend_is_awaited(state, &news) || (!has_chores(state) && depend_note(state, &news)))
+    if (!depend_is_awaited(state, &job_event) ||
+        (!has_deferred_work(state) && dependencies_settle(state, &job_event)))
         return;
-    chore.first = news.first;
-    chore.last = news.last;
-    chore.fate = news.fate;
-    chore.job_id = news.heard_by;
-    save(state, ++state->server->chores_made, &chore);
+    work.first = job_event.first;
+    work.last = job_event.last;
+    work.fate = job_event.fate;
+    work.job_id = job_event.last_dependent;
+    save(state, ++state->server->deferred_made, &work);
 }
 
 /* Returns whether it is done. If not, it says where to go on. */
-static bool work_on(struct state *state, Chore *chore, perform_fn *perform)
+static bool work_on(struct state *state, DeferredWork *work, perform_fn *perform)
 {
-    if (chore->command) {
-        state->slice = (struct slice){state->slice.jobs_left, chore->job_id};
-        perform(state, chore->command);
-        chore->job_id = state->slice.element;
+    if (work->command) {
+        state->slice = (struct slice){state->slice.jobs_left, work->job_id};
+        perform(state, work->command);
+        work->job_id = state->slice.element;
         return !state->slice.is_cut_short;
     }
 
-    struct news news = {chore->first, chore->last, (enum fate)chore->fate, chore->job_id};
-    bool is_done = depend_note(state, &news);
+    struct job_event job_event = {work->first, work->last, (enum fate)work->fate, work->job_id};
+    bool is_done = dependencies_settle(state, &job_event);
 
-    chore->first = news.first;
-    chore->job_id = news.heard_by;
+    work->first = job_event.first;
+    work->job_id = job_event.last_dependent;
     return is_done;
 }
 
-void do_chores(struct state *state, perform_fn *perform)
+void do_deferred_work(struct state *state, perform_fn *perform)
 {
-    for (int count = 0; count < SLICE_JOBS && state->slice.jobs_left > 0 && has_chores(state);
-         count++) {
-        uint64_t number = state->server->chores_done + 1;
-        struct key key = key_by_number(SHELF_CHORES, number);
-        Chore *chore = records_load(state->records, key, &chore__descriptor);
+    for (int count = 0;
+         count < SLICE_JOBS && state->slice.jobs_left > 0 && has_deferred_work(state); count++) {
+        uint64_t number = state->server->deferred_done + 1;
+        struct key key = key_by_number(SHELF_DEFERRED_WORK, number);
+        DeferredWork *work = records_load(state->records, key, &deferred_work__descriptor);
 
-        if (work_on(state, chore, perform)) {
+        if (work_on(state, work, perform)) {
             records_erase(state->records, key);
-            state->server->chores_done++;
+            state->server->deferred_done++;
         } else {
-            save(state, number, chore);
+            save(state, number, work);
         }
-        wire_free(chore);
+        wire_free(work);
     }
 }

@@ -22,12 +22,12 @@ void slice_begin(struct state *state);
 struct job *next_element_in_slice(struct state *state, uint64_t array);
 
 /* Call after a user's command has been performed. */
-void leave_other_elements(struct state *state, const UserCommand *command);
+void defer_other_elements(struct state *state, const UserCommand *command);
 
 /* Has the jobs that wait for the news hear it, now or later, but never before earlier news. */
-void spread_news(struct state *state, struct news news);
+void tell_dependents(struct state *state, struct job_event job_event);
 
 typedef struct outcome perform_fn(struct state *state, const UserCommand *command);
 
-bool has_chores(const struct state *state);
-void do_chores(struct state *state, perform_fn *perform);
+bool has_deferred_work(const struct state *state);
+void do_deferred_work(struct state *state, perform_fn *perform);

@@ -12,7 +12,7 @@ enum {
 };
 
 /* One job's wait for another, in state.waits. */
-struct wait {
+struct dependency_link {
     uint64_t target, job_id;
     struct tree_link link;
 };
@@ -21,15 +21,15 @@ static const char *const condition_names[] = {"after", "afterok", "afternotok", 
 
 static int by_target(const void *left, const void *right)
 {
-    const struct wait *a = left;
-    const struct wait *b = right;
+    const struct dependency_link *a = left;
+    const struct dependency_link *b = right;
 
     return a->target != b->target ? COMPARE(a->target, b->target) : COMPARE(a->job_id, b->job_id);
 }
 
 struct tree waits_new(void)
 {
-    return TREE(struct wait, link, by_target);
+    return TREE(struct dependency_link, link, by_target);
 }
 
 /* Torque's names for those on arrays end with "array", or have "start" for "after". */
@@ -100,11 +100,11 @@ struct outcome depend_parse(const struct state *state, JobRecord *job, const cha
 
 static void index_wait(struct state *state, uint64_t target, uint64_t id, int64_t times)
 {
-    struct wait *wait = tree_find(&state->waits, &(struct wait){target, id});
+    struct dependency_link *wait = tree_find(&state->waits, &(struct dependency_link){target, id});
 
     if (times > 0 && !wait) {
-        wait = NEW(struct wait);
-        *wait = (struct wait){target, id};
+        wait = NEW(struct dependency_link);
+        *wait = (struct dependency_link){target, id};
         tree_insert(&state->waits, wait);
     } else if (times < 0 && wait) {
         tree_remove(&state->waits, wait);
@@ -148,13 +148,13 @@ static void give_up(struct state *state, struct job *job, const Dependency *depe
 }
 
 /* Those of a job's unmet dependencies that may name a target. */
-struct span {
+struct id_span {
     size_t first, end;
 };
 
 /* `fate` is what has become of `target`, and `started` whether it has ever run. Returns true
  * if the job has other dependencies left, and then the caller saves it. */
-static bool settle(struct state *state, struct job *job, struct span span, uint64_t target,
+static bool settle(struct state *state, struct job *job, struct id_span span, uint64_t target,
                    enum fate fate, bool started)
 {
     JobRecord *record = job->record;
@@ -184,32 +184,33 @@ static bool settle(struct state *state, struct job *job, struct span span, uint6
     return false;
 }
 
-static const struct wait *next_to_hear(const struct state *state, const struct news *news)
+static const struct dependency_link *next_to_hear(const struct state *state,
+                                                  const struct job_event *job_event)
 {
-    const struct wait *wait =
-        tree_after(&state->waits, &(struct wait){news->first, news->heard_by});
+    const struct dependency_link *wait = tree_after(
+        &state->waits, &(struct dependency_link){job_event->first, job_event->last_dependent});
 
-    return wait && wait->target <= news->last ? wait : NULL;
+    return wait && wait->target <= job_event->last ? wait : NULL;
 }
 
-bool depend_is_awaited(const struct state *state, const struct news *news)
+bool depend_is_awaited(const struct state *state, const struct job_event *job_event)
 {
-    return next_to_hear(state, news);
+    return next_to_hear(state, job_event);
 }
 
-bool depend_note(struct state *state, struct news *news)
+bool dependencies_settle(struct state *state, struct job_event *job_event)
 {
-    for (const struct wait *wait; (wait = next_to_hear(state, news));) {
+    for (const struct dependency_link *wait; (wait = next_to_hear(state, job_event));) {
         if (state->slice.jobs_left <= 0)
             return false;
 
         struct job *job = state_job(state, wait->job_id);
 
-        news->first = wait->target;
-        news->heard_by = job->id;
+        job_event->first = wait->target;
+        job_event->last_dependent = job->id;
         state->slice.jobs_left -= format_of(state)->weigh_for_slice(job->record);
-        if (settle(state, job, (struct span){0, job->record->n_unmet}, news->first, news->fate,
-                   news->fate == STARTED))
+        if (settle(state, job, (struct id_span){0, job->record->n_unmet}, job_event->first,
+                   job_event->fate, job_event->fate == STARTED))
             job_save(state, job);
     }
     return true;
@@ -243,7 +244,8 @@ void depend_catch_up(struct state *state, uint64_t id)
         size_t left = job->record->n_unmet;
         size_t place =
             i - (count - left); /* if no target repeats, all that have gone were earlier */
-        struct span span = repeats ? (struct span){0, left} : (struct span){place, place + 1};
+        struct id_span span =
+            repeats ? (struct id_span){0, left} : (struct id_span){place, place + 1};
         const struct job *live = state_job(state, targets[i]);
         JobRecord *finished = live ? NULL : history_load(state, targets[i]);
 
@@ -269,7 +271,7 @@ int64_t start_time_due_ms(const struct state *state)
 void wake_jobs(struct state *state, int max_jobs)
 {
     while (max_jobs > 0 && start_time_due_ms(state) <= state->server->now_ms) {
-        struct job *job = at_hand(state, tree_first(&state->timed));
+        struct job *job = with_record(state, tree_first(&state->timed));
 
         max_jobs -= format_of(state)->weigh_for_slice(job->record);
         job_wait(state, job);

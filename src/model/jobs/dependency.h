@@ -14,11 +14,11 @@ struct tree waits_new(void);
 void depend_catch_up(struct state *state, uint64_t id);
 
 /* Whether any job has yet to hear the news. */
-bool depend_is_awaited(const struct state *state, const struct news *news);
+bool depend_is_awaited(const struct state *state, const struct job_event *job_event);
 
 /* Settles the dependencies on the jobs that the news is of, as far as the slice allows. Returns
  * false if some are left, and then the news says where to go on. */
-bool depend_note(struct state *state, struct news *news);
+bool dependencies_settle(struct state *state, struct job_event *job_event);
 
 /* Adds "afterok:7.muster". */
 void tell_dependency(struct text *to, const struct state *state, const Dependency *dependency);

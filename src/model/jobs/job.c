@@ -59,19 +59,19 @@ static void count(struct state *state, const struct job *job, int64_t times)
     state->job_counts[job->record->state] += times;
     job->queue->jobs[job->record->state] += times;
     tally_job(job, times);
-    request_count_uses(state, job->record, times);
+    needs_count_uses(state, job->record, times);
 }
 
 static void enter_state(struct state *state, struct job *job)
 {
     if (job->record->state == JOB_STATE__QUEUED)
-        line_enter(state, job);
+        pending_queue_add(state, job);
     else if (job_holds_resources(job->record))
         occupy(state, job);
     else
         depend_index(state, job, 1);
     if (!job_holds_resources(job->record))
-        hand_add(state, job);
+        record_cache_add(state, job);
     job->weight = job_weight(job->record);
     count(state, job, 1);
 }
@@ -80,9 +80,9 @@ static void leave_state(struct state *state, struct job *job)
 {
     count(state, job, -1);
     if (!job_holds_resources(job->record))
-        hand_remove(state, job);
+        record_cache_remove(state, job);
     if (job->record->state == JOB_STATE__QUEUED)
-        line_leave(state, job);
+        pending_queue_remove(state, job);
     else if (job_holds_resources(job->record))
         vacate(state, job);
     else
@@ -127,7 +127,7 @@ static void forget_attempt(JobRecord *record)
     record->fault = NULL;
     record->n_awaited = record->n_signals = 0;
     record->started_ms = record->suspended_ms = record->signals_sent = 0;
-    record->yielded_to = 0;
+    record->preempted_by = 0;
     record->recalled = record->rerun_by_owner = record->paused = false;
 }
 
@@ -144,7 +144,7 @@ static void take_out(struct state *state, struct job *job)
 
 static void retire(struct state *state, struct job *job)
 {
-    post_news(state, (struct news){job->id, job->id, fate_of(job->record)});
+    post_job_event(state, (struct job_event){job->id, job->id, fate_of(job->record)});
     mail_end(state, job->record);
     records_erase(state->records, key_by_number(SHELF_JOBS, job->id));
     history_add(state, job->record);
@@ -156,7 +156,7 @@ void job_move(struct state *state, struct job *job, JobState to)
 {
     JobRecord *record = job->record;
     uint64_t id = job->id;
-    uint64_t yielded_to = record->yielded_to;
+    uint64_t preempted_by = record->preempted_by;
     bool held_resources = job_holds_resources(record);
 
     take_out(state, job);
@@ -172,8 +172,8 @@ void job_move(struct state *state, struct job *job, JobState to)
         enter_state(state, job);
         job_save(state, job);
     }
-    if (has_let_go && yielded_to)
-        victim_is_gone(state, id, yielded_to);
+    if (has_let_go && preempted_by)
+        victim_is_gone(state, id, preempted_by);
 }
 
 void job_replace(struct state *state, struct job *job, JobRecord *record)
@@ -233,13 +233,13 @@ enum fate fate_of(const JobRecord *job)
     return job->ending->exit_status == 0 ? SUCCEEDED : FAILED;
 }
 
-void post_news(struct state *state, struct news news)
+void post_job_event(struct state *state, struct job_event job_event)
 {
-    APPEND(state->news, state->news_count, news);
+    APPEND(state->job_events, state->job_event_count, job_event);
 }
 
 void tell_of_start(struct state *state, const JobRecord *job)
 {
-    post_news(state, (struct news){job->id, job->id, STARTED});
+    post_job_event(state, (struct job_event){job->id, job->id, STARTED});
     mail_start(state, job);
 }

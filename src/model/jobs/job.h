@@ -46,7 +46,7 @@ void add_milestone(const struct state *state, JobRecord *job, Phrase *what);
 
 /* For a job that has finished. */
 enum fate fate_of(const JobRecord *job);
-void post_news(struct state *state, struct news news);
+void post_job_event(struct state *state, struct job_event job_event);
 
 /* Tells the job's dependents and its owner that an attempt, or an array's first, has started. */
 void tell_of_start(struct state *state, const JobRecord *job);

@@ -19,7 +19,7 @@
 #define FIELD(name) .offset = offsetof(JobRecord, name)
 #define ASKED                                                                                      \
     .offset = offsetof(JobRecord, asked), .variant = ~LEVEL(COUNTED) & ~NUMBERS_ONLY,              \
-    .set = set_member
+    .set = set_listed_resource
 
 enum {
     MAX_PATH_BYTES = 4000
@@ -88,7 +88,7 @@ SET(set_group)
 {
     size_t length = strcspn(edit->text, "@,");
 
-    if (length == 0 || length > MAX_ACCOUNT_LENGTH)
+    if (length == 0 || length > MAX_USER_LENGTH)
         return refuse(STATUS__BAD_VALUE, "%s names no group", row->name);
     wire_printf(&((JobRecord *)edit->record)->group, "%.*s", (int)length, edit->text);
     return done();
@@ -348,7 +348,7 @@ static const struct attribute rows[] = {
     {"server", TYPE__TEXT, BY_NOBODY, "The cluster's name.",
      .show = show_server},
     {"Account_Name", TYPE__TEXT, BY_OWNER, "What its charge is booked to.",
-     FIELD(account), .max = MAX_ACCOUNT_LENGTH},
+     FIELD(account), .max = MAX_USER_LENGTH},
     {"ctime", TYPE__TIME, BY_NOBODY, "When it was submitted.",
      FIELD(submitted_ms)},
     {"depend", TYPE__TEXT, BY_OWNER,
@@ -448,7 +448,7 @@ static const struct attribute rows[] = {
     {"umask", TYPE__TEXT, BY_OWNER, "The umask that it starts with. Unset, 077.",
      FIELD(umask), .max = 8, .set = set_umask},
     {"project", TYPE__TEXT, BY_OWNER, "A label for people.",
-     FIELD(project), .max = MAX_ACCOUNT_LENGTH},
+     FIELD(project), .max = MAX_USER_LENGTH},
     {"interactive", TYPE__BOOLEAN, BY_OWNER, "Whether it is a terminal session.",
      FIELD(interactive), .optional = true},
     {"block", TYPE__BOOLEAN, BY_OWNER,

@@ -12,9 +12,9 @@ static bool asks_for(const JobRecord *job, char point)
 }
 
 /* A message's body begins with the job's id and name. */
-static Phrase *body_about(const struct state *state, const JobRecord *job, Phrase__Code news)
+static Phrase *body_about(const struct state *state, const JobRecord *job, Phrase__Code job_event)
 {
-    return PHRASE_OF(news, WORD(name_of(state, job).text), WORD(job->name));
+    return PHRASE_OF(job_event, WORD(name_of(state, job).text), WORD(job->name));
 }
 
 /* Takes over the body. */

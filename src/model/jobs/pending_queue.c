@@ -114,7 +114,7 @@ static struct lane *lane_for(struct state *state, const struct job *job, enum jo
 
 static void take_places(struct state *state, struct shape *shape)
 {
-    state->stirs++;
+    state->changes_for_scheduler++;
     shape->first = tree_first(&shape->jobs);
     shape->in_lane = (struct place){shape->first->rank, shape};
     shape->by_length = (struct place){rank_by_length(shape->first), shape};
@@ -124,12 +124,12 @@ static void take_places(struct state *state, struct shape *shape)
 
 static void leave_places(struct state *state, struct shape *shape)
 {
-    state->stirs++;
+    state->changes_for_scheduler++;
     tree_remove(&shape->lane->places, &shape->in_lane);
     tree_remove(&state->shortest, &shape->by_length);
 }
 
-void line_enter(struct state *state, struct job *job)
+void pending_queue_add(struct state *state, struct job *job)
 {
     enum job_order order = queue_job_order(state, job->queue);
     struct shape kind = {job,
@@ -160,7 +160,7 @@ void line_enter(struct state *state, struct job *job)
         take_places(state, shape);
 }
 
-void line_leave(struct state *state, struct job *job)
+void pending_queue_remove(struct state *state, struct job *job)
 {
     struct shape *shape = job->shape;
     struct lane *lane = shape->lane;
@@ -184,22 +184,22 @@ void line_leave(struct state *state, struct job *job)
     }
 }
 
-void line_catch_up(struct state *state)
+void pending_queue_rank_slice(struct state *state)
 {
     struct job *job =
         state->next_to_rank ? tree_at_least(&state->jobs, &state->next_to_rank) : NULL;
 
     for (int left = SLICE_JOBS; job && left > 0; left--, job = tree_after(&state->jobs, job)) {
         if (job->shape && job->shape->order != (int)queue_job_order(state, job->queue)) {
-            line_leave(state, job);
-            line_enter(state, at_hand(state, job));
+            pending_queue_remove(state, job);
+            pending_queue_add(state, with_record(state, job));
         }
     }
     state->next_to_rank = job ? job->id : 0;
 }
 
-void line_reorder(struct state *state)
+void pending_queue_reorder(struct state *state)
 {
     state->next_to_rank = 1;
-    line_catch_up(state);
+    pending_queue_rank_slice(state);
 }

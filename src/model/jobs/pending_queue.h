@@ -11,10 +11,10 @@ tree_order lanes_by_party;
 /* A queued job's rank in state.shortest. */
 struct rank rank_by_length(const struct job *job);
 
-void line_enter(struct state *state, struct job *job);
-void line_leave(struct state *state, struct job *job);
+void pending_queue_add(struct state *state, struct job *job);
+void pending_queue_remove(struct state *state, struct job *job);
 
 /* Call the first when a job_order has changed. Each ranks one slice of the jobs again, and until
  * state.next_to_rank is 0 the line is in a mixture of both orders. */
-void line_reorder(struct state *state);
-void line_catch_up(struct state *state);
+void pending_queue_reorder(struct state *state);
+void pending_queue_rank_slice(struct state *state);

@@ -3,44 +3,44 @@
 #include "base/alloc.h"
 #include "model/jobs/job.h"
 
-bool queue_yields(const struct queue *queue)
+bool queue_is_preemptible(const struct queue *queue)
 {
     return *queue->record->preempt;
 }
 
-bool job_can_yield(const struct job *job)
+bool can_preempt_now(const struct job *job)
 {
     return job->record->state == JOB_STATE__RUNNING && job->record->n_awaited == 0 &&
            !job->allocations[0].node->record->down;
 }
 
-enum holding yield_frees(const struct job *job)
+enum holding preemption_frees(const struct job *job)
 {
     return job->record->rerunnable && same(job->queue->record->preempt, "requeue") ? HOLDS_ALL
                                                                                    : HOLDS_CPUS;
 }
 
-bool yields_to(const struct queue *from, bool above_soft_limit, const struct queue *to)
+bool is_preemptible_by(const struct queue *from, bool above_soft_limit, const struct queue *to)
 {
-    if (queue_yields(to))
-        return queue_yields(from) && from->record->priority < to->record->priority;
-    return queue_yields(from) || above_soft_limit;
+    if (queue_is_preemptible(to))
+        return queue_is_preemptible(from) && from->record->priority < to->record->priority;
+    return queue_is_preemptible(from) || above_soft_limit;
 }
 
-bool take_if_above_soft_limit(struct ledger *ledger, const struct job *job)
+bool take_if_above_soft_limit(struct limit_check *limit_check, const struct job *job)
 {
-    ledger_add(ledger, job, &job->fit, -1);
-    if (!ledger_allows(ledger, LIMIT__RULE__RUN_SOFT, job, &job->fit, NULL))
+    limit_check_add(limit_check, job, &job->fit, -1);
+    if (!limits_allow(limit_check, LIMIT__RULE__RUN_SOFT, job, &job->fit, NULL))
         return true;
-    ledger_add(ledger, job, &job->fit, 1);
+    limit_check_add(limit_check, job, &job->fit, 1);
     return false;
 }
 
 void preempt(struct state *state, struct job *victim, JobRecord *job)
 {
-    bool requeues = yield_frees(victim) == HOLDS_ALL;
+    bool requeues = preemption_frees(victim) == HOLDS_ALL;
 
-    victim->record->yielded_to = job->id;
+    victim->record->preempted_by = job->id;
     victim->record->recalled = requeues;
     if (!requeues)
         add_milestone(state, victim->record, PHRASE(SUSPENDED_FOR, WORD(name_of(state, job).text)));
@@ -91,18 +91,18 @@ bool resume_fits(const struct job *job, const struct room *room)
 struct outcome resume_job(struct state *state, const ResumeJob *request)
 {
     struct job *job = state_job(state, request->job_id);
-    struct ledger ledger = ledger_new(state);
+    struct limit_check limit_check = limit_check_new(state);
 
     if (!job || job->record->state != JOB_STATE__SUSPENDED || job->record->paused)
         return refuse(STATUS__UNKNOWN_JOB, "the job is not suspended");
 
-    bool may =
-        resume_fits(job, NULL) && ledger_allows(&ledger, LIMIT__RULE__RUN, job, &job->fit, NULL);
+    bool may = resume_fits(job, NULL) &&
+               limits_allow(&limit_check, LIMIT__RULE__RUN, job, &job->fit, NULL);
 
-    ledger_free(&ledger);
+    limit_check_free(&limit_check);
     if (!may)
         return refuse(STATUS__BUSY, "the job's CPUs are taken, or a limit is reached");
-    job->record->yielded_to = 0;
+    job->record->preempted_by = 0;
     add_milestone(state, job->record, PHRASE(RESUMED));
     job_move(state, job, JOB_STATE__RUNNING);
     return done();

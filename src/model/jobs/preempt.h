@@ -5,20 +5,20 @@
 #include "model/policy/limit_check.h"
 
 /* Whether the queue's jobs yield whatever the limits say. */
-bool queue_yields(const struct queue *queue);
+bool queue_is_preemptible(const struct queue *queue);
 
 /* Whether a job is in a state to be preempted now. */
-bool job_can_yield(const struct job *job);
+bool can_preempt_now(const struct job *job);
 
 /* What it gives up if it is: all if it is requeued, and its CPUs if it is suspended. */
-enum holding yield_frees(const struct job *job);
+enum holding preemption_frees(const struct job *job);
 
 /* Whether a job of queue `from` yields to one of queue `to` that is within its soft limits. */
-bool yields_to(const struct queue *from, bool above_soft_limit, const struct queue *to);
+bool is_preemptible_by(const struct queue *from, bool above_soft_limit, const struct queue *to);
 
 /* Whether a running job is above a soft limit. If so, it is taken out of the ledger, so that of a
  * party's jobs only as many are as bring it back within the limit. */
-bool take_if_above_soft_limit(struct ledger *ledger, const struct job *job);
+bool take_if_above_soft_limit(struct limit_check *limit_check, const struct job *job);
 
 /* Suspends the victim, or has it stopped to be requeued. `job` is not launched until it has. */
 void preempt(struct state *state, struct job *victim, JobRecord *job);

@@ -35,7 +35,7 @@ void show_job_total(Object *object, const struct attribute *row, const struct su
 void show_job_parts(Object *object, const struct attribute *row, const struct subject *subject)
 {
     const JobRecord *job = subject->record;
-    int64_t parts = job->n_shares ? 0 : select_count_parts(job);
+    int64_t parts = job->n_shares ? 0 : count_parts(job);
 
     for (size_t i = 0; i < job->n_shares; i++)
         parts += job->shares[i]->count;
@@ -63,7 +63,7 @@ void show_job_select(Object *object, const struct attribute *row, const struct s
         return;
     for (size_t i = 0; i < job->n_chunks; i++) {
         text_separate(&text, "+");
-        select_print_chunk(&text, job->chunks[i]);
+        print_chunk(&text, job->chunks[i]);
     }
     show_text(object, row, &text);
 }
@@ -101,7 +101,7 @@ void show_job_others(Object *object, const struct attribute *row, const struct s
     for (size_t i = 0; i < shown->n_amounts; i++) {
         if (shown->amounts[i]->consumable)
             shown->amounts[i]->number = total.of[shown->amounts[i]->slot];
-        show_member(object, row, shown->amounts[i]);
+        show_listed_resource(object, row, shown->amounts[i]);
     }
     wire_free(shown);
 }

@@ -31,23 +31,24 @@ static bool is_whole(const struct ask *ask, const struct fit *fit)
     return whole;
 }
 
-static bool victims_yield(const struct state *state, const struct job *job, const struct fit *fit,
-                          const Choice *choice)
+static bool victims_are_preemptible(const struct state *state, const struct job *job,
+                                    const struct fit *fit, const Choice *choice)
 {
-    struct ledger ledger = ledger_new(state);
+    struct limit_check limit_check = limit_check_new(state);
     bool all =
-        choice->n_victims == 0 || ledger_allows(&ledger, LIMIT__RULE__RUN_SOFT, job, fit, NULL);
+        choice->n_victims == 0 || limits_allow(&limit_check, LIMIT__RULE__RUN_SOFT, job, fit, NULL);
 
     for (size_t i = 0; all && i < choice->n_victims; i++) {
         const struct job *victim = state_job(state, choice->victims[i]);
 
-        all = victim && job_can_yield(victim) && (i == 0 || victim->id > choice->victims[i - 1]);
-        if (all && !yields_to(victim->queue, false, job->queue)) {
-            all = yields_to(victim->queue, take_if_above_soft_limit(&ledger, victim), job->queue);
-            ledger_add(&ledger, victim, &victim->fit, 1);
+        all = victim && can_preempt_now(victim) && (i == 0 || victim->id > choice->victims[i - 1]);
+        if (all && !is_preemptible_by(victim->queue, false, job->queue)) {
+            all = is_preemptible_by(victim->queue, take_if_above_soft_limit(&limit_check, victim),
+                                    job->queue);
+            limit_check_add(&limit_check, victim, &victim->fit, 1);
         }
     }
-    ledger_free(&ledger);
+    limit_check_free(&limit_check);
     return all;
 }
 
@@ -59,7 +60,7 @@ static void suppose(struct state *state, const JobRecord *job, const struct fit 
     for (size_t i = 0; i < choice->n_victims; i++) {
         const struct job *victim = state_job(state, choice->victims[i]);
 
-        count_as_used(state, victim->record, &victim->fit, yield_frees(victim), -times);
+        count_as_used(state, victim->record, &victim->fit, preemption_frees(victim), -times);
     }
 }
 
@@ -89,16 +90,16 @@ static bool has_room(struct state *state, const JobRecord *job, const struct fit
 static bool still_holds(struct state *state, const struct job *job, const StartJob *start)
 {
     struct ask ask = ask_of(state, job->record, job->queue);
-    struct ledger ledger = ledger_new(state);
+    struct limit_check limit_check = limit_check_new(state);
     struct fit fit;
     bool holds = fit_from_shares(state, job->record, start->shares, start->n_shares, &fit) &&
                  start->choice && is_whole(&ask, &fit) &&
-                 ledger_allows(&ledger, LIMIT__RULE__RUN, job, &fit, NULL) &&
-                 victims_yield(state, job, &fit, start->choice) &&
+                 limits_allow(&limit_check, LIMIT__RULE__RUN, job, &fit, NULL) &&
+                 victims_are_preemptible(state, job, &fit, start->choice) &&
                  has_room(state, job->record, &fit, start->choice);
 
     fit_free(&fit);
-    ledger_free(&ledger);
+    limit_check_free(&limit_check);
     return holds;
 }
 

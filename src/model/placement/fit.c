@@ -10,14 +10,14 @@ struct fitting {
     const struct ask *ask;
     struct room *room; /* less the pieces of the fit, while this lasts */
     struct fit *fit;
-    struct plainness plain;
+    struct memory_baseline plain;
     int32_t *ours; /* how many pieces the job has on each node; NULL if it has one chunk */
     size_t order[MAX_CHUNKS];
     int steps_left;
 };
 
 struct candidate {
-    struct merit merit;
+    struct node_score score;
     int64_t parts; /* that it has room for */
     int64_t taken;
     struct tree_link link;
@@ -64,27 +64,27 @@ static void drop_pieces(const struct fitting *fitting, size_t kept)
     }
 }
 
-static struct merit merit_there(const struct fitting *fitting, size_t chunk,
-                                const struct node *node)
+static struct node_score score_there(const struct fitting *fitting, size_t chunk,
+                                     const struct node *node)
 {
-    return merit_of(fitting->ask, chunk, node, room_on(fitting->room, node), fitting->plain);
+    return node_score_of(fitting->ask, chunk, node, room_on(fitting->room, node), fitting->plain);
 }
 
 /* One part at a time, each to the node that is least loaded once the earlier ones are counted. */
 static void spread(const struct fitting *fitting, size_t chunk, struct candidate *candidates,
                    size_t count)
 {
-    struct tree best = TREE(struct candidate, link, by_merit);
+    struct tree best = TREE(struct candidate, link, by_node_score);
 
     for (size_t i = 0; i < count; i++)
         tree_insert(&best, &candidates[i]);
     for (int64_t missing = ask_parts(fitting->ask, chunk); missing > 0; missing--) {
         struct candidate *next = tree_pop(&best);
-        struct piece piece = part_on(fitting->ask->job, chunk, next->merit.node);
+        struct piece piece = part_on(fitting->ask->job, chunk, next->score.node);
 
         piece.count = ++next->taken;
         adjust(fitting, &piece, -1);
-        next->merit = merit_there(fitting, chunk, piece.node);
+        next->score = score_there(fitting, chunk, piece.node);
         adjust(fitting, &piece, 1);
         if (next->taken < next->parts)
             tree_insert(&best, next);
@@ -93,7 +93,7 @@ static void spread(const struct fitting *fitting, size_t chunk, struct candidate
 
 static void fill(struct candidate *candidates, size_t count, int64_t missing)
 {
-    qsort(candidates, count, sizeof *candidates, by_merit);
+    qsort(candidates, count, sizeof *candidates, by_node_score);
     for (size_t i = 0; missing > 0; missing -= candidates[i++].taken)
         candidates[i].taken = MIN(missing, candidates[i].parts);
 }
@@ -116,14 +116,14 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
         if (there == 0)
             continue;
 
-        struct merit merit = merit_there(fitting, chunk, room->nodes[alike.first]);
+        struct node_score score = score_there(fitting, chunk, room->nodes[alike.first]);
 
-        best = count == 0 || by_merit(&merit, &candidates[best]) < 0 ? count : best;
+        best = count == 0 || by_node_score(&score, &candidates[best]) < 0 ? count : best;
         parts += there * (int64_t)alike.count;
         /* Equals go by name, so no more of them could be taken than there are parts. */
         for (size_t i = 0; i < MIN(alike.count, (size_t)missing); i++) {
-            merit.node = room->nodes[alike.first + i];
-            APPEND(candidates, count, ((struct candidate){merit, there}));
+            score.node = room->nodes[alike.first + i];
+            APPEND(candidates, count, ((struct candidate){score, there}));
         }
     }
     if (count > 0 && parts >= missing) {
@@ -136,7 +136,7 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
     }
     for (size_t i = 0; i < count; i++)
         if (candidates[i].taken)
-            add_piece(fitting, chunk, candidates[i].merit.node, candidates[i].taken);
+            add_piece(fitting, chunk, candidates[i].score.node, candidates[i].taken);
     free(candidates);
     return parts >= missing;
 }
@@ -179,7 +179,7 @@ static bool put_all_on(const struct fitting *fitting, const struct node *node)
 
 static bool fit_on_one_node(const struct fitting *fitting)
 {
-    struct merit best = {0};
+    struct node_score best = {0};
 
     EACH_STRETCH (alike, fitting->ask, 0, fitting->room) {
         const struct node *node = fitting->room->nodes[alike.first];
@@ -187,9 +187,9 @@ static bool fit_on_one_node(const struct fitting *fitting)
 
         drop_pieces(fitting, 0);
         if (fits) {
-            struct merit merit = merit_there(fitting, 0, node);
+            struct node_score score = score_there(fitting, 0, node);
 
-            best = !best.node || by_merit(&merit, &best) < 0 ? merit : best;
+            best = !best.node || by_node_score(&score, &best) < 0 ? score : best;
         }
     }
     return best.node && put_all_on(fitting, best.node);
@@ -246,7 +246,7 @@ bool fit_job(struct fit *fit, const struct ask *ask, struct room *room)
     fitting.ask = ask;
     fitting.room = room;
     fitting.fit = fit;
-    fitting.plain = plainness_for(ask, room);
+    fitting.plain = memory_baseline_for(ask, room);
     fitting.ours = ask->job->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
 
     bool fits = ask->job->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)

@@ -9,9 +9,9 @@ enum {
     FULL_LOAD = 1 << 20
 };
 
-struct plainness plainness_for(const struct ask *ask, const struct room *room)
+struct memory_baseline memory_baseline_for(const struct ask *ask, const struct room *room)
 {
-    struct plainness plain = {INT64_MAX, INT64_MAX};
+    struct memory_baseline plain = {INT64_MAX, INT64_MAX};
 
     for (size_t i = 0; i < room->count; i++) {
         if (room->repeats && room->repeats[i])
@@ -31,7 +31,7 @@ struct plainness plainness_for(const struct ask *ask, const struct room *room)
 /* How many times over the node has twice the plainest memory, both in all and to a CPU. A node that
  * is merely larger is as plain as a small one. Kernels keep a few percent back, hence the margin.
  */
-static int64_t memory_class(const struct node *node, struct plainness plain)
+static int64_t memory_class(const struct node *node, struct memory_baseline plain)
 {
     int64_t mem_bytes = node->capacity.of[MEM] + node->capacity.of[MEM] / 16;
     int64_t doublings = 0;
@@ -58,33 +58,33 @@ static bool wants_gpus(const Chunk *chunk)
     return gpus && gpus->number > 0;
 }
 
-struct merit merit_of(const struct ask *ask, size_t chunk, const struct node *node,
-                      const int64_t *slots, struct plainness plain)
+struct node_score node_score_of(const struct ask *ask, size_t chunk, const struct node *node,
+                                const int64_t *slots, struct memory_baseline plain)
 {
     const int64_t *capacity = node->capacity.of;
-    struct merit merit = {node};
+    struct node_score score = {node};
 
     if (ask->familiar) {
-        merit.of[IS_UNFAMILIAR] = !ask->familiar[node->index];
-        merit.of[LACK_OF_PARTS] =
+        score.of[IS_UNFAMILIAR] = !ask->familiar[node->index];
+        score.of[LACK_OF_PARTS] =
             -MIN(parts_on(ask, chunk, node, slots, false), ask_parts(ask, chunk));
     }
-    merit.of[LOW_PRIORITY] = -node->record->priority;
-    merit.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(ask->job->chunks[chunk]);
-    merit.of[MEMORY_CLASS] = memory_class(node, plain);
+    score.of[LOW_PRIORITY] = -node->record->priority;
+    score.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(ask->job->chunks[chunk]);
+    score.of[MEMORY_CLASS] = memory_class(node, plain);
     if (ask->order == ORDER_PACK) {
-        merit.of[BY_ORDER_CPUS] = slots[NCPUS];
-        merit.of[BY_ORDER_MEMORY] = whole_gib(slots[MEM]);
+        score.of[BY_ORDER_CPUS] = slots[NCPUS];
+        score.of[BY_ORDER_MEMORY] = whole_gib(slots[MEM]);
     } else if (ask->order == ORDER_SPREAD) {
-        merit.of[BY_ORDER_CPUS] = (capacity[NCPUS] - slots[NCPUS]) * FULL_LOAD / capacity[NCPUS];
+        score.of[BY_ORDER_CPUS] = (capacity[NCPUS] - slots[NCPUS]) * FULL_LOAD / capacity[NCPUS];
     } else if (ask->order == ORDER_LARGEST) {
-        merit.of[BY_ORDER_CPUS] = -capacity[NCPUS];
-        merit.of[BY_ORDER_MEMORY] = -whole_gib(capacity[MEM]);
+        score.of[BY_ORDER_CPUS] = -capacity[NCPUS];
+        score.of[BY_ORDER_MEMORY] = -whole_gib(capacity[MEM]);
     }
-    return merit;
+    return score;
 }
 
-static enum criterion deciding(const struct merit *a, const struct merit *b)
+static enum criterion deciding(const struct node_score *a, const struct node_score *b)
 {
     enum criterion criterion = 0;
 
@@ -93,10 +93,10 @@ static enum criterion deciding(const struct merit *a, const struct merit *b)
     return criterion;
 }
 
-int by_merit(const void *left, const void *right)
+int by_node_score(const void *left, const void *right)
 {
-    const struct merit *a = left;
-    const struct merit *b = right;
+    const struct node_score *a = left;
+    const struct node_score *b = right;
     enum criterion criterion = deciding(a, b);
 
     return criterion < CRITERION_COUNT ? COMPARE(a->of[criterion], b->of[criterion])
@@ -118,8 +118,8 @@ static void tell_order(struct text *to, enum node_order order, bool by_cpus, int
         text_printf(to, "is smaller, with %" PRId64 "%s against %" PRId64, -its, unit, -winners);
 }
 
-void tell_why_it_lost(struct text *to, const struct ask *ask, const struct merit *loser,
-                      const struct merit *winner)
+void tell_why_it_lost(struct text *to, const struct ask *ask, const struct node_score *loser,
+                      const struct node_score *winner)
 {
     enum criterion criterion = deciding(loser, winner);
 

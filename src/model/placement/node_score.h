@@ -16,21 +16,21 @@ enum criterion {
 };
 
 /* The lower, the better. */
-struct merit {
+struct node_score {
     const struct node *node;
     int64_t of[CRITERION_COUNT];
 };
 
 /* What is plain among a job's nodes: the least memory of any, and the least to a CPU. */
-struct plainness {
+struct memory_baseline {
     int64_t mem_bytes, mem_bytes_per_cpu;
 };
 
-struct plainness plainness_for(const struct ask *ask, const struct room *room);
-struct merit merit_of(const struct ask *ask, size_t chunk, const struct node *node,
-                      const int64_t *slots, struct plainness plain);
-tree_order by_merit;
+struct memory_baseline memory_baseline_for(const struct ask *ask, const struct room *room);
+struct node_score node_score_of(const struct ask *ask, size_t chunk, const struct node *node,
+                                const int64_t *slots, struct memory_baseline plain);
+tree_order by_node_score;
 
 /* Adds "had 6 CPUs free, against 2 on n1". */
-void tell_why_it_lost(struct text *to, const struct ask *ask, const struct merit *loser,
-                      const struct merit *winner);
+void tell_why_it_lost(struct text *to, const struct ask *ask, const struct node_score *loser,
+                      const struct node_score *winner);

@@ -20,36 +20,36 @@ static bool are_alike(const struct node *a, const struct node *b, size_t width)
     return alike;
 }
 
-const struct overview *overview_of(const struct state *state)
+const struct node_summary *node_summary_of(const struct state *state)
 {
-    struct overview *overview = state->overview;
+    struct node_summary *node_summary = state->node_summary;
     size_t count = tree_count(&state->nodes);
 
-    if (overview->is_current)
-        return overview;
-    free(overview->cells);
-    free(overview->repeats);
-    overview->cells = NEW_ARRAY(int64_t, count * state->node_slots);
-    overview->repeats = NEW_ARRAY(bool, count);
-    overview->is_current = true;
+    if (node_summary->is_current)
+        return node_summary;
+    free(node_summary->cells);
+    free(node_summary->repeats);
+    node_summary->cells = NEW_ARRAY(int64_t, count * state->node_slots);
+    node_summary->repeats = NEW_ARRAY(bool, count);
+    node_summary->is_current = true;
     for (size_t i = 0; i < count; i++) {
-        overview_note_use(state, state->roster[i]);
-        overview->repeats[i] =
+        node_summary_note_use(state, state->roster[i]);
+        node_summary->repeats[i] =
             i > 0 && are_alike(state->roster[i - 1], state->roster[i], state->node_slots);
     }
-    return overview;
+    return node_summary;
 }
 
-void overview_free(struct overview *overview)
+void node_summary_free(struct node_summary *node_summary)
 {
-    free(overview->cells);
-    free(overview->repeats);
-    free(overview);
+    free(node_summary->cells);
+    free(node_summary->repeats);
+    free(node_summary);
 }
 
-void overview_note_use(const struct state *state, const struct node *node)
+void node_summary_note_use(const struct state *state, const struct node *node)
 {
-    if (state->overview->is_current)
+    if (state->node_summary->is_current)
         node_room(node, state->node_slots,
-                  state->overview->cells + node->index * state->node_slots);
+                  state->node_summary->cells + node->index * state->node_slots);
 }

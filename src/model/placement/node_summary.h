@@ -6,14 +6,14 @@
 
 #include "model/state/state.h"
 
-struct overview {
+struct node_summary {
     bool is_current;
     int64_t *cells; /* as in a struct room */
     bool *repeats;  /* the node differs from the one before it only in its name and its jobs */
 };
 
-const struct overview *overview_of(const struct state *state);
-void overview_free(struct overview *overview);
+const struct node_summary *node_summary_of(const struct state *state);
+void node_summary_free(struct node_summary *node_summary);
 
 /* Call when what the node's jobs hold has changed. */
-void overview_note_use(const struct state *state, const struct node *node);
+void node_summary_note_use(const struct state *state, const struct node *node);

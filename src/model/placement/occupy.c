@@ -66,7 +66,7 @@ void count_as_used(struct state *state, const JobRecord *job, const struct fit *
             node->used.of[MEM] += parts * piece->mem_bytes;
             amounts_count(AMOUNTS(job->chunks[piece->chunk], amounts), node->used.of, parts);
         }
-        overview_note_use(state, node);
+        node_summary_note_use(state, node);
     }
     if (what & HOLDS_REST)
         amounts_count(AMOUNTS(job, amounts), state->used.of, times);
@@ -92,12 +92,12 @@ void occupy(struct state *state, struct job *job)
     bool valid = fit_from_shares(state, record, record->shares, record->n_shares, &job->fit);
 
     assert(valid);
-    job->allocations = NEW_ARRAY(struct allocation, job->fit.count);
+    job->allocations = NEW_ARRAY(struct node_job, job->fit.count);
     EACH_PIECE (piece, &job->fit) {
         if (piece->opens) {
-            struct allocation *allocation = &job->allocations[job->allocation_count++];
+            struct node_job *allocation = &job->allocations[job->allocation_count++];
 
-            *allocation = (struct allocation){job->id, job, state->roster[piece->node->index]};
+            *allocation = (struct node_job){job->id, job, state->roster[piece->node->index]};
             tree_insert(&allocation->node->allocations, allocation);
             allocation->node->jobs++;
         }
@@ -124,7 +124,7 @@ void vacate(struct state *state, struct job *job)
 {
     bool runs = job_holds_cpus(job->record);
 
-    state->stirs++;
+    state->changes_for_scheduler++;
     announce_work(state, job);
     tree_remove(runs ? &job->queue->running : &state->suspended, job);
     tree_remove(&state->holding, job);

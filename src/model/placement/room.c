@@ -44,7 +44,7 @@ static struct room room_new(const struct state *state, struct node *const *nodes
                          count,
                          state->node_slots,
                          NEW_ARRAY(int64_t, count * state->node_slots),
-                         nodes == state->roster ? overview_of(state)->repeats : NULL,
+                         nodes == state->roster ? node_summary_of(state)->repeats : NULL,
                          cluster};
 }
 
@@ -53,7 +53,7 @@ struct room room_now(const struct state *state)
     struct room room =
         room_new(state, state->roster, tree_count(&state->nodes), cluster_room(state));
 
-    memcpy(room.cells, overview_of(state)->cells, room.count * room.width * sizeof(int64_t));
+    memcpy(room.cells, node_summary_of(state)->cells, room.count * room.width * sizeof(int64_t));
     return room;
 }
 

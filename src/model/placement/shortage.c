@@ -10,21 +10,21 @@
 #include "wire/object.h"
 
 /* The nodes that one obstacle keeps a chunk off. */
-struct group {
+struct obstacle_group {
     struct obstacle obstacle;
     int64_t nodes;
 };
 
 struct census {
-    struct group *groups; /* the largest first */
+    struct obstacle_group *groups; /* the largest first */
     size_t count;
     int64_t parts; /* that there is room for */
 };
 
 static int largest_first(const void *left, const void *right)
 {
-    const struct group *a = left;
-    const struct group *b = right;
+    const struct obstacle_group *a = left;
+    const struct obstacle_group *b = right;
 
     return a->nodes != b->nodes ? COMPARE(b->nodes, a->nodes)
                                 : COMPARE(b->obstacle.hindrance, a->obstacle.hindrance);
@@ -53,7 +53,7 @@ static struct census take_census(const struct ask *ask, size_t chunk, const stru
                                     census.groups[g].obstacle.resource != obstacle.resource))
             g++;
         if (g == census.count)
-            APPEND(census.groups, census.count, ((struct group){obstacle}));
+            APPEND(census.groups, census.count, ((struct obstacle_group){obstacle}));
         census.groups[g].nodes++;
     }
     if (census.count)
@@ -70,7 +70,7 @@ static size_t hardest_chunk(const struct ask *ask, const struct room *room)
     return 0;
 }
 
-static void tell_group(struct text *to, const struct group *group)
+static void tell_group(struct text *to, const struct obstacle_group *group)
 {
     static const char *const phrases[][3] = {
         [UNHINDERED] = {"has room", "have room", ""},
@@ -189,7 +189,7 @@ static void explain_cluster(struct text *to, const struct ask *ask, const Amount
                     : amount_text(there, &buffer));
 }
 
-void explain_misfit(struct text *to, const struct ask *ask, const struct room *room)
+void explain_shortage(struct text *to, const struct ask *ask, const struct room *room)
 {
     static const char *const units[] = {
         [UNIT__CORE] = "cores", [UNIT__SOCKET] = "sockets", [UNIT__HOST] = "hosts"};
@@ -213,7 +213,7 @@ void explain_misfit(struct text *to, const struct ask *ask, const struct room *r
         if (job->unit)
             text_printf(to, "%" PRId64, ask_parts(ask, chunk));
         else
-            select_print_chunk(to, job->chunks[chunk]);
+            print_chunk(to, job->chunks[chunk]);
         text_printf(to, "%s%s, and the nodes have room for %" PRId64 ")",
                     job->arrangement == ARRANGEMENT__SCATTER ? ", one to a node" : "",
                     job->exclusive && !job->unit ? ", on empty nodes" : "", census.parts);

@@ -4,7 +4,7 @@
 #include "model/placement/node_match.h"
 
 /* Adds what is lacking: "mem (a chunk needs 2gb, the most on one node is 1gb)". */
-void explain_misfit(struct text *to, const struct ask *ask, const struct room *room);
+void explain_shortage(struct text *to, const struct ask *ask, const struct room *room);
 
 /* Adds how many nodes fail for which reason: "of 5 nodes, 3 have too little ncpus free, ...". */
 void tell_census(struct text *to, const struct ask *ask, const struct room *room);

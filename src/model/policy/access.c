@@ -4,14 +4,14 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static bool is_account_name(const char *name)
+static bool is_user_name(const char *name)
 {
-    return *name && is_printable(name) && strlen(name) <= MAX_ACCOUNT_LENGTH;
+    return *name && is_printable(name) && strlen(name) <= MAX_USER_LENGTH;
 }
 
 static bool node_runs_job_of(const struct node *node, const Caller *caller)
 {
-    TREE_EACH (const struct allocation, allocation, &node->allocations) {
+    TREE_EACH (const struct node_job, allocation, &node->allocations) {
         const JobRecord *job = allocation->job->record;
 
         if (job->uid == caller->uid && same(job->owner, caller->user))
@@ -22,7 +22,7 @@ static bool node_runs_job_of(const struct node *node, const Caller *caller)
 
 struct outcome caller_check(const struct state *state, const Caller *caller)
 {
-    if (!caller || !is_account_name(caller->user) || !is_account_name(caller->group))
+    if (!caller || !is_user_name(caller->user) || !is_user_name(caller->group))
         return refuse(STATUS__BAD_REQUEST, "the request names no valid user and group");
     if (!caller->on_node)
         return done();

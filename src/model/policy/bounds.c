@@ -6,9 +6,9 @@
 #include "model/resources/needs.h"
 #include "wire/object.h"
 
-static int64_t count_parts(const JobRecord *job, const struct fit *fit)
+static int64_t parts_of(const JobRecord *job, const struct fit *fit)
 {
-    int64_t parts = fit ? 0 : select_count_parts(job);
+    int64_t parts = fit ? 0 : count_parts(job);
 
     for (size_t i = 0; fit && i < fit->count; i++)
         parts += fit->pieces[i].count;
@@ -34,7 +34,7 @@ static int64_t measure(const JobRecord *job, const struct fit *fit, const Amount
     if (same(bound->name, "cput"))
         return job->cput_s ? job->cput_s : NEVER;
     if (same(bound->name, "nodect"))
-        return count_parts(job, fit);
+        return parts_of(job, fit);
     for (size_t i = 0; i < job->n_chunks; i++)
         most = MAX(most, number_in(AMOUNTS(job->chunks[i], amounts), bound->name));
     return most;

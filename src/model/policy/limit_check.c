@@ -94,14 +94,14 @@ static int by_scope_and_party(const void *left, const void *right)
     return order ? order : strcmp(a->party.text, b->party.text);
 }
 
-struct ledger ledger_new(const struct state *state)
+struct limit_check limit_check_new(const struct state *state)
 {
-    return (struct ledger){state, TREE(struct load, link, by_scope_and_party)};
+    return (struct limit_check){state, TREE(struct load, link, by_scope_and_party)};
 }
 
-void ledger_free(struct ledger *ledger)
+void limit_check_free(struct limit_check *limit_check)
 {
-    for (struct load *load; (load = tree_pop(&ledger->loads)); free(load)) {
+    for (struct load *load; (load = tree_pop(&limit_check->loads)); free(load)) {
         free(load->limits);
         free(load->on_node);
     }
@@ -142,16 +142,16 @@ static void add_queue(struct load *load, const struct queue *queue)
             count_nodes(load, &job->fit, 1);
 }
 
-static struct load *load_of(struct ledger *ledger, const struct scope *scope, const JobRecord *job,
-                            int which)
+static struct load *load_of(struct limit_check *limit_check, const struct scope *scope,
+                            const JobRecord *job, int which)
 {
-    const struct state *state = ledger->state;
+    const struct state *state = limit_check->state;
     struct load probe;
 
     probe.scope = *scope;
     party_of(job, which, &probe.party);
 
-    struct load *load = tree_find(&ledger->loads, &probe);
+    struct load *load = tree_find(&limit_check->loads, &probe);
 
     if (load)
         return load;
@@ -165,7 +165,7 @@ static struct load *load_of(struct ledger *ledger, const struct scope *scope, co
     TREE_EACH (const struct queue, queue, &state->queues)
         if (load->limit_count > 0 && covers(scope, queue))
             add_queue(load, queue);
-    tree_insert(&ledger->loads, load);
+    tree_insert(&limit_check->loads, load);
     return load;
 }
 
@@ -173,7 +173,7 @@ static struct load *load_of(struct ledger *ledger, const struct scope *scope, co
 static int64_t new_nodes(const struct load *load, const JobRecord *job, const struct fit *fit)
 {
     bool apart = job->arrangement == ARRANGEMENT__SCATTER || job->unit == UNIT__HOST;
-    int64_t least = apart ? select_count_parts(job) : 1;
+    int64_t least = apart ? count_parts(job) : 1;
     int64_t count = 0;
 
     if (!fit)
@@ -217,30 +217,31 @@ static bool load_allows(const struct load *load, Limit__Rule rule, const JobReco
     return true;
 }
 
-bool ledger_allows(struct ledger *ledger, Limit__Rule rule, const struct job *job,
-                   const struct fit *fit, struct breach *breach)
+bool limits_allow(struct limit_check *limit_check, Limit__Rule rule, const struct job *job,
+                  const struct fit *fit, struct breach *breach)
 {
-    if (is_unlimited(ledger->state, job->queue))
+    if (is_unlimited(limit_check->state, job->queue))
         return true;
-    EACH_SCOPE(it, ledger->state, job->queue)
+    EACH_SCOPE(it, limit_check->state, job->queue)
     for (int which = 0; which < PARTY_COUNT; which++)
-        if (!load_allows(load_of(ledger, &it.scope, job->record, which), rule, job->record, fit,
-                         breach))
+        if (!load_allows(load_of(limit_check, &it.scope, job->record, which), rule, job->record,
+                         fit, breach))
             return false;
     return true;
 }
 
-void ledger_add(struct ledger *ledger, const struct job *job, const struct fit *fit, int64_t times)
+void limit_check_add(struct limit_check *limit_check, const struct job *job, const struct fit *fit,
+                     int64_t times)
 {
-    if (is_unlimited(ledger->state, job->queue))
+    if (is_unlimited(limit_check->state, job->queue))
         return;
 
     struct resources needs = job_needs(job->record, fit);
 
-    EACH_SCOPE(it, ledger->state, job->queue)
+    EACH_SCOPE(it, limit_check->state, job->queue)
     {
         for (int which = 0; which < PARTY_COUNT; which++) {
-            struct load *load = load_of(ledger, &it.scope, job->record, which);
+            struct load *load = load_of(limit_check, &it.scope, job->record, which);
 
             load->running += times;
             resources_add(&load->held, &needs, times);

@@ -6,7 +6,7 @@
 
 #include "model/state/state.h"
 
-struct ledger {
+struct limit_check {
     const struct state *state;
     struct tree loads;
 };
@@ -19,16 +19,17 @@ struct breach {
     const int32_t *on_node; /* for a limit on nodes, the party's jobs on each */
 };
 
-struct ledger ledger_new(const struct state *state);
-void ledger_free(struct ledger *ledger);
+struct limit_check limit_check_new(const struct state *state);
+void limit_check_free(struct limit_check *limit_check);
 
 /* Whether one more job keeps within the limits of that rule. With no fit, the job counts with the
  * least that it could take. `breach` may be NULL. */
-bool ledger_allows(struct ledger *ledger, Limit__Rule rule, const struct job *job,
-                   const struct fit *fit, struct breach *breach);
+bool limits_allow(struct limit_check *limit_check, Limit__Rule rule, const struct job *job,
+                  const struct fit *fit, struct breach *breach);
 
 /* Counts the job as running, or with -1 no longer. */
-void ledger_add(struct ledger *ledger, const struct job *job, const struct fit *fit, int64_t times);
+void limit_check_add(struct limit_check *limit_check, const struct job *job, const struct fit *fit,
+                     int64_t times);
 
 /* Whether any limit of that rule could apply to the queue's jobs. */
 bool queue_has_limits(const struct state *state, const struct queue *queue, Limit__Rule rule);

@@ -30,8 +30,8 @@ static struct outcome parse_party(Limit *limit, char *text)
     char letter = (char)tolower((unsigned char)*kind);
     bool is_all = same_ignoring_case(name, "PBS_ALL");
 
-    if (strlen(kind) != 1 || !strchr("ugo", letter) || !*name ||
-        strlen(name) > MAX_ACCOUNT_LENGTH || is_all != (letter == 'o'))
+    if (strlen(kind) != 1 || !strchr("ugo", letter) || !*name || strlen(name) > MAX_USER_LENGTH ||
+        is_all != (letter == 'o'))
         return refuse(STATUS__BAD_VALUE, "a limit is for u:USER, g:GROUP, u:" GENERIC ", g:" GENERIC
                                          " or " ALL_PARTIES);
     if (is_all && limit->rule == LIMIT__RULE__SHARES)

@@ -17,13 +17,13 @@
 /* A default select or place that made no sense would turn every job away. */
 SET(set_default)
 {
-    struct outcome outcome = set_member(row, edit);
+    struct outcome outcome = set_listed_resource(row, edit);
     QueueRecord record = QUEUE_RECORD__INIT;
     JobRecord *job = WIRE_NEW(job_record);
 
     record.policy = edit->record;
     if (!refused(&outcome))
-        outcome = request_compile(edit->state, job, &(struct queue){"", &record});
+        outcome = needs_compile(edit->state, job, &(struct queue){"", &record});
     wire_free(job);
     return outcome;
 }
@@ -51,17 +51,17 @@ static const struct attribute rows[] = {
      "The groups whose members may submit, or *. One after - is kept out.",
      FIELD(groups), ON_QUEUES_TOO},
     {"resources_min.*", TYPE__TEXT, BY_OPERATOR, "The least that a job may ask for in all.",
-     FAMILY(Policy, minimum, BOUNDED), ON_QUEUES_TOO},
+     RESOURCE_LIST(Policy, minimum, BOUNDED), ON_QUEUES_TOO},
     {"resources_max.*", TYPE__TEXT, BY_OPERATOR,
      "The most that a job may ask for in all. That of walltime and cput is also their default.",
-     FAMILY(Policy, maximum, BOUNDED), ON_QUEUES_TOO},
+     RESOURCE_LIST(Policy, maximum, BOUNDED), ON_QUEUES_TOO},
     {"resources_default.*", TYPE__TEXT, BY_OPERATOR,
      "What a job gets that does not say. That of a resource of nodes is for each chunk.",
      .offset = offsetof(Policy, defaults), .variant = OF_SITE | LEVEL(OF_JOB) | LEVEL(OF_CHUNK),
-     .set = set_default, .show = show_members, ON_QUEUES_TOO},
+     .set = set_default, .show = show_resource_list, ON_QUEUES_TOO},
     {"default_chunk.*", TYPE__TEXT, BY_OPERATOR,
      "What a chunk gets that does not say. Unset everywhere, ncpus is 1 and mem 1000mb.",
-     FAMILY(Policy, default_chunk, LEVEL(OF_NODE) | LEVEL(OF_EITHER) | LEVEL(OF_CHUNK)),
+     RESOURCE_LIST(Policy, default_chunk, LEVEL(OF_NODE) | LEVEL(OF_EITHER) | LEVEL(OF_CHUNK)),
      ON_QUEUES_TOO},
     {"max_run", TYPE__LIST, BY_OPERATOR, "Limits on running jobs.",
      LIMITS(RUN), ON_ALL},
@@ -98,7 +98,7 @@ static const struct attribute rows[] = {
      FIELD(provision_command), .max = 4000, ON_QUEUES_TOO},
     {"provision_node.*", TYPE__TEXT, BY_MANAGER,
      "What a node that is ordered has. Unset, ncpus is 8, and mem 4gb to a CPU.",
-     FAMILY(Policy, provision_node, LEVEL(OF_NODE) | LEVEL(OF_EITHER)), ON_QUEUES_TOO},
+     RESOURCE_LIST(Policy, provision_node, LEVEL(OF_NODE) | LEVEL(OF_EITHER)), ON_QUEUES_TOO},
     {"provision_max_nodes", TYPE__INTEGER, BY_MANAGER, "The most nodes that one queue leases.",
      FIELD(provision_max_nodes), "10", 1, 10000, .optional = true, ON_QUEUES_TOO},
     {"provision_idle_time", TYPE__DURATION, BY_MANAGER, "A node idle for this long is returned.",

@@ -8,7 +8,7 @@
 void party_of(const JobRecord *job, int which, struct party *party)
 {
     const char *name = which == ITS_USER ? job->owner : which == ITS_GROUP ? job->group : "PBS_ALL";
-    size_t length = strnlen(name, MAX_ACCOUNT_LENGTH);
+    size_t length = strnlen(name, MAX_USER_LENGTH);
 
     party->text[0] = "ugo"[which];
     party->text[1] = ':';

@@ -6,7 +6,7 @@
 #define ALL_PARTIES "o:PBS_ALL"
 
 struct party {
-    char text[2 + MAX_ACCOUNT_LENGTH + 1]; /* "u:alice", "g:physics" or ALL_PARTIES */
+    char text[2 + MAX_USER_LENGTH + 1]; /* "u:alice", "g:physics" or ALL_PARTIES */
 };
 
 void party_of(const JobRecord *job, int which, struct party *party);

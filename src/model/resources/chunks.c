@@ -175,7 +175,7 @@ struct outcome units_parse(JobRecord *job, Unit unit, const Amount *range)
                : refuse(STATUS__BAD_VALUE, "%s: %s; write MIN or MIN-MAX", range->name, error.text);
 }
 
-int64_t select_count_parts(const JobRecord *job)
+int64_t count_parts(const JobRecord *job)
 {
     int64_t parts = 0;
 
@@ -191,8 +191,8 @@ static void print_amount(struct text *to, const Amount *amount, int64_t times)
                               : show_typed(amount->type, times * amount->number).text);
 }
 
-void select_print_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
-                        int64_t count)
+void print_chunk_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
+                       int64_t count)
 {
     text_printf(to, "ncpus=%" PRId64 ":mem=%s", count * ncpus, show_size(count * mem_bytes).text);
     for (size_t i = 0; i < chunk->n_amounts; i++)
@@ -200,10 +200,10 @@ void select_print_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int6
             print_amount(to, chunk->amounts[i], count);
 }
 
-void select_print_chunk(struct text *to, const Chunk *chunk)
+void print_chunk(struct text *to, const Chunk *chunk)
 {
     text_printf(to, "%" PRId64 ":", chunk->count);
-    select_print_needs(to, chunk, chunk->ncpus, chunk->mem_bytes, 1);
+    print_chunk_needs(to, chunk, chunk->ncpus, chunk->mem_bytes, 1);
     for (size_t i = 0; i < chunk->n_amounts; i++)
         if (!chunk->amounts[i]->consumable)
             print_amount(to, chunk->amounts[i], 1);

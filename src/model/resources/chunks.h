@@ -22,9 +22,9 @@ Chunk *add_chunk(JobRecord *job);
 bool chunk_has(const Chunk *chunk, const char *resource);
 void chunk_set(Chunk *chunk, Amount *amount); /* takes it over */
 
-int64_t select_count_parts(const JobRecord *job);
-void select_print_chunk(struct text *to, const Chunk *chunk);
+int64_t count_parts(const JobRecord *job);
+void print_chunk(struct text *to, const Chunk *chunk);
 
 /* "ncpus=4:mem=8gb", for `count` parts of the chunk that have those CPUs and that memory each. */
-void select_print_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
-                        int64_t count);
+void print_chunk_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
+                       int64_t count);

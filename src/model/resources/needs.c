@@ -100,7 +100,7 @@ static struct outcome make_chunks(struct compiler *compiler)
     }
     if (!compiler->form)
         add_chunk(compiler->job);
-    if (!refused(&outcome) && select_count_parts(job) > MAX_PARTS)
+    if (!refused(&outcome) && count_parts(job) > MAX_PARTS)
         return refuse(STATUS__TOO_LARGE, "the job asks for more than %d chunks", MAX_PARTS);
     return outcome;
 }
@@ -109,7 +109,7 @@ static struct outcome make_chunks(struct compiler *compiler)
 static struct outcome share_out(const struct compiler *compiler, const Amount *total)
 {
     const JobRecord *job = compiler->job;
-    int64_t parts = select_count_parts(job);
+    int64_t parts = count_parts(job);
 
     if (compiler->form && same(compiler->form->name, "select"))
         return refuse(
@@ -280,7 +280,7 @@ static struct outcome check_chunks_bytes(const struct state *state, const JobRec
                                   show_size((int64_t)most).text);
 }
 
-struct outcome request_compile(const struct state *state, JobRecord *job, const struct queue *queue)
+struct outcome needs_compile(const struct state *state, JobRecord *job, const struct queue *queue)
 {
     const struct queue *first = state_queue(state, job->first_queue);
     struct compiler compiler = {state, job, {queue->record->policy}, 1};
@@ -343,7 +343,7 @@ static void count_uses(struct state *state, struct amounts list, int64_t times)
     }
 }
 
-void request_count_uses(struct state *state, const JobRecord *job, int64_t times)
+void needs_count_uses(struct state *state, const JobRecord *job, int64_t times)
 {
     count_uses(state, AMOUNTS(job, amounts), times);
     for (size_t i = 0; i < job->n_chunks; i++)

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-struct entry {
+struct indexed_limit {
     const char *party;
     Limit__Rule rule;
     const char *resource;
@@ -13,8 +13,8 @@ struct entry {
 
 static int by_party_and_attribute(const void *left, const void *right)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
+    const struct indexed_limit *a = left;
+    const struct indexed_limit *b = right;
     int order = strcmp(a->party, b->party);
 
     if (!order)
@@ -22,14 +22,14 @@ static int by_party_and_attribute(const void *left, const void *right)
     return order ? order : strcmp(a->resource, b->resource);
 }
 
-static struct entry probe_for(const Limit *limit)
+static struct indexed_limit probe_for(const Limit *limit)
 {
-    return (struct entry){limit->party, limit->rule, limit->amount->name};
+    return (struct indexed_limit){limit->party, limit->rule, limit->amount->name};
 }
 
 struct limit_index limit_index_new(const Policy *policy)
 {
-    struct limit_index index = {TREE(struct entry, link, by_party_and_attribute)};
+    struct limit_index index = {TREE(struct indexed_limit, link, by_party_and_attribute)};
 
     for (size_t i = 0; policy && i < policy->n_limits; i++)
         limit_index_add(&index, policy->limits[i]);
@@ -38,21 +38,21 @@ struct limit_index limit_index_new(const Policy *policy)
 
 void limit_index_free(struct limit_index *index)
 {
-    for (struct entry *entry; (entry = tree_unravel(&index->entries));)
+    for (struct indexed_limit *entry; (entry = tree_unravel(&index->entries));)
         free(entry);
 }
 
 Limit *limit_index_find(const struct limit_index *index, const Limit *like)
 {
-    struct entry probe = probe_for(like);
-    const struct entry *entry = tree_find(&index->entries, &probe);
+    struct indexed_limit probe = probe_for(like);
+    const struct indexed_limit *entry = tree_find(&index->entries, &probe);
 
     return entry ? entry->limit : NULL;
 }
 
 void limit_index_add(struct limit_index *index, Limit *limit)
 {
-    struct entry *entry = NEW(struct entry);
+    struct indexed_limit *entry = NEW(struct indexed_limit);
 
     *entry = probe_for(limit);
     entry->limit = limit;
@@ -63,8 +63,8 @@ void limit_index_add(struct limit_index *index, Limit *limit)
 
 void limit_index_remove(struct limit_index *index, const Limit *limit)
 {
-    struct entry probe = probe_for(limit);
-    struct entry *entry = tree_find(&index->entries, &probe);
+    struct indexed_limit probe = probe_for(limit);
+    struct indexed_limit *entry = tree_find(&index->entries, &probe);
 
     tree_remove(&index->entries, entry);
     index->of_rule[limit->rule]--;
@@ -72,26 +72,28 @@ void limit_index_remove(struct limit_index *index, const Limit *limit)
 }
 
 struct entries {
-    const struct entry **all;
+    const struct indexed_limit **all;
     size_t count;
 };
 
 static int by_place(const void *left, const void *right)
 {
-    return COMPARE((*(const struct entry *const *)left)->place,
-                   (*(const struct entry *const *)right)->place);
+    return COMPARE((*(const struct indexed_limit *const *)left)->place,
+                   (*(const struct indexed_limit *const *)right)->place);
 }
 
 /* Adds the party's entries, but for those in whose place `overriding` has its own. */
 static void add_entries_of(struct entries *found, const struct limit_index *index,
                            const char *party, const char *overriding)
 {
-    const struct entry *entry = tree_at_least(&index->entries, &(struct entry){party, 0, ""});
+    const struct indexed_limit *entry =
+        tree_at_least(&index->entries, &(struct indexed_limit){party, 0, ""});
     size_t first = found->count;
 
     for (; entry && same(entry->party, party); entry = tree_after(&index->entries, entry))
         if (!overriding ||
-            !tree_find(&index->entries, &(struct entry){overriding, entry->rule, entry->resource}))
+            !tree_find(&index->entries,
+                       &(struct indexed_limit){overriding, entry->rule, entry->resource}))
             APPEND(found->all, found->count, entry);
     if (found->count > first + 1)
         qsort(found->all + first, found->count - first, sizeof *found->all, by_place);

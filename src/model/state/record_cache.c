@@ -10,50 +10,51 @@ enum {
     JOBS_PER_RECORD_KEPT = 16,
 };
 
-struct hand *hand_new(void)
+struct record_cache *record_cache_new(void)
 {
-    struct hand *hand = NEW(struct hand);
+    struct record_cache *record_cache = NEW(struct record_cache);
 
-    hand->least = LEAST_KEPT;
-    return hand;
+    record_cache->least = LEAST_KEPT;
+    return record_cache;
 }
 
 /* The scheduler comes back to the first job of each shape. Of the others, the newest are cheapest
  * to free, since they are still in the processor's cache. */
-void hand_add(const struct state *state, struct job *job)
+void record_cache_add(const struct state *state, struct job *job)
 {
     if (job->shape && job->shape->first == job)
-        DL_APPEND(state->hand->jobs, job);
+        DL_APPEND(state->record_cache->jobs, job);
     else
-        DL_PREPEND(state->hand->jobs, job);
-    state->hand->count++;
+        DL_PREPEND(state->record_cache->jobs, job);
+    state->record_cache->count++;
 }
 
-void hand_remove(const struct state *state, struct job *job)
+void record_cache_remove(const struct state *state, struct job *job)
 {
-    DL_DELETE(state->hand->jobs, job);
-    state->hand->count--;
+    DL_DELETE(state->record_cache->jobs, job);
+    state->record_cache->count--;
 }
 
-struct job *at_hand(const struct state *state, const struct job *job)
+struct job *with_record(const struct state *state, const struct job *job)
 {
     struct job *same_job = (struct job *)job;
 
     if (job && !job->record) {
         same_job->record = must(job_store_load(state, SHELF_JOBS, job->id));
-        hand_add(state, same_job);
+        record_cache_add(state, same_job);
     }
     return same_job;
 }
 
-void put_records_away(const struct state *state)
+void record_cache_trim(const struct state *state)
 {
-    const struct hand *hand = state->hand;
+    const struct record_cache *record_cache = state->record_cache;
 
-    while (hand->count > hand->least + tree_count(&state->jobs) / JOBS_PER_RECORD_KEPT) {
-        struct job *job = hand->jobs;
+    while (record_cache->count >
+           record_cache->least + tree_count(&state->jobs) / JOBS_PER_RECORD_KEPT) {
+        struct job *job = record_cache->jobs;
 
-        hand_remove(state, job);
+        record_cache_remove(state, job);
         wire_free(job->record);
         job->record = NULL;
     }

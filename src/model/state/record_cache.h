@@ -7,20 +7,20 @@
 
 #include "model/state/state.h"
 
-struct hand {
+struct record_cache {
     struct job *jobs; /* the first is the first to be put away */
     size_t count;
     size_t least; /* so many are kept, and a few more for a long line */
 };
 
-struct hand *hand_new(void);
+struct record_cache *record_cache_new(void);
 
 /* For a job that has come to wait, or waits no longer. */
-void hand_add(const struct state *state, struct job *job);
-void hand_remove(const struct state *state, struct job *job);
+void record_cache_add(const struct state *state, struct job *job);
+void record_cache_remove(const struct state *state, struct job *job);
 
 /* Returns the job, with its record in memory. NULL is fine. */
-struct job *at_hand(const struct state *state, const struct job *job);
+struct job *with_record(const struct state *state, const struct job *job);
 
 /* Frees the records that are too many. Call it while nothing points into any. */
-void put_records_away(const struct state *state);
+void record_cache_trim(const struct state *state);

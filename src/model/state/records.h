@@ -40,7 +40,7 @@ enum shelf {
     SHELF_BLOB_USES = 'b',       /* id */
     SHELF_SCRIPT_PIECES = 'p',   /* number */
     SHELF_MAIL = 'O',            /* number */
-    SHELF_CHORES = 'K',          /* number */
+    SHELF_DEFERRED_WORK = 'K',   /* number */
     SHELF_TOKENS = 'T',          /* the start of its digest */
     SHELF_EVENTS = 'E',          /* number */
     SHELF_REVOKED = 'X',         /* a certificate's serial */

@@ -97,7 +97,7 @@ struct fit {
          (fit)->count && piece < (fit)->pieces + (fit)->count; piece++)
 
 /* One job's presence on one node. */
-struct allocation {
+struct node_job {
     uint64_t job_id;
     struct job *job;
     struct node *node;
@@ -113,7 +113,7 @@ struct rank {
 
 struct job {
     uint64_t id;
-    JobRecord *record; /* of a job that waits and was found in a tree, NULL until at_hand() */
+    JobRecord *record; /* of a job that waits and was found in a tree, NULL until with_record() */
     struct queue *queue;
     struct tally *tallies[PARTY_COUNT];
     int64_t weight; /* the number of jobs that they count it as */
@@ -124,7 +124,7 @@ struct job {
 
     /* While it holds resources. The script runs on the first node. */
     struct fit fit;
-    struct allocation *allocations;
+    struct node_job *allocations;
     size_t allocation_count;
     int64_t end_ms; /* by when it will have let go of them, or NEVER; in state.timed, its start */
 
@@ -177,10 +177,10 @@ enum fate {
 
 /* What has become of the jobs with these ids. Other jobs hear of it when the command is done, so
  * that a chain of any length is a loop, and no job goes away under whoever is changing another. */
-struct news {
+struct job_event {
     uint64_t first, last;
     enum fate fate;
-    uint64_t heard_by; /* the last job that has, of those that wait for `first` */
+    uint64_t last_dependent; /* the last job that has, of those that wait for `first` */
 };
 
 /* How far the command at hand has got. */
@@ -200,7 +200,7 @@ struct state {
     struct tree queues;
     struct tree nodes;
     struct node **roster; /* the same nodes, in the same order */
-    struct overview *overview;
+    struct node_summary *node_summary;
     int64_t common_cpus;   /* of those that serve no one queue */
     int64_t private_nodes; /* that run the jobs of one user alone */
     size_t node_slots;     /* how many slots a node's room needs */
@@ -214,12 +214,12 @@ struct state {
     struct tree suspended;  /* by id */
     struct tree waits;      /* of jobs for others, by the other's id */
     struct tree timed;      /* jobs that wait for their start time, by that */
-    struct news *news;
-    size_t news_count;
+    struct job_event *job_events;
+    size_t job_event_count;
     struct tree usages;    /* by party */
     struct resources used; /* of the cluster's own consumables */
     int64_t job_counts[LIVE_STATES];
-    struct hand *hand;
+    struct record_cache *record_cache;
     struct exclusions *exclusions;
     struct slice slice;
     bool is_half_configured; /* a file of settings is taking effect, and nobody may be shown that */
@@ -227,7 +227,7 @@ struct state {
     uint64_t next_to_rank;   /* after a change of job_order, the job to look at next; else 0 */
     /* Nothing older is left, so a search need not pass all that has lately been erased. */
     uint64_t history_from_ms, receipts_from_ms;
-    uint64_t stirs; /* counts the changes that could let a job start */
+    uint64_t changes_for_scheduler; /* counts the changes that could let a job start */
 
     /* If set, hears when the jobs that a node should run have changed. It must change nothing. */
     void (*on_node_work)(void *observer, const struct node *node, uint64_t job_id);

@@ -37,7 +37,7 @@ static struct outcome check_fit(const struct admission *admission, const struct 
     if (by_node ? !fit_job(&fit, &ask, &room) : !fit_exists(&ask, &room)) {
         struct text why = {0};
 
-        explain_misfit(&why, &ask, &room);
+        explain_shortage(&why, &ask, &room);
         outcome = refuse(STATUS__TOO_LARGE, "%s%s could never run it, for lack of %s",
                          ask.partition ? "the nodes of queue " : "the cluster",
                          ask.partition ? queue->name : "", why.data);
@@ -74,10 +74,10 @@ static struct outcome check_size(const struct admission *admission, const struct
     if (refused(&outcome) || plainly_fits(state, job, queue))
         return outcome;
     if (queue_is_elastic(queue)) {
-        struct prospect prospect = prospect_new(state, queue, select_count_parts(job));
+        struct possible_nodes possible = possible_nodes_new(state, queue, count_parts(job));
 
-        outcome = check_fit(admission, queue, prospect.nodes, prospect.count);
-        prospect_free(&prospect);
+        outcome = check_fit(admission, queue, possible.nodes, possible.count);
+        possible_nodes_free(&possible);
         return outcome;
     }
     /* With no nodes there is nothing to judge by. */
@@ -89,22 +89,22 @@ static struct outcome check_size(const struct admission *admission, const struct
 static struct outcome check_limits(const struct admission *admission, const struct queue *queue)
 {
     struct job job = {.record = admission->job, .queue = (struct queue *)queue};
-    struct ledger ledger = ledger_new(admission->state);
+    struct limit_check limit_check = limit_check_new(admission->state);
     struct outcome outcome = warn_of_charge(admission->state, job.record, queue);
     struct text why = {0};
     struct breach breach;
 
-    if (!ledger_allows(&ledger, LIMIT__RULE__QUEUED, &job, NULL, &breach) ||
-        !ledger_allows(&ledger, LIMIT__RULE__WAITING, &job, NULL, &breach)) {
+    if (!limits_allow(&limit_check, LIMIT__RULE__QUEUED, &job, NULL, &breach) ||
+        !limits_allow(&limit_check, LIMIT__RULE__WAITING, &job, NULL, &breach)) {
         tell_breach(&why, &breach);
         outcome = refuse(STATUS__OVER_LIMIT, "%s; submit it when there are fewer", why.data);
-    } else if (!ledger_allows(&ledger, LIMIT__RULE__RUN, &job, NULL, &breach) &&
+    } else if (!limits_allow(&limit_check, LIMIT__RULE__RUN, &job, NULL, &breach) &&
                breach.asked > breach.limit->amount->number) {
         tell_breach(&why, &breach);
         outcome = done_but("the job waits until a limit is raised: %s", why.data);
     }
     text_free(&why);
-    ledger_free(&ledger);
+    limit_check_free(&limit_check);
     return outcome;
 }
 
@@ -164,7 +164,7 @@ static struct outcome offer(struct admission *admission, const char *name, int h
     struct outcome outcome = check_door(admission, queue, hops);
 
     if (!refused(&outcome))
-        outcome = request_compile(admission->state, job, queue);
+        outcome = needs_compile(admission->state, job, queue);
     if (refused(&outcome))
         return outcome;
     if (queue_routes(queue)) {
@@ -219,7 +219,7 @@ static void suggest_queue(const struct state *state, const Caller *caller, const
 struct outcome admit_again(const struct state *state, JobRecord *job)
 {
     const struct queue *queue = state_queue(state, job->queue);
-    struct outcome outcome = request_compile(state, job, queue);
+    struct outcome outcome = needs_compile(state, job, queue);
 
     return refused(&outcome) ? outcome : check_size(&(struct admission){state, .job = job}, queue);
 }

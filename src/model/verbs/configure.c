@@ -20,9 +20,9 @@ struct unsaved {
 };
 
 /* One directive on its way into the state. */
-struct directive {
+struct directive_edit {
     struct state *state;
-    struct batch *batch;
+    struct directive_batch *batch;
     const Configure *request;
     enum setter by;
     bool may_be_refused; /* and then must leave the state as it was */
@@ -36,9 +36,9 @@ static int by_kind_and_name(const void *left, const void *right)
     return a->kind != b->kind ? COMPARE(a->kind, b->kind) : strcmp(a->name, b->name);
 }
 
-struct batch batch_new(bool is_trial)
+struct directive_batch batch_new(bool is_trial)
 {
-    return (struct batch){is_trial, TREE(struct unsaved, link, by_kind_and_name)};
+    return (struct directive_batch){is_trial, TREE(struct unsaved, link, by_kind_and_name)};
 }
 
 static void free_unsaved(struct unsaved *unsaved)
@@ -47,13 +47,13 @@ static void free_unsaved(struct unsaved *unsaved)
     free(unsaved);
 }
 
-void batch_free(struct batch *batch)
+void batch_free(struct directive_batch *batch)
 {
     for (struct unsaved *unsaved; (unsaved = tree_unravel(&batch->unsaved));)
         free_unsaved(unsaved);
 }
 
-static void save_later(struct batch *batch, Kind kind, const char *name)
+static void save_later(struct directive_batch *batch, Kind kind, const char *name)
 {
     if (batch->is_trial || tree_find(&batch->unsaved, &(struct unsaved){kind, name}))
         return;
@@ -64,7 +64,7 @@ static void save_later(struct batch *batch, Kind kind, const char *name)
     tree_insert(&batch->unsaved, unsaved);
 }
 
-bool batch_save_next(struct state *state, struct batch *batch)
+bool batch_save_next(struct state *state, struct directive_batch *batch)
 {
     struct unsaved *unsaved = tree_pop(&batch->unsaved);
 
@@ -108,7 +108,7 @@ static void *draft_of(const struct table *table, void *record)
     return draft;
 }
 
-static struct outcome edit_draft(const struct directive *directive, const struct table *table,
+static struct outcome edit_draft(const struct directive_edit *directive, const struct table *table,
                                  const void *object, void *draft, struct limit_index *limits)
 {
     const Configure *request = directive->request;
@@ -122,7 +122,7 @@ static struct outcome edit_draft(const struct directive *directive, const struct
 }
 
 /* Sets *draft to the record's successor, or on a refusal to NULL. */
-static struct outcome revise(const struct directive *directive, const struct table *table,
+static struct outcome revise(const struct directive_edit *directive, const struct table *table,
                              const void *object, void *record, struct limit_index *limits,
                              void **draft)
 {
@@ -156,10 +156,10 @@ static void follow_server(struct state *state, const ServerRecord *before)
         server->backfill_interval_s != before->backfill_interval_s)
         server->cycles_began_ms = server->now_ms;
     if (!same(server->policy->job_order, before->policy->job_order))
-        line_reorder(state);
+        pending_queue_reorder(state);
 }
 
-static struct outcome configure_server(const struct directive *directive)
+static struct outcome configure_server(const struct directive_edit *directive)
 {
     const Configure *request = directive->request;
     struct state *state = directive->state;
@@ -183,7 +183,7 @@ static struct outcome configure_server(const struct directive *directive)
     return outcome;
 }
 
-static struct outcome create_object(const struct directive *directive,
+static struct outcome create_object(const struct directive_edit *directive,
                                     const struct catalog *catalog)
 {
     const char *name = directive->request->name;
@@ -206,8 +206,8 @@ static struct outcome create_object(const struct directive *directive,
     return outcome;
 }
 
-static struct outcome set_object(const struct directive *directive, const struct catalog *catalog,
-                                 struct named *object)
+static struct outcome set_object(const struct directive_edit *directive,
+                                 const struct catalog *catalog, struct named *object)
 {
     struct state *state = directive->state;
     const struct queue *queue = catalog->table == &queue_table ? (void *)object : NULL;
@@ -222,7 +222,7 @@ static struct outcome set_object(const struct directive *directive, const struct
         catalog_refresh(state, catalog, object);
         save_later(directive->batch, catalog->table->kind, object->name);
         if (queue && queue_job_order(state, queue) != order)
-            line_reorder(state);
+            pending_queue_reorder(state);
         wire_free(before);
     }
     return outcome;
@@ -243,7 +243,7 @@ static struct outcome delete_object(struct state *state, Kind kind, void *object
     return outcome;
 }
 
-static struct outcome configure_object(const struct directive *directive)
+static struct outcome configure_object(const struct directive_edit *directive)
 {
     const Configure *request = directive->request;
     const struct catalog *catalog = catalog_of(request->kind);
@@ -298,7 +298,7 @@ static void tell_who_did_it(struct state *state, const Caller *caller, const Con
     free(label);
 }
 
-static struct outcome carry_out(struct directive directive, const Caller *caller)
+static struct outcome carry_out(struct directive_edit directive, const Caller *caller)
 {
     struct state *state = directive.state;
     struct outcome outcome = directive.request->action == CONFIGURE__ACTION__SET
@@ -315,23 +315,24 @@ static struct outcome carry_out(struct directive directive, const Caller *caller
 
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request)
 {
-    struct batch batch = batch_new(false);
+    struct directive_batch batch = batch_new(false);
     struct outcome outcome =
-        carry_out((struct directive){state, &batch, request, .may_be_refused = true}, caller);
+        carry_out((struct directive_edit){state, &batch, request, .may_be_refused = true}, caller);
 
     batch_save_next(state, &batch);
     return outcome;
 }
 
-struct outcome configure_step(struct state *state, struct batch *batch, const Caller *caller,
-                              const Configure *step)
+struct outcome configure_step(struct state *state, struct directive_batch *batch,
+                              const Caller *caller, const Configure *step)
 {
     const struct catalog *catalog = catalog_of(step->kind);
     Configure set = *step;
 
     if (step->action != CONFIGURE__ACTION__CREATE || !catalog ||
         !tree_find(catalog_tree(state, catalog), &step->name))
-        return carry_out((struct directive){state, batch, step}, caller);
+        return carry_out((struct directive_edit){state, batch, step}, caller);
     set.action = CONFIGURE__ACTION__SET;
-    return step->n_settings ? carry_out((struct directive){state, batch, &set}, caller) : done();
+    return step->n_settings ? carry_out((struct directive_edit){state, batch, &set}, caller)
+                            : done();
 }

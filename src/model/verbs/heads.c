@@ -22,7 +22,7 @@ static struct outcome check_loss(const ServerRecord *server, const UserCommand *
 {
     unsigned voters = !removed;
     unsigned working = 0;
-    bool has_heir = false;
+    bool has_successor = false;
 
     for (size_t i = 0; i < server->n_heads; i++) {
         const Sighting *other = sighting_of(command, server->heads[i]->name);
@@ -31,9 +31,9 @@ static struct outcome check_loss(const ServerRecord *server, const UserCommand *
             continue;
         voters++;
         working += other->in_touch != 0;
-        has_heir |= other->in_touch && !other->head->witness;
+        has_successor |= other->in_touch && !other->head->witness;
     }
-    if (!has_heir)
+    if (!has_successor)
         return refuse(STATUS__UNSAFE,
                       "without %s, no head that works could lead; add one, or bring one back",
                       name);
@@ -87,7 +87,7 @@ static struct outcome remove_head(ServerRecord *server, const UserCommand *comma
     return done();
 }
 
-static struct outcome check_heir(const char *name, const Sighting *seen)
+static struct outcome check_successor(const char *name, const Sighting *seen)
 {
     if (!seen->voter || !seen->in_touch)
         return refuse(STATUS__UNSAFE, "%s cannot lead now: it %s", name,
@@ -110,7 +110,7 @@ static struct outcome act(ServerRecord *server, const UserCommand *command,
     if (request->action == CHANGE_HEAD__ACTION__REMOVE)
         return remove_head(server, command, head);
     if (request->action == CHANGE_HEAD__ACTION__TRANSFER)
-        return check_heir(head->name, seen);
+        return check_successor(head->name, seen);
     return seen->leads ? check_loss(server, command, head->name, false)
                        : refuse(STATUS__UNSAFE, "%s no longer leads", head->name);
 }

@@ -8,7 +8,7 @@ struct reconfiguration {
     struct trial trial;
     struct outcome permission;
     bool has_passed; /* its trial */
-    struct batch batch;
+    struct directive_batch batch;
     size_t applied; /* directives */
 };
 

@@ -20,7 +20,7 @@ struct trial {
     struct state *copy; /* of all that can be configured, with the counts of the jobs but no jobs */
     const struct catalog *copying; /* its objects up to `copied` have been */
     char *copied;
-    struct batch batch;
+    struct directive_batch batch;
     size_t tried; /* directives */
 };
 
