@@ -62,7 +62,7 @@ static void choose(const uint8_t *standings, size_t size, size_t count, uint32_t
     for (enum standing standing = FREE; standing <= TAKEN; standing++)
         for (size_t i = start < size ? start : 0; i < size && *chosen < count; i++)
             if (standings[i] == standing)
-                EXTEND(*numbers, *chosen, (uint32_t)i);
+                APPEND(*numbers, *chosen, (uint32_t)i);
 }
 
 void assign_devices(const struct tree *attempts, const Launch *launch, Terms *terms)

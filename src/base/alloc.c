@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,10 +20,11 @@ void *allocate(size_t count, size_t size)
     return memset(must(reallocarray(NULL, count ? count : 1, size)), 0, count * size);
 }
 
+/* The allocator knows the capacity. It cannot be derived from `count`, since protobuf makes arrays
+ * that have no room to spare. */
 void *make_room(void *array, size_t count, size_t size)
 {
-    /* The capacity is implied: the least power of two that holds `count`. */
-    if (count & (count - 1))
+    if (array && malloc_usable_size(array) / size > count)
         return array;
     return must(reallocarray(array, count ? 2 * count : 1, size));
 }

@@ -14,15 +14,9 @@
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)allocate(count, sizeof(type)))
 
-/* Adds `item` to a heap array of `count` items that has only ever grown through this macro. The
- * arrays of an unpacked message have not, unless they are empty. */
+/* Adds `item` to a heap array of `count` items, whoever has allocated it. */
 #define APPEND(array, count, item)                                                                 \
     ((array) = make_room(array, count, sizeof(*(array))), (array)[(count)++] = (item))
-
-/* The same for any heap array, at the cost of a reallocation each time. */
-#define EXTEND(array, count, item)                                                                 \
-    ((array) = must(reallocarray(array, (count) + 1, sizeof(*(array)))),                           \
-     (array)[(count)++] = (item))
 
 /* Takes out item number `index`, and keeps the order of the rest. */
 #define REMOVE(array, count, index)                                                                \

@@ -125,14 +125,14 @@ int probe_prologue(const char *prologue, int64_t timeout_s, struct error *error)
     return status;
 }
 
-void run_epilogue(const Launch *launch, const Ending *ending, int64_t terminal, int output)
+void run_epilogue(const Launch *launch, const Ending *ending, int64_t session, int output)
 {
     if (!*launch->epilogue)
         return;
 
     const JobRecord *job = launch->job;
     struct node_share share = node_share_of(launch);
-    struct shown session_id = show_integer(terminal);
+    struct shown session_id = show_integer(session);
     struct shown exit_status = show_integer(ending->exit_status);
     char *limits = format_string("mem=%s,ncpus=%" PRId64 "%s%s", show_size(share.mem_bytes).text,
                                  share.ncpus, job->walltime_s ? ",walltime=" : "",

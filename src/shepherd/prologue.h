@@ -12,4 +12,4 @@ Ending *run_prologue(const Launch *launch, int output, int64_t *status);
  * one might clear up after that user. Returns its exit status, and says in `error` how it ended. */
 int probe_prologue(const char *prologue, int64_t timeout_s, struct error *error);
 
-void run_epilogue(const Launch *launch, const Ending *ending, int64_t terminal, int output);
+void run_epilogue(const Launch *launch, const Ending *ending, int64_t session, int output);

@@ -85,7 +85,7 @@ static void add_sighting(UserCommand *command, const char *name)
     sighting->leads = same(name, "head1");
     sighting->voter = sighting->in_touch = random_below(5) > 0;
     sighting->serial = (uint64_t)name[4];
-    EXTEND(command->sightings, command->n_sightings, sighting);
+    APPEND(command->sightings, command->n_sightings, sighting);
 }
 
 /* One in ten is sent twice, and one in ten takes the id of the request before it. */

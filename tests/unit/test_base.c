@@ -5,6 +5,8 @@
 #include "base/list.h"
 #include "base/words.h"
 
+#include <malloc.h>
+
 struct item {
     uint64_t key;
     bool present;
@@ -186,6 +188,21 @@ TEST(a_list_is_a_set_that_keeps_its_order)
     check_list(list_with("b,a", "a,ab,c"), "b,a,ab,c");
     check_list(list_without("b,a,ab,c", "a,z"), "b,ab,c");
     check_list(list_without("a", "a"), "");
+}
+
+/* Under ASan, an overrun ends the test. */
+static void append_grows_an_array_that_has_no_room_to_spare(void **unused)
+{
+    (void)unused;
+    for (size_t size = 1; size < 100; size++) {
+        size_t *array = NEW_ARRAY(size_t, size);
+        size_t count = size;
+
+        APPEND(array, count, size);
+        assert_true(malloc_usable_size(array) >= count * sizeof *array);
+        assert_int_equal(array[size], size);
+        free(array);
+    }
 }
 
 int main(void)

@@ -177,7 +177,7 @@ struct outcome note_divergence(struct state *state, const Divergence *divergence
     if (!divergence_is_news(server, divergence))
         return done();
     if (!divergence_of(server, divergence->head))
-        EXTEND(server->divergences, server->n_divergences, wire_copy(divergence));
+        APPEND(server->divergences, server->n_divergences, wire_copy(divergence));
 
     Divergence *last = (Divergence *)divergence_of(server, divergence->head);
 

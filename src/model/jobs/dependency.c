@@ -75,7 +75,7 @@ static struct outcome parse_clause(const struct state *state, JobRecord *job, ch
             return refuse(STATUS__BAD_VALUE,
                           "a job depends on at most %d others, and not on itself",
                           MAX_DEPENDENCIES);
-        EXTEND(job->unmet, job->n_unmet, WIRE_NEW(dependency));
+        APPEND(job->unmet, job->n_unmet, WIRE_NEW(dependency));
         job->unmet[job->n_unmet - 1]->condition = (Dependency__Condition)condition;
         job->unmet[job->n_unmet - 1]->job_id = id;
     }

@@ -223,7 +223,7 @@ void add_milestone(const struct state *state, JobRecord *job, Phrase *what)
         wire_free(job->milestones[0]);
         REMOVE(job->milestones, job->n_milestones, 0);
     }
-    EXTEND(job->milestones, job->n_milestones, milestone);
+    APPEND(job->milestones, job->n_milestones, milestone);
 }
 
 enum fate fate_of(const JobRecord *job)

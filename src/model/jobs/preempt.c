@@ -47,7 +47,7 @@ void preempt(struct state *state, struct job *victim, JobRecord *job)
     if (requeues) {
         SET_PHRASE(state, victim->record, note,
                    PHRASE(PREEMPTED_BY, WORD(job_name(state, job->id).text)));
-        EXTEND(job->awaited, job->n_awaited, victim->id);
+        APPEND(job->awaited, job->n_awaited, victim->id);
     }
     job_move(state, victim, requeues ? JOB_STATE__EXITING : JOB_STATE__SUSPENDED);
 }

@@ -120,7 +120,7 @@ static struct outcome put_limit(const struct edit *edit, Limit **limit)
     if (policy->n_limits == MAX_LIMITS)
         return refuse(STATUS__TOO_LARGE, "there would be more than %d limits; use " GENERIC,
                       MAX_LIMITS);
-    EXTEND(policy->limits, policy->n_limits, *limit);
+    APPEND(policy->limits, policy->n_limits, *limit);
     limit_index_add(edit->limits, *limit);
     *limit = NULL;
     return done();

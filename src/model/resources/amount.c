@@ -101,7 +101,7 @@ void amounts_put(Amount ***all, size_t *count, Amount *amount)
     size_t i = index_of((struct amounts){*all, *count}, amount->name);
 
     if (i == *count)
-        EXTEND(*all, *count, NULL);
+        APPEND(*all, *count, NULL);
     wire_free((*all)[i]);
     (*all)[i] = amount;
 }

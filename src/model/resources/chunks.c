@@ -14,7 +14,7 @@ Chunk *add_chunk(JobRecord *job)
 
     chunk->count = 1;
     chunk->mem_bytes = UNSPECIFIED;
-    EXTEND(job->chunks, job->n_chunks, chunk);
+    APPEND(job->chunks, job->n_chunks, chunk);
     return chunk;
 }
 

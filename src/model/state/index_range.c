@@ -126,7 +126,7 @@ static void splice_pending(Array *array, size_t from, size_t to, Range *const *r
     size_t following = array->n_pending - to;
 
     if (from + count > to)
-        EXTEND(array->pending, array->n_pending, NULL);
+        APPEND(array->pending, array->n_pending, NULL);
     memmove(array->pending + from + count, array->pending + to, following * sizeof *ranges);
     memcpy(array->pending + from, ranges, count * sizeof *ranges);
     array->n_pending = from + count + following;

@@ -10,7 +10,7 @@ void phrase_add(Phrase *phrase, Term term)
     *added = term;
     if (term.kind_case == TERM__KIND_WORD)
         added->word = make_printable(must(strndup(term.word, MAX_WORD_BYTES)));
-    EXTEND(phrase->terms, phrase->n_terms, added);
+    APPEND(phrase->terms, phrase->n_terms, added);
 }
 
 Phrase *phrase_new(Phrase__Code code, const Term *terms, size_t count)

@@ -32,7 +32,7 @@ static void revoke(struct state *state, uint64_t serial, bool of_head)
     state->records->put(state->records, key_bytes(&key), (struct bytes){0});
     server->revocations++;
     if (of_head)
-        EXTEND(server->revoked_heads, server->n_revoked_heads, serial);
+        APPEND(server->revoked_heads, server->n_revoked_heads, serial);
 }
 
 struct outcome revoke_certificates(struct state *state, const UserCommand *command)

@@ -64,7 +64,7 @@ static struct outcome send_signal(struct state *state, const Caller *caller, str
         return refuse(STATUS__BAD_STATE, "the job has yet to be launched");
     if (record->n_signals == KEPT_SIGNALS)
         REMOVE(record->signals, record->n_signals, 0);
-    EXTEND(record->signals, record->n_signals, signal);
+    APPEND(record->signals, record->n_signals, signal);
     record->signals_sent++;
     add_milestone(state, record, PHRASE(SIGNALLED, NUMBER(signal), CALLER(caller)));
     job_move(state, job, record->state);
