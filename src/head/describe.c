@@ -39,8 +39,12 @@ static void describe_row(const struct table *table, const struct attribute *row,
     object_add_text(object, "help", row->help);
     if (initial_of(table, row))
         object_add_text(object, "default", row->initial);
-    if (row->choices)
-        object_add_text(object, "choices", row->choices);
+    if (row->choices) {
+        struct text choices = {0};
+
+        tell_choices(&choices, row->choices);
+        wire_adopt(&object_add_text(object, "choices", "")->text, text_take(&choices));
+    }
 }
 
 struct outcome describe_attributes(const struct state *state, const char *noun, Reply *reply)

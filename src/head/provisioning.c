@@ -139,8 +139,9 @@ static void tend_queue(struct provisioning *provisioning, const struct queue *qu
         }
     }
     order.queue = lend(queue->name);
-    order.count = same(queue->record->provision, "fast") ? demand.new_nodes
-                                                         : demand.new_nodes && !is_awaiting;
+    order.count = CHOSEN(provision_mode, queue->record->provision) == PROVISION_ALL_AT_ONCE
+                      ? demand.new_nodes
+                      : demand.new_nodes && !is_awaiting;
     if (order.count > 0 && *POLICY_TEXT(state, queue, provision_command) &&
         head_now_ms(provisioning->head) - queue->record->provision_failed_ms >= RETRY_MS)
         submit(provisioning, &COMMAND(ORDER_NODES, order_nodes, &order));

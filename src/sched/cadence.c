@@ -1,11 +1,12 @@
 /* cadence.c - when passes run: on every change, or in cycles. */
 #include <sys/param.h>
 
+#include "model/policy/choices.h"
 #include "sched/sched.h"
 
 static bool runs_in_cycles(const struct state *state)
 {
-    return same(state->server->sched_trigger, "cycle");
+    return CHOSEN(sched_trigger, state->server->sched_trigger) == IN_CYCLES;
 }
 
 int64_t next_start_ms(const struct state *state, unsigned kind, int64_t time_ms)

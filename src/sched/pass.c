@@ -208,8 +208,9 @@ static void leave_bookmark(const struct pass *pass, struct walk *walk, enum stag
  * the victims have given up until the state does. */
 static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *bookmark)
 {
-    bool by_length = (stage == BACKFILL || stage == PREEMPTIBLE_BACKFILL) &&
-                     same(pass->state->server->backfill_order, "shortest");
+    bool by_length =
+        (stage == BACKFILL || stage == PREEMPTIBLE_BACKFILL) &&
+        CHOSEN(backfill_order, pass->state->server->backfill_order) == BACKFILL_SHORTEST_FIRST;
     bool finished = true;
     struct walk walk;
 

@@ -114,13 +114,13 @@ static void tell_blocker(const struct story *story, struct explainer *explainer,
 
 static const char *meaning_of(const char *node_order)
 {
-    static const char *const meanings[][2] = {
-        {"pack", "the tightest fit"}, {"spread", "the least loaded"}, {"largest", "the largest"}};
+    static const char *const meanings[] = {[ORDER_PACK] = "the tightest fit",
+                                           [ORDER_SPREAD] = "the least loaded",
+                                           [ORDER_NAME] = "the first by name",
+                                           [ORDER_LARGEST] = "the largest"};
+    size_t order = CHOSEN(node_order, node_order);
 
-    ARRAY_EACH (meaning, meanings)
-        if (same((*meaning)[0], node_order))
-            return (*meaning)[1];
-    return "the first by name";
+    return meanings[order < COUNT(meanings) ? order : ORDER_NAME];
 }
 
 static void tell_nodes(const struct story *story, const JobRecord *job)

@@ -191,9 +191,8 @@ TEST(a_list_is_a_set_that_keeps_its_order)
 }
 
 /* Under ASan, an overrun ends the test. */
-static void append_grows_an_array_that_has_no_room_to_spare(void **unused)
+TEST(append_grows_an_array_that_has_no_room_to_spare)
 {
-    (void)unused;
     for (size_t size = 1; size < 100; size++) {
         size_t *array = NEW_ARRAY(size_t, size);
         size_t count = size;
@@ -208,6 +207,7 @@ static void append_grows_an_array_that_has_no_room_to_spare(void **unused)
 int main(void)
 {
     const struct CMUnitTest base[] = {
+        cmocka_unit_test(append_grows_an_array_that_has_no_room_to_spare),
         cmocka_unit_test(a_tree_agrees_with_an_array_and_stays_shallow),
         cmocka_unit_test(names_sort_as_people_count),
         cmocka_unit_test(sizes_are_read_as_people_write_them),

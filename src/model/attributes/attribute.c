@@ -49,26 +49,26 @@ static bool parse_number(const struct attribute *row, const char *text, int64_t 
 static bool choose(const struct attribute *row, const char *text, char **chosen,
                    struct error *error)
 {
-    size_t given = strlen(text);
     const char *match = NULL;
     int matches = 0;
+    struct text all = {0};
 
-    for (const char *choice = row->choices; given && *choice; choice += *choice == '|') {
-        size_t length = strcspn(choice, "|");
-
-        if (given <= length && strncasecmp(choice, text, given) == 0) {
-            match = choice;
-            matches = given == length ? 1 : matches + 1;
-            if (given == length)
-                break;
-        }
-        choice += length;
+    for (const char *const *word = row->choices; *text && *word; word++) {
+        if (strncasecmp(*word, text, strlen(text)) != 0)
+            continue;
+        match = *word;
+        matches = same_ignoring_case(*word, text) ? 1 : matches + 1;
+        if (same_ignoring_case(*word, text))
+            break;
     }
     if (matches == 1) {
         wire_set(chosen, match);
-        (*chosen)[strcspn(match, "|")] = '\0';
+        return true;
     }
-    return matches == 1 || fail(error, "\"%.64s\" is not one of %s", text, row->choices);
+    tell_choices(&all, row->choices);
+    error_set(error, "\"%.64s\" is not one of %s", text, all.data);
+    text_free(&all);
+    return false;
 }
 
 static bool change_list(char **field, Setting__Operation operation, const char *items,
@@ -231,6 +231,12 @@ static const struct attribute *find_row(const struct table *table, const char *n
     return any_resource;
 }
 
+const struct attribute *attribute_named(const struct state *state, const struct table *table,
+                                        const char *name)
+{
+    return find_row(table, name, state->server->version);
+}
+
 static struct outcome refuse_unknown(const struct table *table, const char *name)
 {
     struct outcome outcome =
@@ -243,7 +249,7 @@ static struct outcome refuse_unknown(const struct table *table, const char *name
 static struct outcome set_named(const struct state *state, const struct table *table, void *record,
                                 const Setting *setting, const struct settings *settings)
 {
-    const struct attribute *row = find_row(table, setting->name, state->server->version);
+    const struct attribute *row = attribute_named(state, table, setting->name);
     const char *dot = strchr(setting->name, '.');
 
     if (!row)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/resources/amount.h"
+#include "model/state/choice.h"
 #include "model/state/outcome.h"
 #include "model/state/state.h"
 
@@ -42,6 +43,14 @@ enum setter {
     BY_MANAGER,
 };
 
+/* Until when a job's attribute may be altered. */
+enum alterable {
+    UNLESS_RUNNING,
+    UNTIL_FIRST_START, /* so not once an array has started an element */
+    AT_ANY_TIME,
+    NEVER_AGAIN, /* after submission */
+};
+
 enum detail {
     ALL_VALUES,
     WITH_REASONS, /* those of a listing that gives comments and estimates */
@@ -56,14 +65,19 @@ struct attribute {
     size_t offset;       /* in the record: of a string for TEXT and LIST, else of an int64_t */
     const char *initial; /* the default, if it is not 0 or empty */
     int64_t min, max;    /* of a number; max 0 is the type's own */
-    const char *choices; /* of a text: "this|that" */
-    bool optional;       /* 0 means that it is not set */
-    enum detail detail;  /* the shortest listing that has it */
-    unsigned kinds;      /* for a row of the Policy: a bit for each Kind that has it */
-    unsigned variant;    /* for set() and show() to use as they like */
+    const char *const *choices; /* of a text; see choice.h */
+    bool optional;              /* 0 means that it is not set */
+    enum detail detail;         /* the shortest listing that has it */
+    unsigned kinds;             /* for a row of the Policy: a bit for each Kind that has it */
+    unsigned variant;           /* for set() and show() to use as they like */
 
     int64_t since;        /* the first format that has it; 0 is 1 */
     const char *upgraded; /* what the step to that format sets it to, if not its default */
+
+    /* For a row of a job. */
+    enum alterable alterable;
+    bool owner_only; /* an operator who could alter it could act as the job's owner */
+    bool readmits;   /* once it is altered, the job must pass its queue's checks again */
 
     /* For a row that is more than its field. show() adds any number of values, usually one. */
     struct outcome (*set)(const struct attribute *row, const struct edit *edit);
@@ -85,6 +99,10 @@ extern const struct table resource_table;
 #define EACH_ROW(row, table)                                                                       \
     for (const struct attribute *row = row_after(table, NULL); row; row = row_after(table, row))
 const struct attribute *row_after(const struct table *table, const struct attribute *row);
+
+/* The row that a setting of that name is for in the state's format, or NULL. */
+const struct attribute *attribute_named(const struct state *state, const struct table *table,
+                                        const char *name);
 
 /* Its default, or NULL. What a queue leaves unset in its policy, it takes from the server's. */
 const char *initial_of(const struct table *table, const struct attribute *row);

@@ -23,7 +23,7 @@ SET(set_flags)
 /* clang-format off */
 static const struct attribute rows[] = {
     {"type", TYPE__TEXT, BY_MANAGER, "boolean, long, float, size, string or string_array.",
-     FIELD(type), "string", .choices = "boolean|long|float|size|string|string_array"},
+     FIELD(type), "string", .choices = resource_type_words},
     {"flag", TYPE__TEXT, BY_MANAGER,
      "h: nodes have it. nh: jobs use it up on nodes. q: jobs use it up in the cluster as a whole.",
      FIELD(flags), .max = 8, .set = set_flags},

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "model/jobs/job.h"
+#include "model/policy/choices.h"
 
 bool queue_is_preemptible(const struct queue *queue)
 {
@@ -16,8 +17,9 @@ bool can_preempt_now(const struct job *job)
 
 enum holding preemption_frees(const struct job *job)
 {
-    return job->record->rerunnable && same(job->queue->record->preempt, "requeue") ? HOLDS_ALL
-                                                                                   : HOLDS_CPUS;
+    bool requeues = CHOSEN(preempt_mode, job->queue->record->preempt) == PREEMPT_BY_REQUEUEING;
+
+    return requeues && job->record->rerunnable ? HOLDS_ALL : HOLDS_CPUS;
 }
 
 bool is_preemptible_by(const struct queue *from, bool above_soft_limit, const struct queue *to)

@@ -16,7 +16,7 @@ enum {
 
 static bool charges_hours(const struct state *state, const struct queue *queue)
 {
-    return same(POLICY_TEXT(state, queue, charge_policy), "core_hours");
+    return CHOSEN(charge_policy, POLICY_TEXT(state, queue, charge_policy)) == CHARGE_CORE_HOURS;
 }
 
 static int64_t capped(__int128 amount)

@@ -1,24 +1,8 @@
 /* queue.h - what a queue's settings come to, with what it takes from the server. */
 #pragma once
 
+#include "model/policy/choices.h"
 #include "model/state/state.h"
-
-#define NODE_ORDERS "pack|spread|name|largest"
-#define JOB_ORDERS "priority|fifo|fairshare|small_first"
-
-enum node_order {
-    ORDER_PACK,
-    ORDER_SPREAD,
-    ORDER_NAME,
-    ORDER_LARGEST,
-};
-
-enum job_order {
-    BY_PRIORITY,
-    BY_ARRIVAL,
-    BY_FAIR_SHARE,
-    SMALL_FIRST,
-};
 
 /* A field of the queue's policy, or if that is not set of the server's. */
 #define POLICY_TEXT(state, queue, field)                                                           \

@@ -1,6 +1,7 @@
 /* queue_table.c - the attributes of a queue. */
 #include "base/alloc.h"
 #include "model/attributes/attribute.h"
+#include "model/policy/choices.h"
 #include "model/policy/tables.h"
 
 #define FIELD(name) .offset = offsetof(QueueRecord, name)
@@ -25,7 +26,7 @@ SHOW(show_counts)
 /* clang-format off */
 static const struct attribute rows[] = {
     {"queue_type", TYPE__TEXT, BY_MANAGER, "Execution runs its jobs, and Route passes them on.",
-     FIELD(type), "Execution", .choices = "Execution|Route"},
+     FIELD(type), "Execution", .choices = queue_type_words},
     {"Priority", TYPE__INTEGER, BY_OPERATOR, "Jobs of a queue with a higher one come first.",
      FIELD(priority), .min = -1024, .max = 1023, .optional = true},
     {"total_jobs", TYPE__INTEGER, BY_NOBODY, "Unfinished jobs.",
@@ -44,10 +45,10 @@ static const struct attribute rows[] = {
      FIELD(limitsets)},
     {"preempt", TYPE__TEXT, BY_MANAGER,
      "suspend or requeue: what happens to its jobs when others need their room.",
-     FIELD(preempt), .choices = "suspend|requeue"},
+     FIELD(preempt), .choices = preempt_mode_words},
     {"provision", TYPE__TEXT, BY_MANAGER,
      "Makes it elastic: regular orders one node at a time, and fast all that are needed at once.",
-     FIELD(provision), .choices = "regular|fast"},
+     FIELD(provision), .choices = provision_mode_words},
     {"reclaimable", TYPE__BOOLEAN, BY_MANAGER,
      "Whether the provider may take its nodes back. Their jobs are then requeued at once.",
      FIELD(reclaimable), .optional = true},

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/version.h"
 #include "model/attributes/resource_list.h"
+#include "model/policy/choices.h"
 #include "model/policy/tables.h"
 #include "model/policy/tally.h"
 #include "wire/object.h"
@@ -93,12 +94,12 @@ static const struct attribute rows[] = {
      FIELD(backfill_depth), "1", 0, 1000},
     {"backfill_order", TYPE__TEXT, BY_OPERATOR,
      "In which order jobs are tried for backfill: queue, or shortest walltime first.",
-     FIELD(backfill_order), "queue", .choices = "queue|shortest"},
+     FIELD(backfill_order), "queue", .choices = backfill_order_words},
     {"fairshare_half_life", TYPE__DURATION, BY_OPERATOR, "How often past usage is halved.",
      FIELD(half_life_s), "168:00:00", .min = 1},
     {"sched_trigger", TYPE__TEXT, BY_OPERATOR,
      "event starts a job as soon as it can run, and cycle only at the next two intervals.",
-     FIELD(sched_trigger), "event", .choices = "event|cycle"},
+     FIELD(sched_trigger), "event", .choices = sched_trigger_words},
     {"scheduler_iteration", TYPE__INTEGER, BY_OPERATOR,
      "Seconds between cycles, or with events between passes while nothing changes.",
      FIELD(scheduler_iteration_s), "600", 1, 86400},

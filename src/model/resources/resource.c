@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/alloc.h"
+#include "model/state/choice.h"
 #include "model/state/state.h"
 
 static const struct resource built_in[] = {
@@ -39,21 +40,23 @@ bool resource_is_built_in(const char *name)
     return find_built_in(name);
 }
 
+const char *const resource_type_words[] = {[BOOLEAN_RESOURCE] = "boolean",
+                                           [LONG_RESOURCE] = "long",
+                                           [FLOAT_RESOURCE] = "float",
+                                           [SIZE_RESOURCE] = "size",
+                                           [STRING_RESOURCE] = "string",
+                                           [STRING_ARRAY_RESOURCE] = "string_array",
+                                           NULL};
+
 struct resource resource_defined_by(const ResourceRecord *record)
 {
-    static const struct {
-        const char *name;
-        Type type;
-    } types[] = {{"boolean", TYPE__BOOLEAN},
-                 {"long", TYPE__INTEGER},
-                 {"float", TYPE__DECIMAL},
-                 {"size", TYPE__SIZE},
-                 {"string_array", TYPE__LIST}};
-    struct resource resource = {record->name, TYPE__TEXT, OF_EITHER, .slot = record->slot};
+    static const Type types[] = {
+        [BOOLEAN_RESOURCE] = TYPE__BOOLEAN, [LONG_RESOURCE] = TYPE__INTEGER,
+        [FLOAT_RESOURCE] = TYPE__DECIMAL,   [SIZE_RESOURCE] = TYPE__SIZE,
+        [STRING_RESOURCE] = TYPE__TEXT,     [STRING_ARRAY_RESOURCE] = TYPE__LIST};
+    struct resource resource = {record->name, types[CHOSEN(resource_type, record->type)], OF_EITHER,
+                                .slot = record->slot};
 
-    ARRAY_EACH (type, types)
-        if (same(type->name, record->type))
-            resource.type = type->type;
     if (strpbrk(record->flags, "hn"))
         resource.level = OF_NODE;
     else if (strchr(record->flags, 'q'))

@@ -15,6 +15,18 @@ enum level {
     COUNTED,    /* nobody asks for it, but it can be limited */
 };
 
+/* Of a resource that a site defines. */
+enum resource_type {
+    BOOLEAN_RESOURCE,
+    LONG_RESOURCE,
+    FLOAT_RESOURCE,
+    SIZE_RESOURCE,
+    STRING_RESOURCE,
+    STRING_ARRAY_RESOURCE,
+};
+
+extern const char *const resource_type_words[];
+
 struct resource {
     const char *name;
     Type type;

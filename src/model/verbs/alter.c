@@ -9,41 +9,25 @@
 #include "model/verbs/admit.h"
 #include "model/verbs/verbs.h"
 
-/* What a job that has started can still follow, and what would let somebody act as its owner. */
-#define WHILE_IT_RUNS                                                                              \
-    "Job_Name,remark,Account_Name,project,Priority,Rerunable,Mail_Points,Mail_Users,Resource_"     \
-    "List."                                                                                        \
-    "walltime,Resource_List.cput"
-#define BY_ITS_OWNER_ALONE                                                                         \
-    "Output_Path,Error_Path,Shell_Path_List,group_list,umask,directory,append_output"
-#define AT_SUBMISSION "array_indices_submitted,interactive,block,starter"
-
-static bool is_among(const char *list, const char *attribute)
-{
-    EACH_ITEM (item, list)
-        if (same_ignoring_case(item.text, attribute))
-            return true;
-    return false;
-}
-
-static bool sets(const AlterJob *request, const char *prefix)
+static bool sets(const AlterJob *request, const char *name)
 {
     for (size_t i = 0; i < request->n_settings; i++)
-        if (strncasecmp(request->settings[i]->name, prefix, strlen(prefix)) == 0)
+        if (same_ignoring_case(request->settings[i]->name, name))
             return true;
     return false;
 }
 
-static struct outcome check_alterable(const Caller *caller, const JobRecord *job, const char *name)
+static struct outcome check_alterable(const Caller *caller, const JobRecord *job,
+                                      const struct attribute *row, const char *name)
 {
-    bool has_begun = job_holds_resources(job) || (job->array && job->started_ms);
+    bool array_has_begun = job->array && job->started_ms;
 
-    if (is_among(AT_SUBMISSION, name))
+    if (row->alterable == NEVER_AGAIN)
         return refuse(STATUS__READ_ONLY, "%.64s is settled at submission", name);
-    if (is_among(BY_ITS_OWNER_ALONE, name) && !same(caller->user, job->owner))
+    if (row->owner_only && !same(caller->user, job->owner))
         return refuse(STATUS__NOT_PERMITTED, "only the job's owner may change its %.64s", name);
-    if (job_holds_resources(job) ? !is_among(WHILE_IT_RUNS, name)
-                                 : has_begun && is_among("depend", name))
+    if (job_holds_resources(job) ? row->alterable != AT_ANY_TIME
+                                 : array_has_begun && row->alterable == UNTIL_FIRST_START)
         return refuse(STATUS__BAD_STATE, "the job has started, so its %.64s cannot change", name);
     return done();
 }
@@ -87,10 +71,17 @@ static struct outcome readmit(struct state *state, const Caller *caller, const s
 static struct outcome draft_change(struct state *state, const Caller *caller, const struct job *job,
                                    const AlterJob *request, JobRecord *draft)
 {
+    static const struct attribute unknown; /* attributes_set() refuses it, unless this does first */
     struct outcome outcome = require_owner(state, caller, job->record);
+    bool readmits = false;
 
-    for (size_t i = 0; i < request->n_settings && !refused(&outcome); i++)
-        outcome = check_alterable(caller, job->record, request->settings[i]->name);
+    for (size_t i = 0; i < request->n_settings && !refused(&outcome); i++) {
+        const char *name = request->settings[i]->name;
+        const struct attribute *row = attribute_named(state, &job_table, name);
+
+        outcome = check_alterable(caller, job->record, row ? row : &unknown, name);
+        readmits |= row && row->readmits;
+    }
     if (!refused(&outcome))
         outcome =
             attributes_set(state, &job_table, draft,
@@ -99,8 +90,7 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
         outcome = holds_permitted(state, caller, draft->holds ^ job->record->holds);
     if (!refused(&outcome))
         outcome = check_description(caller, draft, !same(draft->group, job->record->group));
-    if (refused(&outcome) || (!sets(request, "Resource_List.") && !sets(request, "queue") &&
-                              !sets(request, "group_list")))
+    if (refused(&outcome) || !readmits)
         return outcome;
     return job_holds_resources(draft) ? retime(state, caller, job, request, draft)
                                       : readmit(state, caller, job, draft);

@@ -121,7 +121,7 @@ static const char *execution_setting(const QueueRecord *queue)
 static struct outcome check_queue(const struct state *state, const struct queue *queue,
                                   const QueueRecord *draft)
 {
-    bool routes = same(draft->type, "Route");
+    bool routes = CHOSEN(queue_type, draft->type) == ROUTING_QUEUE;
 
     EACH_ITEM (name, draft->limitsets)
         if (!tree_find(&state->limitsets, &(const char *){name.text}))

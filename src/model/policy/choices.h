@@ -1,0 +1,52 @@
+/* choices.h - the settings of a policy that take one of a few words. */
+#pragma once
+
+#include "model/state/choice.h"
+
+enum queue_type {
+    EXECUTION_QUEUE,
+    ROUTING_QUEUE,
+};
+
+enum node_order {
+    ORDER_PACK,
+    ORDER_SPREAD,
+    ORDER_NAME,
+    ORDER_LARGEST,
+};
+
+enum job_order {
+    BY_PRIORITY,
+    BY_ARRIVAL,
+    BY_FAIR_SHARE,
+    SMALL_FIRST,
+};
+
+enum backfill_order {
+    BACKFILL_IN_QUEUE_ORDER,
+    BACKFILL_SHORTEST_FIRST,
+};
+
+enum sched_trigger {
+    ON_EVENTS,
+    IN_CYCLES,
+};
+
+enum preempt_mode {
+    PREEMPT_BY_SUSPENDING,
+    PREEMPT_BY_REQUEUEING,
+};
+
+enum provision_mode {
+    PROVISION_ONE_BY_ONE,
+    PROVISION_ALL_AT_ONCE,
+};
+
+enum charge_policy {
+    CHARGE_CORE_SECONDS,
+    CHARGE_CORE_HOURS,
+};
+
+extern const char *const queue_type_words[], node_order_words[], job_order_words[],
+    backfill_order_words[], sched_trigger_words[], preempt_mode_words[], provision_mode_words[],
+    charge_policy_words[];
