@@ -122,7 +122,7 @@ static void send_plans(void *context)
         uint64_t id = agents->moved[--agents->moved_count];
         const struct job *job = state_job(agents->head->state, id);
 
-        if (!job || !job_holds_resources(job->record))
+        if (!job || !job_holds_resources(record_of(job)))
             running_use_forget(&agents->uses, id);
     }
     agents->stale = NULL;
@@ -166,7 +166,7 @@ void agents_receive_use(struct agents *agents, const struct session *session, co
         agent ? running_use_note(&agents->uses, agents->head->state, agent->name, use) : NULL;
 
     /* The first node holds the job to what is left of its cput. */
-    if (job && job->record->cput_s && !same(job->allocations[0].node->name, agent->name))
+    if (job && record_of(job)->cput_s && !same(job->allocations[0].node->name, agent->name))
         replan(agents, agent_named(agents, job->allocations[0].node->name), SWEEP_MS);
 }
 
@@ -252,7 +252,7 @@ void agents_receive_ending(struct agents *agents, const struct session *session,
     EndAttempt end = END_ATTEMPT__INIT;
 
     if (!agent || !report->ending || ending__get_packed_size(report->ending) > MAX_REPORT_BYTES ||
-        !job || !job_holds_resources(job->record))
+        !job || !job_holds_resources(record_of(job)))
         return;
 
     Use elsewhere = running_use_sum(&agents->uses, job, agent->name);

@@ -95,7 +95,7 @@ static void add_elements(struct page *page, const JobRecord *array, uint64_t aft
         const struct job *live = state_job(state, id);
         JobRecord *other = live ? NULL : recall(state, id);
 
-        add_job(page, live ? live->record : other);
+        add_job(page, live ? record_of(live) : other);
         wire_free(other);
         if (!has_room(page)) {
             wire_printf(&page->reply->cursor, "%" PRIu64, id);
@@ -131,7 +131,7 @@ struct outcome show_one_job(struct page *page)
 
     if (!job && !other)
         return outcome;
-    add_match(page, job ? job->record : other, cursor);
+    add_match(page, job ? record_of(job) : other, cursor);
     wire_free(other);
     return done();
 }
@@ -152,7 +152,7 @@ struct outcome list_jobs(struct page *page)
 
     while (!*page->reply->cursor && (live || finished)) {
         bool live_is_next = live && (!finished || live->id < finished->id);
-        const JobRecord *job = live_is_next ? with_record(state, live)->record : finished;
+        const JobRecord *job = live_is_next ? record_of(live) : finished;
 
         if (is_element(id = job->id))
             break;

@@ -50,7 +50,7 @@ static void expand(const struct state *state, JobRecord *job, char **pattern)
 static Launch *launch_of(const struct state *state, const struct job *job, const struct node *node)
 {
     Launch *launch = WIRE_NEW(launch);
-    JobRecord *record = launch->job = wire_copy(job->record);
+    JobRecord *record = launch->job = wire_copy(record_of(job));
 
     expand(state, record, &record->output_path);
     expand(state, record, &record->error_path);
@@ -71,7 +71,7 @@ static Launch *launch_of(const struct state *state, const struct job *job, const
 static Terms *terms_of(const struct job *job, const struct node *node,
                        const struct running_use *uses)
 {
-    const JobRecord *record = job->record;
+    const JobRecord *record = record_of(job);
     bool is_first = node == job->allocations[0].node;
     Terms *terms = WIRE_NEW(terms);
 
@@ -108,9 +108,9 @@ Plan *plan_new(const struct state *state, const struct node *node, const struct 
     wire_set(&plan->boot, node->record->machine->boot);
     TREE_EACH (const struct node_job, allocation, &node->allocations) {
         const struct job *job = allocation->job;
-        struct attempt_id id = {job->id, job->record->attempt};
+        struct attempt_id id = {job->id, record_of(job)->attempt};
 
-        if (job->record->n_awaited > 0 && job->record->state == JOB_STATE__RUNNING)
+        if (record_of(job)->n_awaited > 0 && record_of(job)->state == JOB_STATE__RUNNING)
             continue;
 
         PlannedAttempt *attempt = WIRE_NEW(planned_attempt);
@@ -120,7 +120,7 @@ Plan *plan_new(const struct state *state, const struct node *node, const struct 
         attempt->attempt = id.number;
         /* A restored attempt that the node does not have is over, and must not begin again. */
         attempt->stop =
-            job->record->state == JOB_STATE__EXITING || (job->record->restored && !has_it);
+            record_of(job)->state == JOB_STATE__EXITING || (record_of(job)->restored && !has_it);
         attempt->terms = terms_of(job, node, uses);
         if (!has_it && !attempt->stop && bytes < PLAN_BYTES) {
             attempt->launch = launch_of(state, job, node);

@@ -111,23 +111,24 @@ static struct outcome call_task(struct transit *transit, const struct job *job)
     const struct state *state = transit->tasks->head->state;
     TaskCall *call = &transit->call;
     const struct node *node = state_node(state, call->node);
-    bool is_suspended = job->record->state == JOB_STATE__SUSPENDED;
+    bool is_suspended = record_of(job)->state == JOB_STATE__SUSPENDED;
 
     /* An interactive job waits again if its node could not launch it, and so does its terminal. */
-    if (!job_holds_resources(job->record))
-        return refuse(job->record->failed_launches && job->record->interactive ? STATUS__BUSY
-                                                                               : STATUS__BAD_STATE,
-                      "job %s is not running", name_of(state, job->record).text);
+    if (!job_holds_resources(record_of(job)))
+        return refuse(record_of(job)->failed_launches && record_of(job)->interactive
+                          ? STATUS__BUSY
+                          : STATUS__BAD_STATE,
+                      "job %s is not running", name_of(state, record_of(job)).text);
     if (*call->node && (!node || !tree_find(&node->allocations, job)))
         return refuse(STATUS__UNKNOWN_NODE, "%.64s is not one of the job's nodes", call->node);
 
     /* A shepherd sees to these two itself, unless it is of release 0.1.0. */
     if (is_suspended && call->program)
-        return refuse(STATUS__BUSY, "job %s is suspended", name_of(state, job->record).text);
+        return refuse(STATUS__BUSY, "job %s is suspended", name_of(state, record_of(job)).text);
     if (is_suspended && call->signal == SIGCONT)
         call->signal = 0;
     call->job_id = job->id;
-    call->attempt = job->record->attempt;
+    call->attempt = record_of(job)->attempt;
     return forward(transit, node ? node->name : job->allocations[0].node->name);
 }
 
@@ -172,7 +173,7 @@ struct outcome tasks_forward(struct task_router *tasks, const struct session *fr
     JobRecord *finished = outcome.status == STATUS__JOB_FINISHED && !transit.call.task
                               ? history_load(head->state, outcome.job_id)
                               : NULL;
-    const JobRecord *record = job ? job->record : finished;
+    const JobRecord *record = job ? record_of(job) : finished;
 
     transit.call.owner = NULL;
 

@@ -117,7 +117,7 @@ static struct outcome submit(struct replay *replay, const struct trace_job *job)
 static void set_running(struct replay *replay, uint64_t id)
 {
     struct run *run = &replay->runs[id];
-    const JobRecord *record = state_job(replay->state, id)->record;
+    const JobRecord *record = record_of(state_job(replay->state, id));
 
     run->job->start_s = record->started_ms / 1000;
     run->end_ms = replay->now_ms + 1000 * run->job->run_s - job_elapsed_ms(record, replay->now_ms);
@@ -134,13 +134,13 @@ static void set_stopped(struct replay *replay, struct run *run)
 
     tree_remove(&replay->ends, run);
     replay->busy_cpus -= run->job->ncpus;
-    if (job->record->state == JOB_STATE__SUSPENDED)
+    if (record_of(job)->state == JOB_STATE__SUSPENDED)
         return;
-    ending.stopped = job->record->state == JOB_STATE__EXITING;
-    ending.walltime_ms = job_elapsed_ms(job->record, replay->now_ms);
+    ending.stopped = record_of(job)->state == JOB_STATE__EXITING;
+    ending.walltime_ms = job_elapsed_ms(record_of(job), replay->now_ms);
     end.node = lend(job->allocations[0].node->name);
     end.job_id = run->id;
-    end.attempt = job->record->attempt;
+    end.attempt = record_of(job)->attempt;
     end.ending = &ending;
     if (!ending.stopped) {
         run->job->end_s = replay->now_ms / 1000;

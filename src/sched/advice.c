@@ -27,13 +27,13 @@ static const struct top_job *first_in_the_way(const struct pass *pass, const str
 static bool gets_past_all_before(struct pass *pass, const struct job *job,
                                  const struct top_job *top)
 {
-    JobRecord record = *job->record;
+    JobRecord record = *record_of(job);
     struct job shorter = *job;
     struct ruling ruling;
 
     record.walltime_s =
         top->start_ms == NEVER ? MAX_DURATION_S : (top->start_ms - pass->now_ms) / 1000;
-    shorter.record = &record;
+    shorter.slot = &(struct record_slot){&record};
     judge(pass, &shorter, &ruling);
     ruling_free(&ruling);
     return ruling.verdict == STARTS;
@@ -106,7 +106,7 @@ static bool tell_smaller_request(struct text *to, const struct ask *ask, JobReco
 static void advise_on_room(struct text *to, struct pass *pass, const struct job *job,
                            struct room *room)
 {
-    JobRecord *copy = wire_copy(job->record);
+    JobRecord *copy = wire_copy(record_of(job));
     struct ask ask = ask_of(pass->state, copy, job->queue);
     bool overtakes = room == &pass->room && first_in_the_way(pass, job);
     bool may_start = !overtakes || pass->state->server->backfill_depth > 0;

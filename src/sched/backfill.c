@@ -66,12 +66,12 @@ static int64_t end_if_started(const struct pass *pass, const JobRecord *job)
 bool competes(const struct job *job, const struct top_job *top)
 {
     return queue_partition(job->queue) == queue_partition(top->job->queue) ||
-           (job->record->n_amounts > 0 && top->job->record->n_amounts > 0);
+           (record_of(job)->n_amounts > 0 && record_of(top->job)->n_amounts > 0);
 }
 
 bool overlaps(const struct pass *pass, const struct job *job, const struct top_job *top)
 {
-    int64_t end_ms = end_if_started(pass, job->record);
+    int64_t end_ms = end_if_started(pass, record_of(job));
 
     return end_ms == NEVER || end_ms > top->start_ms;
 }
@@ -86,28 +86,29 @@ static void expect(struct forecast *forecast, struct event event)
 static enum holding for_the_taking(const struct forecast *forecast, const struct job *job)
 {
     bool is_preemptible = forecast->top->preempts && queue_is_preemptible(job->queue) &&
-                          (job->record->state != JOB_STATE__RUNNING || can_preempt_now(job));
+                          (record_of(job)->state != JOB_STATE__RUNNING || can_preempt_now(job));
 
-    return is_preemptible && job->record->state != JOB_STATE__EXITING ? preemption_frees(job) : 0;
+    return is_preemptible && record_of(job)->state != JOB_STATE__EXITING ? preemption_frees(job)
+                                                                         : 0;
 }
 
 static void expect_end_of(struct forecast *forecast, const struct start *start)
 {
     const struct job *job = start->job;
     int64_t now_ms = forecast->pass->now_ms;
-    int64_t end_ms = end_if_started(forecast->pass, job->record);
+    int64_t end_ms = end_if_started(forecast->pass, record_of(job));
     enum holding early = for_the_taking(forecast, job);
 
-    expect(forecast, (struct event){now_ms, job->record, &start->fit, early, 1});
-    expect(forecast, (struct event){end_ms, job->record, &start->fit, HOLDS_ALL & ~early, 1,
+    expect(forecast, (struct event){now_ms, record_of(job), &start->fit, early, 1});
+    expect(forecast, (struct event){end_ms, record_of(job), &start->fit, HOLDS_ALL & ~early, 1,
                                     end_ms == NEVER && start->backfilled_past});
     for (size_t i = 0; i < start->victim_count; i++) {
         const struct job *victim = start->victims[i];
         enum holding freed = preemption_frees(victim);
 
-        expect(forecast, (struct event){now_ms, victim->record, &victim->fit, freed, 1});
+        expect(forecast, (struct event){now_ms, record_of(victim), &victim->fit, freed, 1});
         expect(forecast,
-               (struct event){NEVER, victim->record, &victim->fit, HOLDS_ALL & ~freed, 1});
+               (struct event){NEVER, record_of(victim), &victim->fit, HOLDS_ALL & ~freed, 1});
     }
 }
 
@@ -135,13 +136,13 @@ static void gather_events(struct forecast *forecast)
     for (size_t i = 0; i < pass->start_count; i++)
         expect_end_of(forecast, &pass->starts[i]);
     if (supposed) {
-        fit_counter_adjust(&forecast->counter, supposed->job->record, &supposed->fit,
+        fit_counter_adjust(&forecast->counter, record_of(supposed->job), &supposed->fit,
                            supposed->job->shape ? HOLDS_ALL : HOLDS_CPUS, -1);
         expect_end_of(forecast, supposed);
     }
     for (size_t i = 0; i < forecast->earlier->count; i++) {
         const struct top_job *other = &forecast->earlier->all[i];
-        const JobRecord *job = other->job->record;
+        const JobRecord *job = record_of(other->job);
 
         expect(forecast, (struct event){other->start_ms, job, &other->fit, HOLDS_ALL, -1});
         expect(forecast,
@@ -166,14 +167,14 @@ static void take_from_preemptible_queues(struct forecast *forecast)
             continue;
         TREE_EACH (const struct job, job, &queue->running)
             if (!is_in_events(forecast, job))
-                play(forecast,
-                     &(struct event){0, job->record, &job->fit, for_the_taking(forecast, job), 1});
+                play(forecast, &(struct event){0, record_of(job), &job->fit,
+                                               for_the_taking(forecast, job), 1});
     }
 }
 
 static void play_end_of(struct forecast *forecast, const struct job *job)
 {
-    const JobRecord *record = job->record;
+    const JobRecord *record = record_of(job);
     bool runs = job_holds_cpus(record);
     struct event end = {
         job->end_ms, record,
@@ -192,7 +193,7 @@ static void play_end_of(struct forecast *forecast, const struct job *job)
 static bool try_at(struct forecast *forecast, int64_t time_ms)
 {
     struct top_job *top = forecast->top;
-    const JobRecord *job = top->job->record;
+    const JobRecord *job = record_of(top->job);
     int64_t end_ms = end_after(job, time_ms);
     struct room room = forecast->counter.room;
 
@@ -262,7 +263,7 @@ static void fit_in_hope(struct forecast *forecast)
 
 static void take_part(struct top_job *from, const struct top_job *taker)
 {
-    room_adjust(&from->left, taker->job->record, &taker->fit, HOLDS_ALL, -1);
+    room_adjust(&from->left, record_of(taker->job), &taker->fit, HOLDS_ALL, -1);
     from->spare_cpus = room_cpus(&from->left);
 }
 
@@ -273,9 +274,9 @@ static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job m
     const struct job *job = made.job;
     struct forecast forecast = {
         pass, to, supposed, &made,
-        fit_counter_new(ask_of(pass->state, job->record, job->queue), &pass->room)};
+        fit_counter_new(ask_of(pass->state, record_of(job), job->queue), &pass->room)};
 
-    pass->planning_work += cost_of_fitting(pass, job->record);
+    pass->planning_work += cost_of_fitting(pass, record_of(job));
     gather_events(&forecast);
     if (made.preempts)
         take_from_preemptible_queues(&forecast);
@@ -285,7 +286,7 @@ static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job m
     made.left = forecast.counter.room;
     take_part(&made, &made);
 
-    int64_t end_ms = end_after(job->record, made.start_ms);
+    int64_t end_ms = end_after(record_of(job), made.start_ms);
 
     for (size_t i = 0; i < to->count && made.start_ms != NEVER; i++)
         if (to->all[i].start_ms >= made.start_ms &&

@@ -21,13 +21,13 @@ static Object *add_booking(Reply *reply, const struct state *state, const struct
     if (ncpus == 0)
         return NULL;
 
-    Object *object = reply_add_object(reply, KIND__BOOKING, name_of(state, job->record).text);
+    Object *object = reply_add_object(reply, KIND__BOOKING, name_of(state, record_of(job)).text);
 
     object_add_text(object, "node", node->name);
-    object_add_text(object, "Job_Name", job->record->name);
-    object_add_text(object, "euser", job->record->owner);
+    object_add_text(object, "Job_Name", record_of(job)->name);
+    object_add_text(object, "euser", record_of(job)->owner);
     object_add_number(object, "ncpus", TYPE__INTEGER,
-                      job->record->exclusive ? node->capacity.of[NCPUS] : ncpus);
+                      record_of(job)->exclusive ? node->capacity.of[NCPUS] : ncpus);
     return object;
 }
 
@@ -47,10 +47,10 @@ static void add_running(Reply *reply, const struct state *state, const struct no
     TREE_EACH (const struct node_job, allocation, &node->allocations) {
         const struct job *job = allocation->job;
 
-        if (job_holds_cpus(job->record) && count++ < MAX_JOBS_PER_NODE)
+        if (job_holds_cpus(record_of(job)) && count++ < MAX_JOBS_PER_NODE)
             add_times(add_booking(reply, state, job, &job->fit, node),
-                      job->record->choice->backfilled_past ? "backfilled" : "running",
-                      job->record->started_ms, job->end_ms);
+                      record_of(job)->choice->backfilled_past ? "backfilled" : "running",
+                      record_of(job)->started_ms, job->end_ms);
     }
 }
 
@@ -63,7 +63,7 @@ static void add_planned(Reply *reply, const struct pass *pass, const struct node
 
         if (object)
             add_times(object, "reserved", start_ms,
-                      start_ms == NEVER ? NEVER : job_deadline_ms(top->job->record, start_ms));
+                      start_ms == NEVER ? NEVER : job_deadline_ms(record_of(top->job), start_ms));
     }
 }
 

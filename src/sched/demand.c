@@ -24,19 +24,19 @@ static bool will_serve(const struct node *node)
 static bool pack(struct packing *packing, const struct job *job)
 {
     const struct state *state = packing->limit_check.state;
-    struct ask ask = ask_of(state, job->record, job->queue);
+    struct ask ask = ask_of(state, record_of(job), job->queue);
     struct fit fit = {0};
 
     ask.order = ORDER_NAME;
     ask.in_principle = true;
-    packing->work += WORK_PER_STEP + (int64_t)(packing->room.count * job->record->n_chunks);
+    packing->work += WORK_PER_STEP + (int64_t)(packing->room.count * record_of(job)->n_chunks);
 
     bool packed = !stopped_queue_of(state, job) &&
                   limits_allow(&packing->limit_check, LIMIT__RULE__RUN, job, NULL, NULL) &&
                   fit_job(&fit, &ask, &packing->room);
 
     if (packed) {
-        room_adjust(&packing->room, job->record, &fit, HOLDS_ALL, -1);
+        room_adjust(&packing->room, record_of(job), &fit, HOLDS_ALL, -1);
         limit_check_add(&packing->limit_check, job, NULL, 1);
         EACH_PIECE (piece, &fit)
             packing->used[piece->node->index] = true;
@@ -47,7 +47,7 @@ static bool pack(struct packing *packing, const struct job *job)
 
 static bool pack_all(struct packing *packing, const struct job *job)
 {
-    int64_t left = job_startable(job->record);
+    int64_t left = job_startable(record_of(job));
 
     while (left > 0 && packing->work < SLICE_WORK && pack(packing, job))
         left--;
@@ -58,8 +58,7 @@ static void pack_lane(struct packing *packing, const struct lane *lane)
 {
     for (const struct place *place = tree_first(&lane->places); place && packing->work < SLICE_WORK;
          place = tree_after(&lane->places, place))
-        for (const struct job *job = place->shape->first;
-             job && pack_all(packing, with_record(packing->limit_check.state, job));)
+        for (const struct job *job = place->shape->first; job && pack_all(packing, job);)
             job = tree_after(&place->shape->jobs, job);
 }
 

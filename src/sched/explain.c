@@ -156,7 +156,7 @@ static struct wait_reason find_wait(struct explainer *explainer, const struct jo
     if (!state->server->scheduling)
         return (struct wait_reason){SCHEDULING_OFF, .start_ms = NEVER};
 
-    if (job->record->paused)
+    if (record_of(job)->paused)
         return (struct wait_reason){PAUSED, .start_ms = NEVER};
 
     struct pass *pass = actual_pass(explainer);
@@ -282,7 +282,7 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
                const struct wait_reason *wait)
 {
     const struct state *state = explainer->state;
-    struct ask ask = ask_of(state, job->record, job->queue);
+    struct ask ask = ask_of(state, record_of(job), job->queue);
     struct pass *pass = &explainer->actual;
 
     switch (wait->blocker) {

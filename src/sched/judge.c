@@ -96,7 +96,7 @@ bool is_hopeless(struct pass *pass, const struct shape *shape)
 
 bool could_ever_start(struct pass *pass, const struct job *job)
 {
-    struct ask ask = ask_of(pass->state, job->record, job->queue);
+    struct ask ask = ask_of(pass->state, record_of(job), job->queue);
 
     return fits(pass, &ask, empty_room(pass));
 }
@@ -210,7 +210,7 @@ static struct room unclaimed_room(struct pass *pass, const struct job *job,
             room = room_copy(&pass->room);
         if (!*claimant && claim_has_free_cpus(&pass->claims[i], &pass->room))
             *claimant = suspended;
-        room_adjust(&room, suspended->record, &suspended->fit, HOLDS_CPUS, -1);
+        room_adjust(&room, record_of(suspended), &suspended->fit, HOLDS_CPUS, -1);
         pass->work += (int64_t)suspended->fit.count;
     }
     return room;
@@ -244,7 +244,7 @@ static enum verdict find_room(struct pass *pass, const struct job *job, struct r
     if (!may_fit && pass->knows_preemptibles && pass->preemptible_count == 0)
         return NO_ROOM;
 
-    struct ask ask = ask_of(pass->state, job->record, job->queue);
+    struct ask ask = ask_of(pass->state, record_of(job), job->queue);
     const struct job *claimant = NULL;
     struct room unclaimed = unclaimed_room(pass, job, &claimant);
     struct room *room = unclaimed.cells ? &unclaimed : &pass->room;
@@ -252,7 +252,7 @@ static enum verdict find_room(struct pass *pass, const struct job *job, struct r
 
     if (may_fit && (unclaimed.cells ? fits(pass, &ask, room) : fits_now(pass, job, &ask))) {
         verdict = place(pass, &ask, room, ruling);
-        if (verdict == STARTS && job->record->unit)
+        if (verdict == STARTS && record_of(job)->unit)
             grow(pass, ask, room, ruling);
     } else {
         verdict = preempt_for(pass, &ask, room, ruling);

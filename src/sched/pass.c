@@ -79,7 +79,7 @@ static void note_handled(struct pass *pass, const struct job *job, bool is_top_j
 
     if (!handled) {
         handled = NEW(struct handled);
-        *handled = (struct handled){job->id, job_startable(job->record)};
+        *handled = (struct handled){job->id, job_startable(record_of(job))};
         tree_insert(&pass->handled, handled);
     }
     handled->turns_left = is_top_job ? 0 : handled->turns_left - 1;
@@ -98,10 +98,10 @@ static void adopt(struct pass *pass, struct ruling *ruling)
     struct start *start = &ruling->start;
     const struct job *job = start->job;
 
-    room_adjust(&pass->room, job->record, &start->fit, HOLDS_ALL, -1);
+    room_adjust(&pass->room, record_of(job), &start->fit, HOLDS_ALL, -1);
     pass->free_cpus = room_cpus(&pass->room);
     limit_check_add(&pass->limit_check, job, &start->fit, 1);
-    standings_add(&pass->standings, job, job_ncpus(job->record, &start->fit));
+    standings_add(&pass->standings, job, job_ncpus(record_of(job), &start->fit));
     if (ruling->moved.count) {
         top_jobs_free(&pass->top_jobs);
         pass->top_jobs = ruling->moved;
@@ -159,7 +159,7 @@ static void visit(struct pass *pass, struct walk *walk, const struct job *job, e
         walk_follow(walk, false);
     } else if (backfills && is_hopeless(pass, job->shape)) {
         return;
-    } else if (would_be_preemptible(pass, with_record(pass->state, job)) != for_preemptible) {
+    } else if (would_be_preemptible(pass, job) != for_preemptible) {
         pass->has_preemptible = true;
     } else if (give_turn(pass, job, !backfills)) {
         walk_follow(walk, has_turns_left(pass, job));

@@ -33,8 +33,8 @@ static int first_to_go(const void *left, const void *right)
         return queue_is_preemptible(a->queue) ? -1 : 1;
     if (a->queue->record->priority != b->queue->record->priority)
         return COMPARE(a->queue->record->priority, b->queue->record->priority);
-    if (a->record->started_ms != b->record->started_ms)
-        return COMPARE(b->record->started_ms, a->record->started_ms);
+    if (record_of(a)->started_ms != record_of(b)->started_ms)
+        return COMPARE(record_of(b)->started_ms, record_of(a)->started_ms);
     return COMPARE(b->id, a->id);
 }
 
@@ -53,7 +53,7 @@ void find_preemptibles(struct pass *pass)
         TREE_EACH (const struct job, job, &queue->running) {
             if (can_preempt_now(job))
                 APPEND(pass->preemptibles, count, ((struct preemptible){job}));
-            else if (job->record->state == JOB_STATE__EXITING)
+            else if (record_of(job)->state == JOB_STATE__EXITING)
                 limit_check_add(&limit_check, job, &job->fit, -1);
         }
     }
@@ -66,7 +66,7 @@ void find_preemptibles(struct pass *pass)
         if (is_above || queue_is_preemptible(job->queue)) {
             pass->preemptibles[pass->preemptible_count++] = (struct preemptible){job, is_above};
             pass->preemptible_cpus +=
-                job->record->exclusive ? MAX_CPUS : job_ncpus(job->record, &job->fit);
+                record_of(job)->exclusive ? MAX_CPUS : job_ncpus(record_of(job), &job->fit);
         }
     }
     limit_check_free(&limit_check);
@@ -77,7 +77,7 @@ static void choose(struct victim_search *search, struct victim_candidate *candid
     const struct job *job = candidate->job;
 
     if (candidate->chosen != chosen)
-        fit_counter_adjust(&search->counter, job->record, &job->fit, preemption_frees(job),
+        fit_counter_adjust(&search->counter, record_of(job), &job->fit, preemption_frees(job),
                            chosen ? 1 : -1);
     candidate->chosen = chosen;
     search->work_left -= 2 * (int64_t)job->fit.count;
@@ -99,8 +99,8 @@ static bool is_only_a_matter_of_time(struct victim_search *search)
     for (int64_t times = 1; times >= -1; times -= 2) {
         for (const struct job *job = tree_first(holding);
              job && job->end_ms <= search->pass->now_ms; job = tree_after(holding, job))
-            if (job->record->state == JOB_STATE__EXITING)
-                fit_counter_adjust(&search->counter, job->record, &job->fit, HOLDS_ALL, times);
+            if (record_of(job)->state == JOB_STATE__EXITING)
+                fit_counter_adjust(&search->counter, record_of(job), &job->fit, HOLDS_ALL, times);
         enough |= times > 0 && fit_counter_fits(&search->counter);
     }
     return enough;
@@ -200,7 +200,7 @@ bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
         if (is_preemptible_by(job->queue, pass->preemptibles[i].above_soft_limit,
                               start->job->queue)) {
             search.candidates[search.count] =
-                (struct victim_candidate){job, i, job_ncpus(job->record, &job->fit)};
+                (struct victim_candidate){job, i, job_ncpus(record_of(job), &job->fit)};
             choose(&search, &search.candidates[search.count++], true);
         }
     }
@@ -212,7 +212,7 @@ bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
             const struct job *victim = search.candidates[i].job;
 
             if (search.candidates[i].chosen) {
-                room_adjust(room, victim->record, &victim->fit, preemption_frees(victim), 1);
+                room_adjust(room, record_of(victim), &victim->fit, preemption_frees(victim), 1);
                 APPEND(start->victims, start->victim_count, victim);
             }
         }

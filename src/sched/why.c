@@ -91,7 +91,7 @@ static void tell_blocker(const struct story *story, struct explainer *explainer,
     tell_wait(&text, explainer, job, &wait);
     say(story, "%s.", object_add_text(story->object, "reason", text.data)->text);
     if (job->shape && (wait.blocker == BUSY_NODES || wait.blocker == MISSING_NODES)) {
-        struct ask ask = ask_of(story->state, job->record, job->queue);
+        struct ask ask = ask_of(story->state, record_of(job), job->queue);
 
         text_clear(&text);
         tell_census(&text, &ask, &actual_pass(explainer)->room);

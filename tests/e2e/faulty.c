@@ -11,8 +11,8 @@ struct outcome __wrap_submit_job(struct state *state, const Caller *caller, cons
     struct outcome outcome = __real_submit_job(state, caller, submit);
     struct job *job = state_job(state, outcome.job_id);
 
-    if (job && same(job->record->name, "spoilt")) {
-        JobRecord *spoilt = wire_copy(job->record);
+    if (job && same(record_of(job)->name, "spoilt")) {
+        JobRecord *spoilt = wire_copy(record_of(job));
 
         spoilt->priority = -7;
         job_replace(state, job, spoilt);

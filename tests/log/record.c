@@ -152,10 +152,10 @@ static void end_some_attempts(void)
         ending.reason = ending.cause ? "the node says\tso" : "";
         ending.walltime_ms = ending.cput_ms = random_below(4000000);
         ending.mem_bytes = MIB * random_below(100);
-        ending.stopped = job->record->state == JOB_STATE__EXITING && random_below(4);
+        ending.stopped = record_of(job)->state == JOB_STATE__EXITING && random_below(4);
         end.node = lend(job->allocations[node].node->name);
         end.job_id = job->id;
-        end.attempt = job->record->attempt + !random_below(20);
+        end.attempt = record_of(job)->attempt + !random_below(20);
         end.ending = &ending;
         if (!random_below(3))
             record(COMMAND(END_ATTEMPT, end_attempt, &end));

@@ -214,7 +214,7 @@ static struct job_name some_job(const char **owner)
 
     const struct job *job = state_job(state, id);
 
-    *owner = job && random_below(3) ? job->record->owner : one_of("alice|operator|manager");
+    *owner = job && random_below(3) ? record_of(job)->owner : one_of("alice|operator|manager");
     return job_name(state, id);
 }
 

@@ -26,12 +26,12 @@ static void recount_node(const struct state *state, const struct node *node)
     int64_t ncpus = 0, staying_ncpus = 0, mem_bytes = 0;
 
     TREE_EACH (const struct job, job, &state->holding) {
-        for (size_t i = 0; i < job->record->n_shares; i++) {
-            const Share *share = job->record->shares[i];
+        for (size_t i = 0; i < record_of(job)->n_shares; i++) {
+            const Share *share = record_of(job)->shares[i];
             int64_t count = same(share->node, node->name) ? share->count : 0;
 
-            ncpus += job_holds_cpus(job->record) ? count * share->ncpus : 0;
-            staying_ncpus += job->record->state == JOB_STATE__RUNNING ? count * share->ncpus : 0;
+            ncpus += job_holds_cpus(record_of(job)) ? count * share->ncpus : 0;
+            staying_ncpus += record_of(job)->state == JOB_STATE__RUNNING ? count * share->ncpus : 0;
             mem_bytes += count * share->mem_bytes;
         }
     }
@@ -48,10 +48,11 @@ static void recount_queue(const struct state *state, const struct queue *queue)
     int64_t ncpus = 0;
 
     TREE_EACH (const struct job, job, &state->jobs) {
-        counts[job->record->state] += job->queue == queue;
-        weights[job->record->state] += job->queue == queue ? job_weight(job->record) : 0;
-        ncpus +=
-            job->queue == queue && job_holds_cpus(job->record) ? job_ncpus(job->record, NULL) : 0;
+        counts[record_of(job)->state] += job->queue == queue;
+        weights[record_of(job)->state] += job->queue == queue ? job_weight(record_of(job)) : 0;
+        ncpus += job->queue == queue && job_holds_cpus(record_of(job))
+                     ? job_ncpus(record_of(job), NULL)
+                     : 0;
     }
     if (memcmp(counts, queue->jobs, sizeof counts) != 0 ||
         (all && (memcmp(weights, all->jobs, sizeof counts) != 0 || all->held.of[NCPUS] != ncpus)))
@@ -66,7 +67,7 @@ static void recount(const struct state *state)
     size_t in_shapes = 0, in_lanes = 0, places = 0;
 
     TREE_EACH (const struct job, job, &state->jobs)
-        counts[with_record(state, job)->record->state]++;
+        counts[record_of(job)->state]++;
     TREE_EACH (const struct shape, shape, &state->shapes) {
         in_shapes += tree_count(&shape->jobs);
         if (shape->first != tree_first(&shape->jobs) ||
@@ -152,11 +153,10 @@ void trace_unfinished_jobs(void)
     struct explainer *explainer = explainer_new(leader->head->state, head_now_ms(leader->head));
 
     TREE_EACH (const struct job, job, &leader->head->state->jobs) {
-        bool waits = with_record(leader->head->state, job)->record->state == JOB_STATE__SUSPENDED ||
-                     job->shape;
+        bool waits = record_of(job)->state == JOB_STATE__SUSPENDED || job->shape;
         struct text comment = {0};
 
-        job_comment(&comment, leader->head->state, job->record,
+        job_comment(&comment, leader->head->state, record_of(job),
                     waits ? explain_wait(explainer, job).why : "");
         trace("job %" PRIu64 " of %s is left: %s", job->id, job->queue->name, comment.data);
     }

@@ -170,7 +170,7 @@ static void end_some_jobs(void)
 
     for (const struct job *job; (job = tree_after(&world.state->jobs, &id));) {
         id = job->id;
-        if (job_holds_resources(job->record) &&
+        if (job_holds_resources(record_of(job)) &&
             (job->end_ms <= world.now_ms || random_below(40) == 0))
             finish(id);
     }
@@ -228,8 +228,8 @@ static void check_promises(const char *policy)
         bool is_first = true;
 
         TREE_EACH (const struct job, job, &world.state->jobs) {
-            backfilled += !job->shape && job->record->choice->backfilled_past &&
-                          job->record->started_ms == world.now_ms;
+            backfilled += !job->shape && record_of(job)->choice->backfilled_past &&
+                          record_of(job)->started_ms == world.now_ms;
             if (!job->shape)
                 continue;
             if (before_ms[job->id])

@@ -244,7 +244,7 @@ TEST(time_does_not_run_backwards)
     int64_t before_ms = world.now_ms;
 
     pass_seconds(-100);
-    assert_int_equal(state_job(world.state, submit(""))->record->submitted_ms, before_ms);
+    assert_int_equal(record_of(state_job(world.state, submit("")))->submitted_ms, before_ms);
 }
 
 int main(void)

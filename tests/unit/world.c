@@ -295,9 +295,9 @@ void finish(uint64_t id)
     const struct job *job = state_job(world.state, id);
     Ending ending = ENDING__INIT;
 
-    ending.stopped = job->record->state == JOB_STATE__EXITING;
-    ending.walltime_ms = job_elapsed_ms(job->record, world.now_ms);
-    assert_status(end_attempt(id, job->record->attempt, job->allocations[0].node->name, &ending),
+    ending.stopped = record_of(job)->state == JOB_STATE__EXITING;
+    ending.walltime_ms = job_elapsed_ms(record_of(job), world.now_ms);
+    assert_status(end_attempt(id, record_of(job)->attempt, job->allocations[0].node->name, &ending),
                   OK);
 }
 
@@ -305,7 +305,7 @@ const char *why(uint64_t id)
 {
     static struct text text;
     const struct job *job = state_job(world.state, id);
-    JobRecord *record = job ? wire_copy(job->record) : must(history_load(world.state, id));
+    JobRecord *record = job ? wire_copy(record_of(job)) : must(history_load(world.state, id));
     struct explainer *explainer = explainer_new(world.state, world.now_ms);
     Object *object = WIRE_NEW(object);
 
@@ -325,7 +325,7 @@ const char *job_value(uint64_t id, const char *name)
 {
     static char text[1024];
     const struct job *job = state_job(world.state, id);
-    JobRecord *record = job ? wire_copy(job->record) : must(history_load(world.state, id));
+    JobRecord *record = job ? wire_copy(record_of(job)) : must(history_load(world.state, id));
     struct explainer *explainer = explainer_new(world.state, world.now_ms);
     struct subject subject = {world.state, &world.caller, record, world.now_ms};
     Object *object = WIRE_NEW(object);

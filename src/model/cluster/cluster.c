@@ -73,11 +73,11 @@ struct outcome restore_cluster(struct state *state, const Restore *restore)
     set_heads(server, restore->heads, restore->n_heads);
     TREE_EACH (struct job, job, &state->jobs) {
         record_cache_trim(state);
-        if (job_holds_resources(with_record(state, job)->record)) {
-            job->record->restored = true;
+        if (job_holds_resources(record_of(job))) {
+            record_of(job)->restored = true;
             job_save(state, job);
-        } else if (job_weight(job->record) > 0) {
-            hold_after_restore(state, job->record);
+        } else if (job_weight(record_of(job)) > 0) {
+            hold_after_restore(state, record_of(job));
             job_move(state, job, JOB_STATE__HELD);
             held++;
         }

@@ -60,11 +60,11 @@ SHOW(show_jobs)
     uint64_t cpu = 0;
 
     TREE_EACH (const struct node_job, allocation, &node_of(subject)->allocations) {
-        struct job_name name = name_of(subject->state, allocation->job->record);
+        struct job_name name = name_of(subject->state, record_of(allocation->job));
         int64_t cpus = 0;
 
         EACH_PIECE (piece, &allocation->job->fit)
-            if (piece->node == allocation->node && job_holds_cpus(allocation->job->record))
+            if (piece->node == allocation->node && job_holds_cpus(record_of(allocation->job)))
                 cpus += piece->count * piece->ncpus;
         while (cpus-- > 0) {
             text_separate(&jobs, ", ");

@@ -41,7 +41,7 @@ static JobRecord *element_of(const JobRecord *array, int64_t index)
 
 struct job *array_shed(struct state *state, struct job *array)
 {
-    JobRecord *record = array->record;
+    JobRecord *record = record_of(array);
     int64_t index = record->array->pending[0]->first;
     JobRecord *element = element_of(record, index);
 
@@ -62,13 +62,13 @@ struct job *next_element(const struct state *state, uint64_t array, uint64_t aft
 {
     struct job *job = tree_after(&state->jobs, &(uint64_t){MAX(after, element_id(array, 0) - 1)});
 
-    return job && job_number(job->id) == array ? with_record(state, job) : NULL;
+    return job && job_number(job->id) == array ? job : NULL;
 }
 
 /* The news must be of no element that has started, since that has a fate of its own. */
 static void cancel_span(struct state *state, struct job *array, int64_t first, int64_t last)
 {
-    Array *record = array->record->array;
+    Array *record = record_of(array)->array;
 
     for (size_t i = ranges_reaching(RANGES(record, pending), first);
          i < record->n_pending && record->pending[i]->first <= last; i++)
@@ -93,7 +93,7 @@ void array_cancel(struct state *state, struct job *array, struct ranges ranges)
 
 static void finish(struct state *state, struct job *job)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
 
     record->ending = WIRE_NEW(ending);
     record->ending->exit_status = record->array->deleted ? 2 : record->array->failed ? 1 : 0;
@@ -116,7 +116,7 @@ void array_note_event(struct state *state, const struct job_event *job_event,
     if (!job)
         return;
 
-    Array *array = job->record->array;
+    Array *array = record_of(job)->array;
 
     array->live -= job_event->fate != CANCELLED;
     array->failed += job_event->fate == FAILED;
@@ -134,7 +134,7 @@ JobRecord *element_stand_in(const struct state *state, uint64_t id)
 
     const struct job *live = state_job(state, job_number(id));
     JobRecord *finished = live ? NULL : history_load(state, job_number(id));
-    const JobRecord *array = live ? live->record : finished;
+    const JobRecord *array = live ? record_of(live) : finished;
     JobRecord *element = NULL;
 
     if (array && array->array && ranges_have(RANGES(array->array, indices), element_index(id))) {

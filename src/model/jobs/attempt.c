@@ -40,14 +40,14 @@ static void finish(struct state *state, struct job *job, const Ending *ending, P
     if (kept->cause != ENDING__CAUSE__EXITED)
         kept->exit_status = statuses[kept->cause];
     SET_PHRASE(state, kept, reason, reason);
-    job->record->ending = kept;
+    record_of(job)->ending = kept;
     charge_attempt(state, job, kept);
     job_move(state, job, JOB_STATE__FINISHED);
 }
 
 static void requeue(struct state *state, struct job *job, const Ending *ending, Phrase *reason)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
 
     SET_PHRASE(
         state, record, note,
@@ -69,7 +69,8 @@ static void requeue(struct state *state, struct job *job, const Ending *ending, 
 
 static void conclude(struct state *state, struct job *job, const Ending *ending, Phrase *reason)
 {
-    if (ending->cause == ENDING__CAUSE__LOST && job->record->rerunnable && !job->record->deleted)
+    if (ending->cause == ENDING__CAUSE__LOST && record_of(job)->rerunnable &&
+        !record_of(job)->deleted)
         requeue(state, job, ending, reason);
     else
         finish(state, job, ending, reason);
@@ -81,16 +82,16 @@ static void end_on_other_node(struct state *state, struct job *job, const char *
 {
     Phrase *reason = PHRASE(ON_NODE, WORD(node), WORD(ending->reason));
 
-    if (job->record->state != JOB_STATE__EXITING && ending->cause != ENDING__CAUSE__LOST) {
-        job->record->fault = wire_copy(ending);
-        SET_PHRASE(state, job->record->fault, reason, wire_copy(reason));
+    if (record_of(job)->state != JOB_STATE__EXITING && ending->cause != ENDING__CAUSE__LOST) {
+        record_of(job)->fault = wire_copy(ending);
+        SET_PHRASE(state, record_of(job)->fault, reason, wire_copy(reason));
     }
     attempt_interrupt(state, job, reason);
 }
 
 static void end_on_first_node(struct state *state, struct job *job, Ending *ending)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
     /* An interrupted job that got to its own end first has still run well. */
     bool was_stopped = record->state == JOB_STATE__EXITING && !record->deleted &&
                        (ending->stopped || record->fault);
@@ -114,7 +115,7 @@ static struct outcome find_attempt(const struct state *state, const EndAttempt *
 
     *job = state_job(state, end->job_id);
     if (!*job || !node || !tree_find(&node->allocations, *job) ||
-        (*job)->record->attempt != end->attempt)
+        record_of((*job))->attempt != end->attempt)
         return refuse(STATUS__UNKNOWN_JOB, "that attempt is not running there");
     if (!end->ending || (unsigned)end->ending->cause > ENDING__CAUSE__MEMORY ||
         end->ending->walltime_ms < 0 || end->ending->cput_ms < 0)
@@ -155,7 +156,7 @@ struct outcome attempt_fail_launch(struct state *state, const FailLaunch *failur
     if (refused(&outcome))
         return outcome;
 
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
 
     if (record->deleted || record->restored || record->fault)
         return attempt_end(state, end);
@@ -179,17 +180,17 @@ void attempt_lose(struct state *state, struct job *job, Phrase *reason)
     Ending ending = ENDING__INIT;
 
     ending.cause = ENDING__CAUSE__LOST;
-    ending.walltime_ms = job_elapsed_ms(job->record, state->server->now_ms);
+    ending.walltime_ms = job_elapsed_ms(record_of(job), state->server->now_ms);
     conclude(state, job, &ending, reason);
 }
 
 void attempt_interrupt(struct state *state, struct job *job, Phrase *reason)
 {
-    if (job->record->state == JOB_STATE__EXITING) {
+    if (record_of(job)->state == JOB_STATE__EXITING) {
         wire_free(reason);
         return;
     }
-    job->record->preempted_by = 0;
-    SET_PHRASE(state, job->record, note, reason);
+    record_of(job)->preempted_by = 0;
+    SET_PHRASE(state, record_of(job), note, reason);
     job_move(state, job, JOB_STATE__EXITING);
 }

@@ -26,7 +26,7 @@ struct job *next_element_in_slice(struct state *state, uint64_t array)
     slice->is_cut_short = element && slice->jobs_left <= 0;
     if (!element || slice->is_cut_short)
         return NULL;
-    slice->jobs_left -= format_of(state)->weigh_for_slice(element->record);
+    slice->jobs_left -= format_of(state)->weigh_for_slice(record_of(element));
     slice->element = element->id;
     return element;
 }

@@ -114,7 +114,7 @@ static void index_wait(struct state *state, uint64_t target, uint64_t id, int64_
 
 void depend_index(struct state *state, struct job *job, int64_t times)
 {
-    const JobRecord *record = job->record;
+    const JobRecord *record = record_of(job);
 
     for (size_t i = 0; i < record->n_unmet; i++)
         index_wait(state, record->unmet[i]->job_id, job->id, times);
@@ -142,7 +142,7 @@ static void give_up(struct state *state, struct job *job, const Dependency *depe
     struct text which = {0};
 
     tell_dependency(&which, state, dependency);
-    SET_PHRASE(state, job->record, note, PHRASE_OF(why, WORD(which.data)));
+    SET_PHRASE(state, record_of(job), note, PHRASE_OF(why, WORD(which.data)));
     text_free(&which);
     job_move(state, job, JOB_STATE__FINISHED);
 }
@@ -157,7 +157,7 @@ struct id_span {
 static bool settle(struct state *state, struct job *job, struct id_span span, uint64_t target,
                    enum fate fate, bool started)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
     bool waits_on = false;
 
     for (size_t i = span.end; i-- > span.first;) {
@@ -208,8 +208,8 @@ bool dependencies_settle(struct state *state, struct job_event *job_event)
 
         job_event->first = wait->target;
         job_event->last_dependent = job->id;
-        state->slice.jobs_left -= format_of(state)->weigh_for_slice(job->record);
-        if (settle(state, job, (struct id_span){0, job->record->n_unmet}, job_event->first,
+        state->slice.jobs_left -= format_of(state)->weigh_for_slice(record_of(job));
+        if (settle(state, job, (struct id_span){0, record_of(job)->n_unmet}, job_event->first,
                    job_event->fate, job_event->fate == STARTED))
             job_save(state, job);
     }
@@ -231,17 +231,17 @@ static bool has_repeats(const uint64_t *ids, size_t count)
 void depend_catch_up(struct state *state, uint64_t id)
 {
     struct job *job = state_job(state, id);
-    size_t count = job->record->n_unmet;
+    size_t count = record_of(job)->n_unmet;
     uint64_t *targets = NEW_ARRAY(uint64_t, count);
     bool waits_on = count > 0;
 
     for (size_t i = 0; i < count; i++)
-        targets[i] = job->record->unmet[i]->job_id;
+        targets[i] = record_of(job)->unmet[i]->job_id;
 
     bool repeats = has_repeats(targets, count);
 
     for (size_t i = 0; i < count && waits_on; i++) {
-        size_t left = job->record->n_unmet;
+        size_t left = record_of(job)->n_unmet;
         size_t place =
             i - (count - left); /* if no target repeats, all that have gone were earlier */
         struct id_span span =
@@ -252,7 +252,7 @@ void depend_catch_up(struct state *state, uint64_t id)
         if (finished)
             waits_on = settle(state, job, span, targets[i], fate_of(finished),
                               finished->attempt || finished->started_ms);
-        else if (live && (live->record->attempt || live->record->started_ms))
+        else if (live && (record_of(live)->attempt || record_of(live)->started_ms))
             waits_on = settle(state, job, span, targets[i], STARTED, true);
         wire_free(finished);
     }
@@ -271,9 +271,9 @@ int64_t start_time_due_ms(const struct state *state)
 void wake_jobs(struct state *state, int max_jobs)
 {
     while (max_jobs > 0 && start_time_due_ms(state) <= state->server->now_ms) {
-        struct job *job = with_record(state, tree_first(&state->timed));
+        struct job *job = tree_first(&state->timed);
 
-        max_jobs -= format_of(state)->weigh_for_slice(job->record);
+        max_jobs -= format_of(state)->weigh_for_slice(record_of(job));
         job_wait(state, job);
     }
 }

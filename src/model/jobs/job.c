@@ -32,7 +32,7 @@ JobState job_waiting_state(const struct state *state, const JobRecord *job)
 
 void job_wait(struct state *state, struct job *job)
 {
-    job_move(state, job, job_waiting_state(state, job->record));
+    job_move(state, job, job_waiting_state(state, record_of(job)));
 }
 
 const char *job_state_letter(const struct state *state, const JobRecord *job)
@@ -56,34 +56,34 @@ const char *job_state_letter(const struct state *state, const JobRecord *job)
 
 static void count(struct state *state, const struct job *job, int64_t times)
 {
-    state->job_counts[job->record->state] += times;
-    job->queue->jobs[job->record->state] += times;
+    state->job_counts[record_of(job)->state] += times;
+    job->queue->jobs[record_of(job)->state] += times;
     tally_job(job, times);
-    needs_count_uses(state, job->record, times);
+    needs_count_uses(state, record_of(job), times);
 }
 
 static void enter_state(struct state *state, struct job *job)
 {
-    if (job->record->state == JOB_STATE__QUEUED)
+    if (record_of(job)->state == JOB_STATE__QUEUED)
         pending_queue_add(state, job);
-    else if (job_holds_resources(job->record))
+    else if (job_holds_resources(record_of(job)))
         occupy(state, job);
     else
         depend_index(state, job, 1);
-    if (!job_holds_resources(job->record))
-        record_cache_add(state, job);
-    job->weight = job_weight(job->record);
+    if (!job_holds_resources(record_of(job)))
+        record_cache_add(job);
+    job->weight = job_weight(record_of(job));
     count(state, job, 1);
 }
 
 static void leave_state(struct state *state, struct job *job)
 {
     count(state, job, -1);
-    if (!job_holds_resources(job->record))
-        record_cache_remove(state, job);
-    if (job->record->state == JOB_STATE__QUEUED)
+    if (!job_holds_resources(record_of(job)))
+        record_cache_remove(job);
+    if (record_of(job)->state == JOB_STATE__QUEUED)
         pending_queue_remove(state, job);
-    else if (job_holds_resources(job->record))
+    else if (job_holds_resources(record_of(job)))
         vacate(state, job);
     else
         depend_index(state, job, -1);
@@ -91,9 +91,11 @@ static void leave_state(struct state *state, struct job *job)
 
 struct job *job_add(struct state *state, JobRecord *record)
 {
-    struct job *job = NEW(struct job);
+    struct job *job = allocate(1, sizeof *job + sizeof *job->slot);
+    struct record_slot *slot = (struct record_slot *)(job + 1);
 
-    *job = (struct job){record->id, record, .queue = state_queue(state, record->queue)};
+    *slot = (struct record_slot){record, state};
+    *job = (struct job){record->id, slot, .queue = state_queue(state, record->queue)};
     assert(job->queue);
     find_tallies(state, job);
     tree_insert(&state->jobs, job);
@@ -103,7 +105,7 @@ struct job *job_add(struct state *state, JobRecord *record)
 
 void job_free(struct job *job)
 {
-    wire_free(job->record);
+    wire_free(job->slot->record);
     free(job->fit.pieces);
     free(job->allocations);
     free(job);
@@ -111,8 +113,8 @@ void job_free(struct job *job)
 
 void job_save(struct state *state, struct job *job)
 {
-    job->record->changed_ms = state->server->now_ms;
-    job_store_save(state, SHELF_JOBS, job->record);
+    record_of(job)->changed_ms = state->server->now_ms;
+    job_store_save(state, SHELF_JOBS, record_of(job));
 }
 
 static void forget_attempt(JobRecord *record)
@@ -134,7 +136,7 @@ static void forget_attempt(JobRecord *record)
 /* The first half of any change of state. */
 static void take_out(struct state *state, struct job *job)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
 
     leave_state(state, job);
     if (record->state == JOB_STATE__SUSPENDED)
@@ -144,17 +146,17 @@ static void take_out(struct state *state, struct job *job)
 
 static void retire(struct state *state, struct job *job)
 {
-    post_job_event(state, (struct job_event){job->id, job->id, fate_of(job->record)});
-    mail_end(state, job->record);
+    post_job_event(state, (struct job_event){job->id, job->id, fate_of(record_of(job))});
+    mail_end(state, record_of(job));
     records_erase(state->records, key_by_number(SHELF_JOBS, job->id));
-    history_add(state, job->record);
+    history_add(state, record_of(job));
     tree_remove(&state->jobs, job);
     job_free(job);
 }
 
 void job_move(struct state *state, struct job *job, JobState to)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
     uint64_t id = job->id;
     uint64_t preempted_by = record->preempted_by;
     bool held_resources = job_holds_resources(record);
@@ -179,10 +181,10 @@ void job_move(struct state *state, struct job *job, JobState to)
 void job_replace(struct state *state, struct job *job, JobRecord *record)
 {
     take_out(state, job);
-    record->suspended_ms = job->record->suspended_ms;
-    record->moved_ms = job->record->moved_ms;
-    wire_free(job->record);
-    job->record = record;
+    record->suspended_ms = record_of(job)->suspended_ms;
+    record->moved_ms = record_of(job)->moved_ms;
+    wire_free(record_of(job));
+    job->slot->record = record;
     job->queue = state_queue(state, record->queue);
     if (!job_holds_resources(record))
         record->state = job_waiting_state(state, record);

@@ -134,16 +134,16 @@ void pending_queue_add(struct state *state, struct job *job)
     enum job_order order = queue_job_order(state, job->queue);
     struct shape kind = {job,
                          TREE(struct job, in_order, jobs_by_rank),
-                         .footprint = footprint_of(state, job->record),
+                         .footprint = footprint_of(state, record_of(job)),
                          job->tallies[ITS_USER],
                          job->tallies[ITS_GROUP],
-                         job_ncpus(job->record, NULL),
-                         job->record->walltime_s,
+                         job_ncpus(record_of(job), NULL),
+                         record_of(job)->walltime_s,
                          (int)order};
     struct shape *shape = tree_find(&state->shapes, &kind);
     bool leads = true;
 
-    job->rank = rank_of(job->record, order);
+    job->rank = rank_of(record_of(job), order);
     if (!shape) {
         shape = NEW(struct shape);
         *shape = kind;
@@ -192,7 +192,7 @@ void pending_queue_rank_slice(struct state *state)
     for (int left = SLICE_JOBS; job && left > 0; left--, job = tree_after(&state->jobs, job)) {
         if (job->shape && job->shape->order != (int)queue_job_order(state, job->queue)) {
             pending_queue_remove(state, job);
-            pending_queue_add(state, with_record(state, job));
+            pending_queue_add(state, job);
         }
     }
     state->next_to_rank = job ? job->id : 0;

@@ -60,7 +60,7 @@ static void suppose(struct state *state, const JobRecord *job, const struct fit 
     for (size_t i = 0; i < choice->n_victims; i++) {
         const struct job *victim = state_job(state, choice->victims[i]);
 
-        count_as_used(state, victim->record, &victim->fit, preemption_frees(victim), -times);
+        count_as_used(state, record_of(victim), &victim->fit, preemption_frees(victim), -times);
     }
 }
 
@@ -89,14 +89,14 @@ static bool has_room(struct state *state, const JobRecord *job, const struct fit
 
 static bool still_holds(struct state *state, const struct job *job, const StartJob *start)
 {
-    struct ask ask = ask_of(state, job->record, job->queue);
+    struct ask ask = ask_of(state, record_of(job), job->queue);
     struct limit_check limit_check = limit_check_new(state);
     struct fit fit;
-    bool holds = fit_from_shares(state, job->record, start->shares, start->n_shares, &fit) &&
+    bool holds = fit_from_shares(state, record_of(job), start->shares, start->n_shares, &fit) &&
                  start->choice && is_whole(&ask, &fit) &&
                  limits_allow(&limit_check, LIMIT__RULE__RUN, job, &fit, NULL) &&
                  victims_are_preemptible(state, job, &fit, start->choice) &&
-                 has_room(state, job->record, &fit, start->choice);
+                 has_room(state, record_of(job), &fit, start->choice);
 
     fit_free(&fit);
     limit_check_free(&limit_check);
@@ -107,17 +107,17 @@ struct outcome start_job(struct state *state, const StartJob *start)
 {
     struct job *job = state_job(state, start->job_id);
 
-    if (!job || job->record->state != JOB_STATE__QUEUED)
+    if (!job || record_of(job)->state != JOB_STATE__QUEUED)
         return refuse(STATUS__UNKNOWN_JOB, "the job is not queued");
     if (!state->server->scheduling || stopped_queue_of(state, job))
         return refuse(STATUS__BUSY, "scheduling has been stopped");
     if (!still_holds(state, job, start))
         return refuse(STATUS__BUSY, "the job does not fit there, or a limit is reached");
 
-    if (job->record->array)
+    if (record_of(job)->array)
         job = array_shed(state, job);
 
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
 
     for (size_t i = 0; i < start->choice->n_victims; i++)
         preempt(state, state_job(state, start->choice->victims[i]), record);

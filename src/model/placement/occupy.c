@@ -87,7 +87,7 @@ static int64_t end_of(const JobRecord *job)
 
 void occupy(struct state *state, struct job *job)
 {
-    const JobRecord *record = job->record;
+    const JobRecord *record = record_of(job);
     bool runs = job_holds_cpus(record);
     bool valid = fit_from_shares(state, record, record->shares, record->n_shares, &job->fit);
 
@@ -122,7 +122,7 @@ static void note_last_use(struct state *state, const struct node *node)
 
 void vacate(struct state *state, struct job *job)
 {
-    bool runs = job_holds_cpus(job->record);
+    bool runs = job_holds_cpus(record_of(job));
 
     state->changes_for_scheduler++;
     announce_work(state, job);
@@ -130,7 +130,7 @@ void vacate(struct state *state, struct job *job)
     tree_remove(&state->holding, job);
     if (runs)
         usage_end(state, job);
-    count_as_used(state, job->record, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, -1);
+    count_as_used(state, record_of(job), &job->fit, runs ? HOLDS_ALL : HOLDS_REST, -1);
     for (size_t i = 0; i < job->allocation_count; i++) {
         tree_remove(&job->allocations[i].node->allocations, &job->allocations[i]);
         job->allocations[i].node->jobs--;

@@ -12,7 +12,7 @@ static bool is_user_name(const char *name)
 static bool node_runs_job_of(const struct node *node, const Caller *caller)
 {
     TREE_EACH (const struct node_job, allocation, &node->allocations) {
-        const JobRecord *job = allocation->job->record;
+        const JobRecord *job = record_of(allocation->job);
 
         if (job->uid == caller->uid && same(job->owner, caller->user))
             return true;

@@ -60,7 +60,7 @@ static struct key key_for(const ChargeRecord *names, int64_t time_ms)
 
 void charge_attempt(struct state *state, struct job *job, const Ending *ending)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
     int64_t ncpus = job_ncpus(record, &job->fit);
     ChargeRecord sum = CHARGE_RECORD__INIT;
 

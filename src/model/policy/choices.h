@@ -47,6 +47,11 @@ enum charge_policy {
     CHARGE_CORE_HOURS,
 };
 
-extern const char *const queue_type_words[], node_order_words[], job_order_words[],
-    backfill_order_words[], sched_trigger_words[], preempt_mode_words[], provision_mode_words[],
-    charge_policy_words[];
+extern const char *const queue_type_words[];
+extern const char *const node_order_words[];
+extern const char *const job_order_words[];
+extern const char *const backfill_order_words[];
+extern const char *const sched_trigger_words[];
+extern const char *const preempt_mode_words[];
+extern const char *const provision_mode_words[];
+extern const char *const charge_policy_words[];

@@ -64,18 +64,18 @@ int64_t usage_core_ms(const struct state *state, const struct usage *usage, int6
 static void count_cpus(struct usage *usage, const struct job *job, int64_t cpus)
 {
     usage->cpus += cpus;
-    usage->cpus_since += (uint64_t)cpus * (uint64_t)job->record->moved_ms;
+    usage->cpus_since += (uint64_t)cpus * (uint64_t)record_of(job)->moved_ms;
 }
 
 void usage_begin(const struct job *job)
 {
     for (int which = ITS_USER; which <= ITS_GROUP; which++)
-        count_cpus(job->tallies[which]->usage, job, job_ncpus(job->record, &job->fit));
+        count_cpus(job->tallies[which]->usage, job, job_ncpus(record_of(job), &job->fit));
 }
 
 void usage_end(struct state *state, const struct job *job)
 {
-    int64_t cpus = job_ncpus(job->record, &job->fit);
+    int64_t cpus = job_ncpus(record_of(job), &job->fit);
     int64_t now_ms = state->server->now_ms;
 
     for (int which = ITS_USER; which <= ITS_GROUP; which++) {
@@ -84,7 +84,7 @@ void usage_end(struct state *state, const struct job *job)
 
         count_cpus(usage, job, -cpus);
         record->core_ms =
-            decayed_core_ms(state, record, now_ms) + cpus * (now_ms - job->record->moved_ms);
+            decayed_core_ms(state, record, now_ms) + cpus * (now_ms - record_of(job)->moved_ms);
         record->as_of_ms = now_ms;
         records_save(state->records, key_by_name(SHELF_USAGE, usage->party), record);
     }

@@ -138,7 +138,7 @@ static void add_queue(struct load *load, const struct queue *queue)
     if (!load->on_node || tally->held.of[NCPUS] == 0)
         return;
     TREE_EACH (const struct job, job, &queue->running)
-        if (party_has(load->party.text, job->record))
+        if (party_has(load->party.text, record_of(job)))
             count_nodes(load, &job->fit, 1);
 }
 
@@ -224,8 +224,8 @@ bool limits_allow(struct limit_check *limit_check, Limit__Rule rule, const struc
         return true;
     EACH_SCOPE(it, limit_check->state, job->queue)
     for (int which = 0; which < PARTY_COUNT; which++)
-        if (!load_allows(load_of(limit_check, &it.scope, job->record, which), rule, job->record,
-                         fit, breach))
+        if (!load_allows(load_of(limit_check, &it.scope, record_of(job), which), rule,
+                         record_of(job), fit, breach))
             return false;
     return true;
 }
@@ -236,12 +236,12 @@ void limit_check_add(struct limit_check *limit_check, const struct job *job, con
     if (is_unlimited(limit_check->state, job->queue))
         return;
 
-    struct resources needs = job_needs(job->record, fit);
+    struct resources needs = job_needs(record_of(job), fit);
 
     EACH_SCOPE(it, limit_check->state, job->queue)
     {
         for (int which = 0; which < PARTY_COUNT; which++) {
-            struct load *load = load_of(limit_check, &it.scope, job->record, which);
+            struct load *load = load_of(limit_check, &it.scope, record_of(job), which);
 
             load->running += times;
             resources_add(&load->held, &needs, times);

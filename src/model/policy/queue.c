@@ -27,7 +27,7 @@ const struct queue *queue_partition(const struct queue *queue)
 
 const struct queue *stopped_queue_of(const struct state *state, const struct job *job)
 {
-    const char *name = job->record->first_queue;
+    const char *name = record_of(job)->first_queue;
     const struct queue *first = *name ? state_queue(state, name) : NULL;
 
     if (!job->queue->record->started)

@@ -39,7 +39,7 @@ void find_tallies(struct state *state, struct job *job)
     struct party party;
 
     for (int which = 0; which < PARTY_COUNT; which++) {
-        party_of(job->record, which, &party);
+        party_of(record_of(job), which, &party);
         job->tallies[which] = tally_for(state, job->queue, party.text);
     }
 }
@@ -47,9 +47,9 @@ void find_tallies(struct state *state, struct job *job)
 void tally_job(const struct job *job, int64_t times)
 {
     ARRAY_EACH (tally, job->tallies)
-        (*tally)->jobs[job->record->state] += times * job->weight;
-    if (job_holds_cpus(job->record)) {
-        struct resources held = job_needs(job->record, &job->fit);
+        (*tally)->jobs[record_of(job)->state] += times * job->weight;
+    if (job_holds_cpus(record_of(job))) {
+        struct resources held = job_needs(record_of(job), &job->fit);
 
         ARRAY_EACH (tally, job->tallies)
             resources_add(&(*tally)->held, &held, times);

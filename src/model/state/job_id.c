@@ -26,7 +26,7 @@ struct job_name job_name(const struct state *state, uint64_t id)
     const struct job *job = state_job(state, id);
     JobRecord *finished = job || is_element(id) ? NULL : job_store_load(state, SHELF_HISTORY, id);
     struct job_name name = spell(state, id,
-                                 job        ? job->record->array
+                                 job        ? record_of(job)->array
                                  : finished ? finished->array
                                             : NULL);
 

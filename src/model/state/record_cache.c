@@ -12,50 +12,54 @@ enum {
 
 struct record_cache *record_cache_new(void)
 {
-    struct record_cache *record_cache = NEW(struct record_cache);
+    struct record_cache *cache = NEW(struct record_cache);
 
-    record_cache->least = LEAST_KEPT;
-    return record_cache;
+    cache->least = LEAST_KEPT;
+    return cache;
 }
 
 /* The scheduler comes back to the first job of each shape. Of the others, the newest are cheapest
  * to free, since they are still in the processor's cache. */
-void record_cache_add(const struct state *state, struct job *job)
+void record_cache_add(const struct job *job)
 {
+    struct record_cache *cache = job->slot->state->record_cache;
+
     if (job->shape && job->shape->first == job)
-        DL_APPEND(state->record_cache->jobs, job);
+        DL_APPEND(cache->slots, job->slot);
     else
-        DL_PREPEND(state->record_cache->jobs, job);
-    state->record_cache->count++;
+        DL_PREPEND(cache->slots, job->slot);
+    cache->count++;
 }
 
-void record_cache_remove(const struct state *state, struct job *job)
+static void unlist(struct record_slot *slot)
 {
-    DL_DELETE(state->record_cache->jobs, job);
-    state->record_cache->count--;
+    struct record_cache *cache = slot->state->record_cache;
+
+    DL_DELETE(cache->slots, slot);
+    cache->count--;
 }
 
-struct job *with_record(const struct state *state, const struct job *job)
+void record_cache_remove(const struct job *job)
 {
-    struct job *same_job = (struct job *)job;
+    unlist(job->slot);
+}
 
-    if (job && !job->record) {
-        same_job->record = must(job_store_load(state, SHELF_JOBS, job->id));
-        record_cache_add(state, same_job);
-    }
-    return same_job;
+JobRecord *record_cache_load(const struct job *job)
+{
+    job->slot->record = must(job_store_load(job->slot->state, SHELF_JOBS, job->id));
+    record_cache_add(job);
+    return job->slot->record;
 }
 
 void record_cache_trim(const struct state *state)
 {
-    const struct record_cache *record_cache = state->record_cache;
+    const struct record_cache *cache = state->record_cache;
 
-    while (record_cache->count >
-           record_cache->least + tree_count(&state->jobs) / JOBS_PER_RECORD_KEPT) {
-        struct job *job = record_cache->jobs;
+    while (cache->count > cache->least + tree_count(&state->jobs) / JOBS_PER_RECORD_KEPT) {
+        struct record_slot *slot = cache->slots;
 
-        record_cache_remove(state, job);
-        wire_free(job->record);
-        job->record = NULL;
+        unlist(slot);
+        wire_free(slot->record);
+        slot->record = NULL;
     }
 }

@@ -4,7 +4,7 @@
 
 struct job *state_job(const struct state *state, uint64_t id)
 {
-    return with_record(state, tree_find(&state->jobs, &id));
+    return tree_find(&state->jobs, &id);
 }
 
 struct queue *state_queue(const struct state *state, const char *name)

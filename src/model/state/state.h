@@ -111,9 +111,16 @@ struct rank {
     uint64_t id;
 };
 
+/* It belongs to the record cache, which may empty it between commands while its job waits. */
+struct record_slot {
+    JobRecord *record;
+    const struct state *state;
+    struct record_slot *prev, *next; /* in state.record_cache */
+};
+
 struct job {
     uint64_t id;
-    JobRecord *record; /* of a job that waits and was found in a tree, NULL until with_record() */
+    struct record_slot *slot; /* read it with record_of() */
     struct queue *queue;
     struct tally *tallies[PARTY_COUNT];
     int64_t weight; /* the number of jobs that they count it as */
@@ -131,8 +138,15 @@ struct job {
     struct tree_link link;
     struct tree_link in_order; /* in its shape, state.holding or state.timed */
     struct tree_link in_lane;  /* in its lane, in its queue's `running`, or in state.suspended */
-    struct job *prev, *next;   /* in state.hand */
 };
+
+JobRecord *record_cache_load(const struct job *job);
+
+/* The job's record, which is read again if need be. It lasts until the command or query is over. */
+static inline JobRecord *record_of(const struct job *job)
+{
+    return job->slot->record ? job->slot->record : record_cache_load(job);
+}
 
 /* Where a shape stands in one order: where its first job does. */
 struct place {

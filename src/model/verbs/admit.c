@@ -88,9 +88,10 @@ static struct outcome check_size(const struct admission *admission, const struct
 
 static struct outcome check_limits(const struct admission *admission, const struct queue *queue)
 {
-    struct job job = {.record = admission->job, .queue = (struct queue *)queue};
+    struct job job = {.slot = &(struct record_slot){admission->job},
+                      .queue = (struct queue *)queue};
     struct limit_check limit_check = limit_check_new(admission->state);
-    struct outcome outcome = warn_of_charge(admission->state, job.record, queue);
+    struct outcome outcome = warn_of_charge(admission->state, admission->job, queue);
     struct text why = {0};
     struct breach breach;
 

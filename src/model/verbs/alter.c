@@ -48,8 +48,8 @@ static struct outcome retime(const struct state *state, const Caller *caller, co
         draft->walltime_s = walltime ? walltime->number : 0;
     if (sets(request, "Resource_List.cput"))
         draft->cput_s = cput ? cput->number : 0;
-    if ((raises(job->record->walltime_s, draft->walltime_s) ||
-         raises(job->record->cput_s, draft->cput_s)) &&
+    if ((raises(record_of(job)->walltime_s, draft->walltime_s) ||
+         raises(record_of(job)->cput_s, draft->cput_s)) &&
         !caller_is_operator(state, caller))
         return refuse(STATUS__NOT_PERMITTED, "only an operator may give a running job more time");
     return done();
@@ -60,7 +60,7 @@ static struct outcome readmit(struct state *state, const Caller *caller, const s
 {
     tally_job(job, -1); /* lest it count against itself */
 
-    struct outcome outcome = same(draft->queue, job->record->queue)
+    struct outcome outcome = same(draft->queue, record_of(job)->queue)
                                  ? admit_again(state, draft)
                                  : admit_job(state, caller, draft);
 
@@ -72,14 +72,14 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
                                    const AlterJob *request, JobRecord *draft)
 {
     static const struct attribute unknown; /* attributes_set() refuses it, unless this does first */
-    struct outcome outcome = require_owner(state, caller, job->record);
+    struct outcome outcome = require_owner(state, caller, record_of(job));
     bool readmits = false;
 
     for (size_t i = 0; i < request->n_settings && !refused(&outcome); i++) {
         const char *name = request->settings[i]->name;
         const struct attribute *row = attribute_named(state, &job_table, name);
 
-        outcome = check_alterable(caller, job->record, row ? row : &unknown, name);
+        outcome = check_alterable(caller, record_of(job), row ? row : &unknown, name);
         readmits |= row && row->readmits;
     }
     if (!refused(&outcome))
@@ -87,9 +87,9 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
             attributes_set(state, &job_table, draft,
                            (struct settings){request->settings, request->n_settings, BY_OWNER});
     if (!refused(&outcome))
-        outcome = holds_permitted(state, caller, draft->holds ^ job->record->holds);
+        outcome = holds_permitted(state, caller, draft->holds ^ record_of(job)->holds);
     if (!refused(&outcome))
-        outcome = check_description(caller, draft, !same(draft->group, job->record->group));
+        outcome = check_description(caller, draft, !same(draft->group, record_of(job)->group));
     if (refused(&outcome) || !readmits)
         return outcome;
     return job_holds_resources(draft) ? retime(state, caller, job, request, draft)
@@ -104,7 +104,7 @@ struct outcome alter_job(struct state *state, const Caller *caller, const AlterJ
     if (refused(&outcome))
         return outcome;
 
-    JobRecord *draft = wire_copy(job->record);
+    JobRecord *draft = wire_copy(record_of(job));
     struct text changes = {0};
 
     outcome = draft_change(state, caller, job, request, draft);
@@ -113,7 +113,7 @@ struct outcome alter_job(struct state *state, const Caller *caller, const AlterJ
         return outcome;
     }
     outcome = with_warning(
-        outcome, format_of(state)->cap_priority(state, caller, draft, job->record->priority));
+        outcome, format_of(state)->cap_priority(state, caller, draft, record_of(job)->priority));
     for (size_t i = 0; i < request->n_settings && changes.size < MAX_MILESTONE_BYTES; i++)
         text_printf(&changes, "%s%s=%.*s", i ? ", " : "", request->settings[i]->name,
                     MAX_MILESTONE_BYTES, request->settings[i]->value);

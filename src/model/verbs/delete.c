@@ -29,8 +29,8 @@ static void mark_deleted(const struct state *state, JobRecord *job, const Caller
 static struct outcome end_job(struct state *state, const Caller *caller, struct job *job,
                               bool force)
 {
-    mark_deleted(state, job->record, caller);
-    if (!job_holds_resources(job->record)) {
+    mark_deleted(state, record_of(job), caller);
+    if (!job_holds_resources(record_of(job))) {
         job_move(state, job, JOB_STATE__FINISHED);
     } else if (force) {
         attempt_lose(state, job, PHRASE(DELETED_BY_FORCE));
@@ -41,7 +41,7 @@ static struct outcome end_job(struct state *state, const Caller *caller, struct 
         if (node->record->down)
             return done_but("node %s is down, so job %s ends when it returns or is given up; "
                             "delete it by force to end it now",
-                            node->name, name_of(state, job->record).text);
+                            node->name, name_of(state, record_of(job)).text);
     }
     return done();
 }
@@ -62,7 +62,7 @@ static struct outcome end_elements(struct state *state, const Caller *caller, st
     bool is_first_slice = state->slice.element == 0;
     struct outcome outcome = done();
 
-    if (is_first_slice && leaves_too_many_pieces(array->record->array, ranges))
+    if (is_first_slice && leaves_too_many_pieces(record_of(array)->array, ranges))
         return refuse(STATUS__TOO_LARGE,
                       "that would cut the array into over %d pieces; delete whole ranges",
                       MAX_RANGES);
@@ -78,12 +78,12 @@ static struct outcome end_some(struct state *state, const Caller *caller, struct
                                const char *indices, const DeleteJob *request)
 {
     struct error error;
-    Array *wanted = array->record->array ? ranges_parse(indices, &error) : NULL;
+    Array *wanted = record_of(array)->array ? ranges_parse(indices, &error) : NULL;
     bool any_exists = false;
 
     for (size_t i = 0; wanted && i < wanted->n_indices; i++) {
         int64_t index =
-            ranges_from(RANGES(array->record->array, indices), wanted->indices[i]->first);
+            ranges_from(RANGES(record_of(array)->array, indices), wanted->indices[i]->first);
 
         any_exists |= index >= 0 && index <= wanted->indices[i]->last;
     }
@@ -102,9 +102,9 @@ static struct outcome end_whole(struct state *state, const Caller *caller, struc
     Range every_index = {PROTOBUF_C_MESSAGE_INIT(&range__descriptor), 0, MAX_INDEX, 1};
     struct ranges all = {(Range *[]){&every_index}, 1};
 
-    if (!job->record->array)
+    if (!record_of(job)->array)
         return end_job(state, caller, job, force);
-    mark_deleted(state, job->record, caller);
+    mark_deleted(state, record_of(job), caller);
     array_cancel(state, job, all);
     return end_elements(state, caller, job, all, force);
 }
@@ -119,7 +119,7 @@ struct outcome delete_job(struct state *state, const Caller *caller, const Delet
     if (outcome.status == STATUS__JOB_FINISHED) {
         outcome = request->history ? delete_history(state, caller, outcome.job_id) : outcome;
     } else if (job || (array && indices.size)) {
-        outcome = require_owner(state, caller, (job ? job : array)->record);
+        outcome = require_owner(state, caller, record_of((job ? job : array)));
         if (!refused(&outcome))
             outcome = job ? end_whole(state, caller, job, request->force)
                           : end_some(state, caller, array, indices.data, request);

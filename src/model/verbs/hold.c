@@ -12,7 +12,7 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
     struct outcome outcome = job_find(state, request->job, &job);
 
     if (!refused(&outcome))
-        outcome = require_owner(state, caller, job->record);
+        outcome = require_owner(state, caller, record_of(job));
     if (!refused(&outcome))
         outcome = holds_parse(request->holds, &holds);
     if (!refused(&outcome))
@@ -20,7 +20,7 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
     if (refused(&outcome))
         return outcome;
 
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
     bool adds = !request->release && holds;
 
     record->holds = request->release ? record->holds & ~holds : record->holds | holds;

@@ -23,13 +23,13 @@ static struct outcome act_on(struct state *state, const Caller *caller, struct j
                              act_fn *act, int64_t signal)
 {
     struct outcome outcome =
-        refuse(STATUS__BAD_STATE, "job %s is not running", name_of(state, job->record).text);
+        refuse(STATUS__BAD_STATE, "job %s is not running", name_of(state, record_of(job)).text);
     uint64_t array = job->id;
 
-    if (!job->record->array)
-        return job_holds_resources(job->record) ? act(state, caller, job, signal) : outcome;
+    if (!record_of(job)->array)
+        return job_holds_resources(record_of(job)) ? act(state, caller, job, signal) : outcome;
     while ((job = next_element_in_slice(state, array)))
-        if (job_holds_resources(job->record) &&
+        if (job_holds_resources(record_of(job)) &&
             act(state, caller, job, signal).status == STATUS__OK)
             outcome = done();
     return state->slice.is_cut_short ? done() : outcome;
@@ -38,7 +38,7 @@ static struct outcome act_on(struct state *state, const Caller *caller, struct j
 static struct outcome pause_job(struct state *state, const Caller *caller, struct job *job,
                                 int64_t signal)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
     bool pauses = signal == SUSPEND;
 
     if (pauses ? record->state == JOB_STATE__EXITING || record->n_awaited : !record->paused)
@@ -55,7 +55,7 @@ static struct outcome pause_job(struct state *state, const Caller *caller, struc
 static struct outcome send_signal(struct state *state, const Caller *caller, struct job *job,
                                   int64_t signal)
 {
-    JobRecord *record = job->record;
+    JobRecord *record = record_of(job);
     struct outcome outcome = format_of(state)->check_signal(state, record, signal);
 
     if (refused(&outcome))
@@ -80,7 +80,7 @@ struct outcome signal_job(struct state *state, const Caller *caller, const Signa
         return refuse(STATUS__BAD_VALUE, "there is no signal %" PRId64, request->signal);
     if (!refused(&outcome))
         outcome = request->signal < 0 ? require_operator(state, caller)
-                                      : require_owner(state, caller, job->record);
+                                      : require_owner(state, caller, record_of(job));
     return refused(&outcome)
                ? outcome
                : act_on(state, caller, job, request->signal < 0 ? pause_job : send_signal,
@@ -91,11 +91,11 @@ static struct outcome recall(struct state *state, const Caller *caller, struct j
                              int64_t unused)
 {
     (void)unused;
-    if (job->record->state == JOB_STATE__EXITING)
+    if (record_of(job)->state == JOB_STATE__EXITING)
         return refuse(STATUS__BAD_STATE, "the job is ending already");
-    job->record->recalled = true;
-    format_of(state)->note_rerun(caller, job->record);
-    SET_PHRASE(state, job->record, note, PHRASE(RERUN_BY, CALLER(caller)));
+    record_of(job)->recalled = true;
+    format_of(state)->note_rerun(caller, record_of(job));
+    SET_PHRASE(state, record_of(job), note, PHRASE(RERUN_BY, CALLER(caller)));
     job_move(state, job, JOB_STATE__EXITING);
     return done();
 }
@@ -106,9 +106,9 @@ struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJ
     struct outcome outcome = job_find(state, request->job, &job);
 
     if (!refused(&outcome))
-        outcome = require_owner(state, caller, job->record);
-    if (!refused(&outcome) && !job->record->rerunnable)
+        outcome = require_owner(state, caller, record_of(job));
+    if (!refused(&outcome) && !record_of(job)->rerunnable)
         outcome = refuse(STATUS__BAD_STATE, "job %s is not rerunnable; qalter -r y makes it so",
-                         name_of(state, job->record).text);
+                         name_of(state, record_of(job)).text);
     return refused(&outcome) ? outcome : act_on(state, caller, job, recall, 0);
 }
