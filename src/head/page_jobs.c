@@ -46,7 +46,7 @@ static bool matches(const struct page *page, const JobRecord *job)
     for (size_t i = 0; i < query->n_owners && !owned; i++)
         owned = same(query->owners[i], job->owner);
     return owned && (!*query->queue || same(query->queue, job->queue)) &&
-           strcasestr(job->name, query->search) &&
+           strcasestr(job->spec->name, query->search) &&
            (!*query->states || strstr(query->states, job_state_letter(page->subject.state, job)));
 }
 

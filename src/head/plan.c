@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "head/launch.h"
 #include "model/jobs/job.h"
 #include "model/state/blob.h"
 
@@ -28,46 +29,6 @@ void known_from_report(struct known *known, const Report *report)
     qsort(known->attempts, known->count, sizeof *known->attempts, in_order);
 }
 
-/* Elements that all have one file must not empty it. */
-static void expand(const struct state *state, JobRecord *job, char **pattern)
-{
-    char *path = job_expand_path(state, job, *pattern);
-
-    if (is_element(job->id)) {
-        JobRecord sibling = *job;
-
-        sibling.id = element_id(job_number(job->id), element_index(job->id) ^ 1);
-
-        char *other = job_expand_path(state, &sibling, *pattern);
-
-        job->appends |= same(path, other) && !same(path, "/dev/null");
-        free(other);
-    }
-    wire_set(pattern, path);
-    free(path);
-}
-
-static Launch *launch_of(const struct state *state, const struct job *job, const struct node *node)
-{
-    Launch *launch = WIRE_NEW(launch);
-    JobRecord *record = launch->job = wire_copy(record_of(job));
-
-    expand(state, record, &record->output_path);
-    expand(state, record, &record->error_path);
-    wire_set(&launch->job_name, job_name(state, job->id).text);
-    wire_set(&launch->node, node->name);
-    launch->array_index = is_element(job->id) ? element_index(job->id) : -1;
-    if (is_element(job->id))
-        wire_set(&launch->array_name, job_name(state, job_number(job->id)).text);
-    if (node == job->allocations[0].node) {
-        launch->script = wire_copy_bytes(blob_get(state->records, record->script));
-        launch->command = wire_copy_bytes(blob_get(state->records, record->command));
-    }
-    launch->environment = wire_copy_bytes(blob_get(state->records, record->environment));
-    launch->kill_delay_s = job->queue->record->kill_delay_s;
-    return launch;
-}
-
 static Terms *terms_of(const struct job *job, const struct node *node,
                        const struct running_use *uses)
 {
@@ -85,9 +46,9 @@ static Terms *terms_of(const struct job *job, const struct node *node,
 
         terms->cput_ms = MAX(1000 * record->cput_s - elsewhere_ms, 1);
     }
-    for (size_t i = 0; is_first && i < record->n_signals; i++)
-        APPEND(terms->signals, terms->n_signals, record->signals[i]);
-    terms->signals_sent = is_first ? record->signals_sent : 0;
+    for (size_t i = 0; is_first && i < record->attempt->n_signals; i++)
+        APPEND(terms->signals, terms->n_signals, record->attempt->signals[i]);
+    terms->signals_sent = is_first ? record->attempt->signals_sent : 0;
     if (record->state == JOB_STATE__EXITING && !record->deleted) {
         struct text farewell = {0};
 
@@ -108,9 +69,9 @@ Plan *plan_new(const struct state *state, const struct node *node, const struct 
     wire_set(&plan->boot, node->record->machine->boot);
     TREE_EACH (const struct node_job, allocation, &node->allocations) {
         const struct job *job = allocation->job;
-        struct attempt_id id = {job->id, record_of(job)->attempt};
+        struct attempt_id id = {job->id, record_of(job)->attempt->number};
 
-        if (record_of(job)->n_awaited > 0 && record_of(job)->state == JOB_STATE__RUNNING)
+        if (record_of(job)->attempt->n_awaited > 0 && record_of(job)->state == JOB_STATE__RUNNING)
             continue;
 
         PlannedAttempt *attempt = WIRE_NEW(planned_attempt);
@@ -119,8 +80,8 @@ Plan *plan_new(const struct state *state, const struct node *node, const struct 
         attempt->job_id = id.job_id;
         attempt->attempt = id.number;
         /* A restored attempt that the node does not have is over, and must not begin again. */
-        attempt->stop =
-            record_of(job)->state == JOB_STATE__EXITING || (record_of(job)->restored && !has_it);
+        attempt->stop = record_of(job)->state == JOB_STATE__EXITING ||
+                        (record_of(job)->attempt->restored && !has_it);
         attempt->terms = terms_of(job, node, uses);
         if (!has_it && !attempt->stop && bytes < PLAN_BYTES) {
             attempt->launch = launch_of(state, job, node);

@@ -59,7 +59,7 @@ const struct job *running_use_note(struct running_use *uses, const struct state 
     const struct node_job *allocation = node ? tree_find(&node->allocations, &use->job_id) : NULL;
     struct job_use *entry = tree_find(&uses->all, &(struct job_use){use->job_id, name});
 
-    if (!allocation || record_of(allocation->job)->attempt != use->attempt)
+    if (!allocation || record_of(allocation->job)->attempt->number != use->attempt)
         return NULL;
     if (!entry) {
         entry = NEW(struct job_use);
@@ -80,7 +80,8 @@ Use running_use_sum(const struct running_use *uses, const struct job *job, const
 
     for (const struct job_use *entry = first_of(uses, job->id); entry && entry->job_id == job->id;
          entry = tree_after(&uses->all, entry)) {
-        if (entry->use.attempt != record_of(job)->attempt || (except && same(entry->node, except)))
+        if (entry->use.attempt != record_of(job)->attempt->number ||
+            (except && same(entry->node, except)))
             continue;
         sum.cput_ms += entry->use.cput_ms;
         sum.mem_bytes += entry->use.mem_bytes;

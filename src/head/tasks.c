@@ -115,7 +115,7 @@ static struct outcome call_task(struct transit *transit, const struct job *job)
 
     /* An interactive job waits again if its node could not launch it, and so does its terminal. */
     if (!job_holds_resources(record_of(job)))
-        return refuse(record_of(job)->failed_launches && record_of(job)->interactive
+        return refuse(record_of(job)->failed_launches && record_of(job)->spec->interactive
                           ? STATUS__BUSY
                           : STATUS__BAD_STATE,
                       "job %s is not running", name_of(state, record_of(job)).text);
@@ -128,7 +128,7 @@ static struct outcome call_task(struct transit *transit, const struct job *job)
     if (is_suspended && call->signal == SIGCONT)
         call->signal = 0;
     call->job_id = job->id;
-    call->attempt = record_of(job)->attempt;
+    call->attempt = record_of(job)->attempt->number;
     return forward(transit, node ? node->name : job->allocations[0].node->name);
 }
 
@@ -136,20 +136,21 @@ static struct outcome read_output(struct transit *transit, const JobRecord *job)
 {
     const struct head *head = transit->tasks->head;
     TaskCall *call = &transit->call;
-    bool is_stderr = same(job->join, "n") ? call->n_offsets > 1 : same(job->join, "eo");
-    JobRecord owner = JOB_RECORD__INIT;
+    bool is_stderr = job->spec->join == JOIN__SEPARATE ? call->n_offsets > 1
+                                                       : job->spec->join == JOIN__INTO_STDERR;
+    LaunchedJob owner = LAUNCHED_JOB__INIT;
 
-    if (job->n_shares == 0)
+    if (job->attempt->n_shares == 0)
         return refuse(STATUS__BAD_STATE,
                       job->array ? "name one of the array's elements" : "the job has not started");
     owner.owner = job->owner;
     owner.uid = job->uid;
-    owner.group = job->group;
-    owner.output_path =
-        job_expand_path(head->state, job, is_stderr ? job->error_path : job->output_path);
+    owner.group = job->spec->group;
+    owner.output_path = job_expand_path(head->state, job,
+                                        is_stderr ? job->spec->error_path : job->spec->output_path);
     call->owner = &owner;
 
-    struct outcome outcome = forward(transit, job->shares[0]->node);
+    struct outcome outcome = forward(transit, job->attempt->shares[0]->node);
 
     call->owner = NULL;
     free(owner.output_path);

@@ -10,7 +10,7 @@ static int64_t gpus_of(const Chunk *chunk)
     return 0;
 }
 
-static bool is_first_on_its_node(const JobRecord *job, size_t i)
+static bool is_first_on_its_node(const LaunchedJob *job, size_t i)
 {
     for (size_t j = 0; job->n_chunks > 1 && j < i; j++)
         if (same(job->shares[j]->node, job->shares[i]->node))
@@ -20,7 +20,7 @@ static bool is_first_on_its_node(const JobRecord *job, size_t i)
 
 struct node_share node_share_of(const Launch *launch)
 {
-    const JobRecord *job = launch->job;
+    const LaunchedJob *job = launch->job;
     struct node_share share = {0};
     bool is_unlimited = false;
 

@@ -38,7 +38,7 @@ bool probe_name_service(struct error *error)
            look_up_group(NOBODYS_NAME, &(const struct group *){NULL}, error);
 }
 
-static bool find_nameless(const JobRecord *job, const struct group *group, struct passwd *user,
+static bool find_nameless(const LaunchedJob *job, const struct group *group, struct passwd *user,
                           struct error *error)
 {
     int64_t uid;
@@ -52,7 +52,7 @@ static bool find_nameless(const JobRecord *job, const struct group *group, struc
     return true;
 }
 
-Suspicion find_owner(const JobRecord *job, struct owner *owner, struct error *error)
+Suspicion find_owner(const LaunchedJob *job, struct owner *owner, struct error *error)
 {
     const struct passwd *named;
     const struct group *group;
@@ -88,14 +88,14 @@ static bool belongs_to(const char *user, gid_t gid)
     return false;
 }
 
-bool become_owner(const JobRecord *job, struct login *login, struct error *error)
+bool become_owner(const LaunchedJob *job, struct login *login, struct error *error)
 {
     struct owner owner;
 
     return !find_owner(job, &owner, error) && become_found_owner(job, &owner, login, error);
 }
 
-bool become_found_owner(const JobRecord *job, const struct owner *owner, struct login *login,
+bool become_found_owner(const LaunchedJob *job, const struct owner *owner, struct login *login,
                         struct error *error)
 {
     struct passwd user = owner->user;

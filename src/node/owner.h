@@ -14,7 +14,7 @@ struct login {
 
 /* Takes on the owner's user and groups for good, as this host knows them by name. An owner who had
  * no name where the job was submitted is a number, here too. Leaves the process in "/". */
-bool become_owner(const JobRecord *job, struct login *login, struct error *error);
+bool become_owner(const LaunchedJob *job, struct login *login, struct error *error);
 
 /* The same in two steps. The first returns UNSUSPECTED if it succeeds. */
 struct owner {
@@ -23,8 +23,8 @@ struct owner {
     gid_t gid;
 };
 
-Suspicion find_owner(const JobRecord *job, struct owner *owner, struct error *error);
-bool become_found_owner(const JobRecord *job, const struct owner *owner, struct login *login,
+Suspicion find_owner(const LaunchedJob *job, struct owner *owner, struct error *error);
+bool become_found_owner(const LaunchedJob *job, const struct owner *owner, struct login *login,
                         struct error *error);
 
 /* Whether users and groups can be looked up at all. */

@@ -119,7 +119,7 @@ static void set_running(struct replay *replay, uint64_t id)
     struct run *run = &replay->runs[id];
     const JobRecord *record = record_of(state_job(replay->state, id));
 
-    run->job->start_s = record->started_ms / 1000;
+    run->job->start_s = record->attempt->started_ms / 1000;
     run->end_ms = replay->now_ms + 1000 * run->job->run_s - job_elapsed_ms(record, replay->now_ms);
     tree_insert(&replay->ends, run);
     replay->busy_cpus += run->job->ncpus;
@@ -140,7 +140,7 @@ static void set_stopped(struct replay *replay, struct run *run)
     ending.walltime_ms = job_elapsed_ms(record_of(job), replay->now_ms);
     end.node = lend(job->allocations[0].node->name);
     end.job_id = run->id;
-    end.attempt = record_of(job)->attempt;
+    end.attempt = record_of(job)->attempt->number;
     end.ending = &ending;
     if (!ending.stopped) {
         run->job->end_s = replay->now_ms / 1000;

@@ -82,22 +82,23 @@ static bool shrink_to_fit(const struct ask *ask, struct room *room, int64_t *amo
 static bool tell_smaller_request(struct text *to, const struct ask *ask, JobRecord *job,
                                  struct room *room)
 {
-    bool was_particular =
-        job->arrangement != ARRANGEMENT__FREE || (job->exclusive && job->unit != UNIT__HOST);
-    Chunk *chunk = job->chunks[0];
+    bool was_particular = job->needs->arrangement != ARRANGEMENT__FREE ||
+                          (job->needs->exclusive && job->needs->unit != UNIT__HOST);
+    Chunk *chunk = job->needs->chunks[0];
 
-    if (job->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->count, 1))
+    if (job->needs->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->count, 1))
         text_printf(to, "%" PRId64 " %s%s", chunk->count,
-                    (const char *[]){"chunk", "core", "socket", "host"}[job->unit],
+                    (const char *[]){"chunk", "core", "socket", "host"}[job->needs->unit],
                     plural(chunk->count));
-    else if (job->n_chunks == 1 && !job->unit && shrink_to_fit(ask, room, &chunk->ncpus, 1))
+    else if (job->needs->n_chunks == 1 && !job->needs->unit &&
+             shrink_to_fit(ask, room, &chunk->ncpus, 1))
         text_printf(to, "ncpus=%" PRId64 " to a chunk", chunk->ncpus);
-    else if (job->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->mem_bytes, MIB))
+    else if (job->needs->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->mem_bytes, MIB))
         text_printf(to, "mem=%s to a chunk", show_size(chunk->mem_bytes).text);
     if (to->size || !was_particular)
         return to->size;
-    job->arrangement = ARRANGEMENT__FREE;
-    job->exclusive = job->unit == UNIT__HOST;
+    job->needs->arrangement = ARRANGEMENT__FREE;
+    job->needs->exclusive = job->needs->unit == UNIT__HOST;
     if (fit_exists(ask, room))
         text_printf(to, "place=free");
     return to->size;

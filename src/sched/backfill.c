@@ -59,14 +59,14 @@ static int64_t end_after(const JobRecord *job, int64_t start_ms)
 
 static int64_t end_if_started(const struct pass *pass, const JobRecord *job)
 {
-    return job_deadline_ms(job,
-                           pass->now_ms - (job->n_shares ? job_elapsed_ms(job, pass->now_ms) : 0));
+    return job_deadline_ms(
+        job, pass->now_ms - (job->attempt->n_shares ? job_elapsed_ms(job, pass->now_ms) : 0));
 }
 
 bool competes(const struct job *job, const struct top_job *top)
 {
     return queue_partition(job->queue) == queue_partition(top->job->queue) ||
-           (record_of(job)->n_amounts > 0 && record_of(top->job)->n_amounts > 0);
+           (record_of(job)->needs->n_amounts > 0 && record_of(top->job)->needs->n_amounts > 0);
 }
 
 bool overlaps(const struct pass *pass, const struct job *job, const struct top_job *top)
@@ -136,7 +136,7 @@ static void gather_events(struct forecast *forecast)
     for (size_t i = 0; i < pass->start_count; i++)
         expect_end_of(forecast, &pass->starts[i]);
     if (supposed) {
-        fit_counter_adjust(&forecast->counter, record_of(supposed->job), &supposed->fit,
+        fit_counter_adjust(&forecast->counter, record_of(supposed->job)->needs, &supposed->fit,
                            supposed->job->shape ? HOLDS_ALL : HOLDS_CPUS, -1);
         expect_end_of(forecast, supposed);
     }
@@ -157,7 +157,8 @@ static void play(struct forecast *forecast, const struct event *event)
 {
     forecast->pass->planning_work += 2 * (int64_t)event->fit->count + 10;
     if (event->what)
-        fit_counter_adjust(&forecast->counter, event->job, event->fit, event->what, event->times);
+        fit_counter_adjust(&forecast->counter, event->job->needs, event->fit, event->what,
+                           event->times);
 }
 
 static void take_from_preemptible_queues(struct forecast *forecast)
@@ -179,7 +180,7 @@ static void play_end_of(struct forecast *forecast, const struct job *job)
     struct event end = {
         job->end_ms, record,
         &job->fit,   runs ? HOLDS_ALL & ~for_the_taking(forecast, job) : HOLDS_REST,
-        1,           runs && job->end_ms == NEVER && record->choice->backfilled_past};
+        1,           runs && job->end_ms == NEVER && record->attempt->choice->backfilled_past};
 
     if (is_in_events(forecast, job))
         return;
@@ -206,7 +207,7 @@ static bool try_at(struct forecast *forecast, int64_t time_ms)
             forecast->pass->planning_work += WORK_PER_STEP + (int64_t)room.count;
         }
     }
-    forecast->pass->planning_work += cost_of_fitting(forecast->pass, job);
+    forecast->pass->planning_work += cost_of_fitting(forecast->pass, job->needs);
 
     bool fits = fit_job(&top->fit, &forecast->counter.ask, &room);
 
@@ -255,7 +256,7 @@ static void fit_in_hope(struct forecast *forecast)
     for (const struct event *event = forecast->events;
          event < forecast->events + forecast->event_count; event++)
         if (event->is_doubtful)
-            room_adjust(&room, event->job, event->fit, event->what, event->times);
+            room_adjust(&room, event->job->needs, event->fit, event->what, event->times);
     if (!fit_job(&forecast->top->fit, &forecast->counter.ask, &room))
         fit_free(&forecast->top->fit);
     room_free(&room);
@@ -263,7 +264,7 @@ static void fit_in_hope(struct forecast *forecast)
 
 static void take_part(struct top_job *from, const struct top_job *taker)
 {
-    room_adjust(&from->left, record_of(taker->job), &taker->fit, HOLDS_ALL, -1);
+    room_adjust(&from->left, record_of(taker->job)->needs, &taker->fit, HOLDS_ALL, -1);
     from->spare_cpus = room_cpus(&from->left);
 }
 
@@ -276,7 +277,7 @@ static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job m
         pass, to, supposed, &made,
         fit_counter_new(ask_of(pass->state, record_of(job), job->queue), &pass->room)};
 
-    pass->planning_work += cost_of_fitting(pass, record_of(job));
+    pass->planning_work += cost_of_fitting(pass, record_of(job)->needs);
     gather_events(&forecast);
     if (made.preempts)
         take_from_preemptible_queues(&forecast);

@@ -24,10 +24,10 @@ static Object *add_booking(Reply *reply, const struct state *state, const struct
     Object *object = reply_add_object(reply, KIND__BOOKING, name_of(state, record_of(job)).text);
 
     object_add_text(object, "node", node->name);
-    object_add_text(object, "Job_Name", record_of(job)->name);
+    object_add_text(object, "Job_Name", record_of(job)->spec->name);
     object_add_text(object, "euser", record_of(job)->owner);
     object_add_number(object, "ncpus", TYPE__INTEGER,
-                      record_of(job)->exclusive ? node->capacity.of[NCPUS] : ncpus);
+                      record_of(job)->needs->exclusive ? node->capacity.of[NCPUS] : ncpus);
     return object;
 }
 
@@ -49,8 +49,8 @@ static void add_running(Reply *reply, const struct state *state, const struct no
 
         if (job_holds_cpus(record_of(job)) && count++ < MAX_JOBS_PER_NODE)
             add_times(add_booking(reply, state, job, &job->fit, node),
-                      record_of(job)->choice->backfilled_past ? "backfilled" : "running",
-                      record_of(job)->started_ms, job->end_ms);
+                      record_of(job)->attempt->choice->backfilled_past ? "backfilled" : "running",
+                      record_of(job)->attempt->started_ms, job->end_ms);
     }
 }
 

@@ -29,14 +29,15 @@ static bool pack(struct packing *packing, const struct job *job)
 
     ask.order = ORDER_NAME;
     ask.in_principle = true;
-    packing->work += WORK_PER_STEP + (int64_t)(packing->room.count * record_of(job)->n_chunks);
+    packing->work +=
+        WORK_PER_STEP + (int64_t)(packing->room.count * record_of(job)->needs->n_chunks);
 
     bool packed = !stopped_queue_of(state, job) &&
                   limits_allow(&packing->limit_check, LIMIT__RULE__RUN, job, NULL, NULL) &&
                   fit_job(&fit, &ask, &packing->room);
 
     if (packed) {
-        room_adjust(&packing->room, record_of(job), &fit, HOLDS_ALL, -1);
+        room_adjust(&packing->room, record_of(job)->needs, &fit, HOLDS_ALL, -1);
         limit_check_add(&packing->limit_check, job, NULL, 1);
         EACH_PIECE (piece, &fit)
             packing->used[piece->node->index] = true;

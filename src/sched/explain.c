@@ -156,7 +156,7 @@ static struct wait_reason find_wait(struct explainer *explainer, const struct jo
     if (!state->server->scheduling)
         return (struct wait_reason){SCHEDULING_OFF, .start_ms = NEVER};
 
-    if (record_of(job)->paused)
+    if (record_of(job)->attempt->paused)
         return (struct wait_reason){PAUSED, .start_ms = NEVER};
 
     struct pass *pass = actual_pass(explainer);

@@ -4,16 +4,16 @@
 
 static void count_parts(struct fit_counter *counter, const struct node *node, int64_t sign)
 {
-    for (size_t chunk = 0; chunk < counter->ask.job->n_chunks; chunk++)
+    for (size_t chunk = 0; chunk < counter->ask.needs->n_chunks; chunk++)
         counter->parts[chunk] +=
             sign * parts_on(&counter->ask, chunk, node, room_on(&counter->room, node), false);
 }
 
 struct fit_counter fit_counter_new(struct ask ask, const struct room *room)
 {
-    struct fit_counter counter = {ask, room_copy(room), NEW_ARRAY(int64_t, ask.job->n_chunks)};
+    struct fit_counter counter = {ask, room_copy(room), NEW_ARRAY(int64_t, ask.needs->n_chunks)};
 
-    for (size_t chunk = 0; chunk < ask.job->n_chunks; chunk++)
+    for (size_t chunk = 0; chunk < ask.needs->n_chunks; chunk++)
         counter.parts[chunk] = parts_in(&ask, chunk, room, INT64_MAX);
     return counter;
 }
@@ -24,20 +24,20 @@ void fit_counter_free(struct fit_counter *counter)
     free(counter->parts);
 }
 
-void fit_counter_adjust(struct fit_counter *counter, const JobRecord *job, const struct fit *fit,
+void fit_counter_adjust(struct fit_counter *counter, const Needs *needs, const struct fit *fit,
                         enum holding what, int64_t times)
 {
     EACH_PIECE (piece, fit) {
         count_parts(counter, piece->node, -1);
-        room_adjust_piece(&counter->room, job, piece, what, times);
+        room_adjust_piece(&counter->room, needs, piece, what, times);
         count_parts(counter, piece->node, 1);
     }
-    room_adjust(&counter->room, job, &(struct fit){0}, what, times); /* the cluster's own */
+    room_adjust(&counter->room, needs, &(struct fit){0}, what, times); /* the cluster's own */
 }
 
 bool fit_counter_may_fit(const struct fit_counter *counter)
 {
-    for (size_t chunk = 0; chunk < counter->ask.job->n_chunks; chunk++)
+    for (size_t chunk = 0; chunk < counter->ask.needs->n_chunks; chunk++)
         if (counter->parts[chunk] < ask_parts(&counter->ask, chunk))
             return false;
     return !cluster_obstacle(&counter->ask, &counter->room.cluster);
@@ -46,5 +46,5 @@ bool fit_counter_may_fit(const struct fit_counter *counter)
 bool fit_counter_fits(struct fit_counter *counter)
 {
     return fit_counter_may_fit(counter) &&
-           (counter->ask.job->n_chunks == 1 || fit_exists(&counter->ask, &counter->room));
+           (counter->ask.needs->n_chunks == 1 || fit_exists(&counter->ask, &counter->room));
 }

@@ -14,7 +14,7 @@ struct fit_counter fit_counter_new(struct ask ask, const struct room *room); /* 
 void fit_counter_free(struct fit_counter *counter);
 
 /* As room_adjust(). */
-void fit_counter_adjust(struct fit_counter *counter, const JobRecord *job, const struct fit *fit,
+void fit_counter_adjust(struct fit_counter *counter, const Needs *needs, const struct fit *fit,
                         enum holding what, int64_t times);
 
 /* The first may say yes wrongly of a job whose chunks differ. The second then looks at all nodes.

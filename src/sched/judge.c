@@ -20,10 +20,10 @@ void ruling_free(struct ruling *ruling)
     top_jobs_free(&ruling->moved);
 }
 
-int64_t cost_of_fitting(const struct pass *pass, const JobRecord *job)
+int64_t cost_of_fitting(const struct pass *pass, const Needs *needs)
 {
-    return WORK_PER_STEP + (int64_t)(pass->room.count * job->n_chunks) +
-           (job->n_chunks > 1 ? SEARCH_STEPS : 0);
+    return WORK_PER_STEP + (int64_t)(pass->room.count * needs->n_chunks) +
+           (needs->n_chunks > 1 ? SEARCH_STEPS : 0);
 }
 
 bool would_be_preemptible(struct pass *pass, const struct job *job)
@@ -42,7 +42,7 @@ struct room *empty_room(struct pass *pass)
 
 static bool fits(struct pass *pass, const struct ask *ask, struct room *room)
 {
-    pass->work += cost_of_fitting(pass, ask->job);
+    pass->work += cost_of_fitting(pass, ask->needs);
     return fit_exists(ask, room);
 }
 
@@ -108,7 +108,7 @@ static enum verdict place_in(struct pass *pass, struct ask ask, struct room *roo
     struct start *start = &ruling->start;
 
     for (;;) {
-        pass->work += cost_of_fitting(pass, ask.job);
+        pass->work += cost_of_fitting(pass, ask.needs);
         if (!fit_job(&start->fit, &ask, room))
             return WOULD_DELAY;
         if (limits_allow(&pass->limit_check, LIMIT__RULE__RUN, start->job, &start->fit,
@@ -175,14 +175,14 @@ static enum verdict place(struct pass *pass, const struct ask *ask, struct room 
 static void grow(struct pass *pass, struct ask ask, struct room *room, struct ruling *ruling)
 {
     const struct job *job = ruling->start.job;
-    int64_t can = ask.job->chunks[0]->count;
-    int64_t most = MIN(ask.job->max_units, pass->free_cpus);
+    int64_t can = ask.needs->chunks[0]->count;
+    int64_t most = MIN(ask.needs->max_units, pass->free_cpus);
 
     for (ask.units = most; can < most; ask.units = (can + most + 1) / 2) {
         struct ruling larger = {.start = {job}};
 
         if (fits(pass, &ask, room) && place(pass, &ask, room, &larger) == STARTS &&
-            check_bounds(pass->state, ask.job, job->queue, &larger.start.fit).status ==
+            check_bounds(pass->state, record_of(job), job->queue, &larger.start.fit).status ==
                 STATUS__OK) {
             ruling_free(ruling);
             *ruling = larger;
@@ -210,7 +210,7 @@ static struct room unclaimed_room(struct pass *pass, const struct job *job,
             room = room_copy(&pass->room);
         if (!*claimant && claim_has_free_cpus(&pass->claims[i], &pass->room))
             *claimant = suspended;
-        room_adjust(&room, record_of(suspended), &suspended->fit, HOLDS_CPUS, -1);
+        room_adjust(&room, record_of(suspended)->needs, &suspended->fit, HOLDS_CPUS, -1);
         pass->work += (int64_t)suspended->fit.count;
     }
     return room;
@@ -252,7 +252,7 @@ static enum verdict find_room(struct pass *pass, const struct job *job, struct r
 
     if (may_fit && (unclaimed.cells ? fits(pass, &ask, room) : fits_now(pass, job, &ask))) {
         verdict = place(pass, &ask, room, ruling);
-        if (verdict == STARTS && record_of(job)->unit)
+        if (verdict == STARTS && record_of(job)->needs->unit)
             grow(pass, ask, room, ruling);
     } else {
         verdict = preempt_for(pass, &ask, room, ruling);

@@ -98,10 +98,10 @@ static void adopt(struct pass *pass, struct ruling *ruling)
     struct start *start = &ruling->start;
     const struct job *job = start->job;
 
-    room_adjust(&pass->room, record_of(job), &start->fit, HOLDS_ALL, -1);
+    room_adjust(&pass->room, record_of(job)->needs, &start->fit, HOLDS_ALL, -1);
     pass->free_cpus = room_cpus(&pass->room);
     limit_check_add(&pass->limit_check, job, &start->fit, 1);
-    standings_add(&pass->standings, job, job_ncpus(record_of(job), &start->fit));
+    standings_add(&pass->standings, job, needs_ncpus(record_of(job)->needs, &start->fit));
     if (ruling->moved.count) {
         top_jobs_free(&pass->top_jobs);
         pass->top_jobs = ruling->moved;

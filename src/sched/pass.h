@@ -130,7 +130,7 @@ bool would_be_preemptible(struct pass *pass, const struct job *job);
 /* Whether the nodes in service could hold the job if they were empty. */
 bool could_ever_start(struct pass *pass, const struct job *job);
 struct room *empty_room(struct pass *pass);
-int64_t cost_of_fitting(const struct pass *pass, const JobRecord *job);
+int64_t cost_of_fitting(const struct pass *pass, const Needs *needs);
 
 /* reserve.c */
 

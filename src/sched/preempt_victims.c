@@ -33,8 +33,8 @@ static int first_to_go(const void *left, const void *right)
         return queue_is_preemptible(a->queue) ? -1 : 1;
     if (a->queue->record->priority != b->queue->record->priority)
         return COMPARE(a->queue->record->priority, b->queue->record->priority);
-    if (record_of(a)->started_ms != record_of(b)->started_ms)
-        return COMPARE(record_of(b)->started_ms, record_of(a)->started_ms);
+    if (record_of(a)->attempt->started_ms != record_of(b)->attempt->started_ms)
+        return COMPARE(record_of(b)->attempt->started_ms, record_of(a)->attempt->started_ms);
     return COMPARE(b->id, a->id);
 }
 
@@ -65,8 +65,9 @@ void find_preemptibles(struct pass *pass)
 
         if (is_above || queue_is_preemptible(job->queue)) {
             pass->preemptibles[pass->preemptible_count++] = (struct preemptible){job, is_above};
-            pass->preemptible_cpus +=
-                record_of(job)->exclusive ? MAX_CPUS : job_ncpus(record_of(job), &job->fit);
+            pass->preemptible_cpus += record_of(job)->needs->exclusive
+                                          ? MAX_CPUS
+                                          : needs_ncpus(record_of(job)->needs, &job->fit);
         }
     }
     limit_check_free(&limit_check);
@@ -77,16 +78,16 @@ static void choose(struct victim_search *search, struct victim_candidate *candid
     const struct job *job = candidate->job;
 
     if (candidate->chosen != chosen)
-        fit_counter_adjust(&search->counter, record_of(job), &job->fit, preemption_frees(job),
-                           chosen ? 1 : -1);
+        fit_counter_adjust(&search->counter, record_of(job)->needs, &job->fit,
+                           preemption_frees(job), chosen ? 1 : -1);
     candidate->chosen = chosen;
     search->work_left -= 2 * (int64_t)job->fit.count;
 }
 
 static bool is_enough(struct victim_search *search)
 {
-    if (search->counter.ask.job->n_chunks > 1 && fit_counter_may_fit(&search->counter))
-        search->work_left -= cost_of_fitting(search->pass, search->counter.ask.job);
+    if (search->counter.ask.needs->n_chunks > 1 && fit_counter_may_fit(&search->counter))
+        search->work_left -= cost_of_fitting(search->pass, search->counter.ask.needs);
     return fit_counter_fits(&search->counter);
 }
 
@@ -100,7 +101,8 @@ static bool is_only_a_matter_of_time(struct victim_search *search)
         for (const struct job *job = tree_first(holding);
              job && job->end_ms <= search->pass->now_ms; job = tree_after(holding, job))
             if (record_of(job)->state == JOB_STATE__EXITING)
-                fit_counter_adjust(&search->counter, record_of(job), &job->fit, HOLDS_ALL, times);
+                fit_counter_adjust(&search->counter, record_of(job)->needs, &job->fit, HOLDS_ALL,
+                                   times);
         enough |= times > 0 && fit_counter_fits(&search->counter);
     }
     return enough;
@@ -200,11 +202,11 @@ bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
         if (is_preemptible_by(job->queue, pass->preemptibles[i].above_soft_limit,
                               start->job->queue)) {
             search.candidates[search.count] =
-                (struct victim_candidate){job, i, job_ncpus(record_of(job), &job->fit)};
+                (struct victim_candidate){job, i, needs_ncpus(record_of(job)->needs, &job->fit)};
             choose(&search, &search.candidates[search.count++], true);
         }
     }
-    pass->work += cost_of_fitting(pass, ask->job) - search.work_left;
+    pass->work += cost_of_fitting(pass, ask->needs) - search.work_left;
     if (search.count > 0 && fit_counter_fits(&search.counter)) {
         narrow_down(&search);
         pass->work += SLICE_WORK - search.work_left;
@@ -212,7 +214,8 @@ bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
             const struct job *victim = search.candidates[i].job;
 
             if (search.candidates[i].chosen) {
-                room_adjust(room, record_of(victim), &victim->fit, preemption_frees(victim), 1);
+                room_adjust(room, record_of(victim)->needs, &victim->fit, preemption_frees(victim),
+                            1);
                 APPEND(start->victims, start->victim_count, victim);
             }
         }

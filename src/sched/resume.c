@@ -29,7 +29,7 @@ static bool has_node_down(const struct job *job)
 void find_claims(struct pass *pass)
 {
     TREE_EACH (const struct job, job, &pass->state->suspended)
-        if (!record_of(job)->paused && !has_node_down(job) &&
+        if (!record_of(job)->attempt->paused && !has_node_down(job) &&
             limits_allow(&pass->limit_check, LIMIT__RULE__RUN, job, &job->fit, NULL))
             APPEND(pass->claims, pass->claim_count,
                    ((struct claim){job, would_be_preemptible(pass, job)}));
@@ -94,7 +94,7 @@ void resume_jobs(struct pass *pass)
 
         judge_resume(pass, job, &ruling);
         if (ruling.verdict == STARTS) {
-            room_adjust(&pass->room, record_of(job), &job->fit, HOLDS_CPUS, -1);
+            room_adjust(&pass->room, record_of(job)->needs, &job->fit, HOLDS_CPUS, -1);
             limit_check_add(&pass->limit_check, job, &job->fit, 1);
             APPEND(pass->resumes, pass->resume_count, job);
         }

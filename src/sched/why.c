@@ -125,25 +125,26 @@ static const char *meaning_of(const char *node_order)
 
 static void tell_nodes(const struct story *story, const JobRecord *job)
 {
-    const Choice *choice = job->choice;
+    const Choice *choice = job->attempt->choice;
     Value *nodes = add_list(story->object, "nodes");
     Value *runners_up = add_list(story->object, "runners_up");
 
-    for (size_t i = 0; i < job->n_shares; i++) {
-        size_t same_node = job->n_chunks > 1 ? 0 : i;
+    for (size_t i = 0; i < job->attempt->n_shares; i++) {
+        size_t same_node = job->needs->n_chunks > 1 ? 0 : i;
 
-        while (!same(job->shares[same_node]->node, job->shares[i]->node))
+        while (!same(job->attempt->shares[same_node]->node, job->attempt->shares[i]->node))
             same_node++;
         if (same_node == i)
-            value_add_item(nodes, job->shares[i]->node);
+            value_add_item(nodes, job->attempt->shares[i]->node);
     }
 
     char *names = enumerate(nodes);
 
     object_add_text(story->object, "node_order", choice->node_order);
-    object_add_number(story->object, "started", TYPE__TIME, job->started_ms);
+    object_add_number(story->object, "started", TYPE__TIME, job->attempt->started_ms);
     say(story, "Job %s started at %s on %s, chosen by node_order %s: %s.", story->name.text,
-        show_utc(job->started_ms).text, names, choice->node_order, meaning_of(choice->node_order));
+        show_utc(job->attempt->started_ms).text, names, choice->node_order,
+        meaning_of(choice->node_order));
     for (size_t i = 0; i < choice->n_runners_up; i++) {
         value_add_item(runners_up, choice->runners_up[i]);
         say(story, "Node %s.", choice->runners_up[i]);
@@ -178,7 +179,7 @@ static void tell_overtaking(const struct story *story, const Choice *choice)
 static void tell_out_of_line(const struct story *story, const JobRecord *job)
 {
     bool is_held = job->state == JOB_STATE__HELD;
-    bool is_timed = !is_held && !job->n_unmet && job->not_before_ms > job->moved_ms;
+    bool is_timed = !is_held && !job->n_unmet && job->spec->not_before_ms > job->moved_ms;
     const char *advice = is_held        ? "qrls lets it into the line."
                          : job->n_unmet ? "qalter -W depend= would let it into the line now."
                          : is_timed     ? "qalter -a with an earlier time would let it in sooner."
@@ -191,7 +192,7 @@ static void tell_out_of_line(const struct story *story, const JobRecord *job)
         object_add_text(story->object, "blocked_by",
                         job_name(story->state, job->unmet[0]->job_id).text);
     if (is_timed)
-        object_add_number(story->object, "estimated_start", TYPE__TIME, job->not_before_ms);
+        object_add_number(story->object, "estimated_start", TYPE__TIME, job->spec->not_before_ms);
     say(story, "Job %s is not in line. %s.", story->name.text,
         object_add_text(story->object, "reason", reason.data)->text);
     if (job_weight(job) > 0)
@@ -204,13 +205,13 @@ static void tell_end(const struct story *story, const JobRecord *job)
     struct text reason = {0};
 
     object_add_number(story->object, "ended", TYPE__TIME, job->ended_ms);
-    if (!job->ending) {
+    if (!job->attempt->ending) {
         say(story, "Job %s ended while it waited.", story->name.text);
         return;
     }
-    TELL_PHRASE(&reason, job->ending, reason);
+    TELL_PHRASE(&reason, job->attempt->ending, reason);
     say(story, "It ended at %s with exit status %" PRId64 "%s%s.", show_utc(job->ended_ms).text,
-        job->ending->exit_status, reason.size ? ": " : "", text_string(&reason));
+        job->attempt->ending->exit_status, reason.size ? ": " : "", text_string(&reason));
     text_free(&reason);
 }
 
@@ -241,15 +242,15 @@ void explain_job(struct explainer *explainer, const JobRecord *job, Object *obje
 
     struct story story = {state, object, add_list(object, "sentences"), name_of(state, job)};
 
-    if (job->choice) {
+    if (job->attempt->choice) {
         tell_nodes(&story, job);
-        tell_overtaking(&story, job->choice);
+        tell_overtaking(&story, job->attempt->choice);
     }
     if (job->state == JOB_STATE__QUEUED)
         tell_place(&story, explainer, live);
-    if (job->state == JOB_STATE__SUSPENDED && job->preempted_by)
+    if (job->state == JOB_STATE__SUSPENDED && job->attempt->preempted_by)
         say(&story, "It has been suspended since %s, to make room for job %s.",
-            show_utc(job->moved_ms).text, job_name(state, job->preempted_by).text);
+            show_utc(job->moved_ms).text, job_name(state, job->attempt->preempted_by).text);
     if (job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED)
         tell_blocker(&story, explainer, live);
     if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING)

@@ -60,7 +60,7 @@ static void describe_place(const struct job_context *context, int64_t number)
     struct shown task_number = show_integer(number);
     struct path nodefile = path_in(context->scratch, "nodes");
     struct path tmpdir = path_in(context->scratch, "tmp");
-    struct shown attempt = show_integer(run_count(launch->job));
+    struct shown attempt = show_integer(launched_run_count(launch->job));
     struct shown nodes = show_integer(share.node_count);
     struct shown all_ncpus = show_integer(share.all_ncpus);
     struct shown node_ncpus = show_integer(share.ncpus);
@@ -95,7 +95,7 @@ void set_environment(const struct job_context *context, const struct login *logi
                      const TaskProgram *task, int64_t number)
 {
     const Launch *launch = context->launch;
-    const JobRecord *job = launch->job;
+    const LaunchedJob *job = launch->job;
     struct shown index = show_integer(launch->array_index);
     struct path commands = programs_directory();
     char *path = format_string(DEFAULT_PATH ":%s", commands.text);

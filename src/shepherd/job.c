@@ -21,12 +21,12 @@ enum {
     USUAL_OPEN_FILES = 1024
 };
 
-static const char *stdout_path(const JobRecord *job)
+static const char *stdout_path(const LaunchedJob *job)
 {
     return same(job->join, "eo") ? job->error_path : job->output_path;
 }
 
-static const char *stderr_path(const JobRecord *job)
+static const char *stderr_path(const LaunchedJob *job)
 {
     return same(job->join, "oe") ? job->output_path : job->error_path;
 }
@@ -44,16 +44,16 @@ static bool redirect(int target, const char *path, int flags, struct error *erro
 /* A later attempt adds to what the earlier ones wrote. */
 static bool open_streams(const Launch *launch, struct error *error)
 {
-    const JobRecord *job = launch->job;
-    int flags =
-        O_WRONLY | O_CREAT | O_APPEND | (run_count(job) == 1 && !job->appends ? O_TRUNC : 0);
+    const LaunchedJob *job = launch->job;
+    int flags = O_WRONLY | O_CREAT | O_APPEND |
+                (launched_run_count(job) == 1 && !job->appends ? O_TRUNC : 0);
 
     return redirect(STDIN_FILENO, "/dev/null", O_RDONLY, error) &&
            redirect(STDERR_FILENO, stderr_path(job), flags, error) &&
            redirect(STDOUT_FILENO, stdout_path(job), flags, error);
 }
 
-static bool write_nodefile(const JobRecord *job, const char *path, struct error *error)
+static bool write_nodefile(const LaunchedJob *job, const char *path, struct error *error)
 {
     struct text lines = {0};
 
@@ -116,7 +116,7 @@ struct path job_marker(const char *scratch)
 }
 
 /* From "PATH[@NODE],...": the entry for this node, or else the one for any. */
-static const char *choose_shell(const JobRecord *job, const struct login *login)
+static const char *choose_shell(const LaunchedJob *job, const struct login *login)
 {
     const char *shell = login->shell;
 
@@ -227,7 +227,7 @@ static void copy_prologue_output(const struct job_context *context)
 static bool settle_in(const struct job_context *context, struct login *login, Suspicion *suspicion,
                       struct error *error)
 {
-    const JobRecord *job = context->launch->job;
+    const LaunchedJob *job = context->launch->job;
     struct owner owner;
 
     reset_process();
@@ -239,7 +239,7 @@ static bool settle_in(const struct job_context *context, struct login *login, Su
     return !*suspicion;
 }
 
-static void enter_directory(const JobRecord *job, struct login *login)
+static void enter_directory(const LaunchedJob *job, struct login *login)
 {
     if (*job->directory && chdir(job->directory) == 0)
         return;
@@ -343,7 +343,7 @@ bool has_end_notice(const struct job_context *context, const Ending *ending)
 
 void write_end_notice(const struct job_context *context, const Ending *ending)
 {
-    const JobRecord *job = context->launch->job;
+    const LaunchedJob *job = context->launch->job;
     const char *reason = reason_to_tell(context, ending);
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK;
     struct login login;

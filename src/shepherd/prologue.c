@@ -93,7 +93,7 @@ static void quote_first_line(int output, struct error *error)
 
 Ending *run_prologue(const Launch *launch, int output, int64_t *status)
 {
-    const JobRecord *job = launch->job;
+    const LaunchedJob *job = launch->job;
     const char *argv[] = {launch->prologue, launch->job_name, job->owner, job->group, NULL};
     struct error error;
 
@@ -130,7 +130,7 @@ void run_epilogue(const Launch *launch, const Ending *ending, int64_t session, i
     if (!*launch->epilogue)
         return;
 
-    const JobRecord *job = launch->job;
+    const LaunchedJob *job = launch->job;
     struct node_share share = node_share_of(launch);
     struct shown session_id = show_integer(session);
     struct shown exit_status = show_integer(ending->exit_status);

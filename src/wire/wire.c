@@ -157,3 +157,13 @@ Ending *lost_ending(const char *reason)
     wire_set(&ending->reason, reason);
     return ending;
 }
+
+JobRecord *new_job_record(void)
+{
+    JobRecord *job = WIRE_NEW(job_record);
+
+    job->spec = WIRE_NEW(job_spec);
+    job->needs = WIRE_NEW(needs);
+    job->attempt = WIRE_NEW(attempt);
+    return job;
+}

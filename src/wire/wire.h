@@ -46,8 +46,16 @@ HeadRecord *new_head(const char *name, const char *address, bool witness);
 /* NULL if there is none of that name. */
 const HeadRecord *find_head(HeadRecord *const *heads, size_t count, const char *name);
 
+/* An owned record with an empty spec, needs and attempt. Every record has those three. */
+JobRecord *new_job_record(void);
+
 /* A job's attempts, but for those that a faulty node could not launch. */
 static inline int64_t run_count(const JobRecord *job)
+{
+    return job->attempt->number - job->failed_launches;
+}
+
+static inline int64_t launched_run_count(const LaunchedJob *job)
 {
     return job->attempt - job->failed_launches;
 }

@@ -11,10 +11,10 @@ struct outcome __wrap_submit_job(struct state *state, const Caller *caller, cons
     struct outcome outcome = __real_submit_job(state, caller, submit);
     struct job *job = state_job(state, outcome.job_id);
 
-    if (job && same(record_of(job)->name, "spoilt")) {
+    if (job && same(record_of(job)->spec->name, "spoilt")) {
         JobRecord *spoilt = wire_copy(record_of(job));
 
-        spoilt->priority = -7;
+        spoilt->spec->priority = -7;
         job_replace(state, job, spoilt);
     }
     return outcome;

@@ -155,7 +155,7 @@ static void end_some_attempts(void)
         ending.stopped = record_of(job)->state == JOB_STATE__EXITING && random_below(4);
         end.node = lend(job->allocations[node].node->name);
         end.job_id = job->id;
-        end.attempt = record_of(job)->attempt + !random_below(20);
+        end.attempt = record_of(job)->attempt->number + !random_below(20);
         end.ending = &ending;
         if (!random_below(3))
             record(COMMAND(END_ATTEMPT, end_attempt, &end));

@@ -26,8 +26,8 @@ static void recount_node(const struct state *state, const struct node *node)
     int64_t ncpus = 0, staying_ncpus = 0, mem_bytes = 0;
 
     TREE_EACH (const struct job, job, &state->holding) {
-        for (size_t i = 0; i < record_of(job)->n_shares; i++) {
-            const Share *share = record_of(job)->shares[i];
+        for (size_t i = 0; i < record_of(job)->attempt->n_shares; i++) {
+            const Share *share = record_of(job)->attempt->shares[i];
             int64_t count = same(share->node, node->name) ? share->count : 0;
 
             ncpus += job_holds_cpus(record_of(job)) ? count * share->ncpus : 0;
@@ -51,7 +51,7 @@ static void recount_queue(const struct state *state, const struct queue *queue)
         counts[record_of(job)->state] += job->queue == queue;
         weights[record_of(job)->state] += job->queue == queue ? job_weight(record_of(job)) : 0;
         ncpus += job->queue == queue && job_holds_cpus(record_of(job))
-                     ? job_ncpus(record_of(job), NULL)
+                     ? needs_ncpus(record_of(job)->needs, NULL)
                      : 0;
     }
     if (memcmp(counts, queue->jobs, sizeof counts) != 0 ||

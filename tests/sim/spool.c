@@ -153,7 +153,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     if (!shepherd->is_first)
         return true;
     trace("starts job %s, attempt %" PRId64, launch->job_name, attempt->number);
-    if (*attempts & (launch->job->rerunnable ? bit : ~0U))
+    if (*attempts & (same(launch->job->directory, "/rerunnable=0") ? ~0U : bit))
         violation("job %s was started twice", launch->job_name);
     *attempts |= bit;
     check_script(launch);

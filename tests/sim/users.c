@@ -231,10 +231,12 @@ static void submit(void)
     Submit *submit = WIRE_NEW(submit);
     int64_t number = ++users.submitted;
     bool wide = chance(15);
+    bool is_rerunnable = chance(70);
     const char *queue = users.has_queues ? some_queue() : "workq";
     Setting *settings[] = {
         setting("Job_Name", SETTING__OPERATION__SET, "", number),
-        setting("Rerunable", SETTING__OPERATION__SET, "", chance(70)),
+        setting("Rerunable", SETTING__OPERATION__SET, "", is_rerunnable),
+        setting("directory", SETTING__OPERATION__SET, "/rerunnable=", is_rerunnable),
         setting("Resource_List.select", SETTING__OPERATION__SET,
                 wide ? "2:ncpus=" : "ncpus=", between(1, NODE_CPUS)),
         setting("Resource_List.walltime", SETTING__OPERATION__SET, "", between(2, 9)),
@@ -411,32 +413,33 @@ struct bill {
 static void check_run(const JobRecord *job, struct bill *bill)
 {
     /* Its script may have begun by the time that its other node fails to launch it. */
-    bool may_notice = sim.nodes_may_fail || (sim.launches_have_failed && job->chunks[0]->count > 1);
+    bool may_notice =
+        sim.nodes_may_fail || (sim.launches_have_failed && job->needs->chunks[0]->count > 1);
 
     if (job->failed_launches)
         cover("jobs that a faulty node put back in line");
     if (job->deleted)
         cover("jobs deleted");
-    else if (job->ending->cause == ENDING__CAUSE__EXITED
-                 ? job->ending->exit_status != planned_status_of(job->id)
-                 : job->rerunnable)
+    else if (job->attempt->ending->cause == ENDING__CAUSE__EXITED
+                 ? job->attempt->ending->exit_status != planned_status_of(job->id)
+                 : job->spec->rerunnable)
         violation("job %" PRIu64 " has the wrong ending", job_number(job->id));
     else if (!may_notice && ((run_count(job) != 1 && !same(job->queue, REQUEUED_QUEUE)) ||
-                             job->ending->cause != ENDING__CAUSE__EXITED))
+                             job->attempt->ending->cause != ENDING__CAUSE__EXITED))
         violation("job %" PRIu64 " noticed a fault, though no node has failed",
                   job_number(job->id));
-    bill->jobs += job->ending && job->n_awaited == 0;
+    bill->jobs += job->attempt->ending && job->attempt->n_awaited == 0;
     bill->core_seconds += job->charged_core_seconds;
 }
 
 /* Returns whether it held. */
 static bool check_dependency(const struct state *state, const JobRecord *job)
 {
-    JobRecord *other = history_load(state, (uint64_t)number_after(job->depend, ":"));
-    bool holds = starts_with(job->depend, "afterany") || fate_of(other) == SUCCEEDED;
+    JobRecord *other = history_load(state, (uint64_t)number_after(job->spec->depend, ":"));
+    bool holds = starts_with(job->spec->depend, "afterany") || fate_of(other) == SUCCEEDED;
 
-    if (job->started_ms ? !holds || job->started_ms < other->ended_ms
-                        : holds && !job->deleted && !job->ending)
+    if (job->attempt->started_ms ? !holds || job->attempt->started_ms < other->ended_ms
+                                 : holds && !job->deleted && !job->attempt->ending)
         violation("job %" PRIu64 " has not kept to its dependency", job->id);
     cover(holds ? "dependencies that held" : "dependencies that could not");
     wire_free(other);
@@ -445,7 +448,7 @@ static bool check_dependency(const struct state *state, const JobRecord *job)
 
 static void check_finished_job(const struct state *state, const JobRecord *job, struct bill *bill)
 {
-    if (*job->depend && !check_dependency(state, job))
+    if (*job->spec->depend && !check_dependency(state, job))
         return;
     if (!job->array)
         check_run(job, bill);
@@ -470,7 +473,7 @@ void check_finished_jobs(const struct state *state)
     for (uint64_t id = 1; id <= state->server->last_job_id; id++) {
         JobRecord *job = history_load(state, id);
 
-        if (!job || strtoll(job->name, NULL, 10) != users.submission_of[id])
+        if (!job || strtoll(job->spec->name, NULL, 10) != users.submission_of[id])
             violation("job %" PRIu64 " is not what was submitted under that id", id);
         check_finished_job(state, job, &bill);
         wire_free(job);

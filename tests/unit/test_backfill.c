@@ -228,8 +228,8 @@ static void check_promises(const char *policy)
         bool is_first = true;
 
         TREE_EACH (const struct job, job, &world.state->jobs) {
-            backfilled += !job->shape && record_of(job)->choice->backfilled_past &&
-                          record_of(job)->started_ms == world.now_ms;
+            backfilled += !job->shape && record_of(job)->attempt->choice->backfilled_past &&
+                          record_of(job)->attempt->started_ms == world.now_ms;
             if (!job->shape)
                 continue;
             if (before_ms[job->id])

@@ -83,7 +83,7 @@ TEST(a_script_in_pieces_has_none_that_a_deposed_leader_left)
 
     uint64_t id = apply(COMMAND(USER, user, &user)).job_id;
     struct bytes script =
-        blob_get(world.state->records, record_of(state_job(world.state, id))->script);
+        blob_get(world.state->records, record_of(state_job(world.state, id))->spec->script);
 
     assert_int_equal(script.size, strlen("one two"));
     assert_memory_equal(script.data, "one two", script.size);

@@ -109,7 +109,7 @@ TEST(a_requeued_victim_is_gone_before_the_job_is_launched_and_loses_no_attempt)
     assert_job(idle, "job_state", "Q");
     assert_mentions(job_value(idle, "comment"), "it was preempted by job 2.muster");
     assert_int_equal(record_of(state_job(world.state, idle))->lost_attempts, 0);
-    assert_int_equal(record_of(state_job(world.state, urgent))->n_awaited, 0);
+    assert_int_equal(record_of(state_job(world.state, urgent))->attempt->n_awaited, 0);
     assert_int_equal(state_job(world.state, urgent)->end_ms, world.now_ms + 10000);
 }
 
@@ -191,7 +191,7 @@ static void end_some_jobs(void)
 
     for (const struct job *job; (job = tree_after(&world.state->jobs, &id));) {
         id = job->id;
-        if (job_holds_cpus(record_of(job)) && !record_of(job)->n_awaited &&
+        if (job_holds_cpus(record_of(job)) && !record_of(job)->attempt->n_awaited &&
             (job->end_ms <= world.now_ms || random_below(15) == 0))
             finish(id);
     }

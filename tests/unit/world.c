@@ -297,8 +297,9 @@ void finish(uint64_t id)
 
     ending.stopped = record_of(job)->state == JOB_STATE__EXITING;
     ending.walltime_ms = job_elapsed_ms(record_of(job), world.now_ms);
-    assert_status(end_attempt(id, record_of(job)->attempt, job->allocations[0].node->name, &ending),
-                  OK);
+    assert_status(
+        end_attempt(id, record_of(job)->attempt->number, job->allocations[0].node->name, &ending),
+        OK);
 }
 
 const char *why(uint64_t id)

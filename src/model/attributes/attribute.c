@@ -20,9 +20,11 @@ static bool holds_string(const struct attribute *row)
     return row->type == TYPE__TEXT || row->type == TYPE__LIST;
 }
 
-static void *field(const void *record, const struct attribute *row)
+void *attribute_field(const struct attribute *row, const void *record)
 {
     assert(row->offset > 0);
+    if (row->part)
+        record = *(const void *const *)((const char *)record + row->part);
     return (char *)record + row->offset;
 }
 
@@ -46,8 +48,7 @@ static bool parse_number(const struct attribute *row, const char *text, int64_t 
 }
 
 /* A choice may be given by its first letters, if that leaves no doubt. */
-static bool choose(const struct attribute *row, const char *text, char **chosen,
-                   struct error *error)
+static bool choose(const struct attribute *row, const char *text, void *field, struct error *error)
 {
     const char *match = NULL;
     int matches = 0;
@@ -61,10 +62,12 @@ static bool choose(const struct attribute *row, const char *text, char **chosen,
         if (same_ignoring_case(*word, text))
             break;
     }
-    if (matches == 1) {
-        wire_set(chosen, match);
+    if (matches == 1 && row->is_enum)
+        *(int *)field = choice_number(row->choices, match);
+    else if (matches == 1)
+        wire_set(field, match);
+    if (matches == 1)
         return true;
-    }
     tell_choices(&all, row->choices);
     error_set(error, "\"%.64s\" is not one of %s", text, all.data);
     text_free(&all);
@@ -104,16 +107,16 @@ static bool change_field(void *record, const struct attribute *row, Setting__Ope
                          const char *text, struct error *error)
 {
     if (row->type == TYPE__LIST)
-        return change_list(field(record, row), operation, text, error);
+        return change_list(attribute_field(row, record), operation, text, error);
     if (operation != SETTING__OPERATION__SET && (holds_string(row) || row->type == TYPE__BOOLEAN))
         return fail(error, "it is neither a number nor a list; set it with =");
     if (!holds_string(row))
-        return change_number(field(record, row), row, operation, text, error);
+        return change_number(attribute_field(row, record), row, operation, text, error);
     if (row->choices)
-        return choose(row, text, field(record, row), error);
+        return choose(row, text, attribute_field(row, record), error);
     if (row->max && strlen(text) > (size_t)row->max)
         return fail(error, "it is longer than %" PRId64 " bytes", row->max);
-    wire_set(field(record, row), text);
+    wire_set(attribute_field(row, record), text);
     return true;
 }
 
@@ -126,9 +129,9 @@ static void reset(void *record, const struct attribute *row, const char *initial
 
         assert(valid);
     } else if (holds_string(row)) {
-        wire_set(field(record, row), "");
+        wire_set(attribute_field(row, record), "");
     } else {
-        *(int64_t *)field(record, row) = 0;
+        *(int64_t *)attribute_field(row, record) = 0;
     }
 }
 
@@ -305,16 +308,16 @@ Value *show_text(Object *object, const struct attribute *row, struct text *text)
     return value;
 }
 
-/* Returns NULL if the field is not set. */
-static Value *show_field(Object *object, const struct attribute *row, const void *record)
+Value *show_field(Object *object, const struct attribute *row, const void *record)
 {
     if (!holds_string(row)) {
-        int64_t number = *(const int64_t *)field(record, row);
+        int64_t number = *(const int64_t *)attribute_field(row, record);
 
         return number || !row->optional ? show_number(object, row, number) : NULL;
     }
 
-    const char *string = *(char *const *)field(record, row);
+    const void *field = attribute_field(row, record);
+    const char *string = row->is_enum ? row->choices[*(const int *)field] : *(char *const *)field;
 
     if (!*string)
         return NULL;

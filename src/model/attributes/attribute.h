@@ -75,6 +75,8 @@ struct attribute {
     const char *upgraded; /* what the step to that format sets it to, if not its default */
 
     /* For a row of a job. */
+    size_t part;  /* if set, the offset of a pointer to the message that `offset` is in */
+    bool is_enum; /* its field holds the number of its choice, and not the word */
     enum alterable alterable;
     bool owner_only; /* an operator who could alter it could act as the job's owner */
     bool readmits;   /* once it is altered, the job must pass its queue's checks again */
@@ -135,8 +137,14 @@ void attributes_show(const struct table *table, const struct subject *subject, e
 #define SHOW(name)                                                                                 \
     static void name(Object *object, const struct attribute *row, const struct subject *subject)
 
+/* Where the row's field is. */
+void *attribute_field(const struct attribute *row, const void *record);
+
 /* For set(): does what would be done for a row that has none. */
 struct outcome set_field(const struct attribute *row, const struct edit *edit);
+
+/* For show(): does what would be done for a row that has none. NULL if the field is not set. */
+Value *show_field(Object *object, const struct attribute *row, const void *record);
 
 /* For show(): adds the row's value, and frees `text`. */
 Value *show_number(Object *object, const struct attribute *row, int64_t number);

@@ -8,7 +8,7 @@ _Static_assert(offsetof(Policy, minimum) - offsetof(Policy, n_minimum) == sizeof
 
 static Amount ***list_in(const struct attribute *row, const void *record)
 {
-    return (Amount ***)((char *)record + row->offset);
+    return attribute_field(row, record);
 }
 
 static size_t *count_in(const struct attribute *row, const void *record)

@@ -74,7 +74,7 @@ struct outcome restore_cluster(struct state *state, const Restore *restore)
     TREE_EACH (struct job, job, &state->jobs) {
         record_cache_trim(state);
         if (job_holds_resources(record_of(job))) {
-            record_of(job)->restored = true;
+            record_of(job)->attempt->restored = true;
             job_save(state, job);
         } else if (job_weight(record_of(job)) > 0) {
             hold_after_restore(state, record_of(job));

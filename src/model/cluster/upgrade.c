@@ -11,7 +11,20 @@
 #include "wire/frame.h"
 #include <sys/param.h>
 
+static void save_job(struct records *records, struct key key, const JobRecord *job)
+{
+    records_save(records, key, job);
+}
+
+static JobRecord *unpack_job(struct bytes packed)
+{
+    return is_format1_job(packed) ? format1_unpack_job(packed)
+                                  : must(WIRE_UNPACK(job_record, packed));
+}
+
 static const struct format newest = {
+    .save_job = save_job,
+    .unpack_job = unpack_job,
     .keep_wording = receipt_keep_wording,
     .pace_job_ids = pace_job_ids,
     .cap_priority = cap_priority,

@@ -67,6 +67,8 @@ static int weigh_all_alike(const JobRecord *job)
 
 const struct format format1 = {
     .stored_wording = &format1_wording,
+    .save_job = format1_save_job,
+    .unpack_job = format1_unpack_job,
     .keep_wording = keep_wording_in_receipt,
     .pace_job_ids = issue_ids_at_any_pace,
     .cap_priority = allow_any_priority,

@@ -30,12 +30,14 @@ struct outcome array_parse(JobRecord *job, const char *text)
 static JobRecord *element_of(const JobRecord *array, int64_t index)
 {
     JobRecord bare = *array;
+    Attempt attempt = *array->attempt;
 
     bare.id = element_id(array->id, index);
     bare.array = NULL;
-    bare.ending = NULL;
     bare.n_milestones = 0;
-    bare.started_ms = 0;
+    bare.attempt = &attempt;
+    attempt.ending = NULL;
+    attempt.started_ms = 0;
     return wire_copy(&bare);
 }
 
@@ -45,13 +47,13 @@ struct job *array_shed(struct state *state, struct job *array)
     int64_t index = record->array->pending[0]->first;
     JobRecord *element = element_of(record, index);
 
-    blob_share(state->records, element->script);
-    blob_share(state->records, element->command);
-    blob_share(state->records, element->environment);
+    blob_share(state->records, element->spec->script);
+    blob_share(state->records, element->spec->command);
+    blob_share(state->records, element->spec->environment);
     take_pending(record->array, index, index);
     record->array->live++;
-    if (!record->started_ms) {
-        record->started_ms = state->server->now_ms;
+    if (!record->attempt->started_ms) {
+        record->attempt->started_ms = state->server->now_ms;
         tell_of_start(state, record);
     }
     job_wait(state, array);
@@ -95,10 +97,12 @@ static void finish(struct state *state, struct job *job)
 {
     JobRecord *record = record_of(job);
 
-    record->ending = WIRE_NEW(ending);
-    record->ending->exit_status = record->array->deleted ? 2 : record->array->failed ? 1 : 0;
-    record->ending->walltime_ms =
-        record->started_ms ? state->server->now_ms - record->started_ms : 0;
+    record->attempt->ending = WIRE_NEW(ending);
+    record->attempt->ending->exit_status = record->array->deleted  ? 2
+                                           : record->array->failed ? 1
+                                                                   : 0;
+    record->attempt->ending->walltime_ms =
+        record->attempt->started_ms ? state->server->now_ms - record->attempt->started_ms : 0;
     job_move(state, job, JOB_STATE__FINISHED);
 }
 

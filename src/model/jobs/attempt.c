@@ -22,7 +22,7 @@ enum {
 
 void hold_after_restore(const struct state *state, JobRecord *job)
 {
-    job->restored = false;
+    job->attempt->restored = false;
     job->holds |= HOLD_SYSTEM;
     SET_PHRASE(state, job, note, PHRASE(HELD_AFTER_RESTORE));
 }
@@ -40,7 +40,7 @@ static void finish(struct state *state, struct job *job, const Ending *ending, P
     if (kept->cause != ENDING__CAUSE__EXITED)
         kept->exit_status = statuses[kept->cause];
     SET_PHRASE(state, kept, reason, reason);
-    record_of(job)->ending = kept;
+    record_of(job)->attempt->ending = kept;
     charge_attempt(state, job, kept);
     job_move(state, job, JOB_STATE__FINISHED);
 }
@@ -49,27 +49,27 @@ static void requeue(struct state *state, struct job *job, const Ending *ending, 
 {
     JobRecord *record = record_of(job);
 
-    SET_PHRASE(
-        state, record, note,
-        PHRASE_OF(record->recalled ? PHRASE__CODE__ATTEMPT_ENDED : PHRASE__CODE__ATTEMPT_LOST,
-                  NUMBER(record->attempt), CAUSE(reason)));
+    SET_PHRASE(state, record, note,
+               PHRASE_OF(record->attempt->recalled ? PHRASE__CODE__ATTEMPT_ENDED
+                                                   : PHRASE__CODE__ATTEMPT_LOST,
+                         NUMBER(record->attempt->number), CAUSE(reason)));
     add_milestone(state, record,
-                  PHRASE(REQUEUED, WORD(record->shares[0]->node), MOMENT(record->started_ms),
-                         CAUSE(GET_PHRASE(record, note))));
-    if (!record->recalled && ++record->lost_attempts >= MAX_LOST_ATTEMPTS)
+                  PHRASE(REQUEUED, WORD(record->attempt->shares[0]->node),
+                         MOMENT(record->attempt->started_ms), CAUSE(GET_PHRASE(record, note))));
+    if (!record->attempt->recalled && ++record->lost_attempts >= MAX_LOST_ATTEMPTS)
         record->holds |= HOLD_SYSTEM;
-    if (record->rerun_by_owner) {
+    if (record->attempt->rerun_by_owner) {
         charge_attempt(state, job, ending);
         record->resubmitted_ms = state->server->now_ms;
     }
-    if (record->restored)
+    if (record->attempt->restored)
         hold_after_restore(state, record);
     job_wait(state, job);
 }
 
 static void conclude(struct state *state, struct job *job, const Ending *ending, Phrase *reason)
 {
-    if (ending->cause == ENDING__CAUSE__LOST && record_of(job)->rerunnable &&
+    if (ending->cause == ENDING__CAUSE__LOST && record_of(job)->spec->rerunnable &&
         !record_of(job)->deleted)
         requeue(state, job, ending, reason);
     else
@@ -83,8 +83,8 @@ static void end_on_other_node(struct state *state, struct job *job, const char *
     Phrase *reason = PHRASE(ON_NODE, WORD(node), WORD(ending->reason));
 
     if (record_of(job)->state != JOB_STATE__EXITING && ending->cause != ENDING__CAUSE__LOST) {
-        record_of(job)->fault = wire_copy(ending);
-        SET_PHRASE(state, record_of(job)->fault, reason, wire_copy(reason));
+        record_of(job)->attempt->fault = wire_copy(ending);
+        SET_PHRASE(state, record_of(job)->attempt->fault, reason, wire_copy(reason));
     }
     attempt_interrupt(state, job, reason);
 }
@@ -94,16 +94,18 @@ static void end_on_first_node(struct state *state, struct job *job, Ending *endi
     JobRecord *record = record_of(job);
     /* An interrupted job that got to its own end first has still run well. */
     bool was_stopped = record->state == JOB_STATE__EXITING && !record->deleted &&
-                       (ending->stopped || record->fault);
+                       (ending->stopped || record->attempt->fault);
 
     if (was_stopped)
-        ending->cause = record->fault ? record->fault->cause : ENDING__CAUSE__LOST;
+        ending->cause =
+            record->attempt->fault ? record->attempt->fault->cause : ENDING__CAUSE__LOST;
 
-    Phrase *reason = record->restored && ending->cause == ENDING__CAUSE__LOST ? PHRASE(END_UNKNOWN)
+    Phrase *reason = record->attempt->restored && ending->cause == ENDING__CAUSE__LOST
+                         ? PHRASE(END_UNKNOWN)
                      : was_stopped ? GET_PHRASE(record, note)
                                    : PHRASE(VERBATIM, WORD(ending->reason));
 
-    if ((ending->cause == ENDING__CAUSE__LOST || record->fault) && !record->deleted)
+    if ((ending->cause == ENDING__CAUSE__LOST || record->attempt->fault) && !record->deleted)
         SET_PHRASE(state, record, note, NULL);
     conclude(state, job, ending, reason);
 }
@@ -115,7 +117,7 @@ static struct outcome find_attempt(const struct state *state, const EndAttempt *
 
     *job = state_job(state, end->job_id);
     if (!*job || !node || !tree_find(&node->allocations, *job) ||
-        record_of((*job))->attempt != end->attempt)
+        record_of((*job))->attempt->number != end->attempt)
         return refuse(STATUS__UNKNOWN_JOB, "that attempt is not running there");
     if (!end->ending || (unsigned)end->ending->cause > ENDING__CAUSE__MEMORY ||
         end->ending->walltime_ms < 0 || end->ending->cput_ms < 0)
@@ -158,13 +160,13 @@ struct outcome attempt_fail_launch(struct state *state, const FailLaunch *failur
 
     JobRecord *record = record_of(job);
 
-    if (record->deleted || record->restored || record->fault)
+    if (record->deleted || record->attempt->restored || record->attempt->fault)
         return attempt_end(state, end);
 
     Phrase *reason = PHRASE(LAUNCH_FAILED, WORD(end->node), WORD(end->ending->reason));
 
     if (!is_first_node(job, end->node)) {
-        record->recalled |= record->state != JOB_STATE__EXITING;
+        record->attempt->recalled |= record->state != JOB_STATE__EXITING;
         attempt_interrupt(state, job, reason);
         return done();
     }
@@ -190,7 +192,7 @@ void attempt_interrupt(struct state *state, struct job *job, Phrase *reason)
         wire_free(reason);
         return;
     }
-    record_of(job)->preempted_by = 0;
+    record_of(job)->attempt->preempted_by = 0;
     SET_PHRASE(state, record_of(job), note, reason);
     job_move(state, job, JOB_STATE__EXITING);
 }

@@ -15,23 +15,23 @@ enum {
 
 void tell_shares(struct text *to, const JobRecord *job, size_t most)
 {
-    for (size_t i = 0; i < job->n_shares && i < most; i++) {
-        const Share *share = job->shares[i];
+    for (size_t i = 0; i < job->attempt->n_shares && i < most; i++) {
+        const Share *share = job->attempt->shares[i];
 
         text_printf(to, "%s(%s:", i ? "+" : "", share->node);
-        print_chunk_needs(to, job->chunks[share->chunk], share->ncpus, share->mem_bytes,
+        print_chunk_needs(to, job->needs->chunks[share->chunk], share->ncpus, share->mem_bytes,
                           share->count);
         text_printf(to, ")");
     }
-    if (job->n_shares > most)
-        text_printf(to, "+%zu more", job->n_shares - most);
+    if (job->attempt->n_shares > most)
+        text_printf(to, "+%zu more", job->attempt->n_shares - most);
 }
 
 static void tell_run(struct text *to, const struct state *state, const JobRecord *job)
 {
-    const Choice *choice = job->choice;
+    const Choice *choice = job->attempt->choice;
 
-    text_printf(to, "Job run at %s on ", show_utc(job->started_ms).text);
+    text_printf(to, "Job run at %s on ", show_utc(job->attempt->started_ms).text);
     tell_shares(to, job, MAX_SHARES_NAMED);
     text_printf(to, " by node_order %s", choice->node_order);
     if (choice->backfilled_past)
@@ -43,7 +43,7 @@ static void tell_run(struct text *to, const struct state *state, const JobRecord
 
 static void tell_end(struct text *to, const JobRecord *job)
 {
-    const Ending *ending = job->ending;
+    const Ending *ending = job->attempt->ending;
 
     if (job->deleted)
         text_printf(to, " and terminated");
@@ -81,16 +81,16 @@ static void tell_array(struct text *to, const JobRecord *job)
                 "Job Array began at %s; of %" PRId64 " elements, %" PRId64
                 " have yet to start, %" PRId64 " are under way, %" PRId64 " failed and %" PRId64
                 " were deleted",
-                show_utc(job->started_ms).text, ranges_count(RANGES(array, indices)),
+                show_utc(job->attempt->started_ms).text, ranges_count(RANGES(array, indices)),
                 ranges_count(RANGES(array, pending)), array->live, array->failed, array->deleted);
 }
 
 const char *ineligibility(const JobRecord *job)
 {
-    return job->state == JOB_STATE__HELD        ? "hold"
-           : job->n_unmet                       ? "dependency"
-           : job->not_before_ms > job->moved_ms ? "start_time"
-                                                : "array";
+    return job->state == JOB_STATE__HELD              ? "hold"
+           : job->n_unmet                             ? "dependency"
+           : job->spec->not_before_ms > job->moved_ms ? "start_time"
+                                                      : "array";
 }
 
 void tell_ineligible(struct text *to, const struct state *state, const JobRecord *job)
@@ -102,8 +102,9 @@ void tell_ineligible(struct text *to, const struct state *state, const JobRecord
         tell_dependency(to, state, job->unmet[0]);
         if (job->n_unmet > 1)
             text_printf(to, ", and %zu more", job->n_unmet - 1);
-    } else if (job->not_before_ms > job->moved_ms) {
-        text_printf(to, "Job waits for its start time, %s", show_utc(job->not_before_ms).text);
+    } else if (job->spec->not_before_ms > job->moved_ms) {
+        text_printf(to, "Job waits for its start time, %s",
+                    show_utc(job->spec->not_before_ms).text);
     } else if (job->array && job->array->n_pending == 0) {
         text_printf(to, "All of the array's elements have started");
     } else {
@@ -114,7 +115,7 @@ void tell_ineligible(struct text *to, const struct state *state, const JobRecord
 static void tell_state(struct text *to, const struct state *state, const JobRecord *job,
                        const char *why_waiting)
 {
-    if (job->array && job->started_ms) {
+    if (job->array && job->attempt->started_ms) {
         tell_array(to, job);
         if (job->state == JOB_STATE__QUEUED)
             text_printf(to, "; the next is not running: %s", why_waiting);
@@ -124,10 +125,11 @@ static void tell_state(struct text *to, const struct state *state, const JobReco
         text_printf(to, "Not Running: ");
         tell_ineligible(to, state, job);
     } else if (job->state == JOB_STATE__SUSPENDED) {
-        text_printf(to, "Suspended%s%s since %s: %s", job->preempted_by ? " for job " : "",
-                    job->preempted_by ? job_name(state, job->preempted_by).text : "",
+        text_printf(to, "Suspended%s%s since %s: %s", job->attempt->preempted_by ? " for job " : "",
+                    job->attempt->preempted_by ? job_name(state, job->attempt->preempted_by).text
+                                               : "",
                     show_utc(job->moved_ms).text, why_waiting);
-    } else if (job->n_shares == 0) {
+    } else if (job->attempt->n_shares == 0) {
         text_printf(to, "Job ended while it waited");
     } else {
         tell_run(to, state, job);
@@ -138,13 +140,13 @@ void job_comment(struct text *to, const struct state *state, const JobRecord *jo
                  const char *why_waiting)
 {
     tell_state(to, state, job, why_waiting);
-    if (job->ending && !job->array)
+    if (job->attempt->ending && !job->array)
         tell_end(to, job);
     else if (job_holds_resources(job))
         tell_silent_node(to, state_job(state, job->id));
-    if (job->n_awaited && !job->ending)
+    if (job->attempt->n_awaited && !job->attempt->ending)
         text_printf(to, "; it is launched when job %s has ended",
-                    job_name(state, job->awaited[0]).text);
+                    job_name(state, job->attempt->awaited[0]).text);
     if (HAS_PHRASE(job, note))
         text_printf(to, "; ");
     TELL_PHRASE(to, job, note);

@@ -93,7 +93,7 @@ struct outcome depend_parse(const struct state *state, JobRecord *job, const cha
         wire_free(job->unmet[--job->n_unmet]);
     for (char *rest = copy; rest && *rest && !refused(&outcome);)
         outcome = parse_clause(state, job, strsep(&rest, ","));
-    wire_set(&job->depend, text);
+    wire_set(&job->spec->depend, text);
     free(copy);
     return outcome;
 }
@@ -120,8 +120,8 @@ void depend_index(struct state *state, struct job *job, int64_t times)
         index_wait(state, record->unmet[i]->job_id, job->id, times);
     if (times > 0)
         job->end_ms =
-            record->state == JOB_STATE__WAITING && record->not_before_ms > record->moved_ms
-                ? record->not_before_ms
+            record->state == JOB_STATE__WAITING && record->spec->not_before_ms > record->moved_ms
+                ? record->spec->not_before_ms
                 : 0;
     if (job->end_ms)
         (times > 0 ? tree_insert : tree_remove)(&state->timed, job);
@@ -251,8 +251,8 @@ void depend_catch_up(struct state *state, uint64_t id)
 
         if (finished)
             waits_on = settle(state, job, span, targets[i], fate_of(finished),
-                              finished->attempt || finished->started_ms);
-        else if (live && (record_of(live)->attempt || record_of(live)->started_ms))
+                              finished->attempt->number || finished->attempt->started_ms);
+        else if (live && (record_of(live)->attempt->number || record_of(live)->attempt->started_ms))
             waits_on = settle(state, job, span, targets[i], STARTED, true);
         wire_free(finished);
     }

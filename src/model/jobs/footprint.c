@@ -25,15 +25,15 @@ static void add_amounts(struct text *key, struct amounts amounts)
 
 static void describe(struct text *key, const JobRecord *job)
 {
-    const int64_t layout[] = {job->arrangement, job->exclusive, job->unit, job->max_units,
-                              job->abilities};
+    const int64_t layout[] = {job->needs->arrangement, job->needs->exclusive, job->needs->unit,
+                              job->needs->max_units, job->spec->abilities};
 
     add_numbers(key, layout, COUNT(layout));
     add_word(key, job->queue);
     add_word(key, job->first_queue);
-    add_amounts(key, AMOUNTS(job, amounts));
-    for (size_t i = 0; i < job->n_chunks; i++) {
-        const Chunk *chunk = job->chunks[i];
+    add_amounts(key, AMOUNTS(job->needs, amounts));
+    for (size_t i = 0; i < job->needs->n_chunks; i++) {
+        const Chunk *chunk = job->needs->chunks[i];
         const int64_t size[] = {chunk->count, chunk->ncpus, chunk->mem_bytes};
 
         add_numbers(key, size, COUNT(size));

@@ -12,7 +12,7 @@
 static struct key age_key(const JobRecord *job)
 {
     struct key key = key_by_number(SHELF_HISTORY_BY_AGE,
-                                   (uint64_t)job->ended_ms + (job->watched ? WATCHED_MS : 0));
+                                   (uint64_t)job->ended_ms + (job->spec->watched ? WATCHED_MS : 0));
 
     key_add_number(&key, job->id);
     return key;
@@ -29,8 +29,8 @@ static int64_t due_ms(const struct state *state, const struct key *age)
 void history_add(struct state *state, JobRecord *job)
 {
     job->changed_ms = job->ended_ms = state->server->now_ms;
-    blob_release(state->records, &job->script);
-    if (!state->server->history_enabled && !job->watched) {
+    blob_release(state->records, &job->spec->script);
+    if (!state->server->history_enabled && !job->spec->watched) {
         history_destroy(state, job);
         return;
     }
@@ -43,8 +43,8 @@ void history_add(struct state *state, JobRecord *job)
 
 void history_destroy(struct state *state, JobRecord *job)
 {
-    blob_release(state->records, &job->command);
-    blob_release(state->records, &job->environment);
+    blob_release(state->records, &job->spec->command);
+    blob_release(state->records, &job->spec->environment);
     records_erase(state->records, key_by_number(SHELF_HISTORY, job->id));
     records_erase(state->records, age_key(job));
 }

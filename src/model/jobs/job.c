@@ -25,7 +25,8 @@ JobState job_waiting_state(const struct state *state, const JobRecord *job)
 {
     if (job->holds)
         return JOB_STATE__HELD;
-    return job->n_unmet > 0 || job->not_before_ms > state->server->now_ms || job_startable(job) == 0
+    return job->n_unmet > 0 || job->spec->not_before_ms > state->server->now_ms ||
+                   job_startable(job) == 0
                ? JOB_STATE__WAITING
                : JOB_STATE__QUEUED;
 }
@@ -44,9 +45,9 @@ const char *job_state_letter(const struct state *state, const JobRecord *job)
     };
     const char *letter = letters[job->state];
 
-    if (job->state == JOB_STATE__WAITING && job->not_before_ms <= job->moved_ms)
+    if (job->state == JOB_STATE__WAITING && job->spec->not_before_ms <= job->moved_ms)
         letter = job->n_unmet ? "H" : "Q";
-    if (job->array && job->started_ms && !job->holds && !job->ending)
+    if (job->array && job->attempt->started_ms && !job->holds && !job->attempt->ending)
         letter = "B";
     if (job->state == JOB_STATE__FINISHED && is_element(job->id) &&
         state_job(state, job_number(job->id)))
@@ -59,7 +60,7 @@ static void count(struct state *state, const struct job *job, int64_t times)
     state->job_counts[record_of(job)->state] += times;
     job->queue->jobs[record_of(job)->state] += times;
     tally_job(job, times);
-    needs_count_uses(state, record_of(job), times);
+    needs_count_uses(state, record_of(job)->needs, times);
 }
 
 static void enter_state(struct state *state, struct job *job)
@@ -119,18 +120,11 @@ void job_save(struct state *state, struct job *job)
 
 static void forget_attempt(JobRecord *record)
 {
-    while (record->n_shares > 0)
-        wire_free(record->shares[--record->n_shares]);
-    free(record->shares);
-    wire_free(record->choice);
-    record->shares = NULL;
-    record->choice = NULL;
-    wire_free(record->fault);
-    record->fault = NULL;
-    record->n_awaited = record->n_signals = 0;
-    record->started_ms = record->suspended_ms = record->signals_sent = 0;
-    record->preempted_by = 0;
-    record->recalled = record->rerun_by_owner = record->paused = false;
+    int64_t number = record->attempt->number;
+
+    wire_free(record->attempt);
+    record->attempt = WIRE_NEW(attempt);
+    record->attempt->number = number;
 }
 
 /* The first half of any change of state. */
@@ -140,7 +134,7 @@ static void take_out(struct state *state, struct job *job)
 
     leave_state(state, job);
     if (record->state == JOB_STATE__SUSPENDED)
-        record->suspended_ms += state->server->now_ms - record->moved_ms;
+        record->attempt->suspended_ms += state->server->now_ms - record->moved_ms;
     record->moved_ms = state->server->now_ms;
 }
 
@@ -158,7 +152,7 @@ void job_move(struct state *state, struct job *job, JobState to)
 {
     JobRecord *record = record_of(job);
     uint64_t id = job->id;
-    uint64_t preempted_by = record->preempted_by;
+    uint64_t preempted_by = record->attempt->preempted_by;
     bool held_resources = job_holds_resources(record);
 
     take_out(state, job);
@@ -181,7 +175,7 @@ void job_move(struct state *state, struct job *job, JobState to)
 void job_replace(struct state *state, struct job *job, JobRecord *record)
 {
     take_out(state, job);
-    record->suspended_ms = record_of(job)->suspended_ms;
+    record->attempt->suspended_ms = record_of(job)->attempt->suspended_ms;
     record->moved_ms = record_of(job)->moved_ms;
     wire_free(record_of(job));
     job->slot->record = record;
@@ -230,9 +224,9 @@ void add_milestone(const struct state *state, JobRecord *job, Phrase *what)
 
 enum fate fate_of(const JobRecord *job)
 {
-    if (job->deleted || !job->ending)
+    if (job->deleted || !job->attempt->ending)
         return DELETED;
-    return job->ending->exit_status == 0 ? SUCCEEDED : FAILED;
+    return job->attempt->ending->exit_status == 0 ? SUCCEEDED : FAILED;
 }
 
 void post_job_event(struct state *state, struct job_event job_event)

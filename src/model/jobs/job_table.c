@@ -17,15 +17,17 @@
 #include "wire/object.h"
 
 #define FIELD(name) .offset = offsetof(JobRecord, name)
+#define SPEC(name) .part = offsetof(JobRecord, spec), .offset = offsetof(JobSpec, name)
 #define ASKED                                                                                      \
-    .offset = offsetof(JobRecord, asked), .variant = ~LEVEL(COUNTED) & ~NUMBERS_ONLY,              \
-    .set = set_listed_resource, .readmits = true
+    SPEC(resources), .variant = ~LEVEL(COUNTED) & ~NUMBERS_ONLY, .set = set_listed_resource,       \
+                     .readmits = true
 
 enum {
     MAX_PATH_BYTES = 4000
 };
 
-static const char *const join_words[] = {"n", "oe", "eo", NULL};
+const char *const join_path_words[] = {
+    [JOIN__SEPARATE] = "n", [JOIN__INTO_STDOUT] = "oe", [JOIN__INTO_STDERR] = "eo", NULL};
 
 static const JobRecord *job_of(const struct subject *subject)
 {
@@ -92,7 +94,7 @@ SET(set_group)
 
     if (length == 0 || length > MAX_USER_LENGTH)
         return refuse(STATUS__BAD_VALUE, "%s names no group", row->name);
-    wire_printf(&((JobRecord *)edit->record)->group, "%.*s", (int)length, edit->text);
+    wire_printf(&((JobRecord *)edit->record)->spec->group, "%.*s", (int)length, edit->text);
     return done();
 }
 
@@ -103,14 +105,14 @@ SET(set_abilities)
 
     if (edit->operation > SETTING__OPERATION__UNSET)
         return refuse(STATUS__BAD_VALUE, "%s: name them all, and set it with =", row->name);
-    return abilities_parse(edit->text, &job->abilities, &error)
+    return abilities_parse(edit->text, &job->spec->abilities, &error)
                ? done()
                : refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
 }
 
 SHOW(show_abilities)
 {
-    object_add_abilities(object, row->name, job_of(subject)->abilities);
+    object_add_abilities(object, row->name, job_of(subject)->spec->abilities);
 }
 
 SHOW(show_run_count)
@@ -139,7 +141,7 @@ SHOW(show_owner)
 
 SHOW(show_used)
 {
-    const Ending *ending = job_of(subject)->ending;
+    const Ending *ending = job_of(subject)->attempt->ending;
     const Use *use = subject->use;
 
     if (job_of(subject)->array || (!ending && !use))
@@ -154,8 +156,8 @@ SHOW(show_elapsed)
 {
     const JobRecord *job = job_of(subject);
 
-    if (job->ending)
-        show_number(object, row, job->ending->walltime_ms / 1000);
+    if (job->attempt->ending)
+        show_number(object, row, job->attempt->ending->walltime_ms / 1000);
     else if (job_holds_resources(job))
         show_number(object, row, job_elapsed_ms(job, subject->now_ms) / 1000);
 }
@@ -206,7 +208,7 @@ SHOW(show_server)
 SHOW(show_path)
 {
     const JobRecord *job = job_of(subject);
-    const char *pattern = *(char *const *)((const char *)job + row->offset);
+    const char *pattern = *(char *const *)attribute_field(row, job);
     char *path = job_expand_path(subject->state, job, pattern);
     struct text text = {0};
 
@@ -222,11 +224,11 @@ SHOW(show_exec_host)
     struct text text = {0};
     uint64_t slot = 0;
 
-    for (size_t i = 0; i < job->n_shares; i++) {
-        const Share *share = job->shares[i];
+    for (size_t i = 0; i < job->attempt->n_shares; i++) {
+        const Share *share = job->attempt->shares[i];
         struct text cpus = {0}, between = {0};
 
-        if (i > 0 && !same(share->node, job->shares[i - 1]->node))
+        if (i > 0 && !same(share->node, job->attempt->shares[i - 1]->node))
             slot = 0;
         if (share->ncpus > 1)
             text_printf(&cpus, "*%" PRId64, share->ncpus);
@@ -283,7 +285,7 @@ SHOW(show_deleted)
 
 SHOW(show_charge)
 {
-    if (job_of(subject)->ending && !job_of(subject)->array)
+    if (job_of(subject)->attempt->ending && !job_of(subject)->array)
         show_number(object, row, job_of(subject)->charged_core_seconds);
 }
 
@@ -304,12 +306,12 @@ static void show_private_words(Object *object, const struct attribute *row,
 
 SHOW(show_variables)
 {
-    show_private_words(object, row, subject, job_of(subject)->environment, ",");
+    show_private_words(object, row, subject, job_of(subject)->spec->environment, ",");
 }
 
 SHOW(show_command)
 {
-    show_private_words(object, row, subject, job_of(subject)->command, " ");
+    show_private_words(object, row, subject, job_of(subject)->spec->command, " ");
 }
 
 SHOW(show_comment)
@@ -324,14 +326,14 @@ SHOW(show_exit_status)
 {
     const JobRecord *job = job_of(subject);
 
-    if (job->ending)
-        show_number(object, row, job->ending->exit_status);
+    if (job->attempt->ending)
+        show_number(object, row, job->attempt->ending->exit_status);
 }
 
 /* clang-format off */
 static const struct attribute rows[] = {
     {"Job_Name", TYPE__TEXT, BY_OWNER, "A name for people; it need not be unique.",
-     FIELD(name), "STDIN", .max = 236, .detail = BRIEF, .alterable = AT_ANY_TIME},
+     SPEC(name), "STDIN", .max = 236, .detail = BRIEF, .alterable = AT_ANY_TIME},
     {"Job_Owner", TYPE__TEXT, BY_NOBODY, "USER@HOST that submitted it.",
      .detail = BRIEF, .show = show_owner},
     {"resources_used.cput", TYPE__DURATION, BY_NOBODY, "CPU time, on all its nodes.",
@@ -350,16 +352,16 @@ static const struct attribute rows[] = {
     {"server", TYPE__TEXT, BY_NOBODY, "The cluster's name.",
      .show = show_server},
     {"Account_Name", TYPE__TEXT, BY_OWNER, "What its charge is booked to.",
-     FIELD(account), .max = MAX_USER_LENGTH, .alterable = AT_ANY_TIME},
+     SPEC(account), .max = MAX_USER_LENGTH, .alterable = AT_ANY_TIME},
     {"ctime", TYPE__TIME, BY_NOBODY, "When it was submitted.",
      FIELD(submitted_ms)},
     {"depend", TYPE__TEXT, BY_OWNER,
      "The jobs that it waits for: after, afterok, afternotok or afterany, then :JOB:JOB...",
-     FIELD(depend), .set = set_depend, .alterable = UNTIL_FIRST_START},
+     SPEC(depend), .set = set_depend, .alterable = UNTIL_FIRST_START},
     {"Execution_Time", TYPE__TIME, BY_OWNER, "It starts no sooner. Set it in seconds since 1970.",
-     FIELD(not_before_ms), .optional = true},
+     SPEC(not_before_ms), .optional = true},
     {"Error_Path", TYPE__TEXT, BY_OWNER, "Where its stderr goes; see Output_Path.",
-     FIELD(error_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path,
+     SPEC(error_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path,
      .owner_only = true},
     {"exec_host", TYPE__TEXT, BY_NOBODY, "NODE/INDEX*NCPUS for each chunk; the script runs on the first.",
      .detail = WITH_REASONS, .show = show_exec_host},
@@ -369,25 +371,25 @@ static const struct attribute rows[] = {
      "Its holds: u (user), for operators o (other), for managers s (system); n is none.",
      .set = set_holds, .show = show_holds},
     {"Join_Path", TYPE__TEXT, BY_OWNER, "oe sends stderr to stdout's file, and eo the reverse.",
-     FIELD(join), "n", .choices = join_words},
+     SPEC(join), "n", .choices = join_path_words, .is_enum = true},
     {"Mail_Points", TYPE__TEXT, BY_OWNER,
      "When mail is sent: a (aborted), b (begun), e (ended), f (failed), with j for each element too; n is never.",
-     FIELD(mail_points), "a", .max = 8, .set = set_mail_points, .alterable = AT_ANY_TIME},
+     SPEC(mail_points), "a", .max = 8, .set = set_mail_points, .alterable = AT_ANY_TIME},
     {"Mail_Users", TYPE__LIST, BY_OWNER, "Who gets it. Unset, its owner.",
-     FIELD(mail_users), .set = set_mail_users, .alterable = AT_ANY_TIME},
+     SPEC(mail_users), .set = set_mail_users, .alterable = AT_ANY_TIME},
     {"mtime", TYPE__TIME, BY_NOBODY, "When it last changed.",
      FIELD(changed_ms)},
     {"Output_Path", TYPE__TEXT, BY_OWNER,
      "Where its stdout goes: an absolute path, in which %j is the job's number, %J its id, %a "
      "its index, %N its first node and %% a percent sign. %4j pads with zeros.",
-     FIELD(output_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path,
+     SPEC(output_path), "/dev/null", .max = MAX_PATH_BYTES, .show = show_path,
      .owner_only = true},
     {"Priority", TYPE__INTEGER, BY_OWNER, "Jobs with a higher one come first. See max_user_priority.",
-     FIELD(priority), "0", -1024, 1023, .alterable = AT_ANY_TIME},
+     SPEC(priority), "0", -1024, 1023, .alterable = AT_ANY_TIME},
     {"qtime", TYPE__TIME, BY_NOBODY, "When it entered its queue.",
      FIELD(submitted_ms)},
     {"Rerunable", TYPE__BOOLEAN, BY_OWNER, "Whether it runs again if its node fails.",
-     FIELD(rerunnable), "true", .alterable = AT_ANY_TIME},
+     SPEC(rerunnable), "true", .alterable = AT_ANY_TIME},
     {"Resource_List.mem", TYPE__SIZE, BY_OWNER,
      "The memory of all its chunks. Set it only without select.",
      ASKED, .detail = BRIEF, .show = show_job_total},
@@ -412,21 +414,21 @@ static const struct attribute rows[] = {
      "Any other resource: ngpus, host, nodes, cores, sockets, hosts, or one of the site's.",
      ASKED, .show = show_job_others},
     {"stime", TYPE__TIME, BY_NOBODY, "When it started.",
-     FIELD(started_ms), .optional = true},
+     .part = offsetof(JobRecord, attempt), .offset = offsetof(Attempt, started_ms), .optional = true},
     {"obittime", TYPE__TIME, BY_NOBODY, "When the heads learned of its end.",
      FIELD(ended_ms), .optional = true},
     {"session_id", TYPE__INTEGER, BY_NOBODY, "The pid of its script, while that runs.",
      .detail = BRIEF, .show = show_session},
     {"Shell_Path_List", TYPE__TEXT, BY_OWNER,
      "The shell that starts it: PATH[@NODE], joined by commas. Unset, it is the owner's.",
-     FIELD(shell), .max = MAX_PATH_BYTES, .owner_only = true},
+     SPEC(shell), .max = MAX_PATH_BYTES, .owner_only = true},
     {"Variable_List", TYPE__VARIABLES, BY_NOBODY,
      "The environment that it was given. Only its owner and operators see it.",
      .show = show_variables},
     {"euser", TYPE__TEXT, BY_NOBODY, "The user that it runs as.",
      FIELD(owner), .detail = BRIEF},
     {"egroup", TYPE__TEXT, BY_NOBODY, "The group that it runs in, and is counted against.",
-     FIELD(group)},
+     SPEC(group)},
     {"comment", TYPE__TEXT, BY_NOBODY, "Why it waits, where it runs, or how it ended.",
      .detail = WITH_REASONS, .show = show_comment},
     {"estimated.start_time", TYPE__TIME, BY_NOBODY,
@@ -437,27 +439,27 @@ static const struct attribute rows[] = {
     {"deleted", TYPE__BOOLEAN, BY_NOBODY, "Whether somebody has deleted it.",
      .show = show_deleted},
     {"directory", TYPE__TEXT, BY_OWNER, "Where it starts. Unset, in its owner's home.",
-     FIELD(directory), .max = MAX_PATH_BYTES, .owner_only = true},
+     SPEC(directory), .max = MAX_PATH_BYTES, .owner_only = true},
     {"starter", TYPE__TEXT, BY_OWNER,
      "One of muster's programs, which is given its script and arguments in place of a login shell.",
-     FIELD(starter), .max = MAX_NAME_LENGTH, .alterable = NEVER_AGAIN},
+     SPEC(starter), .max = MAX_NAME_LENGTH, .alterable = NEVER_AGAIN},
     {"append_output", TYPE__BOOLEAN, BY_OWNER, "Whether it adds to output files that exist.",
-     FIELD(appends), .optional = true, .owner_only = true},
+     SPEC(appends), .optional = true, .owner_only = true},
     {"remark", TYPE__TEXT, BY_OWNER, "Its owner's own note on it.",
-     FIELD(remark), .max = MAX_PATH_BYTES, .alterable = AT_ANY_TIME},
+     SPEC(remark), .max = MAX_PATH_BYTES, .alterable = AT_ANY_TIME},
     {"charged_core_seconds", TYPE__INTEGER, BY_NOBODY, "What it has cost, once it has ended.",
      .show = show_charge},
     {"group_list", TYPE__TEXT, BY_OWNER, "Sets egroup to another of its owner's groups.",
      .set = set_group, .show = show_nothing, .owner_only = true, .readmits = true},
     {"umask", TYPE__TEXT, BY_OWNER, "The umask that it starts with. Unset, 077.",
-     FIELD(umask), .max = 8, .set = set_umask, .owner_only = true},
+     SPEC(umask), .max = 8, .set = set_umask, .owner_only = true},
     {"project", TYPE__TEXT, BY_OWNER, "A label for people.",
-     FIELD(project), .max = MAX_USER_LENGTH, .alterable = AT_ANY_TIME},
+     SPEC(project), .max = MAX_USER_LENGTH, .alterable = AT_ANY_TIME},
     {"interactive", TYPE__BOOLEAN, BY_OWNER, "Whether it is a terminal session.",
-     FIELD(interactive), .optional = true, .alterable = NEVER_AGAIN},
+     SPEC(interactive), .optional = true, .alterable = NEVER_AGAIN},
     {"block", TYPE__BOOLEAN, BY_OWNER,
      "Whether its submitter waits for it. If so it is kept for ten minutes, even with history off.",
-     FIELD(watched), .optional = true, .alterable = NEVER_AGAIN},
+     SPEC(watched), .optional = true, .alterable = NEVER_AGAIN},
     {"array_indices_submitted", TYPE__TEXT, BY_OWNER,
      "Makes it an array: FIRST-LAST[:STEP],...[%MOST]. An array also shows array, array_state_count "
      "and array_indices_remaining, and an element array_id and array_index.",

@@ -4,3 +4,4 @@
 #include "model/attributes/attribute.h"
 
 extern const struct table job_table;
+extern const char *const join_path_words[];

@@ -7,14 +7,14 @@
 /* An array speaks for its elements, unless it is told otherwise. */
 static bool asks_for(const JobRecord *job, char point)
 {
-    return strchr(job->mail_points, point) &&
-           (!is_element(job->id) || strchr(job->mail_points, 'j'));
+    return strchr(job->spec->mail_points, point) &&
+           (!is_element(job->id) || strchr(job->spec->mail_points, 'j'));
 }
 
 /* A message's body begins with the job's id and name. */
 static Phrase *body_about(const struct state *state, const JobRecord *job, Phrase__Code job_event)
 {
-    return PHRASE_OF(job_event, WORD(name_of(state, job).text), WORD(job->name));
+    return PHRASE_OF(job_event, WORD(name_of(state, job).text), WORD(job->spec->name));
 }
 
 /* Takes over the body. */
@@ -23,7 +23,7 @@ static void post(struct state *state, const JobRecord *job, Phrase *body)
     Mail *mail = WIRE_NEW(mail);
 
     mail->number = ++state->server->last_mail;
-    wire_set(&mail->recipients, *job->mail_users ? job->mail_users : job->owner);
+    wire_set(&mail->recipients, *job->spec->mail_users ? job->spec->mail_users : job->owner);
     SET_PHRASE(state, mail, subject, PHRASE(MAIL_SUBJECT, WORD(name_of(state, job).text)));
     SET_PHRASE(state, mail, body, body);
     records_save(state->records, key_by_number(SHELF_MAIL, mail->number), mail);
@@ -46,7 +46,7 @@ static Phrase *result_of(const Ending *ending)
 
 void mail_end(struct state *state, const JobRecord *job)
 {
-    const Ending *ending = job->ending;
+    const Ending *ending = job->attempt->ending;
     bool was_aborted =
         job->deleted ? job->deleted_by_another : !ending || ending->cause != ENDING__CAUSE__EXITED;
 

@@ -37,7 +37,7 @@ static int jobs_by_rank(const void *left, const void *right)
  * each time that one is passed the nodes have been drained for it in vain. */
 static int64_t handicap_ms(const JobRecord *job)
 {
-    int64_t ncpus = job_ncpus(job, NULL);
+    int64_t ncpus = needs_ncpus(job->needs, NULL);
     double share = (double)ncpus / (double)MAX(job->partition_cpus, ncpus);
     double later_ms =
         job->walltime_s ? TIMES_LATER * share * 1000 * (double)job->walltime_s : MAX_LATER_MS;
@@ -47,7 +47,7 @@ static int64_t handicap_ms(const JobRecord *job)
 
 static struct rank rank_of(const JobRecord *job, enum job_order order)
 {
-    return (struct rank){order == BY_ARRIVAL ? 0 : job->priority,
+    return (struct rank){order == BY_ARRIVAL ? 0 : job->spec->priority,
                          MAX(job->submitted_ms, job->resubmitted_ms) +
                              (order == SMALL_FIRST ? handicap_ms(job) : 0),
                          job->id};
@@ -137,7 +137,7 @@ void pending_queue_add(struct state *state, struct job *job)
                          .footprint = footprint_of(state, record_of(job)),
                          job->tallies[ITS_USER],
                          job->tallies[ITS_GROUP],
-                         job_ncpus(record_of(job), NULL),
+                         needs_ncpus(record_of(job)->needs, NULL),
                          record_of(job)->walltime_s,
                          (int)order};
     struct shape *shape = tree_find(&state->shapes, &kind);

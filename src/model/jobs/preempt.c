@@ -11,7 +11,7 @@ bool queue_is_preemptible(const struct queue *queue)
 
 bool can_preempt_now(const struct job *job)
 {
-    return record_of(job)->state == JOB_STATE__RUNNING && record_of(job)->n_awaited == 0 &&
+    return record_of(job)->state == JOB_STATE__RUNNING && record_of(job)->attempt->n_awaited == 0 &&
            !job->allocations[0].node->record->down;
 }
 
@@ -19,7 +19,7 @@ enum holding preemption_frees(const struct job *job)
 {
     bool requeues = CHOSEN(preempt_mode, job->queue->record->preempt) == PREEMPT_BY_REQUEUEING;
 
-    return requeues && record_of(job)->rerunnable ? HOLDS_ALL : HOLDS_CPUS;
+    return requeues && record_of(job)->spec->rerunnable ? HOLDS_ALL : HOLDS_CPUS;
 }
 
 bool is_preemptible_by(const struct queue *from, bool above_soft_limit, const struct queue *to)
@@ -42,15 +42,15 @@ void preempt(struct state *state, struct job *victim, JobRecord *job)
 {
     bool requeues = preemption_frees(victim) == HOLDS_ALL;
 
-    record_of(victim)->preempted_by = job->id;
-    record_of(victim)->recalled = requeues;
+    record_of(victim)->attempt->preempted_by = job->id;
+    record_of(victim)->attempt->recalled = requeues;
     if (!requeues)
         add_milestone(state, record_of(victim),
                       PHRASE(SUSPENDED_FOR, WORD(name_of(state, job).text)));
     if (requeues) {
         SET_PHRASE(state, record_of(victim), note,
                    PHRASE(PREEMPTED_BY, WORD(job_name(state, job->id).text)));
-        APPEND(job->awaited, job->n_awaited, victim->id);
+        APPEND(job->attempt->awaited, job->attempt->n_awaited, victim->id);
     }
     job_move(state, victim, requeues ? JOB_STATE__EXITING : JOB_STATE__SUSPENDED);
 }
@@ -59,12 +59,12 @@ void victim_is_gone(struct state *state, uint64_t victim, uint64_t id)
 {
     struct job *job = state_job(state, id);
 
-    for (size_t i = 0; job && i < record_of(job)->n_awaited; i++) {
+    for (size_t i = 0; job && i < record_of(job)->attempt->n_awaited; i++) {
         JobRecord *record = record_of(job);
 
-        if (record->awaited[i] == victim) {
-            REMOVE(record->awaited, record->n_awaited, i);
-            record->started_ms = state->server->now_ms;
+        if (record->attempt->awaited[i] == victim) {
+            REMOVE(record->attempt->awaited, record->attempt->n_awaited, i);
+            record->attempt->started_ms = state->server->now_ms;
             job_move(state, job, record->state);
             return;
         }
@@ -75,13 +75,14 @@ bool resume_fits(const struct job *job, const struct room *room)
 {
     EACH_PIECE (piece, &job->fit) {
         const struct node *node = piece->node;
-        int64_t needs = record_of(job)->exclusive ? node->capacity.of[NCPUS] : 0;
+        int64_t needs = record_of(job)->needs->exclusive ? node->capacity.of[NCPUS] : 0;
         int64_t free_cpus;
 
-        for (size_t i = 0;
-             !record_of(job)->exclusive && i < (record_of(job)->n_chunks > 1 ? job->fit.count : 1);
+        for (size_t i = 0; !record_of(job)->needs->exclusive &&
+                           i < (record_of(job)->needs->n_chunks > 1 ? job->fit.count : 1);
              i++) {
-            const struct piece *other = record_of(job)->n_chunks > 1 ? &job->fit.pieces[i] : piece;
+            const struct piece *other =
+                record_of(job)->needs->n_chunks > 1 ? &job->fit.pieces[i] : piece;
 
             needs += other->node == node ? other->count * other->ncpus : 0;
         }
@@ -97,7 +98,7 @@ struct outcome resume_job(struct state *state, const ResumeJob *request)
     struct job *job = state_job(state, request->job_id);
     struct limit_check limit_check = limit_check_new(state);
 
-    if (!job || record_of(job)->state != JOB_STATE__SUSPENDED || record_of(job)->paused)
+    if (!job || record_of(job)->state != JOB_STATE__SUSPENDED || record_of(job)->attempt->paused)
         return refuse(STATUS__UNKNOWN_JOB, "the job is not suspended");
 
     bool may = resume_fits(job, NULL) &&
@@ -106,7 +107,7 @@ struct outcome resume_job(struct state *state, const ResumeJob *request)
     limit_check_free(&limit_check);
     if (!may)
         return refuse(STATUS__BUSY, "the job's CPUs are taken, or a limit is reached");
-    record_of(job)->preempted_by = 0;
+    record_of(job)->attempt->preempted_by = 0;
     add_milestone(state, record_of(job), PHRASE(RESUMED));
     job_move(state, job, JOB_STATE__RUNNING);
     return done();

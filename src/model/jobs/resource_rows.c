@@ -8,16 +8,16 @@
 /* From the shares alone: a finished job's nodes may be gone. */
 static struct resources total_of(const JobRecord *job)
 {
-    struct fit fit = {NEW_ARRAY(struct piece, job->n_shares), job->n_shares};
+    struct fit fit = {NEW_ARRAY(struct piece, job->attempt->n_shares), job->attempt->n_shares};
 
     for (size_t i = 0; i < fit.count; i++) {
-        const Share *share = job->shares[i];
+        const Share *share = job->attempt->shares[i];
 
         fit.pieces[i] =
             (struct piece){NULL, share->chunk, share->count, share->ncpus, share->mem_bytes};
     }
 
-    struct resources total = job_needs(job, fit.count ? &fit : NULL);
+    struct resources total = needs_total(job->needs, fit.count ? &fit : NULL);
 
     free(fit.pieces);
     return total;
@@ -28,17 +28,17 @@ void show_job_total(Object *object, const struct attribute *row, const struct su
     const JobRecord *job = subject->record;
 
     /* How large a socket or a host is depends on the node. */
-    if (job->unit <= UNIT__CORE || job->n_shares > 0)
+    if (job->needs->unit <= UNIT__CORE || job->attempt->n_shares > 0)
         show_number(object, row, total_of(job).of[row->type == TYPE__SIZE ? MEM : NCPUS]);
 }
 
 void show_job_parts(Object *object, const struct attribute *row, const struct subject *subject)
 {
     const JobRecord *job = subject->record;
-    int64_t parts = job->n_shares ? 0 : count_parts(job);
+    int64_t parts = job->attempt->n_shares ? 0 : count_parts(job->needs);
 
-    for (size_t i = 0; i < job->n_shares; i++)
-        parts += job->shares[i]->count;
+    for (size_t i = 0; i < job->attempt->n_shares; i++)
+        parts += job->attempt->shares[i]->count;
     show_number(object, row, parts);
 }
 
@@ -50,7 +50,8 @@ void show_job_place(Object *object, const struct attribute *row, const struct su
     const JobRecord *job = subject->record;
     struct text text = {0};
 
-    text_printf(&text, "%s%s", words[job->arrangement], job->exclusive ? ":excl" : "");
+    text_printf(&text, "%s%s", words[job->needs->arrangement],
+                job->needs->exclusive ? ":excl" : "");
     show_text(object, row, &text);
 }
 
@@ -59,11 +60,11 @@ void show_job_select(Object *object, const struct attribute *row, const struct s
     const JobRecord *job = subject->record;
     struct text text = {0};
 
-    if (job->unit)
+    if (job->needs->unit)
         return;
-    for (size_t i = 0; i < job->n_chunks; i++) {
+    for (size_t i = 0; i < job->needs->n_chunks; i++) {
         text_separate(&text, "+");
-        print_chunk(&text, job->chunks[i]);
+        print_chunk(&text, job->needs->chunks[i]);
     }
     show_text(object, row, &text);
 }
@@ -77,7 +78,7 @@ void show_job_time(Object *object, const struct attribute *row, const struct sub
         show_number(object, row, seconds);
 }
 
-static void put_copy(JobRecord *shown, const Amount *amount)
+static void put_copy(Needs *shown, const Amount *amount)
 {
     amounts_put(AMOUNTS_OF(shown, amounts), wire_copy(amount));
 }
@@ -87,17 +88,17 @@ void show_job_others(Object *object, const struct attribute *row, const struct s
     static const char *const own_rows = "mem,ncpus,place,select,walltime,cput";
     const JobRecord *job = subject->record;
     struct resources total = total_of(job);
-    JobRecord *shown = WIRE_NEW(job_record);
+    Needs *shown = WIRE_NEW(needs);
 
-    for (size_t i = 0; i < job->n_asked; i++)
-        if (!list_has(own_rows, job->asked[i]->name))
-            put_copy(shown, job->asked[i]);
-    for (size_t i = 0; i < job->n_amounts; i++)
-        put_copy(shown, job->amounts[i]);
-    for (size_t i = 0; i < job->n_chunks; i++)
-        for (size_t j = 0; j < job->chunks[i]->n_amounts; j++)
-            if (job->chunks[i]->amounts[j]->consumable)
-                put_copy(shown, job->chunks[i]->amounts[j]);
+    for (size_t i = 0; i < job->spec->n_resources; i++)
+        if (!list_has(own_rows, job->spec->resources[i]->name))
+            put_copy(shown, job->spec->resources[i]);
+    for (size_t i = 0; i < job->needs->n_amounts; i++)
+        put_copy(shown, job->needs->amounts[i]);
+    for (size_t i = 0; i < job->needs->n_chunks; i++)
+        for (size_t j = 0; j < job->needs->chunks[i]->n_amounts; j++)
+            if (job->needs->chunks[i]->amounts[j]->consumable)
+                put_copy(shown, job->needs->chunks[i]->amounts[j]);
     for (size_t i = 0; i < shown->n_amounts; i++) {
         if (shown->amounts[i]->consumable)
             shown->amounts[i]->number = total.of[shown->amounts[i]->slot];

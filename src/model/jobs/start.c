@@ -12,21 +12,21 @@
 
 static bool is_whole(const struct ask *ask, const struct fit *fit)
 {
-    const JobRecord *job = ask->job;
-    int64_t *placed = NEW_ARRAY(int64_t, job->n_chunks);
+    const Needs *needs = ask->needs;
+    int64_t *placed = NEW_ARRAY(int64_t, needs->n_chunks);
     bool whole = true;
 
     EACH_PIECE (piece, fit) {
-        struct piece part = part_on(job, piece->chunk, piece->node);
+        struct piece part = part_on(needs, piece->chunk, piece->node);
 
         whole &= piece->count > 0 && piece->count <= MAX_PARTS && piece->ncpus == part.ncpus &&
                  piece->mem_bytes == part.mem_bytes &&
                  !node_mismatch(ask, piece->chunk, piece->node).hindrance;
         placed[piece->chunk] += whole ? piece->count : 0;
     }
-    for (size_t i = 0; i < job->n_chunks; i++)
-        whole &= placed[i] >= job->chunks[i]->count &&
-                 placed[i] <= MAX(job->chunks[i]->count, job->max_units);
+    for (size_t i = 0; i < needs->n_chunks; i++)
+        whole &= placed[i] >= needs->chunks[i]->count &&
+                 placed[i] <= MAX(needs->chunks[i]->count, needs->max_units);
     free(placed);
     return whole;
 }
@@ -56,11 +56,12 @@ static bool victims_are_preemptible(const struct state *state, const struct job 
 static void suppose(struct state *state, const JobRecord *job, const struct fit *fit,
                     const Choice *choice, int64_t times)
 {
-    count_as_used(state, job, fit, HOLDS_ALL, times);
+    count_as_used(state, job->needs, fit, HOLDS_ALL, times);
     for (size_t i = 0; i < choice->n_victims; i++) {
         const struct job *victim = state_job(state, choice->victims[i]);
 
-        count_as_used(state, record_of(victim), &victim->fit, preemption_frees(victim), -times);
+        count_as_used(state, record_of(victim)->needs, &victim->fit, preemption_frees(victim),
+                      -times);
     }
 }
 
@@ -72,7 +73,7 @@ static bool has_room(struct state *state, const JobRecord *job, const struct fit
 
     suppose(state, job, fit, choice, 1);
     EACH_PIECE (piece, fit) {
-        const Chunk *chunk = job->chunks[piece->chunk];
+        const Chunk *chunk = job->needs->chunks[piece->chunk];
 
         node_room(piece->node, state->node_slots, slots);
         enough &= slots[NCPUS] >= 0 && (slots[MEM] >= 0 || piece->mem_bytes == 0);
@@ -80,9 +81,9 @@ static bool has_room(struct state *state, const JobRecord *job, const struct fit
             if (chunk->amounts[i]->consumable && chunk->amounts[i]->number > 0)
                 enough &= slots[chunk->amounts[i]->slot] >= 0;
     }
-    for (size_t i = 0; i < job->n_amounts; i++)
-        if (job->amounts[i]->consumable && job->amounts[i]->number > 0)
-            enough &= cluster_room(state).of[job->amounts[i]->slot] >= 0;
+    for (size_t i = 0; i < job->needs->n_amounts; i++)
+        if (job->needs->amounts[i]->consumable && job->needs->amounts[i]->number > 0)
+            enough &= cluster_room(state).of[job->needs->amounts[i]->slot] >= 0;
     suppose(state, job, fit, choice, -1);
     return enough;
 }
@@ -92,11 +93,12 @@ static bool still_holds(struct state *state, const struct job *job, const StartJ
     struct ask ask = ask_of(state, record_of(job), job->queue);
     struct limit_check limit_check = limit_check_new(state);
     struct fit fit;
-    bool holds = fit_from_shares(state, record_of(job), start->shares, start->n_shares, &fit) &&
-                 start->choice && is_whole(&ask, &fit) &&
-                 limits_allow(&limit_check, LIMIT__RULE__RUN, job, &fit, NULL) &&
-                 victims_are_preemptible(state, job, &fit, start->choice) &&
-                 has_room(state, record_of(job), &fit, start->choice);
+    bool holds =
+        fit_from_shares(state, record_of(job)->needs, start->shares, start->n_shares, &fit) &&
+        start->choice && is_whole(&ask, &fit) &&
+        limits_allow(&limit_check, LIMIT__RULE__RUN, job, &fit, NULL) &&
+        victims_are_preemptible(state, job, &fit, start->choice) &&
+        has_room(state, record_of(job), &fit, start->choice);
 
     fit_free(&fit);
     limit_check_free(&limit_check);
@@ -122,10 +124,10 @@ struct outcome start_job(struct state *state, const StartJob *start)
     for (size_t i = 0; i < start->choice->n_victims; i++)
         preempt(state, state_job(state, start->choice->victims[i]), record);
     for (size_t i = 0; i < start->n_shares; i++)
-        APPEND(record->shares, record->n_shares, wire_copy(start->shares[i]));
-    record->attempt++;
-    record->started_ms = state->server->now_ms;
-    record->choice = wire_copy(start->choice);
+        APPEND(record->attempt->shares, record->attempt->n_shares, wire_copy(start->shares[i]));
+    record->attempt->number++;
+    record->attempt->started_ms = state->server->now_ms;
+    record->attempt->choice = wire_copy(start->choice);
     job_move(state, job, JOB_STATE__RUNNING);
     tell_of_start(state, record);
     return done();

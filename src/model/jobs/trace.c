@@ -22,13 +22,13 @@ static void add_start(Value *trace, const JobRecord *job, struct text *text)
 {
     text_printf(text, job->array ? "Job Array began" : "Job Run on exec_vnode ");
     tell_shares(text, job, MAX_SHARES_NAMED);
-    add_line(trace, job->started_ms, text);
+    add_line(trace, job->attempt->started_ms, text);
 }
 
 static void add_end(Value *trace, const struct state *state, const JobRecord *job,
                     struct text *text)
 {
-    const Ending *ending = job->ending;
+    const Ending *ending = job->attempt->ending;
 
     job_comment(text, state, job, "");
     add_line(trace, job->ended_ms, text);
@@ -41,16 +41,17 @@ static void add_end(Value *trace, const struct state *state, const JobRecord *jo
 void add_trace(Object *object, const struct state *state, const JobRecord *job)
 {
     Value *trace = object_add_text(object, "trace", "");
-    bool owes_start = job->started_ms;
+    bool owes_start = job->attempt->started_ms;
     struct text text = {0};
 
     trace->type = TYPE__LIST;
     text_printf(&text, "Job Queued at request of %s@%s, job name = %s, queue = %s", job->owner,
-                job->submit_host, job->name, *job->first_queue ? job->first_queue : job->queue);
+                job->submit_host, job->spec->name,
+                *job->first_queue ? job->first_queue : job->queue);
     add_line(trace, job->submitted_ms, &text);
     for (size_t i = 0; i <= job->n_milestones; i++) {
         if (owes_start &&
-            (i == job->n_milestones || job->milestones[i]->time_ms > job->started_ms)) {
+            (i == job->n_milestones || job->milestones[i]->time_ms > job->attempt->started_ms)) {
             add_start(trace, job, &text);
             owes_start = false;
         }

@@ -45,11 +45,11 @@ void exclusions_free(struct exclusions *exclusions)
     free(exclusions);
 }
 
-void exclusions_turn_to(struct exclusions *exclusions, const JobRecord *job)
+void exclusions_turn_to(struct exclusions *exclusions, const Needs *needs)
 {
     if (exclusions->bytes > MAX_KEPT_BYTES)
         exclusions_forget(exclusions);
-    for (size_t i = 0; i < job->n_chunks; i++)
+    for (size_t i = 0; i < needs->n_chunks; i++)
         exclusions->of_chunk[i].list = NULL;
 }
 

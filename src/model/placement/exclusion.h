@@ -11,6 +11,6 @@ void exclusions_free(struct exclusions *exclusions);
 void exclusions_forget(struct exclusions *exclusions); /* for when the roster changes */
 
 /* Call it before a job's chunks are asked: they may lie in memory where another job's have lain. */
-void exclusions_turn_to(struct exclusions *exclusions, const JobRecord *job);
+void exclusions_turn_to(struct exclusions *exclusions, const Needs *needs);
 bool excludes(const struct state *state, size_t chunk, const char *not_hosts,
               const struct node *node);

@@ -39,13 +39,13 @@ static int64_t parts_there(const struct fitting *fitting, size_t chunk, const st
 static void adjust(const struct fitting *fitting, const struct piece *piece, int64_t times)
 {
     room_on(fitting->room, piece->node)[NCPUS] += times * piece->count * piece->ncpus;
-    room_adjust_piece(fitting->room, fitting->ask->job, piece, HOLDS_REST, times);
+    room_adjust_piece(fitting->room, fitting->ask->needs, piece, HOLDS_REST, times);
 }
 
 static void add_piece(const struct fitting *fitting, size_t chunk, const struct node *node,
                       int64_t count)
 {
-    struct piece piece = part_on(fitting->ask->job, chunk, node);
+    struct piece piece = part_on(fitting->ask->needs, chunk, node);
 
     piece.count = count;
     piece.opens = !fitting->ours || fitting->ours[node->index]++ == 0;
@@ -80,7 +80,7 @@ static void spread(const struct fitting *fitting, size_t chunk, struct candidate
         tree_insert(&best, &candidates[i]);
     for (int64_t missing = ask_parts(fitting->ask, chunk); missing > 0; missing--) {
         struct candidate *next = tree_pop(&best);
-        struct piece piece = part_on(fitting->ask->job, chunk, next->score.node);
+        struct piece piece = part_on(fitting->ask->needs, chunk, next->score.node);
 
         piece.count = ++next->taken;
         adjust(fitting, &piece, -1);
@@ -103,8 +103,8 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
     const struct ask *ask = fitting->ask;
     const struct room *room = fitting->room;
     int64_t missing = ask_parts(ask, chunk);
-    bool spreads = ask->order == ORDER_SPREAD && missing > 1 && ask->job->unit <= UNIT__CORE &&
-                   !ask->job->exclusive && !ask->familiar;
+    bool spreads = ask->order == ORDER_SPREAD && missing > 1 && ask->needs->unit <= UNIT__CORE &&
+                   !ask->needs->exclusive && !ask->familiar;
     struct candidate *candidates = NULL;
     size_t count = 0;
     size_t best = 0;
@@ -147,12 +147,12 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
  * up after a while. */
 static bool search_from(struct fitting *fitting, size_t position, size_t index, int64_t missing)
 {
-    const JobRecord *job = fitting->ask->job;
+    const Needs *needs = fitting->ask->needs;
     size_t kept = fitting->fit->count;
 
     if (missing == 0)
-        return ++position == job->n_chunks ||
-               search_from(fitting, position, 0, job->chunks[fitting->order[position]]->count);
+        return ++position == needs->n_chunks ||
+               search_from(fitting, position, 0, needs->chunks[fitting->order[position]]->count);
     for (; index < fitting->room->count && fitting->steps_left-- > 0; index++) {
         const struct node *node = fitting->room->nodes[index];
         int64_t most = parts_there(fitting, fitting->order[position], node);
@@ -169,7 +169,7 @@ static bool search_from(struct fitting *fitting, size_t position, size_t index, 
 
 static bool put_all_on(const struct fitting *fitting, const struct node *node)
 {
-    for (size_t chunk = 0; chunk < fitting->ask->job->n_chunks; chunk++) {
+    for (size_t chunk = 0; chunk < fitting->ask->needs->n_chunks; chunk++) {
         if (parts_there(fitting, chunk, node) == 0)
             return false;
         add_piece(fitting, chunk, node, ask_parts(fitting->ask, chunk));
@@ -212,19 +212,19 @@ static int hardest_first(const void *left, const void *right, void *chunks)
 
 static bool fit_chunks(struct fitting *fitting)
 {
-    const JobRecord *job = fitting->ask->job;
+    const Needs *needs = fitting->ask->needs;
     size_t placed = 0;
 
-    for (size_t i = 0; i < job->n_chunks; i++)
+    for (size_t i = 0; i < needs->n_chunks; i++)
         fitting->order[i] = i;
-    qsort_r(fitting->order, job->n_chunks, sizeof *fitting->order, hardest_first, job->chunks);
-    while (placed < job->n_chunks && fit_chunk(fitting, fitting->order[placed]))
+    qsort_r(fitting->order, needs->n_chunks, sizeof *fitting->order, hardest_first, needs->chunks);
+    while (placed < needs->n_chunks && fit_chunk(fitting, fitting->order[placed]))
         placed++;
-    if (placed == 0 || placed == job->n_chunks)
+    if (placed == 0 || placed == needs->n_chunks)
         return placed > 0;
     drop_pieces(fitting, 0);
     fitting->steps_left = SEARCH_STEPS;
-    return search_from(fitting, 0, 0, job->chunks[fitting->order[0]]->count);
+    return search_from(fitting, 0, 0, needs->chunks[fitting->order[0]]->count);
 }
 
 static int in_chunk_order(const void *left, const void *right)
@@ -247,10 +247,10 @@ bool fit_job(struct fit *fit, const struct ask *ask, struct room *room)
     fitting.room = room;
     fitting.fit = fit;
     fitting.plain = memory_baseline_for(ask, room);
-    fitting.ours = ask->job->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
+    fitting.ours = ask->needs->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
 
-    bool fits = ask->job->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)
-                                                           : fit_chunks(&fitting);
+    bool fits = ask->needs->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)
+                                                             : fit_chunks(&fitting);
 
     EACH_PIECE (piece, fit)
         adjust(&fitting, piece, 1);
@@ -265,7 +265,7 @@ bool fit_exists(const struct ask *ask, struct room *room)
     int64_t missing = ask_parts(ask, 0);
     struct fit fit = {0};
 
-    if (ask->job->n_chunks > 1) {
+    if (ask->needs->n_chunks > 1) {
         bool fits = fit_job(&fit, ask, room);
 
         fit_free(&fit);

@@ -9,13 +9,14 @@
 
 struct ask ask_of(const struct state *state, const JobRecord *job, const struct queue *queue)
 {
-    exclusions_turn_to(state->exclusions, job);
-    return (struct ask){state, job, queue_partition(queue), queue_node_order(state, queue)};
+    exclusions_turn_to(state->exclusions, job->needs);
+    return (struct ask){state, job->needs, job->owner, queue_partition(queue),
+                        queue_node_order(state, queue)};
 }
 
 int64_t ask_parts(const struct ask *ask, size_t chunk)
 {
-    return ask->units ? ask->units : ask->job->chunks[chunk]->count;
+    return ask->units ? ask->units : ask->needs->chunks[chunk]->count;
 }
 
 static bool node_offers(const struct ask *ask, size_t chunk, const struct node *node,
@@ -31,7 +32,7 @@ static bool node_offers(const struct ask *ask, size_t chunk, const struct node *
 static enum hindrance mismatch(const struct ask *ask, size_t chunk, const struct node *node,
                                const char **resource)
 {
-    const Chunk *wanted = ask->job->chunks[chunk];
+    const Chunk *wanted = ask->needs->chunks[chunk];
 
     if (node->queue != ask->partition)
         return OTHER_PARTITION;
@@ -42,14 +43,15 @@ static enum hindrance mismatch(const struct ask *ask, size_t chunk, const struct
         }
     }
 
-    if (node->is_private && !same(node->record->machine->sole_user, ask->job->owner))
+    if (node->is_private && !same(node->record->machine->sole_user, ask->owner))
         return OTHER_USER;
     if (ask->in_principle)
         return UNHINDERED;
     if (!node->in_service)
         return OUT_OF_SERVICE;
-    return ask->job->abilities && ask->job->abilities & ~node_abilities(node->record) ? UNABLE
-                                                                                      : UNHINDERED;
+    return ask->needs->abilities && ask->needs->abilities & ~node_abilities(node->record)
+               ? UNABLE
+               : UNHINDERED;
 }
 
 struct obstacle node_mismatch(const struct ask *ask, size_t chunk, const struct node *node)
@@ -60,14 +62,15 @@ struct obstacle node_mismatch(const struct ask *ask, size_t chunk, const struct 
     return obstacle;
 }
 
-struct piece part_on(const JobRecord *job, size_t chunk, const struct node *node)
+struct piece part_on(const Needs *needs, size_t chunk, const struct node *node)
 {
-    struct piece part = {node, chunk, 1, job->chunks[chunk]->ncpus, job->chunks[chunk]->mem_bytes};
+    struct piece part = {node, chunk, 1, needs->chunks[chunk]->ncpus,
+                         needs->chunks[chunk]->mem_bytes};
     int64_t ncpus = MAX(node->capacity.of[NCPUS], 1);
 
-    if (job->unit == UNIT__HOST) {
+    if (needs->unit == UNIT__HOST) {
         part.ncpus = ncpus;
-    } else if (job->unit == UNIT__SOCKET) {
+    } else if (needs->unit == UNIT__SOCKET) {
         int64_t sockets = MAX(MIN(node->record->machine->sockets, ncpus), 1);
 
         part.ncpus = ncpus / sockets;
@@ -86,36 +89,36 @@ static int64_t at_most(int64_t count, int64_t has, int64_t needs)
 int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, const int64_t *slots,
                  bool is_ours)
 {
-    const JobRecord *job = ask->job;
-    const Chunk *wanted = job->chunks[chunk];
+    const Needs *needs = ask->needs;
+    const Chunk *wanted = needs->chunks[chunk];
     const char *unused;
 
     if (slots[NCPUS] < wanted->ncpus || mismatch(ask, chunk, node, &unused) ||
-        (job->exclusive && !is_ours && slots[NCPUS] < node->capacity.of[NCPUS]))
+        (needs->exclusive && !is_ours && slots[NCPUS] < node->capacity.of[NCPUS]))
         return 0;
 
-    struct piece part = part_on(job, chunk, node);
-    int64_t count = job->arrangement == ARRANGEMENT__SCATTER ? !is_ours : INT64_MAX;
+    struct piece part = part_on(needs, chunk, node);
+    int64_t count = needs->arrangement == ARRANGEMENT__SCATTER ? !is_ours : INT64_MAX;
 
     count = at_most(at_most(count, slots[NCPUS], part.ncpus), slots[MEM], part.mem_bytes);
     for (size_t i = 0; i < wanted->n_amounts; i++)
         if (wanted->amounts[i]->consumable)
             count = at_most(count, slots[wanted->amounts[i]->slot], wanted->amounts[i]->number);
-    return job->arrangement == ARRANGEMENT__PACK && count < ask_parts(ask, chunk) ? 0 : count;
+    return needs->arrangement == ARRANGEMENT__PACK && count < ask_parts(ask, chunk) ? 0 : count;
 }
 
 bool tells_nodes_apart(const struct ask *ask, size_t chunk)
 {
-    struct amounts amounts = AMOUNTS(ask->job->chunks[chunk], amounts);
+    struct amounts amounts = AMOUNTS(ask->needs->chunks[chunk], amounts);
 
-    return ask->familiar || ask->job->n_chunks > 1 || amounts_find(amounts, "host") ||
+    return ask->familiar || ask->needs->n_chunks > 1 || amounts_find(amounts, "host") ||
            amounts_find(amounts, "not_hosts");
 }
 
 bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk,
                   const struct room *room)
 {
-    const Chunk *wanted = ask->job->chunks[chunk];
+    const Chunk *wanted = ask->needs->chunks[chunk];
 
     stretch->first = room_next_with(room, stretch->first + stretch->count, wanted->ncpus);
     if (stretch->first == room->count)
@@ -141,17 +144,17 @@ int64_t parts_in(const struct ask *ask, size_t chunk, const struct room *room, i
 static struct obstacle shortage(const struct ask *ask, size_t chunk, const struct node *node,
                                 const int64_t *slots, enum hindrance hindrance)
 {
-    struct piece part = part_on(ask->job, chunk, node);
-    int64_t together = ask->job->arrangement == ARRANGEMENT__PACK ? ask_parts(ask, chunk) : 1;
-    struct resources needs = {{[NCPUS] = part.ncpus, [MEM] = part.mem_bytes}};
+    struct piece part = part_on(ask->needs, chunk, node);
+    int64_t together = ask->needs->arrangement == ARRANGEMENT__PACK ? ask_parts(ask, chunk) : 1;
+    struct resources wanted = {{[NCPUS] = part.ncpus, [MEM] = part.mem_bytes}};
 
-    amounts_count(AMOUNTS(ask->job->chunks[chunk], amounts), needs.of, 1);
+    amounts_count(AMOUNTS(ask->needs->chunks[chunk], amounts), wanted.of, 1);
     for (uint32_t slot = 0; slot < ask->state->node_slots; slot++) {
-        if (needs.of[slot] > 0 && together * needs.of[slot] > slots[slot]) {
+        if (wanted.of[slot] > 0 && together * wanted.of[slot] > slots[slot]) {
             struct resource resource = resource_in(ask->state, slot);
 
             return (struct obstacle){hindrance, resource.name, resource.type, MAX(slots[slot], 0),
-                                     together * needs.of[slot]};
+                                     together * wanted.of[slot]};
         }
     }
     return (struct obstacle){UNHINDERED};
@@ -164,15 +167,15 @@ struct obstacle node_obstacle(const struct ask *ask, size_t chunk, const struct 
 
     if (!obstacle.hindrance)
         obstacle = shortage(ask, chunk, node, node->capacity.of, TOO_SMALL);
-    if (!obstacle.hindrance && ask->job->exclusive && slots[NCPUS] < node->capacity.of[NCPUS])
+    if (!obstacle.hindrance && ask->needs->exclusive && slots[NCPUS] < node->capacity.of[NCPUS])
         obstacle.hindrance = NOT_EMPTY;
     return obstacle.hindrance ? obstacle : shortage(ask, chunk, node, slots, TOO_FULL);
 }
 
 const Amount *cluster_obstacle(const struct ask *ask, const struct resources *room)
 {
-    for (size_t i = 0; i < ask->job->n_amounts; i++) {
-        const Amount *asked = ask->job->amounts[i];
+    for (size_t i = 0; i < ask->needs->n_amounts; i++) {
+        const Amount *asked = ask->needs->amounts[i];
         const Amount *there = amounts_find(AMOUNTS(ask->state->server, available), asked->name);
 
         if (asked->consumable ? asked->number > 0 && asked->number > room->of[asked->slot]

@@ -7,7 +7,8 @@
 /* A job as it is to be placed. */
 struct ask {
     const struct state *state;
-    const JobRecord *job;
+    const Needs *needs;
+    const char *owner; /* who matters only to a node that serves one user */
     const struct queue *partition;
     enum node_order order;
     int64_t units;     /* of a job that takes a range, how many; 0 is the least */
@@ -47,7 +48,7 @@ struct obstacle node_obstacle(const struct ask *ask, size_t chunk, const struct 
                               const int64_t *slots);
 
 /* One part of the chunk as it would lie on that node. */
-struct piece part_on(const JobRecord *job, size_t chunk, const struct node *node);
+struct piece part_on(const Needs *needs, size_t chunk, const struct node *node);
 
 /* How many parts of the chunk may go there. `is_ours` says that the job has others there. */
 int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, const int64_t *slots,

@@ -70,7 +70,7 @@ struct node_score node_score_of(const struct ask *ask, size_t chunk, const struc
             -MIN(parts_on(ask, chunk, node, slots, false), ask_parts(ask, chunk));
     }
     score.of[LOW_PRIORITY] = -node->record->priority;
-    score.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(ask->job->chunks[chunk]);
+    score.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(ask->needs->chunks[chunk]);
     score.of[MEMORY_CLASS] = memory_class(node, plain);
     if (ask->order == ORDER_PACK) {
         score.of[BY_ORDER_CPUS] = slots[NCPUS];

@@ -29,7 +29,7 @@ static void mark_openers(const struct fit *fit)
     free(sorted);
 }
 
-bool fit_from_shares(const struct state *state, const JobRecord *job, Share *const *shares,
+bool fit_from_shares(const struct state *state, const Needs *needs, Share *const *shares,
                      size_t count, struct fit *fit)
 {
     *fit = (struct fit){NEW_ARRAY(struct piece, count), count};
@@ -42,15 +42,15 @@ bool fit_from_shares(const struct state *state, const JobRecord *job, Share *con
                                         share->ncpus,
                                         share->mem_bytes,
                                         true};
-        if (!fit->pieces[i].node || share->chunk >= job->n_chunks)
+        if (!fit->pieces[i].node || share->chunk >= needs->n_chunks)
             return false;
     }
-    if (job->n_chunks > 1)
+    if (needs->n_chunks > 1)
         mark_openers(fit);
     return count > 0;
 }
 
-void count_as_used(struct state *state, const JobRecord *job, const struct fit *fit,
+void count_as_used(struct state *state, const Needs *needs, const struct fit *fit,
                    enum holding what, int64_t times)
 {
     EACH_PIECE (piece, fit) {
@@ -59,17 +59,17 @@ void count_as_used(struct state *state, const JobRecord *job, const struct fit *
 
         if (what & HOLDS_CPUS) {
             node->used.of[NCPUS] += parts * piece->ncpus;
-            node->shared_cpus += job->exclusive ? 0 : parts * piece->ncpus;
-            node->exclusive_jobs += job->exclusive && piece->opens ? times : 0;
+            node->shared_cpus += needs->exclusive ? 0 : parts * piece->ncpus;
+            node->exclusive_jobs += needs->exclusive && piece->opens ? times : 0;
         }
         if (what & HOLDS_REST) {
             node->used.of[MEM] += parts * piece->mem_bytes;
-            amounts_count(AMOUNTS(job->chunks[piece->chunk], amounts), node->used.of, parts);
+            amounts_count(AMOUNTS(needs->chunks[piece->chunk], amounts), node->used.of, parts);
         }
         node_summary_note_use(state, node);
     }
     if (what & HOLDS_REST)
-        amounts_count(AMOUNTS(job, amounts), state->used.of, times);
+        amounts_count(AMOUNTS(needs, amounts), state->used.of, times);
 }
 
 static void announce_work(const struct state *state, const struct job *job)
@@ -82,14 +82,17 @@ static int64_t end_of(const JobRecord *job)
 {
     if (job->state == JOB_STATE__EXITING)
         return job->moved_ms;
-    return job_holds_cpus(job) ? job_deadline_ms(job, job->started_ms + job->suspended_ms) : NEVER;
+    return job_holds_cpus(job)
+               ? job_deadline_ms(job, job->attempt->started_ms + job->attempt->suspended_ms)
+               : NEVER;
 }
 
 void occupy(struct state *state, struct job *job)
 {
     const JobRecord *record = record_of(job);
     bool runs = job_holds_cpus(record);
-    bool valid = fit_from_shares(state, record, record->shares, record->n_shares, &job->fit);
+    bool valid = fit_from_shares(state, record->needs, record->attempt->shares,
+                                 record->attempt->n_shares, &job->fit);
 
     assert(valid);
     job->allocations = NEW_ARRAY(struct node_job, job->fit.count);
@@ -102,7 +105,7 @@ void occupy(struct state *state, struct job *job)
             allocation->node->jobs++;
         }
     }
-    count_as_used(state, record, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, 1);
+    count_as_used(state, record->needs, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, 1);
     if (runs)
         usage_begin(job);
     job->end_ms = end_of(record);
@@ -130,7 +133,7 @@ void vacate(struct state *state, struct job *job)
     tree_remove(&state->holding, job);
     if (runs)
         usage_end(state, job);
-    count_as_used(state, record_of(job), &job->fit, runs ? HOLDS_ALL : HOLDS_REST, -1);
+    count_as_used(state, record_of(job)->needs, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, -1);
     for (size_t i = 0; i < job->allocation_count; i++) {
         tree_remove(&job->allocations[i].node->allocations, &job->allocations[i]);
         job->allocations[i].node->jobs--;

@@ -83,27 +83,27 @@ void room_free(struct room *room)
     room->cells = NULL;
 }
 
-void room_adjust_piece(struct room *room, const JobRecord *job, const struct piece *piece,
+void room_adjust_piece(struct room *room, const Needs *needs, const struct piece *piece,
                        enum holding what, int64_t times)
 {
     int64_t *slots = room_on(room, piece->node);
 
     if (what & HOLDS_CPUS)
-        slots[NCPUS] += times * (job->exclusive ? piece->opens * piece->node->capacity.of[NCPUS]
-                                                : piece->count * piece->ncpus);
+        slots[NCPUS] += times * (needs->exclusive ? piece->opens * piece->node->capacity.of[NCPUS]
+                                                  : piece->count * piece->ncpus);
     if (what & HOLDS_REST) {
         slots[MEM] += times * piece->count * piece->mem_bytes;
-        amounts_count(AMOUNTS(job->chunks[piece->chunk], amounts), slots, times * piece->count);
+        amounts_count(AMOUNTS(needs->chunks[piece->chunk], amounts), slots, times * piece->count);
     }
 }
 
-void room_adjust(struct room *room, const JobRecord *job, const struct fit *fit, enum holding what,
+void room_adjust(struct room *room, const Needs *needs, const struct fit *fit, enum holding what,
                  int64_t times)
 {
     EACH_PIECE (piece, fit)
-        room_adjust_piece(room, job, piece, what, times);
+        room_adjust_piece(room, needs, piece, what, times);
     if (what & HOLDS_REST)
-        amounts_count(AMOUNTS(job, amounts), room->cluster.of, times);
+        amounts_count(AMOUNTS(needs, amounts), room->cluster.of, times);
 }
 
 void room_confine(struct room *room, const struct room *limit)

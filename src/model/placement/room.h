@@ -43,9 +43,9 @@ void node_room(const struct node *node, size_t width, int64_t *slots);
 struct resources cluster_room(const struct state *state);
 
 /* These add what a job holds, `times` times: -1 takes it, and 1 gives it back. */
-void room_adjust(struct room *room, const JobRecord *job, const struct fit *fit, enum holding what,
+void room_adjust(struct room *room, const Needs *needs, const struct fit *fit, enum holding what,
                  int64_t times);
-void room_adjust_piece(struct room *room, const JobRecord *job, const struct piece *piece,
+void room_adjust_piece(struct room *room, const Needs *needs, const struct piece *piece,
                        enum holding what, int64_t times);
 
 /* Makes each amount the lesser of the two. */

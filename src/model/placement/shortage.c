@@ -64,7 +64,7 @@ static struct census take_census(const struct ask *ask, size_t chunk, const stru
 /* The first chunk that does not fit even by itself, or else the job's first. */
 static size_t hardest_chunk(const struct ask *ask, const struct room *room)
 {
-    for (size_t chunk = 0; chunk < ask->job->n_chunks; chunk++)
+    for (size_t chunk = 0; chunk < ask->needs->n_chunks; chunk++)
         if (parts_in(ask, chunk, room, ask_parts(ask, chunk)) < ask_parts(ask, chunk))
             return chunk;
     return 0;
@@ -140,10 +140,10 @@ static bool explain_amounts(struct text *to, const struct ask *ask, const struct
 static bool explain_simply(struct text *to, const struct ask *ask, size_t chunk,
                            const struct room *room)
 {
-    const JobRecord *job = ask->job;
-    const Chunk *wanted = job->chunks[chunk];
+    const Needs *needs = ask->needs;
+    const Chunk *wanted = needs->chunks[chunk];
     struct resources part = {{[NCPUS] = wanted->ncpus, [MEM] = wanted->mem_bytes}};
-    struct resources whole = job_needs(job, NULL);
+    struct resources whole = needs_total(needs, NULL);
     struct resources most = {0};
     struct resources total = {0};
     bool are_apart = tells_nodes_apart(ask, chunk);
@@ -155,7 +155,7 @@ static bool explain_simply(struct text *to, const struct ask *ask, size_t chunk,
 
         const int64_t *slots = room->cells + i * room->width;
         enum hindrance hindrance = node_mismatch(ask, chunk, node).hindrance;
-        bool suits_others = hindrance == MISMATCH && job->n_chunks > 1;
+        bool suits_others = hindrance == MISMATCH && needs->n_chunks > 1;
 
         any_suits |= !hindrance;
         for (size_t slot = 0; slot < room->width; slot++) {
@@ -171,7 +171,7 @@ static bool explain_simply(struct text *to, const struct ask *ask, size_t chunk,
     }
     amounts_count(AMOUNTS(wanted, amounts), part.of, 1);
     return explain_amounts(to, ask, &part, &most, "a chunk", "the most on one node is") ||
-           (job->arrangement == ARRANGEMENT__PACK &&
+           (needs->arrangement == ARRANGEMENT__PACK &&
             explain_amounts(to, ask, &whole, &most, "the packed job", "the most on one node is")) ||
            explain_amounts(to, ask, &whole, &total, "the job", "all nodes together have");
 }
@@ -195,13 +195,13 @@ void explain_shortage(struct text *to, const struct ask *ask, const struct room 
         [UNIT__CORE] = "cores", [UNIT__SOCKET] = "sockets", [UNIT__HOST] = "hosts"};
     const Amount *of_cluster = cluster_obstacle(ask, &room->cluster);
     size_t chunk = hardest_chunk(ask, room);
-    const JobRecord *job = ask->job;
+    const Needs *needs = ask->needs;
 
     if (of_cluster) {
         explain_cluster(to, ask, of_cluster, room);
         return;
     }
-    if (job->unit <= UNIT__CORE && explain_simply(to, ask, chunk, room))
+    if (needs->unit <= UNIT__CORE && explain_simply(to, ask, chunk, room))
         return;
 
     struct census census = take_census(ask, chunk, room);
@@ -209,14 +209,14 @@ void explain_shortage(struct text *to, const struct ask *ask, const struct room 
     if (census.parts >= ask_parts(ask, chunk)) {
         text_printf(to, "nodes (each chunk fits alone, but not all of them together)");
     } else {
-        text_printf(to, "%s (the job needs ", job->unit ? units[job->unit] : "nodes");
-        if (job->unit)
+        text_printf(to, "%s (the job needs ", needs->unit ? units[needs->unit] : "nodes");
+        if (needs->unit)
             text_printf(to, "%" PRId64, ask_parts(ask, chunk));
         else
-            print_chunk(to, job->chunks[chunk]);
+            print_chunk(to, needs->chunks[chunk]);
         text_printf(to, "%s%s, and the nodes have room for %" PRId64 ")",
-                    job->arrangement == ARRANGEMENT__SCATTER ? ", one to a node" : "",
-                    job->exclusive && !job->unit ? ", on empty nodes" : "", census.parts);
+                    needs->arrangement == ARRANGEMENT__SCATTER ? ", one to a node" : "",
+                    needs->exclusive && !needs->unit ? ", on empty nodes" : "", census.parts);
     }
     free(census.groups);
 }

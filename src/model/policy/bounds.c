@@ -8,7 +8,7 @@
 
 static int64_t parts_of(const JobRecord *job, const struct fit *fit)
 {
-    int64_t parts = fit ? 0 : count_parts(job);
+    int64_t parts = fit ? 0 : count_parts(job->needs);
 
     for (size_t i = 0; fit && i < fit->count; i++)
         parts += fit->pieces[i].count;
@@ -25,18 +25,18 @@ static int64_t number_in(struct amounts list, const char *name)
 /* How much the job has of what `bound` is about. No time limit is more than any. */
 static int64_t measure(const JobRecord *job, const struct fit *fit, const Amount *bound)
 {
-    int64_t most = number_in(AMOUNTS(job, amounts), bound->name);
+    int64_t most = number_in(AMOUNTS(job->needs, amounts), bound->name);
 
     if (bound->consumable)
-        return job_needs(job, fit).of[bound->slot];
+        return needs_total(job->needs, fit).of[bound->slot];
     if (same(bound->name, "walltime"))
         return job->walltime_s ? job->walltime_s : NEVER;
     if (same(bound->name, "cput"))
         return job->cput_s ? job->cput_s : NEVER;
     if (same(bound->name, "nodect"))
         return parts_of(job, fit);
-    for (size_t i = 0; i < job->n_chunks; i++)
-        most = MAX(most, number_in(AMOUNTS(job->chunks[i], amounts), bound->name));
+    for (size_t i = 0; i < job->needs->n_chunks; i++)
+        most = MAX(most, number_in(AMOUNTS(job->needs->chunks[i], amounts), bound->name));
     return most;
 }
 

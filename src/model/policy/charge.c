@@ -61,18 +61,18 @@ static struct key key_for(const ChargeRecord *names, int64_t time_ms)
 void charge_attempt(struct state *state, struct job *job, const Ending *ending)
 {
     JobRecord *record = record_of(job);
-    int64_t ncpus = job_ncpus(record, &job->fit);
+    int64_t ncpus = needs_ncpus(record->needs, &job->fit);
     ChargeRecord sum = CHARGE_RECORD__INIT;
 
-    if (ending->cause == ENDING__CAUSE__UNSTARTED || record->n_awaited > 0)
+    if (ending->cause == ENDING__CAUSE__UNSTARTED || record->attempt->n_awaited > 0)
         return;
 
     int64_t charge = charge_for(state, job->queue, ncpus, ending->walltime_ms / 1000);
 
     record->charged_core_seconds = capped((__int128)record->charged_core_seconds + charge);
     sum.user = record->owner;
-    sum.group = record->group;
-    sum.account = record->account;
+    sum.group = record->spec->group;
+    sum.account = record->spec->account;
     sum.queue = record->queue;
 
     struct key key = key_for(&sum, state->server->now_ms);
@@ -80,7 +80,7 @@ void charge_attempt(struct state *state, struct job *job, const Ending *ending)
 
     if (before)
         sum = *before;
-    sum.jobs += ending == record->ending;
+    sum.jobs += ending == record->attempt->ending;
     sum.charged_core_seconds = capped((__int128)sum.charged_core_seconds + charge);
     sum.core_ms = capped(sum.core_ms + (__int128)ncpus * ending->walltime_ms);
     sum.cput_ms = capped((__int128)sum.cput_ms + ending->cput_ms);
@@ -97,7 +97,7 @@ struct outcome warn_of_charge(const struct state *state, const JobRecord *job,
     if (!job->walltime_s || job->walltime_s >= MAX(least_s, by_hours ? HOUR_S : 0))
         return done();
 
-    int64_t ncpus = job_ncpus(job, NULL);
+    int64_t ncpus = needs_ncpus(job->needs, NULL);
 
     return done_but(
         "queue %s charges %s%s, so this job of %s, which uses at most %" PRId64

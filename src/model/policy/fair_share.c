@@ -70,12 +70,12 @@ static void count_cpus(struct usage *usage, const struct job *job, int64_t cpus)
 void usage_begin(const struct job *job)
 {
     for (int which = ITS_USER; which <= ITS_GROUP; which++)
-        count_cpus(job->tallies[which]->usage, job, job_ncpus(record_of(job), &job->fit));
+        count_cpus(job->tallies[which]->usage, job, needs_ncpus(record_of(job)->needs, &job->fit));
 }
 
 void usage_end(struct state *state, const struct job *job)
 {
-    int64_t cpus = job_ncpus(record_of(job), &job->fit);
+    int64_t cpus = needs_ncpus(record_of(job)->needs, &job->fit);
     int64_t now_ms = state->server->now_ms;
 
     for (int which = ITS_USER; which <= ITS_GROUP; which++) {

@@ -172,12 +172,12 @@ static struct load *load_of(struct limit_check *limit_check, const struct scope 
 /* How many nodes the job would add to those that the party has. */
 static int64_t new_nodes(const struct load *load, const JobRecord *job, const struct fit *fit)
 {
-    bool apart = job->arrangement == ARRANGEMENT__SCATTER || job->unit == UNIT__HOST;
-    int64_t least = apart ? count_parts(job) : 1;
+    bool apart = job->needs->arrangement == ARRANGEMENT__SCATTER || job->needs->unit == UNIT__HOST;
+    int64_t least = apart ? count_parts(job->needs) : 1;
     int64_t count = 0;
 
     if (!fit)
-        return job->exclusive ? least : least > load->nodes ? least - load->nodes : 0;
+        return job->needs->exclusive ? least : least > load->nodes ? least - load->nodes : 0;
     EACH_PIECE (piece, fit)
         count += piece->opens && !load->on_node[piece->node->index];
     return count;
@@ -189,7 +189,8 @@ static struct breach measure(const struct load *load, const Limit *limit, const 
     uint32_t slot = limit->amount->slot;
 
     if (limit->amount->consumable)
-        return (struct breach){load, limit, load->held.of[slot], job_needs(job, fit).of[slot]};
+        return (struct breach){load, limit, load->held.of[slot],
+                               needs_total(job->needs, fit).of[slot]};
     if (is_on_nodes(limit))
         return (struct breach){load, limit, load->nodes, new_nodes(load, job, fit), load->on_node};
     if (limit->rule == LIMIT__RULE__QUEUED)
@@ -236,7 +237,7 @@ void limit_check_add(struct limit_check *limit_check, const struct job *job, con
     if (is_unlimited(limit_check->state, job->queue))
         return;
 
-    struct resources needs = job_needs(record_of(job), fit);
+    struct resources needs = needs_total(record_of(job)->needs, fit);
 
     EACH_SCOPE(it, limit_check->state, job->queue)
     {

@@ -14,14 +14,14 @@ struct outcome cap_priority(const struct state *state, const Caller *caller, Job
                             int64_t before)
 {
     int64_t cap = state->server->max_user_priority;
-    int64_t asked = job->priority;
+    int64_t asked = job->spec->priority;
 
     if (asked <= MAX(cap, before) || caller_is_operator(state, caller))
         return done();
-    job->priority = MAX(cap, before);
+    job->spec->priority = MAX(cap, before);
     return done_but("Priority %" PRId64 " is over the server's max_user_priority of %" PRId64
                     ", so the job has %" PRId64 "; an operator can raise it",
-                    asked, cap, job->priority);
+                    asked, cap, job->spec->priority);
 }
 
 struct outcome check_signal(const struct state *state, const JobRecord *job, int64_t signal)
@@ -31,10 +31,10 @@ struct outcome check_signal(const struct state *state, const JobRecord *job, int
     return refuse(STATUS__BAD_STATE,
                   "job %s is suspended, and no signal continues it; it goes on when %s",
                   name_of(state, job).text,
-                  job->paused ? "an operator resumes it" : "its CPUs are free again");
+                  job->attempt->paused ? "an operator resumes it" : "its CPUs are free again");
 }
 
 void note_rerun(const Caller *caller, JobRecord *job)
 {
-    job->rerun_by_owner = same(caller->user, job->owner);
+    job->attempt->rerun_by_owner = same(caller->user, job->owner);
 }

@@ -19,7 +19,7 @@ SET(set_default)
 {
     struct outcome outcome = set_listed_resource(row, edit);
     QueueRecord record = QUEUE_RECORD__INIT;
-    JobRecord *job = WIRE_NEW(job_record);
+    JobRecord *job = new_job_record();
 
     record.policy = edit->record;
     if (!refused(&outcome))

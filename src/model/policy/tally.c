@@ -7,7 +7,9 @@
 
 void party_of(const JobRecord *job, int which, struct party *party)
 {
-    const char *name = which == ITS_USER ? job->owner : which == ITS_GROUP ? job->group : "PBS_ALL";
+    const char *name = which == ITS_USER    ? job->owner
+                       : which == ITS_GROUP ? job->spec->group
+                                            : "PBS_ALL";
     size_t length = strnlen(name, MAX_USER_LENGTH);
 
     party->text[0] = "ugo"[which];
@@ -18,7 +20,7 @@ void party_of(const JobRecord *job, int which, struct party *party)
 
 bool party_has(const char *party, const JobRecord *job)
 {
-    return *party == 'o' || same(party + 2, *party == 'u' ? job->owner : job->group);
+    return *party == 'o' || same(party + 2, *party == 'u' ? job->owner : job->spec->group);
 }
 
 static struct tally *tally_for(struct state *state, struct queue *queue, const char *party)
@@ -49,7 +51,7 @@ void tally_job(const struct job *job, int64_t times)
     ARRAY_EACH (tally, job->tallies)
         (*tally)->jobs[record_of(job)->state] += times * job->weight;
     if (job_holds_cpus(record_of(job))) {
-        struct resources held = job_needs(record_of(job), &job->fit);
+        struct resources held = needs_total(record_of(job)->needs, &job->fit);
 
         ARRAY_EACH (tally, job->tallies)
             resources_add(&(*tally)->held, &held, times);

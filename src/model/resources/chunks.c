@@ -8,13 +8,13 @@
 typedef struct outcome term_fn(const struct state *state, Chunk *chunk, const char *name,
                                const char *value, bool first);
 
-Chunk *add_chunk(JobRecord *job)
+Chunk *add_chunk(Needs *needs)
 {
     Chunk *chunk = WIRE_NEW(chunk);
 
     chunk->count = 1;
     chunk->mem_bytes = UNSPECIFIED;
-    APPEND(job->chunks, job->n_chunks, chunk);
+    APPEND(needs->chunks, needs->n_chunks, chunk);
     return chunk;
 }
 
@@ -128,59 +128,59 @@ static struct outcome parse_chunk(const struct state *state, Chunk *chunk, char 
     return outcome;
 }
 
-static struct outcome parse_chunks(const struct state *state, JobRecord *job, const char *text,
+static struct outcome parse_chunks(const struct state *state, Needs *needs, const char *text,
                                    term_fn *take)
 {
     struct outcome outcome = done();
     char *copy = copy_string(text);
 
     for (char *rest = copy; rest && !refused(&outcome);) {
-        if (job->n_chunks == MAX_CHUNKS)
+        if (needs->n_chunks == MAX_CHUNKS)
             outcome = refuse(STATUS__BAD_VALUE,
                              "more than %d chunks are joined; give equal ones a count", MAX_CHUNKS);
         else
-            outcome = parse_chunk(state, add_chunk(job), strsep(&rest, "+"), take);
+            outcome = parse_chunk(state, add_chunk(needs), strsep(&rest, "+"), take);
     }
     free(copy);
     return outcome;
 }
 
-struct outcome select_parse(const struct state *state, JobRecord *job, const char *text)
+struct outcome select_parse(const struct state *state, Needs *needs, const char *text)
 {
-    return parse_chunks(state, job, text, select_term);
+    return parse_chunks(state, needs, text, select_term);
 }
 
-struct outcome nodes_parse(const struct state *state, JobRecord *job, const char *text)
+struct outcome nodes_parse(const struct state *state, Needs *needs, const char *text)
 {
-    job->arrangement = ARRANGEMENT__SCATTER;
-    return parse_chunks(state, job, text, nodes_term);
+    needs->arrangement = ARRANGEMENT__SCATTER;
+    return parse_chunks(state, needs, text, nodes_term);
 }
 
-struct outcome units_parse(JobRecord *job, Unit unit, const Amount *range)
+struct outcome units_parse(Needs *needs, Unit unit, const Amount *range)
 {
-    Chunk *chunk = add_chunk(job);
+    Chunk *chunk = add_chunk(needs);
     char *copy = copy_string(range->text);
     char *most = copy;
     const char *least = trim(strsep(&most, "-"));
     struct error error;
-    bool valid =
-        parse_integer(least, 1, MAX_PARTS, &chunk->count, &error) &&
-        parse_integer(most ? trim(most) : least, chunk->count, MAX_PARTS, &job->max_units, &error);
+    bool valid = parse_integer(least, 1, MAX_PARTS, &chunk->count, &error) &&
+                 parse_integer(most ? trim(most) : least, chunk->count, MAX_PARTS,
+                               &needs->max_units, &error);
 
     free(copy);
-    job->unit = unit;
+    needs->unit = unit;
     chunk->ncpus = 1;
     return valid
                ? done()
                : refuse(STATUS__BAD_VALUE, "%s: %s; write MIN or MIN-MAX", range->name, error.text);
 }
 
-int64_t count_parts(const JobRecord *job)
+int64_t count_parts(const Needs *needs)
 {
     int64_t parts = 0;
 
-    for (size_t i = 0; i < job->n_chunks; i++)
-        parts += job->chunks[i]->count;
+    for (size_t i = 0; i < needs->n_chunks; i++)
+        parts += needs->chunks[i]->count;
     return parts;
 }
 

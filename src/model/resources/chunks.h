@@ -14,15 +14,15 @@ enum {
  *     select   "2:ncpus=4:mem=8gb+1:ncpus=1"
  *     nodes    "2:ppn=4:bigmem+n7"
  *     units    "4-16" */
-struct outcome select_parse(const struct state *state, JobRecord *job, const char *text);
-struct outcome nodes_parse(const struct state *state, JobRecord *job, const char *text);
-struct outcome units_parse(JobRecord *job, Unit unit, const Amount *range);
+struct outcome select_parse(const struct state *state, Needs *needs, const char *text);
+struct outcome nodes_parse(const struct state *state, Needs *needs, const char *text);
+struct outcome units_parse(Needs *needs, Unit unit, const Amount *range);
 
-Chunk *add_chunk(JobRecord *job);
+Chunk *add_chunk(Needs *needs);
 bool chunk_has(const Chunk *chunk, const char *resource);
 void chunk_set(Chunk *chunk, Amount *amount); /* takes it over */
 
-int64_t count_parts(const JobRecord *job);
+int64_t count_parts(const Needs *needs);
 void print_chunk(struct text *to, const Chunk *chunk);
 
 /* "ncpus=4:mem=8gb", for `count` parts of the chunk that have those CPUs and that memory each. */

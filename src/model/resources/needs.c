@@ -12,7 +12,8 @@ enum {
 
 struct compiler {
     const struct state *state;
-    JobRecord *job;
+    const JobSpec *spec;
+    Needs *needs;
     const Policy *sources[MAX_SOURCES]; /* of defaults, the nearest first */
     size_t source_count;
     const Amount *form; /* the resource that gives its chunks, if any */
@@ -43,7 +44,7 @@ static bool is_for_chunks(enum level level)
 
 static const Amount *asked_or_default(const struct compiler *compiler, const char *name)
 {
-    const Amount *amount = amounts_find(AMOUNTS(compiler->job, asked), name);
+    const Amount *amount = amounts_find(AMOUNTS(compiler->spec, resources), name);
 
     for (size_t i = 0; !amount && i < compiler->source_count; i++)
         amount = amounts_find(AMOUNTS(compiler->sources[i], defaults), name);
@@ -73,24 +74,25 @@ static struct outcome parse_form(struct compiler *compiler, const struct form *f
                       compiler->form->name, text->name);
     compiler->form = text;
     if (form->unit)
-        return units_parse(compiler->job, form->unit, text);
-    return (form == forms ? select_parse : nodes_parse)(compiler->state, compiler->job, text->text);
+        return units_parse(compiler->needs, form->unit, text);
+    return (form == forms ? select_parse : nodes_parse)(compiler->state, compiler->needs,
+                                                        text->text);
 }
 
 static struct outcome make_chunks(struct compiler *compiler)
 {
-    const JobRecord *job = compiler->job;
+    const JobSpec *spec = compiler->spec;
     struct outcome outcome = done();
     bool names_chunk_resource = false;
 
     ARRAY_EACH (form, forms) {
-        const Amount *text = amounts_find(AMOUNTS(job, asked), form->name);
+        const Amount *text = amounts_find(AMOUNTS(spec, resources), form->name);
 
         if (text && !refused(&outcome))
             outcome = parse_form(compiler, form, text);
     }
-    for (size_t i = 0; !compiler->form && i < job->n_asked; i++)
-        names_chunk_resource |= is_for_chunks(level_of(compiler, job->asked[i]));
+    for (size_t i = 0; !compiler->form && i < spec->n_resources; i++)
+        names_chunk_resource |= is_for_chunks(level_of(compiler, spec->resources[i]));
     ARRAY_EACH (form, forms) {
         const Amount *text =
             compiler->form || names_chunk_resource ? NULL : asked_or_default(compiler, form->name);
@@ -99,8 +101,8 @@ static struct outcome make_chunks(struct compiler *compiler)
             outcome = parse_form(compiler, form, text);
     }
     if (!compiler->form)
-        add_chunk(compiler->job);
-    if (!refused(&outcome) && count_parts(job) > MAX_PARTS)
+        add_chunk(compiler->needs);
+    if (!refused(&outcome) && count_parts(compiler->needs) > MAX_PARTS)
         return refuse(STATUS__TOO_LARGE, "the job asks for more than %d chunks", MAX_PARTS);
     return outcome;
 }
@@ -108,16 +110,16 @@ static struct outcome make_chunks(struct compiler *compiler)
 /* What is asked for beside the chunks is for all of them together. */
 static struct outcome share_out(const struct compiler *compiler, const Amount *total)
 {
-    const JobRecord *job = compiler->job;
-    int64_t parts = count_parts(job);
+    const Needs *needs = compiler->needs;
+    int64_t parts = count_parts(needs);
 
     if (compiler->form && same(compiler->form->name, "select"))
         return refuse(
             STATUS__BAD_VALUE,
             "%s cannot stand beside select; put it inside, as in select=1:ncpus=4:mem=8gb",
             total->name);
-    for (size_t i = 0; i < job->n_chunks; i++) {
-        if (compiler->form && chunk_has(job->chunks[i], total->name))
+    for (size_t i = 0; i < needs->n_chunks; i++) {
+        if (compiler->form && chunk_has(needs->chunks[i], total->name))
             return refuse(STATUS__BAD_VALUE, "%s follows from %s already; leave it out",
                           total->name, compiler->form->name);
 
@@ -125,29 +127,29 @@ static struct outcome share_out(const struct compiler *compiler, const Amount *t
 
         if (each->consumable)
             each->number = (each->number + parts - 1) / parts;
-        chunk_set(job->chunks[i], each);
+        chunk_set(needs->chunks[i], each);
     }
     return done();
 }
 
-static void give_to_job(JobRecord *job, const Amount *amount)
+static void give_to_job(Needs *needs, const Amount *amount)
 {
-    if (!amounts_find(AMOUNTS(job, amounts), amount->name))
-        amounts_put(AMOUNTS_OF(job, amounts), wire_copy(amount));
+    if (!amounts_find(AMOUNTS(needs, amounts), amount->name))
+        amounts_put(AMOUNTS_OF(needs, amounts), wire_copy(amount));
 }
 
 static struct outcome take_asked(const struct compiler *compiler)
 {
     struct outcome outcome = done();
 
-    for (size_t i = 0; i < compiler->job->n_asked && !refused(&outcome); i++) {
-        const Amount *amount = compiler->job->asked[i];
+    for (size_t i = 0; i < compiler->spec->n_resources && !refused(&outcome); i++) {
+        const Amount *amount = compiler->spec->resources[i];
         enum level level = level_of(compiler, amount);
 
         if (is_for_chunks(level))
             outcome = share_out(compiler, amount);
         else if (level != OF_JOB)
-            give_to_job(compiler->job, amount);
+            give_to_job(compiler->needs, amount);
     }
     return outcome;
 }
@@ -162,47 +164,47 @@ static void take_pmem(Chunk *chunk)
     amounts_remove(AMOUNTS_OF(chunk, amounts), "pmem");
 }
 
-static void fill_chunks(JobRecord *job, const Amount *amount)
+static void fill_chunks(Needs *needs, const Amount *amount)
 {
     /* A socket and a host bring their own memory. */
-    if (job->unit > UNIT__CORE && same(amount->name, "mem"))
+    if (needs->unit > UNIT__CORE && same(amount->name, "mem"))
         return;
-    for (size_t i = 0; i < job->n_chunks; i++)
-        if (!chunk_has(job->chunks[i], amount->name) &&
-            !(same(amount->name, "mem") && chunk_has(job->chunks[i], "pmem")))
-            chunk_set(job->chunks[i], wire_copy(amount));
+    for (size_t i = 0; i < needs->n_chunks; i++)
+        if (!chunk_has(needs->chunks[i], amount->name) &&
+            !(same(amount->name, "mem") && chunk_has(needs->chunks[i], "pmem")))
+            chunk_set(needs->chunks[i], wire_copy(amount));
 }
 
-static void take_chunk_defaults(JobRecord *job, const Policy *source)
+static void take_chunk_defaults(Needs *needs, const Policy *source)
 {
     for (size_t i = 0; i < source->n_default_chunk; i++)
-        fill_chunks(job, source->default_chunk[i]);
+        fill_chunks(needs, source->default_chunk[i]);
 }
 
 static void take_defaults(const struct compiler *compiler, const Policy *source)
 {
     if (compiler->form)
-        take_chunk_defaults(compiler->job, source);
+        take_chunk_defaults(compiler->needs, source);
     for (size_t i = 0; i < source->n_defaults; i++) {
         enum level level = level_of(compiler, source->defaults[i]);
 
         if (is_for_chunks(level))
-            fill_chunks(compiler->job, source->defaults[i]);
+            fill_chunks(compiler->needs, source->defaults[i]);
         else if (level != OF_JOB)
-            give_to_job(compiler->job, source->defaults[i]);
+            give_to_job(compiler->needs, source->defaults[i]);
     }
-    take_chunk_defaults(compiler->job, source);
+    take_chunk_defaults(compiler->needs, source);
 }
 
-static struct outcome complete_chunk(const JobRecord *job, Chunk *chunk)
+static struct outcome complete_chunk(const Needs *needs, Chunk *chunk)
 {
-    int64_t most = INT64_MAX / MAX_CHUNKS / MAX(chunk->count, job->max_units);
+    int64_t most = INT64_MAX / MAX_CHUNKS / MAX(chunk->count, needs->max_units);
 
     if (!chunk->ncpus)
         chunk->ncpus = 1;
     take_pmem(chunk);
     if (chunk->mem_bytes == UNSPECIFIED)
-        chunk->mem_bytes = job->unit > UNIT__CORE ? 0 : DEFAULT_CHUNK_MEM_BYTES;
+        chunk->mem_bytes = needs->unit > UNIT__CORE ? 0 : DEFAULT_CHUNK_MEM_BYTES;
     if (chunk->mem_bytes > most)
         return refuse(STATUS__TOO_LARGE, "the job asks for more mem than any cluster has");
     for (size_t i = 0; i < chunk->n_amounts; i++)
@@ -215,7 +217,7 @@ static struct outcome complete_chunk(const JobRecord *job, Chunk *chunk)
     return done();
 }
 
-static struct outcome parse_place(JobRecord *job, const char *text)
+static struct outcome parse_place(Needs *needs, const char *text)
 {
     static const struct place_word {
         const char *word;
@@ -246,33 +248,22 @@ static struct outcome parse_place(JobRecord *job, const char *text)
                           text);
         said[found->is_arrangement] = true;
         if (found->is_arrangement)
-            job->arrangement = (Arrangement)found->meaning;
+            needs->arrangement = (Arrangement)found->meaning;
         else
-            job->exclusive = found->meaning;
+            needs->exclusive = found->meaning;
         next += length;
     }
     return done();
 }
 
-static void forget_compiled(JobRecord *job)
-{
-    while (job->n_chunks > 0)
-        wire_free(job->chunks[--job->n_chunks]);
-    amounts_clear(AMOUNTS_OF(job, amounts));
-    job->arrangement = ARRANGEMENT__FREE;
-    job->exclusive = false;
-    job->unit = UNIT__CHUNK;
-    job->max_units = 0;
-}
-
 /* What is asked for beside the chunks has been copied into each. */
-static struct outcome check_chunks_bytes(const struct state *state, const JobRecord *job)
+static struct outcome check_chunks_bytes(const struct state *state, const Needs *needs)
 {
     size_t most = format_of(state)->max_chunks_bytes;
     size_t bytes = 0;
 
-    for (size_t i = 0; i < job->n_chunks; i++)
-        bytes += chunk__get_packed_size(job->chunks[i]);
+    for (size_t i = 0; i < needs->n_chunks; i++)
+        bytes += chunk__get_packed_size(needs->chunks[i]);
     return bytes <= most ? done()
                          : refuse(STATUS__TOO_LARGE,
                                   "the job's chunks take over %s to describe; join those that are "
@@ -283,14 +274,17 @@ static struct outcome check_chunks_bytes(const struct state *state, const JobRec
 struct outcome needs_compile(const struct state *state, JobRecord *job, const struct queue *queue)
 {
     const struct queue *first = state_queue(state, job->first_queue);
-    struct compiler compiler = {state, job, {queue->record->policy}, 1};
+    Needs *needs = WIRE_NEW(needs);
+    struct compiler compiler = {state, job->spec, needs, {queue->record->policy}, 1};
 
     if (first && first != queue)
         compiler.sources[compiler.source_count++] = first->record->policy;
     compiler.sources[compiler.source_count++] = state->server->policy;
-    forget_compiled(job);
+    wire_free(job->needs);
+    job->needs = needs;
     job->walltime_s = time_limit(&compiler, "walltime");
     job->cput_s = time_limit(&compiler, "cput");
+    needs->abilities = job->spec->abilities;
 
     const Amount *place = asked_or_default(&compiler, "place");
     struct outcome outcome = make_chunks(&compiler);
@@ -298,38 +292,38 @@ struct outcome needs_compile(const struct state *state, JobRecord *job, const st
     if (!refused(&outcome))
         outcome = take_asked(&compiler);
     if (!refused(&outcome) && place)
-        outcome = parse_place(job, place->text);
-    job->exclusive |= job->unit == UNIT__HOST;
+        outcome = parse_place(needs, place->text);
+    needs->exclusive |= needs->unit == UNIT__HOST;
     for (size_t i = 0; i < compiler.source_count && !refused(&outcome); i++)
         take_defaults(&compiler, compiler.sources[i]);
-    for (size_t i = 0; i < job->n_chunks && !refused(&outcome); i++)
-        outcome = complete_chunk(job, job->chunks[i]);
-    return refused(&outcome) ? outcome : check_chunks_bytes(state, job);
+    for (size_t i = 0; i < needs->n_chunks && !refused(&outcome); i++)
+        outcome = complete_chunk(needs, needs->chunks[i]);
+    return refused(&outcome) ? outcome : check_chunks_bytes(state, needs);
 }
 
-int64_t job_ncpus(const JobRecord *job, const struct fit *fit)
+int64_t needs_ncpus(const Needs *needs, const struct fit *fit)
 {
     int64_t ncpus = 0;
 
-    for (size_t i = 0; !fit && i < job->n_chunks; i++)
-        ncpus += job->chunks[i]->count * job->chunks[i]->ncpus;
+    for (size_t i = 0; !fit && i < needs->n_chunks; i++)
+        ncpus += needs->chunks[i]->count * needs->chunks[i]->ncpus;
     for (size_t i = 0; fit && i < fit->count; i++)
         ncpus += fit->pieces[i].count * fit->pieces[i].ncpus;
     return ncpus;
 }
 
-struct resources job_needs(const JobRecord *job, const struct fit *fit)
+struct resources needs_total(const Needs *needs, const struct fit *fit)
 {
-    struct resources total = {{[NCPUS] = job_ncpus(job, fit)}};
+    struct resources total = {{[NCPUS] = needs_ncpus(needs, fit)}};
 
-    for (size_t i = 0; i < (fit ? fit->count : job->n_chunks); i++) {
-        const Chunk *chunk = job->chunks[fit ? fit->pieces[i].chunk : i];
+    for (size_t i = 0; i < (fit ? fit->count : needs->n_chunks); i++) {
+        const Chunk *chunk = needs->chunks[fit ? fit->pieces[i].chunk : i];
         int64_t count = fit ? fit->pieces[i].count : chunk->count;
 
         total.of[MEM] += count * (fit ? fit->pieces[i].mem_bytes : chunk->mem_bytes);
         amounts_count(AMOUNTS(chunk, amounts), total.of, count);
     }
-    amounts_count(AMOUNTS(job, amounts), total.of, 1);
+    amounts_count(AMOUNTS(needs, amounts), total.of, 1);
     return total;
 }
 
@@ -343,9 +337,9 @@ static void count_uses(struct state *state, struct amounts list, int64_t times)
     }
 }
 
-void needs_count_uses(struct state *state, const JobRecord *job, int64_t times)
+void needs_count_uses(struct state *state, const Needs *needs, int64_t times)
 {
-    count_uses(state, AMOUNTS(job, amounts), times);
-    for (size_t i = 0; i < job->n_chunks; i++)
-        count_uses(state, AMOUNTS(job->chunks[i], amounts), times);
+    count_uses(state, AMOUNTS(needs, amounts), times);
+    for (size_t i = 0; i < needs->n_chunks; i++)
+        count_uses(state, AMOUNTS(needs->chunks[i], amounts), times);
 }

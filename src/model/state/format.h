@@ -11,6 +11,10 @@
 struct format {
     /* The sentences that are stored in place of phrases, or NULL if phrases are. */
     const struct wording *stored_wording;
+    /* How a job is laid out in the store. The second returns an owned record. */
+    void (*save_job)(struct records *records, struct key key, const JobRecord *job);
+    JobRecord *(*unpack_job)(struct bytes packed);
+
     /* Keeps the text of the answer that the receipt under `key` is for. */
     void (*keep_wording)(struct state *state, const struct key *key, Receipt *receipt,
                          const char *text);

@@ -72,7 +72,7 @@ static void add_field(struct text *path, const struct state *state, const JobRec
     else if (letter == 'a')
         text_printf(path, "^array_index^");
     else if (letter == 'N')
-        text_printf(path, "%s", job->n_shares ? job->shares[0]->node : "%N");
+        text_printf(path, "%s", job->attempt->n_shares ? job->attempt->shares[0]->node : "%N");
     else
         text_printf(path, "%%");
 }

@@ -18,7 +18,9 @@ int64_t job_elapsed_ms(const JobRecord *job, int64_t now_ms)
 {
     int64_t until_ms = job->state == JOB_STATE__SUSPENDED ? job->moved_ms : now_ms;
 
-    return job->n_awaited ? 0 : until_ms - job->started_ms - job->suspended_ms;
+    return job->attempt->n_awaited
+               ? 0
+               : until_ms - job->attempt->started_ms - job->attempt->suspended_ms;
 }
 
 int64_t job_deadline_ms(const JobRecord *job, int64_t start_ms)

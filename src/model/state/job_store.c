@@ -1,14 +1,20 @@
 #include "model/state/job_store.h"
 #include "base/alloc.h"
+#include "model/state/format.h"
 
 void job_store_save(struct state *state, enum shelf shelf, const JobRecord *job)
 {
-    records_save(state->records, key_by_number(shelf, job->id), job);
+    format_of(state)->save_job(state->records, key_by_number(shelf, job->id), job);
 }
 
 JobRecord *job_store_load(const struct state *state, enum shelf shelf, uint64_t id)
 {
-    return records_load(state->records, key_by_number(shelf, id), &job_record__descriptor);
+    struct key key = key_by_number(shelf, id);
+    struct bytes packed;
+
+    return state->records->get(state->records, key_bytes(&key), &packed)
+               ? format_of(state)->unpack_job(packed)
+               : NULL;
 }
 
 JobRecord *job_store_load_after(const struct state *state, enum shelf shelf, uint64_t id)
@@ -16,6 +22,6 @@ JobRecord *job_store_load_after(const struct state *state, enum shelf shelf, uin
     struct key cursor = key_by_number(shelf, id);
     struct bytes packed;
 
-    return records_next(state->records, &cursor, &packed) ? must(WIRE_UNPACK(job_record, packed))
+    return records_next(state->records, &cursor, &packed) ? format_of(state)->unpack_job(packed)
                                                           : NULL;
 }

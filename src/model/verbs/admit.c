@@ -31,7 +31,8 @@ static struct outcome check_fit(const struct admission *admission, const struct 
     struct room room = room_when_empty(admission->state, nodes, count);
     struct outcome outcome = done();
     struct fit fit = {0};
-    bool by_node = admission->job->unit > UNIT__CORE; /* its size depends on where it is put */
+    bool by_node =
+        admission->job->needs->unit > UNIT__CORE; /* its size depends on where it is put */
 
     ask.in_principle = true;
     if (by_node ? !fit_job(&fit, &ask, &room) : !fit_exists(&ask, &room)) {
@@ -54,9 +55,9 @@ static struct outcome check_fit(const struct admission *admission, const struct 
 static bool plainly_fits(const struct state *state, const JobRecord *job, const struct queue *queue)
 {
     struct ask ask = ask_of(state, job, queue);
-    int64_t missing = job->chunks[0]->count;
+    int64_t missing = job->needs->chunks[0]->count;
 
-    if (job->n_chunks > 1 || job->n_amounts > 0 || job->unit > UNIT__CORE)
+    if (job->needs->n_chunks > 1 || job->needs->n_amounts > 0 || job->needs->unit > UNIT__CORE)
         return false;
     ask.in_principle = true;
     for (size_t i = 0; i < tree_count(&state->nodes) && missing > 0; i++)
@@ -69,12 +70,12 @@ static struct outcome check_size(const struct admission *admission, const struct
     const struct state *state = admission->state;
     const JobRecord *job = admission->job;
     struct outcome outcome =
-        job->unit > UNIT__CORE ? done() : check_bounds(state, job, queue, NULL);
+        job->needs->unit > UNIT__CORE ? done() : check_bounds(state, job, queue, NULL);
 
     if (refused(&outcome) || plainly_fits(state, job, queue))
         return outcome;
     if (queue_is_elastic(queue)) {
-        struct possible_nodes possible = possible_nodes_new(state, queue, count_parts(job));
+        struct possible_nodes possible = possible_nodes_new(state, queue, count_parts(job->needs));
 
         outcome = check_fit(admission, queue, possible.nodes, possible.count);
         possible_nodes_free(&possible);

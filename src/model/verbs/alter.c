@@ -20,7 +20,7 @@ static bool sets(const AlterJob *request, const char *name)
 static struct outcome check_alterable(const Caller *caller, const JobRecord *job,
                                       const struct attribute *row, const char *name)
 {
-    bool array_has_begun = job->array && job->started_ms;
+    bool array_has_begun = job->array && job->attempt->started_ms;
 
     if (row->alterable == NEVER_AGAIN)
         return refuse(STATUS__READ_ONLY, "%.64s is settled at submission", name);
@@ -41,8 +41,8 @@ static bool raises(int64_t before_s, int64_t after_s)
 static struct outcome retime(const struct state *state, const Caller *caller, const struct job *job,
                              const AlterJob *request, JobRecord *draft)
 {
-    const Amount *walltime = amounts_find(AMOUNTS(draft, asked), "walltime");
-    const Amount *cput = amounts_find(AMOUNTS(draft, asked), "cput");
+    const Amount *walltime = amounts_find(AMOUNTS(draft->spec, resources), "walltime");
+    const Amount *cput = amounts_find(AMOUNTS(draft->spec, resources), "cput");
 
     if (sets(request, "Resource_List.walltime"))
         draft->walltime_s = walltime ? walltime->number : 0;
@@ -89,7 +89,8 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
     if (!refused(&outcome))
         outcome = holds_permitted(state, caller, draft->holds ^ record_of(job)->holds);
     if (!refused(&outcome))
-        outcome = check_description(caller, draft, !same(draft->group, record_of(job)->group));
+        outcome = check_description(caller, draft,
+                                    !same(draft->spec->group, record_of(job)->spec->group));
     if (refused(&outcome) || !readmits)
         return outcome;
     return job_holds_resources(draft) ? retime(state, caller, job, request, draft)
@@ -112,8 +113,8 @@ struct outcome alter_job(struct state *state, const Caller *caller, const AlterJ
         wire_free(draft);
         return outcome;
     }
-    outcome = with_warning(
-        outcome, format_of(state)->cap_priority(state, caller, draft, record_of(job)->priority));
+    outcome = with_warning(outcome, format_of(state)->cap_priority(state, caller, draft,
+                                                                   record_of(job)->spec->priority));
     for (size_t i = 0; i < request->n_settings && changes.size < MAX_MILESTONE_BYTES; i++)
         text_printf(&changes, "%s%s=%.*s", i ? ", " : "", request->settings[i]->name,
                     MAX_MILESTONE_BYTES, request->settings[i]->value);

@@ -41,10 +41,11 @@ static struct outcome pause_job(struct state *state, const Caller *caller, struc
     JobRecord *record = record_of(job);
     bool pauses = signal == SUSPEND;
 
-    if (pauses ? record->state == JOB_STATE__EXITING || record->n_awaited : !record->paused)
+    if (pauses ? record->state == JOB_STATE__EXITING || record->attempt->n_awaited
+               : !record->attempt->paused)
         return refuse(STATUS__BAD_STATE,
                       pauses ? "the job is not running" : "no operator has suspended the job");
-    record->paused = pauses;
+    record->attempt->paused = pauses;
     add_milestone(
         state, record,
         PHRASE_OF(pauses ? PHRASE__CODE__PAUSED : PHRASE__CODE__UNPAUSED, CALLER(caller)));
@@ -60,12 +61,12 @@ static struct outcome send_signal(struct state *state, const Caller *caller, str
 
     if (refused(&outcome))
         return outcome;
-    if (record->n_awaited)
+    if (record->attempt->n_awaited)
         return refuse(STATUS__BAD_STATE, "the job has yet to be launched");
-    if (record->n_signals == KEPT_SIGNALS)
-        REMOVE(record->signals, record->n_signals, 0);
-    APPEND(record->signals, record->n_signals, signal);
-    record->signals_sent++;
+    if (record->attempt->n_signals == KEPT_SIGNALS)
+        REMOVE(record->attempt->signals, record->attempt->n_signals, 0);
+    APPEND(record->attempt->signals, record->attempt->n_signals, signal);
+    record->attempt->signals_sent++;
     add_milestone(state, record, PHRASE(SIGNALLED, NUMBER(signal), CALLER(caller)));
     job_move(state, job, record->state);
     return done();
@@ -93,7 +94,7 @@ static struct outcome recall(struct state *state, const Caller *caller, struct j
     (void)unused;
     if (record_of(job)->state == JOB_STATE__EXITING)
         return refuse(STATUS__BAD_STATE, "the job is ending already");
-    record_of(job)->recalled = true;
+    record_of(job)->attempt->recalled = true;
     format_of(state)->note_rerun(caller, record_of(job));
     SET_PHRASE(state, record_of(job), note, PHRASE(RERUN_BY, CALLER(caller)));
     job_move(state, job, JOB_STATE__EXITING);
@@ -107,7 +108,7 @@ struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJ
 
     if (!refused(&outcome))
         outcome = require_owner(state, caller, record_of(job));
-    if (!refused(&outcome) && !record_of(job)->rerunnable)
+    if (!refused(&outcome) && !record_of(job)->spec->rerunnable)
         outcome = refuse(STATUS__BAD_STATE, "job %s is not rerunnable; qalter -r y makes it so",
                          name_of(state, record_of(job)).text);
     return refused(&outcome) ? outcome : act_on(state, caller, job, recall, 0);

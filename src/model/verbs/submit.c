@@ -26,16 +26,17 @@ static struct outcome check_program(const Submit *submit)
 
 struct outcome check_description(const Caller *caller, const JobRecord *job, bool has_new_group)
 {
-    if (*job->output_path != '/' || *job->error_path != '/')
+    if (*job->spec->output_path != '/' || *job->spec->error_path != '/')
         return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
-    if (strchr(job->starter, '/'))
+    if (strchr(job->spec->starter, '/'))
         return refuse(STATUS__BAD_VALUE, "starter is a program's name, and not a path");
-    if (!*job->name)
+    if (!*job->spec->name)
         return refuse(STATUS__BAD_VALUE, "Job_Name is empty");
-    if (job->interactive && (job->array || job->rerunnable))
+    if (job->spec->interactive && (job->array || job->spec->rerunnable))
         return refuse(STATUS__BAD_VALUE, "an interactive job is neither an array nor rerunnable");
-    if (has_new_group && !caller_is_in_group(caller, job->group))
-        return refuse(STATUS__NOT_PERMITTED, "%s is not in the group %s", caller->user, job->group);
+    if (has_new_group && !caller_is_in_group(caller, job->spec->group))
+        return refuse(STATUS__NOT_PERMITTED, "%s is not in the group %s", caller->user,
+                      job->spec->group);
     return done();
 }
 
@@ -47,7 +48,7 @@ static struct outcome describe(const struct state *state, const Caller *caller,
     struct outcome outcome = attributes_set(
         state, &job_table, job, (struct settings){submit->settings, submit->n_settings, BY_OWNER});
 
-    if (submit->script.len && submit->command.len && !*job->starter)
+    if (submit->script.len && submit->command.len && !*job->spec->starter)
         return refuse(STATUS__BAD_REQUEST, "a job has a script or a command, not both");
     if (job->array && state->server->last_job_id >= MAX_ARRAY_NUMBER)
         return refuse(STATUS__TOO_LARGE, "job numbers have grown too large for arrays");
@@ -73,11 +74,11 @@ static struct outcome admit(const struct state *state, const Caller *caller, con
 
 struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit)
 {
-    JobRecord *job = WIRE_NEW(job_record);
+    JobRecord *job = new_job_record();
 
     job->uid = caller->uid;
     wire_set(&job->owner, caller->user);
-    wire_set(&job->group, caller->group);
+    wire_set(&job->spec->group, caller->group);
     wire_set(&job->submit_host, caller->host);
 
     struct outcome outcome = admit(state, caller, submit, job);
@@ -92,9 +93,9 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
     job->id = outcome.job_id = ++state->server->last_job_id;
     job->state = job_waiting_state(state, job);
     job->submitted_ms = job->moved_ms = state->server->now_ms;
-    job->script = blob_acquire(state->records, bytes_of(submit->script));
-    job->command = blob_acquire(state->records, bytes_of(submit->command));
-    job->environment = blob_acquire(state->records, bytes_of(submit->environment));
+    job->spec->script = blob_acquire(state->records, bytes_of(submit->script));
+    job->spec->command = blob_acquire(state->records, bytes_of(submit->command));
+    job->spec->environment = blob_acquire(state->records, bytes_of(submit->environment));
     job_save(state, job_add(state, job));
     if (job->n_unmet > 0)
         depend_catch_up(state, job->id);
