@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/jobs/footprint.h"
+#include "model/jobs/likeness.h"
 #include "model/jobs/preempt.h"
 #include "model/policy/bounds.h"
 #include "sched/pass.h"

@@ -115,7 +115,8 @@ struct outcome request(Change change)
 
 static bool is_resource(const char *name)
 {
-    return *name >= 'a' && !list_has("queue,depend,array_indices_submitted", name);
+    return *name >= 'a' && !starts_with(name, "tasks.") &&
+           !list_has("queue,depend,array_indices_submitted,abilities,dialect", name);
 }
 
 static void parse_settings(const char *text, bool of_job, Setting ***settings, size_t *count)

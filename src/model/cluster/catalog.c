@@ -78,6 +78,7 @@ static void refresh_node(struct state *state, void *object)
     node->capacity = node_capacity(node->record);
     node->is_private = *node->record->machine->sole_user;
     node->in_service = node_can_serve(node->record);
+    note_likeness(node);
     count_node(state, node, 1);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "model/jobs/deferred_work.h"
-#include "model/jobs/footprint.h"
+#include "model/jobs/likeness.h"
 #include "model/policy/fair_share.h"
 #include "model/policy/queue.h"
 #include "model/policy/tally.h"
@@ -69,10 +69,7 @@ int shapes_by_kind(const void *left, const void *right)
         return COMPARE(a->walltime_s, b->walltime_s);
     if (a->footprint != b->footprint)
         return COMPARE(a->footprint->serial, b->footprint->serial);
-    if (a->user != b->user)
-        return strcmp(a->user->party, b->user->party);
-    return a->group != b->group ? strcmp(a->group->party, b->group->party)
-                                : COMPARE(a->order, b->order);
+    return a->order != b->order ? COMPARE(a->order, b->order) : bytes_compare(a->key, b->key);
 }
 
 static int compare_usages(const struct usage *a, const struct usage *b)
@@ -129,31 +126,45 @@ static void leave_places(struct state *state, struct shape *shape)
     tree_remove(&state->shortest, &shape->by_length);
 }
 
-void pending_queue_add(struct state *state, struct job *job)
+/* Finds the job's, or makes one that has no jobs yet. */
+static struct shape *shape_for(struct state *state, const struct job *job, enum job_order order)
 {
-    enum job_order order = queue_job_order(state, job->queue);
-    struct shape kind = {job,
-                         TREE(struct job, in_order, jobs_by_rank),
-                         .footprint = footprint_of(state, record_of(job)),
-                         job->tallies[ITS_USER],
-                         job->tallies[ITS_GROUP],
-                         needs_ncpus(record_of(job)->needs, NULL),
-                         record_of(job)->walltime_s,
-                         (int)order};
-    struct shape *shape = tree_find(&state->shapes, &kind);
-    bool leads = true;
+    const JobRecord *record = record_of(job);
+    struct text key = {0};
 
-    job->rank = rank_of(record_of(job), order);
+    add_shape_key(&key, record);
+
+    struct shape probe = {.jobs = TREE(struct job, in_order, jobs_by_rank),
+                          .footprint = footprint_of(state, record),
+                          .key = text_bytes(&key),
+                          .ncpus = needs_ncpus(record->needs, NULL),
+                          .walltime_s = record->walltime_s,
+                          .order = (int)order};
+    struct shape *shape = tree_find(&state->shapes, &probe);
+
     if (!shape) {
-        shape = NEW(struct shape);
-        *shape = kind;
+        shape = allocate(1, sizeof *shape + key.size);
+        *shape = probe;
+        shape->key.data = memcpy(shape + 1, key.data, key.size);
         shape->footprint->shapes++;
         shape->lane = lane_for(state, job, order);
         tree_insert(&state->shapes, shape);
-    } else if ((leads = jobs_by_rank(job, shape->first) < 0)) {
-        leave_places(state, shape);
     }
-    job->shape = shape;
+    text_free(&key);
+    return shape;
+}
+
+void pending_queue_add(struct state *state, struct job *job)
+{
+    enum job_order order = queue_job_order(state, job->queue);
+    struct shape *shape = job->shape = shape_for(state, job, order);
+
+    job->rank = rank_of(record_of(job), order);
+
+    bool leads = !shape->first || jobs_by_rank(job, shape->first) < 0;
+
+    if (leads && shape->first)
+        leave_places(state, shape);
     tree_insert(&shape->jobs, job);
     tree_insert(&shape->lane->jobs, job);
     if (leads)

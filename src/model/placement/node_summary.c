@@ -1,23 +1,32 @@
 #include "model/placement/node_summary.h"
 
 #include "base/alloc.h"
-#include "model/placement/node_state.h"
 #include "model/placement/room.h"
 
-static bool are_alike(const struct node *a, const struct node *b, size_t width)
-{
-    const NodeRecord *x = a->record;
-    const NodeRecord *y = b->record;
-    bool alike = a->queue == b->queue && a->in_service == b->in_service &&
-                 memcmp(a->capacity.of, b->capacity.of, width * sizeof(int64_t)) == 0 &&
-                 x->priority == y->priority && node_abilities(x) == node_abilities(y) &&
-                 x->machine->sockets == y->machine->sockets &&
-                 same(x->machine->sole_user, y->machine->sole_user) &&
-                 x->n_available == y->n_available;
+#include <xxhash.h>
 
-    for (size_t i = 0; alike && i < x->n_available; i++)
-        alike = wire_equal(x->available[i], y->available[i]);
-    return alike;
+void note_likeness(struct node *node)
+{
+    NodeRecord record = *node->record;
+    Machine machine = *record.machine;
+    struct text packed = {0};
+
+    record.name = record.comment = machine.boot = lend("");
+    machine.pid = 0;
+    record.machine = &machine;
+    record.lease = NULL; /* in_service has what matters of it */
+    wire_pack(&record, &packed);
+
+    XXH128_hash_t hash = XXH3_128bits_withSeed(packed.data, packed.size, node->in_service);
+
+    node->likeness[0] = hash.low64;
+    node->likeness[1] = hash.high64;
+    text_free(&packed);
+}
+
+static bool are_alike(const struct node *a, const struct node *b)
+{
+    return memcmp(a->likeness, b->likeness, sizeof a->likeness) == 0;
 }
 
 const struct node_summary *node_summary_of(const struct state *state)
@@ -34,8 +43,7 @@ const struct node_summary *node_summary_of(const struct state *state)
     node_summary->is_current = true;
     for (size_t i = 0; i < count; i++) {
         node_summary_note_use(state, state->roster[i]);
-        node_summary->repeats[i] =
-            i > 0 && are_alike(state->roster[i - 1], state->roster[i], state->node_slots);
+        node_summary->repeats[i] = i > 0 && are_alike(state->roster[i - 1], state->roster[i]);
     }
     return node_summary;
 }

@@ -17,3 +17,7 @@ void node_summary_free(struct node_summary *node_summary);
 
 /* Call when what the node's jobs hold has changed. */
 void node_summary_note_use(const struct state *state, const struct node *node);
+
+/* Call when the node's record has changed. Its likeness is a hash of the whole record, less what
+ * only names the node, so a new field tells nodes apart until it is left out there. */
+void note_likeness(struct node *node);

@@ -68,8 +68,9 @@ struct node {
     size_t index;        /* in the roster */
     struct queue *queue; /* that it serves alone, or NULL */
     bool in_service;
-    bool is_private;     /* its machine has a sole_user */
-    int64_t shared_cpus; /* held by jobs that share the node */
+    bool is_private;      /* its machine has a sole_user */
+    uint64_t likeness[2]; /* see node_summary.h */
+    int64_t shared_cpus;  /* held by jobs that share the node */
     int64_t exclusive_jobs;
     int64_t jobs; /* that hold something here */
     struct resources capacity;
@@ -162,8 +163,8 @@ struct shape {
     struct tree jobs; /* by rank */
     struct lane *lane;
     struct footprint *footprint;
-    const struct tally *user, *group;
-    int64_t ncpus; /* the least that one of its jobs takes */
+    struct bytes key; /* see likeness.h */
+    int64_t ncpus;    /* the least that one of its jobs takes */
     int64_t walltime_s;
     int order; /* the job_order that they were ranked by */
     struct place in_lane, by_length;
