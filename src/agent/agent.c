@@ -256,7 +256,8 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
         .uplink = uplink,
         .subscriber = {agent, report_all, on_plan},
         .machine = machine,
-        .abilities = ABILITY_PROBE | (same(machine->confinement, "cgroup") ? ABILITY_FREEZE : 0),
+        .abilities = ABILITY_PROBE | ABILITY_SLURM |
+                     (same(machine->confinement, "cgroup") ? ABILITY_FREEZE : 0),
         .attempts = TREE(struct attempt, link, by_attempt),
     };
     timer_init(&agent->retry, uplink->host->loop, report_all, agent);

@@ -157,3 +157,12 @@ size_t count_strings(const char *const *strings)
         count++;
     return count;
 }
+
+JobView *copy_view(const JobView *view)
+{
+    uint8_t *packed = malloc(job_view__get_packed_size(view));
+    JobView *copy = packed ? job_view__unpack(NULL, job_view__pack(view, packed), packed) : NULL;
+
+    free(packed);
+    return copy;
+}

@@ -63,3 +63,12 @@ ProtobufCBinaryData join_words(const char *const *words);
 /* For a field of a request; NULL becomes "". */
 char *field_of(const char *string);
 size_t count_strings(const char *const *strings);
+
+/* Calls `take`, which may be NULL, for each page of the answer. That returns false for lack of
+ * memory. */
+typedef bool page_fn(void *context, const Reply *reply);
+enum muster_status read_pages(struct muster *muster, Query query, page_fn *take, void *context);
+Query query_for(enum muster_kind kind, const char *name, const struct muster_filter *filter);
+
+/* For the caller to free. NULL for lack of memory. */
+JobView *copy_view(const JobView *view);

@@ -33,8 +33,7 @@ static bool visit_object(const Object *object, muster_visit *visit, void *contex
     return true;
 }
 
-static enum muster_status visit_pages(struct muster *muster, Query query, muster_visit *visit,
-                                      void *context)
+enum muster_status read_pages(struct muster *muster, Query query, page_fn *take, void *context)
 {
     Request request = REQUEST__INIT;
     char cursor[256];
@@ -48,20 +47,36 @@ static enum muster_status visit_pages(struct muster *muster, Query query, muster
 
         if (status != MUSTER_OK)
             return status;
-
-        const Reply *reply = muster->answer->reply;
-
-        for (size_t i = 0; visit && i < reply->n_objects; i++)
-            if (!visit_object(reply->objects[i], visit, context))
-                return give_up(muster, MUSTER_NO_MEMORY, "out of memory");
-        snprintf(cursor, sizeof cursor, "%s", reply->cursor);
+        if (take && !take(context, muster->answer->reply))
+            return give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+        snprintf(cursor, sizeof cursor, "%s", muster->answer->reply->cursor);
     } while (*cursor && !query.limit);
     return MUSTER_OK;
 }
 
-enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
-                               const struct muster_filter *filter, muster_visit *visit,
-                               void *context)
+struct object_visitor {
+    muster_visit *visit;
+    void *context;
+};
+
+static bool visit_objects(void *context, const Reply *reply)
+{
+    const struct object_visitor *visitor = context;
+
+    for (size_t i = 0; i < reply->n_objects; i++)
+        if (!visit_object(reply->objects[i], visitor->visit, visitor->context))
+            return false;
+    return true;
+}
+
+static enum muster_status visit_pages(struct muster *muster, Query query, muster_visit *visit,
+                                      void *context)
+{
+    return read_pages(muster, query, visit ? visit_objects : NULL,
+                      &(struct object_visitor){visit, context});
+}
+
+Query query_for(enum muster_kind kind, const char *name, const struct muster_filter *filter)
 {
     Query query = QUERY__INIT;
 
@@ -82,7 +97,14 @@ enum muster_status muster_list(struct muster *muster, enum muster_kind kind, con
         query.skips_pending = filter->skips_pending;
         query.reasons = filter->reasons;
     }
-    return visit_pages(muster, query, visit, context);
+    return query;
+}
+
+enum muster_status muster_list(struct muster *muster, enum muster_kind kind, const char *name,
+                               const struct muster_filter *filter, muster_visit *visit,
+                               void *context)
+{
+    return visit_pages(muster, query_for(kind, name, filter), visit, context);
 }
 
 const char *muster_cursor(const struct muster *muster)

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "head/job_view.h"
 #include "model/jobs/job_table.h"
 #include "wire/object.h"
 
@@ -12,7 +13,7 @@ enum {
 
 bool page_is_full(const struct page *page)
 {
-    return page->reply->n_objects >=
+    return page->reply->n_objects + page->reply->n_jobs >=
                (page->query->limit ? MIN(page->query->limit, PAGE_OBJECTS) : PAGE_OBJECTS) ||
            page->bytes >= PAGE_BYTES || explainer_is_spent(page->explainer);
 }
@@ -32,4 +33,15 @@ void page_add(struct page *page, const struct table *table, const char *name, co
     attributes_show(table, &page->subject, table == &job_table ? page_detail(page) : ALL_VALUES,
                     object);
     page->bytes += object__get_packed_size(object);
+}
+
+void page_add_view(struct page *page, const JobRecord *job)
+{
+    page->subject.record = job;
+
+    JobView *view = job_view_of(&page->subject, page_detail(page) != BRIEF &&
+                                                    !list_has(page->query->without, "comment"));
+
+    APPEND(page->reply->jobs, page->reply->n_jobs, view);
+    page->bytes += job_view__get_packed_size(view);
 }

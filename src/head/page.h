@@ -20,6 +20,7 @@ struct page {
 bool page_is_full(const struct page *page);
 enum detail page_detail(const struct page *page);
 void page_add(struct page *page, const struct table *table, const char *name, const void *record);
+void page_add_view(struct page *page, const JobRecord *job);
 
 /* page_jobs.c */
 struct outcome show_one_job(struct page *page);

@@ -34,7 +34,10 @@ static void add_job(struct page *page, const JobRecord *job)
     if (waits && page_detail(page) != BRIEF)
         page->subject.outlook = (page->is_terse ? explain_blocker : explain_wait)(
             page->explainer, live ? live : state_job(state, job_number(job->id)));
-    page_add(page, &job_table, name.text, job);
+    if (page->query->typed)
+        page_add_view(page, job);
+    else
+        page_add(page, &job_table, name.text, job);
     page->subject.use = NULL;
 }
 

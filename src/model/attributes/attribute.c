@@ -319,7 +319,7 @@ Value *show_field(Object *object, const struct attribute *row, const void *recor
     const void *field = attribute_field(row, record);
     const char *string = row->is_enum ? row->choices[*(const int *)field] : *(char *const *)field;
 
-    if (!*string)
+    if (!*string || (row->is_enum && row->optional && *(const int *)field == 0))
         return NULL;
 
     Value *value = object_add_text(object, row->name, string);

@@ -57,6 +57,10 @@ enum detail {
     BRIEF,
 };
 
+struct attribute;
+typedef struct outcome set_fn(const struct attribute *row, const struct edit *edit);
+typedef void show_fn(Object *object, const struct attribute *row, const struct subject *subject);
+
 struct attribute {
     const char *name; /* one that ends with ".*" stands for a family, one to a resource */
     Type type;
@@ -82,8 +86,8 @@ struct attribute {
     bool readmits;   /* once it is altered, the job must pass its queue's checks again */
 
     /* For a row that is more than its field. show() adds any number of values, usually one. */
-    struct outcome (*set)(const struct attribute *row, const struct edit *edit);
-    void (*show)(Object *object, const struct attribute *row, const struct subject *subject);
+    set_fn *set;
+    show_fn *show;
 };
 
 struct table {
@@ -131,11 +135,13 @@ void attributes_show(const struct table *table, const struct subject *subject, e
                      Object *object);
 
 /* These open the definition of a set() and of a show(). */
-#define SET(name)                                                                                  \
-    static struct outcome name(__attribute__((unused)) const struct attribute *row,                \
-                               const struct edit *edit)
-#define SHOW(name)                                                                                 \
-    static void name(Object *object, const struct attribute *row, const struct subject *subject)
+#define PUBLIC_SET(name)                                                                           \
+    struct outcome name(__attribute__((unused)) const struct attribute *row,                       \
+                        const struct edit *edit)
+#define PUBLIC_SHOW(name)                                                                          \
+    void name(Object *object, const struct attribute *row, const struct subject *subject)
+#define SET(name) static PUBLIC_SET(name)
+#define SHOW(name) static PUBLIC_SHOW(name)
 
 /* Where the row's field is. */
 void *attribute_field(const struct attribute *row, const void *record);

@@ -6,7 +6,6 @@
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
 #include "model/state/blob.h"
-#include "model/state/record_cache.h"
 
 struct outcome array_parse(JobRecord *job, const char *text)
 {

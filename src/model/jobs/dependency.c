@@ -5,7 +5,6 @@
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
 #include "model/state/format.h"
-#include "model/state/record_cache.h"
 
 enum {
     MAX_DEPENDENCIES = 4096

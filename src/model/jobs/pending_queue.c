@@ -9,7 +9,6 @@
 #include "model/policy/queue.h"
 #include "model/policy/tally.h"
 #include "model/resources/needs.h"
-#include "model/state/record_cache.h"
 
 /* These were fitted to two logs; docs/scheduling.md has how they do at other loads. */
 #define TIMES_LATER 96.0

@@ -4,11 +4,14 @@
 
 #include "base/alloc.h"
 #include "model/resources/chunks.h"
+#include "model/resources/tasks.h"
 #include "model/state/format.h"
 
 enum {
     MAX_SOURCES = 3
 };
+
+#define TASKS "tasks"
 
 struct compiler {
     const struct state *state;
@@ -16,7 +19,7 @@ struct compiler {
     Needs *needs;
     const Policy *sources[MAX_SOURCES]; /* of defaults, the nearest first */
     size_t source_count;
-    const Amount *form; /* the resource that gives its chunks, if any */
+    const char *form; /* the name of what has given its chunks, if anything has */
 };
 
 static const struct form {
@@ -71,8 +74,8 @@ static struct outcome parse_form(struct compiler *compiler, const struct form *f
 {
     if (compiler->form)
         return refuse(STATUS__BAD_VALUE, "%s and %s both say what the job runs on; keep one",
-                      compiler->form->name, text->name);
-    compiler->form = text;
+                      compiler->form, text->name);
+    compiler->form = text->name;
     if (form->unit)
         return units_parse(compiler->needs, form->unit, text);
     return (form == forms ? select_parse : nodes_parse)(compiler->state, compiler->needs,
@@ -90,6 +93,12 @@ static struct outcome make_chunks(struct compiler *compiler)
 
         if (text && !refused(&outcome))
             outcome = parse_form(compiler, form, text);
+    }
+    if (!compiler->form && (spec->tasks || spec->dialect == DIALECT__SLURM)) {
+        compiler->form = TASKS;
+        outcome = tasks_compile(compiler->state,
+                                spec->tasks ? spec->tasks : &(TaskRequest)TASK_REQUEST__INIT,
+                                compiler->needs);
     }
     for (size_t i = 0; !compiler->form && i < spec->n_resources; i++)
         names_chunk_resource |= is_for_chunks(level_of(compiler, spec->resources[i]));
@@ -113,15 +122,20 @@ static struct outcome share_out(const struct compiler *compiler, const Amount *t
     const Needs *needs = compiler->needs;
     int64_t parts = count_parts(needs);
 
-    if (compiler->form && same(compiler->form->name, "select"))
+    if (compiler->form && same(compiler->form, "select"))
         return refuse(
             STATUS__BAD_VALUE,
             "%s cannot stand beside select; put it inside, as in select=1:ncpus=4:mem=8gb",
             total->name);
+    if (compiler->form && same(compiler->form, TASKS))
+        return refuse(STATUS__BAD_VALUE,
+                      "%s is a resource of nodes, and the job asks for tasks; ask for it to a "
+                      "node, or give the job a select",
+                      total->name);
     for (size_t i = 0; i < needs->n_chunks; i++) {
         if (compiler->form && chunk_has(needs->chunks[i], total->name))
             return refuse(STATUS__BAD_VALUE, "%s follows from %s already; leave it out",
-                          total->name, compiler->form->name);
+                          total->name, compiler->form);
 
         Amount *each = wire_copy(total);
 
@@ -286,13 +300,17 @@ struct outcome needs_compile(const struct state *state, JobRecord *job, const st
     job->cput_s = time_limit(&compiler, "cput");
     needs->abilities = job->spec->abilities;
 
-    const Amount *place = asked_or_default(&compiler, "place");
     struct outcome outcome = make_chunks(&compiler);
+    const Amount *place = compiler.form && same(compiler.form, TASKS)
+                              ? amounts_find(AMOUNTS(job->spec, resources), "place")
+                              : asked_or_default(&compiler, "place");
 
     if (!refused(&outcome))
         outcome = take_asked(&compiler);
-    if (!refused(&outcome) && place)
+    if (!refused(&outcome) && place) {
+        needs->exclusive = false; /* whatever its tasks say */
         outcome = parse_place(needs, place->text);
+    }
     needs->exclusive |= needs->unit == UNIT__HOST;
     for (size_t i = 0; i < compiler.source_count && !refused(&outcome); i++)
         take_defaults(&compiler, compiler.sources[i]);

@@ -34,6 +34,10 @@ struct outcome check_description(const Caller *caller, const JobRecord *job, boo
         return refuse(STATUS__BAD_VALUE, "Job_Name is empty");
     if (job->spec->interactive && (job->array || job->spec->rerunnable))
         return refuse(STATUS__BAD_VALUE, "an interactive job is neither an array nor rerunnable");
+    if (job->spec->dialect == DIALECT__SLURM && *job->spec->starter)
+        return refuse(STATUS__BAD_VALUE, "a job in the slurm dialect takes no starter");
+    if (job->spec->dialect != DIALECT__SLURM && job->spec->warning_signal)
+        return refuse(STATUS__BAD_VALUE, "warning.signal is for jobs in the slurm dialect");
     if (has_new_group && !caller_is_in_group(caller, job->spec->group))
         return refuse(STATUS__NOT_PERMITTED, "%s is not in the group %s", caller->user,
                       job->spec->group);
@@ -48,7 +52,8 @@ static struct outcome describe(const struct state *state, const Caller *caller,
     struct outcome outcome = attributes_set(
         state, &job_table, job, (struct settings){submit->settings, submit->n_settings, BY_OWNER});
 
-    if (submit->script.len && submit->command.len && !*job->spec->starter)
+    if (submit->script.len && submit->command.len && !*job->spec->starter &&
+        job->spec->dialect != DIALECT__SLURM)
         return refuse(STATUS__BAD_REQUEST, "a job has a script or a command, not both");
     if (job->array && state->server->last_job_id >= MAX_ARRAY_NUMBER)
         return refuse(STATUS__TOO_LARGE, "job numbers have grown too large for arrays");

@@ -1,4 +1,6 @@
-#include "model/jobs/resource_rows.h"
+/* job_show_resources.c - the show() of each row of a job's Resource_List. A job that has been
+ * placed shows what it got, and any other the least that it would get. */
+#include "model/jobs/job_rows.h"
 
 #include "base/alloc.h"
 #include "model/attributes/resource_list.h"
@@ -6,7 +8,7 @@
 #include "model/resources/needs.h"
 
 /* From the shares alone: a finished job's nodes may be gone. */
-static struct resources total_of(const JobRecord *job)
+struct resources job_total(const JobRecord *job)
 {
     struct fit fit = {NEW_ARRAY(struct piece, job->attempt->n_shares), job->attempt->n_shares};
 
@@ -29,7 +31,7 @@ void show_job_total(Object *object, const struct attribute *row, const struct su
 
     /* How large a socket or a host is depends on the node. */
     if (job->needs->unit <= UNIT__CORE || job->attempt->n_shares > 0)
-        show_number(object, row, total_of(job).of[row->type == TYPE__SIZE ? MEM : NCPUS]);
+        show_number(object, row, job_total(job).of[row->type == TYPE__SIZE ? MEM : NCPUS]);
 }
 
 void show_job_parts(Object *object, const struct attribute *row, const struct subject *subject)
@@ -87,7 +89,7 @@ void show_job_others(Object *object, const struct attribute *row, const struct s
 {
     static const char *const own_rows = "mem,ncpus,place,select,walltime,cput";
     const JobRecord *job = subject->record;
-    struct resources total = total_of(job);
+    struct resources total = job_total(job);
     Needs *shown = WIRE_NEW(needs);
 
     for (size_t i = 0; i < job->spec->n_resources; i++)

@@ -1,0 +1,227 @@
+#include "client/spec.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum member_type {
+    STRING,
+    NUMBER,
+    FLAG, /* a bool for us, and a number for the heads */
+};
+
+struct member {
+    const char *attribute;
+    enum member_type type;
+    size_t offset;
+    size_t in_spec, in_tasks; /* its offset in one of those two messages, or 0 */
+};
+
+#define OURS(name) offsetof(struct muster_job_spec, name)
+#define SPEC(name) OURS(name), .in_spec = offsetof(JobSpec, name)
+#define TASKS(name, theirs) OURS(name), .in_tasks = offsetof(TaskRequest, theirs)
+
+/* The members that only need copying. add_others() and spec_from_view() have the rest. */
+static const struct member members[] = {
+    {"Job_Name", STRING, SPEC(name)},
+    {"queue", STRING, OURS(queue)},
+    {"group_list", STRING, SPEC(group)},
+    {"Account_Name", STRING, SPEC(account)},
+    {"project", STRING, SPEC(project)},
+    {"remark", STRING, SPEC(remark)},
+    {"Resource_List.walltime", NUMBER, OURS(walltime_s)},
+    {"tasks.count", NUMBER, TASKS(tasks, count)},
+    {"tasks.per_node", NUMBER, TASKS(tasks_per_node, per_node)},
+    {"tasks.nodes", NUMBER, TASKS(nodes, nodes)},
+    {"tasks.cpus_per_task", NUMBER, TASKS(cpus_per_task, cpus_per_task)},
+    {"tasks.mem_per_node", NUMBER, TASKS(mem_bytes_per_node, mem_bytes_per_node)},
+    {"tasks.mem_per_cpu", NUMBER, TASKS(mem_bytes_per_cpu, mem_bytes_per_cpu)},
+    {"tasks.gpus", NUMBER, TASKS(gpus, gpus)},
+    {"tasks.gpus_per_node", NUMBER, TASKS(gpus_per_node, gpus_per_node)},
+    {"tasks.gpus_per_task", NUMBER, TASKS(gpus_per_task, gpus_per_task)},
+    {"tasks.all_mem", FLAG, TASKS(all_mem, all_mem)},
+    {"tasks.exclusive", FLAG, TASKS(exclusive, exclusive)},
+    {"tasks.required_nodes", STRING, TASKS(required_nodes, required_nodes)},
+    {"tasks.excluded_nodes", STRING, TASKS(excluded_nodes, excluded_nodes)},
+    {"Priority", NUMBER, SPEC(priority)},
+    {"depend", STRING, SPEC(depend)},
+    {"array_indices_submitted", STRING, OURS(array)},
+    {"Shell_Path_List", STRING, SPEC(shell)},
+    {"starter", STRING, SPEC(starter)},
+    {"directory", STRING, SPEC(directory)},
+    {"umask", STRING, SPEC(umask)},
+    {"Output_Path", STRING, SPEC(output_path)},
+    {"Error_Path", STRING, SPEC(error_path)},
+    {"append_output", FLAG, SPEC(appends)},
+    {"interactive", FLAG, SPEC(interactive)},
+    {"block", FLAG, SPEC(watched)},
+    {"Mail_Points", STRING, SPEC(mail_points)},
+    {"Mail_Users", STRING, SPEC(mail_users)},
+    {"warning.signal", NUMBER, SPEC(warning_signal)},
+    {"warning.lead", NUMBER, SPEC(warning_lead_s)},
+    {"warning.to_script", FLAG, SPEC(warns_script)},
+};
+
+enum {
+    OTHER_SETTINGS = 5 /* the most that add_others() adds */
+};
+
+/* Room for the text of one setting. */
+struct spelling {
+    char name[sizeof "node_resources." + MAX_NAME_LENGTH + 1];
+    char number[24];
+};
+
+struct spelled_spec {
+    struct muster_setting *settings;
+    struct spelling *spellings; /* one for each */
+    size_t count;
+};
+
+/* With no `text`, the value is `number`. */
+static void add(struct spelled_spec *to, const char *prefix, const char *name, const char *text,
+                int64_t number)
+{
+    struct spelling *spelling = &to->spellings[to->count];
+
+    snprintf(spelling->name, sizeof spelling->name, "%s%s", prefix, name);
+    snprintf(spelling->number, sizeof spelling->number, "%" PRId64, number);
+    to->settings[to->count++] =
+        (struct muster_setting){spelling->name, text ? text : spelling->number};
+}
+
+static void add_member(struct spelled_spec *to, const struct member *member, const void *value)
+{
+    const char *text = member->type == STRING ? *(const char *const *)value : NULL;
+    int64_t number = member->type == NUMBER ? *(const int64_t *)value
+                                            : member->type == FLAG && *(const bool *)value;
+
+    if ((text && *text) || number)
+        add(to, "", member->attribute, text, number);
+}
+
+static void add_amounts(struct spelled_spec *to, const char *prefix,
+                        const struct muster_amount *amounts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add(to, prefix, field_of(amounts[i].name), amounts[i].text, amounts[i].number);
+}
+
+static void add_others(struct spelled_spec *to, const struct muster_job_spec *spec)
+{
+    if (spec->dialect == MUSTER_SLURM)
+        add(to, "", "dialect", "slurm", 0);
+    if (spec->join != MUSTER_SEPARATE)
+        add(to, "", "Join_Path", spec->join == MUSTER_INTO_STDOUT ? "oe" : "eo", 0);
+    if (spec->held)
+        add(to, "", "Hold_Types", "u", 0);
+    if (spec->runs_once)
+        add(to, "", "Rerunable", "false", 0);
+    if (spec->not_before_ms)
+        add(to, "", "Execution_Time", NULL, spec->not_before_ms / 1000);
+}
+
+static enum muster_status submit(struct muster *muster, const struct muster_program *program,
+                                 const struct muster_job_spec *spec, struct spelled_spec *spelled)
+{
+    add_others(spelled, spec);
+    ARRAY_EACH (member, members)
+        add_member(spelled, member, (const char *)spec + member->offset);
+    add_amounts(spelled, "Resource_List.", spec->resources, spec->resource_count);
+    add_amounts(spelled, "node_resources.", spec->node_resources, spec->node_resource_count);
+
+    enum muster_status status = muster_submit(muster, program, spelled->settings, spelled->count);
+
+    muster->changes -= status == MUSTER_UNKNOWN_ATTRIBUTE;
+    return status;
+}
+
+enum muster_status muster_submit_job(struct muster *muster, const struct muster_program *program,
+                                     const struct muster_job_spec *spec)
+{
+    /* A program that was built against an earlier release has a shorter struct. */
+    struct muster_job_spec whole = {0};
+
+    if (spec->size <= offsetof(struct muster_job_spec, warns_script) || spec->size > sizeof whole)
+        return give_up(
+            muster, MUSTER_BAD_REQUEST,
+            "the spec's size is not that of a struct muster_job_spec that this library knows");
+    memcpy(&whole, spec, spec->size);
+
+    size_t most =
+        COUNT(members) + OTHER_SETTINGS + whole.resource_count + whole.node_resource_count;
+    struct spelled_spec spelled = {calloc(most, sizeof *spelled.settings),
+                                   calloc(most, sizeof *spelled.spellings)};
+    enum muster_status status = spelled.settings && spelled.spellings
+                                    ? submit(muster, program, &whole, &spelled)
+                                    : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+
+    free(spelled.settings);
+    free(spelled.spellings);
+    return status;
+}
+
+size_t count_amounts(const JobSpec *spec)
+{
+    return spec->n_resources + (spec->tasks ? spec->tasks->n_node_resources : 0);
+}
+
+static void copy_member(const struct member *member, void *ours, const void *theirs)
+{
+    if (member->type == STRING)
+        *(const char **)ours = *(const char *const *)theirs;
+    else if (member->type == NUMBER)
+        *(int64_t *)ours = *(const int64_t *)theirs;
+    else
+        *(bool *)ours = *(const int64_t *)theirs;
+}
+
+/* Leaves out the walltime, which has a member of its own. Returns how many it has copied. */
+static size_t copy_amounts(struct muster_amount *to, Amount *const *amounts, size_t count)
+{
+    size_t copied = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (!same(amounts[i]->name, "walltime"))
+            to[copied++] = (struct muster_amount){
+                amounts[i]->name, *amounts[i]->text ? amounts[i]->text : NULL, amounts[i]->number};
+    return copied;
+}
+
+struct muster_job_spec spec_from_view(const JobView *view, struct muster_amount *amounts)
+{
+    static const TaskRequest no_tasks = TASK_REQUEST__INIT;
+    const JobSpec *theirs = view->spec;
+    const TaskRequest *tasks = theirs->tasks ? theirs->tasks : &no_tasks;
+    struct muster_job_spec spec = {
+        .size = sizeof spec,
+        .queue = view->queue,
+        .walltime_s = view->walltime_s,
+        .resources = amounts,
+        .resource_count = copy_amounts(amounts, theirs->resources, theirs->n_resources),
+        .held = view->holds & MUSTER_HOLD_USER,
+        .runs_once = !theirs->rerunnable,
+        .not_before_ms = theirs->not_before_ms,
+        .array = "",
+        .dialect = (enum muster_dialect)theirs->dialect,
+        .join = (enum muster_join)theirs->join,
+    };
+
+    amounts += spec.resource_count;
+    spec.node_resources = amounts;
+    spec.node_resource_count =
+        copy_amounts(amounts, tasks->node_resources, tasks->n_node_resources);
+    ARRAY_EACH (member, members) {
+        if (member->in_spec)
+            copy_member(member, (char *)&spec + member->offset,
+                        (const char *)theirs + member->in_spec);
+        if (member->in_tasks)
+            copy_member(member, (char *)&spec + member->offset,
+                        (const char *)tasks + member->in_tasks);
+    }
+    return spec;
+}

@@ -1,0 +1,128 @@
+#include "head/job_view.h"
+
+#include "base/process.h"
+#include "model/jobs/comment.h"
+#include "model/jobs/job_rows.h"
+#include "model/resources/chunks.h"
+#include "model/state/job_id.h"
+#include "model/state/job_state.h"
+
+struct listed_node {
+    const char *name;
+    NodeCpus *cpus;
+    struct tree_link link;
+};
+
+/* A job with several chunks may have several shares of one node. */
+static void add_nodes(JobView *view, const Attempt *attempt)
+{
+    struct listed_node *listed = NEW_ARRAY(struct listed_node, attempt->n_shares);
+    struct tree seen = TREE(struct listed_node, link, by_text);
+
+    for (size_t i = 0; i < attempt->n_shares; i++) {
+        const Share *share = attempt->shares[i];
+        struct listed_node *node = tree_find(&seen, &share->node);
+
+        if (!node) {
+            node = &listed[i];
+            *node = (struct listed_node){share->node, WIRE_NEW(node_cpus)};
+            wire_set(&node->cpus->node, share->node);
+            tree_insert(&seen, node);
+            APPEND(view->nodes, view->n_nodes, node->cpus);
+        }
+        node->cpus->ncpus += share->count * share->ncpus;
+    }
+    free(listed);
+}
+
+static void add_size(JobView *view, const JobRecord *job)
+{
+    struct resources total = job_total(job);
+
+    add_nodes(view, job->attempt);
+    /* How large a socket or a host is depends on the node. */
+    if (job->needs->unit <= UNIT__CORE || view->n_nodes > 0) {
+        view->ncpus = total.of[NCPUS];
+        view->mem_bytes = total.of[MEM];
+    }
+    view->ngpus = total.of[NGPUS];
+    if (view->n_nodes > 0)
+        view->node_count = (int64_t)view->n_nodes;
+    else
+        view->node_count =
+            job->needs->arrangement == ARRANGEMENT__SCATTER ? count_parts(job->needs) : 1;
+}
+
+static void add_end(JobView *view, const Ending *ending)
+{
+    static const JobView__End ends[] = {
+        [ENDING__CAUSE__EXITED] = JOB_VIEW__END__EXITED,
+        [ENDING__CAUSE__WALLTIME] = JOB_VIEW__END__OUT_OF_WALLTIME,
+        [ENDING__CAUSE__UNSTARTED] = JOB_VIEW__END__NOT_STARTED,
+        [ENDING__CAUSE__LOST] = JOB_VIEW__END__NODE_FAILED,
+        [ENDING__CAUSE__CPUT] = JOB_VIEW__END__OUT_OF_CPU_TIME,
+        [ENDING__CAUSE__MEMORY] = JOB_VIEW__END__OUT_OF_MEMORY,
+    };
+
+    view->end = ends[ending->cause];
+    if (ending->exit_status >= BY_SIGNAL)
+        view->signal = ending->exit_status - BY_SIGNAL;
+    else if (ending->cause == ENDING__CAUSE__EXITED)
+        view->exit_code = ending->exit_status;
+    view->elapsed_ms = ending->walltime_ms;
+    view->cput_ms = ending->cput_ms;
+    view->peak_mem_bytes = ending->mem_bytes;
+}
+
+static void add_progress(JobView *view, const JobRecord *job, const struct subject *subject)
+{
+    const struct outlook *outlook = &subject->outlook;
+
+    view->state = job->state;
+    view->holds = job->holds;
+    view->submitted_ms = job->submitted_ms;
+    view->run_count = run_count(job);
+    view->started_ms = job->attempt->started_ms;
+    view->ended_ms = job->ended_ms;
+    view->deleted = job->deleted;
+    if (outlook->blocker)
+        wire_set(&view->blocker, outlook->blocker);
+    else if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING)
+        wire_set(&view->blocker, ineligibility(job));
+    if (outlook->why && outlook->start_ms != NEVER)
+        view->estimated_start_ms = outlook->start_ms;
+    if (job->attempt->ending) {
+        add_end(view, job->attempt->ending);
+    } else if (subject->use) {
+        view->elapsed_ms = job_elapsed_ms(job, subject->now_ms);
+        view->cput_ms = subject->use->cput_ms;
+        view->peak_mem_bytes = subject->use->mem_bytes;
+    }
+}
+
+JobView *job_view_of(const struct subject *subject, bool with_comment)
+{
+    const struct state *state = subject->state;
+    const JobRecord *job = subject->record;
+    JobView *view = WIRE_NEW(job_view);
+    JobSpec *spec = view->spec = wire_copy(job->spec);
+    struct text comment = {0};
+
+    wire_set(&view->id, name_of(state, job).text);
+    view->number = (int64_t)job_number(job->id);
+    view->index = is_element(job->id) ? element_index(job->id) : -1;
+    wire_set(&view->owner, job->owner);
+    wire_set(&view->queue, job->queue);
+    view->walltime_s = job->walltime_s;
+    view->array = job->array ? wire_copy(job->array) : NULL;
+    spec->script = spec->command = spec->environment = 0; /* hashes of what may be secret */
+    wire_adopt(&spec->output_path, job_expand_path(state, job, spec->output_path));
+    wire_adopt(&spec->error_path, job_expand_path(state, job, spec->error_path));
+    add_size(view, job);
+    add_progress(view, job, subject);
+    if (with_comment) {
+        job_comment(&comment, state, job, subject->outlook.why);
+        wire_adopt(&view->comment, text_take(&comment));
+    }
+    return view;
+}

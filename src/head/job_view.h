@@ -1,0 +1,7 @@
+/* job_view.h - a job in types, for a query that asks for those in place of attributes. */
+#pragma once
+
+#include "model/attributes/attribute.h"
+
+/* The subject's record is the job's. The caller frees the view. */
+JobView *job_view_of(const struct subject *subject, bool with_comment);
