@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/words.h"
-#include "cli/pbs/paths.h"
+#include "dialect/pbs/paths.h"
 #include "web/api.h"
 #include "web/convert.h"
 

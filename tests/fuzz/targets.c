@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "cli/pbs/paths.h"
+#include "dialect/pbs/paths.h"
 #include "cli/qmgr/directive.h"
 #include "cli/qmgr/script.h"
 #include "cli/slurm/slurm.h"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "cli/pbs/datetime.h"
+#include "dialect/pbs/datetime.h"
 #include "model/jobs/deferred_work.h"
 #include "model/state/index_range.h"
 #include "model/state/job_id.h"

@@ -1,7 +1,7 @@
 #include "unit/world.h"
 
 #include "base/words.h"
-#include "cli/pbs/submission.h"
+#include "dialect/pbs/submission.h"
 #include "cli/qmgr/directive.h"
 #include "net/config.h"
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/pbs/pbs.h"
-#include "cli/pbs/show.h"
+#include "dialect/pbs/show.h"
 
 struct request {
     bool all;

@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "cli/pbs/paths.h"
+#include "dialect/pbs/paths.h"
 #include "cli/pbs/pbs.h"
 
 static enum muster_status alter_one(struct muster *muster, const char *job, const void *how)

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "cli/pbs/show.h"
+#include "dialect/pbs/show.h"
 
 static const struct {
     const char *word, *title, *heading;

@@ -7,9 +7,9 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "cli/pbs/datetime.h"
+#include "dialect/pbs/datetime.h"
 #include "cli/pbs/pbs.h"
-#include "cli/pbs/show.h"
+#include "dialect/pbs/show.h"
 
 enum {
     LESS = 1,

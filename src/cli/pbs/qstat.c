@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "cli/pbs/pbs.h"
-#include "cli/pbs/show.h"
-#include "cli/pbs/tables.h"
+#include "dialect/pbs/show.h"
+#include "dialect/pbs/tables.h"
 
 #define NOT_IN_THE_PLAIN_TABLE                                                                     \
     "Job_Owner,resources_used.walltime,Resource_List.mem,Resource_List.ncpus,Resource_List."       \

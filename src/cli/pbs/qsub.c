@@ -10,10 +10,10 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "cli/pbs/paths.h"
+#include "dialect/pbs/paths.h"
 #include "cli/pbs/pbs.h"
 #include "cli/pbs/qsub_wait.h"
-#include "cli/pbs/submission.h"
+#include "dialect/pbs/submission.h"
 
 enum {
     MAX_JOB_NAME = 236,

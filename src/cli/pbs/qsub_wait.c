@@ -9,7 +9,7 @@
 #include "cli/command/await_start.h"
 #include "cli/command/remote_task.h"
 #include "cli/pbs/pbs.h"
-#include "cli/pbs/show.h"
+#include "dialect/pbs/show.h"
 
 enum {
     EXIT_NOT_RUN = 3, /* as in OpenPBS, for a job that has no exit status of its own */

@@ -10,9 +10,9 @@
 #include "base/alloc.h"
 #include "cli/command/await_start.h"
 #include "cli/command/remote_task.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 #include "cli/slurm/starter.h"
 
 struct sighting {

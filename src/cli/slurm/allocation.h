@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "cli/slurm/layout.h"
-#include "cli/slurm/options.h"
+#include "dialect/slurm/layout.h"
+#include "dialect/slurm/options.h"
 #include "muster.h"
 
 struct allocation {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/tree.h"
-#include "cli/slurm/columns.h"
+#include "dialect/slurm/columns.h"
 
 /* Rows that are made one after another, when it is their turn, since there may be millions. */
 struct row_source {

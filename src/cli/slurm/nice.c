@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
 
 void add_nice(struct setting_list *settings, const char *text)

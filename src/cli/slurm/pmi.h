@@ -2,7 +2,7 @@
  * funnel on its node, which puts the rank's descriptor before each line. srun answers them all. */
 #pragma once
 
-#include "cli/slurm/layout.h"
+#include "dialect/slurm/layout.h"
 
 /* In srun. `funnels` has a socket to each node's. Returns when all have closed. */
 void serve_pmi(const struct layout *tasks, const int *funnels);

@@ -4,11 +4,11 @@
 
 #include "base/alloc.h"
 #include "base/user.h"
-#include "cli/slurm/columns.h"
-#include "cli/slurm/job_fields.h"
+#include "dialect/slurm/columns.h"
+#include "dialect/slurm/job_fields.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 #define PLAIN "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
 

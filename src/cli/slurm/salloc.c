@@ -5,9 +5,9 @@
 
 #include "base/process.h"
 #include "cli/slurm/allocation.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 #include "cli/slurm/starter.h"
 
 static int run_command(char **command, const char *directory)

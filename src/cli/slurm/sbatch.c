@@ -8,11 +8,11 @@
 #include "base/user.h"
 #include "base/words.h"
 #include "cli/command/remote_task.h"
-#include "cli/slurm/layout.h"
-#include "cli/slurm/pattern.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/layout.h"
+#include "dialect/slurm/pattern.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 static void read_script(struct text *script, const char *wrapped, const char *path)
 {

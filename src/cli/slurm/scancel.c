@@ -5,10 +5,10 @@
 #include "base/alloc.h"
 #include "base/user.h"
 #include "base/words.h"
-#include "cli/slurm/job_fields.h"
+#include "dialect/slurm/job_fields.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 static const struct option_row rows[] = {
     {"user", 'u', VALUE},

@@ -3,12 +3,12 @@
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
-#include "cli/slurm/layout.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/layout.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/scontrol_show.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 static bool abbreviates(const char *word, const char *full)
 {

@@ -5,13 +5,13 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "cli/slurm/columns.h"
+#include "dialect/slurm/columns.h"
 #include "cli/slurm/inventory.h"
-#include "cli/slurm/job_fields.h"
-#include "cli/slurm/layout.h"
+#include "dialect/slurm/job_fields.h"
+#include "dialect/slurm/layout.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 static JOB_FIELD(array_if_any)
 {

@@ -1,10 +1,10 @@
 #include "cli/slurm/selection.h"
 
 #include "base/alloc.h"
-#include "cli/slurm/job_fields.h"
-#include "cli/slurm/layout.h"
+#include "dialect/slurm/job_fields.h"
+#include "dialect/slurm/layout.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 struct words split_ids(const char *list)
 {

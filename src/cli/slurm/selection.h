@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/words.h"
-#include "cli/slurm/options.h"
+#include "dialect/slurm/options.h"
 #include "muster.h"
 
 #define UNKNOWN_JOB "slurm_load_jobs error: Invalid job id specified\n"

@@ -5,13 +5,13 @@
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
-#include "cli/slurm/columns.h"
+#include "dialect/slurm/columns.h"
 #include "cli/slurm/inventory.h"
-#include "cli/slurm/layout.h"
+#include "dialect/slurm/layout.h"
 #include "cli/slurm/listing.h"
-#include "cli/slurm/options.h"
+#include "dialect/slurm/options.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 enum {
     BUSY,

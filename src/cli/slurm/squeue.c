@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/user.h"
-#include "cli/slurm/columns.h"
+#include "dialect/slurm/columns.h"
 #include "cli/slurm/elements.h"
-#include "cli/slurm/job_fields.h"
+#include "dialect/slurm/job_fields.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
 

@@ -9,7 +9,7 @@
 #include "cli/slurm/allocation.h"
 #include "cli/slurm/children.h"
 #include "cli/slurm/pmi.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/starter.h"
 #include "cli/slurm/step_placement.h"

@@ -9,11 +9,11 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "cli/slurm/children.h"
-#include "cli/slurm/layout.h"
-#include "cli/slurm/pattern.h"
+#include "dialect/slurm/layout.h"
+#include "dialect/slurm/pattern.h"
 #include "cli/slurm/pmi.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 #include "cli/slurm/starter.h"
 
 enum {

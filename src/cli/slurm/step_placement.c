@@ -9,7 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* step_placement.h - which of its job's CPUs a step of srun gets. */
 #pragma once
 
-#include "cli/slurm/layout.h"
-#include "cli/slurm/options.h"
+#include "dialect/slurm/layout.h"
+#include "dialect/slurm/options.h"
 
 /* Returns its tasks on each node, and sets *step to its number. Unless it may overlap, it waits for
  * CPUs that no other step has, and has them until this process ends. Exits if it cannot fit. */

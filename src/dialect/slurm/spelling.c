@@ -1,4 +1,4 @@
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,13 +1,13 @@
-#include "cli/slurm/job_fields.h"
+#include "dialect/slurm/job_fields.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "cli/slurm/layout.h"
+#include "dialect/slurm/layout.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 enum {
     PENDING,

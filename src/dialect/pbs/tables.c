@@ -1,4 +1,4 @@
-#include "cli/pbs/tables.h"
+#include "dialect/pbs/tables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/pbs/show.h"
+#include "dialect/pbs/show.h"
 
 #define NONE " -- "
 

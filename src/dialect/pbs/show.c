@@ -1,4 +1,4 @@
-#include "cli/pbs/show.h"
+#include "dialect/pbs/show.h"
 
 #include <stdio.h>
 #include <stdlib.h>

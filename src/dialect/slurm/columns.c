@@ -1,4 +1,4 @@
-#include "cli/slurm/columns.h"
+#include "dialect/slurm/columns.h"
 
 #include <stdio.h>
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "cli/pbs/paths.h"
+#include "dialect/pbs/paths.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "cli/slurm/options.h"
+#include "dialect/slurm/options.h"
 
 #include <assert.h>
 #include <ctype.h>

@@ -1,11 +1,11 @@
-#include "cli/pbs/submission.h"
+#include "dialect/pbs/submission.h"
 
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/user.h"
-#include "cli/pbs/datetime.h"
+#include "dialect/pbs/datetime.h"
 
 enum {
     MAX_OPTIONS = 1000

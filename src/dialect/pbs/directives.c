@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/words.h"
-#include "cli/pbs/submission.h"
+#include "dialect/pbs/submission.h"
 
 /* What follows the prefix, or NULL. In another case than its own, it must lead to an option. */
 static char *directive_in(char *line, const char *prefix)

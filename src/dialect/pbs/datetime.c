@@ -1,4 +1,4 @@
-#include "cli/pbs/datetime.h"
+#include "dialect/pbs/datetime.h"
 
 #include <string.h>
 

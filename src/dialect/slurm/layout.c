@@ -1,4 +1,4 @@
-#include "cli/slurm/layout.h"
+#include "dialect/slurm/layout.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -7,7 +7,7 @@
 #include "base/hostlist.h"
 #include "base/tree.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 /* A node's parts nearly always stand together, so the search goes backwards. */
 void layout_add(struct layout *layout, const char *node, int64_t count)

@@ -1,12 +1,12 @@
-/* chunks.c - Slurm's nodes and tasks as chunks: one to a node, or else one to a task. */
+/* tasks.c - Slurm's nodes and tasks as chunks: one to a node, or else one to a task. */
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "cli/slurm/layout.h"
-#include "cli/slurm/request.h"
+#include "dialect/slurm/layout.h"
+#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 /* No count is 1. */
 static int64_t gpu_count(const char *text)

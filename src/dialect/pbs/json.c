@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "cli/pbs/show.h"
+#include "dialect/pbs/show.h"
 
 #define MEMBER_INDENT "        "
 

@@ -1,4 +1,4 @@
-#include "cli/slurm/request.h"
+#include "dialect/slurm/job_spec.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -7,9 +7,9 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/user.h"
-#include "cli/slurm/layout.h"
+#include "dialect/slurm/layout.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/spelling.h"
+#include "dialect/slurm/spelling.h"
 
 #define PLACEMENT "muster places and pins a job as a whole"
 

@@ -1,8 +1,8 @@
-/* request.h - the options of sbatch, srun and salloc, and the job that they describe. */
+/* job_spec.h - the options of sbatch, srun and salloc, and the job that they describe. */
 #pragma once
 
 #include "base/words.h"
-#include "cli/slurm/options.h"
+#include "dialect/slurm/options.h"
 #include "muster.h"
 
 struct options job_options(void);

@@ -1,4 +1,4 @@
-#include "cli/slurm/pattern.h"
+#include "dialect/slurm/pattern.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
