@@ -193,13 +193,13 @@ $(BUILD)/obj/%.a: $$(call objects,%)
 	$(AR) rcs $@ $^
 
 $(BUILD)/bin/musterd: LIBS += $(ALLOCATOR)
-$(BUILD)/bin/musterd: $(call archives,head replica sched store model net wire base)
+$(BUILD)/bin/musterd: $(call archives,head replica sched store model net dialect/slurm dialect client wire base)
 $(BUILD)/bin/muster-node: $(call archives,agent node net wire base)
-$(BUILD)/bin/muster-shepherd: $(call archives,shepherd node wire base)
+$(BUILD)/bin/muster-shepherd: $(call archives,shepherd node dialect/slurm dialect client wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
-$(BUILD)/bin/muster-web: $(call archives,web cli/pbs cli/command client wire base) $(BUILD)/gen/pages.o
-$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr client wire base)
-$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/command client wire base)
+$(BUILD)/bin/muster-web: $(call archives,web dialect/pbs dialect/slurm dialect client wire base) $(BUILD)/gen/pages.o
+$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr dialect/pbs dialect client wire base)
+$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/command dialect/slurm dialect client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -216,21 +216,20 @@ $(BUILD)/lib/libmuster.so: $(call objects,client) $(call archives,wire base)
 	ln -sf $(SONAME) $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
-    $(call archives,cli/pbs cli/command cli/qmgr client replay agent node sched store model net wire base)
+    $(call archives,cli/qmgr dialect/pbs dialect/slurm dialect client replay agent node sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
-$(BUILD)/tests/faulty-musterd: $(BUILD)/obj/tests/e2e/faulty.o $(call archives,head replica sched store model net wire base)
+$(BUILD)/tests/faulty-musterd: $(BUILD)/obj/tests/e2e/faulty.o $(call archives,head replica sched store model net dialect/slurm dialect client wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -Wl,--wrap=submit_job
 
 $(BUILD)/tests/fuzz: DRIVER := -fsanitize=fuzzer
 $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/mutate.o
 $(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(BUILD)/obj/tests/fuzz/cluster.o \
-    $(call archives,cli/slurm cli/pbs cli/command cli/qmgr client replay head sched model wire base)
+    $(call archives,cli/qmgr replay head dialect/pbs dialect/slurm dialect client sched model wire base)
 	@mkdir -p $(@D)
-	$(LINK) $(DRIVER) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) \
-	    -Wl,--wrap=exit,--wrap=die,--wrap=exchange
+	$(LINK) $(DRIVER) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -Wl,--wrap=exchange
 
 $(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
 $(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/pretend.o \
@@ -251,7 +250,7 @@ $(BUILD)/lib/faults.so $(PRELOADS):
 
 # Its own files come first, and so stand in for the loop, the links, the disk and the spool.
 $(BUILD)/tests/sim: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/sim/*.c)) \
-    $(call archives,head agent node replica sched store model net wire base)
+    $(call archives,head agent node replica sched store model net dialect/slurm dialect client wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) \
 	    -Wl,--wrap=make_directory,--wrap=file_exists,--wrap=remove_tree,--wrap=rename_durably \

@@ -54,7 +54,7 @@ def status_of_step(number: int) -> int:
 def steps_get_their_own_answers(history: History) -> Iterator[str]:
     """A step prints its number, and its exit status follows from that."""
     for op in history.of("step", "ok", "unknown"):
-        status, output = op.result
+        status, output = op.result or (None, "")  # it may never have returned
         own = f"{op.argument}\n"
         if not (own.startswith(output) if op.outcome == "unknown"
                 else (status, output) == (status_of_step(op.argument), own)):

@@ -16,7 +16,7 @@ def sound():
             Operation("stat", "1", 2, 5, "ok", "F"), Operation("stat", "1", 3, 6, "ok", "R"),
             Operation("stat", "1", 0, 1, "ok", "R"), Operation("stat", "1", 1.5, 2, "ok", "Q+"),
             Operation("step", 7, 0, 1, "ok", (8, "7\n")),
-            Operation("step", 8, 0, 5, "unknown", (1, "")),
+            Operation("step", 8, 0, 5, "unknown", (1, "")), Operation("step", 6, 0),
             Operation("write", 1, 0, 3, "ok"), Operation("write", 2, 2, 4, "ok"),
             Operation("write", 3, 0, 1, "unknown"), Operation("write", 4, 0, 1, "fail"),
             Operation("read", None, 1, 2, "ok", 600), Operation("read", None, 5, 6, "ok", 1),

@@ -7,9 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/text.h"
-#include "base/words.h"
 
 __attribute__((format(printf, 2, 0))) static void write_line(const char *prefix, const char *format,
                                                              va_list arguments)
@@ -36,22 +34,12 @@ void log_line(const char *format, ...)
     va_end(arguments);
 }
 
-static _Thread_local struct words *complaints;
-
-void keep_complaints(struct words *kept)
-{
-    complaints = kept;
-}
-
 void complain(const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    if (!complaints)
-        write_line(program_invocation_short_name, format, arguments);
-    else
-        words_add(complaints, format_string_v(format, arguments));
+    write_line(program_invocation_short_name, format, arguments);
     va_end(arguments);
 }
 

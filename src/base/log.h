@@ -10,10 +10,6 @@ __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 /* "PROGRAM: message" */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 
-/* Has this thread's complaints added to `kept` and not printed, until it is called with NULL. */
-struct words;
-void keep_complaints(struct words *kept);
-
 /* Complains, and exits with `status`. */
 __attribute__((noreturn, format(printf, 2, 3))) void die(int status, const char *format, ...);
 

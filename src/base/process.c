@@ -71,3 +71,23 @@ struct path programs_directory(void)
         die(EXIT_FAILURE, "cannot find this program: %m; is /proc mounted?");
     return directory_of(self.text);
 }
+
+void set_variables(struct words *variables)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        char *value = variables->all[i];
+        const char *name = strsep(&value, "=");
+
+        setenv(name, value, true);
+    }
+    words_free(variables);
+}
+
+int signal_named(const char *name)
+{
+    name += strncasecmp(name, "SIG", 3) == 0 ? 3 : 0;
+    for (int signal = 1; signal < NSIG; signal++)
+        if (sigabbrev_np(signal) && same_ignoring_case(sigabbrev_np(signal), name))
+            return signal;
+    return 0;
+}

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/file.h"
+#include "base/words.h"
 
 struct program {
     const char *const *argv;        /* ended by NULL */
@@ -30,3 +31,9 @@ int shell_status(long long exit_status);
 
 /* Where this program is, and with it all of muster's. */
 struct path programs_directory(void);
+
+/* Sets each NAME=VALUE in this process's environment, and frees the list. */
+void set_variables(struct words *variables);
+
+/* The number of "SIGUSR1" or "usr1", or 0. */
+int signal_named(const char *name);

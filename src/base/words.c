@@ -12,6 +12,15 @@ void words_add(struct words *words, char *word)
     words->all[words->count++] = word;
 }
 
+void words_printf(struct words *words, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    words_add(words, format_string_v(format, arguments));
+    va_end(arguments);
+}
+
 void words_free(struct words *words)
 {
     for (size_t i = 0; i < words->count; i++)

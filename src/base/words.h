@@ -11,6 +11,8 @@ struct words {
 };
 
 void words_add(struct words *words, char *word); /* takes it over */
+__attribute__((format(printf, 2, 3))) void words_printf(struct words *words, const char *format,
+                                                        ...);
 void words_free(struct words *words);
 
 /* The first character of `set` in `text` that is outside quotes, or else the end of the text. NULL

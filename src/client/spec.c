@@ -14,7 +14,7 @@ enum member_type {
     FLAG, /* a bool for us, and a number for the heads */
 };
 
-struct member {
+struct spec_member {
     const char *attribute;
     enum member_type type;
     size_t offset;
@@ -26,7 +26,7 @@ struct member {
 #define TASKS(name, theirs) OURS(name), .in_tasks = offsetof(TaskRequest, theirs)
 
 /* The members that only need copying. add_others() and spec_from_view() have the rest. */
-static const struct member members[] = {
+static const struct spec_member members[] = {
     {"Job_Name", STRING, SPEC(name)},
     {"queue", STRING, OURS(queue)},
     {"group_list", STRING, SPEC(group)},
@@ -94,7 +94,7 @@ static void add(struct spelled_spec *to, const char *prefix, const char *name, c
         (struct muster_setting){spelling->name, text ? text : spelling->number};
 }
 
-static void add_member(struct spelled_spec *to, const struct member *member, const void *value)
+static void add_member(struct spelled_spec *to, const struct spec_member *member, const void *value)
 {
     const char *text = member->type == STRING ? *(const char *const *)value : NULL;
     int64_t number = member->type == NUMBER ? *(const int64_t *)value
@@ -170,7 +170,7 @@ size_t count_amounts(const JobSpec *spec)
     return spec->n_resources + (spec->tasks ? spec->tasks->n_node_resources : 0);
 }
 
-static void copy_member(const struct member *member, void *ours, const void *theirs)
+static void copy_member(const struct spec_member *member, void *ours, const void *theirs)
 {
     if (member->type == STRING)
         *(const char **)ours = *(const char *const *)theirs;

@@ -10,8 +10,8 @@
 #include "head/proposer.h"
 #include "model/apply.h"
 #include "model/cluster/node.h"
-#include "model/jobs/job.h"
 #include "model/state/format.h"
+#include "model/state/job_state.h"
 #include "net/timer.h"
 
 enum {

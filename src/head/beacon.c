@@ -4,7 +4,7 @@
 #include "base/version.h"
 #include "head/sessions.h"
 #include "head/takeover.h"
-#include "model/cluster/node.h"
+#include "model/placement/node_state.h"
 
 enum {
     MAX_NODES_OF_FOLLOWER = 1000, /* more are left to the leader to list */

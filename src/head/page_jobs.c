@@ -10,7 +10,6 @@
 #include "model/jobs/job_table.h"
 #include "model/state/index_range.h"
 #include "model/state/job_id.h"
-#include "model/state/record_cache.h"
 #include "wire/object.h"
 
 enum {

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "head/launch.h"
-#include "model/jobs/job.h"
-#include "model/state/blob.h"
+#include "model/state/phrase.h"
+#include "store/store.h"
 
 enum {
     PLAN_BYTES = 4 << 20

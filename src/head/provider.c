@@ -26,12 +26,11 @@ void call_provider(const struct head *head, const struct node *node, bool return
     words_add(&argv, copy_string(record->lease->id));
     words_add(&argv, copy_string(node->name));
     if (!returns) {
-        words_add(&argv, format_string("queue=%s", node->queue->name));
-        words_add(&argv, format_string("reclaimable=%s",
-                                       node->queue->record->reclaimable ? "True" : "False"));
+        words_printf(&argv, "queue=%s", node->queue->name);
+        words_printf(&argv, "reclaimable=%s", node->queue->record->reclaimable ? "True" : "False");
         for (size_t i = 0; i < record->n_available; i++)
-            words_add(&argv, format_string("%s=%s", record->available[i]->name,
-                                           amount_text(record->available[i], &buffer)));
+            words_printf(&argv, "%s=%s", record->available[i]->name,
+                         amount_text(record->available[i], &buffer));
     }
     run_script(head->host->loop, (const char **)argv.all, (struct bytes){0},
                1000 * POLICY_NUMBER(head->state, node->queue, provision_timeout_s), called,

@@ -11,7 +11,6 @@
 #include "model/cluster/node_table.h"
 #include "model/cluster/token.h"
 #include "model/jobs/job_table.h"
-#include "model/policy/access.h"
 #include "model/policy/charge.h"
 #include "model/policy/tables.h"
 #include "model/state/job_id.h"

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/alloc.h"
 #include "head/describe.h"
 #include "model/attributes/attribute.h"
 #include "model/cluster/node_table.h"

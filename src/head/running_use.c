@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/jobs/job.h"
 
 /* The most that a node is believed; sums of it cannot overflow. */
 #define MAX_CPUT_MS (INT64_C(1) << 44)

@@ -8,7 +8,6 @@
 #include "model/cluster/token.h"
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
-#include "model/policy/access.h"
 #include "net/timer.h"
 
 enum {

@@ -25,7 +25,7 @@ static __attribute__((noreturn)) void keep_watch(pthread_mutex_t *life, int from
     char unused;
 
     signal(SIGHUP, SIG_IGN); /* meant for the head, whose command line it has */
-    prctl(PR_SET_NAME, "muster-herald");
+    prctl(PR_SET_NAME, "muster-notifier");
     dup2(from_head, STDIN_FILENO);
     close_range(STDIN_FILENO + 1, ~0U, 0);
     for (bool lives = true; lives;) {

@@ -2,9 +2,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "model/jobs/job.h"
 #include "model/policy/limit_setting.h"
+#include "model/state/job_id.h"
 #include "sched/explain.h"
 #include "wire/object.h"
 

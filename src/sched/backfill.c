@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/jobs/job.h"
 #include "model/jobs/preempt.h"
+#include "model/state/job_state.h"
 #include "sched/fit_counter.h"
 #include "sched/pass.h"
 

@@ -1,8 +1,8 @@
 /* bookings.c - what some nodes run, and are reserved for, as a chart needs it. */
 #include <sys/param.h>
 
-#include "model/jobs/job.h"
 #include "model/state/job_id.h"
+#include "model/state/job_state.h"
 #include "sched/explain.h"
 #include "wire/object.h"
 

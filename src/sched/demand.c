@@ -2,9 +2,7 @@
  * that it has or awaits, and then onto as few new ones as it takes. */
 #include "base/alloc.h"
 #include "model/cluster/lease.h"
-#include "model/jobs/array.h"
 #include "model/state/job_state.h"
-#include "model/state/record_cache.h"
 #include "sched/pass.h"
 
 struct packing {

@@ -5,8 +5,8 @@
 
 #include "base/alloc.h"
 #include "model/cluster/lease.h"
-#include "model/jobs/job.h"
 #include "model/placement/shortage.h"
+#include "model/state/job_id.h"
 
 enum {
     MAX_NODES_NAMED = 3

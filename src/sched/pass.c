@@ -3,11 +3,9 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/jobs/array.h"
 #include "model/jobs/preempt.h"
 #include "model/resources/needs.h"
 #include "model/state/job_state.h"
-#include "model/state/record_cache.h"
 
 enum {
     MAX_STARTS = 512,

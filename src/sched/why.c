@@ -4,11 +4,12 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "model/jobs/array.h"
 #include "model/jobs/comment.h"
-#include "model/jobs/job.h"
 #include "model/jobs/trace.h"
 #include "model/placement/shortage.h"
+#include "model/state/job_id.h"
+#include "model/state/job_state.h"
+#include "model/state/phrase.h"
 #include "sched/explain.h"
 #include "wire/object.h"
 

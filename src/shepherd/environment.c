@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "dialect/slurm/variables.h"
 #include "node/node_share.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -64,14 +65,15 @@ static void describe_place(const struct job_context *context, int64_t number)
     struct shown nodes = show_integer(share.node_count);
     struct shown all_ncpus = show_integer(share.all_ncpus);
     struct shown node_ncpus = show_integer(share.ncpus);
+    bool is_slurms = launch->job->dialect == DIALECT__SLURM || *launch->job->starter;
     struct text gpus = {0};
 
     for (size_t i = 0; i < context->terms->n_gpus; i++)
         text_printf(&gpus, "%s%" PRIu32, i ? "," : "", context->terms->gpus[i]);
 
     const struct variable variables[] = {
-        {"OMP_NUM_THREADS",
-         threads || !*launch->job->starter ? ncpus.text : getenv("OMP_NUM_THREADS"), threads},
+        {"OMP_NUM_THREADS", threads || !is_slurms ? ncpus.text : getenv("OMP_NUM_THREADS"),
+         threads},
         {"NCPUS", ncpus.text, true},
         {"CUDA_VISIBLE_DEVICES", text_string(&gpus), true},
         {"TMPDIR", tmpdir.text, true},
@@ -89,6 +91,23 @@ static void describe_place(const struct job_context *context, int64_t number)
     set_all(variables, COUNT(variables));
     guide_mpi(nodefile.text);
     text_free(&gpus);
+}
+
+static void describe_slurm_script(const struct job_context *context)
+{
+    const Launch *launch = context->launch;
+    const LaunchedJob *job = launch->job;
+    struct layout cpus = {0};
+    struct words variables = {0};
+
+    for (size_t i = 0; i < job->n_shares; i++)
+        layout_add(&cpus, job->shares[i]->node, job->shares[i]->count * job->shares[i]->ncpus);
+    add_allocation_variables(&variables, launch->job_name, &cpus, job->cpus_per_task);
+    add_node_variables(&variables, &(struct job_on_node){launch->job_name, job->queue, launch->node,
+                                                         cpus.counts[0], launched_run_count(job)});
+    add_script_variables(&variables, context->scratch);
+    set_variables(&variables);
+    layout_free(&cpus);
 }
 
 void set_environment(const struct job_context *context, const struct login *login,
@@ -132,5 +151,7 @@ void set_environment(const struct job_context *context, const struct login *logi
         setenv("MUSTER_PATH", passed, true);
     set_all(variables, COUNT(variables));
     describe_place(context, number);
+    if (!task && job->dialect == DIALECT__SLURM)
+        describe_slurm_script(context);
     free(path);
 }

@@ -1,7 +1,8 @@
 /* environment.h - the variables that a job's processes start with. */
 #pragma once
 
-#include "shepherd/job.h"
+#include "node/owner.h"
+#include "shepherd/job_context.h"
 
 /* Replaces this process's. `task` is NULL for the job's script, and `number` counts from 1. */
 void set_environment(const struct job_context *context, const struct login *login,

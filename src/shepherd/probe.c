@@ -10,8 +10,8 @@
 #include "node/cgroup.h"
 #include "node/owner.h"
 #include "node/spool_record.h"
-#include "shepherd/job.h"
 #include "shepherd/prologue.h"
+#include "shepherd/scratch.h"
 
 enum {
     SAMPLE_BYTES = 256 << 10 /* more than most jobs' script and environment */

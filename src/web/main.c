@@ -120,7 +120,6 @@ int main(int argc, char **argv)
 
     struct addrinfo *target = resolve(argv[LISTEN], &address);
 
-    clearenv(); /* or a script's "#PBS -v NAME" would hand it to the job */
     signal(SIGPIPE, SIG_IGN);
     json_object_seed(0);
     serve(argv, target, address);

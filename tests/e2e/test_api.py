@@ -55,10 +55,24 @@ def test_a_script_is_submitted_once_and_its_output_can_be_read(solo, web):
     assert [each["jobs"] for each in web.call("GET", "/usage?by=queue")["usage"]] == [1]
 
 
+def test_a_script_with_sbatch_lines_runs_as_under_sbatch(solo, web):
+    script = ("#!/bin/sh\r\n#SBATCH -N 2 -n 3 -J script\r\n#SBATCH --qos=high -o %x.out\r\n"
+              "echo $SLURM_JOB_NAME $SLURM_NTASKS $SLURM_SUBMIT_DIR; srun printenv SLURMD_NODENAME")
+    made = web.call("POST", "/jobs", {"script": script, "directory": str(solo.work),
+                                      "attributes": {"Job_Name": "form"}})
+    assert "--qos is ignored" in made["warnings"][0]
+    assert solo.await_state(made["name"], "F")["Exit_status"] == 0
+    first, *nodes = solo.read("form.out").splitlines()
+    assert first == f"form 3 {solo.work}" and sorted(nodes) == ["n1", "n1", "n2"]
+
+
 def test_bad_requests_say_what_is_wrong_and_change_nothing(solo, web):
     for content, part in [({"script": " "}, "empty"), ({"script": 7}, "must be a string"),
                           ({"scrip": "true"}, "may have only"), ([1], "JSON object"),
-                          ({"script": "#!/bin/sh\n#SBATCH -n 2\n"}, "sbatch"),
+                          ({"script": "#SBATCH -n 2\n"}, "#!/bin/sh"),
+                          ({"script": "#!/bin/sh\n#SBATCH --tiem=5\n"}, "'--tiem=5'"),
+                          ({"script": "#!/bin/sh\n#SBATCH -n 2", "attributes": {"Priority": 1}},
+                           "Priority cannot be set beside"),
                           ({"script": "#PBS -v SECRET\nenv"}, "SECRET"),
                           ({"script": "#PBS -I"}, "terminal"),
                           ({**HELD, "directory": "here"}, "absolute"),

@@ -119,11 +119,11 @@ def test_a_damaged_head_says_so_and_steps_aside(trio, file, damage):
     trio.up().await_agreement()
 
 
-def test_a_heads_herald_goes_with_it(solo):
+def test_a_heads_notifier_goes_with_it(solo):
     head = solo.pid("head1")
-    herald = int(solo.run("pgrep", "-P", head, "muster-herald"))
+    notifier = int(solo.run("pgrep", "-P", head, "muster-notifier"))
     solo.kill("head1")
-    wait_for(lambda: not is_alive(herald), "the herald to end")
+    wait_for(lambda: not is_alive(notifier), "the notifier to end")
 
 
 def test_links_use_reno_at_both_ends_whatever_the_host_prefers(solo):

@@ -1,7 +1,5 @@
 #include "fuzz/targets.h"
 
-#include <errno.h>
-#include <setjmp.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,38 +7,24 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/hostlist.h"
-#include "base/log.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "dialect/pbs/paths.h"
 #include "cli/qmgr/directive.h"
 #include "cli/qmgr/script.h"
-#include "cli/slurm/slurm.h"
 #include "client/handle.h"
+#include "dialect/pbs/paths.h"
+#include "dialect/slurm/batch.h"
+#include "dialect/slurm/format1.h"
+#include "dialect/slurm/job_options.h"
+#include "dialect/slurm/submit.h"
 #include "replay/trace.h"
 #include "wire/wire.h"
 
-/* Commands end at a mistake, and leak as they do. The linker leads these three calls here. */
-__attribute__((noreturn)) void __wrap_exit(int status);
-__attribute__((noreturn)) void __real_exit(int status);
-__attribute__((noreturn)) void __wrap_die(int status, const char *format, ...);
+/* The linker leads the library's requests here. */
 enum muster_status __wrap_exchange(struct muster *unused, Request *request);
 
-static jmp_buf *escape;
 static struct muster *muster;
-
-void __wrap_exit(int status)
-{
-    if (escape)
-        longjmp(*escape, 1);
-    __real_exit(status);
-}
-
-void __wrap_die(int status, const char *format, ...)
-{
-    (void)format;
-    __wrap_exit(status);
-}
+static const struct submitter submitter = {"user", "login", "/work", "/home"};
 
 enum muster_status __wrap_exchange(struct muster *unused, Request *request)
 {
@@ -79,13 +63,13 @@ static void fuzz_frames(struct text *input)
 
 static void fuzz_pbs(struct text *input)
 {
-    struct submission submission = {0};
+    struct submission submission = {&submitter};
     struct error error;
 
     text_to_unix(input);
     submission_set(&submission, "Job_Name", "job");
     if (submission_read_directives(&submission, input->data, &error)) {
-        complete_paths_from(&submission, "/work", "/home");
+        complete_paths(&submission, false);
         muster_submit(muster, &(struct muster_program){0}, submission.settings,
                       submission.setting_count);
     }
@@ -94,12 +78,18 @@ static void fuzz_pbs(struct text *input)
 
 static void fuzz_sbatch(struct text *input)
 {
-    static char *no_variables[] = {NULL};
-    struct path script = as_file(input);
+    struct words warnings = {0};
+    struct options options = job_options("sbatch", &warnings);
+    struct batch_job batch = {0};
+    struct error error;
 
-    program_invocation_short_name = "sbatch"; /* which picks its options */
-    environ = no_variables;
-    sbatch.run(muster, 2, (char *[]){"sbatch", script.text, NULL});
+    text_to_unix(input);
+    if (batch_job_read(&batch, input->data, &options, &submitter, "job", &error)) {
+        slurm_submit(muster, &batch.job, (struct muster_program){0}, &submitter);
+        submit_in_format1(muster, &batch.job, (struct muster_program){0}, &submitter);
+    }
+    batch_job_free(&batch);
+    words_free(&warnings);
 }
 
 static void fuzz_qmgr(struct text *input)
@@ -173,21 +163,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct target *target;
     static struct text input;
-    static struct words complaints;
-    jmp_buf here;
 
     if (!target) {
         target = chosen_target();
         muster = must(muster_open("none"));
-        keep_complaints(&complaints);
     }
     text_reserve(&input, size); /* as a file that is read has, even if it is empty */
     text_add(&input, data, size);
-    escape = &here;
-    if (setjmp(here) == 0)
-        target->feed(&input);
-    escape = NULL;
+    target->feed(&input);
     text_free(&input);
-    words_free(&complaints);
     return 0;
 }

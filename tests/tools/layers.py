@@ -20,20 +20,26 @@ MAY_INCLUDE = {
     "net": ["wire"],
     "replica": ["wire", "store", "net"],
     "client": ["wire"],
-    "head": ["wire", *MODEL, "sched", "store", "net", "replica"],
+    "dialect": ["client"],
+    "dialect/pbs": ["client", "dialect"],
+    "dialect/slurm": ["client", "dialect"],
+    "head": ["wire", *MODEL, "sched", "store", "net", "replica", "dialect/slurm"],
     "node": ["wire", "net"],
     "agent": ["wire", "net", "node"],
-    "shepherd": ["wire", "node"],
+    "shepherd": ["wire", "node", "dialect/slurm"],
     "replay": ["wire", *MODEL, "sched", "client"],
     "cli/qmgr": ["client"],
-    "cli/command": ["client"],
-    "cli/pbs": ["client", "cli/command", "cli/qmgr"],
-    "cli/slurm": ["client", "cli/command"],
+    "cli/command": ["client", "dialect"],
+    "cli/pbs": ["client", "dialect/pbs", "cli/command", "cli/qmgr"],
+    "cli/slurm": ["client", "dialect/slurm", "cli/command"],
     "cli/muster": ["client", "cli/qmgr", "net", "replay"],
-    "web": ["client", "cli/pbs"],
+    "web": ["client", "dialect/pbs", "dialect/slurm"],
 }
 
 SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net", "microhttpd.h": "web"}
+
+# The web server calls the dialects on behalf of others.
+NOT_IN_A_DIALECT = r"\b(?:die|fatal|exit|complain|printf|puts|getenv|setenv|umask)\(|\benviron\b"
 
 
 def circles() -> Iterator[str]:
@@ -56,6 +62,12 @@ def wrong_includes(source: Path) -> Iterator[str]:
             yield f"{source}: {folder} may not include {header}"
 
 
+def wrong_calls(source: Path) -> Iterator[str]:
+    if source.parts[1] == "dialect":
+        for call in re.findall(NOT_IN_A_DIALECT, source.read_text()):
+            yield f"{source}: a dialect may not use {call.rstrip('(')}"
+
+
 def namesakes(sources: list[Path]) -> Iterator[str]:
     homes = defaultdict(list)
     for source in sources:
@@ -69,5 +81,7 @@ def namesakes(sources: list[Path]) -> Iterator[str]:
 
 if __name__ == "__main__":
     files = sorted(Path("src").rglob("*.[ch]"))
-    faults = [*circles(), *namesakes(files), *(f for file in files for f in wrong_includes(file))]
+    faults = [*circles(), *namesakes(files)]
+    for file in files:
+        faults += [*wrong_includes(file), *wrong_calls(file)]
     sys.exit("\n".join(faults) or None)

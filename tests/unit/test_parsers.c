@@ -1,9 +1,11 @@
 #include "unit/world.h"
 
 #include "base/words.h"
-#include "dialect/pbs/submission.h"
 #include "cli/qmgr/directive.h"
+#include "dialect/pbs/submission.h"
 #include "net/config.h"
+
+#include <unistd.h>
 
 struct example {
     const char *input;
@@ -38,7 +40,8 @@ static void print_settings(struct text *result, const struct muster_setting *set
 
 static bool read_script(const char *script, struct text *result, struct error *error)
 {
-    struct submission submission = {0};
+    const struct submitter submitter = {.environment = environ};
+    struct submission submission = {&submitter};
     bool ok = submission_read_directives(&submission, script, error);
 
     print_settings(result, submission.settings, submission.setting_count);

@@ -1,8 +1,11 @@
 #include "cli/command/command.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -34,8 +37,8 @@ static int run(const struct command *command, int argc, char **argv)
     return status;
 }
 
-int dialect_main(const struct command *const *commands, size_t count, const char *version, int argc,
-                 char **argv)
+int run_named_command(const struct command *const *commands, size_t count, const char *version,
+                      int argc, char **argv)
 {
     for (size_t i = 0; i < count; i++) {
         if (!same(commands[i]->name, program_invocation_short_name))
@@ -84,25 +87,25 @@ struct text nodefile_text(void)
     return content;
 }
 
-int signal_named(const char *name)
+const struct submitter *this_submitter(void)
 {
-    name += strncasecmp(name, "SIG", 3) == 0 ? 3 : 0;
-    for (int signal = 1; signal < NSIG; signal++)
-        if (sigabbrev_np(signal) && same_ignoring_case(sigabbrev_np(signal), name))
-            return signal;
-    return 0;
+    static char host[HOST_NAME_MAX + 1];
+    static char *directory;
+    static struct submitter submitter;
+    const char *home = getenv("HOME");
+    mode_t mask = umask(0);
+
+    umask(mask);
+    gethostname(host, sizeof host - 1);
+    free(directory);
+    directory = get_current_dir_name();
+    submitter = (struct submitter){NULL, host, directory, home ? home : directory, environ, mask};
+    return &submitter;
 }
 
-const char *text_of(const struct muster_object *object, const char *name, const char *otherwise)
+void print_warnings(struct words *warnings)
 {
-    const struct muster_value *value = muster_get(object, name);
-
-    return value ? value->text : otherwise;
-}
-
-int64_t number_of(const struct muster_object *object, const char *name, int64_t otherwise)
-{
-    const struct muster_value *value = muster_get(object, name);
-
-    return value ? value->number : otherwise;
+    for (size_t i = 0; i < warnings->count; i++)
+        complain("warning: %s", warnings->all[i]);
+    words_free(warnings);
 }

@@ -2,7 +2,10 @@
  * goes by the name that it is given. */
 #pragma once
 
+#include "base/process.h"
 #include "base/text.h"
+#include "dialect/submitter.h"
+#include "dialect/values.h"
 #include "muster.h"
 
 enum {
@@ -15,8 +18,8 @@ struct command {
     int (*run)(struct muster *muster, int argc, char **argv); /* returns the exit status */
 };
 
-int dialect_main(const struct command *const *commands, size_t count, const char *version, int argc,
-                 char **argv);
+int run_named_command(const struct command *const *commands, size_t count, const char *version,
+                      int argc, char **argv);
 
 __attribute__((noreturn)) void usage_error(const struct command *command);
 
@@ -30,9 +33,8 @@ void be_patient(struct muster *muster);
 const char *job_variable(const char *name);
 struct text nodefile_text(void);
 
-/* The number of "SIGUSR1" or "usr1", or 0. */
-int signal_named(const char *name);
+/* The user who runs this command, as things stand now. It lasts until the next call. */
+const struct submitter *this_submitter(void);
 
-/* The value of an attribute, or `otherwise`. A text lasts as long as the object. */
-const char *text_of(const struct muster_object *object, const char *name, const char *otherwise);
-int64_t number_of(const struct muster_object *object, const char *name, int64_t otherwise);
+/* Prints them, and frees the list. */
+void print_warnings(struct words *warnings);

@@ -1,7 +1,7 @@
 /* down.c - stop a local cluster and its jobs, and keep its state. */
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "cli/muster/command.h"
 #include "cli/muster/local.h"
 #include "cli/muster/programs.h"

@@ -1,9 +1,9 @@
 /* env.c - print what a shell needs to use a local cluster. */
 #include <stdio.h>
 
+#include "base/process.h"
 #include "cli/muster/command.h"
 #include "cli/muster/local.h"
-#include "cli/muster/programs.h"
 
 static int run(int argc, char **argv)
 {

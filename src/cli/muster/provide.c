@@ -1,7 +1,6 @@
 /* provide.c - a provider for elastic queues whose nodes are agents of the local cluster. */
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/log.h"
 #include "cli/muster/command.h"
 #include "cli/muster/create.h"

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "base/units.h"
 #include "cli/muster/command.h"
 
 static int64_t read_lifetime(const char *text)

@@ -2,10 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "cli/muster/command.h"
-#include "cli/muster/programs.h"
 
 static int run(int argc, char **argv)
 {

@@ -9,5 +9,6 @@ static const struct command *const commands[] = {&qsub, &qstat,    &qdel,     &q
 
 int main(int argc, char **argv)
 {
-    return dialect_main(commands, COUNT(commands), "pbs_version = " MUSTER_VERSION, argc, argv);
+    return run_named_command(commands, COUNT(commands), "pbs_version = " MUSTER_VERSION, argc,
+                             argv);
 }

@@ -97,20 +97,20 @@ static void show_node(void *context, const struct muster_object *node)
     if (request->only_troubled && !strstr(state, "down") && !strstr(state, "offline"))
         return;
     if (request->json) {
-        json_add(&request->stream, node);
+        json_add(stdout, &request->stream, node);
     } else if (request->only_troubled) {
         printf("%-20s %s %s\n", node->name, state, text_of(node, "comment", ""));
     } else if (request->summary) {
         (request->of_jobs ? print_job_summary : print_summary)(node, is_first);
     } else {
         puts(node->name);
-        show_values(node, 5, false);
+        show_values(stdout, node, 5, false);
     }
 }
 
 static void begin_json(void *stream, const struct muster_object *server)
 {
-    json_begin(stream, server->name);
+    json_begin(stdout, stream, server->name);
 }
 
 static void read_options(struct request *request, int argc, char **argv)
@@ -158,7 +158,7 @@ static int run(struct muster *muster, int argc, char **argv)
         failed |= report(muster, status) != 0;
     }
     if (!is_silence(status))
-        json_end(&request.stream);
+        json_end(stdout, &request.stream);
     if (!failed && request.all && request.nodes_seen == 0) {
         complain("Server has no node list");
         return EXIT_FAILURE;

@@ -1,10 +1,9 @@
 /* qalter.c - qalter and qmove: change jobs that have been submitted. */
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/log.h"
-#include "dialect/pbs/paths.h"
 #include "cli/pbs/pbs.h"
+#include "dialect/pbs/paths.h"
 
 static enum muster_status alter_one(struct muster *muster, const char *job, const void *how)
 {
@@ -15,21 +14,23 @@ static enum muster_status alter_one(struct muster *muster, const char *job, cons
 
 static int run_qalter(struct muster *muster, int argc, char **argv)
 {
-    struct submission change = {.alters = true};
+    struct submission change = {this_submitter(), .alters = true};
     struct error error;
     int options = submission_read_options(&change, argv + 1, &error);
-    char *directory = get_current_dir_name();
 
+    print_warnings(&change.warnings);
     if (options < 0)
         die(EXIT_USAGE, "%s", error.text);
     if (options + 1 == argc || change.setting_count == 0)
         usage_error(&qalter);
-    complete_paths(&change, directory ? directory : "/", true);
+    if (!change.submitter->directory &&
+        (submission_get(&change, "Output_Path") || submission_get(&change, "Error_Path")))
+        die(EXIT_FAILURE, "cannot tell the current directory; change to one that exists");
+    complete_paths(&change, true);
 
     int status = for_each_job(muster, argv + 1 + options, alter_one, &change);
 
     submission_free(&change);
-    free(directory);
     return status;
 }
 
@@ -38,7 +39,7 @@ static int run_qmove(struct muster *muster, int argc, char **argv)
     if (argc < 3 || *argv[1] == '-')
         usage_error(&qmove);
 
-    struct submission change = {&(struct muster_setting){"queue", argv[1]}, 1};
+    struct submission change = {.settings = &(struct muster_setting){"queue", argv[1]}, 1};
     int failure = strip_server(muster, argv[1]);
 
     return failure ? failure : for_each_job(muster, argv + 2, alter_one, &change);

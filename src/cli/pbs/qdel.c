@@ -1,7 +1,6 @@
 /* qdel.c - end jobs. */
 #include <unistd.h>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "cli/pbs/pbs.h"
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/log.h"
 #include "dialect/pbs/show.h"
 
 static const struct {
@@ -45,7 +44,7 @@ static void list_object(void *context, const struct muster_object *object)
         if (is_wanted(showing->directive, object->values[i].name))
             values[wanted.value_count++] = object->values[i];
     printf("%s %s\n", kinds[object->kind].title, object->name);
-    show_values(&wanted, 4, false);
+    show_values(stdout, &wanted, 4, false);
     free(values);
 }
 

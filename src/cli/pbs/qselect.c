@@ -7,9 +7,8 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "dialect/pbs/datetime.h"
 #include "cli/pbs/pbs.h"
-#include "dialect/pbs/show.h"
+#include "dialect/pbs/datetime.h"
 
 enum {
     LESS = 1,

@@ -39,12 +39,12 @@ static void show(void *context, const struct muster_object *object)
         !muster_get(object, listing->filter.elements ? "array_index" : "array"))
         return;
     if (listing->json) {
-        json_add(&listing->stream, object);
+        json_add(stdout, &listing->stream, object);
     } else if (listing->full) {
         printf("%s: %s\n", labels[listing->kind], object->name);
-        show_values(object, 4, !listing->table.wide);
+        show_values(stdout, object, 4, !listing->table.wide);
     } else {
-        table_add(&listing->table, object);
+        table_add(stdout, &listing->table, object);
     }
 }
 
@@ -147,7 +147,7 @@ static int list_all(struct muster *muster, struct qstat_listing *listing, char *
         return exit_status;
     listing->table.server = listing->server;
     if (listing->json)
-        json_begin(&listing->stream, listing->server);
+        json_begin(stdout, &listing->stream, listing->server);
     if (!*operands)
         exit_status = list(muster, listing, NULL);
     for (; *operands && !listing->silence; operands++) {
@@ -156,11 +156,11 @@ static int list_all(struct muster *muster, struct qstat_listing *listing, char *
         if (failure)
             exit_status = failure;
     }
-    table_end(&listing->table);
+    table_end(stdout, &listing->table);
 
     /* A document that was cut short must not parse: a job that is missing reads as finished. */
     if (!listing->silence)
-        json_end(&listing->stream);
+        json_end(stdout, &listing->stream);
     return exit_status;
 }
 

@@ -10,9 +10,9 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "dialect/pbs/paths.h"
 #include "cli/pbs/pbs.h"
 #include "cli/pbs/qsub_wait.h"
+#include "dialect/pbs/paths.h"
 #include "dialect/pbs/submission.h"
 
 enum {
@@ -24,7 +24,6 @@ struct qsub_job {
     struct text script;
     char *const *command;
     const char *source; /* the script's path, or what stands for it in the job's name */
-    char *directory;
     struct words environment;
 };
 
@@ -114,11 +113,11 @@ static void gather_environment(struct qsub_job *job)
             words_add(environment, copy_string(*variable));
     ARRAY_EACH (name, inherited)
         if (getenv(*name))
-            words_add(environment, format_string("PBS_O_%s=%s", *name, getenv(*name)));
+            words_printf(environment, "PBS_O_%s=%s", *name, getenv(*name));
     uname(&system);
-    words_add(environment, format_string("PBS_O_WORKDIR=%s", job->directory));
-    words_add(environment, format_string("PBS_O_SYSTEM=%s", system.sysname));
-    words_add(environment, format_string("PBS_O_HOST=%s", system.nodename));
+    words_printf(environment, "PBS_O_WORKDIR=%s", job->submission.submitter->directory);
+    words_printf(environment, "PBS_O_SYSTEM=%s", system.sysname);
+    words_printf(environment, "PBS_O_HOST=%s", system.nodename);
     for (size_t i = 0; i < job->submission.variables.count; i++)
         words_add(environment, copy_string(job->submission.variables.all[i]));
     drop_overridden(environment);
@@ -158,10 +157,10 @@ static int prepare(struct qsub_job *job, char **words, struct error *error)
     if (!submission_read_directives(&job->submission, text_string(&job->script), error) ||
         submission_read_options(&job->submission, words, error) < 0)
         return EXIT_USAGE;
-    job->directory = get_current_dir_name();
-    if (!job->directory)
-        return error_set(error, "cannot tell the current directory: %m"), EXIT_FAILURE;
-    complete_paths(&job->submission, job->directory, false);
+    if (!job->submission.submitter->directory)
+        return error_set(error, "cannot tell the current directory; change to one that exists"),
+               EXIT_FAILURE;
+    complete_paths(&job->submission, false);
     if (job->submission.is_interactive) {
         submission_set(&job->submission, "Rerunable", "n");
         submission_set(&job->submission, "block", "true");
@@ -218,10 +217,11 @@ static int submit(struct muster *muster, const struct qsub_job *job)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct qsub_job job = {0};
+    struct qsub_job job = {{this_submitter()}};
     struct error error;
     int status = prepare(&job, argv + (argc > 0), &error);
 
+    print_warnings(&job.submission.warnings);
     if (status)
         complain("%s", error.text);
     else
@@ -229,7 +229,6 @@ static int run(struct muster *muster, int argc, char **argv)
     submission_free(&job.submission);
     text_free(&job.script);
     words_free(&job.environment);
-    free(job.directory);
     return status;
 }
 

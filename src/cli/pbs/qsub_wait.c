@@ -5,11 +5,9 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/process.h"
-#include "base/text.h"
 #include "cli/command/await_start.h"
 #include "cli/command/remote_task.h"
 #include "cli/pbs/pbs.h"
-#include "dialect/pbs/show.h"
 
 enum {
     EXIT_NOT_RUN = 3, /* as in OpenPBS, for a job that has no exit status of its own */

@@ -1,7 +1,6 @@
 #include "cli/qmgr/directive.h"
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "base/words.h"
 
 #define BLANKS " \t"

@@ -10,37 +10,41 @@
 #include "base/alloc.h"
 #include "cli/command/await_start.h"
 #include "cli/command/remote_task.h"
-#include "dialect/slurm/job_spec.h"
+#include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/warning.h"
+#include "dialect/slurm/environment.h"
+#include "dialect/slurm/format1.h"
 #include "dialect/slurm/spelling.h"
-#include "cli/slurm/starter.h"
+#include "dialect/slurm/submit.h"
+#include "dialect/slurm/variables.h"
 
-struct sighting {
-    char **name;
-    struct layout cpus;
-};
-
-static void note_job(void *context, const struct muster_object *job)
+static void copy_job(void *copy, const struct muster_job *job)
 {
-    struct sighting *sighting = context;
-
-    if (!strchr("RS", *text_of(job, "job_state", "F")))
-        fatal(EXIT_FAILURE, "job %s is not running: %s", slurm_id(job->name).text,
-              text_of(job, "comment", ""));
-    sighting->cpus = layout_parse(text_of(job, "exec_host", ""), 1);
-    replace_string(sighting->name, job->name);
-    setenv("SLURM_JOB_PARTITION", text_of(job, "queue", ""), true);
+    if (job->state != MUSTER_RUNNING && job->state != MUSTER_SUSPENDED)
+        fatal(EXIT_FAILURE, "job %s is not running: %s", slurm_id(job->id).text, job->comment);
+    *(struct muster_job **)copy = must(muster_copy_job(job));
 }
 
-struct layout cpus_of_job(struct muster *muster, const char *job, char **name)
+struct muster_job *enter_job(struct muster *muster, const char *id)
 {
-    struct sighting sighting = {name};
-    char *id = muster_id(job);
+    struct muster_job *job = NULL;
+    char *name = muster_id(id);
+    struct words variables = {0};
 
-    require(muster, muster_list(muster, MUSTER_JOB, id, &(struct muster_filter){.history = true},
-                                note_job, &sighting));
-    free(id);
-    return sighting.cpus;
+    require(muster, muster_list_jobs(muster, name, &(struct muster_filter){.history = true},
+                                     copy_job, &job));
+    if (!job)
+        fatal(EXIT_FAILURE, "name one job, and not \"%.64s\"", id);
+
+    struct layout cpus = layout_of_job(job);
+
+    add_allocation_variables(&variables, job->id, &cpus, number_in("SLURM_CPUS_PER_TASK", 1));
+    words_printf(&variables, "SLURM_JOB_PARTITION=%s", job->spec->queue);
+    set_variables(&variables);
+    layout_free(&cpus);
+    free(name);
+    return job;
 }
 
 static void tell_of_delay(void *looks, const struct muster_object *job)
@@ -59,11 +63,11 @@ static void await_nodes(struct muster *muster, const char *job)
 
 /* The job's own process waits for a line, or for the pipe to close when we die. Until it has
  * started, a faulty node may send the job back in line, and so its nodes are not settled. */
-static void start_keeper(struct muster *muster, struct allocation *allocation)
+static void start_keeper(struct muster *muster, struct allocation *allocation, const char *job)
 {
     static const char *const command[] = {"/bin/sh", "-c", "read status; exit ${status:-1}", NULL};
     struct muster_task_program program = {command, .is_job = true};
-    struct muster_task task = {allocation->job};
+    struct muster_task task = {job};
     int ends[2];
 
     muster_task_start(muster, &task, &program); /* if it fails, the job's state says why */
@@ -81,34 +85,56 @@ static void start_keeper(struct muster *muster, struct allocation *allocation)
     allocation->release = ends[1];
 }
 
+/* Those of the job that this command may be running in are not the new job's. */
+static void forget_job_variables(void)
+{
+    for (char **variable = environ; *variable;) {
+        char *name = must(strndup(*variable, strcspn(*variable, "=")));
+
+        if (!is_job_variable(*variable) || !getenv(name) || unsetenv(name) < 0)
+            variable++;
+        free(name);
+    }
+}
+
+/* Returns the job's id, for the caller to free. */
+static char *submit(struct muster *muster, const struct options *options, const char *name)
+{
+    const struct submitter *submitter = this_submitter();
+    struct slurm_job job = {0};
+    struct words variables = {0};
+    struct error error;
+
+    require_valid(slurm_job_read(&job, options, submitter, name, &error), EXIT_BAD_OPTION, NULL,
+                  &error);
+    require_valid(may_prioritize(muster, job.spec.priority, &error), EXIT_FAILURE,
+                  "Unable to allocate resources: Invalid --nice value", &error);
+    job.spec.interactive = job.spec.watched = job.spec.runs_once = true;
+    require(muster, slurm_submit(muster, &job, (struct muster_program){0}, submitter));
+    add_submit_variables(&variables, submitter);
+    add_request_variables(&variables, &job.spec, submitter_user(submitter).text);
+    if (job.is_in_format1)
+        add_format1_warning(&variables, &job.spec);
+    forget_job_variables();
+    set_variables(&variables);
+    slurm_job_free(&job);
+    return copy_string(muster_job_id(muster));
+}
+
 struct allocation allocate_job(struct muster *muster, const struct options *options,
                                const char *name)
 {
     struct allocation allocation = {.steps = memfd_create("steps", MFD_CLOEXEC)};
-    struct setting_list settings = {0};
-    struct error error;
-
-    describe_job(&settings, options, name);
-    if (!may_prioritize(muster, &settings, &error))
-        fatal(EXIT_FAILURE, "Unable to allocate resources: Invalid --nice value: %s", error.text);
-    settings_add(&settings, "interactive", "true");
-    settings_add(&settings, "block", "true");
-    settings_add(&settings, "Rerunable", "false");
-    require(muster,
-            muster_submit(muster, &(struct muster_program){0}, settings.all, settings.count));
-    settings_free(&settings);
-    allocation.job = copy_string(muster_job_id(muster));
-    await_nodes(muster, allocation.job);
-    start_keeper(muster, &allocation);
-
-    struct layout cpus = cpus_of_job(muster, allocation.job, &allocation.job);
     char *steps = format_string("/proc/%d/fd/%d", getpid(), allocation.steps);
+    char *id = submit(muster, options, name);
 
-    set_job_variables(allocation.job, &cpus);
+    await_nodes(muster, id);
+    start_keeper(muster, &allocation, id);
+    allocation.job = enter_job(muster, id);
     setenv("SLURM_STEPS_FILE", steps, true);
-    start_warning_clock();
-    layout_free(&cpus);
+    start_format1_warning_clock();
     free(steps);
+    free(id);
     return allocation;
 }
 
@@ -119,6 +145,6 @@ void release_job(struct muster *muster, struct allocation *allocation, int exit_
     close(allocation->release);
     close(allocation->steps);
     waitpid(allocation->keeper, NULL, 0);
-    report(muster, muster_await(muster, allocation->job, "F", NULL, NULL));
-    free(allocation->job);
+    report(muster, muster_await(muster, allocation->job->id, "F", NULL, NULL));
+    muster_free_job(allocation->job);
 }

@@ -8,9 +8,9 @@
 #include "muster.h"
 
 struct allocation {
-    char *job;
-    pid_t keeper; /* the process that tells its node that we are still there */
-    int release;  /* a pipe to that */
+    struct muster_job *job; /* as it was when it started */
+    pid_t keeper;           /* the process that tells its node that we are still there */
+    int release;            /* a pipe to that */
     int steps;
 };
 
@@ -21,5 +21,6 @@ struct allocation allocate_job(struct muster *muster, const struct options *opti
 /* The job ends with that status. */
 void release_job(struct muster *muster, struct allocation *allocation, int exit_status);
 
-/* The CPUs that a running job has on each node. Sets *name to its id, for the caller to free. */
-struct layout cpus_of_job(struct muster *muster, const char *job, char **name);
+/* Returns a copy of the job with that Slurm id, for muster_free_job(), and sets its variables in
+ * this process. Exits unless it is running. */
+struct muster_job *enter_job(struct muster *muster, const char *id);

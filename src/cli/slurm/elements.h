@@ -6,4 +6,4 @@
 #include "muster.h"
 
 /* The array has some such elements. */
-void list_pending_elements(struct listing *listing, const struct muster_object *array);
+void list_pending_elements(struct listing *listing, const struct muster_job *array);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/words.h"
+#include "cli/slurm/slurm.h"
 
 struct listed_row {
     const struct columns *order;
@@ -88,4 +89,31 @@ void listing_print(struct listing *listing)
         if (entry->source && entry->source->advance(entry->source))
             listing_add_source(listing, entry->source);
     }
+}
+
+void columns_print(const struct columns *columns, const void *row)
+{
+    char *line = columns_line(columns, row);
+
+    puts(line);
+    free(line);
+}
+
+void read_columns(struct columns *columns, const struct field *fields,
+                  const struct options *options, const char *usual)
+{
+    struct error error;
+    bool valid =
+        given(options, "Format")
+            ? columns_from_names(columns, fields, given(options, "Format"), &error)
+            : columns_from_letters(columns, fields, given_or(options, "format", usual), &error);
+
+    require_valid(valid, EXIT_FAILURE, NULL, &error);
+}
+
+void read_order(struct columns *order, const struct field *fields, const char *text)
+{
+    struct error error;
+
+    require_valid(columns_from_order(order, fields, text, &error), EXIT_FAILURE, NULL, &error);
 }

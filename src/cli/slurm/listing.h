@@ -3,6 +3,7 @@
 
 #include "base/tree.h"
 #include "dialect/slurm/columns.h"
+#include "dialect/slurm/options.h"
 
 /* Rows that are made one after another, when it is their turn, since there may be millions. */
 struct row_source {
@@ -24,3 +25,11 @@ void listing_add_source(struct listing *listing,
                         struct row_source *source); /* whose rows are in order */
 bool listing_puts_first(const struct listing *listing, const void *row, const void *other);
 void listing_print(struct listing *listing); /* and frees it */
+
+/* Prints one line at once: with no `row`, the header. */
+void columns_print(const struct columns *columns, const void *row);
+
+/* From -O, or else -o, or else `usual`. Both exit on a mistake. */
+void read_columns(struct columns *columns, const struct field *fields,
+                  const struct options *options, const char *usual);
+void read_order(struct columns *order, const struct field *fields, const char *text);

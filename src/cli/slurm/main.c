@@ -19,6 +19,6 @@ int main(int argc, char **argv)
         return run_step(argv + 2);
     if (is_on_node && same(argv[1], "funnel"))
         return run_funnel();
-    return dialect_main(commands, COUNT(commands), "slurm 22.05 (muster " MUSTER_VERSION ")", argc,
-                        argv);
+    return run_named_command(commands, COUNT(commands), "slurm 22.05 (muster " MUSTER_VERSION ")",
+                             argc, argv);
 }

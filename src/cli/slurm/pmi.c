@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/socket.h"
+#include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
 
 enum {

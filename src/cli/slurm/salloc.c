@@ -5,18 +5,17 @@
 
 #include "base/process.h"
 #include "cli/slurm/allocation.h"
-#include "dialect/slurm/job_spec.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/warning.h"
 #include "dialect/slurm/spelling.h"
-#include "cli/slurm/starter.h"
 
-static int run_command(char **command, const char *directory)
+static int run_command(char **command, const char *directory, struct warning warning)
 {
     pid_t pid = fork();
     int status;
 
     if (pid == 0) {
-        arrange_warning("SLURM_WARN_SCRIPT");
+        arrange_warning(warning);
         if (!directory || chdir(directory) == 0)
             execvp(*command, command);
         complain("error: cannot run %s: %m", *command);
@@ -31,21 +30,22 @@ static int run_command(char **command, const char *directory)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct options options = job_options();
+    struct options options = command_job_options();
     char *shell[] = {getenv("SHELL"), NULL};
 
-    options_read_environment(&options, "SALLOC");
+    options_read_environment(&options, this_submitter());
 
-    char **command = options_read(&options, argc, argv, true);
+    char **command = read_options(&options, argc, argv, true);
     struct allocation allocation =
         allocate_job(muster, &options, *command ? basename(*command) : "interactive");
-    struct shown id = slurm_id(allocation.job);
+    struct shown id = slurm_id(allocation.job->id);
 
     *shell = *shell ? *shell : "/bin/sh";
     if (!given(&options, "quiet"))
         complain("Granted job allocation %s", id.text);
 
-    int status = run_command(*command ? command : shell, given(&options, "chdir"));
+    int status = run_command(*command ? command : shell, given(&options, "chdir"),
+                             warning_of(allocation.job, true));
 
     if (!given(&options, "quiet"))
         complain("Relinquishing job allocation %s", id.text);

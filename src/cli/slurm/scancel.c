@@ -2,12 +2,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/user.h"
 #include "base/words.h"
-#include "dialect/slurm/job_fields.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
+#include "dialect/slurm/job_fields.h"
 #include "dialect/slurm/spelling.h"
 
 static const struct option_row rows[] = {
@@ -24,11 +23,11 @@ static const struct option_row rows[] = {
     {"quiet", 'Q', FLAG},
     {"batch", 'b', FLAG, NULL, "a signal goes to all of the job's processes on its first node"}};
 
-static void note(void *ids, const struct muster_object *job)
+static void note(void *ids, const struct muster_job *job)
 {
     struct text id = {0};
 
-    job_id(&id, job, NULL);
+    field_id(&id, job, NULL);
     words_add(ids, text_take(&id));
 }
 
@@ -82,25 +81,27 @@ static int run(struct muster *muster, int argc, char **argv)
     struct user_name me = user_name(geteuid());
     struct text named = {0};
     struct words ids = {0};
+    struct error error;
+    int64_t signal;
 
-    for (char **id = options_read(&options, argc, argv, false); *id; id++)
+    for (char **id = read_options(&options, argc, argv, false); *id; id++)
         text_printf(&named, "%s%s", named.size ? "," : "", *id);
     give(&options, "user", given(&options, "me") ? me.text : NULL);
 
-    int signal = parse_signal_name("--signal", given_or(&options, "signal", "KILL"));
+    require_valid(parse_signal(given_or(&options, "signal", "KILL"), &signal, &error), EXIT_FAILURE,
+                  "--signal", &error);
 
     if (has_filter(&options))
         select_jobs(muster,
                     &(struct selection){&options, named.data,
                                         given_or(&options, "user", geteuid() ? me.text : NULL),
-                                        .visit = note, .context = &ids,
-                                        .without = "comment,estimated.start_time"});
+                                        .visit = note, .context = &ids});
     else if (named.size)
         ids = split_ids(named.data);
     else
         fatal(EXIT_FAILURE, "No job identification provided");
 
-    int status = act((struct cancellation){muster, &options}, &ids, signal);
+    int status = act((struct cancellation){muster, &options}, &ids, (int)signal);
 
     words_free(&ids);
     text_free(&named);

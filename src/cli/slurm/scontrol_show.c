@@ -4,80 +4,33 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/alloc.h"
-#include "dialect/slurm/columns.h"
+#include "cli/slurm/hosts.h"
 #include "cli/slurm/inventory.h"
-#include "dialect/slurm/job_fields.h"
-#include "dialect/slurm/layout.h"
 #include "cli/slurm/selection.h"
-#include "cli/slurm/slurm.h"
+#include "dialect/slurm/job_tables.h"
+#include "dialect/slurm/layout.h"
 #include "dialect/slurm/spelling.h"
-
-static JOB_FIELD(array_if_any)
-{
-    if (strchr(((const struct muster_object *)job)->name, '['))
-        job_array_id(to, job, detail);
-}
-
-/* Each letter is what comes before the field. One that shows nothing is left out. */
-static const struct field job_record[] = {
-    {0, "JobId", NULL, job_id},
-    {' ', "ArrayJobId", NULL, array_if_any},
-    {' ', "ArrayTaskId", NULL, job_index, ""},
-    {' ', "JobName", NULL, job_text, "Job_Name"},
-    {'\n', "UserId", NULL, job_text, "euser"},
-    {' ', "GroupId", NULL, job_text, "egroup"},
-    {'\n', "Priority", NULL, job_priority},
-    {' ', "Account", NULL, job_text, "Account_Name=(null)"},
-    {'\n', "JobState", NULL, job_state_name},
-    {' ', "Reason", NULL, job_reason},
-    {' ', "Dependency", NULL, job_text, "depend=(null)"},
-    {'\n', "Requeue", NULL, job_number, "Rerunable"},
-    {' ', "Restarts", NULL, job_restarts},
-    {' ', "ExitCode", NULL, job_exit_code},
-    {'\n', "RunTime", NULL, job_full_span, "resources_used.walltime=00:00:00"},
-    {' ', "TimeLimit", NULL, job_full_span, "Resource_List.walltime=UNLIMITED"},
-    {'\n', "SubmitTime", NULL, job_moment, "ctime"},
-    {'\n', "StartTime", NULL, job_start, "Unknown"},
-    {' ', "EndTime", NULL, job_end, "Unknown"},
-    {'\n', "Partition", NULL, job_text, "queue"},
-    {'\n', "NodeList", NULL, job_nodes, "(null)"},
-    {'\n', "BatchHost", NULL, job_first_node, ""},
-    {'\n', "NumNodes", NULL, job_node_count},
-    {' ', "NumCPUs", NULL, job_number, "Resource_List.ncpus"},
-    {'\n', "TRES", NULL, job_resources},
-    {'\n', "MinMemoryNode", NULL, job_memory},
-    {'\n', "WorkDir", NULL, job_text, "directory"},
-    {'\n', "Comment", NULL, job_text, "remark"},
-    {'\n', "StdErr", NULL, job_path, "Error_Path"},
-    {'\n', "StdOut", NULL, job_path, "Output_Path"},
-    {0}};
 
 static const char *line_break(bool on_one_line)
 {
     return on_one_line ? " " : "\n   ";
 }
 
-static void print_job(void *context, const struct muster_object *job)
+static void print_job(void *context, const struct muster_job *job)
 {
     bool on_one_line = *(bool *)context;
+    struct text text = {0};
 
-    for (const struct field *field = job_record; field->names; field++) {
-        struct text value = {0};
-
-        field->show(&value, job, field->detail);
-        if (value.size)
-            printf("%s%s=%s", field->letter ? line_break(on_one_line || field->letter == ' ') : "",
-                   field->names, make_printable(value.data));
-        text_free(&value);
-    }
-    puts(on_one_line ? "" : "\n");
+    describe_job(&text, job, line_break(on_one_line));
+    printf("%s\n%s", text.data, on_one_line ? "" : "\n");
+    text_free(&text);
 }
 
 int show_jobs(struct muster *muster, const char *names, bool on_one_line)
 {
-    struct selection selection = {&(struct options){0}, names, .history = names, .visit = print_job,
-                                  .context = &on_one_line};
+    struct selection selection = {&(struct options){0},    names,
+                                  .history = names,        .visit = print_job,
+                                  .context = &on_one_line, .with_estimates = true};
 
     return select_jobs(muster, &selection) && fputs(UNKNOWN_JOB, stderr) >= 0;
 }

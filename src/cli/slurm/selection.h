@@ -14,13 +14,16 @@ struct selection {
     const char *users; /* the same */
     bool history;
     bool splits_arrays; /* else the elements that wait are one job, and those that are over none */
-    muster_visit *visit;
+    muster_visit_job *visit;
     void *context;
-    const char *without; /* as in a muster_filter */
+    bool with_estimates; /* of start times, which take long to make */
 };
 
 /* Cuts at the commas that are outside brackets. */
 struct words split_ids(const char *list);
+
+/* Whether a finished job could be in one of those states. Exits if one is unknown. */
+bool names_an_end(const char *states);
 
 /* Returns how many of the ids name no job. Exits on any other failure. */
 size_t select_jobs(struct muster *muster, const struct selection *selection);

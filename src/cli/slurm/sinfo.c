@@ -5,12 +5,12 @@
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
-#include "dialect/slurm/columns.h"
+#include "cli/slurm/hosts.h"
 #include "cli/slurm/inventory.h"
-#include "dialect/slurm/layout.h"
 #include "cli/slurm/listing.h"
-#include "dialect/slurm/options.h"
 #include "cli/slurm/slurm.h"
+#include "dialect/slurm/columns.h"
+#include "dialect/slurm/options.h"
 #include "dialect/slurm/spelling.h"
 
 enum {
@@ -163,18 +163,14 @@ static int run(struct muster *muster, int argc, char **argv)
     struct columns columns = {0}, order = {0};
     struct listing listing = listing_new(&columns, &order);
 
-    if (*options_read(&options, argc, argv, false))
+    if (*read_options(&options, argc, argv, false))
         usage_error(&sinfo);
 
     struct inventory inventory = take_inventory(muster);
     char *usual = usual_format(&options, &inventory);
 
-    if (given(&options, "Format"))
-        columns_from_names(&columns, fields, given(&options, "Format"));
-    else
-        columns_from_letters(&columns, fields, given_or(&options, "format", usual));
-    columns_from_order(&order, fields,
-                       given_or(&options, "sort", given(&options, "Node") ? "N,R" : "R,t"));
+    read_columns(&columns, fields, &options, usual);
+    read_order(&order, fields, given_or(&options, "sort", given(&options, "Node") ? "N,R" : "R,t"));
     if (!given(&options, "noheader"))
         columns_print(&columns, NULL);
     for (size_t i = 0; i < inventory.partition_count; i++)

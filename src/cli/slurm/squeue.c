@@ -4,58 +4,15 @@
 #include <unistd.h>
 
 #include "base/user.h"
-#include "dialect/slurm/columns.h"
 #include "cli/slurm/elements.h"
-#include "dialect/slurm/job_fields.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
+#include "dialect/slurm/columns.h"
+#include "dialect/slurm/job_tables.h"
 
-#define UNUSED_ATTRIBUTES                                                                          \
-    "comment,Variable_List,argument_list,exec_vnode,Job_Owner,server,mtime,qtime,Mail_Points,"     \
-    "Join_Path,Rerunable,Resource_List.select,starter,umask"
 #define PLAIN "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
 #define LONG "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
 #define STARTS "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
-
-static const struct field fields[] = {
-    {'i', "JobArrayID,JobID", "JOBID", job_id},
-    {'A', "", "JOBID", job_array_id},
-    {'F', "ArrayJobID", "ARRAY_JOB_ID", job_array_id},
-    {'K', "ArrayTaskID", "ARRAY_TASK_ID", job_index, "N/A"},
-    {'j', "Name", "NAME", job_text, "Job_Name"},
-    {'u', "UserName", "USER", job_text, "euser"},
-    {'g', "GroupName", "GROUP", job_text, "egroup"},
-    {'a', "Account", "ACCOUNT", job_text, "Account_Name=(null)"},
-    {'P', "Partition", "PARTITION", job_text, "queue"},
-    {'q', "QOS", "QOS", job_constant, "normal"},
-    {'T', "State", "STATE", job_state_name},
-    {'t', "StateCompact", "ST", job_state_code},
-    {'r', "Reason", "REASON", job_reason},
-    {'R', "ReasonList", "NODELIST(REASON)", job_nodes_or_reason},
-    {'N', "NodeList", "NODELIST", job_nodes},
-    {'B', "BatchHost", "EXEC_HOST", job_first_node, "n/a"},
-    {'Y', "SchedNodes", "SCHEDNODES", job_constant, "(null)"},
-    {'D', "NumNodes", "NODES", job_node_count},
-    {'C', "NumCPUs", "CPUS", job_number, "Resource_List.ncpus=1"},
-    {'m', "MinMemory", "MIN_MEMORY", job_memory},
-    {'b', "tres-per-node,Gres", "TRES_PER_NODE", job_gpus, "N/A"},
-    {0, "tres-alloc,tres", "TRES_ALLOC", job_resources},
-    {'M', "TimeUsed", "TIME", job_span, "resources_used.walltime=0:00"},
-    {'l', "TimeLimit", "TIME_LIMIT", job_span, "Resource_List.walltime=UNLIMITED"},
-    {'L', "TimeLeft", "TIME_LEFT", job_time_left, "UNLIMITED"},
-    {'V', "SubmitTime", "SUBMIT_TIME", job_moment, "ctime"},
-    {'S', "StartTime", "START_TIME", job_start, "N/A"},
-    {'e', "EndTime", "END_TIME", job_end, "N/A"},
-    {'Q', "PriorityLong", "PRIORITY", job_priority},
-    {'p', "Priority", "PRIORITY", job_priority},
-    {'E', "Dependency", "DEPENDENCY", job_text, "depend=(null)"},
-    {'k', "Comment", "COMMENT", job_text, "remark=(null)"},
-    {'w', "WCKey", "WCKEY", job_text, "project=(null)"},
-    {'Z', "WorkDir", "WORK_DIR", job_text, "directory=(null)"},
-    {0, "StdOut", "STDOUT", job_path, "Output_Path"},
-    {0, "StdErr", "STDERR", job_path, "Error_Path"},
-    {0, "RestartCnt", "RESTART_COUNT", job_restarts},
-    {0}};
 
 static const struct option_row rows[] = {
     {"jobs", 'j', VALUE},     {"user", 'u', VALUE},    {"users", 0, VALUE, .same_as = "user"},
@@ -65,16 +22,16 @@ static const struct option_row rows[] = {
     {"format", 'o', VALUE},   {"Format", 'O', VALUE},  {"long", 'l', FLAG},
     {"start", 0, FLAG},       {"noheader", 'h', FLAG}, {"sort", 'S', VALUE}};
 
-static void add(void *listing, const struct muster_object *job)
+static void add(void *listing, const struct muster_job *job)
 {
     listing_add(listing, job);
 }
 
-static void add_split(void *listing, const struct muster_object *job)
+static void add_split(void *listing, const struct muster_job *job)
 {
-    if (!muster_get(job, "array"))
+    if (!job->array)
         listing_add(listing, job);
-    else if (!same(text_of(job, "array_indices_remaining", "-"), "-"))
+    else if (job->array->pending_range_count > 0)
         list_pending_elements(listing, job);
 }
 
@@ -85,10 +42,7 @@ static void choose_columns(struct columns *columns, const struct options *option
                         : getenv("SQUEUE_FORMAT") ? getenv("SQUEUE_FORMAT")
                                                   : PLAIN;
 
-    if (given(options, "Format"))
-        columns_from_names(columns, fields, given(options, "Format"));
-    else
-        columns_from_letters(columns, fields, given_or(options, "format", usual));
+    read_columns(columns, squeue_fields, options, usual);
 }
 
 static bool needs_estimates(const struct columns *columns)
@@ -106,7 +60,7 @@ static int run(struct muster *muster, int argc, char **argv)
     struct columns columns = {0}, order = {0};
     struct listing listing = listing_new(&columns, &order);
 
-    if (*options_read(&options, argc, argv, false))
+    if (*read_options(&options, argc, argv, false))
         usage_error(&squeue);
     give(&options, "state", given(&options, "start") ? "PD" : NULL);
 
@@ -123,11 +77,9 @@ static int run(struct muster *muster, int argc, char **argv)
         selection.visit = add_split;
 
     choose_columns(&columns, &options);
-    columns_from_order(&order, fields, given_or(&options, "sort", "P,t,-p"));
-    columns_from_order(&order, fields, "i");
-    selection.without = needs_estimates(&columns) || needs_estimates(&order) ? UNUSED_ATTRIBUTES
-                                                                             : UNUSED_ATTRIBUTES
-                            ",estimated.start_time";
+    read_order(&order, squeue_fields, given_or(&options, "sort", "P,t,-p"));
+    read_order(&order, squeue_fields, "i");
+    selection.with_estimates = needs_estimates(&columns) || needs_estimates(&order);
 
     bool is_unknown =
         select_jobs(muster, &selection) && selection.ids && !strchr(selection.ids, ',');

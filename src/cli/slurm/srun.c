@@ -9,10 +9,13 @@
 #include "cli/slurm/allocation.h"
 #include "cli/slurm/children.h"
 #include "cli/slurm/pmi.h"
-#include "dialect/slurm/job_spec.h"
+#include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/starter.h"
 #include "cli/slurm/step_placement.h"
+#include "cli/slurm/warning.h"
+#include "dialect/slurm/environment.h"
+#include "dialect/slurm/job_options.h"
+#include "dialect/slurm/variables.h"
 
 enum {
     MAX_STEP_NODES = 450 /* each takes two of the 1000 connections that a relay allows a user */
@@ -34,10 +37,13 @@ static bool speaks_pmi(const struct options *options)
 static void describe_step(const struct options *options, const struct layout *tasks, int64_t step)
 {
     const char *kills = given_or(options, "kill-on-bad-exit", "0");
-    char *directory = working_directory(options);
+    struct words variables = {0};
+    struct error error;
+    char *directory = working_directory(options, this_submitter(), &error);
     bool is_direct =
         given(options, "pty") || (given(options, "unbuffered") && !given(options, "label"));
 
+    require_valid(directory, EXIT_FAILURE, NULL, &error);
     set_number("SLURM_STEP_ID", step);
     set_number("SLURM_STEPID", step);
     set_number("SLURM_NTASKS", layout_total(tasks));
@@ -45,11 +51,12 @@ static void describe_step(const struct options *options, const struct layout *ta
     set_number("SLURM_STEP_NUM_TASKS", layout_total(tasks));
     set_number("SLURM_NNODES", (int64_t)tasks->nodes.count);
     set_number("SLURM_STEP_NUM_NODES", (int64_t)tasks->nodes.count);
-    set_nodes("SLURM_STEP_NODELIST", tasks);
-    set_counts("SLURM_TASKS_PER_NODE", tasks, 1);
-    set_counts("SLURM_STEP_TASKS_PER_NODE", tasks, 1);
+    add_nodes_variable(&variables, "SLURM_STEP_NODELIST", tasks);
+    add_counts_variable(&variables, "SLURM_TASKS_PER_NODE", tasks, 1);
+    add_counts_variable(&variables, "SLURM_STEP_TASKS_PER_NODE", tasks, 1);
+    set_variables(&variables);
     if (given(options, "cpus-per-task"))
-        set_number("SLURM_CPUS_PER_TASK", given_count(options, "cpus-per-task"));
+        set_number("SLURM_CPUS_PER_TASK", count_given(options, "cpus-per-task"));
     setenv("SLURM_WORKING_DIR", directory, true);
     set_or_unset("SLURM_STDOUTMODE", given(options, "output"));
     set_or_unset("SLURM_STDERRMODE", given(options, "error"));
@@ -69,8 +76,9 @@ static int run_on_node(const struct options *options, struct muster_task task, c
     static const char *const prefix[] = {"/bin/sh", "-c",
                                          "exec \"$MUSTER_BIN/muster-slurm\" \"$@\"", "srun"};
     struct muster *muster = must(muster_open(NULL));
-    struct words environment = exported_environment(options), command = {0};
+    struct words environment = {0}, command = {0};
 
+    add_exported_variables(&environment, options, this_submitter(), true);
     ARRAY_EACH (word, prefix)
         words_add(&command, copy_string(*word));
     words_add(&command, copy_string(role));
@@ -134,14 +142,14 @@ static void start_pmi(const struct options *options, const char *job, const stru
     _exit(0);
 }
 
-static int run_tasks(const struct options *options, const char *job, const struct layout *tasks,
-                     char **program)
+static int run_tasks(const struct options *options, const struct muster_job *job,
+                     const struct layout *tasks, char **program)
 {
     struct children callers = {0};
     int64_t first = 0;
 
     for (size_t i = 0; i < tasks->nodes.count; first += tasks->counts[i++]) {
-        struct muster_task task = {job, tasks->nodes.all[i]};
+        struct muster_task task = {job->id, tasks->nodes.all[i]};
 
         describe_node(tasks, i, first);
         if (given(options, "pty"))
@@ -151,19 +159,15 @@ static int run_tasks(const struct options *options, const char *job, const struc
             _exit(run_on_node(options, task, "step", program));
         }
     }
-    arrange_warning("SLURM_WARN_STEPS");
+    arrange_warning(warning_of(job, false));
     children_forward_input(&callers, true);
     return children_wait(&callers, getenv("SLURM_KILL_BAD_EXIT"));
 }
 
-static int run_in_job(struct muster *muster, const struct options *options, const char *id,
-                      char **program)
+static int run_in_job(const struct options *options, const struct muster_job *job, char **program)
 {
-    char *job = NULL;
-    struct layout cpus = cpus_of_job(muster, id, &job);
+    struct layout cpus = layout_of_job(job);
     int64_t step;
-
-    set_job_variables(job, &cpus);
 
     struct layout tasks = place_step(options, &cpus, &step);
 
@@ -172,13 +176,12 @@ static int run_in_job(struct muster *muster, const struct options *options, cons
               MAX_STEP_NODES);
     describe_step(options, &tasks, step);
     if (speaks_pmi(options))
-        start_pmi(options, job, &tasks);
+        start_pmi(options, job->id, &tasks);
 
     int status = run_tasks(options, job, &tasks, program);
 
     layout_free(&tasks);
     layout_free(&cpus);
-    free(job);
     return status;
 }
 
@@ -194,8 +197,8 @@ static void warn_of_job_options(const struct options *options)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct options options = job_options();
-    char **program = options_read(&options, argc, argv, true);
+    struct options options = command_job_options();
+    char **program = read_options(&options, argc, argv, true);
     const char *job = given_or(&options, "jobid", getenv("SLURM_JOB_ID"));
 
     job = job ? job : getenv("PBS_JOBID");
@@ -207,11 +210,16 @@ static int run(struct muster *muster, int argc, char **argv)
               "--mpi is none, or without --pty pmi2; start other MPI programs with mpirun");
     if (job) {
         warn_of_job_options(&options);
-        return run_in_job(muster, &options, job, program);
+
+        struct muster_job *entered = enter_job(muster, job);
+        int status = run_in_job(&options, entered, program);
+
+        muster_free_job(entered);
+        return status;
     }
 
     struct allocation allocation = allocate_job(muster, &options, basename(*program));
-    int status = run_in_job(muster, &options, allocation.job, program);
+    int status = run_in_job(&options, allocation.job, program);
 
     release_job(muster, &allocation, status);
     return status;

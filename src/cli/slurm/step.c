@@ -9,12 +9,11 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "cli/slurm/children.h"
-#include "dialect/slurm/layout.h"
-#include "dialect/slurm/pattern.h"
 #include "cli/slurm/pmi.h"
+#include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
-#include "dialect/slurm/spelling.h"
-#include "cli/slurm/starter.h"
+#include "dialect/slurm/pattern.h"
+#include "dialect/slurm/variables.h"
 
 enum {
     STREAMS = 2,
@@ -118,6 +117,17 @@ __attribute__((noreturn)) static void relay_all(struct pollfd *sources, size_t c
         }
     }
     _exit(0);
+}
+
+void set_node_variables(void)
+{
+    struct words variables = {0};
+
+    add_node_variables(
+        &variables, &(struct job_on_node){job_variable("PBS_JOBID"), job_variable("PBS_QUEUE"),
+                                          job_variable("MUSTER_NODE"), number_in("PBS_NUM_PPN", 1),
+                                          number_in("MUSTER_ATTEMPT", 1)});
+    set_variables(&variables);
 }
 
 int run_step(char **argv)

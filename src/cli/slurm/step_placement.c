@@ -9,8 +9,10 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "dialect/slurm/job_spec.h"
+#include "cli/slurm/hosts.h"
+#include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
+#include "dialect/slurm/job_options.h"
 
 enum {
     RETRY_MS = 100
@@ -35,13 +37,15 @@ static struct wish wish_of(const struct options *options, const struct layout *c
 {
     struct wish wish = {options,
                         cpus,
-                        given_count(options, "ntasks"),
-                        given_nodes(options),
-                        given_count(options, "cpus-per-task"),
-                        given_count(options, "ntasks-per-node"),
+                        count_given(options, "ntasks"),
+                        0,
+                        count_given(options, "cpus-per-task"),
+                        count_given(options, "ntasks-per-node"),
                         -1};
     int64_t allowed = 0;
+    struct error error;
 
+    require_valid(given_nodes(options, &wish.nodes, &error), EXIT_BAD_OPTION, NULL, &error);
     for (size_t i = 0; i < cpus->nodes.count; i++)
         allowed += is_allowed(&wish, i);
     wish.nodes = wish.nodes ? wish.nodes : allowed;

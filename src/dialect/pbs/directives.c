@@ -1,7 +1,5 @@
 /* directives.c - the #PBS lines of a script. */
 #include "base/alloc.h"
-#include "base/file.h"
-#include "base/log.h"
 #include "base/words.h"
 #include "dialect/pbs/submission.h"
 
@@ -48,7 +46,7 @@ static bool split_directive(char *rest, struct words *words, struct error *error
             text_printf(&list, "%s", word);
         } else if (starts_with(word, "-l") || starts_with(word, "-v")) {
             list_option = word[1];
-            words_add(words, format_string("-%c", list_option));
+            words_printf(words, "-%c", list_option);
             text_printf(&list, "%s", word + 2);
         } else {
             ok = split_shell_words(word, words, error);
@@ -81,7 +79,9 @@ static bool read_directive(struct submission *submission, char *directive, struc
 bool submission_read_directives(struct submission *submission, const char *script,
                                 struct error *error)
 {
-    const char *given = submission->prefix ? submission->prefix : getenv("PBS_DPREFIX");
+    const char *given = submission->prefix
+                            ? submission->prefix
+                            : submitter_variable(submission->submitter, "PBS_DPREFIX");
     const char *prefix = given ? given : "#PBS";
     char *copy = copy_string(*prefix ? script : "");
     bool in_header = true;
@@ -95,9 +95,10 @@ bool submission_read_directives(struct submission *submission, const char *scrip
         char *directive = directive_in(line, prefix);
 
         if (directive && !in_header) {
-            complain("warning: line %zu: %s lines after the first command are ignored; "
-                     "move them up if they are meant for this job",
-                     number, prefix);
+            words_printf(&submission->warnings,
+                         "line %zu: %s lines after the first command are ignored; "
+                         "move them up if they are meant for this job",
+                         number, prefix);
             break;
         }
         if (directive)

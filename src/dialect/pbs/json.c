@@ -38,33 +38,32 @@ static void add_value(json_t *parent, const struct muster_value *value)
     json_object_set_new(parent, name, json_of(value));
 }
 
-static int print_indented(const char *buffer, size_t size, void *unused)
+static int print_indented(const char *buffer, size_t size, void *to)
 {
-    (void)unused;
     for (size_t i = 0; i < size; i++) {
-        putchar(buffer[i]);
+        fputc(buffer[i], to);
         if (buffer[i] == '\n')
-            fputs(MEMBER_INDENT, stdout);
+            fputs(MEMBER_INDENT, to);
     }
     return 0;
 }
 
 /* Takes over `json`. */
-static void print(json_t *json)
+static void print(FILE *to, json_t *json)
 {
-    json_dump_callback(json, print_indented, NULL, JSON_ENCODE_ANY | JSON_INDENT(4) | JSON_COMPACT);
+    json_dump_callback(json, print_indented, to, JSON_ENCODE_ANY | JSON_INDENT(4) | JSON_COMPACT);
     json_decref(json);
 }
 
-void json_begin(struct json_stream *stream, const char *server)
+void json_begin(FILE *to, struct json_stream *stream, const char *server)
 {
-    printf("{\n    \"timestamp\":%lld,\n    \"pbs_version\":\"%s\",\n    \"pbs_server\":",
-           (long long)time(NULL), MUSTER_VERSION);
-    print(json_text(server));
+    fprintf(to, "{\n    \"timestamp\":%lld,\n    \"pbs_version\":\"%s\",\n    \"pbs_server\":",
+            (long long)time(NULL), MUSTER_VERSION);
+    print(to, json_text(server));
     stream->begun = true;
 }
 
-void json_add(struct json_stream *stream, const struct muster_object *object)
+void json_add(FILE *to, struct json_stream *stream, const struct muster_object *object)
 {
     static const char *const headings[] = {[MUSTER_SERVER] = "Server",
                                            [MUSTER_QUEUE] = "Queue",
@@ -75,17 +74,17 @@ void json_add(struct json_stream *stream, const struct muster_object *object)
     for (size_t i = 0; i < object->value_count; i++)
         add_value(values, &object->values[i]);
     if (stream->has_objects)
-        printf(",\n" MEMBER_INDENT);
+        fprintf(to, ",\n" MEMBER_INDENT);
     else
-        printf(",\n    \"%s\":{\n" MEMBER_INDENT, headings[object->kind]);
+        fprintf(to, ",\n    \"%s\":{\n" MEMBER_INDENT, headings[object->kind]);
     stream->has_objects = true;
-    print(json_text(object->name));
-    putchar(':');
-    print(values);
+    print(to, json_text(object->name));
+    fputc(':', to);
+    print(to, values);
 }
 
-void json_end(const struct json_stream *stream)
+void json_end(FILE *to, const struct json_stream *stream)
 {
     if (stream->begun)
-        printf("%s\n}\n", stream->has_objects ? "\n    }" : "");
+        fprintf(to, "%s\n}\n", stream->has_objects ? "\n    }" : "");
 }

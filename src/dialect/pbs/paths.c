@@ -58,17 +58,11 @@ static void complete(struct submission *submission, const struct output_stream *
     text_free(&pattern);
 }
 
-void complete_paths_from(struct submission *submission, const char *directory, const char *home)
+void complete_paths(struct submission *submission, bool given_only)
 {
+    const struct submitter *submitter = submission->submitter;
+
     ARRAY_EACH (stream, streams)
-        complete(submission, stream, directory, home);
-}
-
-void complete_paths(struct submission *submission, const char *directory, bool given_only)
-{
-    const char *home = getenv("HOME");
-
-    for (size_t i = 0; i < 2; i++)
-        if (!given_only || submission_get(submission, streams[i].attribute))
-            complete(submission, &streams[i], directory, home ? home : directory);
+        if (!given_only || submission_get(submission, stream->attribute))
+            complete(submission, stream, submitter->directory, submitter->home);
 }

@@ -4,7 +4,4 @@
 #include "dialect/pbs/submission.h"
 
 /* With `given_only`, leaves unset a path that no option has named. */
-void complete_paths(struct submission *submission, const char *directory, bool given_only);
-
-/* The same for both streams, on behalf of a user who has that home. */
-void complete_paths_from(struct submission *submission, const char *directory, const char *home);
+void complete_paths(struct submission *submission, bool given_only);

@@ -42,7 +42,7 @@ char *value_text(const struct muster_value *value)
 }
 
 /* Breaks after a comma where it can, and else in the middle of a word. */
-static void print_wrapped(const char *text, size_t column)
+static void print_wrapped(FILE *to, const char *text, size_t column)
 {
     for (const char *piece = text; *piece;) {
         size_t length = strcspn(piece, ",");
@@ -53,27 +53,27 @@ static void print_wrapped(const char *text, size_t column)
             bool splits_character = (piece[i] & 0xc0) == 0x80;
 
             if (begins_long_piece || (column > LINE_WIDTH && !splits_character)) {
-                fputs("\n\t", stdout);
+                fputs("\n\t", to);
                 column = TAB_WIDTH;
             }
-            putchar(piece[i]);
+            fputc(piece[i], to);
         }
         piece += length;
     }
 }
 
-void show_values(const struct muster_object *object, int indent, bool wrap)
+void show_values(FILE *to, const struct muster_object *object, int indent, bool wrap)
 {
     for (size_t i = 0; i < object->value_count; i++) {
         char *text = value_text(&object->values[i]);
-        int column = printf("%*s%s = ", indent, "", object->values[i].name);
+        int column = fprintf(to, "%*s%s = ", indent, "", object->values[i].name);
 
         if (wrap)
-            print_wrapped(text, (size_t)column);
+            print_wrapped(to, text, (size_t)column);
         else
-            fputs(text, stdout);
-        putchar('\n');
+            fputs(text, to);
+        fputc('\n', to);
         free(text);
     }
-    putchar('\n');
+    fputc('\n', to);
 }

@@ -1,14 +1,16 @@
 /* show.h - objects in full, in the forms that several commands print. */
 #pragma once
 
-#include "cli/command/command.h"
+#include <stdio.h>
+
+#include "muster.h"
 
 /* A value as OpenPBS prints it, with nothing in it that could drive a terminal. The caller frees
  * it. */
 char *value_text(const struct muster_value *value);
 
 /* One "NAME = VALUE" line for each value, then an empty line. Wrapped lines go on after a tab. */
-void show_values(const struct muster_object *object, int indent, bool wrap);
+void show_values(FILE *to, const struct muster_object *object, int indent, bool wrap);
 
 /* One JSON document, written as its objects come. Zeroed, it has not begun. */
 struct json_stream {
@@ -16,6 +18,6 @@ struct json_stream {
     bool has_objects;
 };
 
-void json_begin(struct json_stream *stream, const char *server);
-void json_add(struct json_stream *stream, const struct muster_object *object);
-void json_end(const struct json_stream *stream);
+void json_begin(FILE *to, struct json_stream *stream, const char *server);
+void json_add(FILE *to, struct json_stream *stream, const struct muster_object *object);
+void json_end(FILE *to, const struct json_stream *stream);

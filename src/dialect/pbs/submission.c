@@ -3,8 +3,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/log.h"
-#include "base/user.h"
 #include "dialect/pbs/datetime.h"
 
 enum {
@@ -27,6 +25,7 @@ void submission_free(struct submission *submission)
     free(submission->settings);
     words_free(&submission->strings);
     words_free(&submission->variables);
+    words_free(&submission->warnings);
 }
 
 static const char *keep(struct submission *submission, const char *string)
@@ -106,7 +105,8 @@ OPTION(take_resources)
             return fail(error, "illegal -l value: there are more than %d resources", MAX_OPTIONS);
 
         if (list_has("vmem,pvmem,file", resource)) {
-            complain("warning: %s is ignored: muster limits only real memory, by mem", resource);
+            words_printf(&submission->warnings,
+                         "%s is ignored: muster limits only real memory, by mem", resource);
             continue;
         }
 
@@ -132,7 +132,7 @@ OPTION(take_variables)
                         "illegal -v value: \"%.64s\" is not a variable's name; quote a value that "
                         "holds commas",
                         name);
-        if (!content && !getenv(name))
+        if (!content && !submitter_variable(submission->submitter, name))
             return fail(error,
                         "illegal -v value: %.64s is not set; export it, or write %.64s=VALUE", name,
                         name);
@@ -140,8 +140,8 @@ OPTION(take_variables)
         /* Guides teach A="'x,y'", whose outer quotes only a command line has lost by now. */
         if (content && starts_with(content, "\"'"))
             content = unquote(content);
-        words_add(&submission->variables,
-                  format_string("%s=%s", name, content ? unquote(content) : getenv(name)));
+        words_printf(&submission->variables, "%s=%s", name,
+                     content ? unquote(content) : submitter_variable(submission->submitter, name));
     }
     return true;
 }
@@ -168,8 +168,8 @@ OPTION(take_time)
 
 OPTION(take_user)
 {
-    (void)submission, (void)option;
-    return same(strsep(&value, "@"), user_name(geteuid()).text) ||
+    (void)option;
+    return same(strsep(&value, "@"), submitter_user(submission->submitter).text) ||
            fail(error, "-u is not supported for other users: a job runs as whoever submits it");
 }
 
@@ -199,8 +199,8 @@ OPTION(take_others)
 
 OPTION(warn_ignored)
 {
-    (void)submission, (void)value, (void)error;
-    complain("warning: -%c is ignored: %s", option->letter, option->text);
+    (void)value, (void)error;
+    words_printf(&submission->warnings, "-%c is ignored: %s", option->letter, option->text);
     return true;
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "base/words.h"
+#include "dialect/submitter.h"
 #include "muster.h"
 
-/* Starts out zeroed. A later option overrides an earlier one. */
+/* Starts out zeroed but for its submitter. A later option overrides an earlier one. */
 struct submission {
+    const struct submitter *submitter;
+    struct words warnings;
     struct muster_setting *settings;
     size_t setting_count;
     struct words strings;   /* that the settings point at */

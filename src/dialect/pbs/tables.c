@@ -9,12 +9,12 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "dialect/pbs/show.h"
+#include "dialect/values.h"
 
 #define NONE " -- "
 
 /* A cell that had to be cut ends with a star. */
-static void print_cell(const char *text, int width, int gap)
+static void print_cell(FILE *to, const char *text, int width, int gap)
 {
     int kept = (int)strnlen(text, (size_t)width + 1);
     bool cut = kept > width;
@@ -22,25 +22,26 @@ static void print_cell(const char *text, int width, int gap)
     if (cut)
         for (kept = width - 1; kept > 0 && (text[kept] & 0xc0) == 0x80;)
             kept--; /* not in the middle of a character */
-    printf("%.*s%-*s", kept, text, width - kept + gap, cut ? "*" : "");
+    fprintf(to, "%.*s%-*s", kept, text, width - kept + gap, cut ? "*" : "");
 }
 
 /* Only the cluster's name is ever cut from an id. A number that is too long widens its line. */
-static void print_id(const char *id, int width)
+static void print_id(FILE *to, const char *id, int width)
 {
-    print_cell(id, MAX(width, (int)strcspn(id, ".") + 1), 1);
+    print_cell(to, id, MAX(width, (int)strcspn(id, ".") + 1), 1);
 }
 
-static void print_job(struct qstat_table *table, const struct muster_object *job)
+static void print_job(FILE *to, struct qstat_table *table, const struct muster_object *job)
 {
     int width = table->wide ? 15 : 16;
 
-    print_id(job->name, table->wide ? 30 : 17);
-    print_cell(text_of(job, "Job_Name", ""), width, 1);
-    print_cell(text_of(job, "euser", ""), width, 2);
-    printf("%8s %s ", text_of(job, "resources_used.cput", "0"), text_of(job, "job_state", "?"));
-    print_cell(text_of(job, "queue", ""), width, 0);
-    putchar('\n');
+    print_id(to, job->name, table->wide ? 30 : 17);
+    print_cell(to, text_of(job, "Job_Name", ""), width, 1);
+    print_cell(to, text_of(job, "euser", ""), width, 2);
+    fprintf(to, "%8s %s ", text_of(job, "resources_used.cput", "0"),
+            text_of(job, "job_state", "?"));
+    print_cell(to, text_of(job, "queue", ""), width, 0);
+    fputc('\n', to);
 }
 
 /* At most four digits, rounded up into a larger unit if need be. */
@@ -80,28 +81,29 @@ static struct shown short_time(const struct muster_value *value, bool wide)
     return shown;
 }
 
-static void print_alternate_job(struct qstat_table *table, const struct muster_object *job)
+static void print_alternate_job(FILE *to, struct qstat_table *table,
+                                const struct muster_object *job)
 {
     bool wide = table->wide;
 
-    print_id(job->name, wide ? 30 : 15);
-    print_cell(text_of(job, "euser", ""), wide ? 15 : 8, 1);
-    print_cell(text_of(job, "queue", ""), wide ? 15 : 8, 1);
-    print_cell(text_of(job, "Job_Name", ""), wide ? 15 : 10, 1);
-    printf("%*s %*s %*s %6s %5.5s %s ", wide ? 8 : 6, text_of(job, "session_id", NONE),
-           wide ? 4 : 3, text_of(job, "Resource_List.nodect", NONE), wide ? 5 : 3,
-           text_of(job, "Resource_List.ncpus", NONE),
-           short_size(muster_get(job, "Resource_List.mem")).text,
-           text_of(job, "Resource_List.walltime", NONE), text_of(job, "job_state", "?"));
+    print_id(to, job->name, wide ? 30 : 15);
+    print_cell(to, text_of(job, "euser", ""), wide ? 15 : 8, 1);
+    print_cell(to, text_of(job, "queue", ""), wide ? 15 : 8, 1);
+    print_cell(to, text_of(job, "Job_Name", ""), wide ? 15 : 10, 1);
+    fprintf(to, "%*s %*s %*s %6s %5.5s %s ", wide ? 8 : 6, text_of(job, "session_id", NONE),
+            wide ? 4 : 3, text_of(job, "Resource_List.nodect", NONE), wide ? 5 : 3,
+            text_of(job, "Resource_List.ncpus", NONE),
+            short_size(muster_get(job, "Resource_List.mem")).text,
+            text_of(job, "Resource_List.walltime", NONE), text_of(job, "job_state", "?"));
     if (table->estimates)
-        printf("%5s", short_time(muster_get(job, "estimated.start_time"), wide).text);
+        fprintf(to, "%5s", short_time(muster_get(job, "estimated.start_time"), wide).text);
     else
-        printf("%5.5s", text_of(job, "resources_used.walltime", NONE));
+        fprintf(to, "%5.5s", text_of(job, "resources_used.walltime", NONE));
     if (table->nodes)
-        printf("%s%s", table->one_line ? " " : "\n   ", text_of(job, "exec_host", NONE));
+        fprintf(to, "%s%s", table->one_line ? " " : "\n   ", text_of(job, "exec_host", NONE));
     if (table->comments)
-        printf("%s%s", table->one_line ? " " : "\n   ", text_of(job, "comment", NONE));
-    putchar('\n');
+        fprintf(to, "%s%s", table->one_line ? " " : "\n   ", text_of(job, "comment", NONE));
+    fputc('\n', to);
 }
 
 /* The number after `label` in a value such as "Queued:3 Held:0". */
@@ -115,13 +117,13 @@ static long long most_running(const struct muster_object *object)
     return count_in(object, "max_run", "[o:PBS_ALL=");
 }
 
-static void print_counts(const struct muster_object *object)
+static void print_counts(FILE *to, const struct muster_object *object)
 {
     static const char *const states[] = {
         "Queued:", "Running:", "Held:", "Waiting:", "Transit:", "Exiting:"};
 
     ARRAY_EACH (state, states)
-        printf(" %5lld", count_in(object, "state_count", *state));
+        fprintf(to, " %5lld", count_in(object, "state_count", *state));
 }
 
 static const char *yes_or_no(const struct muster_object *object, const char *name)
@@ -129,45 +131,46 @@ static const char *yes_or_no(const struct muster_object *object, const char *nam
     return same(text_of(object, name, ""), "True") ? "yes" : "no";
 }
 
-static void print_queue(struct qstat_table *table, const struct muster_object *queue)
+static void print_queue(FILE *to, struct qstat_table *table, const struct muster_object *queue)
 {
     (void)table;
-    print_cell(queue->name, 16, 1);
-    printf("%5lld %5s %3s %3s", most_running(queue), text_of(queue, "total_jobs", "0"),
-           yes_or_no(queue, "enabled"), yes_or_no(queue, "started"));
-    print_counts(queue);
-    printf(" %-4.4s\n", text_of(queue, "queue_type", ""));
+    print_cell(to, queue->name, 16, 1);
+    fprintf(to, "%5lld %5s %3s %3s", most_running(queue), text_of(queue, "total_jobs", "0"),
+            yes_or_no(queue, "enabled"), yes_or_no(queue, "started"));
+    print_counts(to, queue);
+    fprintf(to, " %-4.4s\n", text_of(queue, "queue_type", ""));
 }
 
-static void print_server(struct qstat_table *table, const struct muster_object *server)
+static void print_server(FILE *to, struct qstat_table *table, const struct muster_object *server)
 {
     (void)table;
-    print_cell(server->name, 16, 1);
-    printf("%5lld %5s", most_running(server), text_of(server, "total_jobs", "0"));
-    print_counts(server);
-    printf(" %-10s\n", text_of(server, "server_state", ""));
+    print_cell(to, server->name, 16, 1);
+    fprintf(to, "%5lld %5s", most_running(server), text_of(server, "total_jobs", "0"));
+    print_counts(to, server);
+    fprintf(to, " %-10s\n", text_of(server, "server_state", ""));
 }
 
-static void print_queue_limits(struct qstat_table *table, const struct muster_object *queue)
+static void print_queue_limits(FILE *to, struct qstat_table *table,
+                               const struct muster_object *queue)
 {
     long long running = count_in(queue, "state_count", "Running:");
     long long queued = strtoll(text_of(queue, "total_jobs", "0"), NULL, 10) - running;
 
-    print_cell(queue->name, 16, 1);
-    printf("%6s %8s %8s %4s %5lld %5lld %4s   %c %c\n",
-           short_size(muster_get(queue, "resources_max.mem")).text,
-           text_of(queue, "resources_max.cput", "   --   "),
-           text_of(queue, "resources_max.walltime", "   --   "),
-           text_of(queue, "resources_max.nodect", NONE), running, queued,
-           most_running(queue) ? show_integer(most_running(queue)).text : "--",
-           *yes_or_no(queue, "enabled") == 'y' ? 'E' : 'D',
-           *yes_or_no(queue, "started") == 'y' ? 'R' : 'S');
+    print_cell(to, queue->name, 16, 1);
+    fprintf(to, "%6s %8s %8s %4s %5lld %5lld %4s   %c %c\n",
+            short_size(muster_get(queue, "resources_max.mem")).text,
+            text_of(queue, "resources_max.cput", "   --   "),
+            text_of(queue, "resources_max.walltime", "   --   "),
+            text_of(queue, "resources_max.nodect", NONE), running, queued,
+            most_running(queue) ? show_integer(most_running(queue)).text : "--",
+            *yes_or_no(queue, "enabled") == 'y' ? 'E' : 'D',
+            *yes_or_no(queue, "started") == 'y' ? 'R' : 'S');
     table->running += running;
     table->queued += queued;
 }
 
 static const struct {
-    void (*print_row)(struct qstat_table *table, const struct muster_object *object);
+    void (*print_row)(FILE *to, struct qstat_table *table, const struct muster_object *object);
     const char *heading, *wide_heading;
 } layouts[] = {
     [JOBS] = {print_job,
@@ -195,32 +198,32 @@ static const struct {
                  "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n"},
 };
 
-static void print_heading(const struct qstat_table *table)
+static void print_heading(FILE *to, const struct qstat_table *table)
 {
     const char *wide_heading = table->wide ? layouts[table->layout].wide_heading : NULL;
     int indent = table->wide ? 99 : 60;
 
     if (table->layout == QUEUE_LIMITS)
-        printf("\nserver: %s\n\n", table->server);
+        fprintf(to, "\nserver: %s\n\n", table->server);
     if (table->layout == JOBS_ALTERNATE) {
-        printf("\n%s: \n", table->server);
+        fprintf(to, "\n%s: \n", table->server);
         if (table->estimates)
-            printf("%*sEst\n", indent + 15, "");
-        printf("%*sReq'd  Req'd   %s\n", indent, "", table->estimates ? "Start" : "Elap");
+            fprintf(to, "%*sEst\n", indent + 15, "");
+        fprintf(to, "%*sReq'd  Req'd   %s\n", indent, "", table->estimates ? "Start" : "Elap");
     }
-    fputs(wide_heading ? wide_heading : layouts[table->layout].heading, stdout);
+    fputs(wide_heading ? wide_heading : layouts[table->layout].heading, to);
 }
 
-void table_add(struct qstat_table *table, const struct muster_object *object)
+void table_add(FILE *to, struct qstat_table *table, const struct muster_object *object)
 {
     if (!table->begun)
-        print_heading(table);
+        print_heading(to, table);
     table->begun = true;
-    layouts[table->layout].print_row(table, object);
+    layouts[table->layout].print_row(to, table, object);
 }
 
-void table_end(const struct qstat_table *table)
+void table_end(FILE *to, const struct qstat_table *table)
 {
     if (table->begun && table->layout == QUEUE_LIMITS)
-        printf("%47s----- -----\n%47s%5lld %5lld\n", "", "", table->running, table->queued);
+        fprintf(to, "%47s----- -----\n%47s%5lld %5lld\n", "", "", table->running, table->queued);
 }

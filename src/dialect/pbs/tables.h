@@ -1,6 +1,8 @@
 /* tables.h - qstat's one-line layouts, column for column as OpenPBS has them. */
 #pragma once
 
+#include <stdio.h>
+
 #include "muster.h"
 
 enum qstat_layout {
@@ -21,5 +23,5 @@ struct qstat_table {
 };
 
 /* The heading comes with the first row. */
-void table_add(struct qstat_table *table, const struct muster_object *object);
-void table_end(const struct qstat_table *table);
+void table_add(FILE *to, struct qstat_table *table, const struct muster_object *object);
+void table_end(FILE *to, const struct qstat_table *table);

@@ -4,28 +4,29 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "cli/slurm/slurm.h"
 
 enum {
     NAMED_WIDTH = 20,
     MAX_WIDTH = 4096,
 };
 
-static const struct field *by_letter(const struct field *field, char letter)
+static bool find_letter(const struct field *fields, char letter, struct column *column,
+                        struct error *error)
 {
-    for (; field->names; field++)
-        if (letter && field->letter == letter)
-            return field;
-    fatal(EXIT_FAILURE, "Invalid format specification: muster has no field %%%.1s", &letter);
+    for (column->field = fields; column->field->names; column->field++)
+        if (letter && column->field->letter == letter)
+            return true;
+    return fail(error, "Invalid format specification: muster has no field %%%.1s", &letter);
 }
 
-static const struct field *by_name(const struct field *field, const char *name)
+static bool find_name(const struct field *fields, const char *name, struct column *column,
+                      struct error *error)
 {
-    for (; field->names; field++)
-        EACH_ITEM (each, field->names)
+    for (column->field = fields; column->field->names; column->field++)
+        EACH_ITEM (each, column->field->names)
             if (same_ignoring_case(each.text, name))
-                return field;
-    fatal(EXIT_FAILURE, "Invalid field requested: muster has no field \"%.64s\"", name);
+                return true;
+    return fail(error, "Invalid field requested: muster has no field \"%.64s\"", name);
 }
 
 /* Reads "[.][WIDTH]", and returns what follows. */
@@ -40,60 +41,79 @@ static const char *read_width(const char *text, struct column *column)
     return text + digits;
 }
 
-void columns_from_letters(struct columns *columns, const struct field *fields, const char *format)
+bool columns_from_letters(struct columns *columns, const struct field *fields, const char *format,
+                          struct error *error)
 {
     while (*format) {
         struct column column = {0};
 
         if (*format == '%') {
             format = read_width(format + 1, &column);
-            column.field = by_letter(fields, *format++);
+            if (!find_letter(fields, *format++, &column, error))
+                return false;
         }
         column.suffix = must(strndup(format, strcspn(format, "%")));
         format += strlen(column.suffix);
         APPEND(columns->all, columns->count, column);
     }
+    return true;
 }
 
-void columns_from_names(struct columns *columns, const struct field *fields, const char *format)
+bool columns_from_names(struct columns *columns, const struct field *fields, const char *format,
+                        struct error *error)
 {
     char *copy = copy_string(format);
 
     for (char *rest = copy, *width; (width = strsep(&rest, ","));) {
-        struct column column = {by_name(fields, strsep(&width, ":")), NAMED_WIDTH};
+        struct column column = {.width = NAMED_WIDTH};
 
+        if (!find_name(fields, strsep(&width, ":"), &column, error)) {
+            free(copy);
+            return false;
+        }
         column.suffix = copy_string(width ? read_width(width, &column) : "");
         APPEND(columns->all, columns->count, column);
     }
     free(copy);
+    return true;
 }
 
-void columns_for_sacct(struct columns *columns, const struct field *fields, const char *format,
-                       const char *separator, bool after_last)
+bool columns_for_sacct(struct columns *columns, const struct field *fields, const char *format,
+                       const char *separator, bool after_last, struct error *error)
 {
     columns->marks_cuts = true;
     EACH_ITEM (item, format) {
         char *given = item.text;
-        const struct field *field = by_name(fields, strsep(&given, "%"));
+        struct column column = {0};
+
+        if (!find_name(fields, strsep(&given, "%"), &column, error))
+            return false;
+
         long width =
-            given ? MAX(MIN(strtol(given, NULL, 10), MAX_WIDTH), -MAX_WIDTH) : field->width;
-        struct column column = {field, separator ? 0 : (int)labs(width), width > 0};
+            given ? MAX(MIN(strtol(given, NULL, 10), MAX_WIDTH), -MAX_WIDTH) : column.field->width;
+
+        column.width = separator ? 0 : (int)labs(width);
+        column.is_right = width > 0;
 
         column.suffix = copy_string(separator ? separator : " ");
         APPEND(columns->all, columns->count, column);
     }
     if (separator && !after_last && columns->count)
         *columns->all[columns->count - 1].suffix = '\0';
+    return true;
 }
 
-void columns_from_order(struct columns *columns, const struct field *fields, const char *order)
+bool columns_from_order(struct columns *columns, const struct field *fields, const char *order,
+                        struct error *error)
 {
     EACH_ITEM (key, order) {
-        struct column column = {by_letter(fields, key.text[strspn(key.text, "+-")])};
+        struct column column = {.is_descending = *key.text == '-'};
 
-        column.is_descending = *key.text == '-';
+        if (!find_letter(fields, key.text[strspn(key.text, "+-")], &column, error))
+            return false;
         APPEND(columns->all, columns->count, column);
     }
+    return true;
 }
 
 void columns_free(struct columns *columns)
@@ -133,12 +153,4 @@ char *columns_line(const struct columns *columns, const void *row)
         free(cell);
     }
     return text_take(&line);
-}
-
-void columns_print(const struct columns *columns, const void *row)
-{
-    char *line = columns_line(columns, row);
-
-    puts(line);
-    free(line);
 }

@@ -1,53 +1,24 @@
-/* job_fields.h - a job as Slurm would describe it. Each of these is a field's `show`, whose row is
- * a struct muster_object. */
+/* job_fields.h - a job as Slurm would describe it. Each of these is a field's `show`. Its row is a
+ * struct muster_job, and its detail is what to show if the job has no such thing. */
 #pragma once
 
-#include "base/text.h"
-#include "muster.h"
+#include "dialect/slurm/columns.h"
 
-struct job_state {
-    const char *name, *code; /* "PENDING" and "PD" */
-};
+field_fn field_id, field_number, field_array_id;
+field_fn field_index; /* an element's, or those of an array that have yet to start */
+field_fn field_name, field_user, field_group, field_account, field_partition, field_dependency,
+    field_comment, field_wckey, field_directory, field_stdout, field_stderr, field_cluster;
+field_fn field_state_name, field_state_code, field_reason, field_exit_code;
+field_fn field_priority, field_requeue, field_restarts;
 
-const struct job_state *state_of(const struct muster_object *job);
+field_fn field_submit_time, field_start_time, field_start_or_estimate, field_end_time,
+    field_end_or_deadline;
+field_fn field_time_used, field_time_limit, field_time_left;                    /* as "3:04" */
+field_fn field_elapsed, field_full_time_limit, field_cpu_time, field_total_cpu; /* as "00:03:04" */
+field_fn field_elapsed_seconds;
 
-/* Exits unless each in the list is a state's name or code, or "all". */
-void check_states(const char *list);
+field_fn field_nodes, field_first_node, field_nodes_or_reason, field_node_count, field_cpus;
+field_fn field_memory, field_gpus; /* on each node */
+field_fn field_tres, field_peak_memory;
 
-/* Whether a finished job could be in one of them. */
-bool names_an_end(const char *list);
-
-#define JOB_FIELD(name) void name(struct text *to, const void *job, const char *detail)
-
-/* For these, `detail` is "ATTRIBUTE", or "ATTRIBUTE=what to show without it". */
-JOB_FIELD(job_text);
-JOB_FIELD(job_path); /* without its host */
-JOB_FIELD(job_number);
-JOB_FIELD(job_moment);
-JOB_FIELD(job_span);
-JOB_FIELD(job_full_span);
-JOB_FIELD(job_kilobytes);
-
-/* For these, it is what to show if there is nothing. */
-JOB_FIELD(job_nodes);
-JOB_FIELD(job_first_node);
-JOB_FIELD(job_index); /* an element's, or those of an array that wait */
-JOB_FIELD(job_start); /* or its estimate */
-JOB_FIELD(job_end);   /* or when its time will be up */
-JOB_FIELD(job_gpus);
-
-JOB_FIELD(job_constant); /* the detail itself */
-JOB_FIELD(job_id);
-JOB_FIELD(job_array_id);
-JOB_FIELD(job_state_name);
-JOB_FIELD(job_state_code);
-JOB_FIELD(job_reason);
-JOB_FIELD(job_nodes_or_reason);
-JOB_FIELD(job_node_count);
-JOB_FIELD(job_memory); /* on each node */
-JOB_FIELD(job_time_left);
-JOB_FIELD(job_cpu_time);
-JOB_FIELD(job_priority);
-JOB_FIELD(job_restarts);
-JOB_FIELD(job_exit_code);
-JOB_FIELD(job_resources);
+field_fn field_constant; /* always its detail */

@@ -1,136 +1,80 @@
 #include "dialect/slurm/job_spec.h"
 
-#include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/alloc.h"
-#include "base/file.h"
-#include "base/user.h"
-#include "dialect/slurm/layout.h"
-#include "cli/slurm/slurm.h"
+#include "dialect/slurm/job_options.h"
 #include "dialect/slurm/spelling.h"
 
-#define PLACEMENT "muster places and pins a job as a whole"
-
-static const struct option_row rows[] = {
-    {"job-name", 'J', VALUE},
-    {"partition", 'p', VALUE},
-    {"account", 'A', VALUE},
-    {"time", 't', VALUE},
-    {"nodes", 'N', VALUE},
-    {"ntasks", 'n', VALUE},
-    {"cpus-per-task", 'c', VALUE},
-    {"ntasks-per-node", 0, VALUE},
-    {"tasks-per-node", 0, VALUE, .same_as = "ntasks-per-node"},
-    {"mem", 0, VALUE},
-    {"mem-per-cpu", 0, VALUE},
-    {"gres", 0, VALUE},
-    {"gpus", 'G', VALUE},
-    {"gpus-per-node", 0, VALUE},
-    {"gpus-per-task", 0, VALUE},
-    {"constraint", 'C', VALUE},
-    {"licenses", 'L', VALUE},
-    {"nodelist", 'w', VALUE},
-    {"exclude", 'x', VALUE},
-    {"exclusive", 0, FLAG},
-    {"chdir", 'D', VALUE},
-    {"dependency", 'd', VALUE},
-    {"begin", 'b', VALUE},
-    {"hold", 'H', FLAG},
-    {"nice", 0, optional_argument},
-    {"signal", 0, VALUE},
-    {"mail-type", 0, VALUE},
-    {"mail-user", 0, VALUE},
-    {"comment", 0, VALUE},
-    {"wckey", 0, VALUE},
-    {"quiet", 'Q', FLAG},
-    {"export", 0, VALUE, "sbatch,srun"},
-    {"output", 'o', VALUE, "sbatch,srun"},
-    {"error", 'e', VALUE, "sbatch,srun"},
-    {"open-mode", 0, VALUE, "sbatch,srun"},
-    {"array", 'a', VALUE, "sbatch"},
-    {"wrap", 0, VALUE, "sbatch"},
-    {"parsable", 0, FLAG, "sbatch"},
-    {"wait", 'W', FLAG, "sbatch"},
-    {"requeue", 0, FLAG, "sbatch"},
-    {"no-requeue", 0, FLAG, "sbatch"},
-    {"jobid", 0, VALUE, "srun"},
-    {"label", 'l', FLAG, "srun"},
-    {"unbuffered", 'u', FLAG, "srun"},
-    {"pty", 0, FLAG, "srun"},
-    {"overlap", 0, FLAG, "srun"},
-    {"exact", 0, FLAG, "srun"},
-    {"mpi", 0, VALUE, "srun"},
-    {"kill-on-bad-exit", 'K', optional_argument, "srun"},
-    {"wait", 'W', VALUE, "srun", "srun waits for all its tasks"},
-    {"cpu-bind", 0, VALUE, "srun", PLACEMENT},
-    {"distribution", 'm', VALUE, NULL, PLACEMENT},
-    {"hint", 0, VALUE, NULL, PLACEMENT},
-    {"threads-per-core", 0, VALUE, NULL, PLACEMENT},
-    {"ntasks-per-core", 0, VALUE, NULL, PLACEMENT},
-    {"qos", 'q', VALUE, NULL, "limits and priority belong to partitions"},
-    {"time-min", 0, VALUE, NULL, "a job gets all of its --time"},
-    {"get-user-env", 0, optional_argument, "sbatch", "begin the script with #!/bin/bash -l"},
-    {"verbose", 'v', FLAG, NULL, "muster why JOB says more"},
-};
-
-struct options job_options(void)
+void slurm_job_free(struct slurm_job *job)
 {
-    return OPTIONS(rows);
+    free(job->resources);
+    free(job->node_resources);
+    words_free(&job->strings);
 }
 
-void settings_add(struct setting_list *settings, const char *name, const char *value)
+const char *slurm_job_keep(struct slurm_job *job, char *string)
 {
-    char *copies[] = {copy_string(name), copy_string(value)};
-
-    APPEND(settings->all, settings->count, ((struct muster_setting){copies[0], copies[1]}));
-    ARRAY_EACH (copy, copies)
-        words_add(&settings->strings, *copy);
+    words_add(&job->strings, string);
+    return string;
 }
 
-void settings_free(struct setting_list *settings)
+static struct muster_amount amount_of(struct slurm_job *job, const char *name, const char *amount)
 {
-    words_free(&settings->strings);
-    free(settings->all);
+    return (struct muster_amount){slurm_job_keep(job, copy_string(name)),
+                                  slurm_job_keep(job, copy_string(amount))};
 }
 
-void add_time_limit(struct setting_list *settings, const char *text)
+void slurm_job_add_resource(struct slurm_job *job, const char *name, const char *amount)
 {
-    int64_t seconds = parse_time_limit("time", text);
-
-    if (seconds)
-        settings_add(settings, "Resource_List.walltime", show_integer(seconds).text);
+    APPEND(job->resources, job->spec.resource_count, amount_of(job, name, amount));
+    job->spec.resources = job->resources;
 }
 
-void add_dependency(struct setting_list *settings, const char *text)
+void slurm_job_add_node_resource(struct slurm_job *job, const char *name, const char *amount)
 {
-    struct text ours = {0};
+    APPEND(job->node_resources, job->spec.node_resource_count, amount_of(job, name, amount));
+    job->spec.node_resources = job->node_resources;
+}
 
-    if (strpbrk(text, "?+") || strstr(text, "singleton") || strstr(text, "aftercorr"))
-        fatal(EXIT_BAD_OPTION, "--dependency: singleton, aftercorr, +MINUTES and ? are not "
-                               "supported; use after, afterok, afternotok or afterany");
-    for (const char *c = text; *c;) {
-        size_t length = strcspn(c, ":,");
-        char *part = must(strndup(c, length));
-        char *id = muster_id(part);
-        bool is_bare = (c == text || c[-1] == ',') && *c >= '0' && *c <= '9';
+#define READER(name)                                                                               \
+    static bool name(struct slurm_job *job, __attribute__((unused)) const struct options *options, \
+                     const char *text, __attribute__((unused)) struct error *error)
 
-        text_printf(&ours, "%s%s%.1s", is_bare ? "afterany:" : "", id, c + length);
-        c += length + (c[length] != '\0');
-        free(id);
-        free(part);
+READER(read_time)
+{
+    return parse_time_limit(text, &job->spec.walltime_s, error);
+}
+
+READER(read_begin)
+{
+    return parse_moment(text, true, &job->spec.not_before_ms, error);
+}
+
+READER(read_nice)
+{
+    return parse_nice(text, &job->spec.priority, error);
+}
+
+READER(read_dependency)
+{
+    struct text depend = {0};
+    bool valid = parse_dependency(text, &depend, error);
+
+    job->spec.depend = slurm_job_keep(job, text_take(&depend));
+    return valid;
+}
+
+READER(read_licences)
+{
+    EACH_ITEM (licence, text) {
+        char *count = licence.text;
+        const char *name = strsep(&count, ":");
+
+        slurm_job_add_resource(job, name, count ? count : "1");
     }
-    settings_add(settings, "depend", text_string(&ours));
-    text_free(&ours);
+    return true;
 }
 
-void add_begin(struct setting_list *settings, const char *text)
-{
-    settings_add(settings, "Execution_Time", show_integer(parse_moment("begin", text, true)).text);
-}
-
-static void add_mail_type(struct setting_list *settings, const char *text)
+READER(read_mail_type)
 {
     static const char *const points[][2] = {{"NONE", ""},  {"BEGIN", "b"}, {"END", "e"},
                                             {"FAIL", "f"}, {"ALL", "bef"}, {"ARRAY_TASKS", "j"}};
@@ -142,183 +86,82 @@ static void add_mail_type(struct setting_list *settings, const char *text)
         while (i < COUNT(points) && !same_ignoring_case(points[i][0], type.text))
             i++;
         if (i == COUNT(points))
-            complain("warning: --mail-type=%s is ignored; there are BEGIN, END, FAIL, ALL and "
-                     "ARRAY_TASKS",
-                     type.text);
+            words_printf(
+                options->warnings,
+                "--mail-type=%s is ignored; there are BEGIN, END, FAIL, ALL and ARRAY_TASKS",
+                type.text);
         for (const char *c = i < COUNT(points) ? points[i][1] : ""; *c; c++)
             if (!strchr(letters, *c))
                 letters[strlen(letters)] = *c;
     }
-    settings_add(settings, "Mail_Points", *letters ? letters : "n");
+    if (*letters)
+        job->spec.mail_points = slurm_job_keep(job, copy_string(letters));
+    return true;
 }
 
-static void add_licences(struct setting_list *settings, const char *text)
+/* "[B:]SIGNAL[@SECONDS]" */
+READER(read_signal)
 {
-    EACH_ITEM (licence, text) {
-        char *count = licence.text;
-        char *name = format_string("Resource_List.%s", strsep(&count, ":"));
+    struct muster_job_spec *spec = &job->spec;
+    bool warns_script = strncasecmp(text, "B:", 2) == 0;
+    char *lead = (char *)slurm_job_keep(job, copy_string(text + (warns_script ? 2 : 0)));
+    const char *name = strsep(&lead, "@");
+    int64_t signal, lead_s = 60;
 
-        settings_add(settings, name, count ? count : "1");
-        free(name);
+    if (lead && !parse_integer(lead, 0, UINT16_MAX, &lead_s, error))
+        return false;
+    if (*name && !spec->walltime_s)
+        words_printf(options->warnings, "--signal is ignored without --time");
+    if (!*name || !spec->walltime_s)
+        return true;
+    if (!parse_signal(name, &signal, error))
+        return false;
+    spec->warning_signal = signal;
+    spec->warning_lead_s = lead_s;
+    spec->warns_script = warns_script;
+    return true;
+}
+
+/* In the order in which they are read. */
+static const struct reader {
+    const char *option;
+    bool (*read)(struct slurm_job *job, const struct options *options, const char *text,
+                 struct error *error);
+} readers[] = {
+    {"time", read_time},         {"begin", read_begin},
+    {"nice", read_nice},         {"dependency", read_dependency},
+    {"licenses", read_licences}, {"mail-type", read_mail_type},
+    {"signal", read_signal},
+};
+
+bool slurm_job_read(struct slurm_job *job, const struct options *options,
+                    const struct submitter *submitter, const char *name, struct error *error)
+{
+    char *directory = working_directory(options, submitter, error);
+
+    if (!directory)
+        return false;
+    job->spec = (struct muster_job_spec){
+        .size = sizeof job->spec,
+        .dialect = MUSTER_SLURM,
+        .name = given_or(options, "job-name", name),
+        .queue = given(options, "partition"),
+        .account = given(options, "account"),
+        .project = given(options, "wckey"),
+        .remark = given(options, "comment"),
+        .held = given(options, "hold"),
+        .directory = slurm_job_keep(job, directory),
+        .umask = slurm_job_keep(job, format_string("%03o", submitter->umask)),
+        .mail_points = "n",
+        .mail_users = given(options, "mail-user"),
+    };
+    if (!*job->spec.name)
+        return fail(error, "--job-name is empty");
+    ARRAY_EACH (reader, readers) {
+        const char *text = given(options, reader->option);
+
+        if (text && !reader->read(job, options, text, error))
+            return fail(error, "--%s: %s", reader->option, error->text);
     }
-}
-
-/* "[B:]SIGNAL[@SECONDS]". The starter makes a moment of it. */
-static void note_warning(const struct options *options)
-{
-    char *copy = copy_string(given_or(options, "signal", ""));
-    bool is_for_script = strncasecmp(copy, "B:", 2) == 0;
-    char *lead = copy + (is_for_script ? 2 : 0);
-    const char *signal = strsep(&lead, "@");
-    int64_t limit_s = parse_time_limit("time", given_or(options, "time", "0"));
-    struct error error;
-    int64_t lead_s = 60;
-
-    if (lead && !parse_integer(lead, 0, UINT16_MAX, &lead_s, &error))
-        fatal(EXIT_BAD_OPTION, "--signal: %s", error.text);
-    if (*signal && !limit_s)
-        complain("warning: --signal is ignored without --time");
-    if (*signal && limit_s) {
-        set_number(is_for_script ? "SLURM_WARN_SCRIPT" : "SLURM_WARN_STEPS",
-                   parse_signal_name("--signal", signal));
-        set_number("SLURM_WARN_AFTER", MAX(limit_s - lead_s, 1));
-    }
-    free(copy);
-}
-
-/* Those of the job that this command may be running in are not the new job's. */
-static void forget_own_job(void)
-{
-    for (char **variable = environ; *variable;) {
-        char *name = must(strndup(*variable, strcspn(*variable, "=")));
-
-        if (!starts_with(name, "SLURM") || same(name, "SLURM_CONF") || !getenv(name) ||
-            unsetenv(name) < 0)
-            variable++;
-        free(name);
-    }
-}
-
-static void set_variables(const struct options *options, const char *name)
-{
-    static const char *const copied[][2] = {{"SLURM_CPUS_PER_TASK", "cpus-per-task"},
-                                            {"SLURM_JOB_ACCOUNT", "account"},
-                                            {"SLURM_NTASKS_PER_NODE", "ntasks-per-node"},
-                                            {"SLURM_GPUS", "gpus"}};
-    static const char *const sizes[][2] = {{"SLURM_MEM_PER_NODE", "mem"},
-                                           {"SLURM_MEM_PER_CPU", "mem-per-cpu"}};
-    char *here = get_current_dir_name();
-    char host[256] = "";
-
-    forget_own_job();
-    gethostname(host, sizeof host - 1);
-    setenv("SLURM_SUBMIT_HOST", host, true);
-    setenv("SLURM_SUBMIT_DIR", here ? here : "/", true);
-    setenv("SLURM_JOB_NAME", name, true);
-    setenv("SLURM_JOB_USER", user_name(geteuid()).text, true);
-    for (size_t i = 0; i < COUNT(copied); i++)
-        if (given(options, copied[i][1]))
-            setenv(copied[i][0], given(options, copied[i][1]), true);
-    for (size_t i = 0; i < COUNT(sizes); i++)
-        if (given(options, sizes[i][1]))
-            set_number(sizes[i][0], parse_memory(sizes[i][1], given(options, sizes[i][1])) / MIB);
-    note_warning(options);
-    free(here);
-}
-
-char *working_directory(const struct options *options)
-{
-    char *here = get_current_dir_name();
-    const char *there = given(options, "chdir");
-
-    if (!here)
-        fatal(EXIT_FAILURE, "cannot tell the current directory: %m");
-    if (there)
-        replace_string(&here, path_in(here, there).text);
-    return here;
-}
-
-void describe_job(struct setting_list *settings, const struct options *options, const char *name)
-{
-    static const struct {
-        const char *option, *attribute;
-        void (*add)(struct setting_list *settings, const char *text);
-    } translations[] = {{"partition", "queue"},
-                        {"account", "Account_Name"},
-                        {"mail-user", "Mail_Users"},
-                        {"comment", "remark"},
-                        {"wckey", "project"},
-                        {"time", NULL, add_time_limit},
-                        {"dependency", NULL, add_dependency},
-                        {"begin", NULL, add_begin},
-                        {"nice", NULL, add_nice},
-                        {"licenses", NULL, add_licences}};
-    char *directory = working_directory(options);
-
-    name = given_or(options, "job-name", name);
-    settings_add(settings, "Job_Name", name);
-    settings_add(settings, "directory", directory);
-    settings_add(settings, "starter", "muster-slurm");
-    settings_add(settings, "Hold_Types", given(options, "hold") ? "u" : "n");
-    add_mail_type(settings, given_or(options, "mail-type", ""));
-    ARRAY_EACH (row, translations) {
-        const char *text = given(options, row->option);
-
-        if (text && row->add)
-            row->add(settings, text);
-        else if (text)
-            settings_add(settings, row->attribute, text);
-    }
-
-    mode_t mask = umask(0);
-    char *octal = format_string("%03o", mask);
-
-    umask(mask);
-    settings_add(settings, "umask", octal);
-    set_variables(options, name);
-    add_chunks(settings, options);
-    free(octal);
-    free(directory);
-}
-
-struct words exported_environment(const struct options *options)
-{
-    char *list = copy_string(given_or(options, "export", "ALL"));
-    struct words named = {0}, environment = {0};
-    bool is_all = false;
-
-    for (char *rest = list; rest;) {
-        char *value = cut_unquoted(&rest, ",");
-        const char *name = strsep(&value, "=");
-
-        is_all |= !value && same_ignoring_case(name, "ALL");
-        if (value || getenv(name))
-            words_add(&named, format_string("%s=%s", name, value ? unquote(value) : getenv(name)));
-    }
-
-    /* A request id would turn the job's own submissions into retries of this one. */
-    for (char **variable = environ; *variable; variable++)
-        if ((is_all || starts_with(*variable, "SLURM")) && strchr(*variable, '=') &&
-            !starts_with(*variable, "MUSTER_REQUEST_ID="))
-            words_add(&environment, copy_string(*variable));
-    for (size_t i = 0; i < named.count; i++)
-        words_add(&environment, copy_string(named.all[i]));
-    words_free(&named);
-    free(list);
-    return environment;
-}
-
-int64_t given_nodes(const struct options *options)
-{
-    char *copy = copy_string(given_or(options, "nodes", ""));
-    char *most = copy;
-    struct error error;
-    int64_t least = 0, unused;
-
-    if (given(options, "nodes") &&
-        (!parse_integer(strsep(&most, "-"), 1, MAX_CPUS, &least, &error) ||
-         (most && !parse_integer(most, least, MAX_CPUS, &unused, &error))))
-        fatal(EXIT_BAD_OPTION, "--nodes: %s", error.text);
-    free(copy);
-    return least;
+    return read_tasks(job, options, error);
 }

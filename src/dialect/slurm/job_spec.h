@@ -1,45 +1,30 @@
-/* job_spec.h - the options of sbatch, srun and salloc, and the job that they describe. */
+/* job_spec.h - the job that the options of sbatch, srun or salloc describe. */
 #pragma once
 
-#include "base/words.h"
 #include "dialect/slurm/options.h"
 #include "muster.h"
 
-struct options job_options(void);
-
-/* Starts out zeroed, and owns its strings. */
-struct setting_list {
-    struct muster_setting *all;
-    size_t count;
-    struct words strings;
+/* Starts out zeroed, and must be freed even if reading it fails. It also points into the options.
+ */
+struct slurm_job {
+    struct muster_job_spec spec;
+    struct muster_amount *resources, *node_resources; /* the spec's, to add to */
+    struct words strings;                             /* that the spec points at */
+    bool is_in_format1;                               /* it had to be submitted as format1.h says */
 };
 
-void settings_add(struct setting_list *settings, const char *name, const char *value);
-void settings_free(struct setting_list *settings);
+void slurm_job_free(struct slurm_job *job);
 
-/* Each adds one of Slurm's values under our name and in our form. */
-void add_time_limit(struct setting_list *settings, const char *text);
-void add_dependency(struct setting_list *settings, const char *text);
-void add_begin(struct setting_list *settings, const char *text);
-void add_nice(struct setting_list *settings, const char *text);
+/* Reads all that the three commands have in common. `name` is for a job that is given none. */
+bool slurm_job_read(struct slurm_job *job, const struct options *options,
+                    const struct submitter *submitter, const char *name, struct error *error);
 
-/* Whether the caller may give a job the settings' Priority. The heads would only lower one that is
- * too high, as PBS users expect, where Slurm refuses. */
-bool may_prioritize(struct muster *muster, const struct setting_list *settings,
-                    struct error *error);
+/* Takes over the string, and returns it. */
+const char *slurm_job_keep(struct slurm_job *job, char *string);
 
-/* Adds all that the three commands have in common, and sets the variables of this process that
- * follow from it. Exits on a mistake. */
-void describe_job(struct setting_list *settings, const struct options *options, const char *name);
+/* These copy their strings. */
+void slurm_job_add_resource(struct slurm_job *job, const char *name, const char *amount);
+void slurm_job_add_node_resource(struct slurm_job *job, const char *name, const char *amount);
 
-/* What --export lets through of this process's variables, and all of Slurm's. */
-struct words exported_environment(const struct options *options);
-
-/* Absolute. The caller frees it. */
-char *working_directory(const struct options *options);
-
-/* The least of "-N MIN[-MAX]", or 0. */
-int64_t given_nodes(const struct options *options);
-
-/* chunks.c: adds select and place. */
-void add_chunks(struct setting_list *settings, const struct options *options);
+/* tasks.c: the part of slurm_job_read() that is about nodes, tasks, memory and GPUs. */
+bool read_tasks(struct slurm_job *job, const struct options *options, struct error *error);

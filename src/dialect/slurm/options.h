@@ -2,9 +2,9 @@
 #pragma once
 
 #include <getopt.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "base/words.h"
+#include "dialect/submitter.h"
 
 enum {
     MAX_OPTIONS = 96
@@ -26,17 +26,18 @@ struct option_row {
 struct options {
     const struct option_row *rows;
     size_t count;
+    const char *command;    /* "sbatch" */
+    struct words *warnings; /* of whatever reads it, or makes a job of it */
     const char *values[MAX_OPTIONS];
 };
 
-#define OPTIONS(rows) ((struct options){rows, sizeof(rows) / sizeof *(rows)})
-
-/* A later value replaces an earlier one. Returns the operands; if `in_order`, the first of them
- * ends the options. Exits on an option that is not in the table. */
-char **options_read(struct options *options, int argc, char **argv, bool in_order);
+/* A later value replaces an earlier one. Returns the operands, or NULL on a mistake. If `in_order`,
+ * the first operand ends the options. */
+char **options_read(struct options *options, int argc, char **argv, bool in_order,
+                    struct error *error);
 
 /* From variables such as SBATCH_JOB_NAME, for the options that take values. */
-void options_read_environment(struct options *options, const char *prefix);
+void options_read_environment(struct options *options, const struct submitter *submitter);
 
 /* NULL if it was not given, and "" for a flag that was. */
 const char *given(const struct options *options, const char *name);
@@ -45,8 +46,9 @@ const char *given_or(const struct options *options, const char *name, const char
 /* Gives the option that value, unless it has one. */
 void give(struct options *options, const char *name, const char *value);
 
-/* 0 if it was not given. Exits unless it is positive. */
-int64_t given_count(const struct options *options, const char *name);
+/* Sets *count to 0 if it was not given. Fails unless it is positive. */
+bool given_count(const struct options *options, const char *name, int64_t *count,
+                 struct error *error);
 
 /* Whether the option was not given, or `value` is in its list. Letter case does not count. */
 bool passes(const struct options *options, const char *name, const char *value);

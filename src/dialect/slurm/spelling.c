@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
-#include "cli/slurm/slurm.h"
+#include "base/hostlist.h"
+#include "base/process.h"
 
 enum {
     MINUTE_S = 60,
@@ -36,40 +38,41 @@ char *muster_id(const char *id)
     return format_string("%.*s[%.*s]", number, id, (int)strcspn(indices, "%]"), indices);
 }
 
-int64_t parse_time_limit(const char *what, const char *text)
+bool parse_time_limit(const char *text, int64_t *seconds, struct error *error)
 {
     static const int64_t units[] = {DAY_S, HOUR_S, MINUTE_S, 1};
-    int64_t parts[COUNT(units)], seconds = 0;
+    int64_t parts[COUNT(units)];
     bool has_days = text[strspn(text, DIGITS)] == '-';
     size_t count = 0;
 
+    *seconds = 0;
     if (same_ignoring_case(text, "infinite") || same_ignoring_case(text, "unlimited"))
-        return 0;
+        return true;
     for (const char *c = text;; c++) {
         size_t digits = strspn(c, DIGITS);
 
         if (digits == 0 || digits > 9 || count == COUNT(units) - !has_days ||
             (c[digits] && c[digits] != (has_days && count == 0 ? '-' : ':')))
-            fatal(EXIT_BAD_OPTION, "%s: \"%.32s\" is not MINUTES, H:M:S or DAYS-H:M:S", what, text);
+            return fail(error, "\"%.32s\" is not MINUTES, H:M:S or DAYS-H:M:S", text);
         parts[count++] = strtoll(c, NULL, 10);
         if (!*(c += digits))
             break;
     }
     for (size_t i = 0; i < count; i++)
-        seconds += parts[i] * units[i + (has_days ? 0 : count == 3 ? 1 : 2)];
-    return (seconds + MINUTE_S - 1) / MINUTE_S * MINUTE_S;
+        *seconds += parts[i] * units[i + (has_days ? 0 : count == 3 ? 1 : 2)];
+    *seconds = (*seconds + MINUTE_S - 1) / MINUTE_S * MINUTE_S;
+    return true;
 }
 
-int64_t parse_memory(const char *what, const char *text)
+bool parse_memory(const char *text, int64_t *bytes, struct error *error)
 {
     char *size = format_string("%s%s", text, text[strspn(text, DIGITS)] ? "" : "m");
-    struct error error;
-    int64_t bytes;
+    bool valid = parse_size(size, bytes, error);
 
-    if (!parse_size(size, &bytes, &error))
-        fatal(EXIT_BAD_OPTION, "%s: %s", what, error.text);
     free(size);
-    return (bytes + MIB - 1) / MIB * MIB;
+    if (valid)
+        *bytes = (*bytes + MIB - 1) / MIB * MIB;
+    return valid;
 }
 
 /* What follows "now". */
@@ -96,14 +99,16 @@ static bool parse_offset(const char *text, time_t *offset)
     return false;
 }
 
-time_t parse_moment(const char *what, const char *text, bool ahead)
+bool parse_moment(const char *text, bool ahead, int64_t *time_ms, struct error *error)
 {
     static const char *const forms[] = {"%FT%T", "%FT%R", "%F",    "%D-%T",    "%D-%R",   "%D",
                                         "%T",    "%R",    "today", "tomorrow", "midnight"};
     time_t now = time(NULL), offset;
 
-    if (strncasecmp(text, "now", 3) == 0 && parse_offset(text + 3, &offset))
-        return now + offset;
+    if (strncasecmp(text, "now", 3) == 0 && parse_offset(text + 3, &offset)) {
+        *time_ms = 1000 * (now + offset);
+        return true;
+    }
     ARRAY_EACH (form, forms) {
         struct tm date;
 
@@ -117,20 +122,60 @@ time_t parse_moment(const char *what, const char *text, bool ahead)
             continue;
         date.tm_isdst = -1;
         date.tm_mday += same(*form, "tomorrow") || (ahead && recurs && mktime(&date) < now);
-        return mktime(&date);
+        *time_ms = 1000 * mktime(&date);
+        return true;
     }
-    fatal(EXIT_BAD_OPTION, "%s: \"%.32s\" is not like now+1hour, 16:00 or 2030-01-31T16:00", what,
-          text);
+    return fail(error, "\"%.32s\" is not like now+1hour, 16:00 or 2030-01-31T16:00", text);
 }
 
-int parse_signal_name(const char *what, const char *text)
+bool parse_signal(const char *text, int64_t *signal, struct error *error)
 {
     int named = signal_named(text);
 
-    for (int signal = 1; signal < NSIG; signal++)
-        if (signal == named || same(show_integer(signal).text, text))
-            return signal;
-    fatal(EXIT_FAILURE, "%s: \"%.32s\" is not a signal's name or number", what, text);
+    for (*signal = 1; *signal < NSIG; ++*signal)
+        if (*signal == named || same(show_integer(*signal).text, text))
+            return true;
+    return fail(error, "\"%.32s\" is not a signal's name or number", text);
+}
+
+bool parse_nice(const char *text, int64_t *priority, struct error *error)
+{
+    int64_t nice = 100;
+
+    if (*text && !parse_integer(text, INT32_MIN, INT32_MAX, &nice, error))
+        return false;
+    *priority = MIN(MAX(-nice, -1024), 1023);
+    return true;
+}
+
+bool parse_dependency(const char *text, struct text *depend, struct error *error)
+{
+    if (strpbrk(text, "?+") || strstr(text, "singleton") || strstr(text, "aftercorr"))
+        return fail(error, "singleton, aftercorr, +MINUTES and ? are not supported; use after, "
+                           "afterok, afternotok or afterany");
+    for (const char *c = text; *c;) {
+        size_t length = strcspn(c, ":,");
+        char *part = must(strndup(c, length));
+        char *id = muster_id(part);
+        bool is_bare = (c == text || c[-1] == ',') && *c >= '0' && *c <= '9';
+
+        text_printf(depend, "%s%s%.1s", is_bare ? "afterany:" : "", id, c + length);
+        c += length + (c[length] != '\0');
+        free(id);
+        free(part);
+    }
+    return true;
+}
+
+bool parse_hosts(const char *text, struct words *names, struct error *error)
+{
+    struct text expanded = {0};
+    bool valid = hostlist_expand(text, &expanded, error);
+
+    EACH_WORD (name, valid ? text_bytes(&expanded) : (struct bytes){0})
+        words_add(names, copy_string(name));
+    text_free(&expanded);
+    return valid;
 }
 
 struct shown show_span(int64_t seconds, bool in_full)

@@ -1,11 +1,10 @@
-/* spelling.h - how Slurm writes job ids, times, sizes and signals. The parsers exit on a mistake,
- * and name `what` was being read. */
+/* spelling.h - how Slurm writes job ids, times, sizes, signals, dependencies and lists of nodes. */
 #pragma once
 
 #include <time.h>
 
-#include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 
 /* "7[3].muster" as "7_3", and "7[].muster" as "7". */
 struct shown slurm_id(const char *name);
@@ -14,16 +13,25 @@ struct shown slurm_id(const char *name);
 char *muster_id(const char *id);
 
 /* "MINUTES", "M:S", "H:M:S", "D-H", "D-H:M" or "D-H:M:S", rounded up to a minute. 0 is no limit. */
-int64_t parse_time_limit(const char *what, const char *text);
+bool parse_time_limit(const char *text, int64_t *seconds, struct error *error);
 
 /* Megabytes, unless it ends with K, M, G or T. */
-int64_t parse_memory(const char *what, const char *text);
+bool parse_memory(const char *text, int64_t *bytes, struct error *error);
 
 /* "now+1hour", "tomorrow", "16:00", "2030-01-31" or "2030-01-31T16:00:00". A time of day that has
  * passed is tomorrow's if the moment must be `ahead`. */
-time_t parse_moment(const char *what, const char *text, bool ahead);
+bool parse_moment(const char *text, bool ahead, int64_t *time_ms, struct error *error);
 
-int parse_signal_name(const char *what, const char *text);
+bool parse_signal(const char *text, int64_t *signal, struct error *error);
+
+/* A nice value, which is 100 if it is empty, as a priority. */
+bool parse_nice(const char *text, int64_t *priority, struct error *error);
+
+/* Adds the dependencies as the attribute `depend` has them. */
+bool parse_dependency(const char *text, struct text *depend, struct error *error);
+
+/* Adds the names of "n[1-3],login". */
+bool parse_hosts(const char *text, struct words *names, struct error *error);
 
 /* "1-02:03:04", and under an hour "3:04" unless `in_full`. */
 struct shown show_span(int64_t seconds, bool in_full);

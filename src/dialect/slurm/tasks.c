@@ -1,139 +1,108 @@
-/* tasks.c - Slurm's nodes and tasks as chunks: one to a node, or else one to a task. */
+/* tasks.c - the options that say what a job runs on. */
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "dialect/slurm/layout.h"
+#include "dialect/slurm/job_options.h"
 #include "dialect/slurm/job_spec.h"
-#include "cli/slurm/slurm.h"
 #include "dialect/slurm/spelling.h"
 
+static bool read_memory(struct muster_job_spec *spec, const struct options *options,
+                        struct error *error)
+{
+    bool is_per_cpu = given(options, "mem-per-cpu");
+    const char *name = is_per_cpu ? "mem-per-cpu" : "mem";
+    int64_t *bytes = is_per_cpu ? &spec->mem_bytes_per_cpu : &spec->mem_bytes_per_node;
+
+    if (is_per_cpu && given(options, "mem"))
+        return fail(error, "--mem and --mem-per-cpu both say how much memory; keep one");
+    if (!given(options, name))
+        return true;
+    if (!parse_memory(given(options, name), bytes, error))
+        return fail(error, "--%s: %s", name, error->text);
+    spec->all_mem = *bytes == 0;
+    return true;
+}
+
 /* No count is 1. */
-static int64_t gpu_count(const char *text)
+static bool parse_gpus(const char *text, int64_t *count, struct error *error)
 {
-    if (text[strspn(text, DIGITS)])
-        fatal(EXIT_BAD_OPTION, "GPUs have no types here; write a count, and choose nodes with -C");
-    return *text ? MIN(strtoll(text, NULL, 10), MAX_CPUS) : 1;
+    *count = *text ? MIN(strtoll(text, NULL, 10), MAX_CPUS) : 1;
+    return !text[strspn(text, DIGITS)] ||
+           fail(error, "GPUs have no types here; write a count, and choose nodes with -C");
 }
 
-static void add_memory(struct text *select, const struct options *options, int64_t cpus)
+static bool read_generic_resources(struct slurm_job *job, const struct options *options,
+                                   struct error *error)
 {
-    const char *per_node = given(options, "mem");
-    const char *per_cpu = given(options, "mem-per-cpu");
+    struct muster_job_spec *spec = &job->spec;
+    bool valid = parse_gpus(given_or(options, "gpus", "0"), &spec->gpus, error) &&
+                 parse_gpus(given_or(options, "gpus-per-node", "0"), &spec->gpus_per_node, error) &&
+                 parse_gpus(given_or(options, "gpus-per-task", "0"), &spec->gpus_per_task, error);
 
-    if (per_node && per_cpu)
-        fatal(EXIT_BAD_OPTION, "--mem and --mem-per-cpu both say how much memory; keep one");
-    if (per_node)
-        text_printf(select, ":mem=%" PRId64, parse_memory("--mem", per_node));
-    if (per_cpu)
-        text_printf(select, ":mem=%" PRId64,
-                    MIN(parse_memory("--mem-per-cpu", per_cpu), INT64_MAX / cpus) * cpus);
-}
-
-static void add_generic(struct text *select, const struct options *options, int64_t tasks,
-                        int64_t gpus)
-{
-    if (given(options, "gpus-per-node"))
-        gpus = gpu_count(given(options, "gpus-per-node"));
-    if (given(options, "gpus-per-task"))
-        gpus = tasks * gpu_count(given(options, "gpus-per-task"));
     EACH_ITEM (item, given_or(options, "gres", "")) {
         char *count = item.text;
         const char *name = strsep(&count, ":");
 
-        if (same_ignoring_case(name, "gpu"))
-            gpus = gpu_count(count ? count : "");
-        else if (!same_ignoring_case(name, "none"))
-            text_printf(select, ":%s=%s", name, count ? count : "1");
+        if (same_ignoring_case(name, "gpu")) {
+            valid = valid && parse_gpus(count ? count : "", &spec->gpus_per_node, error);
+            spec->gpus_per_task = 0;
+        } else if (!same_ignoring_case(name, "none")) {
+            slurm_job_add_node_resource(job, name, count ? count : "1");
+        }
     }
-    if (gpus)
-        text_printf(select, ":ngpus=%" PRId64, gpus);
+    return valid;
 }
 
 /* A feature is a boolean resource. */
-static void add_conditions(struct text *select, const struct options *options)
+static bool read_constraint(struct slurm_job *job, const char *text, struct error *error)
 {
-    char *features = copy_string(given_or(options, "constraint", ""));
+    char *features = (char *)slurm_job_keep(job, copy_string(text));
 
-    if (strpbrk(features, "|*[(:+="))
-        fatal(EXIT_BAD_OPTION, "--constraint takes only features that are joined by &");
-    for (char *rest = features, *feature; *features && (feature = strsep(&rest, "&,"));)
-        text_printf(select, ":%s=true", feature);
-    free(features);
-    if (!given(options, "exclude"))
-        return;
-
-    struct words excluded = hosts_expand(given(options, "exclude"));
-
-    for (size_t i = 0; i < excluded.count; i++)
-        text_printf(select, "%s%s", i ? "," : ":not_hosts=", excluded.all[i]);
-    words_free(&excluded);
+    if (strpbrk(text, "|*[(:+="))
+        return fail(error, "--constraint takes only features that are joined by &");
+    for (char *feature; *text && (feature = strsep(&features, "&,"));)
+        slurm_job_add_node_resource(job, trim(feature), "true");
+    return true;
 }
 
-static bool asks_per_node(const struct options *options)
+/* Sets *list to the names, joined by commas, and *count to their number. */
+static bool read_hosts(struct slurm_job *job, const char *hosts, const char **list, int64_t *count,
+                       struct error *error)
 {
-    return given(options, "mem") || given(options, "gres") || given(options, "gpus") ||
-           given(options, "gpus-per-node") || given(options, "exclusive");
+    struct words names = {0};
+    struct text joined = {0};
+    bool valid = !hosts || parse_hosts(hosts, &names, error);
+
+    for (size_t i = 0; i < names.count; i++)
+        text_printf(&joined, "%s%s", i ? "," : "", names.all[i]);
+    *list = slurm_job_keep(job, text_take(&joined));
+    *count = (int64_t)names.count;
+    words_free(&names);
+    return valid;
 }
 
-/* What does not divide evenly goes to the first chunks. */
-static int64_t share(int64_t total, int64_t parts, int64_t part)
+bool read_tasks(struct slurm_job *job, const struct options *options, struct error *error)
 {
-    return total / parts + (part < total % parts);
-}
+    struct muster_job_spec *spec = &job->spec;
+    int64_t required;
 
-static void add_select(struct setting_list *settings, const struct options *options,
-                       const struct words *named, int64_t parts, int64_t all_tasks)
-{
-    int64_t cpus_per_task = MAX(given_count(options, "cpus-per-task"), 1);
-    int64_t all_gpus = gpu_count(given_or(options, "gpus", "0"));
-    struct text select = {0};
-
-    for (int64_t part = 0, count; part < parts; part += count) {
-        int64_t tasks = share(all_tasks, parts, part), gpus = share(all_gpus, parts, part);
-        bool is_named = part < (int64_t)named->count;
-
-        for (count = 1; !is_named && part + count < parts &&
-                        share(all_tasks, parts, part + count) == tasks &&
-                        share(all_gpus, parts, part + count) == gpus;)
-            count++;
-        text_printf(&select, "%s%" PRId64 ":ncpus=%" PRId64 ":mpiprocs=%" PRId64, part ? "+" : "",
-                    count, tasks * cpus_per_task, tasks);
-        add_memory(&select, options, tasks * cpus_per_task);
-        add_generic(&select, options, tasks, gpus);
-        add_conditions(&select, options);
-        if (is_named)
-            text_printf(&select, ":host=%s", named->all[part]);
-    }
-    settings_add(settings, "Resource_List.select", text_string(&select));
-    text_free(&select);
-}
-
-void add_chunks(struct setting_list *settings, const struct options *options)
-{
-    const char *hosts = given(options, "nodelist");
-    struct words named = hosts ? hosts_expand(hosts) : (struct words){0};
-    int64_t per_node = given_count(options, "ntasks-per-node");
-    int64_t tasks = given_count(options, "ntasks");
-    int64_t nodes = MAX(given_nodes(options), (int64_t)named.count);
-
-    if (per_node && tasks)
-        nodes = MAX(nodes, (tasks + per_node - 1) / per_node);
-    if (!nodes && (!tasks || asks_per_node(options)))
-        nodes = 1;
-    if (tasks || per_node) {
-        tasks = tasks ? tasks : MIN(nodes * per_node, MAX_CPUS);
-        set_number("SLURM_NTASKS", tasks);
-        set_number("SLURM_NPROCS", tasks);
-    }
-    if (tasks && tasks < nodes)
-        complain("warning: can't run %" PRId64 " processes on %" PRId64 " nodes, so it gets fewer",
-                 tasks, nodes);
-    tasks = tasks ? tasks : nodes;
-    add_select(settings, options, &named, nodes ? MIN(nodes, tasks) : tasks, tasks);
-    settings_add(settings, "Resource_List.place",
-                 given(options, "exclusive") ? "scatter:excl"
-                 : nodes > 1                 ? "scatter"
-                                             : "free");
-    words_free(&named);
+    if (!given_count(options, "ntasks", &spec->tasks, error) ||
+        !given_count(options, "ntasks-per-node", &spec->tasks_per_node, error) ||
+        !given_count(options, "cpus-per-task", &spec->cpus_per_task, error) ||
+        !given_nodes(options, &spec->nodes, error) || !read_memory(spec, options, error) ||
+        !read_generic_resources(job, options, error) ||
+        !read_constraint(job, given_or(options, "constraint", ""), error) ||
+        !read_hosts(job, given(options, "nodelist"), &spec->required_nodes, &required, error) ||
+        !read_hosts(job, given(options, "exclude"), &spec->excluded_nodes, &(int64_t){0}, error))
+        return false;
+    spec->exclusive = given(options, "exclusive");
+    spec->nodes = MAX(spec->nodes, required);
+    if (!spec->tasks)
+        spec->tasks = MIN(MAX(spec->nodes, 1) * spec->tasks_per_node, MAX_CPUS);
+    if (spec->tasks && spec->tasks < spec->nodes)
+        words_printf(options->warnings,
+                     "can't run %" PRId64 " processes on %" PRId64 " nodes, so it gets fewer",
+                     spec->tasks, spec->nodes);
+    return true;
 }

@@ -81,10 +81,10 @@ static struct outcome fill_chunk(const struct state *state, const TaskRequest *t
         chunk->mem_bytes = tasks->mem_bytes_per_node;
     else if (tasks->mem_bytes_per_cpu)
         chunk->mem_bytes = tasks->mem_bytes_per_cpu * chunk->ncpus;
-    if (gpus)
-        chunk_set(chunk, amount_new(&ngpus, gpus));
     for (size_t i = 0; i < tasks->n_node_resources; i++)
         chunk_set(chunk, wire_copy(tasks->node_resources[i]));
+    if (gpus)
+        chunk_set(chunk, amount_new(&ngpus, gpus));
     if (*tasks->excluded_nodes)
         set_text(state, chunk, "not_hosts", tasks->excluded_nodes);
     return done();
