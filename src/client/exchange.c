@@ -134,7 +134,7 @@ static bool try_once(struct patience *wait, size_t may_remain)
 
 /* A socket that refuses belongs to a relay that is restarting. With none at all, waiting is vain.
  */
-static bool is_hopeless(const struct muster *muster, int cause)
+static bool surely_cannot_start(const struct muster *muster, int cause)
 {
     return !muster->outbox.has_left && cause != ECONNREFUSED && cause != EAGAIN;
 }
@@ -147,7 +147,7 @@ static enum muster_status persist(struct muster *muster, size_t may_remain)
 
     for (start_clock(&wait); has_time(&wait); sleep_ms(RETRY_MS)) {
         if (muster->fd < 0 && (muster->fd = unix_connect(muster->socket)) < 0) {
-            if (is_hopeless(muster, errno))
+            if (surely_cannot_start(muster, errno))
                 return give_up(
                     muster, MUSTER_UNREACHABLE,
                     "cannot connect to %s: %m. Start muster-node on this host, or for a local "

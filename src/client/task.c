@@ -152,7 +152,7 @@ enum muster_status muster_task_read(struct muster *muster, struct muster_task *t
     task->ended = answer->ended;
     task->exit_status = (int)answer->exit_status;
     call.listens = false;
-    call.farewell = true;
+    call.has_exit_status = true;
     if (task->ended && try_once(muster, &call) != MUSTER_OK)
         forget_answer(muster); /* no matter: it only lets the node forget the task sooner */
     return MUSTER_OK;

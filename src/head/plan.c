@@ -50,10 +50,10 @@ static Terms *terms_of(const struct job *job, const struct node *node,
         APPEND(terms->signals, terms->n_signals, record->attempt->signals[i]);
     terms->signals_sent = is_first ? record->attempt->signals_sent : 0;
     if (record->state == JOB_STATE__EXITING && !record->deleted) {
-        struct text farewell = {0};
+        struct text stop_reason = {0};
 
-        TELL_PHRASE(&farewell, record, note);
-        terms->farewell = text_take(&farewell);
+        TELL_PHRASE(&stop_reason, record, note);
+        terms->stop_reason = text_take(&stop_reason);
     }
     return terms;
 }

@@ -39,10 +39,10 @@ static bool gets_past_all_before(struct pass *pass, const struct job *job,
 }
 
 bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct job *job,
-                             const struct job *obstructor, const char *before, const char *after)
+                             const struct job *blocking_job, const char *before, const char *after)
 {
     const struct top_job *first = first_in_the_way(pass, job);
-    const struct top_job *delayed = obstructor ? top_job_of(pass, obstructor->id) : NULL;
+    const struct top_job *delayed = blocking_job ? top_job_of(pass, blocking_job->id) : NULL;
 
     if (delayed && first && delayed->start_ms > first->start_ms &&
         gets_past_all_before(pass, job, delayed))
@@ -59,7 +59,7 @@ bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct jo
 
 /* Lowers *amount, which is part of the ask's job, to the most with which that fits. If no amount
  * will do, leaves it as it was. */
-static bool shrink_to_fit(const struct ask *ask, struct room *room, int64_t *amount, int64_t step)
+static bool shrink_to_fit(const struct fit_request *request, struct room *room, int64_t *amount, int64_t step)
 {
     int64_t asked = *amount;
     int64_t fits = 0;
@@ -68,7 +68,7 @@ static bool shrink_to_fit(const struct ask *ask, struct room *room, int64_t *amo
         int64_t middle = (fits + most + 1) / 2;
 
         *amount = middle * step;
-        if (fit_exists(ask, room))
+        if (fit_exists(request, room))
             fits = middle;
         else
             most = middle - 1;
@@ -78,27 +78,27 @@ static bool shrink_to_fit(const struct ask *ask, struct room *room, int64_t *amo
 }
 
 /* `job` is the ask's, and may be changed. */
-static bool tell_smaller_request(struct text *to, const struct ask *ask, JobRecord *job,
+static bool tell_smaller_request(struct text *to, const struct fit_request *request, JobRecord *job,
                                  struct room *room)
 {
     bool was_particular = job->needs->arrangement != ARRANGEMENT__FREE ||
                           (job->needs->exclusive && job->needs->unit != UNIT__HOST);
     Chunk *chunk = job->needs->chunks[0];
 
-    if (job->needs->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->count, 1))
+    if (job->needs->n_chunks == 1 && shrink_to_fit(request, room, &chunk->count, 1))
         text_printf(to, "%" PRId64 " %s%s", chunk->count,
                     (const char *[]){"chunk", "core", "socket", "host"}[job->needs->unit],
                     plural(chunk->count));
     else if (job->needs->n_chunks == 1 && !job->needs->unit &&
-             shrink_to_fit(ask, room, &chunk->ncpus, 1))
+             shrink_to_fit(request, room, &chunk->ncpus, 1))
         text_printf(to, "ncpus=%" PRId64 " to a chunk", chunk->ncpus);
-    else if (job->needs->n_chunks == 1 && shrink_to_fit(ask, room, &chunk->mem_bytes, MIB))
+    else if (job->needs->n_chunks == 1 && shrink_to_fit(request, room, &chunk->mem_bytes, MIB))
         text_printf(to, "mem=%s to a chunk", show_size(chunk->mem_bytes).text);
     if (to->size || !was_particular)
         return to->size;
     job->needs->arrangement = ARRANGEMENT__FREE;
     job->needs->exclusive = job->needs->unit == UNIT__HOST;
-    if (fit_exists(ask, room))
+    if (fit_exists(request, room))
         text_printf(to, "place=free");
     return to->size;
 }
@@ -107,12 +107,12 @@ static void advise_on_room(struct text *to, struct pass *pass, const struct job 
                            struct room *room)
 {
     JobRecord *copy = wire_copy(record_of(job));
-    struct ask ask = ask_of(pass->state, copy, job->queue);
+    struct fit_request request = fit_request_of(pass->state, copy, job->queue);
     bool overtakes = room == &pass->room && first_in_the_way(pass, job);
     bool may_start = !overtakes || pass->state->server->backfill_depth > 0;
     struct text change = {0};
 
-    if (may_start && tell_smaller_request(&change, &ask, copy, room) &&
+    if (may_start && tell_smaller_request(&change, &request, copy, room) &&
         (!overtakes || tell_walltime_that_fits(&change, pass, job, NULL, " and ", "")))
         text_printf(to, "With %s it %s.", change.data,
                     room == &pass->room ? "could start now"
@@ -176,8 +176,8 @@ void tell_advice(struct text *to, struct explainer *explainer, const struct job 
     else if (blocker == STRICT_ORDER)
         text_printf(to, "A higher priority would move it up, and with a backfill_depth of 1 it "
                         "could overtake.");
-    else if (blocker != A_TOP_JOB || !tell_walltime_that_fits(to, pass, job, wait->obstructor,
+    else if (blocker != A_TOP_JOB || !tell_walltime_that_fits(to, pass, job, wait->blocking_job,
                                                               "With ", " it could start now."))
         text_printf(to, "In a queue of higher priority it would come before job %s.",
-                    job_name(pass->state, wait->obstructor->id).text);
+                    job_name(pass->state, wait->blocking_job->id).text);
 }

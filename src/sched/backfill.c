@@ -21,7 +21,7 @@ struct event {
     const struct fit *fit;
     enum holding what;
     int64_t times;
-    bool is_doubtful; /* the job has overtaken another, and may never end */
+    bool may_never_end; /* the job has overtaken another, and may never end */
 };
 
 struct forecast {
@@ -83,7 +83,7 @@ static void expect(struct forecast *forecast, struct event event)
 }
 
 /* What the reserved job could take from this one at any time. */
-static enum holding for_the_taking(const struct forecast *forecast, const struct job *job)
+static enum holding preemptible_part(const struct forecast *forecast, const struct job *job)
 {
     bool is_preemptible = forecast->top->preempts && queue_is_preemptible(job->queue) &&
                           (record_of(job)->state != JOB_STATE__RUNNING || can_preempt_now(job));
@@ -97,7 +97,7 @@ static void expect_end_of(struct forecast *forecast, const struct start *start)
     const struct job *job = start->job;
     int64_t now_ms = forecast->pass->now_ms;
     int64_t end_ms = end_if_started(forecast->pass, record_of(job));
-    enum holding early = for_the_taking(forecast, job);
+    enum holding early = preemptible_part(forecast, job);
 
     expect(forecast, (struct event){now_ms, record_of(job), &start->fit, early, 1});
     expect(forecast, (struct event){end_ms, record_of(job), &start->fit, HOLDS_ALL & ~early, 1,
@@ -169,7 +169,7 @@ static void take_from_preemptible_queues(struct forecast *forecast)
         TREE_EACH (const struct job, job, &queue->running)
             if (!is_in_events(forecast, job))
                 play(forecast, &(struct event){0, record_of(job), &job->fit,
-                                               for_the_taking(forecast, job), 1});
+                                               preemptible_part(forecast, job), 1});
     }
 }
 
@@ -179,12 +179,12 @@ static void play_end_of(struct forecast *forecast, const struct job *job)
     bool runs = job_holds_cpus(record);
     struct event end = {
         job->end_ms, record,
-        &job->fit,   runs ? HOLDS_ALL & ~for_the_taking(forecast, job) : HOLDS_REST,
+        &job->fit,   runs ? HOLDS_ALL & ~preemptible_part(forecast, job) : HOLDS_REST,
         1,           runs && job->end_ms == NEVER && record->attempt->choice->backfilled_past};
 
     if (is_in_events(forecast, job))
         return;
-    if (end.is_doubtful)
+    if (end.may_never_end)
         expect(forecast, end);
     else
         play(forecast, &end);
@@ -209,7 +209,7 @@ static bool try_at(struct forecast *forecast, int64_t time_ms)
     }
     forecast->pass->planning_work += cost_of_fitting(forecast->pass, job->needs);
 
-    bool fits = fit_job(&top->fit, &forecast->counter.ask, &room);
+    bool fits = fit_job(&top->fit, &forecast->counter.request, &room);
 
     if (room.cells != forecast->counter.room.cells)
         room_free(&room);
@@ -230,7 +230,7 @@ static bool find_time(struct forecast *forecast)
         for (; job && job->end_ms <= time_ms; job = tree_after(holding, job))
             play_end_of(forecast, job);
         for (; next < events && forecast->events[next].time_ms <= time_ms; next++)
-            if (!forecast->events[next].is_doubtful)
+            if (!forecast->events[next].may_never_end)
                 play(forecast, &forecast->events[next]);
         forecast->top->start_ms = time_ms;
         if (fit_counter_may_fit(&forecast->counter) && (to_skip-- <= 0 || time_ms == NEVER)) {
@@ -249,20 +249,20 @@ static bool find_time(struct forecast *forecast)
 
 /* Keeps for the job the nodes that it would get if the doubtful ones did end, lest a stream of such
  * jobs keep it waiting for good. */
-static void fit_in_hope(struct forecast *forecast)
+static void fit_as_if_all_ended(struct forecast *forecast)
 {
     struct room room = room_copy(&forecast->counter.room);
 
     for (const struct event *event = forecast->events;
          event < forecast->events + forecast->event_count; event++)
-        if (event->is_doubtful)
+        if (event->may_never_end)
             room_adjust(&room, event->job->needs, event->fit, event->what, event->times);
-    if (!fit_job(&forecast->top->fit, &forecast->counter.ask, &room))
+    if (!fit_job(&forecast->top->fit, &forecast->counter.request, &room))
         fit_free(&forecast->top->fit);
     room_free(&room);
 }
 
-static void take_part(struct top_job *from, const struct top_job *taker)
+static void subtract_room(struct top_job *from, const struct top_job *taker)
 {
     room_adjust(&from->left, record_of(taker->job)->needs, &taker->fit, HOLDS_ALL, -1);
     from->spare_cpus = room_cpus(&from->left);
@@ -275,24 +275,24 @@ static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job m
     const struct job *job = made.job;
     struct forecast forecast = {
         pass, to, supposed, &made,
-        fit_counter_new(ask_of(pass->state, record_of(job), job->queue), &pass->room)};
+        fit_counter_new(fit_request_of(pass->state, record_of(job), job->queue), &pass->room)};
 
     pass->planning_work += cost_of_fitting(pass, record_of(job)->needs);
     gather_events(&forecast);
     if (made.preempts)
         take_from_preemptible_queues(&forecast);
-    made.is_sure = find_time(&forecast);
-    if (!made.is_sure)
-        fit_in_hope(&forecast);
+    made.has_sure_time = find_time(&forecast);
+    if (!made.has_sure_time)
+        fit_as_if_all_ended(&forecast);
     made.left = forecast.counter.room;
-    take_part(&made, &made);
+    subtract_room(&made, &made);
 
     int64_t end_ms = end_after(record_of(job), made.start_ms);
 
     for (size_t i = 0; i < to->count && made.start_ms != NEVER; i++)
         if (to->all[i].start_ms >= made.start_ms &&
             (to->all[i].start_ms < end_ms || end_ms == NEVER))
-            take_part(&to->all[i], &made);
+            subtract_room(&to->all[i], &made);
     APPEND(to->all, to->count, made);
     free(forecast.counter.parts);
     free(forecast.events);
@@ -301,7 +301,7 @@ static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job m
 void plan_top_job(struct pass *pass, const struct job *job, const struct ruling *ruling)
 {
     add_top_job(pass, &pass->top_jobs,
-                (struct top_job){job, ruling->verdict, ruling->obstructor,
+                (struct top_job){job, ruling->verdict, ruling->blocking_job,
                                  !would_be_preemptible(pass, job)},
                 NULL);
     limit_check_add(&pass->limit_check, job, NULL, 1);
@@ -319,9 +319,9 @@ const struct top_job *first_delayed(struct pass *pass, const struct start *start
 
         add_top_job(
             pass, moved,
-            (struct top_job){before->job, before->verdict, before->obstructor, before->preempts},
+            (struct top_job){before->job, before->verdict, before->blocking_job, before->preempts},
             start);
-        if (moved->all[i].start_ms > before->start_ms || moved->all[i].is_sure < before->is_sure)
+        if (moved->all[i].start_ms > before->start_ms || moved->all[i].has_sure_time < before->has_sure_time)
             delayed = before;
     }
     pass->work += pass->planning_work - planning_work;

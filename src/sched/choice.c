@@ -9,7 +9,7 @@ enum {
 };
 
 struct contest {
-    const struct ask *ask;
+    const struct fit_request *request;
     const struct room *room;
     size_t chunk;
     struct node_score winner;                     /* the least good of those that won */
@@ -31,35 +31,35 @@ static void add_loser(struct contest *contest, struct node_score score)
 
 static bool has_room(const struct contest *contest, const struct node *node)
 {
-    return parts_on(contest->ask, contest->chunk, node, room_on(contest->room, node), false) > 0;
+    return parts_on(contest->request, contest->chunk, node, room_on(contest->room, node), false) > 0;
 }
 
 static void hold_contest(struct contest *contest, const struct fit *fit)
 {
-    const struct ask *ask = contest->ask;
+    const struct fit_request *request = contest->request;
     const struct room *room = contest->room;
-    struct memory_baseline plain = memory_baseline_for(ask, room);
+    struct memory_baseline plain = memory_baseline_for(request, room);
     bool *won = NEW_ARRAY(bool, room->count);
 
     EACH_PIECE (piece, fit) {
         struct node_score score =
-            node_score_of(ask, contest->chunk, piece->node, room_on(room, piece->node), plain);
+            node_score_of(request, contest->chunk, piece->node, room_on(room, piece->node), plain);
 
         won[piece->node->index] = true;
         if (piece->chunk == contest->chunk &&
             (!contest->winner.node || by_node_score(&score, &contest->winner) > 0))
             contest->winner = score;
     }
-    EACH_STRETCH (alike, ask, contest->chunk, room) {
+    EACH_STRETCH (alike, request, contest->chunk, room) {
         for (size_t i = alike.first, tried = 0;
              i < alike.first + alike.count && tried < MAX_RUNNERS_UP; tried += !won[i++])
             if (!won[i] && has_room(contest, room->nodes[i]))
-                add_loser(contest, node_score_of(ask, contest->chunk, room->nodes[i],
+                add_loser(contest, node_score_of(request, contest->chunk, room->nodes[i],
                                                  room_on(room, room->nodes[i]), plain));
     }
     for (size_t i = 0;
          i < room->count && contest->loser_count + contest->unfit_count < MAX_RUNNERS_UP; i++)
-        if (!won[i] && room->nodes[i]->queue == ask->partition &&
+        if (!won[i] && room->nodes[i]->queue == request->partition &&
             !has_room(contest, room->nodes[i]))
             contest->unfit[contest->unfit_count++] = room->nodes[i];
     free(won);
@@ -69,7 +69,7 @@ static void tell_of_unfit(struct text *to, const struct pass *pass, const struct
                           const struct node *node)
 {
     struct obstacle obstacle =
-        node_obstacle(contest->ask, contest->chunk, node, room_on(&pass->room, node));
+        node_obstacle(contest->request, contest->chunk, node, room_on(&pass->room, node));
 
     if (obstacle.hindrance)
         tell_obstacle(to, node, obstacle);
@@ -77,10 +77,10 @@ static void tell_of_unfit(struct text *to, const struct pass *pass, const struct
         text_printf(to, "was kept for a job that is ahead of it");
 }
 
-Choice *describe_choice(const struct pass *pass, const struct ask *ask, const struct room *room,
+Choice *describe_choice(const struct pass *pass, const struct fit_request *request, const struct room *room,
                         const struct start *start)
 {
-    struct contest contest = {ask, room, start->fit.pieces[0].chunk};
+    struct contest contest = {request, room, start->fit.pieces[0].chunk};
     Choice *choice = WIRE_NEW(choice);
 
     wire_set(&choice->node_order, POLICY_TEXT(pass->state, start->job->queue, node_order));
@@ -101,7 +101,7 @@ Choice *describe_choice(const struct pass *pass, const struct ask *ask, const st
         else if (by_node_score(&contest.losers[i], &contest.winner) < 0)
             text_printf(&why, "had room for one chunk, but not in a way that suited the others");
         else
-            tell_why_it_lost(&why, ask, &contest.losers[i], &contest.winner);
+            tell_why_it_lost(&why, request, &contest.losers[i], &contest.winner);
         APPEND(choice->runners_up, choice->n_runners_up, text_take(&why));
     }
     return choice;

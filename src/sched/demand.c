@@ -22,17 +22,17 @@ static bool will_serve(const struct node *node)
 static bool pack(struct packing *packing, const struct job *job)
 {
     const struct state *state = packing->limit_check.state;
-    struct ask ask = ask_of(state, record_of(job), job->queue);
+    struct fit_request request = fit_request_of(state, record_of(job), job->queue);
     struct fit fit = {0};
 
-    ask.order = ORDER_NAME;
-    ask.in_principle = true;
+    request.order = ORDER_NAME;
+    request.in_principle = true;
     packing->work +=
         WORK_PER_STEP + (int64_t)(packing->room.count * record_of(job)->needs->n_chunks);
 
     bool packed = !stopped_queue_of(state, job) &&
                   limits_allow(&packing->limit_check, LIMIT__RULE__RUN, job, NULL, NULL) &&
-                  fit_job(&fit, &ask, &packing->room);
+                  fit_job(&fit, &request, &packing->room);
 
     if (packed) {
         room_adjust(&packing->room, record_of(job)->needs, &fit, HOLDS_ALL, -1);

@@ -119,7 +119,7 @@ static void rule_on(struct pass *pass, const struct job *job, struct ruling *rul
     if (start && !own)
         *ruling = (struct ruling){STARTS, {.backfilled_past = start->backfilled_past}};
     else if (own)
-        *ruling = (struct ruling){own->verdict, .obstructor = own->obstructor};
+        *ruling = (struct ruling){own->verdict, .blocking_job = own->blocking_job};
     else if (job->shape)
         judge(pass, job, ruling);
     else
@@ -163,7 +163,7 @@ static struct wait_reason find_wait(struct explainer *explainer, const struct jo
 
     rule_on(pass, job, &ruling);
 
-    struct wait_reason wait = {blockers[ruling.verdict], ruling.obstructor, ruling.breach};
+    struct wait_reason wait = {blockers[ruling.verdict], ruling.blocking_job, ruling.breach};
     unsigned kind = ruling.verdict == STARTS && ruling.start.backfilled_past ? STARTS_BACKFILL
                                                                              : STARTS_IN_ORDER;
 
@@ -190,7 +190,7 @@ struct wait_reason diagnose(struct explainer *explainer, const struct job *job)
     return find_wait(explainer, job, true);
 }
 
-static void tell_missing_nodes(struct text *to, struct pass *pass, const struct ask *ask)
+static void tell_missing_nodes(struct text *to, struct pass *pass, const struct fit_request *request)
 {
     size_t missing = 0;
     size_t present = 0;
@@ -199,8 +199,8 @@ static void tell_missing_nodes(struct text *to, struct pass *pass, const struct 
     for (size_t i = 0; i < pass->room.count; i++) {
         const struct node *node = pass->room.nodes[i];
 
-        present += node->queue == ask->partition && node->in_service;
-        if (node->queue == ask->partition && !node->in_service && missing++ < MAX_NODES_NAMED)
+        present += node->queue == request->partition && node->in_service;
+        if (node->queue == request->partition && !node->in_service && missing++ < MAX_NODES_NAMED)
             text_printf(&names, "%s %s", names.size ? "," : "; out of service:", node->name);
     }
     if (present == 0) {
@@ -208,7 +208,7 @@ static void tell_missing_nodes(struct text *to, struct pass *pass, const struct 
                     missing < pass->room.count ? "of its queue " : "");
     } else {
         text_printf(to, "The nodes in service are too small even when empty: ");
-        explain_shortage(to, ask, empty_room(pass));
+        explain_shortage(to, request, empty_room(pass));
     }
     text_printf(to, "%s", text_string(&names));
     if (missing > MAX_NODES_NAMED)
@@ -225,12 +225,12 @@ static void tell_planned_time(struct text *to, const struct top_job *top)
 }
 
 static void tell_no_room(struct text *to, const struct pass *pass, const struct job *job,
-                         const struct ask *ask)
+                         const struct fit_request *request)
 {
     const struct top_job *own = top_job_of(pass, job->id);
 
     text_printf(to, "Insufficient amount of free resource: ");
-    explain_shortage(to, ask, &pass->room);
+    explain_shortage(to, request, &pass->room);
     if (own) {
         text_printf(to, first_planned_before(pass, job) ? "; it has a reservation, and starts "
                                                         : "; it is first in line, and starts ");
@@ -238,12 +238,12 @@ static void tell_no_room(struct text *to, const struct pass *pass, const struct 
     }
 }
 
-static void tell_conflict(struct text *to, const struct pass *pass, const struct job *obstructor)
+static void tell_conflict(struct text *to, const struct pass *pass, const struct job *blocking_job)
 {
-    const struct top_job *top = top_job_of(pass, obstructor->id);
+    const struct top_job *top = top_job_of(pass, blocking_job->id);
 
     text_printf(to, "Job would delay the reservation of %s, which starts ",
-                job_name(pass->state, obstructor->id).text);
+                job_name(pass->state, blocking_job->id).text);
     tell_planned_time(to, top);
 }
 
@@ -282,7 +282,7 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
                const struct wait_reason *wait)
 {
     const struct state *state = explainer->state;
-    struct ask ask = ask_of(state, record_of(job), job->queue);
+    struct fit_request request = fit_request_of(state, record_of(job), job->queue);
     struct pass *pass = &explainer->actual;
 
     switch (wait->blocker) {
@@ -308,26 +308,26 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
         tell_provisioning(to, state, job->queue);
         break;
     case MISSING_NODES:
-        tell_missing_nodes(to, pass, &ask);
+        tell_missing_nodes(to, pass, &request);
         break;
     case BUSY_NODES:
         if (job->shape)
-            tell_no_room(to, pass, job, &ask);
+            tell_no_room(to, pass, job, &request);
         else
             text_printf(to, "It resumes when its CPUs are free again on the nodes where it was");
         break;
     case A_SUSPENDED_JOB:
         text_printf(to, "The free CPUs are kept for job %s, which is suspended and resumes first",
-                    job_name(state, wait->obstructor->id).text);
+                    job_name(state, wait->blocking_job->id).text);
         break;
     case A_TOP_JOB:
-        tell_conflict(to, pass, wait->obstructor);
+        tell_conflict(to, pass, wait->blocking_job);
         break;
     case STRICT_ORDER:
         text_printf(
             to,
             "Job %s is ahead of it and waits for room, and with backfill_depth 0 nothing overtakes",
-            job_name(state, wait->obstructor->id).text);
+            job_name(state, wait->blocking_job->id).text);
         break;
     }
 }
@@ -370,7 +370,7 @@ struct outlook explain_wait(struct explainer *explainer, const struct job *job)
     text_clear(&explainer->reason);
     tell_wait(&explainer->reason, explainer, job, &wait);
     if (wait.blocker == A_TOP_JOB && job->shape)
-        tell_walltime_that_fits(&explainer->reason, actual_pass(explainer), job, wait.obstructor,
+        tell_walltime_that_fits(&explainer->reason, actual_pass(explainer), job, wait.blocking_job,
                                 "; with ", " it could start now");
     return (struct outlook){text_string(&explainer->reason), wait.start_ms,
                             blocker_name(wait.blocker)};

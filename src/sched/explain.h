@@ -32,7 +32,7 @@ const char *blocker_name(enum blocker blocker);
 
 struct wait_reason {
     enum blocker blocker;
-    const struct job *obstructor; /* for the last three */
+    const struct job *blocking_job; /* for the last three */
     struct breach breach;         /* for A_LIMIT */
     int64_t start_ms;             /* as in a struct outlook */
 };
@@ -49,7 +49,7 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
 /* Adds "a walltime under 00:09:41" between the two, if that would keep the job out of the way of
  * the reservations ahead of it. `obstructor` holds the one that it would delay, or is NULL. */
 bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct job *job,
-                             const struct job *obstructor, const char *before, const char *after);
+                             const struct job *blocking_job, const char *before, const char *after);
 
 /* Adds a sentence on what change would start the job sooner. */
 void tell_advice(struct text *to, struct explainer *explainer, const struct job *job,

@@ -4,17 +4,17 @@
 
 static void count_parts(struct fit_counter *counter, const struct node *node, int64_t sign)
 {
-    for (size_t chunk = 0; chunk < counter->ask.needs->n_chunks; chunk++)
+    for (size_t chunk = 0; chunk < counter->request.needs->n_chunks; chunk++)
         counter->parts[chunk] +=
-            sign * parts_on(&counter->ask, chunk, node, room_on(&counter->room, node), false);
+            sign * parts_on(&counter->request, chunk, node, room_on(&counter->room, node), false);
 }
 
-struct fit_counter fit_counter_new(struct ask ask, const struct room *room)
+struct fit_counter fit_counter_new(struct fit_request request, const struct room *room)
 {
-    struct fit_counter counter = {ask, room_copy(room), NEW_ARRAY(int64_t, ask.needs->n_chunks)};
+    struct fit_counter counter = {request, room_copy(room), NEW_ARRAY(int64_t, request.needs->n_chunks)};
 
-    for (size_t chunk = 0; chunk < ask.needs->n_chunks; chunk++)
-        counter.parts[chunk] = parts_in(&ask, chunk, room, INT64_MAX);
+    for (size_t chunk = 0; chunk < request.needs->n_chunks; chunk++)
+        counter.parts[chunk] = parts_in(&request, chunk, room, INT64_MAX);
     return counter;
 }
 
@@ -37,14 +37,14 @@ void fit_counter_adjust(struct fit_counter *counter, const Needs *needs, const s
 
 bool fit_counter_may_fit(const struct fit_counter *counter)
 {
-    for (size_t chunk = 0; chunk < counter->ask.needs->n_chunks; chunk++)
-        if (counter->parts[chunk] < ask_parts(&counter->ask, chunk))
+    for (size_t chunk = 0; chunk < counter->request.needs->n_chunks; chunk++)
+        if (counter->parts[chunk] < parts_requested(&counter->request, chunk))
             return false;
-    return !cluster_obstacle(&counter->ask, &counter->room.cluster);
+    return !cluster_obstacle(&counter->request, &counter->room.cluster);
 }
 
 bool fit_counter_fits(struct fit_counter *counter)
 {
     return fit_counter_may_fit(counter) &&
-           (counter->ask.needs->n_chunks == 1 || fit_exists(&counter->ask, &counter->room));
+           (counter->request.needs->n_chunks == 1 || fit_exists(&counter->request, &counter->room));
 }

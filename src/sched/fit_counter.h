@@ -5,12 +5,12 @@
 #include "model/placement/fit.h"
 
 struct fit_counter {
-    struct ask ask;
+    struct fit_request request;
     struct room room;
     int64_t *parts; /* how many of each chunk would fit by themselves */
 };
 
-struct fit_counter fit_counter_new(struct ask ask, const struct room *room); /* copies the room */
+struct fit_counter fit_counter_new(struct fit_request request, const struct room *room); /* copies the room */
 void fit_counter_free(struct fit_counter *counter);
 
 /* As room_adjust(). */

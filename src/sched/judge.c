@@ -40,10 +40,10 @@ struct room *empty_room(struct pass *pass)
     return &pass->empty;
 }
 
-static bool fits(struct pass *pass, const struct ask *ask, struct room *room)
+static bool fits(struct pass *pass, const struct fit_request *request, struct room *room)
 {
-    pass->work += cost_of_fitting(pass, ask->needs);
-    return fit_exists(ask, room);
+    pass->work += cost_of_fitting(pass, request->needs);
+    return fit_exists(request, room);
 }
 
 struct no_room {
@@ -58,13 +58,13 @@ struct tree without_room_new(void)
 
 /* The pass's room only shrinks, so what has not fitted never will. A node that serves one user
  * alone may still take another's job. */
-static bool fits_now(struct pass *pass, const struct job *job, const struct ask *ask)
+static bool fits_now(struct pass *pass, const struct job *job, const struct fit_request *request)
 {
     uint64_t serial = job->shape->footprint->serial;
 
     if (tree_find(&pass->without_room, &serial))
         return false;
-    if (fits(pass, ask, &pass->room))
+    if (fits(pass, request, &pass->room))
         return true;
     if (pass->state->private_nodes == 0) {
         struct no_room *no_room = NEW(struct no_room);
@@ -75,7 +75,7 @@ static bool fits_now(struct pass *pass, const struct job *job, const struct ask 
     return false;
 }
 
-bool is_hopeless(struct pass *pass, const struct shape *shape)
+bool surely_cannot_start(struct pass *pass, const struct shape *shape)
 {
     const struct queue *queue = shape->lane->queue;
     int64_t end_ms = shape->walltime_s ? pass->now_ms + 1000 * shape->walltime_s : NEVER;
@@ -96,48 +96,48 @@ bool is_hopeless(struct pass *pass, const struct shape *shape)
 
 bool could_ever_start(struct pass *pass, const struct job *job)
 {
-    struct ask ask = ask_of(pass->state, record_of(job), job->queue);
+    struct fit_request request = fit_request_of(pass->state, record_of(job), job->queue);
 
-    return fits(pass, &ask, empty_room(pass));
+    return fits(pass, &request, empty_room(pass));
 }
 
 /* Places the job in `room` within its limits, and without delaying a reservation. */
-static enum verdict place_in(struct pass *pass, struct ask ask, struct room *room,
+static enum verdict place_in(struct pass *pass, struct fit_request request, struct room *room,
                              bool is_in_the_way, struct ruling *ruling)
 {
     struct start *start = &ruling->start;
 
     for (;;) {
-        pass->work += cost_of_fitting(pass, ask.needs);
-        if (!fit_job(&start->fit, &ask, room))
+        pass->work += cost_of_fitting(pass, request.needs);
+        if (!fit_job(&start->fit, &request, room))
             return WOULD_DELAY;
         if (limits_allow(&pass->limit_check, LIMIT__RULE__RUN, start->job, &start->fit,
                          &ruling->breach))
             break;
-        if (!ruling->breach.on_node || ask.familiar)
+        if (!ruling->breach.on_node || request.familiar)
             return OVER_LIMIT;
-        ask.familiar = ruling->breach.on_node;
+        request.familiar = ruling->breach.on_node;
     }
 
     const struct top_job *delayed =
         is_in_the_way ? first_delayed(pass, start, &ruling->moved) : NULL;
 
     if (delayed) {
-        ruling->obstructor = delayed->job;
+        ruling->blocking_job = delayed->job;
         return WOULD_DELAY;
     }
     if (pass->decides)
-        start->choice = describe_choice(pass, &ask, room, start);
+        start->choice = describe_choice(pass, &request, room, start);
     return STARTS;
 }
 
 /* The job is known to fit into `room`. A reservation is a promise of a time, not of particular
  * nodes: if those that it leaves will not do, the job may take others and have it move. */
-static enum verdict place(struct pass *pass, const struct ask *ask, struct room *room,
+static enum verdict place(struct pass *pass, const struct fit_request *request, struct room *room,
                           struct ruling *ruling)
 {
     const struct job *job = ruling->start.job;
-    int64_t ncpus = ask->units ? ask->units : job->shape->ncpus;
+    int64_t ncpus = request->units ? request->units : job->shape->ncpus;
     struct room spare = {0};
     bool may_move = true;
 
@@ -146,12 +146,12 @@ static enum verdict place(struct pass *pass, const struct ask *ask, struct room 
         bool gives_way =
             (top->preempts && queue_is_preemptible(job->queue)) || ruling->start.victim_count;
 
-        if (!ruling->start.backfilled_past && queue_partition(top->job->queue) == ask->partition)
+        if (!ruling->start.backfilled_past && queue_partition(top->job->queue) == request->partition)
             ruling->start.backfilled_past = top->job->id;
         if (!competes(job, top) || !overlaps(pass, job, top))
             continue;
-        if (!ruling->obstructor || (ncpus > top->spare_cpus && !gives_way))
-            ruling->obstructor = top->job;
+        if (!ruling->blocking_job || (ncpus > top->spare_cpus && !gives_way))
+            ruling->blocking_job = top->job;
         if (ncpus > top->spare_cpus && !gives_way) {
             room_free(&spare);
             return WOULD_DELAY;
@@ -159,37 +159,37 @@ static enum verdict place(struct pass *pass, const struct ask *ask, struct room 
         if (!spare.cells)
             spare = room_copy(room);
         room_confine(&spare, &top->left);
-        may_move &= top->is_sure || gives_way;
+        may_move &= top->has_sure_time || gives_way;
         pass->work += (int64_t)room->count;
     }
     if (!spare.cells)
-        return place_in(pass, *ask, room, false, ruling);
+        return place_in(pass, *request, room, false, ruling);
 
-    enum verdict verdict = place_in(pass, *ask, &spare, true, ruling);
+    enum verdict verdict = place_in(pass, *request, &spare, true, ruling);
 
     room_free(&spare);
-    return verdict == STARTS || !may_move ? verdict : place_in(pass, *ask, room, true, ruling);
+    return verdict == STARTS || !may_move ? verdict : place_in(pass, *request, room, true, ruling);
 }
 
 /* For a job that takes a range, and can have its least: finds the most that it can have. */
-static void grow(struct pass *pass, struct ask ask, struct room *room, struct ruling *ruling)
+static void grow(struct pass *pass, struct fit_request request, struct room *room, struct ruling *ruling)
 {
     const struct job *job = ruling->start.job;
-    int64_t can = ask.needs->chunks[0]->count;
-    int64_t most = MIN(ask.needs->max_units, pass->free_cpus);
+    int64_t can = request.needs->chunks[0]->count;
+    int64_t most = MIN(request.needs->max_units, pass->free_cpus);
 
-    for (ask.units = most; can < most; ask.units = (can + most + 1) / 2) {
+    for (request.units = most; can < most; request.units = (can + most + 1) / 2) {
         struct ruling larger = {.start = {job}};
 
-        if (fits(pass, &ask, room) && place(pass, &ask, room, &larger) == STARTS &&
+        if (fits(pass, &request, room) && place(pass, &request, room, &larger) == STARTS &&
             check_bounds(pass->state, record_of(job), job->queue, &larger.start.fit).status ==
                 STATUS__OK) {
             ruling_free(ruling);
             *ruling = larger;
-            can = ask.units;
+            can = request.units;
         } else {
             ruling_free(&larger);
-            most = ask.units - 1;
+            most = request.units - 1;
         }
     }
 }
@@ -216,7 +216,7 @@ static struct room unclaimed_room(struct pass *pass, const struct job *job,
     return room;
 }
 
-static enum verdict preempt_for(struct pass *pass, const struct ask *ask, const struct room *room,
+static enum verdict preempt_for(struct pass *pass, const struct fit_request *request, const struct room *room,
                                 struct ruling *ruling)
 {
     const struct job *job = ruling->start.job;
@@ -229,8 +229,8 @@ static enum verdict preempt_for(struct pass *pass, const struct ask *ask, const 
 
     struct room cleared = room_copy(room);
     bool starts =
-        choose_victims(pass, ask, &cleared, &ruling->start) &&
-        place(pass, ask, &cleared, ruling) == STARTS &&
+        choose_victims(pass, request, &cleared, &ruling->start) &&
+        place(pass, request, &cleared, ruling) == STARTS &&
         limits_allow(&pass->limit_check, LIMIT__RULE__RUN_SOFT, job, &ruling->start.fit, NULL);
 
     room_free(&cleared);
@@ -244,21 +244,21 @@ static enum verdict find_room(struct pass *pass, const struct job *job, struct r
     if (!may_fit && pass->knows_preemptibles && pass->preemptible_count == 0)
         return NO_ROOM;
 
-    struct ask ask = ask_of(pass->state, record_of(job), job->queue);
+    struct fit_request request = fit_request_of(pass->state, record_of(job), job->queue);
     const struct job *claimant = NULL;
     struct room unclaimed = unclaimed_room(pass, job, &claimant);
     struct room *room = unclaimed.cells ? &unclaimed : &pass->room;
     enum verdict verdict;
 
-    if (may_fit && (unclaimed.cells ? fits(pass, &ask, room) : fits_now(pass, job, &ask))) {
-        verdict = place(pass, &ask, room, ruling);
+    if (may_fit && (unclaimed.cells ? fits(pass, &request, room) : fits_now(pass, job, &request))) {
+        verdict = place(pass, &request, room, ruling);
         if (verdict == STARTS && record_of(job)->needs->unit)
-            grow(pass, ask, room, ruling);
+            grow(pass, request, room, ruling);
     } else {
-        verdict = preempt_for(pass, &ask, room, ruling);
-        if (verdict == NO_ROOM && may_fit && claimant && fits_now(pass, job, &ask)) {
+        verdict = preempt_for(pass, &request, room, ruling);
+        if (verdict == NO_ROOM && may_fit && claimant && fits_now(pass, job, &request)) {
             verdict = CLAIMED;
-            ruling->obstructor = claimant;
+            ruling->blocking_job = claimant;
         }
     }
     room_free(&unclaimed);

@@ -91,7 +91,7 @@ static bool has_turns_left(const struct pass *pass, const struct job *job)
 }
 
 /* Takes what it keeps out of the ruling. */
-static void adopt(struct pass *pass, struct ruling *ruling)
+static void record_start(struct pass *pass, struct ruling *ruling)
 {
     struct start *start = &ruling->start;
     const struct job *job = start->job;
@@ -131,7 +131,7 @@ static bool give_turn(struct pass *pass, const struct job *job, bool may_be_top_
         ruling.start.held_back = !(pass->kinds & (backfills ? STARTS_BACKFILL : STARTS_IN_ORDER));
         handled = !(backfills && ruling.start.held_back);
         if (handled)
-            adopt(pass, &ruling);
+            record_start(pass, &ruling);
     } else if (may_be_top_job && ruling.verdict >= NO_ROOM && could_ever_start(pass, job)) {
         plan_top_job(pass, job, &ruling);
         handled = true;
@@ -155,7 +155,7 @@ static void visit(struct pass *pass, struct walk *walk, const struct job *job, e
         walk_skip_lane(walk);
     } else if (!has_turns_left(pass, job)) {
         walk_follow(walk, false);
-    } else if (backfills && is_hopeless(pass, job->shape)) {
+    } else if (backfills && surely_cannot_start(pass, job->shape)) {
         return;
     } else if (would_be_preemptible(pass, job) != for_preemptible) {
         pass->has_preemptible = true;
@@ -228,7 +228,7 @@ static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *boo
 
 /* Promises again what earlier slices have promised. If one of those jobs has left the line, or can
  * start, others have moved up, and the walk begins anew. */
-static void take_up(struct pass *pass, struct bookmark *bookmark)
+static void replan_from_bookmark(struct pass *pass, struct bookmark *bookmark)
 {
     bool stands = true;
 
@@ -246,7 +246,7 @@ static void take_up(struct pass *pass, struct bookmark *bookmark)
 }
 
 /* When so many wait for the next cycle, that will fill the nodes, and backfill can wait too. */
-static bool is_in_vain(const struct pass *pass)
+static bool must_wait_for_cycle(const struct pass *pass)
 {
     return pass->start_count > 0 && pass->starts[pass->start_count - 1].held_back &&
            (pass->start_count >= MAX_STARTS || has_preempted(pass));
@@ -255,7 +255,7 @@ static bool is_in_vain(const struct pass *pass)
 bool pass_decide(struct pass *pass, struct bookmark *bookmark)
 {
     pass->decides = true;
-    take_up(pass, bookmark);
+    replan_from_bookmark(pass, bookmark);
 
     bool finished = !has_preempted(pass);
 
@@ -267,9 +267,9 @@ bool pass_decide(struct pass *pass, struct bookmark *bookmark)
     }
     if (finished && pass->kinds & STARTS_IN_ORDER)
         resume_jobs(pass);
-    if (is_in_vain(pass))
+    if (must_wait_for_cycle(pass))
         bookmark_clear(bookmark);
-    return finished || is_in_vain(pass);
+    return finished || must_wait_for_cycle(pass);
 }
 
 void pass_plan_top_jobs(struct pass *pass, int64_t work)

@@ -34,9 +34,9 @@ enum verdict {
 struct top_job {
     const struct job *job;
     enum verdict verdict; /* why it needs one */
-    const struct job *obstructor;
+    const struct job *blocking_job;
     bool preempts;    /* so the jobs of queues that yield are no obstacle */
-    bool is_sure;     /* else it waits for jobs that overtook others and may never end */
+    bool has_sure_time;     /* else it waits for jobs that overtook others and may never end */
     int64_t start_ms; /* NEVER if it waits for jobs that have no walltime */
     struct fit fit;
     struct room left; /* at that time, once all reservations have their part */
@@ -113,7 +113,7 @@ struct ruling {
     struct start start;           /* for STARTS */
     struct top_jobs moved;        /* for STARTS, if the reservations have to be made again */
     struct breach breach;         /* for OVER_LIMIT */
-    const struct job *obstructor; /* for CLAIMED and WOULD_DELAY */
+    const struct job *blocking_job; /* for CLAIMED and WOULD_DELAY */
 };
 
 void judge(struct pass *pass, const struct job *job, struct ruling *ruling);
@@ -122,7 +122,7 @@ void start_free(struct start *start);
 struct tree without_room_new(void);
 
 /* Whether the jobs of that shape cannot start, as far as can be told without a record or a node. */
-bool is_hopeless(struct pass *pass, const struct shape *shape);
+bool surely_cannot_start(struct pass *pass, const struct shape *shape);
 
 /* Whether the job could be preempted once it ran. */
 bool would_be_preemptible(struct pass *pass, const struct job *job);
@@ -153,7 +153,7 @@ const struct top_job *first_delayed(struct pass *pass, const struct start *start
 void find_preemptibles(struct pass *pass);
 
 /* Picks as few victims as make room for the job in `room`, and gives their part back to it. */
-bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
+bool choose_victims(struct pass *pass, const struct fit_request *request, struct room *room,
                     struct start *start);
 
 /* resume.c */
@@ -169,5 +169,5 @@ void resume_jobs(struct pass *pass);
 /* choice.c */
 
 /* The record of why the job got its fit from `room`, which is the pass's or a part of it. */
-Choice *describe_choice(const struct pass *pass, const struct ask *ask, const struct room *room,
+Choice *describe_choice(const struct pass *pass, const struct fit_request *request, const struct room *room,
                         const struct start *start);

@@ -86,8 +86,8 @@ static void choose(struct victim_search *search, struct victim_candidate *candid
 
 static bool is_enough(struct victim_search *search)
 {
-    if (search->counter.ask.needs->n_chunks > 1 && fit_counter_may_fit(&search->counter))
-        search->work_left -= cost_of_fitting(search->pass, search->counter.ask.needs);
+    if (search->counter.request.needs->n_chunks > 1 && fit_counter_may_fit(&search->counter))
+        search->work_left -= cost_of_fitting(search->pass, search->counter.request.needs);
     return fit_counter_fits(&search->counter);
 }
 
@@ -189,10 +189,10 @@ static int by_id(const void *a, const void *b)
     return by_number(*(const struct job *const *)a, *(const struct job *const *)b);
 }
 
-bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
+bool choose_victims(struct pass *pass, const struct fit_request *request, struct room *room,
                     struct start *start)
 {
-    struct victim_search search = {pass, fit_counter_new(*ask, room),
+    struct victim_search search = {pass, fit_counter_new(*request, room),
                                    NEW_ARRAY(struct victim_candidate, pass->preemptible_count)};
     bool may_help = !is_only_a_matter_of_time(&search);
 
@@ -206,7 +206,7 @@ bool choose_victims(struct pass *pass, const struct ask *ask, struct room *room,
             choose(&search, &search.candidates[search.count++], true);
         }
     }
-    pass->work += cost_of_fitting(pass, ask->needs) - search.work_left;
+    pass->work += cost_of_fitting(pass, request->needs) - search.work_left;
     if (search.count > 0 && fit_counter_fits(&search.counter)) {
         narrow_down(&search);
         pass->work += SLICE_WORK - search.work_left;

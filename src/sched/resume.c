@@ -78,7 +78,7 @@ void judge_resume(struct pass *pass, const struct job *job, struct ruling *rulin
     const struct top_job *delayed = is_in_the_way ? first_delayed(pass, &start, &moved) : NULL;
 
     if (delayed && !claim_outranks(&claim, delayed->job, !delayed->preempts))
-        *ruling = (struct ruling){WOULD_DELAY, .obstructor = delayed->job};
+        *ruling = (struct ruling){WOULD_DELAY, .blocking_job = delayed->job};
     top_jobs_free(&moved);
 }
 

@@ -88,14 +88,14 @@ static void tell_blocker(const struct story *story, struct explainer *explainer,
     object_add_text(story->object, "blocker", blocker_name(wait.blocker));
     if (wait.blocker >= A_SUSPENDED_JOB)
         object_add_text(story->object, "blocked_by",
-                        job_name(story->state, wait.obstructor->id).text);
+                        job_name(story->state, wait.blocking_job->id).text);
     tell_wait(&text, explainer, job, &wait);
     say(story, "%s.", object_add_text(story->object, "reason", text.data)->text);
     if (job->shape && (wait.blocker == BUSY_NODES || wait.blocker == MISSING_NODES)) {
-        struct ask ask = ask_of(story->state, record_of(job), job->queue);
+        struct fit_request request = fit_request_of(story->state, record_of(job), job->queue);
 
         text_clear(&text);
-        tell_census(&text, &ask, &actual_pass(explainer)->room);
+        tell_census(&text, &request, &actual_pass(explainer)->room);
         say(story, "Right now, %s.", object_add_text(story->object, "census", text.data)->text);
     }
     if (wait.start_ms != NEVER)

@@ -54,7 +54,7 @@ static const char *reason_to_tell(const struct job_context *context, const Endin
 {
     if (ending->cause != ENDING__CAUSE__EXITED)
         return ending->reason;
-    return ending->stopped ? context->terms->farewell : "";
+    return ending->stopped ? context->terms->stop_reason : "";
 }
 
 static bool has_prologue_output(const struct job_context *context)

@@ -283,7 +283,7 @@ static void serve(struct job_tasks *tasks, struct job_task *task, const TaskCall
         return;
     }
     answer(tasks, task, &fd, false);
-    if (call->farewell && task->is_open && is_over(task))
+    if (call->has_exit_status && task->is_open && is_over(task))
         retire(tasks, task);
 }
 

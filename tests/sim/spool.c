@@ -172,7 +172,7 @@ bool spool_review(struct spool *spool, struct attempt *attempt)
     shepherd->terms = wire_copy(attempt->terms);
     if (shepherd->terms->suspended)
         cover("jobs suspended");
-    else if (shepherd->is_due && !*shepherd->terms->farewell)
+    else if (shepherd->is_due && !*shepherd->terms->has_exit_status)
         later(NULL, 0, finish, shepherd);
     return true;
 }

@@ -61,12 +61,12 @@ static void announce(void *is_announced, const struct muster_object *job)
 
 int attach_terminal(struct muster *muster, const char *job, char *const *command)
 {
-    char *farewell = format_string("job %s is deleted", job);
+    char *message_on_interrupt = format_string("job %s is deleted", job);
     struct muster_task task = {job};
     bool is_announced = false;
-    enum muster_status status = await_start(muster, job, farewell, announce, &is_announced);
+    enum muster_status status = await_start(muster, job, message_on_interrupt, announce, &is_announced);
 
-    free(farewell);
+    free(message_on_interrupt);
     if (status != MUSTER_OK)
         return report_job(muster, status, job);
     printf("qsub: job %s ready\n\n", job);

@@ -55,10 +55,10 @@ static void tell_of_delay(void *looks, const struct muster_object *job)
 
 static void await_nodes(struct muster *muster, const char *job)
 {
-    char *farewell = format_string("Job allocation %s has been revoked", slurm_id(job).text);
+    char *message_on_interrupt = format_string("Job allocation %s has been revoked", slurm_id(job).text);
 
-    require(muster, await_start(muster, job, farewell, tell_of_delay, &(int){0}));
-    free(farewell);
+    require(muster, await_start(muster, job, message_on_interrupt, tell_of_delay, &(int){0}));
+    free(message_on_interrupt);
 }
 
 /* The job's own process waits for a line, or for the pipe to close when we die. Until it has

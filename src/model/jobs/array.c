@@ -40,7 +40,7 @@ static JobRecord *element_of(const JobRecord *array, int64_t index)
     return wire_copy(&bare);
 }
 
-struct job *array_shed(struct state *state, struct job *array)
+struct job *array_make_element(struct state *state, struct job *array)
 {
     JobRecord *record = record_of(array);
     int64_t index = record->array->pending[0]->first;

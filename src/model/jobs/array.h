@@ -7,7 +7,7 @@
 struct outcome array_parse(JobRecord *job, const char *text);
 
 /* Makes the next element a queued job of its own. */
-struct job *array_shed(struct state *state, struct job *array);
+struct job *array_make_element(struct state *state, struct job *array);
 
 /* The array's element with the least id over `after`, among those that have records, or NULL. */
 struct job *next_element(const struct state *state, uint64_t array, uint64_t after);

@@ -10,9 +10,9 @@
 #include "model/placement/occupy.h"
 #include "model/resources/chunks.h"
 
-static bool is_whole(const struct ask *ask, const struct fit *fit)
+static bool is_whole(const struct fit_request *request, const struct fit *fit)
 {
-    const Needs *needs = ask->needs;
+    const Needs *needs = request->needs;
     int64_t *placed = NEW_ARRAY(int64_t, needs->n_chunks);
     bool whole = true;
 
@@ -21,7 +21,7 @@ static bool is_whole(const struct ask *ask, const struct fit *fit)
 
         whole &= piece->count > 0 && piece->count <= MAX_PARTS && piece->ncpus == part.ncpus &&
                  piece->mem_bytes == part.mem_bytes &&
-                 !node_mismatch(ask, piece->chunk, piece->node).hindrance;
+                 !node_mismatch(request, piece->chunk, piece->node).hindrance;
         placed[piece->chunk] += whole ? piece->count : 0;
     }
     for (size_t i = 0; i < needs->n_chunks; i++)
@@ -90,12 +90,12 @@ static bool has_room(struct state *state, const JobRecord *job, const struct fit
 
 static bool still_holds(struct state *state, const struct job *job, const StartJob *start)
 {
-    struct ask ask = ask_of(state, record_of(job), job->queue);
+    struct fit_request request = fit_request_of(state, record_of(job), job->queue);
     struct limit_check limit_check = limit_check_new(state);
     struct fit fit;
     bool holds =
         fit_from_shares(state, record_of(job)->needs, start->shares, start->n_shares, &fit) &&
-        start->choice && is_whole(&ask, &fit) &&
+        start->choice && is_whole(&request, &fit) &&
         limits_allow(&limit_check, LIMIT__RULE__RUN, job, &fit, NULL) &&
         victims_are_preemptible(state, job, &fit, start->choice) &&
         has_room(state, record_of(job), &fit, start->choice);
@@ -117,7 +117,7 @@ struct outcome start_job(struct state *state, const StartJob *start)
         return refuse(STATUS__BUSY, "the job does not fit there, or a limit is reached");
 
     if (record_of(job)->array)
-        job = array_shed(state, job);
+        job = array_make_element(state, job);
 
     JobRecord *record = record_of(job);
 

@@ -7,7 +7,7 @@
 #include "model/resources/chunks.h"
 
 struct fitting {
-    const struct ask *ask;
+    const struct fit_request *request;
     struct room *room; /* less the pieces of the fit, while this lasts */
     struct fit *fit;
     struct memory_baseline plain;
@@ -31,7 +31,7 @@ void fit_free(struct fit *fit)
 
 static int64_t parts_there(const struct fitting *fitting, size_t chunk, const struct node *node)
 {
-    return parts_on(fitting->ask, chunk, node, room_on(fitting->room, node),
+    return parts_on(fitting->request, chunk, node, room_on(fitting->room, node),
                     fitting->ours && fitting->ours[node->index]);
 }
 
@@ -39,13 +39,13 @@ static int64_t parts_there(const struct fitting *fitting, size_t chunk, const st
 static void adjust(const struct fitting *fitting, const struct piece *piece, int64_t times)
 {
     room_on(fitting->room, piece->node)[NCPUS] += times * piece->count * piece->ncpus;
-    room_adjust_piece(fitting->room, fitting->ask->needs, piece, HOLDS_REST, times);
+    room_adjust_piece(fitting->room, fitting->request->needs, piece, HOLDS_REST, times);
 }
 
 static void add_piece(const struct fitting *fitting, size_t chunk, const struct node *node,
                       int64_t count)
 {
-    struct piece piece = part_on(fitting->ask->needs, chunk, node);
+    struct piece piece = part_on(fitting->request->needs, chunk, node);
 
     piece.count = count;
     piece.opens = !fitting->ours || fitting->ours[node->index]++ == 0;
@@ -67,7 +67,7 @@ static void drop_pieces(const struct fitting *fitting, size_t kept)
 static struct node_score score_there(const struct fitting *fitting, size_t chunk,
                                      const struct node *node)
 {
-    return node_score_of(fitting->ask, chunk, node, room_on(fitting->room, node), fitting->plain);
+    return node_score_of(fitting->request, chunk, node, room_on(fitting->room, node), fitting->plain);
 }
 
 /* One part at a time, each to the node that is least loaded once the earlier ones are counted. */
@@ -78,9 +78,9 @@ static void spread(const struct fitting *fitting, size_t chunk, struct candidate
 
     for (size_t i = 0; i < count; i++)
         tree_insert(&best, &candidates[i]);
-    for (int64_t missing = ask_parts(fitting->ask, chunk); missing > 0; missing--) {
+    for (int64_t missing = parts_requested(fitting->request, chunk); missing > 0; missing--) {
         struct candidate *next = tree_pop(&best);
-        struct piece piece = part_on(fitting->ask->needs, chunk, next->score.node);
+        struct piece piece = part_on(fitting->request->needs, chunk, next->score.node);
 
         piece.count = ++next->taken;
         adjust(fitting, &piece, -1);
@@ -100,17 +100,17 @@ static void fill(struct candidate *candidates, size_t count, int64_t missing)
 
 static bool fit_chunk(const struct fitting *fitting, size_t chunk)
 {
-    const struct ask *ask = fitting->ask;
+    const struct fit_request *request = fitting->request;
     const struct room *room = fitting->room;
-    int64_t missing = ask_parts(ask, chunk);
-    bool spreads = ask->order == ORDER_SPREAD && missing > 1 && ask->needs->unit <= UNIT__CORE &&
-                   !ask->needs->exclusive && !ask->familiar;
+    int64_t missing = parts_requested(request, chunk);
+    bool spreads = request->order == ORDER_SPREAD && missing > 1 && request->needs->unit <= UNIT__CORE &&
+                   !request->needs->exclusive && !request->familiar;
     struct candidate *candidates = NULL;
     size_t count = 0;
     size_t best = 0;
     int64_t parts = 0;
 
-    EACH_STRETCH (alike, ask, chunk, room) {
+    EACH_STRETCH (alike, request, chunk, room) {
         int64_t there = parts_there(fitting, chunk, room->nodes[alike.first]);
 
         if (there == 0)
@@ -147,7 +147,7 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
  * up after a while. */
 static bool search_from(struct fitting *fitting, size_t position, size_t index, int64_t missing)
 {
-    const Needs *needs = fitting->ask->needs;
+    const Needs *needs = fitting->request->needs;
     size_t kept = fitting->fit->count;
 
     if (missing == 0)
@@ -169,10 +169,10 @@ static bool search_from(struct fitting *fitting, size_t position, size_t index, 
 
 static bool put_all_on(const struct fitting *fitting, const struct node *node)
 {
-    for (size_t chunk = 0; chunk < fitting->ask->needs->n_chunks; chunk++) {
+    for (size_t chunk = 0; chunk < fitting->request->needs->n_chunks; chunk++) {
         if (parts_there(fitting, chunk, node) == 0)
             return false;
-        add_piece(fitting, chunk, node, ask_parts(fitting->ask, chunk));
+        add_piece(fitting, chunk, node, parts_requested(fitting->request, chunk));
     }
     return true;
 }
@@ -181,7 +181,7 @@ static bool fit_on_one_node(const struct fitting *fitting)
 {
     struct node_score best = {0};
 
-    EACH_STRETCH (alike, fitting->ask, 0, fitting->room) {
+    EACH_STRETCH (alike, fitting->request, 0, fitting->room) {
         const struct node *node = fitting->room->nodes[alike.first];
         bool fits = put_all_on(fitting, node);
 
@@ -212,7 +212,7 @@ static int hardest_first(const void *left, const void *right, void *chunks)
 
 static bool fit_chunks(struct fitting *fitting)
 {
-    const Needs *needs = fitting->ask->needs;
+    const Needs *needs = fitting->request->needs;
     size_t placed = 0;
 
     for (size_t i = 0; i < needs->n_chunks; i++)
@@ -236,20 +236,20 @@ static int in_chunk_order(const void *left, const void *right)
                                 : COMPARE(a->node->index, b->node->index);
 }
 
-bool fit_job(struct fit *fit, const struct ask *ask, struct room *room)
+bool fit_job(struct fit *fit, const struct fit_request *request, struct room *room)
 {
     struct fitting fitting; /* not zeroed, for its size */
 
     fit_free(fit);
-    if (cluster_obstacle(ask, &room->cluster))
+    if (cluster_obstacle(request, &room->cluster))
         return false;
-    fitting.ask = ask;
+    fitting.request = request;
     fitting.room = room;
     fitting.fit = fit;
-    fitting.plain = memory_baseline_for(ask, room);
-    fitting.ours = ask->needs->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
+    fitting.plain = memory_baseline_for(request, room);
+    fitting.ours = request->needs->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
 
-    bool fits = ask->needs->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)
+    bool fits = request->needs->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)
                                                              : fit_chunks(&fitting);
 
     EACH_PIECE (piece, fit)
@@ -260,16 +260,16 @@ bool fit_job(struct fit *fit, const struct ask *ask, struct room *room)
     return fits;
 }
 
-bool fit_exists(const struct ask *ask, struct room *room)
+bool fit_exists(const struct fit_request *request, struct room *room)
 {
-    int64_t missing = ask_parts(ask, 0);
+    int64_t missing = parts_requested(request, 0);
     struct fit fit = {0};
 
-    if (ask->needs->n_chunks > 1) {
-        bool fits = fit_job(&fit, ask, room);
+    if (request->needs->n_chunks > 1) {
+        bool fits = fit_job(&fit, request, room);
 
         fit_free(&fit);
         return fits;
     }
-    return parts_in(ask, 0, room, missing) >= missing && !cluster_obstacle(ask, &room->cluster);
+    return parts_in(request, 0, room, missing) >= missing && !cluster_obstacle(request, &room->cluster);
 }

@@ -10,9 +10,9 @@ enum {
 
 /* The largest chunks go first, each to the best node that has room, as merit.h has it. Leaves the
  * room as it was. */
-bool fit_job(struct fit *fit, const struct ask *ask, struct room *room);
+bool fit_job(struct fit *fit, const struct fit_request *request, struct room *room);
 
 /* Whether fit_job() would succeed, which for a job of equal parts is much quicker to tell. */
-bool fit_exists(const struct ask *ask, struct room *room);
+bool fit_exists(const struct fit_request *request, struct room *room);
 
 void fit_free(struct fit *fit);

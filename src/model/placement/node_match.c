@@ -7,58 +7,58 @@
 #include "model/resources/amount.h"
 #include "model/resources/resource.h"
 
-struct ask ask_of(const struct state *state, const JobRecord *job, const struct queue *queue)
+struct fit_request fit_request_of(const struct state *state, const JobRecord *job, const struct queue *queue)
 {
     exclusions_turn_to(state->exclusions, job->needs);
-    return (struct ask){state, job->needs, job->owner, queue_partition(queue),
+    return (struct fit_request){state, job->needs, job->owner, queue_partition(queue),
                         queue_node_order(state, queue)};
 }
 
-int64_t ask_parts(const struct ask *ask, size_t chunk)
+int64_t parts_requested(const struct fit_request *request, size_t chunk)
 {
-    return ask->units ? ask->units : ask->needs->chunks[chunk]->count;
+    return request->units ? request->units : request->needs->chunks[chunk]->count;
 }
 
-static bool node_offers(const struct ask *ask, size_t chunk, const struct node *node,
+static bool node_offers(const struct fit_request *request, size_t chunk, const struct node *node,
                         const Amount *asked)
 {
     if (same(asked->name, "host"))
         return same_ignoring_case(node->name, asked->text);
     if (same(asked->name, "not_hosts"))
-        return !excludes(ask->state, chunk, asked->text, node);
+        return !excludes(request->state, chunk, asked->text, node);
     return amount_satisfies(amounts_find(AMOUNTS(node->record, available), asked->name), asked);
 }
 
-static enum hindrance mismatch(const struct ask *ask, size_t chunk, const struct node *node,
+static enum hindrance mismatch(const struct fit_request *request, size_t chunk, const struct node *node,
                                const char **resource)
 {
-    const Chunk *wanted = ask->needs->chunks[chunk];
+    const Chunk *wanted = request->needs->chunks[chunk];
 
-    if (node->queue != ask->partition)
+    if (node->queue != request->partition)
         return OTHER_PARTITION;
     for (size_t i = 0; i < wanted->n_amounts; i++) {
-        if (!wanted->amounts[i]->consumable && !node_offers(ask, chunk, node, wanted->amounts[i])) {
+        if (!wanted->amounts[i]->consumable && !node_offers(request, chunk, node, wanted->amounts[i])) {
             *resource = wanted->amounts[i]->name;
             return MISMATCH;
         }
     }
 
-    if (node->is_private && !same(node->record->machine->sole_user, ask->owner))
+    if (node->is_private && !same(node->record->machine->sole_user, request->owner))
         return OTHER_USER;
-    if (ask->in_principle)
+    if (request->in_principle)
         return UNHINDERED;
     if (!node->in_service)
         return OUT_OF_SERVICE;
-    return ask->needs->abilities && ask->needs->abilities & ~node_abilities(node->record)
+    return request->needs->abilities && request->needs->abilities & ~node_abilities(node->record)
                ? UNABLE
                : UNHINDERED;
 }
 
-struct obstacle node_mismatch(const struct ask *ask, size_t chunk, const struct node *node)
+struct obstacle node_mismatch(const struct fit_request *request, size_t chunk, const struct node *node)
 {
     struct obstacle obstacle = {0};
 
-    obstacle.hindrance = mismatch(ask, chunk, node, &obstacle.resource);
+    obstacle.hindrance = mismatch(request, chunk, node, &obstacle.resource);
     return obstacle;
 }
 
@@ -86,14 +86,14 @@ static int64_t at_most(int64_t count, int64_t has, int64_t needs)
     return has < needs ? 0 : MIN(count, has / needs);
 }
 
-int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, const int64_t *slots,
+int64_t parts_on(const struct fit_request *request, size_t chunk, const struct node *node, const int64_t *slots,
                  bool is_ours)
 {
-    const Needs *needs = ask->needs;
+    const Needs *needs = request->needs;
     const Chunk *wanted = needs->chunks[chunk];
     const char *unused;
 
-    if (slots[NCPUS] < wanted->ncpus || mismatch(ask, chunk, node, &unused) ||
+    if (slots[NCPUS] < wanted->ncpus || mismatch(request, chunk, node, &unused) ||
         (needs->exclusive && !is_ours && slots[NCPUS] < node->capacity.of[NCPUS]))
         return 0;
 
@@ -104,54 +104,54 @@ int64_t parts_on(const struct ask *ask, size_t chunk, const struct node *node, c
     for (size_t i = 0; i < wanted->n_amounts; i++)
         if (wanted->amounts[i]->consumable)
             count = at_most(count, slots[wanted->amounts[i]->slot], wanted->amounts[i]->number);
-    return needs->arrangement == ARRANGEMENT__PACK && count < ask_parts(ask, chunk) ? 0 : count;
+    return needs->arrangement == ARRANGEMENT__PACK && count < parts_requested(request, chunk) ? 0 : count;
 }
 
-bool tells_nodes_apart(const struct ask *ask, size_t chunk)
+bool tells_nodes_apart(const struct fit_request *request, size_t chunk)
 {
-    struct amounts amounts = AMOUNTS(ask->needs->chunks[chunk], amounts);
+    struct amounts amounts = AMOUNTS(request->needs->chunks[chunk], amounts);
 
-    return ask->familiar || ask->needs->n_chunks > 1 || amounts_find(amounts, "host") ||
+    return request->familiar || request->needs->n_chunks > 1 || amounts_find(amounts, "host") ||
            amounts_find(amounts, "not_hosts");
 }
 
-bool next_stretch(struct stretch *stretch, const struct ask *ask, size_t chunk,
+bool next_stretch(struct stretch *stretch, const struct fit_request *request, size_t chunk,
                   const struct room *room)
 {
-    const Chunk *wanted = ask->needs->chunks[chunk];
+    const Chunk *wanted = request->needs->chunks[chunk];
 
     stretch->first = room_next_with(room, stretch->first + stretch->count, wanted->ncpus);
     if (stretch->first == room->count)
         return false;
     stretch->count =
-        room_run(room, stretch->first, tells_nodes_apart(ask, chunk) ? 1 : stretch->most);
+        room_run(room, stretch->first, tells_nodes_apart(request, chunk) ? 1 : stretch->most);
     return true;
 }
 
-int64_t parts_in(const struct ask *ask, size_t chunk, const struct room *room, int64_t enough)
+int64_t parts_in(const struct fit_request *request, size_t chunk, const struct room *room, int64_t enough)
 {
     int64_t parts = 0;
 
     for (struct stretch alike = {.most = (size_t)enough};
-         parts < enough && next_stretch(&alike, ask, chunk, room);) {
+         parts < enough && next_stretch(&alike, request, chunk, room);) {
         const struct node *node = room->nodes[alike.first];
 
-        parts += (int64_t)alike.count * parts_on(ask, chunk, node, room_on(room, node), false);
+        parts += (int64_t)alike.count * parts_on(request, chunk, node, room_on(room, node), false);
     }
     return parts;
 }
 
-static struct obstacle shortage(const struct ask *ask, size_t chunk, const struct node *node,
+static struct obstacle shortage(const struct fit_request *request, size_t chunk, const struct node *node,
                                 const int64_t *slots, enum hindrance hindrance)
 {
-    struct piece part = part_on(ask->needs, chunk, node);
-    int64_t together = ask->needs->arrangement == ARRANGEMENT__PACK ? ask_parts(ask, chunk) : 1;
+    struct piece part = part_on(request->needs, chunk, node);
+    int64_t together = request->needs->arrangement == ARRANGEMENT__PACK ? parts_requested(request, chunk) : 1;
     struct resources wanted = {{[NCPUS] = part.ncpus, [MEM] = part.mem_bytes}};
 
-    amounts_count(AMOUNTS(ask->needs->chunks[chunk], amounts), wanted.of, 1);
-    for (uint32_t slot = 0; slot < ask->state->node_slots; slot++) {
+    amounts_count(AMOUNTS(request->needs->chunks[chunk], amounts), wanted.of, 1);
+    for (uint32_t slot = 0; slot < request->state->node_slots; slot++) {
         if (wanted.of[slot] > 0 && together * wanted.of[slot] > slots[slot]) {
-            struct resource resource = resource_in(ask->state, slot);
+            struct resource resource = resource_in(request->state, slot);
 
             return (struct obstacle){hindrance, resource.name, resource.type, MAX(slots[slot], 0),
                                      together * wanted.of[slot]};
@@ -160,23 +160,23 @@ static struct obstacle shortage(const struct ask *ask, size_t chunk, const struc
     return (struct obstacle){UNHINDERED};
 }
 
-struct obstacle node_obstacle(const struct ask *ask, size_t chunk, const struct node *node,
+struct obstacle node_obstacle(const struct fit_request *request, size_t chunk, const struct node *node,
                               const int64_t *slots)
 {
-    struct obstacle obstacle = node_mismatch(ask, chunk, node);
+    struct obstacle obstacle = node_mismatch(request, chunk, node);
 
     if (!obstacle.hindrance)
-        obstacle = shortage(ask, chunk, node, node->capacity.of, TOO_SMALL);
-    if (!obstacle.hindrance && ask->needs->exclusive && slots[NCPUS] < node->capacity.of[NCPUS])
+        obstacle = shortage(request, chunk, node, node->capacity.of, TOO_SMALL);
+    if (!obstacle.hindrance && request->needs->exclusive && slots[NCPUS] < node->capacity.of[NCPUS])
         obstacle.hindrance = NOT_EMPTY;
-    return obstacle.hindrance ? obstacle : shortage(ask, chunk, node, slots, TOO_FULL);
+    return obstacle.hindrance ? obstacle : shortage(request, chunk, node, slots, TOO_FULL);
 }
 
-const Amount *cluster_obstacle(const struct ask *ask, const struct resources *room)
+const Amount *cluster_obstacle(const struct fit_request *request, const struct resources *room)
 {
-    for (size_t i = 0; i < ask->needs->n_amounts; i++) {
-        const Amount *asked = ask->needs->amounts[i];
-        const Amount *there = amounts_find(AMOUNTS(ask->state->server, available), asked->name);
+    for (size_t i = 0; i < request->needs->n_amounts; i++) {
+        const Amount *asked = request->needs->amounts[i];
+        const Amount *there = amounts_find(AMOUNTS(request->state->server, available), asked->name);
 
         if (asked->consumable ? asked->number > 0 && asked->number > room->of[asked->slot]
                               : there && !amount_satisfies(there, asked))

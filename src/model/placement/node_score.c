@@ -9,7 +9,7 @@ enum {
     FULL_LOAD = 1 << 20
 };
 
-struct memory_baseline memory_baseline_for(const struct ask *ask, const struct room *room)
+struct memory_baseline memory_baseline_for(const struct fit_request *request, const struct room *room)
 {
     struct memory_baseline plain = {INT64_MAX, INT64_MAX};
 
@@ -19,7 +19,7 @@ struct memory_baseline memory_baseline_for(const struct ask *ask, const struct r
 
         const int64_t *capacity = room->nodes[i]->capacity.of;
 
-        if (room->nodes[i]->queue != ask->partition || !capacity[NCPUS] || !capacity[MEM])
+        if (room->nodes[i]->queue != request->partition || !capacity[NCPUS] || !capacity[MEM])
             continue;
         plain.mem_bytes = MIN(plain.mem_bytes, capacity[MEM]);
         plain.mem_bytes_per_cpu = MIN(plain.mem_bytes_per_cpu, capacity[MEM] / capacity[NCPUS]);
@@ -58,26 +58,26 @@ static bool wants_gpus(const Chunk *chunk)
     return gpus && gpus->number > 0;
 }
 
-struct node_score node_score_of(const struct ask *ask, size_t chunk, const struct node *node,
+struct node_score node_score_of(const struct fit_request *request, size_t chunk, const struct node *node,
                                 const int64_t *slots, struct memory_baseline plain)
 {
     const int64_t *capacity = node->capacity.of;
     struct node_score score = {node};
 
-    if (ask->familiar) {
-        score.of[IS_UNFAMILIAR] = !ask->familiar[node->index];
+    if (request->familiar) {
+        score.of[IS_UNFAMILIAR] = !request->familiar[node->index];
         score.of[LACK_OF_PARTS] =
-            -MIN(parts_on(ask, chunk, node, slots, false), ask_parts(ask, chunk));
+            -MIN(parts_on(request, chunk, node, slots, false), parts_requested(request, chunk));
     }
     score.of[LOW_PRIORITY] = -node->record->priority;
-    score.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(ask->needs->chunks[chunk]);
+    score.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(request->needs->chunks[chunk]);
     score.of[MEMORY_CLASS] = memory_class(node, plain);
-    if (ask->order == ORDER_PACK) {
+    if (request->order == ORDER_PACK) {
         score.of[BY_ORDER_CPUS] = slots[NCPUS];
         score.of[BY_ORDER_MEMORY] = whole_gib(slots[MEM]);
-    } else if (ask->order == ORDER_SPREAD) {
+    } else if (request->order == ORDER_SPREAD) {
         score.of[BY_ORDER_CPUS] = (capacity[NCPUS] - slots[NCPUS]) * FULL_LOAD / capacity[NCPUS];
-    } else if (ask->order == ORDER_LARGEST) {
+    } else if (request->order == ORDER_LARGEST) {
         score.of[BY_ORDER_CPUS] = -capacity[NCPUS];
         score.of[BY_ORDER_MEMORY] = -whole_gib(capacity[MEM]);
     }
@@ -118,7 +118,7 @@ static void tell_order(struct text *to, enum node_order order, bool by_cpus, int
         text_printf(to, "is smaller, with %" PRId64 "%s against %" PRId64, -its, unit, -winners);
 }
 
-void tell_why_it_lost(struct text *to, const struct ask *ask, const struct node_score *loser,
+void tell_why_it_lost(struct text *to, const struct fit_request *request, const struct node_score *loser,
                       const struct node_score *winner)
 {
     enum criterion criterion = deciding(loser, winner);
@@ -142,7 +142,7 @@ void tell_why_it_lost(struct text *to, const struct ask *ask, const struct node_
                     -winner->of[criterion]);
         break;
     default:
-        tell_order(to, ask->order, criterion == BY_ORDER_CPUS, loser->of[criterion],
+        tell_order(to, request->order, criterion == BY_ORDER_CPUS, loser->of[criterion],
                    winner->of[criterion]);
     }
     text_printf(to, " on %s", winner->node->name);

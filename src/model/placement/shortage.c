@@ -37,16 +37,16 @@ static const struct node *stand_in(const struct room *room, size_t index, bool a
     return room->repeats && room->repeats[index] && !are_apart ? previous : room->nodes[index];
 }
 
-static struct census take_census(const struct ask *ask, size_t chunk, const struct room *room)
+static struct census take_census(const struct fit_request *request, size_t chunk, const struct room *room)
 {
-    struct census census = {.parts = parts_in(ask, chunk, room, INT64_MAX)};
-    bool are_apart = tells_nodes_apart(ask, chunk);
+    struct census census = {.parts = parts_in(request, chunk, room, INT64_MAX)};
+    bool are_apart = tells_nodes_apart(request, chunk);
     const struct node *node = NULL;
 
     for (size_t i = 0; i < room->count; i++) {
         node = stand_in(room, i, are_apart, node);
 
-        struct obstacle obstacle = node_obstacle(ask, chunk, node, room->cells + i * room->width);
+        struct obstacle obstacle = node_obstacle(request, chunk, node, room->cells + i * room->width);
         size_t g = 0;
 
         while (g < census.count && (census.groups[g].obstacle.hindrance != obstacle.hindrance ||
@@ -62,10 +62,10 @@ static struct census take_census(const struct ask *ask, size_t chunk, const stru
 }
 
 /* The first chunk that does not fit even by itself, or else the job's first. */
-static size_t hardest_chunk(const struct ask *ask, const struct room *room)
+static size_t hardest_chunk(const struct fit_request *request, const struct room *room)
 {
-    for (size_t chunk = 0; chunk < ask->needs->n_chunks; chunk++)
-        if (parts_in(ask, chunk, room, ask_parts(ask, chunk)) < ask_parts(ask, chunk))
+    for (size_t chunk = 0; chunk < request->needs->n_chunks; chunk++)
+        if (parts_in(request, chunk, room, parts_requested(request, chunk)) < parts_requested(request, chunk))
             return chunk;
     return 0;
 }
@@ -90,9 +90,9 @@ static void tell_group(struct text *to, const struct obstacle_group *group)
                 group->obstacle.resource ? group->obstacle.resource : "", phrase[2]);
 }
 
-void tell_census(struct text *to, const struct ask *ask, const struct room *room)
+void tell_census(struct text *to, const struct fit_request *request, const struct room *room)
 {
-    struct census census = take_census(ask, hardest_chunk(ask, room), room);
+    struct census census = take_census(request, hardest_chunk(request, room), room);
 
     text_printf(to, "of %zu node%s", room->count, plural((int64_t)room->count));
     for (size_t i = 0; i < census.count; i++) {
@@ -120,12 +120,12 @@ void tell_obstacle(struct text *to, const struct node *node, struct obstacle obs
         text_printf(to, obstacle.hindrance == NOT_EMPTY ? "was not empty" : "was not for this job");
 }
 
-static bool explain_amounts(struct text *to, const struct ask *ask, const struct resources *needs,
+static bool explain_amounts(struct text *to, const struct fit_request *request, const struct resources *needs,
                             const struct resources *has, const char *of_whom, const char *where)
 {
-    for (uint32_t slot = 0; slot < ask->state->node_slots; slot++) {
+    for (uint32_t slot = 0; slot < request->state->node_slots; slot++) {
         if (needs->of[slot] > has->of[slot]) {
-            struct resource resource = resource_in(ask->state, slot);
+            struct resource resource = resource_in(request->state, slot);
 
             text_printf(to, "%s (%s needs %s, %s %s)", resource.name, of_whom,
                         show_typed(resource.type, needs->of[slot]).text, where,
@@ -137,16 +137,16 @@ static bool explain_amounts(struct text *to, const struct ask *ask, const struct
 }
 
 /* The plain cases: no node suits, or there is too little of one resource on any or on all. */
-static bool explain_simply(struct text *to, const struct ask *ask, size_t chunk,
+static bool explain_simply(struct text *to, const struct fit_request *request, size_t chunk,
                            const struct room *room)
 {
-    const Needs *needs = ask->needs;
+    const Needs *needs = request->needs;
     const Chunk *wanted = needs->chunks[chunk];
     struct resources part = {{[NCPUS] = wanted->ncpus, [MEM] = wanted->mem_bytes}};
     struct resources whole = needs_total(needs, NULL);
     struct resources most = {0};
     struct resources total = {0};
-    bool are_apart = tells_nodes_apart(ask, chunk);
+    bool are_apart = tells_nodes_apart(request, chunk);
     bool any_suits = false;
     const struct node *node = NULL;
 
@@ -154,7 +154,7 @@ static bool explain_simply(struct text *to, const struct ask *ask, size_t chunk,
         node = stand_in(room, i, are_apart, node);
 
         const int64_t *slots = room->cells + i * room->width;
-        enum hindrance hindrance = node_mismatch(ask, chunk, node).hindrance;
+        enum hindrance hindrance = node_mismatch(request, chunk, node).hindrance;
         bool suits_others = hindrance == MISMATCH && needs->n_chunks > 1;
 
         any_suits |= !hindrance;
@@ -165,21 +165,21 @@ static bool explain_simply(struct text *to, const struct ask *ask, size_t chunk,
     }
     if (!any_suits) {
         text_printf(to, "nodes (");
-        tell_census(to, ask, room);
+        tell_census(to, request, room);
         text_printf(to, ")");
         return true;
     }
     amounts_count(AMOUNTS(wanted, amounts), part.of, 1);
-    return explain_amounts(to, ask, &part, &most, "a chunk", "the most on one node is") ||
+    return explain_amounts(to, request, &part, &most, "a chunk", "the most on one node is") ||
            (needs->arrangement == ARRANGEMENT__PACK &&
-            explain_amounts(to, ask, &whole, &most, "the packed job", "the most on one node is")) ||
-           explain_amounts(to, ask, &whole, &total, "the job", "all nodes together have");
+            explain_amounts(to, request, &whole, &most, "the packed job", "the most on one node is")) ||
+           explain_amounts(to, request, &whole, &total, "the job", "all nodes together have");
 }
 
-static void explain_cluster(struct text *to, const struct ask *ask, const Amount *asked,
+static void explain_cluster(struct text *to, const struct fit_request *request, const Amount *asked,
                             const struct room *room)
 {
-    const Amount *there = amounts_find(AMOUNTS(ask->state->server, available), asked->name);
+    const Amount *there = amounts_find(AMOUNTS(request->state->server, available), asked->name);
     struct shown buffer;
 
     text_printf(to, "%s (the job needs %s, ", asked->name, amount_text(asked, &buffer));
@@ -189,29 +189,29 @@ static void explain_cluster(struct text *to, const struct ask *ask, const Amount
                     : amount_text(there, &buffer));
 }
 
-void explain_shortage(struct text *to, const struct ask *ask, const struct room *room)
+void explain_shortage(struct text *to, const struct fit_request *request, const struct room *room)
 {
     static const char *const units[] = {
         [UNIT__CORE] = "cores", [UNIT__SOCKET] = "sockets", [UNIT__HOST] = "hosts"};
-    const Amount *of_cluster = cluster_obstacle(ask, &room->cluster);
-    size_t chunk = hardest_chunk(ask, room);
-    const Needs *needs = ask->needs;
+    const Amount *of_cluster = cluster_obstacle(request, &room->cluster);
+    size_t chunk = hardest_chunk(request, room);
+    const Needs *needs = request->needs;
 
     if (of_cluster) {
-        explain_cluster(to, ask, of_cluster, room);
+        explain_cluster(to, request, of_cluster, room);
         return;
     }
-    if (needs->unit <= UNIT__CORE && explain_simply(to, ask, chunk, room))
+    if (needs->unit <= UNIT__CORE && explain_simply(to, request, chunk, room))
         return;
 
-    struct census census = take_census(ask, chunk, room);
+    struct census census = take_census(request, chunk, room);
 
-    if (census.parts >= ask_parts(ask, chunk)) {
+    if (census.parts >= parts_requested(request, chunk)) {
         text_printf(to, "nodes (each chunk fits alone, but not all of them together)");
     } else {
         text_printf(to, "%s (the job needs ", needs->unit ? units[needs->unit] : "nodes");
         if (needs->unit)
-            text_printf(to, "%" PRId64, ask_parts(ask, chunk));
+            text_printf(to, "%" PRId64, parts_requested(request, chunk));
         else
             print_chunk(to, needs->chunks[chunk]);
         text_printf(to, "%s%s, and the nodes have room for %" PRId64 ")",

@@ -27,21 +27,21 @@ struct admission {
 static struct outcome check_fit(const struct admission *admission, const struct queue *queue,
                                 struct node *const *nodes, size_t count)
 {
-    struct ask ask = ask_of(admission->state, admission->job, queue);
+    struct fit_request request = fit_request_of(admission->state, admission->job, queue);
     struct room room = room_when_empty(admission->state, nodes, count);
     struct outcome outcome = done();
     struct fit fit = {0};
     bool by_node =
         admission->job->needs->unit > UNIT__CORE; /* its size depends on where it is put */
 
-    ask.in_principle = true;
-    if (by_node ? !fit_job(&fit, &ask, &room) : !fit_exists(&ask, &room)) {
+    request.in_principle = true;
+    if (by_node ? !fit_job(&fit, &request, &room) : !fit_exists(&request, &room)) {
         struct text why = {0};
 
-        explain_shortage(&why, &ask, &room);
+        explain_shortage(&why, &request, &room);
         outcome = refuse(STATUS__TOO_LARGE, "%s%s could never run it, for lack of %s",
-                         ask.partition ? "the nodes of queue " : "the cluster",
-                         ask.partition ? queue->name : "", why.data);
+                         request.partition ? "the nodes of queue " : "the cluster",
+                         request.partition ? queue->name : "", why.data);
         text_free(&why);
     } else if (by_node) {
         outcome = check_bounds(admission->state, admission->job, queue, &fit);
@@ -54,14 +54,14 @@ static struct outcome check_fit(const struct admission *admission, const struct 
 /* Most jobs are of equal parts that fit on the first few nodes, which spares a look at the rest. */
 static bool plainly_fits(const struct state *state, const JobRecord *job, const struct queue *queue)
 {
-    struct ask ask = ask_of(state, job, queue);
+    struct fit_request request = fit_request_of(state, job, queue);
     int64_t missing = job->needs->chunks[0]->count;
 
     if (job->needs->n_chunks > 1 || job->needs->n_amounts > 0 || job->needs->unit > UNIT__CORE)
         return false;
-    ask.in_principle = true;
+    request.in_principle = true;
     for (size_t i = 0; i < tree_count(&state->nodes) && missing > 0; i++)
-        missing -= parts_on(&ask, 0, state->roster[i], state->roster[i]->capacity.of, false);
+        missing -= parts_on(&request, 0, state->roster[i], state->roster[i]->capacity.of, false);
     return missing <= 0;
 }
 
