@@ -153,7 +153,7 @@ install: all ## install under DESTDIR and PREFIX
 	install -D -m 644 -t $(TOP)/share/doc/muster/docs/pictures docs/pictures/*
 	install -D -m 644 -t $(TOP)/share/doc/muster/conf conf/*.conf conf/*.yml
 	install -D -m 644 -t $(TOP)/share/doc/muster/conf/sites conf/sites/*
-	install -D -m 644 -t $(TOP)/include include/muster.h
+	install -D -m 644 -t $(TOP)/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libmuster.so
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig

@@ -3,7 +3,7 @@
  *     cc -o ranks ranks.c $(pkg-config --cflags --libs muster)
  *     ./ranks 16 'srun hostname' */
 #include <inttypes.h>
-#include <muster.h>
+#include <muster_jobs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+import shlex
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +41,8 @@ class Clients:
         # On a host that is cut off, whoever writes soon hangs. One user only reads, and so is
         # still there to be told a stale answer.
         reads = [self.stat, self.read]
-        users = itertools.product([[self.submit, self.write, *reads]] * 3 + [reads], bed.logins)
+        writers = [[submit, self.write, *reads] for submit in [self.submit] * 2 + [self.sbatch]]
+        users = itertools.product([*writers, reads], bed.logins)
         self.threads = [
             threading.Thread(target=self.work, args=(host, habits, random.Random(seed + i)))
             for i, (habits, host) in enumerate(users)]
@@ -65,6 +67,20 @@ class Clients:
         self.recorder.complete(op, outcome_of(result.returncode), result.stdout.strip())
         if op.outcome == "ok":
             self.printed.append(op.result)
+
+    def sbatch(self, host: Host, chance: random.Random) -> None:
+        """Until an upgrade is finished, this is two requests with one id."""
+        op = self.recorder.invoke("submit", f"j{next(self.numbers)}")
+        result = host.attempt(
+            "sbatch", "--parsable", "-p", chance.choice(QUEUES), "-J", op.argument, "-o", "none",
+            "-c", chance.randint(1, NODE_CPUS - 1), "--mem=50", "--wrap",
+            shlex.join(["sh", "-c", JOB, "true"]),
+            PBS_O_WORKDIR=str(self.bed.admin.work), MUSTER_TIMEOUT=TIMEOUT_S)
+        if result.returncode == 0:
+            self.recorder.complete(op, "ok", f"{result.stdout.strip()}.muster")
+            self.printed.append(op.result)
+        else:
+            self.recorder.complete(op, "unknown")
 
     def stat(self, host: Host, chance: random.Random) -> None:
         if not self.printed:

@@ -21,9 +21,9 @@ struct agent {
     int64_t abilities;
     struct tree attempts;
     uint64_t plans_seen, launches;
-    /* An older leader could make us start again what this one tells us to forget. So until this
-     * one's term is on record, where it outlasts a restart, nothing is started and nothing
-     * forgotten. */
+    /* Until this leader's term is stored in the spool, no attempt is started or forgotten.
+     * Otherwise, after a restart of the agent, an older leader could start an attempt again that
+     * this leader has had forgotten. */
     bool has_term;
     struct error term_trouble;
     struct timer retry;
@@ -156,7 +156,8 @@ static void follow(struct agent *agent, const PlannedAttempt *planned)
     }
 }
 
-/* What the plan leaves out, the heads have either recorded the end of, or replaced. */
+/* The heads have recorded the end of each attempt that the plan leaves out, or have given up on
+ * it. */
 static void drop_unplanned(struct agent *agent)
 {
     for (struct attempt *next, *attempt = tree_first(&agent->attempts); attempt; attempt = next) {

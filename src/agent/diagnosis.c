@@ -77,7 +77,7 @@ static void set_fault(struct diagnosis *diagnosis, const char *fault, int64_t re
         diagnosis->handlers->changed(diagnosis->context);
 }
 
-/* A job that was let in and still runs has not been heard of. */
+/* A job that the prologue let in, and that is still running, has reported nothing yet. */
 static bool streak_is_broken(const struct diagnosis *diagnosis)
 {
     TREE_EACH (const struct attempt, attempt, diagnosis->attempts)

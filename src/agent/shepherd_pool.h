@@ -7,7 +7,7 @@
 
 struct pool *pool_new(struct loop *loop);
 
-/* Gives the attempt of that `dossier`, and its own copy of `orders`, to an idle shepherd or to a
+/* Gives the attempt of that spool record, and its own copy of `orders`, to an idle shepherd or to a
  * new one. Returns that shepherd's socket, or -1 with errno set. */
 int pool_assign(struct pool *pool, const char *spool_record, int orders);
 

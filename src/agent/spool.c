@@ -31,8 +31,8 @@ struct spool {
     uint64_t term;
 };
 
-/* The write end of the pipe whose read end only the shepherd has. It fails when the shepherd is
- * done, and unlike a parent's wait() it can be picked up again by the next agent. */
+/* The agent's end of the pipe that only the shepherd reads. The pipe breaks when the shepherd is
+ * done. Unlike waiting for a child, that works for a restarted agent too. */
 struct shepherd_link {
     struct spool *spool;
     struct attempt *attempt;
@@ -183,7 +183,7 @@ static void recover(struct spool *spool, const char *name, bool rebooted)
         return;
     }
 
-    int fd = open_orders(path.text); /* first: once that fails, the dossier is final */
+    int fd = open_orders(path.text); /* first: once the pipe fails, the spool record is final */
     SpoolRecord *spool_record = spool_record_read(path.text);
     struct attempt *attempt = fd >= 0 || *spool_record->scratch
                                   ? spool->handlers->found(spool->context, job_id, number)

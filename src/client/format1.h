@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/handle.h"
+#include "muster_jobs.h"
 
 /* What such a leader need not send. */
 #define ATTRIBUTES_OF_NO_VIEW "Variable_List,argument_list,exec_vnode,Resource_List.select"

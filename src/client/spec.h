@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/handle.h"
+#include "muster_jobs.h"
 
 /* How many amounts spec_from_view() needs room for. */
 size_t count_amounts(const JobSpec *spec);

@@ -23,7 +23,7 @@ static uint64_t first_safe_id(const ServerRecord *server, const Restore *last, i
 {
     uint64_t highest = server->last_job_id + ids_within(now_ms - server->now_ms);
 
-    /* A backup from after that restore knows better what has followed it. */
+    /* A backup that was made after that restore has the ids that were issued since. */
     if (last && last->restored_ms >= server->now_ms)
         highest = MAX(highest, last->next_job_id + ids_within(now_ms - last->restored_ms));
     return highest + 1;
@@ -108,9 +108,9 @@ bool head_restore(struct host *host, int fd, uint64_t next_job_id, struct error 
     Restore restore = RESTORE__INIT;
     struct founding founding = {COMMAND(RESTORE, restore, &restore), loop_wall_ms(host->loop), fd};
 
-    /* Agents ignore a term below one that they have obeyed, and nobody knows how many there were
-     * since the backup. There are fewer elections than milliseconds, so the time is above them all.
-     */
+    /* Agents ignore a term below one that they have obeyed, and nobody knows how many terms have
+     * passed since the backup. There are fewer elections than milliseconds, so the time in
+     * milliseconds is above every term. */
     uint64_t term = (uint64_t)founding.time_ms;
 
     restore.heads = host->config.heads;

@@ -53,7 +53,7 @@ static void stop_now(void *context)
     loop_stop(((struct head_daemon *)context)->head->host->loop);
 }
 
-/* The heir may need our vote, so we stay until it leads. */
+/* The next leader may need our vote, so we stay until it leads. */
 static void depart(void *context)
 {
     struct head_daemon *daemon = context;

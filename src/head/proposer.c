@@ -87,7 +87,7 @@ void propose(struct proposer *proposer, const Command *command, struct callback 
     DL_APPEND(proposer->all, proposal);
     if (!proposer->gathering)
         proposer->gathering = proposal;
-    /* A large one has cost this turn of the loop enough. */
+    /* After a large entry, the next waits for the next turn of the loop. */
     timer_within(&proposer->flush, proposal->command.size > ENTRY_BYTES);
 }
 

@@ -11,7 +11,7 @@ struct scheduling {
     struct bookmark bookmark;
     size_t
         undecided;   /* decisions that are proposed and not applied; the next pass waits for them */
-    bool changed;    /* since the walk down the line began */
+    bool changed;    /* since the present walk through the queued jobs began */
     unsigned starts; /* what that walk may do; 0 once it is over */
     int64_t began_ms;               /* when the last one did */
     uint64_t changes_for_scheduler; /* the state's, as last seen */
@@ -32,7 +32,7 @@ static void run_pass(void *context)
     int64_t now_ms = head_now_ms(head);
 
     if (scheduling->undecided > 0 || head->state->is_half_configured)
-        return; /* the entry that ends either brings another pass */
+        return; /* the next entry brings another pass */
     if (!scheduling->starts) {
         scheduling->starts = starts_due(head->state, scheduling->began_ms, now_ms);
         scheduling->began_ms = now_ms;

@@ -1,5 +1,6 @@
-/* sessions.h - the head's door. Links from other heads go to the replica; those from relays and
- * agents become sessions, whose messages are passed on according to their certificate's role. */
+/* sessions.h - the links that other hosts open to this head. Those from heads go to the replica.
+ * Those from relays and agents become sessions, whose messages are passed on according to their
+ * certificate's role. */
 #pragma once
 
 #include "head/head.h"

@@ -19,8 +19,9 @@ struct takeover {
     struct head *head;
     struct timer tick;
 
-    /* This process has been in step with its partner. A head that has just been switched on has
-     * not: it may be the one that was fenced, and must not fence back with its old state. */
+    /* This process has been in step with its partner. A head that has just started has not been: it
+     * may be the head that was fenced, and must not fence its partner and go on with an old
+     * state. */
     bool armed;
     bool was_leader;
     int64_t silent_ms; /* counted in ticks, so that a head that was frozen itself starts afresh */
@@ -48,8 +49,8 @@ static bool removes_head(const void *name, struct bytes packed)
     return found;
 }
 
-/* Once a head's removal is committed, its partner goes on without it and may never tell it so. But
- * the pair could commit the removal only with both, so this head has at least that entry. */
+/* Once this head's removal is committed, the partner goes on alone and may never say so. A pair
+ * commits only what both heads have, so this head's log has the removal. */
 static bool go_alone(const struct head *head, struct error *error)
 {
     const ServerRecord *server = head->state->server;
@@ -150,7 +151,8 @@ static void on_tick(void *context)
         return;
     }
 
-    /* When only the cable is cut, both get here, and the leader shoots first. */
+    /* If only the link between the two heads is cut, both get here. The leader then fences
+     * first. */
     int64_t patience_ms = SILENT_TIMEOUTS * server->election_timeout_ms +
                           (takeover->was_leader || pair.gone ? 0 : 1000 * server->fence_delay_s);
 

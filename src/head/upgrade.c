@@ -35,8 +35,8 @@ void upgrade_before_entry(const struct head *head, const Entry *entry)
     replica_keep_backup(head->replica, name);
 }
 
-/* A head that is down may come back as it was. One that is far behind would get past the step by a
- * snapshot, and so keep no backup. */
+/* A head that is down may come back with the old release. A head that is far behind would pass the
+ * step by a snapshot, and so keep no backup. */
 static int64_t ready_for(const struct head *head, const HeadRecord *other)
 {
     struct member_status member = replica_member(head->replica, other->name);

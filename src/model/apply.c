@@ -238,7 +238,8 @@ static struct outcome dispatch(struct execution *execution, const Command *comma
     }
 }
 
-/* Most of these join a shape behind its first job, and the line tells of those that do not. */
+/* Most submissions join a shape behind its first job, and need no pass. pending_queue.c counts
+ * those that do. */
 static bool is_submission(const Command *command)
 {
     return command->kind_case == COMMAND__KIND_USER && command->user->change &&

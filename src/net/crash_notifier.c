@@ -16,7 +16,7 @@ enum {
     MAX_SOCKETS = 32
 };
 
-static int line = -1; /* to the herald */
+static int line = -1; /* to the notifier */
 
 static __attribute__((noreturn)) void keep_watch(pthread_mutex_t *life, int from_head)
 {

@@ -57,7 +57,7 @@ static void allow_many_links(void)
     }
 }
 
-/* Files that root made there would lock the head's own account out. */
+/* Files that root made there would lock the head's own user out. */
 static bool become_directory_owner(const char *directory, struct error *error)
 {
     struct stat status;

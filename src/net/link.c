@@ -278,8 +278,9 @@ void link_start_tls(struct link *link, int fd, struct credentials *credentials)
     DL_APPEND(*credentials_links(credentials), link);
     link->watch = watch_new(link->loop, fd, on_ready, link);
 
-    /* With thousands to answer, a head finishes those that it has begun, and then takes the caller
-     * who has most time left. Else all would get halfway, run out of time, and call again. */
+    /* With thousands of handshakes to make, a head first finishes those that it has begun, and then
+     * takes the caller who has most time left. Otherwise every handshake would get halfway, time
+     * out, and start again. */
     watch_set_precedence(link->watch, SSL_is_server(tls) ? BEHIND_THE_CROWD : IN_THE_CROWD);
     watch_for(link->watch, SSL_is_server(tls) ? WATCH_READ : WATCH_WRITE);
     timer_set(&link->timer, HANDSHAKE_MS);

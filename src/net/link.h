@@ -37,7 +37,7 @@ bool listen_for_users(struct loop *loop, const char *path, const struct link_han
 struct link *link_adopt(struct loop *loop, int fd, const struct link_handlers *handlers,
                         void *context);
 
-/* Has the link close the moment that this process dies; see herald.h. */
+/* Has the link close the moment that this process dies; see crash_notifier.h. */
 void link_entrust(struct link *link);
 
 void link_hand_over(struct link *link, const struct link_handlers *handlers, void *context);

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 
 enum {
-    BLOCK_BYTES = 256 << 10 /* small frames share a parcel, and so a write, up to this */
+    BLOCK_BYTES = 256 << 10 /* small frames share a block, and so a write, up to this */
 };
 
 struct outbox_block {

@@ -5,7 +5,7 @@
 
 struct outbox {
     struct outbox_block *blocks;
-    size_t taken; /* of the first parcel */
+    size_t taken; /* of the first block */
     size_t size;
 };
 

@@ -211,7 +211,7 @@ static void finish_surveys(void *context)
     }
 }
 
-/* The user goes at the next tick, if that was its last. */
+/* If that was the user's last link, the user is forgotten at the next tick. */
 static void drop_client(struct client *client)
 {
     struct pending *pending, *next;
@@ -333,7 +333,8 @@ static bool is_survey(const Request *request)
     return request->kind_case == REQUEST__KIND_QUERY && request->query->survey;
 }
 
-/* Free are those that must work with no leader, and calls that only listen to a task. */
+/* Two kinds of request cost no credit: those that must work with no leader, and calls that only
+ * listen to a task. */
 static size_t cost_of(const Request *request)
 {
     size_t bulk = request__get_packed_size(request) / BYTES_PER_CREDIT;

@@ -68,7 +68,7 @@ Suspicion find_owner(const LaunchedJob *job, struct owner *owner, struct error *
     return SUSPICION__UNSUSPECTED;
 }
 
-/* An account that takes no logins, such as a service's, may still run what it submits. */
+/* A user who may not log in, such as a service's, may still run jobs. */
 static const char *usable_shell(const char *shell)
 {
     return !*shell || same(basename(shell), "nologin") || same(basename(shell), "false")

@@ -143,7 +143,7 @@ SpoolRecord *spool_record_read(const char *path)
     return spool_record ? spool_record : WIRE_NEW(spool_record);
 }
 
-/* The dossier goes last, since the others are found by it. */
+/* The record goes last, since the other files are found by it. */
 void spool_record_remove(const char *path)
 {
     static const char *const suffixes[] = {ORDERS_FILE, CALLS_FILE, TERMS_FILE, USE_FILE, ""};
@@ -167,7 +167,7 @@ bool write_use(const char *path, const Use *use, struct error *error)
     return replace_entry(path_with(path, USE_FILE), use, error);
 }
 
-/* Of the next dossier in the listing, which may be NULL. */
+/* Of the next record in the listing, which may be NULL. */
 static bool next_record(DIR *listing, const char *spool, struct path *path)
 {
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {

@@ -1,7 +1,7 @@
 /* spool_record.h - an attempt's files in the spool, which are all that agent and shepherd share.
  *
- * The dossier is named JOB.ATTEMPT, and only grows. A short job needs just two more files beside
- * it, since making and removing files is much of what it costs. */
+ * The record is named JOB.ATTEMPT, and only grows. A short job needs just two more files beside it,
+ * since making and removing files is much of what a short job costs. */
 #pragma once
 
 #include "base/file.h"

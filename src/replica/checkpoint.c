@@ -21,7 +21,8 @@ void checkpoint_if_due(struct replica *replica)
                bytes >= CHECKPOINT_BYTES ||
                replica->records.saved->index < replica->records.wanted_index;
 
-    /* A crash under a backup must lead to its entry being applied, and the backup begun, again. */
+    /* If the head crashes while it writes a backup, it must apply that entry again, and so begin
+     * the backup again. */
     if (replica->records.writer.store || entries == 0 || !due || replica->records.is_mid_entry ||
         replica->records.is_void || replica->records.backup)
         return;

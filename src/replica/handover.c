@@ -1,6 +1,6 @@
-/* handover.c - pass leadership on without an outage: stop proposing, let the heir get the whole
- * log, and tell it to stand. A witness does this whenever it is elected, and so does a head whose
- * state has been outvoted. */
+/* handover.c - transfer leadership without an outage: stop proposing, let the successor get the
+ * whole log, and send it TimeoutNow. A witness does this whenever it is elected, and so does a head
+ * whose state has been outvoted. */
 #include "base/log.h"
 #include "replica/driver.h"
 
@@ -48,7 +48,7 @@ void handover_settle(struct replica *replica)
     if (!can_serve(replica))
         replica_hand_over(replica, NULL);
 
-    /* Asked any earlier, libraft tells the heir to stand before it has the last entry. */
+    /* If asked any earlier, libraft sends TimeoutNow before the successor has the last entry. */
     if (replica->handover.until_ms && !transferring &&
         member_match(replica, replica->handover.to) == replica->log.journal.last) {
         struct raft_event event = {.type = RAFT_TRANSFER, .transfer = {replica->handover.to}};

@@ -138,7 +138,8 @@ static bool open_files(struct replica *replica, struct error *error)
     Ballot *ballot = store_note(journal->store, &ballot__descriptor);
     bool ok = true;
 
-    /* A head that has lost either file may have promised what it no longer knows. */
+    /* A head that has lost either file may have voted or acknowledged entries, and no longer know
+     * it. */
     if (checkpoint && ballot) {
         replica->log.synced_ballot = *ballot;
     } else {
@@ -203,7 +204,7 @@ void replica_start(struct replica *replica)
         metadata = metadata_of(checkpoint);
         event.start.metadata = &metadata;
     }
-    /* Nothing was said in a term whose ballot never reached the disk. */
+    /* If a term's ballot never reached the disk, this head sent no message in that term. */
     if (ballot->term < checkpoint->term) {
         event.start.term = checkpoint->term;
         event.start.voted_for = 0;

@@ -133,8 +133,8 @@ void log_store(struct replica *replica, const struct raft_update *update)
     if (update->flags & (RAFT_UPDATE_ENTRIES)) {
         raft_index first = update->entries.index;
 
-        /* If these replace entries that are being flushed, that flush no longer vouches for them.
-         */
+        /* If these replace entries that are being flushed, that flush no longer makes their indexes
+         * durable. */
         replica->log.flushing_index = MIN(replica->log.flushing_index, first - 1);
         for (unsigned i = 0; i < update->entries.n; i++) {
             const struct raft_entry *entry = &update->entries.batch[i];

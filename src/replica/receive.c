@@ -56,8 +56,8 @@ void deliver_entries(struct replica *replica, raft_id from, const char *name, ra
     }
 
     /* libraft takes a change of members to be the first entry of its message, and can roll back
-     * only to one that has been applied. So each begins a message, after one that commits the last.
-     */
+     * only to a change that has been applied. So we split messages: each change begins one, and the
+     * message before it commits the previous change. */
     for (bool first = true; first || next < append->n_entries; first = false) {
         size_t end = next + !first;
 
@@ -133,9 +133,10 @@ static void receive_request_vote(struct peer *peer, const RaftMessage *message)
     struct raft_server *self = member_self(peer->replica);
     bool standby = self && self->role != RAFT_VOTER;
 
-    /* Whoever asks has made us a voter, perhaps in an entry that only a new leader can bring us.
-     * libraft would refuse until it has that entry (against Ongaro's thesis, section 4.1). It would
-     * also stay loyal to its last leader for ever, since a member with no vote never times out. */
+    /* A candidate that asks for our vote has us as a voter, perhaps through an entry that we lack
+     * and that only a new leader can send. libraft would refuse the vote until it has that entry
+     * (against Ongaro's thesis, section 4.1). It would also reject pre-votes for ever, since a
+     * member with no vote never times out on its last leader. */
     if (standby)
         self->role = RAFT_VOTER;
     deliver(peer->replica, message->from, peer->name,

@@ -13,7 +13,7 @@ static void on_vacancy(void *context)
     const struct raft *raft = &replica->raft;
     const struct journal *journal = &replica->log.journal;
 
-    /* A candidate whom we refused has raised the term, but cannot win without us. */
+    /* A candidate that we refused has raised the term, but cannot win without our vote. */
     if (known_leader(replica) != replica->vacancy.leader ||
         (raft->current_term != replica->vacancy.term && raft->voted_for != 0))
         return;

@@ -7,7 +7,7 @@
 #include "sched/explain.h"
 #include "wire/object.h"
 
-/* The earliest reservation ahead of the job that it would run into, or NULL. */
+/* The earliest top job ahead of this job that it would delay, or NULL. */
 static const struct top_job *first_in_the_way(const struct pass *pass, const struct job *job)
 {
     const struct top_job *first = NULL;
@@ -22,7 +22,7 @@ static const struct top_job *first_in_the_way(const struct pass *pass, const str
     return first;
 }
 
-/* Whether the job could start if it were to end by the reservation's time. */
+/* Whether the job could start now if its walltime ended by the top job's start. */
 static bool gets_past_all_before(struct pass *pass, const struct job *job,
                                  const struct top_job *top)
 {
@@ -57,9 +57,10 @@ bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct jo
     return true;
 }
 
-/* Lowers *amount, which is part of the ask's job, to the most with which that fits. If no amount
- * will do, leaves it as it was. */
-static bool shrink_to_fit(const struct fit_request *request, struct room *room, int64_t *amount, int64_t step)
+/* Lowers *amount, which is in the request's needs, to the most with which the job fits. If no
+ * amount will do, leaves it as it was. */
+static bool shrink_to_fit(const struct fit_request *request, struct room *room, int64_t *amount,
+                          int64_t step)
 {
     int64_t asked = *amount;
     int64_t fits = 0;
@@ -77,7 +78,7 @@ static bool shrink_to_fit(const struct fit_request *request, struct room *room, 
     return fits > 0;
 }
 
-/* `job` is the ask's, and may be changed. */
+/* The request points into `job`, which this may change. */
 static bool tell_smaller_request(struct text *to, const struct fit_request *request, JobRecord *job,
                                  struct room *room)
 {

@@ -1,7 +1,7 @@
-/* backfill.c - the promises to the first jobs that do not fit, found by playing the future forward.
+/* backfill.c - plan the start of each top job, by playing the ends of running jobs forward in time.
  *
- * Nothing is remembered between passes. A job may overtake only if the reservations, made again
- * from scratch as the next pass will make them, come out no later. */
+ * A pass remembers no plan of an earlier pass. A job may backfill only if, with that job running,
+ * planning all top jobs again gives none of them a later start. */
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -11,17 +11,18 @@
 #include "sched/pass.h"
 
 enum {
-    EAGER_TRIES = 32 /* of a real fit; after so many failures, ever fewer times are tried */
+    EAGER_TRIES = 32 /* failed fits after which find_time() begins to skip times */
 };
 
-/* Something that the state does not know of takes or gives back room. */
+/* A change of free room that the state does not have yet: a start in this pass, or a top job's
+ * planned start or end. */
 struct event {
     int64_t time_ms;
     const JobRecord *job;
     const struct fit *fit;
     enum holding what;
     int64_t times;
-    bool may_never_end; /* the job has overtaken another, and may never end */
+    bool may_never_end; /* it ends a backfilled job that has no walltime */
 };
 
 struct forecast {
@@ -82,7 +83,7 @@ static void expect(struct forecast *forecast, struct event event)
         APPEND(forecast->events, forecast->event_count, event);
 }
 
-/* What the reserved job could take from this one at any time. */
+/* What the top job that is being planned could get at any time by preempting `job`. */
 static enum holding preemptible_part(const struct forecast *forecast, const struct job *job)
 {
     bool is_preemptible = forecast->top->preempts && queue_is_preemptible(job->queue) &&
@@ -112,7 +113,8 @@ static void expect_end_of(struct forecast *forecast, const struct start *start)
     }
 }
 
-/* Whether the events have all that there is to know of a job that holds resources. */
+/* Whether the supposed start is of this job or preempts it. The forecast's events then say when it
+ * frees its room, and the state does not. */
 static bool is_in_events(const struct forecast *forecast, const struct job *job)
 {
     const struct start *supposed = forecast->supposed;
@@ -190,7 +192,8 @@ static void play_end_of(struct forecast *forecast, const struct job *job)
         play(forecast, &end);
 }
 
-/* The job needs its room for all of its walltime, and other reservations may begin meanwhile. */
+/* Whether the top job fits at that time. It needs its room for its whole walltime, so it may not
+ * take what is planned for a top job that starts meanwhile. */
 static bool try_at(struct forecast *forecast, int64_t time_ms)
 {
     struct top_job *top = forecast->top;
@@ -216,7 +219,8 @@ static bool try_at(struct forecast *forecast, int64_t time_ms)
     return fits;
 }
 
-/* Leaves the gauge at the reserved time. Returns false if the job fits at no time. */
+/* Finds the earliest time at which the top job fits, and leaves the counter's room as it is then.
+ * Returns false if there is no such time. */
 static bool find_time(struct forecast *forecast)
 {
     const struct tree *holding = &forecast->pass->state->holding;
@@ -247,8 +251,8 @@ static bool find_time(struct forecast *forecast)
     }
 }
 
-/* Keeps for the job the nodes that it would get if the doubtful ones did end, lest a stream of such
- * jobs keep it waiting for good. */
+/* For a top job that is blocked by backfilled jobs with no walltime: picks the nodes that it would
+ * get if those jobs ended. Otherwise a stream of such jobs could starve it. */
 static void fit_as_if_all_ended(struct forecast *forecast)
 {
     struct room room = room_copy(&forecast->counter.room);
@@ -268,7 +272,8 @@ static void subtract_room(struct top_job *from, const struct top_job *taker)
     from->spare_cpus = room_cpus(&from->left);
 }
 
-/* `made` has its first four fields. */
+/* Plans `made`, of which only the job, verdict, blocking_job and preempts are set, and adds it to
+ * the list. */
 static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job made,
                         const struct start *supposed)
 {
@@ -321,7 +326,8 @@ const struct top_job *first_delayed(struct pass *pass, const struct start *start
             pass, moved,
             (struct top_job){before->job, before->verdict, before->blocking_job, before->preempts},
             start);
-        if (moved->all[i].start_ms > before->start_ms || moved->all[i].has_sure_time < before->has_sure_time)
+        if (moved->all[i].start_ms > before->start_ms ||
+            moved->all[i].has_sure_time < before->has_sure_time)
             delayed = before;
     }
     pass->work += pass->planning_work - planning_work;

@@ -1,4 +1,4 @@
-/* bookings.c - what some nodes run, and are reserved for, as a chart needs it. */
+/* bookings.c - the running and planned jobs of some nodes, as a chart needs them. */
 #include <sys/param.h>
 
 #include "model/state/job_id.h"

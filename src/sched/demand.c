@@ -9,7 +9,7 @@ struct packing {
     struct possible_nodes possible;
     struct room room;
     struct limit_check limit_check;
-    bool *used; /* for each node of the prospect */
+    bool *used; /* for each of the possible nodes */
     int64_t work;
 };
 

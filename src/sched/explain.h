@@ -7,7 +7,7 @@ struct explainer {
     const struct state *state;
     int64_t now_ms;
     struct pass actual;  /* as the scheduler makes it; each is begun when first needed */
-    struct pass outlook; /* the same with a reservation for every job, for the estimates */
+    struct pass outlook; /* the same with every job a top job, for the estimates */
     struct text reason;
     int64_t work;
 };
@@ -33,8 +33,8 @@ const char *blocker_name(enum blocker blocker);
 struct wait_reason {
     enum blocker blocker;
     const struct job *blocking_job; /* for the last three */
-    struct breach breach;         /* for A_LIMIT */
-    int64_t start_ms;             /* as in a struct outlook */
+    struct breach breach;           /* for A_LIMIT */
+    int64_t start_ms;               /* as in a struct outlook */
 };
 
 struct pass *actual_pass(struct explainer *explainer);
@@ -46,8 +46,8 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
 
 /* advice.c */
 
-/* Adds "a walltime under 00:09:41" between the two, if that would keep the job out of the way of
- * the reservations ahead of it. `obstructor` holds the one that it would delay, or is NULL. */
+/* Adds "a walltime under 00:09:41" between `before` and `after`, if with that the job would delay
+ * no top job. `blocking_job` is the top job that it would delay now, or NULL. */
 bool tell_walltime_that_fits(struct text *to, struct pass *pass, const struct job *job,
                              const struct job *blocking_job, const char *before, const char *after);
 

@@ -10,14 +10,15 @@ struct fit_counter {
     int64_t *parts; /* how many of each chunk would fit by themselves */
 };
 
-struct fit_counter fit_counter_new(struct fit_request request, const struct room *room); /* copies the room */
+struct fit_counter fit_counter_new(struct fit_request request,
+                                   const struct room *room); /* copies the room */
 void fit_counter_free(struct fit_counter *counter);
 
 /* As room_adjust(). */
 void fit_counter_adjust(struct fit_counter *counter, const Needs *needs, const struct fit *fit,
                         enum holding what, int64_t times);
 
-/* The first may say yes wrongly of a job whose chunks differ. The second then looks at all nodes.
- */
+/* fit_counter_may_fit() can be wrong in saying yes, if the job's chunks differ. fit_counter_fits()
+ * then looks at all nodes. */
 bool fit_counter_may_fit(const struct fit_counter *counter);
 bool fit_counter_fits(struct fit_counter *counter);

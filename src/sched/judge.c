@@ -56,8 +56,8 @@ struct tree without_room_new(void)
     return TREE(struct no_room, link, by_number);
 }
 
-/* The pass's room only shrinks, so what has not fitted never will. A node that serves one user
- * alone may still take another's job. */
+/* Free room only shrinks during a pass, so a footprint that has not fitted need not be tried again.
+ * That does not hold while a node serves one user alone, since a footprint leaves out the owner. */
 static bool fits_now(struct pass *pass, const struct job *job, const struct fit_request *request)
 {
     uint64_t serial = job->shape->footprint->serial;
@@ -101,7 +101,7 @@ bool could_ever_start(struct pass *pass, const struct job *job)
     return fits(pass, &request, empty_room(pass));
 }
 
-/* Places the job in `room` within its limits, and without delaying a reservation. */
+/* Places the job in `room` within its limits, and without delaying a top job. */
 static enum verdict place_in(struct pass *pass, struct fit_request request, struct room *room,
                              bool is_in_the_way, struct ruling *ruling)
 {
@@ -131,8 +131,9 @@ static enum verdict place_in(struct pass *pass, struct fit_request request, stru
     return STARTS;
 }
 
-/* The job is known to fit into `room`. A reservation is a promise of a time, not of particular
- * nodes: if those that it leaves will not do, the job may take others and have it move. */
+/* The job is known to fit into `room`. It first tries the nodes that no top job is planned on. A
+ * top job is promised a time and not particular nodes, so the job may then try the others, if the
+ * top jobs can be planned elsewhere. */
 static enum verdict place(struct pass *pass, const struct fit_request *request, struct room *room,
                           struct ruling *ruling)
 {
@@ -146,7 +147,8 @@ static enum verdict place(struct pass *pass, const struct fit_request *request, 
         bool gives_way =
             (top->preempts && queue_is_preemptible(job->queue)) || ruling->start.victim_count;
 
-        if (!ruling->start.backfilled_past && queue_partition(top->job->queue) == request->partition)
+        if (!ruling->start.backfilled_past &&
+            queue_partition(top->job->queue) == request->partition)
             ruling->start.backfilled_past = top->job->id;
         if (!competes(job, top) || !overlaps(pass, job, top))
             continue;
@@ -171,8 +173,10 @@ static enum verdict place(struct pass *pass, const struct fit_request *request, 
     return verdict == STARTS || !may_move ? verdict : place_in(pass, *request, room, true, ruling);
 }
 
-/* For a job that takes a range, and can have its least: finds the most that it can have. */
-static void grow(struct pass *pass, struct fit_request request, struct room *room, struct ruling *ruling)
+/* For a job that asks for a range of cores, sockets or hosts, and fits with the least: finds the
+ * most that it can have. */
+static void grow(struct pass *pass, struct fit_request request, struct room *room,
+                 struct ruling *ruling)
 {
     const struct job *job = ruling->start.job;
     int64_t can = request.needs->chunks[0]->count;
@@ -194,8 +198,8 @@ static void grow(struct pass *pass, struct fit_request request, struct room *roo
     }
 }
 
-/* The pass's room less the CPUs of the suspended jobs that come before this one, or no room at all
- * if there are none. */
+/* The pass's room less the CPUs of the suspended jobs that outrank this job. With no such jobs, the
+ * result has no cells. */
 static struct room unclaimed_room(struct pass *pass, const struct job *job,
                                   const struct job **claimant)
 {
@@ -216,8 +220,8 @@ static struct room unclaimed_room(struct pass *pass, const struct job *job,
     return room;
 }
 
-static enum verdict preempt_for(struct pass *pass, const struct fit_request *request, const struct room *room,
-                                struct ruling *ruling)
+static enum verdict preempt_for(struct pass *pass, const struct fit_request *request,
+                                const struct room *room, struct ruling *ruling)
 {
     const struct job *job = ruling->start.job;
 

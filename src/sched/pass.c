@@ -9,11 +9,11 @@
 
 enum {
     MAX_STARTS = 512,
-    MAX_PLANNING_WORK = 10 * SLICE_WORK, /* past it, a partition gets only its first reservation */
+    MAX_PLANNING_WORK = 10 * SLICE_WORK, /* after this much, a partition gets only one top job */
 };
 
-/* The line is walked up to the last reservation and then for backfill: first for the jobs that
- * nobody can preempt, and then again for the others. */
+/* A pass starts jobs in order until each partition has all its top jobs, and then backfills. It
+ * does both for the jobs that cannot be preempted, and then both again for those that can. */
 enum stage {
     IN_ORDER,
     BACKFILL,
@@ -24,7 +24,7 @@ enum stage {
 
 struct handled {
     uint64_t id;
-    int64_t turns_left; /* an array has one for each element that may start */
+    int64_t turns_left; /* 1, or for an array the elements that may start */
     struct tree_link link;
 };
 
@@ -90,7 +90,7 @@ static bool has_turns_left(const struct pass *pass, const struct job *job)
     return !handled || handled->turns_left > 0;
 }
 
-/* Takes what it keeps out of the ruling. */
+/* Takes over the ruling's start and its new plans. */
 static void record_start(struct pass *pass, struct ruling *ruling)
 {
     struct start *start = &ruling->start;
@@ -117,7 +117,8 @@ static bool has_all_top_jobs(const struct pass *pass, const struct queue *queue)
     return count >= (pass->planning_work > MAX_PLANNING_WORK ? 1 : pass->depth);
 }
 
-/* Starts the job, or reserves for it if it may. Returns whether it has done either. */
+/* Starts the job, or if `may_be_top_job` plans a later start. Returns whether it has done
+ * either. */
 static bool give_turn(struct pass *pass, const struct job *job, bool may_be_top_job)
 {
     struct ruling ruling;
@@ -173,7 +174,8 @@ static bool anything_could_start(struct pass *pass)
 {
     const struct shape *smallest = tree_first(&pass->state->shapes);
 
-    /* A job that resumes must know of the reservations. */
+    /* While a job is suspended, one free CPU is enough: the top jobs must be planned before that
+     * job may resume. */
     if (smallest && pass->free_cpus >= (pass->claim_count ? 1 : smallest->ncpus))
         return true;
     find_preemptibles(pass);
@@ -202,8 +204,8 @@ static void leave_bookmark(const struct pass *pass, struct walk *walk, enum stag
     walk_mark(walk, bookmark);
 }
 
-/* Returns false if the slice is over. After a preemption it always is: the pass does not know what
- * the victims have given up until the state does. */
+/* Returns false if this slice of work is over. A preemption always ends the slice, since the pass
+ * learns what the victims free only from the next state. */
 static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *bookmark)
 {
     bool by_length =
@@ -226,8 +228,9 @@ static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *boo
     return finished;
 }
 
-/* Promises again what earlier slices have promised. If one of those jobs has left the line, or can
- * start, others have moved up, and the walk begins anew. */
+/* A slice that goes on from a bookmark first plans the top jobs of the earlier slices again. If one
+ * of those jobs is no longer queued, or can start now, the bookmark is dropped and the walk starts
+ * from the front. */
 static void replan_from_bookmark(struct pass *pass, struct bookmark *bookmark)
 {
     bool stands = true;
@@ -245,7 +248,8 @@ static void replan_from_bookmark(struct pass *pass, struct bookmark *bookmark)
         bookmark_clear(bookmark);
 }
 
-/* When so many wait for the next cycle, that will fill the nodes, and backfill can wait too. */
+/* Whether a full slice of starts, or a preemption, is waiting for the next scheduling cycle.
+ * Walking further would then decide nothing that can be carried out now. */
 static bool must_wait_for_cycle(const struct pass *pass)
 {
     return pass->start_count > 0 && pass->starts[pass->start_count - 1].held_back &&

@@ -1,4 +1,5 @@
-/* pass.h - one walk down the line, shared by deciding and explaining so that they cannot differ. */
+/* pass.h - one walk through the queued jobs. Deciding and explaining share it, so they cannot
+ * differ. */
 #pragma once
 
 #include "model/placement/fit.h"
@@ -19,7 +20,7 @@ struct start {
     const struct job **victims; /* by id */
     size_t victim_count;
     Choice *choice; /* NULL unless the pass decides */
-    bool held_back; /* until the next cycle, and its room with it */
+    bool held_back; /* it waits for the next cycle, and its room is kept for it */
 };
 
 enum verdict {
@@ -27,24 +28,24 @@ enum verdict {
     QUEUE_STOPPED,
     OVER_LIMIT,
     NO_ROOM,
-    CLAIMED,     /* by a suspended job that comes first */
-    WOULD_DELAY, /* a reservation */
+    CLAIMED,     /* its CPUs are kept for a suspended job that comes first */
+    WOULD_DELAY, /* a top job */
 };
 
 struct top_job {
     const struct job *job;
-    enum verdict verdict; /* why it needs one */
+    enum verdict verdict; /* why it cannot start now */
     const struct job *blocking_job;
-    bool preempts;    /* so the jobs of queues that yield are no obstacle */
-    bool has_sure_time;     /* else it waits for jobs that overtook others and may never end */
-    int64_t start_ms; /* NEVER if it waits for jobs that have no walltime */
+    bool preempts;      /* it may preempt the jobs of preemptible queues */
+    bool has_sure_time; /* false if backfilled jobs that have no walltime block it */
+    int64_t start_ms;   /* NEVER if it waits for jobs that have no walltime */
     struct fit fit;
-    struct room left; /* at that time, once all reservations have their part */
+    struct room left; /* what is free at that time, once all top jobs have their room */
     int64_t spare_cpus;
 };
 
 struct top_jobs {
-    struct top_job *all; /* in the order in which they were made */
+    struct top_job *all; /* in the order in which they were planned */
     size_t count;
 };
 
@@ -63,15 +64,14 @@ struct preemptible {
 struct pass {
     const struct state *state;
     int64_t now_ms;
-    unsigned kinds; /* of start that it may make */
+    unsigned kinds; /* STARTS_IN_ORDER, STARTS_BACKFILL or both */
     bool decides;
-    size_t depth; /* reservations to a partition */
+    size_t depth; /* top jobs to a partition */
 
     struct room room; /* now, after `starts` */
     int64_t free_cpus;
-    struct room empty; /* made when first needed */
-    struct limit_check
-        limit_check; /* counts reserved jobs too, so that none is overtaken at its limit */
+    struct room empty;              /* made when first needed */
+    struct limit_check limit_check; /* counts top jobs too, so no later job uses up their limits */
     struct standings standings;
 
     struct start *starts;
@@ -79,16 +79,16 @@ struct pass {
     const struct job **resumes;
     size_t resume_count;
     struct top_jobs top_jobs;
-    struct tree handled;      /* the jobs that have a start or a reservation */
+    struct tree handled;      /* the jobs that this pass has started or planned */
     struct tree without_room; /* the footprints that have found no room */
 
     struct claim *claims; /* in the order in which they resume */
     size_t claim_count;
-    struct preemptible *preemptibles; /* found when first needed; the first is the first to go */
+    struct preemptible *preemptibles; /* found when first needed, in the order of preemption */
     size_t preemptible_count;
     int64_t preemptible_cpus;
     bool knows_preemptibles;
-    bool has_preemptible; /* some job has been put off because it could be preempted */
+    bool has_preemptible; /* a preemptible job has been left for the later stages */
 
     int64_t work;
     int64_t planning_work;
@@ -99,10 +99,10 @@ struct pass {
 void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms, unsigned kinds);
 void pass_end(struct pass *pass);
 
-/* Fills in `starts`, `resumes` and `reserved`. Returns false if there is more to do. */
+/* Fills in `starts`, `resumes` and `top_jobs`. Returns false if there is more to do. */
 bool pass_decide(struct pass *pass, struct bookmark *bookmark);
 
-/* The same up to the last reservation, however full the nodes are, as far as `work` allows. */
+/* Plans the top jobs even if no CPU is free, as far as `work` allows, and does not backfill. */
 void pass_plan_top_jobs(struct pass *pass, int64_t work);
 
 /* judge.c */
@@ -110,9 +110,9 @@ void pass_plan_top_jobs(struct pass *pass, int64_t work);
 /* What the scheduler makes of one job. */
 struct ruling {
     enum verdict verdict;
-    struct start start;           /* for STARTS */
-    struct top_jobs moved;        /* for STARTS, if the reservations have to be made again */
-    struct breach breach;         /* for OVER_LIMIT */
+    struct start start;             /* for STARTS */
+    struct top_jobs moved;          /* for STARTS, if it changes the plans of top jobs */
+    struct breach breach;           /* for OVER_LIMIT */
     const struct job *blocking_job; /* for CLAIMED and WOULD_DELAY */
 };
 
@@ -121,7 +121,8 @@ void ruling_free(struct ruling *ruling);
 void start_free(struct start *start);
 struct tree without_room_new(void);
 
-/* Whether the jobs of that shape cannot start, as far as can be told without a record or a node. */
+/* Whether the shape's size alone shows that its jobs cannot start. It reads no record and no
+ * node. */
 bool surely_cannot_start(struct pass *pass, const struct shape *shape);
 
 /* Whether the job could be preempted once it ran. */
@@ -132,27 +133,28 @@ bool could_ever_start(struct pass *pass, const struct job *job);
 struct room *empty_room(struct pass *pass);
 int64_t cost_of_fitting(const struct pass *pass, const Needs *needs);
 
-/* reserve.c */
+/* backfill.c */
 
-/* Finds the earliest time at which the job has room, given the reservations before it. */
+/* Makes the job a top job: plans its earliest start that delays no earlier top job. */
 void plan_top_job(struct pass *pass, const struct job *job, const struct ruling *ruling);
 void top_jobs_free(struct top_jobs *top_jobs);
 const struct top_job *top_job_of(const struct pass *pass, uint64_t id);
 
-/* Whether the job competes with the reserved one, and whether it would still run at its time. */
+/* Whether the job and the top job use the same nodes or licences; and whether the job, if it
+ * started now, would still run when the top job is to start. */
 bool competes(const struct job *job, const struct top_job *top);
 bool overlaps(const struct pass *pass, const struct job *job, const struct top_job *top);
 
-/* Makes all reservations again as they would be after `start`, and returns the first that would be
- * later, or else NULL and the new ones. */
+/* Plans all top jobs again as if `start` had happened. Returns the first that would start later. If
+ * none would, returns NULL and leaves the new plans in `moved`. */
 const struct top_job *first_delayed(struct pass *pass, const struct start *start,
                                     struct top_jobs *moved);
 
-/* victims.c */
+/* preempt_victims.c */
 
 void find_preemptibles(struct pass *pass);
 
-/* Picks as few victims as make room for the job in `room`, and gives their part back to it. */
+/* Picks the fewest victims that make room for the job, and adds what they free to `room`. */
 bool choose_victims(struct pass *pass, const struct fit_request *request, struct room *room,
                     struct start *start);
 
@@ -169,5 +171,5 @@ void resume_jobs(struct pass *pass);
 /* choice.c */
 
 /* The record of why the job got its fit from `room`, which is the pass's or a part of it. */
-Choice *describe_choice(const struct pass *pass, const struct fit_request *request, const struct room *room,
-                        const struct start *start);
+Choice *describe_choice(const struct pass *pass, const struct fit_request *request,
+                        const struct room *room, const struct start *start);

@@ -125,7 +125,8 @@ static int by_preference(const void *a, const void *b)
                    ((const struct victim_candidate *)b)->preference);
 }
 
-/* With all chosen, spares each that can be spared: first on the nodes where a victim buys least. */
+/* Starts with all candidates as victims, and spares each that the job can do without. Those that
+ * free the fewest CPUs on their node are spared first. */
 static size_t spare_greedily(struct victim_search *search)
 {
     int64_t *victims_on = NEW_ARRAY(int64_t, search->counter.room.count);

@@ -84,8 +84,8 @@ void judge_resume(struct pass *pass, const struct job *job, struct ruling *rulin
 
 void resume_jobs(struct pass *pass)
 {
-    /* A reserved job that counted against a limit could keep out the very job whose memory it
-     * needs. */
+    /* Top jobs must not count against limits here. A top job could otherwise keep a suspended job
+     * from resuming, while it waits for that job's memory. */
     for (size_t i = 0; i < pass->top_jobs.count && pass->claim_count > 0; i++)
         limit_check_add(&pass->limit_check, pass->top_jobs.all[i].job, NULL, -1);
     for (size_t i = 0; i < pass->claim_count; i++) {

@@ -1,9 +1,9 @@
 /* sched.h - who runs next, and where: a function from state and time to decisions with reasons.
  *
- * Jobs start in the order of the line until some do not fit. Those get reservations, and the jobs
- * behind them may start only if they delay none. A job that its own limits stop, or that the nodes
- * in service could not hold even when empty, blocks nobody. Jobs that could be preempted have their
- * turn after all that could not. */
+ * Jobs start in order until some do not fit. The first few of those become top jobs: each gets a
+ * planned start, and later jobs may backfill only if they delay no top job. A job blocks nobody if
+ * its own limits stop it, or if the nodes in service could not hold it even when empty. Preemptible
+ * jobs have their turn after all others. */
 #pragma once
 
 #include "model/attributes/attribute.h"
@@ -15,7 +15,7 @@ enum {
     STARTS_ALL = STARTS_IN_ORDER | STARTS_BACKFILL,
 };
 
-/* What has come due after the one time and by the other, which with events is always everything. */
+/* Which kinds of start come due in (after_ms, by_ms]. With sched_trigger = event, all do. */
 unsigned starts_due(const struct state *state, int64_t after_ms, int64_t by_ms);
 
 /* When a pass is next due, if nothing changes before. */
@@ -24,16 +24,17 @@ int64_t next_pass_ms(const struct state *state, int64_t now_ms);
 /* The first time, from `time_ms` on, at which a start of that kind can happen. */
 int64_t next_start_ms(const struct state *state, unsigned kind, int64_t time_ms);
 
-/* Where a pass that ran out of time goes on. Zeroed, it is the front of the line. */
+/* Where a pass goes on after it has used up its slice of work. Zeroed, it is the first queued
+ * job. */
 struct bookmark {
     bool set;
     int stage;
     bool has_preemptible;
-    uint64_t *ahead; /* the jobs that have been promised their room */
+    uint64_t *ahead; /* the top jobs, and the starts that wait for the next cycle */
     size_t ahead_count;
     struct mark *marks; /* how far each lane has got */
     size_t mark_count;
-    uint64_t last_serial; /* a lane with a later one is new, and has yet to begin */
+    uint64_t last_serial; /* a lane with a higher serial is new, and starts from its front */
 };
 
 void bookmark_clear(struct bookmark *bookmark);
@@ -65,7 +66,7 @@ bool explainer_is_spent(const struct explainer *explainer);
 /* Fills in `object` with all that there is to say of a job in any state. */
 void explain_job(struct explainer *explainer, const JobRecord *job, Object *object);
 
-/* Adds a page of nodes, each followed by the jobs that run on it or are reserved there. */
+/* Adds a page of nodes, each followed by the jobs that run on it or are planned there. */
 void explain_bookings(struct explainer *explainer, const char *first_node, Reply *reply);
 
 /* What the waiting jobs of an elastic queue could use. */

@@ -25,7 +25,7 @@ struct turn {
     double group, user;      /* their standings; the lower, the sooner */
     const struct lane *lane; /* NULL in a walk by length */
     const struct job *job;
-    bool leads; /* it is its shape's first, so the lane's next shape comes up after it */
+    bool leads; /* the job is its shape's first, so the lane's next shape follows */
     struct tree_link link;
 };
 

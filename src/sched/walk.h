@@ -1,4 +1,5 @@
-/* walk.h - the line: the lanes merged by queue priority, then fair shares, then rank. */
+/* walk.h - the queued jobs in order: the lanes merged by queue priority, then fair shares, then
+ * rank. */
 #pragma once
 
 #include "sched/sched.h"
@@ -17,24 +18,23 @@ void standings_free(struct standings *standings);
 /* How many queued jobs are ahead of this one. */
 size_t count_ahead(const struct standings *standings, const struct job *job);
 
-/* A walk yields the first job of each shape. What stops one of its jobs stops them all, so the next
- * comes only if it is asked for. */
+/* A walk returns the first job of each shape. What stops that job stops the whole shape, so the
+ * shape's next job comes only after walk_follow(). */
 struct walk {
     const struct standings *standings;
     struct tree plain, fair; /* of turns */
-    struct turn *turn;       /* the last one yielded */
+    struct turn *turn;       /* the last one returned */
 };
 
-/* `by_length` is shortest walltime first, in place of the line. With a bookmark, it starts there.
- */
+/* `by_length` orders by walltime, the shortest first. With a bookmark, the walk starts there. */
 void walk_begin(struct walk *walk, const struct standings *standings, bool by_length,
                 const struct bookmark *from);
 void walk_end(struct walk *walk);
 
-/* NULL at the end. Its record may not be at hand. */
+/* NULL at the end. */
 const struct job *walk_next(struct walk *walk);
 
-/* These are about the job last yielded. */
+/* These are about the job last returned. */
 void walk_follow(struct walk *walk, bool again); /* with the same job, or else its shape's next */
 void walk_skip_lane(struct walk *walk);
 

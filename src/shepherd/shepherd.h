@@ -1,5 +1,6 @@
-/* shepherd.h - the process that minds one attempt. It needs neither agent nor heads: it starts the
- * job, holds it to its walltime, kills whatever is left, and leaves the ending in its dossier. */
+/* shepherd.h - the process that supervises one attempt. It needs neither agent nor heads: it starts
+ * the job, holds it to its walltime, kills whatever is left, and leaves the ending in its spool
+ * record. */
 #pragma once
 
 #include <stdbool.h>

@@ -15,7 +15,7 @@ struct shepherd {
     struct job_context context;
     struct job_tasks *tasks;
     Ending *ending;
-    SpoolRecord *verdict; /* for what goes into the dossier beside the ending */
+    SpoolRecord *verdict; /* what goes into the spool record beside the ending */
     int signals;
     pid_t job; /* its first process, while that lives */
     int64_t started_ms;

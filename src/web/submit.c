@@ -109,24 +109,35 @@ static void submit_pbs_job(struct call *call, const struct web_job *job)
     submission_free(&submission);
 }
 
-/* The attributes that sbatch has an option for become that option. */
+/* The attributes that sbatch has an option for become that option. `time` is room for that of the
+ * walltime. */
 static bool attributes_as_options(const struct words *attributes, struct options *options,
-                                  struct error *error)
+                                  struct shown *time, struct error *error)
 {
-    static const char *const names[][2] = {
-        {"Job_Name", "job-name"}, {"queue", "partition"}, {"Account_Name", "account"}};
+    static const char *const names[][2] = {{"Job_Name", "job-name"},
+                                           {"queue", "partition"},
+                                           {"Account_Name", "account"},
+                                           {"Resource_List.walltime", "time"}};
 
     for (size_t i = 0; i < attributes->count; i += 2) {
         const char *name = attributes->all[i], *value = attributes->all[i + 1];
         size_t row = 0;
+        int64_t seconds;
 
         while (row < COUNT(names) && !same_ignoring_case(names[row][0], name))
             row++;
-        if (*value && row == COUNT(names))
+        if (!*value)
+            continue;
+        if (row == COUNT(names))
             return fail(error, "%.64s cannot be set beside #SBATCH lines; say it on one of those",
                         name);
-        if (*value)
-            give(options, names[row][1], value);
+        if (same(names[row][1], "time")) {
+            if (!parse_duration(value, &seconds, error))
+                return fail(error, "%s: %s", name, error->text);
+            *time = show_duration(seconds);
+            value = time->text;
+        }
+        give(options, names[row][1], value);
     }
     return true;
 }
@@ -135,10 +146,11 @@ static void submit_slurm_job(struct call *call, struct web_job *job)
 {
     struct options options = job_options("sbatch", &job->warnings);
     struct batch_job batch = {0};
+    struct shown time;
     struct error error;
 
     if (check_batch_script(job->script.data, &error) &&
-        attributes_as_options(&job->attributes, &options, &error) &&
+        attributes_as_options(&job->attributes, &options, &time, &error) &&
         batch_job_read(&batch, job->script.data, &options, &job->submitter, DEFAULT_NAME, &error) &&
         may_prioritize(call->muster, batch.job.spec.priority, &error)) {
         const struct muster_program program = {job->script.data, job->script.size, NULL,

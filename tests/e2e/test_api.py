@@ -59,9 +59,10 @@ def test_a_script_with_sbatch_lines_runs_as_under_sbatch(solo, web):
     script = ("#!/bin/sh\r\n#SBATCH -N 2 -n 3 -J script\r\n#SBATCH --qos=high -o %x.out\r\n"
               "echo $SLURM_JOB_NAME $SLURM_NTASKS $SLURM_SUBMIT_DIR; srun printenv SLURMD_NODENAME")
     made = web.call("POST", "/jobs", {"script": script, "directory": str(solo.work),
-                                      "attributes": {"Job_Name": "form"}})
+                                      "attributes": {"Job_Name": "form",
+                                                     "Resource_List.walltime": 120}})
     assert "--qos is ignored" in made["warnings"][0]
-    assert solo.await_state(made["name"], "F")["Exit_status"] == 0
+    assert solo.await_state(made["name"], "F")["Resource_List"]["walltime"] == "00:02:00"
     first, *nodes = solo.read("form.out").splitlines()
     assert first == f"form 3 {solo.work}" and sorted(nodes) == ["n1", "n1", "n2"]
 

@@ -17,6 +17,7 @@ void choose_releases(void)
 {
     int64_t format = chance(30) ? 1 : FORMAT_VERSION;
 
+    sim.began_in_format_1 = format == 1;
     if (format == 1)
         cover("clusters founded in format 1");
     EACH_BOX (box)

@@ -45,6 +45,7 @@ struct box {
 };
 
 struct sim {
+    bool began_in_format_1;
     uint64_t seed;
     bool verbose;
     int64_t now_ms;
@@ -138,6 +139,7 @@ void send_unawaited(Request request, void (*judge)(const Request *request, const
 /* scripts.c */
 ProtobufCBinaryData script_of(int64_t submission); /* owned; mostly empty */
 void check_script(const Launch *launch);
+void check_tasks(const Launch *launch);
 
 /* tasks.c */
 void start_some_task(void);

@@ -157,6 +157,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
         violation("job %s was started twice", launch->job_name);
     *attempts |= bit;
     check_script(launch);
+    check_tasks(launch);
     cover(attempt->number > 1       ? "jobs started again"
           : launch->array_index < 0 ? "jobs started"
                                     : "elements started");
@@ -172,7 +173,7 @@ bool spool_review(struct spool *spool, struct attempt *attempt)
     shepherd->terms = wire_copy(attempt->terms);
     if (shepherd->terms->suspended)
         cover("jobs suspended");
-    else if (shepherd->is_due && !*shepherd->terms->has_exit_status)
+    else if (shepherd->is_due && !*shepherd->terms->stop_reason)
         later(NULL, 0, finish, shepherd);
     return true;
 }

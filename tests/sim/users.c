@@ -160,6 +160,10 @@ static void judge_submission(const struct call *call, const Reply *reply)
     if (reply->status == STATUS__TOO_LARGE ||
         (reply->status == STATUS__NO_ROUTE && strstr(reply->text, "could never run it")))
         return;
+    if (reply->status == STATUS__UNKNOWN_ATTRIBUTE && sim.began_in_format_1) {
+        cover("tasks refused before an upgrade");
+        return;
+    }
     expect_success(call, reply);
     if (id >= MAX_JOBS || users.submission_of[id])
         violation("id %" PRIu64 " was printed twice", id);
@@ -231,14 +235,17 @@ static void submit(void)
     Submit *submit = WIRE_NEW(submit);
     int64_t number = ++users.submitted;
     bool wide = chance(15);
+    bool in_tasks = chance(25);
     bool is_rerunnable = chance(70);
     const char *queue = users.has_queues ? some_queue() : "workq";
     Setting *settings[] = {
         setting("Job_Name", SETTING__OPERATION__SET, "", number),
         setting("Rerunable", SETTING__OPERATION__SET, "", is_rerunnable),
         setting("directory", SETTING__OPERATION__SET, "/rerunnable=", is_rerunnable),
-        setting("Resource_List.select", SETTING__OPERATION__SET,
-                wide ? "2:ncpus=" : "ncpus=", between(1, NODE_CPUS)),
+        in_tasks ? setting("tasks.count", SETTING__OPERATION__SET, "",
+                           between(1, wide ? 2 * NODE_CPUS : NODE_CPUS))
+                 : setting("Resource_List.select", SETTING__OPERATION__SET,
+                           wide ? "2:ncpus=" : "ncpus=", between(1, NODE_CPUS)),
         setting("Resource_List.walltime", SETTING__OPERATION__SET, "", between(2, 9)),
         setting("Mail_Points", SETTING__OPERATION__SET, "", 0),
         setting("queue", SETTING__OPERATION__SET, "", 0),
@@ -246,6 +253,11 @@ static void submit(void)
 
     wire_set(&settings[COUNT(settings) - 2]->value, chance(20) ? "abe" : "n");
     wire_set(&settings[COUNT(settings) - 1]->value, queue);
+    if (in_tasks) {
+        APPEND(submit->settings, submit->n_settings,
+               setting("dialect", SETTING__OPERATION__SET, "", 0));
+        wire_set(&submit->settings[0]->value, "slurm");
+    }
     if (chance(10))
         APPEND(submit->settings, submit->n_settings,
                setting("array_indices_submitted", SETTING__OPERATION__SET, "0-", ARRAY_SIZE - 1));

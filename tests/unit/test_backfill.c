@@ -103,7 +103,7 @@ TEST(backfill_does_not_use_up_the_limit_of_the_top_job)
     assert_mentions(job_value(small, "comment"), "counting the jobs ahead of it");
 }
 
-/* More shapes than one slice can look at stand between the reservation and the jobs that fit. */
+/* More shapes than one slice can look at stand between the top job and the jobs that fit. */
 static void check_slices(const char *policy)
 {
     char settings[64];
@@ -176,7 +176,7 @@ static void end_some_jobs(void)
     }
 }
 
-/* When each job is to start, for those that have a reservation; 0 for the others. */
+/* When each top job is to start; 0 for the other jobs. */
 static void note_top_jobs(int64_t *start_ms)
 {
     struct pass pass;
@@ -200,8 +200,8 @@ static void assert_nothing_is_oversubscribed(void)
     room_free(&room);
 }
 
-/* No pass makes any reservation later. And the first in line, which nothing can come ahead of here,
- * really starts by the time that it was first promised. */
+/* No pass delays any top job. And the first queued job, which nothing can pass here, really starts
+ * by the time that was first planned for it. */
 static void check_promises(const char *policy)
 {
     static int64_t before_ms[MOST_JOBS], after_ms[MOST_JOBS], promised_ms[MOST_JOBS];

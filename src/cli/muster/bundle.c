@@ -51,7 +51,7 @@ static bool check_same_host(const char *path, const struct identity *identity, s
                 old.authority == identity->authority ? "" : " of another cluster", path);
 }
 
-/* A head needs no root, so its files go to the service's account if the host has one. */
+/* A head needs no root, so its files go to the service's user if the host has one. */
 static bool make_own_directory(const struct config *config, enum role role, struct error *error)
 {
     const struct passwd *user =

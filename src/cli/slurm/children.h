@@ -20,5 +20,5 @@ bool children_fork(struct children *children);
  * the children get them anyway. */
 void children_forward_input(struct children *children, bool passes_signals);
 
-/* Returns the highest exit status, and frees the brood. */
+/* Returns the highest exit status, and frees the list. */
 int children_wait(struct children *children, bool kills_on_failure);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/slurm/listing.h"
-#include "muster.h"
+#include "muster_jobs.h"
 
 /* The array has some such elements. */
 void list_pending_elements(struct listing *listing, const struct muster_job *array);

@@ -4,7 +4,7 @@
 
 #include "base/words.h"
 #include "dialect/slurm/options.h"
-#include "muster.h"
+#include "muster_jobs.h"
 
 #define UNKNOWN_JOB "slurm_load_jobs error: Invalid job id specified\n"
 

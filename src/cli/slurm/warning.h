@@ -1,7 +1,7 @@
 /* warning.h - --signal, where a command and not a shepherd has to send it. */
 #pragma once
 
-#include "muster.h"
+#include "muster_jobs.h"
 
 /* Zeroed, it is none. */
 struct warning {

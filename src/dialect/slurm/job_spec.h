@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dialect/slurm/options.h"
-#include "muster.h"
+#include "muster_jobs.h"
 
 /* Starts out zeroed, and must be freed even if reading it fails. It also points into the options.
  */

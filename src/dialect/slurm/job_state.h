@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "muster.h"
+#include "muster_jobs.h"
 
 struct slurm_state {
     const char *name, *code; /* "PENDING" and "PD" */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dialect/slurm/columns.h"
-#include "muster.h"
+#include "muster_jobs.h"
 
 /* Their row is a struct muster_job. */
 extern const struct field squeue_fields[];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/words.h"
-#include "muster.h"
+#include "muster_jobs.h"
 
 /* Starts out zeroed. */
 struct layout {

@@ -216,7 +216,7 @@ static struct outcome check_setting(const struct attribute *row, const Setting *
     return done();
 }
 
-/* A row of its own comes before a family. */
+/* A row with exactly that name comes before one that ends with ".*". */
 static const struct attribute *find_row(const struct table *table, const char *name, int64_t format)
 {
     const struct attribute *any_resource = NULL;

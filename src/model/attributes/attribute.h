@@ -62,7 +62,7 @@ typedef struct outcome set_fn(const struct attribute *row, const struct edit *ed
 typedef void show_fn(Object *object, const struct attribute *row, const struct subject *subject);
 
 struct attribute {
-    const char *name; /* one that ends with ".*" stands for a family, one to a resource */
+    const char *name; /* one that ends with ".*" stands for one attribute to a resource */
     Type type;
     enum setter set_by;
     const char *help;

@@ -202,8 +202,8 @@ static const struct attribute rows[] = {
     {"pbs_version", TYPE__TEXT, BY_NOBODY, "Its agent's version of muster. One of 0.1.0 does not say.",
      .since = 2, .show = show_release},
     {"abilities", TYPE__LIST, BY_NOBODY,
-     "What its agent can do that some cannot: probe (leave service when launches fail) and freeze "
-     "(have the kernel keep a suspended job still).",
+     "What its agent can do that some cannot: probe (leave service when launches fail), freeze "
+     "(have the kernel keep a suspended job still) and slurm (run that dialect with no starter).",
      .since = 2, .show = show_abilities},
     {"sole_user", TYPE__TEXT, BY_NOBODY, "The one user whom an agent without root can serve.",
      .show = show_sole_user},

@@ -66,7 +66,8 @@ struct job *next_element(const struct state *state, uint64_t array, uint64_t aft
     return job && job_number(job->id) == array ? job : NULL;
 }
 
-/* The news must be of no element that has started, since that has a fate of its own. */
+/* Posts an event for each pending range, and none that spans an element which has started: such an
+ * element has its own event. */
 static void cancel_span(struct state *state, struct job *array, int64_t first, int64_t last)
 {
     Array *record = record_of(array)->array;

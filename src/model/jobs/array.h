@@ -1,4 +1,5 @@
-/* array.h - an array stands in line as one job, and sheds an element at each start. */
+/* array.h - a job array is queued as one job. Each start makes one of its elements a job of its
+ * own. */
 #pragma once
 
 #include "model/state/job_id.h"
@@ -15,8 +16,8 @@ struct job *next_element(const struct state *state, uint64_t array, uint64_t aft
 /* Deletes the pending elements in those ranges. */
 void array_cancel(struct state *state, struct job *array, struct ranges ranges);
 
-/* Call for all news: an array counts the ends of its elements, and finishes with the last. `next`
- * is the news that follows at once, or NULL. */
+/* Call for every job event: an array counts the ends of its elements, and finishes with the last.
+ * `next` is the event that follows at once, or NULL. */
 void array_note_event(struct state *state, const struct job_event *job_event,
                       const struct job_event *next);
 

@@ -9,7 +9,7 @@ enum {
     MAX_LOST_ATTEMPTS = 20
 };
 
-/* Refuses news of an attempt that is over already, or from a node that does not run it. */
+/* Refuses the end of an attempt that is over already, or that does not run on that node. */
 struct outcome attempt_end(struct state *state, const EndAttempt *end);
 
 /* As above, for a fault of the node. The job goes back in line with nothing counted against it. If

@@ -14,8 +14,8 @@ void tell_shares(struct text *to, const JobRecord *job, size_t most);
 /* Adds "Exit_status=0" and each "resources_used.NAME=VALUE". */
 void tell_result(struct text *to, const Ending *ending);
 
-/* Adds why a job that is HELD or WAITING is not in line. */
+/* Adds why a job that is HELD or WAITING is not queued. */
 void tell_ineligible(struct text *to, const struct state *state, const JobRecord *job);
 
-/* In a word, what keeps a held or waiting job out of the line. */
+/* The same in one word. */
 const char *ineligibility(const JobRecord *job);

@@ -1,8 +1,8 @@
 /* deferred_work.h - what a command leaves for later, because it concerns too many jobs for one
  * step.
  *
- * Each command has a slice, and changes no more jobs than that. The rest is stored as a chore, and
- * the Expire commands that follow work the chores off in order. */
+ * Each command changes at most a slice of SLICE_JOBS jobs. The rest is stored as deferred work,
+ * which the Expire commands that follow do in order. */
 #pragma once
 
 #include "model/state/outcome.h"
@@ -18,13 +18,14 @@ int weigh_for_slice(const JobRecord *job);
 /* Call before each command. */
 void slice_begin(struct state *state);
 
-/* The next of the array's elements for the command at hand to change, or NULL. */
+/* The array's next element for the present command to change, or NULL. */
 struct job *next_element_in_slice(struct state *state, uint64_t array);
 
 /* Call after a user's command has been performed. */
 void defer_other_elements(struct state *state, const UserCommand *command);
 
-/* Has the jobs that wait for the news hear it, now or later, but never before earlier news. */
+/* Settles the dependencies on the event's jobs, now or as deferred work, but never before those of
+ * an earlier event. */
 void tell_dependents(struct state *state, struct job_event job_event);
 
 typedef struct outcome perform_fn(struct state *state, const UserCommand *command);

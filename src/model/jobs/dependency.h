@@ -6,23 +6,24 @@
 /* Reads "afterok:7:8,afterany:9[]" into the job's unmet dependencies. */
 struct outcome depend_parse(const struct state *state, JobRecord *job, const char *text);
 
-/* Indexes what a job that is not in line waits for, or with -1 takes it out. */
+/* Indexes what a HELD or WAITING job waits for, or with -1 takes it out. */
 void depend_index(struct state *state, struct job *job, int64_t times);
 struct tree waits_new(void);
 
 /* For a job whose dependencies are new: settles those on jobs that are past the point. */
 void depend_catch_up(struct state *state, uint64_t id);
 
-/* Whether any job has yet to hear the news. */
+/* Whether any job depends on the event's jobs. */
 bool depend_is_awaited(const struct state *state, const struct job_event *job_event);
 
-/* Settles the dependencies on the jobs that the news is of, as far as the slice allows. Returns
- * false if some are left, and then the news says where to go on. */
+/* Settles the dependencies on the event's jobs, as far as the slice allows. Returns false if some
+ * are left, and the event then says where to go on. */
 bool dependencies_settle(struct state *state, struct job_event *job_event);
 
 /* Adds "afterok:7.muster". */
 void tell_dependency(struct text *to, const struct state *state, const Dependency *dependency);
 
-/* When the next start time comes, or NEVER; and letting those whose time has come into the line. */
+/* The first returns when the next job's start time comes, or NEVER. The second queues the jobs
+ * whose time has come. */
 int64_t start_time_due_ms(const struct state *state);
 void wake_jobs(struct state *state, int max_jobs);

@@ -30,10 +30,10 @@ static int jobs_by_rank(const void *left, const void *right)
     return by_rank(&((const struct job *)left)->rank, &((const struct job *)right)->rank);
 }
 
-/* Under small_first a job stands in line as if it had come later, by a multiple of the time for
- * which it would fill all its nodes. Since that is bounded, so is the time for which later jobs can
- * pass it: it ages without ever being ranked again. The widest jobs get off more lightly, since
- * each time that one is passed the nodes have been drained for it in vain. */
+/* Under small_first a job is ranked as if it had been submitted later, by a multiple of the time
+ * for which it would fill its partition. That delay is bounded, so later jobs can pass the job only
+ * for a bounded time, and it never has to be ranked again. The widest jobs are delayed less: each
+ * time that one is passed, nodes have been drained for it in vain. */
 static int64_t handicap_ms(const JobRecord *job)
 {
     int64_t ncpus = needs_ncpus(job->needs, NULL);

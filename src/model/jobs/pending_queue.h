@@ -14,7 +14,7 @@ struct rank rank_by_length(const struct job *job);
 void pending_queue_add(struct state *state, struct job *job);
 void pending_queue_remove(struct state *state, struct job *job);
 
-/* Call the first when a job_order has changed. Each ranks one slice of the jobs again, and until
- * state.next_to_rank is 0 the line is in a mixture of both orders. */
+/* Call the first when a job_order has changed. Each ranks one slice of the jobs again. Until
+ * state.next_to_rank is 0, some jobs have the old order and some the new. */
 void pending_queue_reorder(struct state *state);
 void pending_queue_rank_slice(struct state *state);

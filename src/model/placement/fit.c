@@ -67,7 +67,8 @@ static void drop_pieces(const struct fitting *fitting, size_t kept)
 static struct node_score score_there(const struct fitting *fitting, size_t chunk,
                                      const struct node *node)
 {
-    return node_score_of(fitting->request, chunk, node, room_on(fitting->room, node), fitting->plain);
+    return node_score_of(fitting->request, chunk, node, room_on(fitting->room, node),
+                         fitting->plain);
 }
 
 /* One part at a time, each to the node that is least loaded once the earlier ones are counted. */
@@ -103,8 +104,9 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
     const struct fit_request *request = fitting->request;
     const struct room *room = fitting->room;
     int64_t missing = parts_requested(request, chunk);
-    bool spreads = request->order == ORDER_SPREAD && missing > 1 && request->needs->unit <= UNIT__CORE &&
-                   !request->needs->exclusive && !request->familiar;
+    bool spreads = request->order == ORDER_SPREAD && missing > 1 &&
+                   request->needs->unit <= UNIT__CORE && !request->needs->exclusive &&
+                   !request->familiar;
     struct candidate *candidates = NULL;
     size_t count = 0;
     size_t best = 0;
@@ -120,7 +122,8 @@ static bool fit_chunk(const struct fitting *fitting, size_t chunk)
 
         best = count == 0 || by_node_score(&score, &candidates[best]) < 0 ? count : best;
         parts += there * (int64_t)alike.count;
-        /* Equals go by name, so no more of them could be taken than there are parts. */
+        /* Nodes that tie are taken by name, so at most as many of them matter as there are
+         * parts. */
         for (size_t i = 0; i < MIN(alike.count, (size_t)missing); i++) {
             score.node = room->nodes[alike.first + i];
             APPEND(candidates, count, ((struct candidate){score, there}));
@@ -250,7 +253,7 @@ bool fit_job(struct fit *fit, const struct fit_request *request, struct room *ro
     fitting.ours = request->needs->n_chunks > 1 ? NEW_ARRAY(int32_t, room->count) : NULL;
 
     bool fits = request->needs->arrangement == ARRANGEMENT__PACK ? fit_on_one_node(&fitting)
-                                                             : fit_chunks(&fitting);
+                                                                 : fit_chunks(&fitting);
 
     EACH_PIECE (piece, fit)
         adjust(&fitting, piece, 1);
@@ -271,5 +274,6 @@ bool fit_exists(const struct fit_request *request, struct room *room)
         fit_free(&fit);
         return fits;
     }
-    return parts_in(request, 0, room, missing) >= missing && !cluster_obstacle(request, &room->cluster);
+    return parts_in(request, 0, room, missing) >= missing &&
+           !cluster_obstacle(request, &room->cluster);
 }

@@ -8,7 +8,7 @@ enum {
     SEARCH_STEPS = 4000 /* the most that fit_job() adds for a job whose chunks differ */
 };
 
-/* The largest chunks go first, each to the best node that has room, as merit.h has it. Leaves the
+/* The largest chunks go first, each to the best node that has room, by node_score.h. Leaves the
  * room as it was. */
 bool fit_job(struct fit *fit, const struct fit_request *request, struct room *room);
 

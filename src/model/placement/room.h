@@ -17,7 +17,7 @@ struct room {
     size_t count;
     size_t width;        /* slots to a node */
     int64_t *cells;      /* owned */
-    const bool *repeats; /* as in the overview; NULL for other nodes than the state's */
+    const bool *repeats; /* as in the node summary; NULL for other nodes than the state's */
     struct resources cluster;
 };
 

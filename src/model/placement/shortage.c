@@ -30,14 +30,16 @@ static int largest_first(const void *left, const void *right)
                                 : COMPARE(b->obstacle.hindrance, a->obstacle.hindrance);
 }
 
-/* Node number `index`, or `previous` if that stands for it, and is nearer at hand. */
+/* Node number `index`, or `previous` if the two are alike, since that one is in the processor's
+ * cache. */
 static const struct node *stand_in(const struct room *room, size_t index, bool are_apart,
                                    const struct node *previous)
 {
     return room->repeats && room->repeats[index] && !are_apart ? previous : room->nodes[index];
 }
 
-static struct census take_census(const struct fit_request *request, size_t chunk, const struct room *room)
+static struct census take_census(const struct fit_request *request, size_t chunk,
+                                 const struct room *room)
 {
     struct census census = {.parts = parts_in(request, chunk, room, INT64_MAX)};
     bool are_apart = tells_nodes_apart(request, chunk);
@@ -46,7 +48,8 @@ static struct census take_census(const struct fit_request *request, size_t chunk
     for (size_t i = 0; i < room->count; i++) {
         node = stand_in(room, i, are_apart, node);
 
-        struct obstacle obstacle = node_obstacle(request, chunk, node, room->cells + i * room->width);
+        struct obstacle obstacle =
+            node_obstacle(request, chunk, node, room->cells + i * room->width);
         size_t g = 0;
 
         while (g < census.count && (census.groups[g].obstacle.hindrance != obstacle.hindrance ||
@@ -65,7 +68,8 @@ static struct census take_census(const struct fit_request *request, size_t chunk
 static size_t hardest_chunk(const struct fit_request *request, const struct room *room)
 {
     for (size_t chunk = 0; chunk < request->needs->n_chunks; chunk++)
-        if (parts_in(request, chunk, room, parts_requested(request, chunk)) < parts_requested(request, chunk))
+        if (parts_in(request, chunk, room, parts_requested(request, chunk)) <
+            parts_requested(request, chunk))
             return chunk;
     return 0;
 }
@@ -120,8 +124,9 @@ void tell_obstacle(struct text *to, const struct node *node, struct obstacle obs
         text_printf(to, obstacle.hindrance == NOT_EMPTY ? "was not empty" : "was not for this job");
 }
 
-static bool explain_amounts(struct text *to, const struct fit_request *request, const struct resources *needs,
-                            const struct resources *has, const char *of_whom, const char *where)
+static bool explain_amounts(struct text *to, const struct fit_request *request,
+                            const struct resources *needs, const struct resources *has,
+                            const char *of_whom, const char *where)
 {
     for (uint32_t slot = 0; slot < request->state->node_slots; slot++) {
         if (needs->of[slot] > has->of[slot]) {
@@ -172,7 +177,8 @@ static bool explain_simply(struct text *to, const struct fit_request *request, s
     amounts_count(AMOUNTS(wanted, amounts), part.of, 1);
     return explain_amounts(to, request, &part, &most, "a chunk", "the most on one node is") ||
            (needs->arrangement == ARRANGEMENT__PACK &&
-            explain_amounts(to, request, &whole, &most, "the packed job", "the most on one node is")) ||
+            explain_amounts(to, request, &whole, &most, "the packed job",
+                            "the most on one node is")) ||
            explain_amounts(to, request, &whole, &total, "the job", "all nodes together have");
 }
 

@@ -1,6 +1,6 @@
 /* limit_check.h - checking jobs against the limits of the server, their queue and its limit sets.
  *
- * A ledger reads the state's tallies when it first needs them, and can then be told of jobs that
+ * A check reads the state's tallies when it first needs them, and can then be told of jobs that
  * have yet to start or end. It is valid until the state changes. */
 #pragma once
 
@@ -11,7 +11,7 @@ struct limit_check {
     struct tree loads;
 };
 
-/* It lasts as long as the ledger. */
+/* A limit that a job would pass. It lasts as long as the check. */
 struct breach {
     const struct load *load;
     const Limit *limit;

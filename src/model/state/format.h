@@ -25,7 +25,7 @@ struct format {
                                    int64_t before);
     struct outcome (*check_signal)(const struct state *state, const JobRecord *job, int64_t signal);
     void (*note_rerun)(const Caller *caller, JobRecord *job);
-    /* How many of a slice's jobs this one counts as; see chore.h. */
+    /* How many of a slice's jobs this one counts as; see deferred_work.h. */
     int (*weigh_for_slice)(const JobRecord *job);
     size_t max_chunks_bytes; /* of one job's together, once they are filled in */
     /* Brings a slice of the records to the next format. Returns false once none is left. */

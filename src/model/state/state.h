@@ -190,15 +190,16 @@ enum fate {
     CANCELLED, /* as pending elements of an array */
 };
 
-/* What has become of the jobs with these ids. Other jobs hear of it when the command is done, so
- * that a chain of any length is a loop, and no job goes away under whoever is changing another. */
+/* What has become of the jobs with these ids. Dependents and arrays are told when the command is
+ * done. So a chain of dependencies needs no recursion, and no job is freed while another is being
+ * changed. */
 struct job_event {
     uint64_t first, last;
     enum fate fate;
     uint64_t last_dependent; /* the last job that has, of those that wait for `first` */
 };
 
-/* How far the command at hand has got. */
+/* How far the present command has got. */
 struct slice {
     int jobs_left;
     uint64_t element; /* the last that it has changed */
@@ -242,7 +243,7 @@ struct state {
     uint64_t next_to_rank;   /* after a change of job_order, the job to look at next; else 0 */
     /* Nothing older is left, so a search need not pass all that has lately been erased. */
     uint64_t history_from_ms, receipts_from_ms;
-    uint64_t changes_for_scheduler; /* counts the changes that could let a job start */
+    uint64_t changes_for_scheduler; /* that could let a job start */
 
     /* If set, hears when the jobs that a node should run have changed. It must change nothing. */
     void (*on_node_work)(void *observer, const struct node *node, uint64_t job_id);

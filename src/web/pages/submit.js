@@ -26,7 +26,7 @@ export async function submit() {
   const input = (name, placeholder) => h('input', {name, placeholder});
 
   return [heading('Submit a job'), card(null, h('form.stack', {onsubmit: send},
-    field('Script', script, 'Its #PBS lines count, unless a field below says otherwise.'),
+    field('Script', script, 'Its #PBS or #SBATCH lines count, unless a field below says otherwise.'),
     h('.fields',
       field('Or take it from a file', h('input', {type: 'file', onchange: load})),
       field('Queue', select({name: 'queue'}, [['', 'As the script says, or the default'], ...open.map(({name}) => name)])),

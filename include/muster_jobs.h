@@ -1,0 +1,149 @@
+/* muster_jobs.h - jobs in types: no attribute to name, and no text to take apart. The rules of
+ * muster.h hold here too. Later releases add members only at the end of these structs. */
+#pragma once
+
+#include "muster.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+enum muster_dialect {
+    MUSTER_PBS = 0,
+    MUSTER_SLURM = 1,
+};
+
+enum muster_join {
+    MUSTER_SEPARATE = 0,
+    MUSTER_INTO_STDOUT = 1,
+    MUSTER_INTO_STDERR = 2,
+};
+
+/* So much of a resource. */
+struct muster_amount {
+    const char *name;
+    const char *text; /* as people write it, or NULL if `number` has it */
+    int64_t number;
+};
+
+/* What is asked for. What is 0 or NULL is not said, and gets its default. Each member is an
+ * attribute on the manual's page of those. */
+struct muster_job_spec {
+    size_t size; /* set it to sizeof(struct muster_job_spec) */
+    const char *name, *queue, *group, *account, *project, *remark;
+    int64_t walltime_s;
+    const struct muster_amount *resources; /* the rest of Resource_List */
+    size_t resource_count;
+
+    int64_t tasks, tasks_per_node, nodes, cpus_per_task;
+    int64_t mem_bytes_per_node, mem_bytes_per_cpu;
+    int64_t gpus, gpus_per_node, gpus_per_task;
+    bool all_mem, exclusive;
+    const char *required_nodes, *excluded_nodes; /* names, joined by commas */
+    const struct muster_amount *node_resources;
+    size_t node_resource_count;
+
+    int64_t priority;
+    bool held, runs_once; /* the second is the opposite of Rerunable */
+    const char *depend;
+    int64_t not_before_ms;
+    const char *array; /* "1-100:2%10" */
+
+    enum muster_dialect dialect;
+    const char *shell, *starter, *directory, *umask, *output_path, *error_path;
+    enum muster_join join;
+    bool appends, interactive;
+
+    bool watched; /* the attribute "block" */
+    const char *mail_points, *mail_users;
+    int64_t warning_signal, warning_lead_s;
+    bool warns_script;
+};
+
+/* As muster_submit(). Before an upgrade is finished, what is new gets MUSTER_UNKNOWN_ATTRIBUTE; the
+ * next change then has the same request id, so that it can ask for less. */
+enum muster_status muster_submit_job(struct muster *muster, const struct muster_program *program,
+                                     const struct muster_job_spec *spec);
+
+enum muster_job_state {
+    MUSTER_QUEUED = 0,
+    MUSTER_HELD = 1,
+    MUSTER_RUNNING = 2,
+    MUSTER_EXITING = 3,
+    MUSTER_SUSPENDED = 4,
+    MUSTER_WAITING = 5, /* for its time or its dependencies, or as an array for its elements */
+    MUSTER_FINISHED = 6,
+};
+
+enum {
+    MUSTER_HOLD_USER = 1,
+    MUSTER_HOLD_OTHER = 2,
+    MUSTER_HOLD_SYSTEM = 4,
+};
+
+enum muster_end {
+    MUSTER_NO_END = 0, /* it has not finished, or has finished without running */
+    MUSTER_EXITED = 1, /* with an exit code, or by a signal */
+    MUSTER_OUT_OF_WALLTIME = 2,
+    MUSTER_NOT_STARTED = 3,
+    MUSTER_NODE_FAILED = 4,
+    MUSTER_OUT_OF_CPU_TIME = 5,
+    MUSTER_OUT_OF_MEMORY = 6,
+};
+
+struct muster_node_cpus {
+    const char *node;
+    int64_t ncpus;
+};
+
+struct muster_range {
+    int64_t first, last, step;
+};
+
+struct muster_array {
+    const struct muster_range *indices, *pending; /* the second have yet to start */
+    size_t index_range_count, pending_range_count;
+    int64_t max_running; /* 0 is any number */
+};
+
+/* No string of it is NULL. A time that has not come is 0. */
+struct muster_job {
+    const char *id;        /* as the other calls take it */
+    int64_t number, index; /* the second is -1 but for an array's element */
+    const char *owner;
+    const struct muster_job_spec *spec; /* with the queue, walltime and paths that it got */
+    const struct muster_array *array;   /* NULL but for an array as a whole */
+
+    enum muster_job_state state;
+    unsigned holds;
+    const char *blocker; /* what keeps it waiting, in the word of `muster why` */
+    const char *comment;
+    int64_t submitted_ms, estimated_start_ms;
+
+    /* What it has got, or until then the least that it would. */
+    int64_t ncpus, mem_bytes, ngpus, node_count;
+    const struct muster_node_cpus *nodes; /* NULL until then; its script runs on the first */
+
+    /* Its present attempt, or its last. */
+    int64_t run_count, started_ms, elapsed_ms, cput_ms, peak_mem_bytes, ended_ms;
+    enum muster_end end;
+    bool deleted;
+    int exit_code, signal;
+};
+
+/* As muster_list() for jobs. Leaving out "comment" and "estimated.start_time" saves time. */
+typedef void muster_visit_job(void *context, const struct muster_job *job);
+enum muster_status muster_list_jobs(struct muster *muster, const char *id,
+                                    const struct muster_filter *filter, muster_visit_job *visit,
+                                    void *context);
+
+/* For a job that the library has handed out, a copy that outlasts the visit. NULL for lack of
+ * memory. */
+struct muster_job *muster_copy_job(const struct muster_job *job);
+void muster_free_job(struct muster_job *copy);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
