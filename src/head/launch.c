@@ -98,7 +98,7 @@ static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct n
         launch->job->cpus_per_task = spec.cpus_per_task;
         launch->job->warning_signal = spec.warns_script ? spec.warning_signal : 0;
         launch->job->warning_lead_s = spec.warning_lead_s;
-    } else {
+    } else if (job->spec->script || !job->spec->command) {
         wire_set(&launch->job->starter, FORMAT1_STARTER);
         add_format1_warning(&variables, &spec);
     }

@@ -170,7 +170,7 @@ void submit_job(struct call *call)
 
     if (succeeded(call, muster_list(call->muster, MUSTER_CALLER, NULL, NULL, note_caller, &job)) &&
         read_request(call, &job)) {
-        if (starts_with(job.script.data, "#SBATCH") || strstr(job.script.data, "\n#SBATCH"))
+        if (has_sbatch_lines(job.script.data))
             submit_slurm_job(call, &job);
         else
             submit_pbs_job(call, &job);

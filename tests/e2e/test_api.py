@@ -71,7 +71,7 @@ def test_bad_requests_say_what_is_wrong_and_change_nothing(solo, web):
     for content, part in [({"script": " "}, "empty"), ({"script": 7}, "must be a string"),
                           ({"scrip": "true"}, "may have only"), ([1], "JSON object"),
                           ({"script": "#SBATCH -n 2\n"}, "#!/bin/sh"),
-                          ({"script": "#!/bin/sh\n#SBATCH --tiem=5\n"}, "'--tiem=5'"),
+                          ({"script": "#!/bin/sh\n\n  #sbatch --tiem=5\n"}, "'--tiem=5'"),
                           ({"script": "#!/bin/sh\n#SBATCH -n 2", "attributes": {"Priority": 1}},
                            "Priority cannot be set beside"),
                           ({"script": "#PBS -v SECRET\nenv"}, "SECRET"),

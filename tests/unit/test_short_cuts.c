@@ -126,7 +126,7 @@ static void change_a_node(int64_t number)
     RegisterNode registration = REGISTER_NODE__INIT;
     Machine machine = MACHINE__INIT;
     AgentRecord agent = AGENT_RECORD__INIT;
-    char name[16];
+    char name[24];
 
     snprintf(name, sizeof name, "n%" PRId64, number);
     machine.boot = lend("first");

@@ -17,6 +17,22 @@ bool check_batch_script(const char *script, struct error *error)
            fail(error, "This does not look like a batch script. Begin it with #!/bin/sh");
 }
 
+#define PREFIX "#SBATCH"
+
+static bool is_directive(const char *line)
+{
+    return strncasecmp(line, PREFIX, strlen(PREFIX)) == 0;
+}
+
+bool has_sbatch_lines(const char *script)
+{
+    for (const char *line = script; *(line += strspn(line, " \t\n")) == '#';
+         line += strcspn(line, "\n"))
+        if (is_directive(line))
+            return true;
+    return false;
+}
+
 /* Adds those up to the first command, as the words of one command line. */
 static bool find_directives(struct batch_job *batch, const char *script, struct error *error)
 {
@@ -32,7 +48,7 @@ static bool find_directives(struct batch_job *batch, const char *script, struct 
         is_past |= *line && *line != '#';
         if (starts_with(line, "#PBS") && !is_past)
             words_printf(warnings, "line %zu: #PBS lines are ignored; qsub reads them", number);
-        if (strncasecmp(line, "#SBATCH", strlen("#SBATCH")) != 0)
+        if (!is_directive(line))
             continue;
         if (is_past) {
             words_printf(warnings, "line %zu: #SBATCH lines after the first command are ignored",
@@ -41,7 +57,7 @@ static bool find_directives(struct batch_job *batch, const char *script, struct 
         }
         valid = strstr(line, NO_BREAK_SPACE)
                     ? fail(error, RETYPE_SPACES)
-                    : split_shell_words(line + strlen("#SBATCH"), &batch->directives, error);
+                    : split_shell_words(line + strlen(PREFIX), &batch->directives, error);
     }
     free(copy);
     return valid || fail(error, "line %zu: %s", number, error->text);

@@ -18,5 +18,8 @@ void batch_job_free(struct batch_job *batch);
 bool batch_job_read(struct batch_job *batch, const char *script, const struct options *command_line,
                     const struct submitter *submitter, const char *name, struct error *error);
 
+/* Whether an #SBATCH line comes before the script's first command. */
+bool has_sbatch_lines(const char *script);
+
 /* Fails unless the script begins with "#!". */
 bool check_batch_script(const char *script, struct error *error);
