@@ -31,7 +31,8 @@ static void add_loser(struct contest *contest, struct node_score score)
 
 static bool has_room(const struct contest *contest, const struct node *node)
 {
-    return parts_on(contest->request, contest->chunk, node, room_on(contest->room, node), false) > 0;
+    return parts_on(contest->request, contest->chunk, node, room_on(contest->room, node), false) >
+           0;
 }
 
 static void hold_contest(struct contest *contest, const struct fit *fit)
@@ -77,8 +78,8 @@ static void tell_of_unfit(struct text *to, const struct pass *pass, const struct
         text_printf(to, "was kept for a job that is ahead of it");
 }
 
-Choice *describe_choice(const struct pass *pass, const struct fit_request *request, const struct room *room,
-                        const struct start *start)
+Choice *describe_choice(const struct pass *pass, const struct fit_request *request,
+                        const struct room *room, const struct start *start)
 {
     struct contest contest = {request, room, start->fit.pieces[0].chunk};
     Choice *choice = WIRE_NEW(choice);

@@ -190,7 +190,8 @@ struct wait_reason diagnose(struct explainer *explainer, const struct job *job)
     return find_wait(explainer, job, true);
 }
 
-static void tell_missing_nodes(struct text *to, struct pass *pass, const struct fit_request *request)
+static void tell_missing_nodes(struct text *to, struct pass *pass,
+                               const struct fit_request *request)
 {
     size_t missing = 0;
     size_t present = 0;

@@ -11,7 +11,8 @@ static void count_parts(struct fit_counter *counter, const struct node *node, in
 
 struct fit_counter fit_counter_new(struct fit_request request, const struct room *room)
 {
-    struct fit_counter counter = {request, room_copy(room), NEW_ARRAY(int64_t, request.needs->n_chunks)};
+    struct fit_counter counter = {request, room_copy(room),
+                                  NEW_ARRAY(int64_t, request.needs->n_chunks)};
 
     for (size_t chunk = 0; chunk < request.needs->n_chunks; chunk++)
         counter.parts[chunk] = parts_in(&request, chunk, room, INT64_MAX);

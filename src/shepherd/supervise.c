@@ -22,7 +22,7 @@ enum {
     OTHER_NODES_GRACE_MS = 5000, /* so that the first node is the one that calls time */
     ATTACH_MS = 120000,          /* for an interactive job's qsub to come */
     ORPHAN_MS = 900000,          /* and to be silent */
-    LAST_OUTPUT_MS = 10000,         /* and to fetch the last of its output */
+    LAST_OUTPUT_MS = 10000,      /* and to fetch the last of its output */
     PROMPT_FAILURE_MS =
         10000, /* a job that fails to start any later may have used its other nodes */
     MAX_AWAKENINGS = 3,

@@ -28,7 +28,8 @@ static void give_up_if_interrupted(const char *job, const char *message_on_inter
     struct muster *muster = must(muster_open(NULL)); /* the other may be in the middle of a call */
 
     die(EXIT_FAILURE, "%s",
-        muster_delete_job(muster, job, 0) == MUSTER_OK ? message_on_interrupt : muster_message(muster));
+        muster_delete_job(muster, job, 0) == MUSTER_OK ? message_on_interrupt
+                                                       : muster_message(muster));
 }
 
 static void look(void *context, const struct muster_object *job)
@@ -40,8 +41,8 @@ static void look(void *context, const struct muster_object *job)
         wait->visit(wait->context, job);
 }
 
-enum muster_status await_start(struct muster *muster, const char *job, const char *message_on_interrupt,
-                               muster_visit *visit, void *context)
+enum muster_status await_start(struct muster *muster, const char *job,
+                               const char *message_on_interrupt, muster_visit *visit, void *context)
 {
     static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct sigaction before[COUNT(interruptions)];
@@ -50,8 +51,8 @@ enum muster_status await_start(struct muster *muster, const char *job, const cha
         sigaction(interruptions[i], &(struct sigaction){.sa_handler = on_interrupt}, &before[i]);
     be_patient(muster);
 
-    enum muster_status status =
-        muster_await(muster, job, "REF", look, &(struct start_wait){message_on_interrupt, visit, context});
+    enum muster_status status = muster_await(
+        muster, job, "REF", look, &(struct start_wait){message_on_interrupt, visit, context});
 
     for (size_t i = 0; i < COUNT(interruptions); i++)
         sigaction(interruptions[i], &before[i], NULL);

@@ -64,7 +64,8 @@ int attach_terminal(struct muster *muster, const char *job, char *const *command
     char *message_on_interrupt = format_string("job %s is deleted", job);
     struct muster_task task = {job};
     bool is_announced = false;
-    enum muster_status status = await_start(muster, job, message_on_interrupt, announce, &is_announced);
+    enum muster_status status =
+        await_start(muster, job, message_on_interrupt, announce, &is_announced);
 
     free(message_on_interrupt);
     if (status != MUSTER_OK)

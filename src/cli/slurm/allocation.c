@@ -55,7 +55,8 @@ static void tell_of_delay(void *looks, const struct muster_object *job)
 
 static void await_nodes(struct muster *muster, const char *job)
 {
-    char *message_on_interrupt = format_string("Job allocation %s has been revoked", slurm_id(job).text);
+    char *message_on_interrupt =
+        format_string("Job allocation %s has been revoked", slurm_id(job).text);
 
     require(muster, await_start(muster, job, message_on_interrupt, tell_of_delay, &(int){0}));
     free(message_on_interrupt);

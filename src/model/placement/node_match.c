@@ -7,11 +7,12 @@
 #include "model/resources/amount.h"
 #include "model/resources/resource.h"
 
-struct fit_request fit_request_of(const struct state *state, const JobRecord *job, const struct queue *queue)
+struct fit_request fit_request_of(const struct state *state, const JobRecord *job,
+                                  const struct queue *queue)
 {
     exclusions_turn_to(state->exclusions, job->needs);
     return (struct fit_request){state, job->needs, job->owner, queue_partition(queue),
-                        queue_node_order(state, queue)};
+                                queue_node_order(state, queue)};
 }
 
 int64_t parts_requested(const struct fit_request *request, size_t chunk)
@@ -29,15 +30,16 @@ static bool node_offers(const struct fit_request *request, size_t chunk, const s
     return amount_satisfies(amounts_find(AMOUNTS(node->record, available), asked->name), asked);
 }
 
-static enum hindrance mismatch(const struct fit_request *request, size_t chunk, const struct node *node,
-                               const char **resource)
+static enum hindrance mismatch(const struct fit_request *request, size_t chunk,
+                               const struct node *node, const char **resource)
 {
     const Chunk *wanted = request->needs->chunks[chunk];
 
     if (node->queue != request->partition)
         return OTHER_PARTITION;
     for (size_t i = 0; i < wanted->n_amounts; i++) {
-        if (!wanted->amounts[i]->consumable && !node_offers(request, chunk, node, wanted->amounts[i])) {
+        if (!wanted->amounts[i]->consumable &&
+            !node_offers(request, chunk, node, wanted->amounts[i])) {
             *resource = wanted->amounts[i]->name;
             return MISMATCH;
         }
@@ -54,7 +56,8 @@ static enum hindrance mismatch(const struct fit_request *request, size_t chunk, 
                : UNHINDERED;
 }
 
-struct obstacle node_mismatch(const struct fit_request *request, size_t chunk, const struct node *node)
+struct obstacle node_mismatch(const struct fit_request *request, size_t chunk,
+                              const struct node *node)
 {
     struct obstacle obstacle = {0};
 
@@ -86,8 +89,8 @@ static int64_t at_most(int64_t count, int64_t has, int64_t needs)
     return has < needs ? 0 : MIN(count, has / needs);
 }
 
-int64_t parts_on(const struct fit_request *request, size_t chunk, const struct node *node, const int64_t *slots,
-                 bool is_ours)
+int64_t parts_on(const struct fit_request *request, size_t chunk, const struct node *node,
+                 const int64_t *slots, bool is_ours)
 {
     const Needs *needs = request->needs;
     const Chunk *wanted = needs->chunks[chunk];
@@ -104,7 +107,9 @@ int64_t parts_on(const struct fit_request *request, size_t chunk, const struct n
     for (size_t i = 0; i < wanted->n_amounts; i++)
         if (wanted->amounts[i]->consumable)
             count = at_most(count, slots[wanted->amounts[i]->slot], wanted->amounts[i]->number);
-    return needs->arrangement == ARRANGEMENT__PACK && count < parts_requested(request, chunk) ? 0 : count;
+    return needs->arrangement == ARRANGEMENT__PACK && count < parts_requested(request, chunk)
+               ? 0
+               : count;
 }
 
 bool tells_nodes_apart(const struct fit_request *request, size_t chunk)
@@ -128,7 +133,8 @@ bool next_stretch(struct stretch *stretch, const struct fit_request *request, si
     return true;
 }
 
-int64_t parts_in(const struct fit_request *request, size_t chunk, const struct room *room, int64_t enough)
+int64_t parts_in(const struct fit_request *request, size_t chunk, const struct room *room,
+                 int64_t enough)
 {
     int64_t parts = 0;
 
@@ -141,11 +147,13 @@ int64_t parts_in(const struct fit_request *request, size_t chunk, const struct r
     return parts;
 }
 
-static struct obstacle shortage(const struct fit_request *request, size_t chunk, const struct node *node,
-                                const int64_t *slots, enum hindrance hindrance)
+static struct obstacle shortage(const struct fit_request *request, size_t chunk,
+                                const struct node *node, const int64_t *slots,
+                                enum hindrance hindrance)
 {
     struct piece part = part_on(request->needs, chunk, node);
-    int64_t together = request->needs->arrangement == ARRANGEMENT__PACK ? parts_requested(request, chunk) : 1;
+    int64_t together =
+        request->needs->arrangement == ARRANGEMENT__PACK ? parts_requested(request, chunk) : 1;
     struct resources wanted = {{[NCPUS] = part.ncpus, [MEM] = part.mem_bytes}};
 
     amounts_count(AMOUNTS(request->needs->chunks[chunk], amounts), wanted.of, 1);
@@ -160,8 +168,8 @@ static struct obstacle shortage(const struct fit_request *request, size_t chunk,
     return (struct obstacle){UNHINDERED};
 }
 
-struct obstacle node_obstacle(const struct fit_request *request, size_t chunk, const struct node *node,
-                              const int64_t *slots)
+struct obstacle node_obstacle(const struct fit_request *request, size_t chunk,
+                              const struct node *node, const int64_t *slots)
 {
     struct obstacle obstacle = node_mismatch(request, chunk, node);
 

@@ -18,7 +18,8 @@ struct fit_request {
     const int32_t *familiar;
 };
 
-struct fit_request fit_request_of(const struct state *state, const JobRecord *job, const struct queue *queue);
+struct fit_request fit_request_of(const struct state *state, const JobRecord *job,
+                                  const struct queue *queue);
 int64_t parts_requested(const struct fit_request *request, size_t chunk);
 
 enum hindrance {
@@ -41,18 +42,19 @@ struct obstacle {
 };
 
 /* What keeps the chunk off the node however empty that is, but for its size. */
-struct obstacle node_mismatch(const struct fit_request *request, size_t chunk, const struct node *node);
+struct obstacle node_mismatch(const struct fit_request *request, size_t chunk,
+                              const struct node *node);
 
 /* What keeps one part of the chunk off a node that has `slots` free. */
-struct obstacle node_obstacle(const struct fit_request *request, size_t chunk, const struct node *node,
-                              const int64_t *slots);
+struct obstacle node_obstacle(const struct fit_request *request, size_t chunk,
+                              const struct node *node, const int64_t *slots);
 
 /* One part of the chunk as it would lie on that node. */
 struct piece part_on(const Needs *needs, size_t chunk, const struct node *node);
 
 /* How many parts of the chunk may go there. `is_ours` says that the job has others there. */
-int64_t parts_on(const struct fit_request *request, size_t chunk, const struct node *node, const int64_t *slots,
-                 bool is_ours);
+int64_t parts_on(const struct fit_request *request, size_t chunk, const struct node *node,
+                 const int64_t *slots, bool is_ours);
 
 /* Whether nodes that are alike may yet differ for the chunk. */
 bool tells_nodes_apart(const struct fit_request *request, size_t chunk);
@@ -63,14 +65,15 @@ struct stretch {
     size_t most; /* that are of interest */
 };
 
-#define EACH_STRETCH(it, request, chunk, room)                                                         \
+#define EACH_STRETCH(it, request, chunk, room)                                                     \
     for (struct stretch it = {.most = SIZE_MAX}; next_stretch(&it, request, chunk, room);)
 
 bool next_stretch(struct stretch *stretch, const struct fit_request *request, size_t chunk,
                   const struct room *room);
 
 /* How many parts of the chunk the nodes could take, if it had no others. Stops at `enough`. */
-int64_t parts_in(const struct fit_request *request, size_t chunk, const struct room *room, int64_t enough);
+int64_t parts_in(const struct fit_request *request, size_t chunk, const struct room *room,
+                 int64_t enough);
 
 /* The first of the job's requests of the cluster itself that cannot be met, or NULL. */
 const Amount *cluster_obstacle(const struct fit_request *request, const struct resources *room);

@@ -9,7 +9,8 @@ enum {
     FULL_LOAD = 1 << 20
 };
 
-struct memory_baseline memory_baseline_for(const struct fit_request *request, const struct room *room)
+struct memory_baseline memory_baseline_for(const struct fit_request *request,
+                                           const struct room *room)
 {
     struct memory_baseline plain = {INT64_MAX, INT64_MAX};
 
@@ -58,8 +59,9 @@ static bool wants_gpus(const Chunk *chunk)
     return gpus && gpus->number > 0;
 }
 
-struct node_score node_score_of(const struct fit_request *request, size_t chunk, const struct node *node,
-                                const int64_t *slots, struct memory_baseline plain)
+struct node_score node_score_of(const struct fit_request *request, size_t chunk,
+                                const struct node *node, const int64_t *slots,
+                                struct memory_baseline plain)
 {
     const int64_t *capacity = node->capacity.of;
     struct node_score score = {node};
@@ -118,8 +120,8 @@ static void tell_order(struct text *to, enum node_order order, bool by_cpus, int
         text_printf(to, "is smaller, with %" PRId64 "%s against %" PRId64, -its, unit, -winners);
 }
 
-void tell_why_it_lost(struct text *to, const struct fit_request *request, const struct node_score *loser,
-                      const struct node_score *winner)
+void tell_why_it_lost(struct text *to, const struct fit_request *request,
+                      const struct node_score *loser, const struct node_score *winner)
 {
     enum criterion criterion = deciding(loser, winner);
 

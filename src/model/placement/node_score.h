@@ -26,11 +26,13 @@ struct memory_baseline {
     int64_t mem_bytes, mem_bytes_per_cpu;
 };
 
-struct memory_baseline memory_baseline_for(const struct fit_request *request, const struct room *room);
-struct node_score node_score_of(const struct fit_request *request, size_t chunk, const struct node *node,
-                                const int64_t *slots, struct memory_baseline plain);
+struct memory_baseline memory_baseline_for(const struct fit_request *request,
+                                           const struct room *room);
+struct node_score node_score_of(const struct fit_request *request, size_t chunk,
+                                const struct node *node, const int64_t *slots,
+                                struct memory_baseline plain);
 tree_order by_node_score;
 
 /* Adds "had 6 CPUs free, against 2 on n1". */
-void tell_why_it_lost(struct text *to, const struct fit_request *request, const struct node_score *loser,
-                      const struct node_score *winner);
+void tell_why_it_lost(struct text *to, const struct fit_request *request,
+                      const struct node_score *loser, const struct node_score *winner);
