@@ -11,7 +11,7 @@ MODEL = ["model/state", "model/resources", "model/attributes", "model/policy", "
          "model/jobs", "model/format1", "model/cluster", "model/verbs", "model"]
 
 # Every folder may include base. One may name only those above it, so there is no circle.
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, list[str]] = {
     "base": [],
     "wire": [],
     **{folder: ["wire", *MODEL[:number]] for number, folder in enumerate(MODEL)},
