@@ -103,8 +103,9 @@ static void describe_slurm_script(const struct job_context *context)
     for (size_t i = 0; i < job->n_shares; i++)
         layout_add(&cpus, job->shares[i]->node, job->shares[i]->count * job->shares[i]->ncpus);
     add_allocation_variables(&variables, launch->job_name, &cpus, job->cpus_per_task);
-    add_node_variables(&variables, &(struct job_on_node){launch->job_name, job->queue, launch->node,
-                                                         cpus.counts[0], launched_run_count(job)});
+    add_node_variables(&variables,
+                       &(struct job_on_node){launch->job_name, job->queue, launch->node,
+                                             node_share_of(launch).ncpus, launched_run_count(job)});
     add_script_variables(&variables, context->scratch);
     set_variables(&variables);
     layout_free(&cpus);

@@ -163,6 +163,16 @@ def test_a_state_that_was_left_by_kill_9_opens_with_the_same_ids_and_outcomes(cl
     cluster.await_agreement()
 
 
+def test_the_last_release_refuses_a_newer_state_or_backup_that_has_jobs(solo, old):
+    solo.submit("true", "-h")
+    solo.run("muster", "backup", "backup")  # which also makes a checkpoint
+    solo.kill("head1")
+    assert "knows only up to 1; upgrade it" in old.attempt(
+        "muster", "up", "--dir", solo.directory).stderr
+    assert "knows only up to 1; upgrade it" in old.refusal(
+        "muster", "restore", "backup", "--dir", solo.directory, "--yes")
+
+
 def test_old_agents_and_commands_work_with_a_new_cluster(solo, old):
     for node in "n1", "n2":
         restart(old, node)

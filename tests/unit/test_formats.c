@@ -131,6 +131,32 @@ TEST(a_migration_goes_by_slices_lasts_through_a_restart_and_keeps_every_answer)
     assert_string_equal(delete_id(1).reason.text, before.reason.text);
 }
 
+TEST(jobs_can_be_changed_and_loaded_while_they_are_migrated)
+{
+    enum {
+        JOBS = 2 * SLICE_JOBS
+    };
+
+    add_node("n1", 1);
+    for (int i = 0; i < JOBS; i++)
+        submit("Join_Path=eo select=1:mem=3mb");
+    raise_format();
+    apply(COMMAND(EXPIRE, expire, &(Expire)EXPIRE__INIT));
+    assert_status(hold_id(JOBS - 1, "u", false), OK);
+    assert_status(delete_id(JOBS), OK);
+    assert_status(delete_id(1), OK);
+    assert_int_equal(count_records(SHELF_FORMAT1_JOBS), SLICE_JOBS - 2);
+    for (int round = 0; round < 2; round++, expire()) {
+        reload();
+        assert_int_equal(tree_count(&world.state->jobs), JOBS - 2);
+        assert_job(JOBS - 1, "job_state", "H");
+        assert_job(JOBS - 2, "Join_Path", "eo");
+        assert_job(2, "Resource_List.select", "1:ncpus=1:mem=3mb");
+    }
+    assert_int_equal(count_records(SHELF_FORMAT1_JOBS), 0);
+    assert_int_equal(count_records(SHELF_JOBS), JOBS - 2);
+}
+
 TEST(an_owners_priority_is_capped_from_format_2_on)
 {
     add_node("n1", 1);
@@ -212,6 +238,7 @@ int main(void)
         STORY(a_script_in_pieces_has_none_that_a_deposed_leader_left),
         OLD_STORY(what_is_new_does_not_exist_until_the_format_rises),
         OLD_STORY(a_migration_goes_by_slices_lasts_through_a_restart_and_keeps_every_answer),
+        OLD_STORY(jobs_can_be_changed_and_loaded_while_they_are_migrated),
         OLD_STORY(an_owners_priority_is_capped_from_format_2_on),
         STORY(an_owners_rerun_is_charged_and_goes_to_the_back_of_the_line),
         STORY(a_managers_rerun_costs_the_job_nothing),

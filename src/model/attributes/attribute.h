@@ -79,9 +79,9 @@ struct attribute {
     const char *upgraded; /* what the step to that format sets it to, if not its default */
 
     /* For a row of a job. */
-    size_t part;  /* if set, the offset of a pointer to the message that `offset` is in */
-    bool is_enum; /* its field holds the number of its choice, and not the word */
+    size_t part; /* if set, the offset of a pointer to the message that `offset` is in */
     enum alterable alterable;
+    bool is_enum;    /* its field holds the number of its choice, and not the word */
     bool owner_only; /* an operator who could alter it could act as the job's owner */
     bool readmits;   /* once it is altered, the job must pass its queue's checks again */
 

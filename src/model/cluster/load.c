@@ -72,6 +72,8 @@ struct state *state_load(struct records *records)
         .node_summary = NEW(struct node_summary),
     };
     state->limits = limit_index_new(state->server->policy);
+    if (state->server->version > FORMAT_VERSION)
+        return state;
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
         struct key cursor = key_on(catalog->shelf);
 

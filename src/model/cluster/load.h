@@ -3,6 +3,7 @@
 
 #include "model/state/state.h"
 
-/* Reads the state from `records`, which must outlive it. */
+/* Reads the state from `records`, which must outlive it. Of a format that this build does not know,
+ * it reads only the server, for the caller to refuse. */
 struct state *state_load(struct records *records);
 void state_free(struct state *state);

@@ -23,6 +23,7 @@ static JobRecord *unpack_job(struct bytes packed)
 }
 
 static const struct format newest = {
+    .jobs_shelf = SHELF_JOBS,
     .save_job = save_job,
     .unpack_job = unpack_job,
     .keep_wording = receipt_keep_wording,

@@ -1,6 +1,7 @@
 #include "model/format1/format1.h"
 
 #include "model/jobs/deferred_work.h"
+#include "model/state/job_store.h"
 #include "model/state/receipt.h"
 
 static void keep_wording_in_receipt(struct state *state, const struct key *key, Receipt *receipt,
@@ -59,6 +60,32 @@ static bool move_wording_out_of_receipts(struct state *state, struct key *cursor
     return true;
 }
 
+/* Finished jobs stay as they are until they expire. */
+static bool move_unfinished_jobs(struct state *state, struct key *cursor)
+{
+    struct bytes packed;
+
+    if (*cursor->data != SHELF_FORMAT1_JOBS)
+        *cursor = key_on(SHELF_FORMAT1_JOBS);
+    for (int left = SLICE_JOBS; left > 0;) {
+        if (!records_next(state->records, cursor, &packed))
+            return false;
+
+        JobRecord *job = format1_unpack_job(packed);
+
+        job_store_save(state, SHELF_JOBS, job);
+        left -= weigh_for_slice(job);
+        wire_free(job);
+    }
+    return true;
+}
+
+static bool migrate(struct state *state, struct key *cursor)
+{
+    return (*cursor->data != SHELF_RECEIPTS && move_unfinished_jobs(state, cursor)) ||
+           move_wording_out_of_receipts(state, cursor);
+}
+
 static int weigh_all_alike(const JobRecord *job)
 {
     (void)job;
@@ -67,6 +94,7 @@ static int weigh_all_alike(const JobRecord *job)
 
 const struct format format1 = {
     .stored_wording = &format1_wording,
+    .jobs_shelf = SHELF_FORMAT1_JOBS,
     .save_job = format1_save_job,
     .unpack_job = format1_unpack_job,
     .keep_wording = keep_wording_in_receipt,
@@ -76,5 +104,5 @@ const struct format format1 = {
     .note_rerun = rerun_for_free,
     .weigh_for_slice = weigh_all_alike,
     .max_chunks_bytes = SIZE_MAX,
-    .migrate = move_wording_out_of_receipts,
+    .migrate = migrate,
 };

@@ -8,7 +8,7 @@
 extern const struct format format1;
 extern const struct wording format1_wording;
 
-/* job.c. Jobs are not migrated: each takes the newer layout when it is next saved. */
+/* job.c */
 void format1_save_job(struct records *records, struct key key, const JobRecord *job);
 bool is_format1_job(struct bytes packed);
 JobRecord *format1_unpack_job(struct bytes packed);

@@ -45,7 +45,7 @@ void history_destroy(struct state *state, JobRecord *job)
 {
     blob_release(state->records, &job->spec->command);
     blob_release(state->records, &job->spec->environment);
-    records_erase(state->records, key_by_number(SHELF_HISTORY, job->id));
+    job_store_erase(state, SHELF_HISTORY, job->id);
     records_erase(state->records, age_key(job));
 }
 

@@ -142,7 +142,7 @@ static void retire(struct state *state, struct job *job)
 {
     post_job_event(state, (struct job_event){job->id, job->id, fate_of(record_of(job))});
     mail_end(state, record_of(job));
-    records_erase(state->records, key_by_number(SHELF_JOBS, job->id));
+    job_store_erase(state, SHELF_JOBS, job->id);
     history_add(state, record_of(job));
     tree_remove(&state->jobs, job);
     job_free(job);

@@ -11,7 +11,9 @@
 struct format {
     /* The sentences that are stored in place of phrases, or NULL if phrases are. */
     const struct wording *stored_wording;
-    /* How a job is laid out in the store. The second returns an owned record. */
+    /* Where unfinished jobs are stored, and how any job is. unpack_job() returns an owned record.
+     */
+    enum shelf jobs_shelf;
     void (*save_job)(struct records *records, struct key key, const JobRecord *job);
     JobRecord *(*unpack_job)(struct bytes packed);
 

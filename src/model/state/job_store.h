@@ -5,6 +5,7 @@
 #include "model/state/state.h"
 
 void job_store_save(struct state *state, enum shelf shelf, const JobRecord *job);
+void job_store_erase(struct state *state, enum shelf shelf, uint64_t id);
 
 /* The caller frees what these return. NULL means that there is none. */
 JobRecord *job_store_load(const struct state *state, enum shelf shelf, uint64_t id);

@@ -30,7 +30,8 @@ enum shelf {
     SHELF_CHARGES = 'G',         /* hour, a hash of the names */
     SHELF_QUEUES = 'Q',          /* name */
     SHELF_NODES = 'N',           /* name */
-    SHELF_JOBS = 'J',            /* id */
+    SHELF_JOBS = 'j',            /* id */
+    SHELF_FORMAT1_JOBS = 'J',    /* id; release 0.1.0 reads these before it checks the format */
     SHELF_HISTORY = 'H',         /* id */
     SHELF_HISTORY_BY_AGE = 'h',  /* time, id */
     SHELF_RECEIPTS = 'R',        /* user, request id, fingerprint */
