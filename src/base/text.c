@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <endian.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -68,15 +69,27 @@ void text_printf(struct text *text, const char *format, ...)
     free(piece);
 }
 
-void text_add_count(struct text *text, uint64_t count)
+void text_add_numbered(struct text *text, const char *before, uint64_t first, uint64_t count,
+                       const char *after)
 {
-    char digits[20];
-    size_t first = sizeof digits;
+    size_t digits_at = strlen(before), after_size = strlen(after);
 
-    do
-        digits[--first] = (char)('0' + count % 10);
-    while ((count /= 10) > 0);
-    text_add(text, digits + first, sizeof digits - first);
+    /* One item is printed for each width of number, and its digits are then counted up in place. */
+    for (uint64_t number = first, end = first + count; number < end;) {
+        char *item = format_string("%s%" PRIu64 "%s", before, number, after);
+        size_t size = strlen(item);
+        char *to = text_reserve(text, (end - number) * (size + 1));
+        size_t added = 0;
+
+        for (size_t carry = digits_at + 1; number < end && carry > digits_at; number++) {
+            memcpy(to + added, item, size);
+            added += size;
+            for (carry = size - after_size; carry > digits_at && ++item[carry - 1] > '9'; carry--)
+                item[carry - 1] = '0';
+        }
+        text_grow(text, added);
+        free(item);
+    }
 }
 
 void text_separate(struct text *text, const char *separator)

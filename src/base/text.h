@@ -50,8 +50,10 @@ struct text {
 void text_add(struct text *text, const void *data, size_t size);
 __attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
 
-/* In decimal, at a tenth of text_printf()'s cost: for lists of a million. */
-void text_add_count(struct text *text, uint64_t count);
+/* Adds `count` items, each `before`, a number and `after`. The numbers rise from `first`. It is
+ * quick enough for a million. */
+void text_add_numbered(struct text *text, const char *before, uint64_t first, uint64_t count,
+                       const char *after);
 
 /* Adds `separator`, unless the text is empty. */
 void text_separate(struct text *text, const char *separator);

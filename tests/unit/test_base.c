@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/words.h"
 
+#include <inttypes.h>
 #include <malloc.h>
 
 struct item {
@@ -204,9 +205,25 @@ TEST(append_grows_an_array_that_has_no_room_to_spare)
     }
 }
 
+TEST(numbered_items_read_as_if_each_were_printed)
+{
+    for (uint64_t first = 0; first < 120; first += 7) {
+        struct text quick = {0}, plain = {0};
+        uint64_t count = first * first;
+
+        text_add_numbered(&quick, "+n9/", first, count, "*9");
+        for (uint64_t number = first; number < first + count; number++)
+            text_printf(&plain, "+n9/%" PRIu64 "*9", number);
+        assert_string_equal(text_string(&quick), text_string(&plain));
+        text_free(&quick);
+        text_free(&plain);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest base[] = {
+        cmocka_unit_test(numbered_items_read_as_if_each_were_printed),
         cmocka_unit_test(append_grows_an_array_that_has_no_room_to_spare),
         cmocka_unit_test(a_tree_agrees_with_an_array_and_stays_shallow),
         cmocka_unit_test(names_sort_as_people_count),

@@ -66,12 +66,15 @@ SHOW(show_jobs)
         EACH_PIECE (piece, &allocation->job->fit)
             if (piece->node == allocation->node && job_holds_cpus(record_of(allocation->job)))
                 cpus += piece->count * piece->ncpus;
-        while (cpus-- > 0) {
-            text_separate(&jobs, ", ");
-            text_add(&jobs, name.text, strlen(name.text));
-            text_add(&jobs, "/", 1);
-            text_add_count(&jobs, cpu++);
-        }
+        if (cpus == 0)
+            continue;
+
+        char *before = format_string(", %s/", name.text);
+
+        text_add_numbered(&jobs, before + (cpu == 0 ? 2 : 0), cpu, 1, "");
+        text_add_numbered(&jobs, before, cpu + 1, (uint64_t)cpus - 1, "");
+        cpu += (uint64_t)cpus;
+        free(before);
     }
     if (jobs.size)
         show_text(object, row, &jobs);

@@ -2,6 +2,7 @@
 #include "model/jobs/job_rows.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "model/attributes/attribute.h"
@@ -134,22 +135,17 @@ PUBLIC_SHOW(show_job_exec_host)
 
     for (size_t i = 0; i < job->attempt->n_shares; i++) {
         const Share *share = job->attempt->shares[i];
-        struct text cpus = {0}, between = {0};
+        struct shown cpus = {""};
+        char *before = format_string("+%s/", share->node);
 
         if (i > 0 && !same(share->node, job->attempt->shares[i - 1]->node))
             slot = 0;
         if (share->ncpus > 1)
-            text_printf(&cpus, "*%" PRId64, share->ncpus);
-        text_printf(&between, "%s+%s/", text_string(&cpus), share->node);
-        text_reserve(&text, (size_t)share->count * (between.size + sizeof "1048575"));
-        text_separate(&text, "+");
-        text_printf(&text, "%s/", share->node);
-        for (int64_t left = share->count; left > 0; left--) {
-            text_add_count(&text, slot++);
-            text_add(&text, between.data, left > 1 ? between.size : cpus.size);
-        }
-        text_free(&cpus);
-        text_free(&between);
+            snprintf(cpus.text, sizeof cpus.text, "*%" PRId64, share->ncpus);
+        text_add_numbered(&text, before + (i == 0), slot, 1, cpus.text);
+        text_add_numbered(&text, before, slot + 1, (uint64_t)share->count - 1, cpus.text);
+        slot += (uint64_t)share->count;
+        free(before);
     }
     if (text.size)
         show_text(object, row, &text);
