@@ -76,8 +76,12 @@ void text_add_numbered(struct text *text, const char *before, uint64_t first, ui
 
     /* One item is printed for each width of number, and its digits are then counted up in place. */
     for (uint64_t number = first, end = first + count; number < end;) {
-        char *item = format_string("%s%" PRIu64 "%s", before, number, after);
-        size_t size = strlen(item);
+        struct text printed = {0};
+
+        text_printf(&printed, "%s%" PRIu64 "%s", before, number, after);
+
+        char *item = printed.data;
+        size_t size = printed.size;
         char *to = text_reserve(text, (end - number) * (size + 1));
         size_t added = 0;
 
@@ -88,7 +92,7 @@ void text_add_numbered(struct text *text, const char *before, uint64_t first, ui
                 item[carry - 1] = '0';
         }
         text_grow(text, added);
-        free(item);
+        text_free(&printed);
     }
 }
 
