@@ -32,7 +32,7 @@ SlurmctldPidFile={top}/state/slurmctld.pid
 SlurmdPidFile={top}/state/%n.pid
 SlurmctldLogFile={top}/state/slurmctld.log
 SlurmdLogFile={top}/state/%n.log
-FirstJobId=2000
+FirstJobId=20000
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -40,19 +40,20 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
-DefMemPerNode=1000
-NodeName=n[1-2] NodeHostname={host} NodeAddr=127.0.0.1 Port=[7001-7002] CPUs={ncpus} \
-  RealMemory=8192
+"""
+
+TWO_NODES = """DefMemPerNode=1000
+NodeName=n[1-2] {here} Port=[7001-7002] CPUs={ncpus} RealMemory=8192
 PartitionName=workq Nodes=n[1-2] Default=YES MaxTime=INFINITE State=UP
 """
 
 
-def download() -> Path:
+def download(packages: list[str]) -> list[Path]:
     folder = BUILD / "slurm"
     folder.mkdir(exist_ok=True)
-    if len(list(folder.glob("*.deb"))) < len(PACKAGES):
-        subprocess.run(["apt-get", "download", "-qq", *PACKAGES], cwd=folder, check=True)
-    return folder
+    if missing := [name for name in packages if not any(folder.glob(f"{name}_*.deb"))]:
+        subprocess.run(["apt-get", "download", "-qq", *missing], cwd=folder, check=True)
+    return [next(folder.glob(f"{name}_*.deb")) for name in packages]
 
 
 def leave_network() -> None:
@@ -70,20 +71,27 @@ def rename_host(name: str) -> None:
 class Slurm(Shell):
     """Two nodes of 8 GiB. The calling process moves to a network of its own."""
 
+    packages = PACKAGES
+    nodes = ["n1", "n2"]
+    site = TWO_NODES
+
     def __init__(self, settings: dict[str, str] | None = None, ncpus: int = 4,
                  backup: bool = False) -> None:
         super().__init__()
         root = self.top / "root"
-        for package in download().glob("*.deb"):
+        for package in download(self.packages):
             subprocess.run(["dpkg-deb", "-x", package, root], check=True)
         leave_network()
         # Its getaddrinfo() finds nothing on a host whose only address is 127.0.0.1.
         subprocess.run(["/sbin/ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
-        for name in ("munge", "state", "state/n1", "state/n2"):
+        for name in ("munge", "state", *(f"state/{node}" for node in self.nodes)):
             (self.top / name).mkdir()
             os.chown(self.top / name, NOBODY, NOBODY)
         settings = settings or {}
-        lines = CONFIGURATION.format(top=self.top, host=PRIMARY, ncpus=ncpus).splitlines()
+        text = (CONFIGURATION + self.site).format(
+            top=self.top, host=PRIMARY, ncpus=ncpus,
+            here=f"NodeHostname={PRIMARY} NodeAddr=127.0.0.1")
+        lines = text.splitlines()
         lines = [line for line in lines if line.partition("=")[0] not in settings]
         lines += [f"{name}={value}" for name, value in settings.items()]
         lines += [f"SlurmctldHost={BACKUP}(127.0.0.2)"] * backup
@@ -106,6 +114,9 @@ class Slurm(Shell):
         self.daemons.callback(daemon.terminate)
         return daemon
 
+    def start_accounting(self) -> None:
+        """It keeps none."""
+
     def up(self) -> None:
         munge = self.top / "munge"
         self.run(self.top / "root/usr/sbin/mungekey", "-k", munge / "key", uid=NOBODY)
@@ -115,11 +126,13 @@ class Slurm(Shell):
                 ("seed-file", "seed")]))
         wait_for((munge / "socket").exists, "munged")
         rename_host(PRIMARY)
+        self.start_accounting()
         self.primary = self.serve("slurmctld-wlm", "-D")
-        for node in ("n1", "n2"):
+        for node in self.nodes:
             self.serve("slurmd-wlm", "-D", "-N", node,
                        "-d", self.top / "root/usr/sbin/slurmstepd-wlm")
-        wait_for(lambda: self.attempt("sinfo", "-ho", "%D %t").stdout == "2 idle\n", "the nodes")
+        wait_for(lambda: self.attempt("sinfo", "-ho", "%D %t").stdout
+                 == f"{len(self.nodes)} idle\n", "the nodes")
         if self.has_backup:
             (self.top / "state/slurmctld.pid").unlink()  # or it would stop the primary
             rename_host(BACKUP)
