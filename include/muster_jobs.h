@@ -59,12 +59,30 @@ struct muster_job_spec {
     const char *mail_points, *mail_users;
     int64_t warning_signal, warning_lead_s;
     bool warns_script;
+
+    const char *queues; /* in place of `queue`, joined by commas */
+    int64_t deadline_ms;
+    bool outlives_dependency;
+
+    int64_t max_nodes, tasks_per_socket, min_cpus, cpus_per_gpu, mem_bytes_per_gpu;
+    bool fewest_nodes, overcommit;
+    const char *gpu_types, *constraint, *preferred;
+    int64_t min_sockets, min_cores_per_socket;
+
+    const char *input_path, *script_path, *ulimits;
+    bool login_environment;
 };
 
 /* As muster_submit(). Before an upgrade is finished, what is new gets MUSTER_UNKNOWN_ATTRIBUTE; the
  * next change then has the same request id, so that it can ask for less. */
 enum muster_status muster_submit_job(struct muster *muster, const struct muster_program *program,
                                      const struct muster_job_spec *spec);
+
+/* Submits nothing, and is refused as muster_submit_job() would be. Visits one object, which has the
+ * "number", "queue", "ncpus" and "nodes" that the job would get, and if that can be told its
+ * "start". */
+enum muster_status muster_try_job(struct muster *muster, const struct muster_job_spec *spec,
+                                  muster_visit *visit, void *context);
 
 enum muster_job_state {
     MUSTER_QUEUED = 0,
@@ -90,6 +108,7 @@ enum muster_end {
     MUSTER_NODE_FAILED = 4,
     MUSTER_OUT_OF_CPU_TIME = 5,
     MUSTER_OUT_OF_MEMORY = 6,
+    MUSTER_PAST_DEADLINE = 7,
 };
 
 struct muster_node_cpus {
@@ -130,6 +149,13 @@ struct muster_job {
     enum muster_end end;
     bool deleted;
     int exit_code, signal;
+
+    int64_t element_number; /* its own job number, if its array is in the slurm dialect; else 0 */
+    unsigned uid;
+    const char *submit_host, *deleted_by;
+    const char *unmet;         /* of its dependencies, as `depend` has them */
+    int64_t suspended_ms;      /* for how long, in all */
+    int64_t mem_bytes_per_cpu; /* if its memory goes by that, as it asked or by default */
 };
 
 /* As muster_list() for jobs. Leaving out "comment" and "estimated.start_time" saves time. */
@@ -142,6 +168,28 @@ enum muster_status muster_list_jobs(struct muster *muster, const char *id,
  * memory. */
 struct muster_job *muster_copy_job(const struct muster_job *job);
 void muster_free_job(struct muster_job *copy);
+
+/* Passes on the script of a job that has not finished. It is for its owner and for operators. */
+enum muster_status muster_read_script(struct muster *muster, const char *job, muster_output *output,
+                                      void *context);
+
+/* These three get MUSTER_BAD_REQUEST until an upgrade from release 0.1.0 is finished. */
+
+enum {
+    MUSTER_SCRIPT = -1, /* in place of a step's number: the script, and not its children */
+    MUSTER_ALL_STEPS = -2,
+};
+
+/* As muster_signal(), for a step of the job on all its nodes. */
+enum muster_status muster_signal_step(struct muster *muster, const char *job, int64_t step,
+                                      int signal);
+
+/* Two waiting jobs of one queue trade their places in line, and their priorities. */
+enum muster_status muster_order(struct muster *muster, const char *job, const char *other);
+
+/* For operators: starts a queued job now, whatever its turn and its limits. `nodes` are those that
+ * it may have, joined by commas, or NULL for all. */
+enum muster_status muster_run(struct muster *muster, const char *job, const char *nodes);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

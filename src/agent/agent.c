@@ -18,7 +18,7 @@ struct agent {
     struct spool *spool;
     struct diagnosis *diagnosis;
     Machine *machine;
-    int64_t abilities;
+    int64_t abilities, tmp_disk_bytes;
     struct tree attempts;
     uint64_t plans_seen, launches;
     /* Until this leader's term is stored in the spool, no attempt is started or forgotten.
@@ -224,6 +224,7 @@ static void report_all(void *context)
     record_term(agent);
     self.release = MUSTER_VERSION;
     self.abilities = agent->abilities;
+    self.tmp_disk_bytes = agent->tmp_disk_bytes;
     self.fault =
         lend(agent->has_term ? diagnosis_fault(agent->diagnosis) : agent->term_trouble.text);
     report.agent = &self;
@@ -237,6 +238,11 @@ static void report_all(void *context)
     uplink_send(agent->uplink, &MESSAGE(REPORT, report, &report));
     free(report.attempts);
     free(reports);
+}
+
+void agent_set_tmp_disk(struct agent *agent, int64_t bytes)
+{
+    agent->tmp_disk_bytes = bytes;
 }
 
 void agent_set_sickness(struct agent *agent, const char *sickness)

@@ -11,3 +11,6 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
 
 /* Tells the leader what the node's health check complains of, or with "" that it passes. */
 void agent_set_sickness(struct agent *agent, const char *sickness);
+
+/* Call before the loop runs. */
+void agent_set_tmp_disk(struct agent *agent, int64_t bytes);

@@ -10,6 +10,7 @@ enum standing {
     FREE,
     OF_SUSPENDED,
     TAKEN,
+    OURS, /* already, and so never again */
 };
 
 static void mark(uint8_t *standings, size_t size, const uint32_t *numbers, size_t count,
@@ -65,6 +66,32 @@ static void choose(const uint8_t *standings, size_t size, size_t count, uint32_t
                 APPEND(*numbers, *chosen, (uint32_t)i);
 }
 
+/* Adds up to `wanted` from among `count` GPUs, and marks them. */
+static void take_gpus(uint8_t *standings, size_t first, size_t count, size_t wanted, Terms *terms)
+{
+    uint32_t *numbers = NULL;
+    size_t chosen;
+
+    choose(standings + first, count, wanted, &numbers, &chosen);
+    for (size_t i = 0; i < chosen; i++) {
+        APPEND(terms->gpus, terms->n_gpus, (uint32_t)first + numbers[i]);
+        standings[first + numbers[i]] = OURS;
+    }
+    free(numbers);
+}
+
+static void choose_gpus(uint8_t *standings, const Launch *launch, size_t wanted, Terms *terms)
+{
+    terms->n_gpus = 0;
+    for (size_t i = 0; i < launch->n_gpu_lots; i++) {
+        const GpuLot *lot = launch->gpu_lots[i];
+
+        if ((int64_t)lot->first + lot->count <= terms->node_ngpus)
+            take_gpus(standings, lot->first, lot->count, lot->wanted, terms);
+    }
+    take_gpus(standings, 0, (size_t)terms->node_ngpus, wanted - MIN(wanted, terms->n_gpus), terms);
+}
+
 void assign_devices(const struct tree *attempts, const Launch *launch, Terms *terms)
 {
     struct node_share share = node_share_of(launch);
@@ -74,7 +101,7 @@ void assign_devices(const struct tree *attempts, const Launch *launch, Terms *te
     choose(cpus, (size_t)terms->node_ncpus,
            (size_t)(launch->job->exclusive ? terms->node_ncpus : share.ncpus), &terms->cpus,
            &terms->n_cpus);
-    choose(gpus, (size_t)terms->node_ngpus, (size_t)share.ngpus, &terms->gpus, &terms->n_gpus);
+    choose_gpus(gpus, launch, (size_t)share.ngpus, terms);
     free(cpus);
     free(gpus);
 }

@@ -4,12 +4,14 @@
 #include <hwloc.h>
 #include <sched.h>
 #include <sys/param.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/user.h"
 #include "node/cgroup.h"
+#include "node/spool_record.h"
 
 enum {
     DEFAULT_SCRIPT_TIMEOUT_S = 30
@@ -105,4 +107,14 @@ Machine *describe_machine(const struct host *host, Launch *local, struct error *
     if (geteuid() != 0)
         wire_set(&machine->sole_user, user_name(geteuid()).text);
     return machine;
+}
+
+/* In whole GiB, so that nodes of one make are alike. */
+int64_t tmp_disk_bytes(void)
+{
+    struct statvfs disk;
+
+    return statvfs(SCRATCH_PARENT, &disk) == 0
+               ? (int64_t)(disk.f_blocks * disk.f_frsize) / GIB * GIB
+               : 0;
 }

@@ -85,6 +85,7 @@ static bool serve(struct host *host, struct error *error)
         !(node.agent = agent_start(uplink, node.machine, node.local, error)))
         return false;
     if (self->role == ROLE_NODE) {
+        agent_set_tmp_disk(node.agent, tmp_disk_bytes());
         task_proxy_start(uplink);
         reporter_start(uplink, read_uses, host);
     }

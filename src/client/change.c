@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/handle.h"
+#include "muster_jobs.h"
 
 enum muster_status send_change(struct muster *muster, Change change)
 {
@@ -27,7 +28,7 @@ enum muster_status send_change(struct muster *muster, Change change)
 }
 
 /* The pointers and what they point at are one block, for the caller to free. */
-static Setting **convert_settings(const struct muster_setting *settings, size_t count)
+Setting **convert_settings(const struct muster_setting *settings, size_t count)
 {
     Setting **pointers = calloc(count + 1, sizeof(Setting *) + sizeof(Setting));
 
@@ -122,6 +123,35 @@ enum muster_status muster_signal(struct muster *muster, const char *job, int sig
     request.job = field_of(job);
     request.signal = signal;
     return send_change(muster, CHANGE(SIGNAL_JOB, signal_job, &request));
+}
+
+enum muster_status muster_signal_step(struct muster *muster, const char *job, int64_t step,
+                                      int signal)
+{
+    SignalPart request = SIGNAL_PART__INIT;
+
+    request.job = field_of(job);
+    request.signal = signal;
+    request.target = step < 0 ? step : step + 1;
+    return send_change(muster, CHANGE(SIGNAL_PART, signal_part, &request));
+}
+
+enum muster_status muster_order(struct muster *muster, const char *job, const char *other)
+{
+    OrderJobs request = ORDER_JOBS__INIT;
+
+    request.job = field_of(job);
+    request.other = field_of(other);
+    return send_change(muster, CHANGE(ORDER_JOBS, order_jobs, &request));
+}
+
+enum muster_status muster_run(struct muster *muster, const char *job, const char *nodes)
+{
+    RunJob request = RUN_JOB__INIT;
+
+    request.job = field_of(job);
+    request.nodes = field_of(nodes);
+    return send_change(muster, CHANGE(RUN_JOB, run_job, &request));
 }
 
 static enum muster_status change_holds(struct muster *muster, const char *job, const char *holds,

@@ -180,6 +180,8 @@ JobView *view_from_attributes(const Object *object)
         array.max_running = NUMBER("max_run_subjobs");
         view.array = NUMBER("array") ? &array : NULL;
         view.spec = &spec;
+        view.unmet = view.state == JOB_STATE__WAITING || view.state == JOB_STATE__HELD ? spec.depend
+                                                                                       : view.unmet;
         view.nodes = (NodeCpus **)pointers + range_count;
         read_exec_host(&view, exec_host, nodes);
         view.node_count = view.n_nodes ? (int64_t)view.n_nodes : view.node_count;

@@ -57,6 +57,9 @@ enum muster_status check_settings(struct muster *muster);
 void forget_answer(struct muster *muster);
 void disconnect(struct muster *muster);
 
+/* One block for the caller to free, or NULL for lack of memory. */
+Setting **convert_settings(const struct muster_setting *settings, size_t count);
+
 /* Each string with its NUL, for the caller to free. The data is NULL for lack of memory. */
 ProtobufCBinaryData join_words(const char *const *words);
 
@@ -68,6 +71,8 @@ size_t count_strings(const char *const *strings);
  * memory. */
 typedef bool page_fn(void *context, const Reply *reply);
 enum muster_status read_pages(struct muster *muster, Query query, page_fn *take, void *context);
+enum muster_status visit_pages(struct muster *muster, Query query, muster_visit *visit,
+                               void *context);
 Query query_for(enum muster_kind kind, const char *name, const struct muster_filter *filter);
 
 /* For the caller to free. NULL for lack of memory. */

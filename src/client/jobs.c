@@ -47,6 +47,13 @@ static struct muster_job job_from_view(const JobView *view)
         .deleted = view->deleted,
         .exit_code = (int)view->exit_code,
         .signal = (int)view->signal,
+        .element_number = view->element_number,
+        .uid = view->uid,
+        .submit_host = view->submit_host,
+        .deleted_by = view->deleted_by,
+        .unmet = view->unmet,
+        .suspended_ms = view->suspended_ms,
+        .mem_bytes_per_cpu = view->mem_bytes_per_cpu,
     };
 }
 
@@ -143,4 +150,15 @@ void muster_free_job(struct muster_job *copy)
     if (copy)
         job_view__free_unpacked(((struct handed_job *)copy)->view, NULL);
     free(copy);
+}
+
+enum muster_status muster_read_script(struct muster *muster, const char *job, muster_output *output,
+                                      void *context)
+{
+    enum muster_status status =
+        read_pages(muster, query_for((enum muster_kind)KIND__SCRIPT, job, NULL), NULL, NULL);
+
+    if (status == MUSTER_OK && muster->answer->reply->data.len)
+        output(context, 1, muster->answer->reply->data.data, muster->answer->reply->data.len);
+    return status;
 }

@@ -69,8 +69,8 @@ static bool visit_objects(void *context, const Reply *reply)
     return true;
 }
 
-static enum muster_status visit_pages(struct muster *muster, Query query, muster_visit *visit,
-                                      void *context)
+enum muster_status visit_pages(struct muster *muster, Query query, muster_visit *visit,
+                               void *context)
 {
     return read_pages(muster, query, visit ? visit_objects : NULL,
                       &(struct object_visitor){visit, context});

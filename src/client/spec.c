@@ -11,7 +11,8 @@
 enum member_type {
     STRING,
     NUMBER,
-    FLAG, /* a bool for us, and a number for the heads */
+    MOMENT, /* which is set in seconds */
+    FLAG,   /* a bool for us, and a number for the heads */
 };
 
 struct spec_member {
@@ -47,6 +48,26 @@ static const struct spec_member members[] = {
     {"tasks.exclusive", FLAG, TASKS(exclusive, exclusive)},
     {"tasks.required_nodes", STRING, TASKS(required_nodes, required_nodes)},
     {"tasks.excluded_nodes", STRING, TASKS(excluded_nodes, excluded_nodes)},
+    {"tasks.max_nodes", NUMBER, TASKS(max_nodes, max_nodes)},
+    {"tasks.fewest_nodes", FLAG, TASKS(fewest_nodes, fewest_nodes)},
+    {"tasks.per_socket", NUMBER, TASKS(tasks_per_socket, per_socket)},
+    {"tasks.overcommit", FLAG, TASKS(overcommit, overcommit)},
+    {"tasks.min_cpus", NUMBER, TASKS(min_cpus, min_cpus)},
+    {"tasks.cpus_per_gpu", NUMBER, TASKS(cpus_per_gpu, cpus_per_gpu)},
+    {"tasks.mem_per_gpu", NUMBER, TASKS(mem_bytes_per_gpu, mem_bytes_per_gpu)},
+    {"tasks.gpu_types", STRING, TASKS(gpu_types, gpu_types)},
+    {"tasks.constraint", STRING, TASKS(constraint, constraint)},
+    {"tasks.preferred", STRING, TASKS(preferred, preferred)},
+    {"tasks.min_sockets", NUMBER, TASKS(min_sockets, min_sockets)},
+    {"tasks.min_cores_per_socket", NUMBER, TASKS(min_cores_per_socket, min_cores_per_socket)},
+    {"queues", STRING, SPEC(queues)},
+    {"deadline", MOMENT, SPEC(deadline_ms)},
+    {"Execution_Time", MOMENT, SPEC(not_before_ms)},
+    {"outlives_dependency", FLAG, SPEC(outlives_dependency)},
+    {"input_path", STRING, SPEC(input_path)},
+    {"script_path", STRING, SPEC(script_path)},
+    {"ulimits", STRING, SPEC(ulimits)},
+    {"login_environment", FLAG, SPEC(login_environment)},
     {"Priority", NUMBER, SPEC(priority)},
     {"depend", STRING, SPEC(depend)},
     {"array_indices_submitted", STRING, OURS(array)},
@@ -67,7 +88,7 @@ static const struct spec_member members[] = {
 };
 
 enum {
-    OTHER_SETTINGS = 5 /* the most that add_others() adds */
+    OTHER_SETTINGS = 4 /* the most that add_others() adds */
 };
 
 /* Room for the text of one setting. */
@@ -97,11 +118,12 @@ static void add(struct spelled_spec *to, const char *prefix, const char *name, c
 static void add_member(struct spelled_spec *to, const struct spec_member *member, const void *value)
 {
     const char *text = member->type == STRING ? *(const char *const *)value : NULL;
-    int64_t number = member->type == NUMBER ? *(const int64_t *)value
-                                            : member->type == FLAG && *(const bool *)value;
+    int64_t number = member->type == FLAG     ? *(const bool *)value
+                     : member->type == STRING ? 0
+                                              : *(const int64_t *)value;
 
     if ((text && *text) || number)
-        add(to, "", member->attribute, text, number);
+        add(to, "", member->attribute, text, member->type == MOMENT ? number / 1000 : number);
 }
 
 static void add_amounts(struct spelled_spec *to, const char *prefix,
@@ -121,45 +143,65 @@ static void add_others(struct spelled_spec *to, const struct muster_job_spec *sp
         add(to, "", "Hold_Types", "u", 0);
     if (spec->runs_once)
         add(to, "", "Rerunable", "false", 0);
-    if (spec->not_before_ms)
-        add(to, "", "Execution_Time", NULL, spec->not_before_ms / 1000);
 }
 
-static enum muster_status submit(struct muster *muster, const struct muster_program *program,
-                                 const struct muster_job_spec *spec, struct spelled_spec *spelled)
+/* The caller frees the two arrays, even if this fails. */
+static enum muster_status spell(struct muster *muster, const struct muster_job_spec *given,
+                                struct spelled_spec *spelled)
 {
-    add_others(spelled, spec);
+    /* A program that was built against an earlier release has a shorter struct. */
+    struct muster_job_spec spec = {0};
+
+    if (given->size <= offsetof(struct muster_job_spec, login_environment) ||
+        given->size > sizeof spec)
+        return give_up(
+            muster, MUSTER_BAD_REQUEST,
+            "the spec's size is not that of a struct muster_job_spec that this library knows");
+    memcpy(&spec, given, given->size);
+
+    size_t most = COUNT(members) + OTHER_SETTINGS + spec.resource_count + spec.node_resource_count;
+
+    spelled->settings = calloc(most, sizeof *spelled->settings);
+    spelled->spellings = calloc(most, sizeof *spelled->spellings);
+    if (!spelled->settings || !spelled->spellings)
+        return give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+    add_others(spelled, &spec);
     ARRAY_EACH (member, members)
-        add_member(spelled, member, (const char *)spec + member->offset);
-    add_amounts(spelled, "Resource_List.", spec->resources, spec->resource_count);
-    add_amounts(spelled, "node_resources.", spec->node_resources, spec->node_resource_count);
-
-    enum muster_status status = muster_submit(muster, program, spelled->settings, spelled->count);
-
-    muster->changes -= status == MUSTER_UNKNOWN_ATTRIBUTE;
-    return status;
+        add_member(spelled, member, (const char *)&spec + member->offset);
+    add_amounts(spelled, "Resource_List.", spec.resources, spec.resource_count);
+    add_amounts(spelled, "node_resources.", spec.node_resources, spec.node_resource_count);
+    return MUSTER_OK;
 }
 
 enum muster_status muster_submit_job(struct muster *muster, const struct muster_program *program,
                                      const struct muster_job_spec *spec)
 {
-    /* A program that was built against an earlier release has a shorter struct. */
-    struct muster_job_spec whole = {0};
+    struct spelled_spec spelled = {0};
+    enum muster_status status = spell(muster, spec, &spelled);
 
-    if (spec->size <= offsetof(struct muster_job_spec, warns_script) || spec->size > sizeof whole)
-        return give_up(
-            muster, MUSTER_BAD_REQUEST,
-            "the spec's size is not that of a struct muster_job_spec that this library knows");
-    memcpy(&whole, spec, spec->size);
+    if (status == MUSTER_OK)
+        status = muster_submit(muster, program, spelled.settings, spelled.count);
+    muster->changes -= status == MUSTER_UNKNOWN_ATTRIBUTE;
+    free(spelled.settings);
+    free(spelled.spellings);
+    return status;
+}
 
-    size_t most =
-        COUNT(members) + OTHER_SETTINGS + whole.resource_count + whole.node_resource_count;
-    struct spelled_spec spelled = {calloc(most, sizeof *spelled.settings),
-                                   calloc(most, sizeof *spelled.spellings)};
-    enum muster_status status = spelled.settings && spelled.spellings
-                                    ? submit(muster, program, &whole, &spelled)
-                                    : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+enum muster_status muster_try_job(struct muster *muster, const struct muster_job_spec *spec,
+                                  muster_visit *visit, void *context)
+{
+    struct spelled_spec spelled = {0};
+    enum muster_status status = spell(muster, spec, &spelled);
+    Query query = query_for((enum muster_kind)KIND__TRIAL_JOB, NULL, NULL);
+    Submit submit = SUBMIT__INIT;
 
+    query.trial_job = &submit;
+    submit.settings = convert_settings(spelled.settings, spelled.count);
+    submit.n_settings = spelled.count;
+    if (status == MUSTER_OK)
+        status = submit.settings ? visit_pages(muster, query, visit, context)
+                                 : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+    free(submit.settings);
     free(spelled.settings);
     free(spelled.spellings);
     return status;
@@ -174,10 +216,10 @@ static void copy_member(const struct spec_member *member, void *ours, const void
 {
     if (member->type == STRING)
         *(const char **)ours = *(const char *const *)theirs;
-    else if (member->type == NUMBER)
-        *(int64_t *)ours = *(const int64_t *)theirs;
-    else
+    else if (member->type == FLAG)
         *(bool *)ours = *(const int64_t *)theirs;
+    else
+        *(int64_t *)ours = *(const int64_t *)theirs;
 }
 
 /* Leaves out the walltime, which has a member of its own. Returns how many it has copied. */
@@ -205,7 +247,6 @@ struct muster_job_spec spec_from_view(const JobView *view, struct muster_amount 
         .resource_count = copy_amounts(amounts, theirs->resources, theirs->n_resources),
         .held = view->holds & MUSTER_HOLD_USER,
         .runs_once = !theirs->rerunnable,
-        .not_before_ms = theirs->not_before_ms,
         .array = "",
         .dialect = (enum muster_dialect)theirs->dialect,
         .join = (enum muster_join)theirs->join,

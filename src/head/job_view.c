@@ -2,6 +2,8 @@
 
 #include "base/process.h"
 #include "model/jobs/comment.h"
+#include "model/jobs/deadline.h"
+#include "model/jobs/depend_list.h"
 #include "model/jobs/job_rows.h"
 #include "model/resources/chunks.h"
 #include "model/state/job_id.h"
@@ -40,12 +42,12 @@ static void add_size(JobView *view, const JobRecord *job)
     struct resources total = job_total(job);
 
     add_nodes(view, job->attempt);
-    /* How large a socket or a host is depends on the node. */
-    if (job->needs->unit <= UNIT__CORE || view->n_nodes > 0) {
+    if (job_has_size(job)) {
         view->ncpus = total.of[NCPUS];
         view->mem_bytes = total.of[MEM];
     }
     view->ngpus = total.of[NGPUS];
+    view->mem_bytes_per_cpu = job->needs->tasks ? job->needs->tasks->mem_bytes_per_cpu : 0;
     if (view->n_nodes > 0)
         view->node_count = (int64_t)view->n_nodes;
     else
@@ -85,10 +87,13 @@ static void add_progress(JobView *view, const JobRecord *job, const struct subje
     view->started_ms = job->attempt->started_ms;
     view->ended_ms = job->ended_ms;
     view->deleted = job->deleted;
-    if (outlook->blocker)
-        wire_set(&view->blocker, outlook->blocker);
-    else if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING)
-        wire_set(&view->blocker, ineligibility(job));
+    view->suspended_ms = job->attempt->suspended_ms +
+                         (job->state == JOB_STATE__SUSPENDED ? subject->now_ms - job->moved_ms : 0);
+    wire_set(&view->blocker, job_blocker(subject));
+    if (job->deleted && job->note_phrase && job->note_phrase->code == PHRASE__CODE__DELETED_BY)
+        wire_set(&view->deleted_by, job->note_phrase->terms[0]->word);
+    if (has_missed_deadline(job))
+        view->end = JOB_VIEW__END__PAST_DEADLINE;
     if (outlook->why && outlook->start_ms != NEVER)
         view->estimated_start_ms = outlook->start_ms;
     if (job->attempt->ending) {
@@ -98,6 +103,18 @@ static void add_progress(JobView *view, const JobRecord *job, const struct subje
         view->cput_ms = subject->use->cput_ms;
         view->peak_mem_bytes = subject->use->mem_bytes;
     }
+}
+
+static void add_unmet(JobView *view, const struct state *state, const JobRecord *job)
+{
+    struct text unmet = {0};
+
+    for (size_t i = 0; i < job->n_unmet; i++) {
+        text_separate(&unmet, depend_needs_any(job) ? "?" : ",");
+        tell_dependency(&unmet, state, job->unmet[i]);
+    }
+    if (unmet.size)
+        wire_adopt(&view->unmet, text_take(&unmet));
 }
 
 JobView *job_view_of(const struct subject *subject, bool with_comment)
@@ -118,6 +135,12 @@ JobView *job_view_of(const struct subject *subject, bool with_comment)
     spec->script = spec->command = spec->environment = 0; /* hashes of what may be secret */
     wire_adopt(&spec->output_path, job_expand_path(state, job, spec->output_path));
     wire_adopt(&spec->error_path, job_expand_path(state, job, spec->error_path));
+    if (*spec->input_path)
+        wire_adopt(&spec->input_path, job_expand_path(state, job, spec->input_path));
+    view->element_number = (int64_t)job->element_number;
+    view->uid = job->uid;
+    wire_set(&view->submit_host, job->submit_host);
+    add_unmet(view, state, job);
     add_size(view, job);
     add_progress(view, job, subject);
     if (with_comment) {

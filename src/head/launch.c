@@ -1,9 +1,13 @@
 #include "head/launch.h"
 
+#include "client/spec.h"
 #include "dialect/slurm/format1.h"
 #include "dialect/slurm/variables.h"
 #include "model/jobs/job_table.h"
 #include "model/placement/node_state.h"
+#include "model/placement/typed_gpus.h"
+#include "model/resources/chunks.h"
+#include "model/resources/gpu_types.h"
 #include "model/state/blob.h"
 #include "model/state/job_id.h"
 #include "wire/ability.h"
@@ -18,6 +22,7 @@ static bool is_shared_by_elements(const struct state *state, const JobRecord *jo
     JobRecord sibling = *job;
 
     sibling.id = element_id(job_number(job->id), element_index(job->id) ^ 1);
+    sibling.element_number++;
 
     char *other = job_expand_path(state, &sibling, pattern);
     bool is_shared = same(path, other);
@@ -61,43 +66,108 @@ static LaunchedJob *launched_job(const struct state *state, const JobRecord *job
                    is_shared_by_elements(state, job, spec->output_path, told.output_path) ||
                    is_shared_by_elements(state, job, spec->error_path, told.error_path);
     told.interactive = spec->interactive;
+    told.input_path = job_expand_path(state, job, spec->input_path);
+    told.ulimits = spec->ulimits;
 
     LaunchedJob *copy = wire_copy(&told);
 
+    free(told.input_path);
     free(told.output_path);
     free(told.error_path);
     return copy;
 }
 
 /* An agent that lacks ABILITY_SLURM gets the job in the form of release 0.1.0. */
+static struct task_counts task_counts_of(const JobRecord *job)
+{
+    const TaskRequest *tasks = job->needs->tasks;
+
+    return tasks ? (struct task_counts){tasks->count, tasks->per_node, tasks->cpus_per_task}
+                 : (struct task_counts){0};
+}
+
+/* An agent takes a node's tasks and GPUs from its chunk, so each kind of share gets one. */
+static void give_shares_chunks(LaunchedJob *told, const struct state *state, const JobRecord *job)
+{
+    struct resource ngpus = resource_in(state, NGPUS);
+    const Chunk *least = job->needs->chunks[0];
+    int64_t *tasks = NEW_ARRAY(int64_t, told->n_shares);
+
+    for (size_t i = 0; i < told->n_shares; i++)
+        tasks[i] = told->shares[i]->ncpus;
+    deal_tasks(tasks, told->n_shares, task_counts_of(job));
+    for (size_t i = 0; i < told->n_shares; i++) {
+        Share *share = told->shares[i];
+        int64_t gpus = chunk_gpus(least) + share->extra_gpus;
+
+        for (share->chunk = 0; share->chunk < told->n_chunks; share->chunk++)
+            if (told->chunks[share->chunk]->mpiprocs == tasks[i] &&
+                chunk_gpus(told->chunks[share->chunk]) == gpus)
+                break;
+        if (share->chunk == told->n_chunks) {
+            APPEND(told->chunks, told->n_chunks, WIRE_NEW(chunk));
+            told->chunks[share->chunk]->mpiprocs = tasks[i];
+            chunk_set(told->chunks[share->chunk], amount_new(&ngpus, gpus));
+        }
+    }
+    free(tasks);
+}
+
+/* What the job has asked for by type on this node, where that has several. */
+static void add_gpu_lots(Launch *launch, const struct job *job, const struct node *node)
+{
+    const Needs *needs = record_of(job)->needs;
+    struct gpu_types there = gpu_types_of(node);
+    int64_t wanted[MAX_GPU_TYPES] = {0};
+    uint32_t first = 0;
+
+    EACH_PIECE (piece, &job->fit)
+        if (piece->node == node &&
+            amounts_find(AMOUNTS(needs->chunks[piece->chunk], amounts), "gpu_type"))
+            typed_gpus_count(needs, piece, wanted, 1);
+    for (size_t type = 0; type < there.count; first += (uint32_t)there.all[type++].count) {
+        if (wanted[type] == 0)
+            continue;
+
+        GpuLot *lot = WIRE_NEW(gpu_lot);
+
+        lot->first = first;
+        lot->count = (uint32_t)there.all[type].count;
+        lot->wanted = (uint32_t)wanted[type];
+        APPEND(launch->gpu_lots, launch->n_gpu_lots, lot);
+    }
+}
+
+static void add_slurm_fields(LaunchedJob *told, const JobRecord *job)
+{
+    struct task_counts counts = task_counts_of(job);
+
+    told->dialect = DIALECT__SLURM;
+    told->element_number = job->element_number;
+    told->tasks = counts.tasks;
+    told->tasks_per_node = counts.per_node;
+    told->cpus_per_task = counts.cpus_per_task;
+    told->login_environment = job->spec->login_environment != 0;
+    told->warning_signal = job->spec->warns_script ? job->spec->warning_signal : 0;
+    told->warning_lead_s = job->spec->warning_lead_s;
+}
+
+/* An agent that lacks ABILITY_SLURM gets the job in the form of release 0.1.0. */
 static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct node *node)
 {
-    const TaskRequest *tasks =
-        job->spec->tasks ? job->spec->tasks : &(TaskRequest)TASK_REQUEST__INIT;
-    const struct muster_job_spec spec = {
-        .name = job->spec->name,
-        .account = job->spec->account,
-        .walltime_s = job->walltime_s,
-        .tasks = tasks->count,
-        .tasks_per_node = tasks->per_node,
-        .cpus_per_task = tasks->cpus_per_task,
-        .mem_bytes_per_node = tasks->mem_bytes_per_node,
-        .mem_bytes_per_cpu = tasks->mem_bytes_per_cpu,
-        .gpus = tasks->gpus,
-        .all_mem = tasks->all_mem,
-        .warning_signal = job->spec->warning_signal,
-        .warning_lead_s = job->spec->warning_lead_s,
-        .warns_script = job->spec->warns_script,
-    };
+    struct muster_amount *amounts = NEW_ARRAY(struct muster_amount, count_amounts(job->spec));
+    struct muster_job_spec spec =
+        spec_from_view(&(JobView){.spec = job->spec, .walltime_s = job->walltime_s}, amounts);
     struct text environment = {0};
     struct words variables = {0};
 
+    if (job->needs->tasks) { /* with their defaults */
+        spec.mem_bytes_per_node = job->needs->tasks->mem_bytes_per_node;
+        spec.mem_bytes_per_cpu = job->needs->tasks->mem_bytes_per_cpu;
+    }
     add_request_variables(&variables, &spec, job->owner);
     if (node_abilities(node->record) & ABILITY_SLURM) {
-        launch->job->dialect = DIALECT__SLURM;
-        launch->job->cpus_per_task = spec.cpus_per_task;
-        launch->job->warning_signal = spec.warns_script ? spec.warning_signal : 0;
-        launch->job->warning_lead_s = spec.warning_lead_s;
+        add_slurm_fields(launch->job, job);
     } else if (job->spec->script || !job->spec->command) {
         wire_set(&launch->job->starter, FORMAT1_STARTER);
         add_format1_warning(&variables, &spec);
@@ -108,6 +178,7 @@ static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct n
     free(launch->environment.data);
     launch->environment = lend_bytes(text_bytes(&environment));
     words_free(&variables);
+    free(amounts);
 }
 
 Launch *launch_of(const struct state *state, const struct job *job, const struct node *node)
@@ -127,6 +198,10 @@ Launch *launch_of(const struct state *state, const struct job *job, const struct
     }
     launch->environment = wire_copy_bytes(blob_get(state->records, record->spec->environment));
     launch->kill_delay_s = job->queue->record->kill_delay_s;
+    if (record->needs->unit == UNIT__NODE_OF_TASKS)
+        give_shares_chunks(launch->job, state, record);
+    if (node->gpu_type_count)
+        add_gpu_lots(launch, job, node);
     if (record->spec->dialect == DIALECT__SLURM)
         add_slurm_parts(launch, record, node);
     return launch;

@@ -8,6 +8,8 @@
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
+#include "model/policy/access.h"
+#include "model/state/blob.h"
 #include "model/state/index_range.h"
 #include "model/state/job_id.h"
 #include "wire/object.h"
@@ -136,6 +138,21 @@ struct outcome show_one_job(struct page *page)
     add_match(page, job ? record_of(job) : other, cursor);
     wire_free(other);
     return done();
+}
+
+struct outcome show_script(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    struct job *job;
+    struct outcome outcome = job_find(state, page->query->name, &job);
+
+    if (outcome.status == STATUS__BAD_STATE) /* a pending element's is its array's */
+        job = state_job(state, job_number(outcome.job_id));
+    if (job)
+        outcome = require_owner(state, page->subject.caller, record_of(job));
+    if (job && !refused(&outcome))
+        page->reply->data = wire_copy_bytes(blob_get(state->records, record_of(job)->spec->script));
+    return outcome;
 }
 
 /* Merges unfinished and finished jobs by id, so one that finishes between pages is seen once. */

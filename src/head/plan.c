@@ -6,6 +6,7 @@
 #include "head/launch.h"
 #include "model/state/phrase.h"
 #include "store/store.h"
+#include "wire/signal_target.h"
 
 enum {
     PLAN_BYTES = 4 << 20
@@ -29,6 +30,23 @@ void known_from_report(struct known *known, const Report *report)
     qsort(known->attempts, known->count, sizeof *known->attempts, in_order);
 }
 
+/* A node is sent the signal 0 in place of each that is not for it. */
+static void add_signals(Terms *terms, const Attempt *attempt, bool is_first)
+{
+    size_t untargeted = attempt->n_signals - attempt->n_signal_targets;
+
+    if (!is_first && attempt->n_signal_targets == 0)
+        return;
+    for (size_t i = 0; i < attempt->n_signals; i++) {
+        int64_t target = i < untargeted ? TO_WHOLE_JOB : attempt->signal_targets[i - untargeted];
+        bool is_for_node = is_first || (target != TO_WHOLE_JOB && target != TO_SCRIPT);
+
+        APPEND(terms->signals, terms->n_signals, is_for_node ? attempt->signals[i] : 0);
+        APPEND(terms->signal_targets, terms->n_signal_targets, target);
+    }
+    terms->signals_sent = attempt->signals_sent;
+}
+
 static Terms *terms_of(const struct job *job, const struct node *node,
                        const struct running_use *uses)
 {
@@ -46,9 +64,7 @@ static Terms *terms_of(const struct job *job, const struct node *node,
 
         terms->cput_ms = MAX(1000 * record->cput_s - elsewhere_ms, 1);
     }
-    for (size_t i = 0; is_first && i < record->attempt->n_signals; i++)
-        APPEND(terms->signals, terms->n_signals, record->attempt->signals[i]);
-    terms->signals_sent = is_first ? record->attempt->signals_sent : 0;
+    add_signals(terms, record->attempt, is_first);
     if (record->state == JOB_STATE__EXITING && !record->deleted) {
         struct text stop_reason = {0};
 

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "head/describe.h"
 #include "head/page.h"
+#include "head/trial_job.h"
 #include "model/attributes/attribute.h"
 #include "model/cluster/catalog.h"
 #include "model/cluster/node_table.h"
@@ -137,6 +138,10 @@ static struct outcome fill(struct page *page)
         return *query->name ? show_one_job(page) : list_jobs(page);
     case KIND__REASON:
         return show_one_job(page);
+    case KIND__TRIAL_JOB:
+        return try_job(page);
+    case KIND__SCRIPT:
+        return show_script(page);
     case KIND__CHARGE:
         return list_charges(page);
 

@@ -11,6 +11,7 @@
 #include "model/cluster/upgrade.h"
 #include "model/jobs/array.h"
 #include "model/jobs/attempt.h"
+#include "model/jobs/deadline.h"
 #include "model/jobs/deferred_work.h"
 #include "model/jobs/dependency.h"
 #include "model/jobs/history.h"
@@ -20,6 +21,7 @@
 #include "model/jobs/start.h"
 #include "model/state/format.h"
 #include "model/state/receipt.h"
+#include "model/verbs/move.h"
 #include "model/verbs/script_piece.h"
 #include "model/verbs/trial.h"
 #include "model/verbs/verbs.h"
@@ -30,6 +32,7 @@ static const int64_t change_since[] = {
     [CHANGE__VERB_CONFIGURE] = 1,   [CHANGE__VERB_CHANGE_HEAD] = 1, [CHANGE__VERB_REVOKE] = 1,
     [CHANGE__VERB_RECONFIGURE] = 1, [CHANGE__VERB_ALTER_JOB] = 1,   [CHANGE__VERB_RERUN_JOB] = 1,
     [CHANGE__VERB_SIGNAL_JOB] = 1,  [CHANGE__VERB_ISSUE_TOKEN] = 1, [CHANGE__VERB_REVOKE_TOKEN] = 1,
+    [CHANGE__VERB_SIGNAL_PART] = 2, [CHANGE__VERB_ORDER_JOBS] = 2,  [CHANGE__VERB_RUN_JOB] = 2,
 };
 
 static const int64_t command_since[] = {
@@ -41,6 +44,7 @@ static const int64_t command_since[] = {
     [COMMAND__KIND_ORDER_NODES] = 1,   [COMMAND__KIND_LEASE_NEWS] = 1,
     [COMMAND__KIND_TAKE_MAIL] = 1,     [COMMAND__KIND_FAIL_LAUNCH] = 2,
     [COMMAND__KIND_DIVERGENCE] = 2,    [COMMAND__KIND_SCRIPT_PIECE] = 2,
+    [COMMAND__KIND_MOVE_JOB] = 2,
 };
 
 #define SINCE(table, verb) ((size_t)(verb) < COUNT(table) ? (table)[verb] : 0)
@@ -101,6 +105,12 @@ static struct outcome perform(struct state *state, const UserCommand *command)
         return rerun_job(state, command->caller, change->rerun_job);
     case CHANGE__VERB_SIGNAL_JOB:
         return signal_job(state, command->caller, change->signal_job);
+    case CHANGE__VERB_SIGNAL_PART:
+        return signal_part(state, command->caller, change->signal_part);
+    case CHANGE__VERB_ORDER_JOBS:
+        return order_jobs(state, command->caller, change->order_jobs);
+    case CHANGE__VERB_RUN_JOB:
+        return run_job(state, command->caller, change->run_job);
     case CHANGE__VERB_CONFIGURE:
         return configure(state, command->caller, change->configure);
 
@@ -170,6 +180,7 @@ static struct outcome expire(struct state *state)
     do_deferred_work(state, perform);
     pending_queue_rank_slice(state);
     wake_jobs(state, SLICE_JOBS);
+    deadlines_expire(state, SLICE_JOBS);
     history_expire(state, SLICE_JOBS);
     receipts_expire(state, SLICE_JOBS);
     format_migrate_slice(state);
@@ -189,8 +200,9 @@ int64_t expiry_due_ms(const struct state *state)
     int64_t history_ms = history_due_ms(state);
     int64_t receipts_ms = receipts_due_ms(state);
     int64_t start_ms = start_time_due_ms(state);
+    int64_t deadline_ms = deadline_due_ms(state);
 
-    return MIN(MIN(history_ms, receipts_ms), start_ms);
+    return MIN(MIN(history_ms, receipts_ms), MIN(start_ms, deadline_ms));
 }
 
 static struct outcome dispatch(struct execution *execution, const Command *command)
@@ -217,6 +229,8 @@ static struct outcome dispatch(struct execution *execution, const Command *comma
         return node_silent(state, command->node_silent);
     case COMMAND__KIND_START_JOB:
         return start_job(state, command->start_job);
+    case COMMAND__KIND_MOVE_JOB:
+        return move_job(state, command->move_job);
     case COMMAND__KIND_RESUME_JOB:
         return resume_job(state, command->resume_job);
     case COMMAND__KIND_ORDER_NODES:

@@ -46,3 +46,6 @@ void send_order(int fd, enum order order);
 
 /* Kills every attempt in the spool, and waits a while for them to go. For when no agent runs. */
 bool kill_all_attempts(const struct host *host, struct error *error);
+
+/* Each attempt gets a scratch folder here. */
+#define SCRATCH_PARENT "/tmp"

@@ -78,6 +78,21 @@ static bool shrink_to_fit(const struct fit_request *request, struct room *room, 
     return fits > 0;
 }
 
+static bool tell_fewer_tasks(struct text *to, const struct fit_request *request, Needs *needs,
+                             struct room *room)
+{
+    bool is_by_node = needs->arrangement == ARRANGEMENT__SCATTER;
+    int64_t *count = needs->unit ? &needs->tasks->count : &needs->chunks[0]->count;
+
+    if (shrink_to_fit(request, room, count, 1) && (!needs->unit || *count >= needs->tasks->nodes))
+        text_printf(to, "%" PRId64 " %s%s", *count, is_by_node && !needs->unit ? "node" : "task",
+                    plural(*count));
+    else if (!needs->unit && shrink_to_fit(request, room, &needs->chunks[0]->mem_bytes, MIB))
+        text_printf(to, "%s of memory to a %s", show_size(needs->chunks[0]->mem_bytes).text,
+                    is_by_node || *count == 1 ? "node" : "task");
+    return to->size;
+}
+
 /* The request points into `job`, which this may change. */
 static bool tell_smaller_request(struct text *to, const struct fit_request *request, JobRecord *job,
                                  struct room *room)
@@ -86,6 +101,8 @@ static bool tell_smaller_request(struct text *to, const struct fit_request *requ
                           (job->needs->exclusive && job->needs->unit != UNIT__HOST);
     Chunk *chunk = job->needs->chunks[0];
 
+    if (job->needs->tasks)
+        return tell_fewer_tasks(to, request, job->needs, room);
     if (job->needs->n_chunks == 1 && shrink_to_fit(request, room, &chunk->count, 1))
         text_printf(to, "%" PRId64 " %s%s", chunk->count,
                     (const char *[]){"chunk", "core", "socket", "host"}[job->needs->unit],

@@ -1,27 +1,15 @@
 /* decide.c - turn a pass into commands for the log. */
 #include "base/alloc.h"
+#include "model/jobs/start.h"
 #include "sched/pass.h"
 
 /* Takes over the start's choice. */
 static Command *start_command(struct start *start)
 {
     Command *command = WIRE_NEW(command);
-    StartJob *body = WIRE_NEW(start_job);
 
-    *command = COMMAND(START_JOB, start_job, body);
-    body->job_id = start->job->id;
-    body->choice = start->choice;
+    *command = COMMAND(START_JOB, start_job, start_of_fit(start->job, &start->fit, start->choice));
     start->choice = NULL;
-    EACH_PIECE (piece, &start->fit) {
-        Share *share = WIRE_NEW(share);
-
-        wire_set(&share->node, piece->node->name);
-        share->chunk = (uint32_t)piece->chunk;
-        share->count = piece->count;
-        share->ncpus = piece->ncpus;
-        share->mem_bytes = piece->mem_bytes;
-        APPEND(body->shares, body->n_shares, share);
-    }
     return command;
 }
 
@@ -32,6 +20,25 @@ static Command *resume_command(const struct job *job)
     *command = COMMAND(RESUME_JOB, resume_job, WIRE_NEW(resume_job));
     command->resume_job->job_id = job->id;
     return command;
+}
+
+static void add_moves(struct decisions *decisions, struct pass *pass)
+{
+    TREE_EACH (const struct shape, shape, &pass->state->movable) {
+        if (pass->work > 2 * (int64_t)SLICE_WORK)
+            break;
+
+        const struct queue *queue = quicker_queue(pass, shape->first);
+
+        if (queue) {
+            Command *command = WIRE_NEW(command);
+
+            *command = COMMAND(MOVE_JOB, move_job, WIRE_NEW(move_job));
+            command->move_job->job_id = shape->first->id;
+            wire_set(&command->move_job->queue, queue->name);
+            APPEND(decisions->commands, decisions->count, command);
+        }
+    }
 }
 
 struct decisions schedule(const struct state *state, int64_t now_ms, unsigned starts,
@@ -49,6 +56,8 @@ struct decisions schedule(const struct state *state, int64_t now_ms, unsigned st
                 APPEND(decisions.commands, decisions.count, start_command(&pass.starts[i]));
         for (size_t i = 0; i < pass.resume_count; i++)
             APPEND(decisions.commands, decisions.count, resume_command(pass.resumes[i]));
+        if (!decisions.unfinished)
+            add_moves(&decisions, &pass);
         pass_end(&pass);
     }
     if (!decisions.unfinished)

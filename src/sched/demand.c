@@ -78,7 +78,7 @@ struct demand demand_of(const struct state *state, const struct queue *queue)
     for (size_t i = 0; i < possible->present; i++) {
         int64_t *slots = room_on(&packing.room, possible->nodes[i]);
 
-        node_room(possible->nodes[i], packing.room.width, slots);
+        node_room(state, possible->nodes[i], slots);
         slots[NCPUS] *= will_serve(possible->nodes[i]);
     }
     TREE_EACH (const struct lane, lane, &state->lanes)

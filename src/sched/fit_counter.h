@@ -3,11 +3,13 @@
 #pragma once
 
 #include "model/placement/fit.h"
+#include "model/placement/fit_tasks.h"
 
 struct fit_counter {
     struct fit_request request;
     struct room room;
-    int64_t *parts; /* how many of each chunk would fit by themselves */
+    int64_t *parts;         /* how many of each chunk would fit by themselves */
+    struct task_room tasks; /* for the unit NODE_OF_TASKS */
 };
 
 struct fit_counter fit_counter_new(struct fit_request request,

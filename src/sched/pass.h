@@ -2,6 +2,7 @@
  * differ. */
 #pragma once
 
+#include "model/jobs/likeness.h"
 #include "model/placement/fit.h"
 #include "model/policy/limit_check.h"
 #include "sched/walk.h"
@@ -167,6 +168,22 @@ bool claim_outranks(const struct claim *claim, const struct job *job, bool job_i
 /* What keeps a suspended job from resuming, or STARTS. */
 void judge_resume(struct pass *pass, const struct job *job, struct ruling *ruling);
 void resume_jobs(struct pass *pass);
+
+/* supposed.c */
+
+/* A job that is in no queue, as the scheduler would see it if it were. */
+struct supposed_job {
+    struct job job;
+    struct record_slot slot;
+    struct shape shape;
+    struct footprint footprint;
+};
+
+/* The record has been admitted, and stays the caller's. */
+void suppose_job(struct supposed_job *supposed, const struct pass *pass, JobRecord *record);
+
+/* For the end of a pass: another of the job's queues in which it could start now, or NULL. */
+const struct queue *quicker_queue(struct pass *pass, const struct job *job);
 
 /* choice.c */
 

@@ -86,7 +86,7 @@ static void choose(struct victim_search *search, struct victim_candidate *candid
 
 static bool is_enough(struct victim_search *search)
 {
-    if (search->counter.request.needs->n_chunks > 1 && fit_counter_may_fit(&search->counter))
+    if (needs_search(search->counter.request.needs) && fit_counter_may_fit(&search->counter))
         search->work_left -= cost_of_fitting(search->pass, search->counter.request.needs);
     return fit_counter_fits(&search->counter);
 }

@@ -1,6 +1,8 @@
 #include "shepherd/environment.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -10,6 +12,10 @@
 #include "node/node_share.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+enum {
+    MAX_LOGIN_BYTES = 1 << 20
+};
 
 struct variable {
     const char *name, *value; /* NULL unsets it */
@@ -102,13 +108,49 @@ static void describe_slurm_script(const struct job_context *context)
 
     for (size_t i = 0; i < job->n_shares; i++)
         layout_add(&cpus, job->shares[i]->node, job->shares[i]->count * job->shares[i]->ncpus);
-    add_allocation_variables(&variables, launch->job_name, &cpus, job->cpus_per_task);
+    add_allocation_variables(
+        &variables, &(struct allocated_job){launch->job_name,
+                                            (int64_t)job->element_number,
+                                            &cpus,
+                                            {job->tasks, job->tasks_per_node, job->cpus_per_task}});
     add_node_variables(&variables,
                        &(struct job_on_node){launch->job_name, job->queue, launch->node,
-                                             node_share_of(launch).ncpus, launched_run_count(job)});
+                                             node_share_of(launch).ncpus, launched_run_count(job),
+                                             getenv("CUDA_VISIBLE_DEVICES")});
     add_script_variables(&variables, context->scratch);
     set_variables(&variables);
     layout_free(&cpus);
+}
+
+/* What the profile prints goes nowhere. If it fails, the job has only the variables that it was
+ * given. */
+static void take_login_environment(const struct job_context *context, const struct login *login)
+{
+    struct path dump = path_in(context->scratch, "environment");
+    struct text command = {0}, variables = {0};
+    struct words bare = {0};
+    struct error unused;
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+    words_printf(&bare, "HOME=%s", login->home);
+    words_printf(&bare, "SHELL=%s", login->shell);
+    words_printf(&bare, "USER=%s", context->launch->job->owner);
+    words_printf(&bare, "LOGNAME=%s", context->launch->job->owner);
+    words_printf(&bare, "PATH=" DEFAULT_PATH);
+    text_printf(&command, "exec /usr/bin/env -0 >");
+    text_add_quoted(&command, dump.text);
+
+    const char *argv[] = {format_string("-%s", basename(login->shell)), "-c", command.data, NULL};
+    pid_t shell = process_start(&(struct program){argv, -1, nowhere, login->shell,
+                                                  (const char *const *)bare.all, login->home});
+
+    if (shell > 0 && waitpid(shell, NULL, 0) == shell &&
+        read_file(dump.text, MAX_LOGIN_BYTES, &variables, &unused))
+        EACH_WORD (variable, text_bytes(&variables))
+            putenv(lend(variable));
+    if (getenv("PATH"))
+        setenv("PATH", format_string("%s:%s", getenv("PATH"), programs_directory().text), true);
+    unsetenv("PWD");
 }
 
 void set_environment(const struct job_context *context, const struct login *login,
@@ -140,6 +182,8 @@ void set_environment(const struct job_context *context, const struct login *logi
     };
 
     clearenv();
+    if (!task && job->login_environment)
+        take_login_environment(context, login);
     EACH_WORD (variable, bytes_of(launch->environment))
         putenv(lend(variable));
     EACH_WORD (variable, task ? bytes_of(task->environment) : (struct bytes){0})

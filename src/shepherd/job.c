@@ -3,33 +3,27 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/ulimits.h"
 #include "shepherd/environment.h"
 #include "shepherd/exec.h"
 #include "shepherd/output_files.h"
 #include "shepherd/scratch.h"
 
-enum {
-    USUAL_OPEN_FILES = 1024
-};
+/* As OpenPBS's own limits file has them. MPI and old Fortran need no less. */
+#define DEFAULT_ULIMITS "stack=unlimited,memlock=unlimited,nofile=16384"
 
 /* Undoes what the daemons did to themselves. */
 static void reset_process(void)
 {
-    struct rlimit files;
     sigset_t none;
 
     setsid();
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = MIN(files.rlim_cur, USUAL_OPEN_FILES);
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+    ulimits_set(DEFAULT_ULIMITS);
 }
 
 /* If it fails, *suspicion says whether the node may be to blame. */
@@ -79,6 +73,7 @@ Suspicion become_job(const struct job_context *context, struct error *error)
     if (launch->script.len || !launch->command.len)
         if (!create_file(script.text, 0700, bytes_of(launch->script), error))
             return SUSPICION__NODE_FAILED;
+    ulimits_set(launch->job->ulimits);
     exec_job(context, script.text, &login, error);
     return SUSPICION__UNSUSPECTED;
 }

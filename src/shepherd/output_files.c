@@ -34,9 +34,10 @@ bool open_streams(const Launch *launch, struct error *error)
     int flags = O_WRONLY | O_CREAT | O_APPEND |
                 (launched_run_count(job) == 1 && !job->appends ? O_TRUNC : 0);
 
-    return redirect(STDIN_FILENO, "/dev/null", O_RDONLY, error) &&
-           redirect(STDERR_FILENO, stderr_path(job), flags, error) &&
-           redirect(STDOUT_FILENO, stdout_path(job), flags, error);
+    return redirect(STDERR_FILENO, stderr_path(job), flags, error) &&
+           redirect(STDOUT_FILENO, stdout_path(job), flags, error) &&
+           redirect(STDIN_FILENO, *job->input_path ? job->input_path : "/dev/null", O_RDONLY,
+                    error);
 }
 
 void copy_prologue_output(const struct job_context *context)

@@ -4,8 +4,6 @@
 
 #include "shepherd/job_context.h"
 
-#define SCRATCH_PARENT "/tmp"
-
 /* Call it as the job's owner. The folder may exist already. */
 bool make_scratch(const struct job_context *context, struct error *error);
 

@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "node/spool_record.h"
 #include "shepherd/descendants.h"
+#include "wire/signal_target.h"
 
 enum {
     KILL_AGAIN_MS = 20,    /* a process may fork while we go through the list */
@@ -113,6 +114,16 @@ static void cut_short(struct shepherd *shepherd, Ending__Cause cause, const char
     terminate(shepherd, cause == ENDING__CAUSE__MEMORY ? 0 : 1000 * shepherd->launch->kill_delay_s);
 }
 
+static void deliver(const struct shepherd *shepherd, int64_t target, int signal)
+{
+    if (target == TO_WHOLE_JOB)
+        signal_descendants(signal);
+    else if (target != TO_SCRIPT)
+        tasks_signal(shepherd->tasks, target, signal);
+    else if (shepherd->job && !shepherd->launch->job->interactive)
+        kill(shepherd->job, signal);
+}
+
 static void review_terms(struct shepherd *shepherd)
 {
     Terms *terms = read_terms(shepherd->spool_record);
@@ -123,7 +134,8 @@ static void review_terms(struct shepherd *shepherd)
         if (terms->signals_sent - (int64_t)(terms->n_signals - i) >=
                 shepherd->terms->signals_sent &&
             !(terms->suspended && terms->signals[i] == SIGCONT))
-            signal_descendants((int)terms->signals[i]);
+            deliver(shepherd, i < terms->n_signal_targets ? terms->signal_targets[i] : TO_WHOLE_JOB,
+                    (int)terms->signals[i]);
     wire_free(shepherd->terms);
     shepherd->context.terms = shepherd->terms = terms;
     confinement_set_cpus(&shepherd->confinement, terms);

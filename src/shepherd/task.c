@@ -16,6 +16,7 @@
 #include "base/tree.h"
 #include "node/spool_record.h"
 #include "node/task_call.h"
+#include "wire/signal_target.h"
 
 enum {
     STREAMS = 2,
@@ -43,6 +44,7 @@ struct job_task {
     int listener; /* the connection of a call that waits for output, or -1 */
     int64_t heard_ms;
     bool is_open; /* else only its id is kept, so that it never starts twice */
+    int64_t step; /* its number, or -1 if no srun has started it */
     struct tree_link link;
     struct job_task *prev, *next;
 };
@@ -99,6 +101,19 @@ static void drop_output(struct job_tasks *tasks, struct task_stream *stream, siz
     tasks->buffered_bytes -= size;
 }
 
+static void signal_task(const struct job_task *task, int signal)
+{
+    if (task->pid && kill(-task->pid, signal) < 0)
+        kill(task->pid, signal); /* it has yet to make its session */
+}
+
+void tasks_signal(const struct job_tasks *tasks, int64_t target, int signal)
+{
+    for (const struct job_task *task = tasks->open; task; task = task->next)
+        if (task != tasks->terminal && (target == TO_STEPS || target == task->step + 1))
+            signal_task(task, signal);
+}
+
 static void retire(struct job_tasks *tasks, struct job_task *task)
 {
     close_fd(&task->input);
@@ -143,6 +158,17 @@ static bool open_ends(const TaskCall *call, int ends[3][2])
     return ends[1][0] >= 0 && ends[1][1] >= 0 && ends[2][1] >= 0;
 }
 
+static int64_t step_of(const TaskProgram *program)
+{
+    struct bytes environment = bytes_of(program->environment);
+    int64_t step = -1;
+
+    EACH_WORD (variable, are_words(environment) ? environment : (struct bytes){0})
+        if (starts_with(variable, "SLURM_STEP_ID="))
+            step = number_after(variable, "=");
+    return step;
+}
+
 static struct job_task *start(struct job_tasks *tasks, const TaskCall *call)
 {
     int ends[3][2] = {{-1, -1}, {-1, -1}, {-1, -1}};
@@ -169,9 +195,13 @@ static struct job_task *start(struct job_tasks *tasks, const TaskCall *call)
 
     struct job_task *task = NEW(struct job_task);
 
-    *task = (struct job_task){
-        call->task,     pid, .input = ends[0][0], .streams = {{ends[1][0]}, {ends[2][0]}}, -1,
-        .is_open = true};
+    *task = (struct job_task){call->task,
+                              pid,
+                              .input = ends[0][0],
+                              .streams = {{ends[1][0]}, {ends[2][0]}},
+                              -1,
+                              .is_open = true,
+                              .step = step_of(call->program)};
     tree_insert(&tasks->all, task);
     DL_APPEND(tasks->open, task);
     tasks->open_count++;
@@ -259,10 +289,9 @@ static void serve(struct job_tasks *tasks, struct job_task *task, const TaskCall
     if (call->rows && task->input >= 0)
         ioctl(task->input, TIOCSWINSZ,
               &(struct winsize){(unsigned short)call->rows, (unsigned short)call->columns});
-    if (call->signal > 0 && call->signal < NSIG && task->pid &&
-        !(call->signal == SIGCONT && tasks->context->terms->suspended) &&
-        kill(-task->pid, (int)call->signal) < 0)
-        kill(task->pid, (int)call->signal); /* it has yet to make its session */
+    if (call->signal > 0 && call->signal < NSIG &&
+        !(call->signal == SIGCONT && tasks->context->terms->suspended))
+        signal_task(task, (int)call->signal);
     for (size_t i = 0; i < MIN(call->n_offsets, STREAMS); i++) {
         struct task_stream *stream = &task->streams[i];
         uint64_t arrived = call->offsets[i] > stream->offset

@@ -20,6 +20,9 @@ void tasks_poll(struct job_tasks *tasks, struct pollfd *others, size_t count, in
 /* Call for each child that has been reaped. */
 void tasks_note_exit(struct job_tasks *tasks, pid_t pid, int64_t exit_status);
 
+/* To all steps, or to one; see wire/signal_target.h. */
+void tasks_signal(const struct job_tasks *tasks, int64_t target, int signal);
+
 bool tasks_have_run(const struct job_tasks *tasks);
 
 /* From now on only an interactive job's own task is served. The others' callers must not hear of

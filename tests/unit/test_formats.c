@@ -217,7 +217,7 @@ TEST(no_span_issues_more_ids_than_a_restore_skips)
     uint64_t issued = 0;
 
     add_node("n1", 1);
-    while (issued <= ID_BURST && pace_job_ids(world.state).status == STATUS__OK)
+    while (issued <= ID_BURST && pace_job_ids(world.state, 1).status == STATUS__OK)
         issued++;
     assert_int_equal(issued, ids_within(0));
     assert_refused("", STATUS__BUSY, "submit more slowly");

@@ -39,7 +39,12 @@ struct muster_job *enter_job(struct muster *muster, const char *id)
 
     struct layout cpus = layout_of_job(job);
 
-    add_allocation_variables(&variables, job->id, &cpus, number_in("SLURM_CPUS_PER_TASK", 1));
+    add_allocation_variables(&variables,
+                             &(struct allocated_job){job->id,
+                                                     job->element_number,
+                                                     &cpus,
+                                                     {job->spec->tasks, job->spec->tasks_per_node,
+                                                      number_in("SLURM_CPUS_PER_TASK", 1)}});
     words_printf(&variables, "SLURM_JOB_PARTITION=%s", job->spec->queue);
     set_variables(&variables);
     layout_free(&cpus);

@@ -24,10 +24,12 @@ static void set_job_variables(void)
 
     for (char *rest = nodefile.data, *node; (node = strsep(&rest, "\n")) && *node;)
         layout_add(&cpus, node, cpus_per_task);
-    add_allocation_variables(&variables, job_variable("PBS_JOBID"), &cpus, cpus_per_task);
+    add_allocation_variables(
+        &variables, &(struct allocated_job){
+                        job_variable("PBS_JOBID"), 0, &cpus, {.cpus_per_task = cpus_per_task}});
     add_script_variables(&variables, directory_of(job_variable("PBS_NODEFILE")).text);
     set_variables(&variables);
-    set_node_variables();
+    set_node_variables(false);
     layout_free(&cpus);
     text_free(&nodefile);
 }

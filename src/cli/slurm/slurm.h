@@ -16,7 +16,7 @@ int start_script(char **argv);
 int run_step(char **argv);
 
 /* For those two: sets the variables that tell of this node, and of the job's array. */
-void set_node_variables(void);
+void set_node_variables(bool is_step);
 
 #define fatal(status, ...) die(status, "error: " __VA_ARGS__)
 

@@ -52,8 +52,8 @@ static void describe_step(const struct options *options, const struct layout *ta
     set_number("SLURM_NNODES", (int64_t)tasks->nodes.count);
     set_number("SLURM_STEP_NUM_NODES", (int64_t)tasks->nodes.count);
     add_nodes_variable(&variables, "SLURM_STEP_NODELIST", tasks);
-    add_counts_variable(&variables, "SLURM_TASKS_PER_NODE", tasks, 1);
-    add_counts_variable(&variables, "SLURM_STEP_TASKS_PER_NODE", tasks, 1);
+    add_counts_variable(&variables, "SLURM_TASKS_PER_NODE", tasks);
+    add_counts_variable(&variables, "SLURM_STEP_TASKS_PER_NODE", tasks);
     set_variables(&variables);
     if (given(options, "cpus-per-task"))
         set_number("SLURM_CPUS_PER_TASK", count_given(options, "cpus-per-task"));

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/ulimits.h"
 #include "cli/slurm/children.h"
 #include "cli/slurm/pmi.h"
 #include "cli/slurm/process_variables.h"
@@ -119,14 +120,15 @@ __attribute__((noreturn)) static void relay_all(struct pollfd *sources, size_t c
     _exit(0);
 }
 
-void set_node_variables(void)
+void set_node_variables(bool is_step)
 {
     struct words variables = {0};
 
     add_node_variables(
         &variables, &(struct job_on_node){job_variable("PBS_JOBID"), job_variable("PBS_QUEUE"),
                                           job_variable("MUSTER_NODE"), number_in("PBS_NUM_PPN", 1),
-                                          number_in("MUSTER_ATTEMPT", 1)});
+                                          number_in("MUSTER_ATTEMPT", 1),
+                                          variable("CUDA_VISIBLE_DEVICES"), is_step});
     set_variables(&variables);
 }
 
@@ -136,7 +138,8 @@ int run_step(char **argv)
     bool is_direct = getenv("SLURM_UNBUFFEREDIO");
     struct children tasks = {0};
 
-    set_node_variables();
+    set_node_variables(true);
+    ulimits_set(variable("SLURM_STEP_ULIMITS"));
     if (chdir(variable("SLURM_WORKING_DIR")) < 0)
         complain("error: cannot enter %s (%m), so the task starts in the job's directory",
                  variable("SLURM_WORKING_DIR"));

@@ -52,6 +52,29 @@ int64_t layout_total(const struct layout *layout)
     return total;
 }
 
+void deal_tasks(int64_t *counts, size_t node_count, struct task_counts asked)
+{
+    int64_t *room = NEW_ARRAY(int64_t, node_count);
+    int64_t left = asked.tasks, all_room = 0;
+
+    for (size_t i = 0; i < node_count; i++) {
+        room[i] = asked.per_node ? asked.per_node : MAX(counts[i] / MAX(asked.cpus_per_task, 1), 1);
+        counts[i] = asked.tasks && !asked.per_node ? 0 : room[i];
+        left -= counts[i];
+        all_room += room[i] - counts[i];
+    }
+    while (left > 0 && node_count > 0) {
+        for (size_t i = 0; i < node_count && left > 0; i++) {
+            if (counts[i] < room[i] || all_room <= 0) {
+                counts[i]++;
+                left--;
+                all_room--;
+            }
+        }
+    }
+    free(room);
+}
+
 size_t layout_run(const struct layout *layout, size_t first)
 {
     size_t end = first + 1;

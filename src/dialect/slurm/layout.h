@@ -18,6 +18,15 @@ void layout_free(struct layout *layout);
 
 int64_t layout_total(const struct layout *layout);
 
+/* What a job has said of its tasks. 0 is nothing. */
+struct task_counts {
+    int64_t tasks, per_node, cpus_per_task;
+};
+
+/* Turns the CPUs that a job has on each node into its tasks there. They are dealt evenly, as far as
+ * the CPUs go. A job that gave no count has as many as fit. */
+void deal_tasks(int64_t *counts, size_t node_count, struct task_counts asked);
+
 /* How many nodes in a row, from number `first` on, have the same count. */
 size_t layout_run(const struct layout *layout, size_t first);
 

@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "base/words.h"
 
+#define ONLY_QOS "normal"
+
 /* "7[3].muster" as "7_3", and "7[].muster" as "7". */
 struct shown slurm_id(const char *name);
 

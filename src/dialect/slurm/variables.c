@@ -3,7 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include "base/alloc.h"
 #include "dialect/slurm/spelling.h"
 
 static void add_unless_zero(struct words *to, const char *name, int64_t number)
@@ -12,20 +15,27 @@ static void add_unless_zero(struct words *to, const char *name, int64_t number)
         words_printf(to, "%s=%" PRId64, name, number);
 }
 
+static void add_task_count(struct words *to, int64_t tasks)
+{
+    add_unless_zero(to, "SLURM_NTASKS", tasks);
+    add_unless_zero(to, "SLURM_NPROCS", tasks);
+}
+
 void add_request_variables(struct words *to, const struct muster_job_spec *spec, const char *owner)
 {
     words_printf(to, "SLURM_JOB_NAME=%s", spec->name);
     words_printf(to, "SLURM_JOB_USER=%s", owner);
+    words_printf(to, "SLURM_JOB_QOS=" ONLY_QOS);
     if (spec->account && *spec->account)
         words_printf(to, "SLURM_JOB_ACCOUNT=%s", spec->account);
-    add_unless_zero(to, "SLURM_NTASKS", spec->tasks);
-    add_unless_zero(to, "SLURM_NPROCS", spec->tasks);
+    add_task_count(to, spec->tasks);
     add_unless_zero(to, "SLURM_NTASKS_PER_NODE", spec->tasks_per_node);
     add_unless_zero(to, "SLURM_CPUS_PER_TASK", spec->cpus_per_task);
-    add_unless_zero(to, "SLURM_GPUS", spec->gpus);
+    add_unless_zero(to, "SLURM_CPUS_PER_GPU", spec->cpus_per_gpu);
+    add_unless_zero(to, "SLURM_OVERCOMMIT", spec->overcommit);
     add_unless_zero(to, "SLURM_MEM_PER_CPU", spec->mem_bytes_per_cpu / MIB);
-    if (spec->mem_bytes_per_node || spec->all_mem)
-        words_printf(to, "SLURM_MEM_PER_NODE=%" PRId64, spec->mem_bytes_per_node / MIB);
+    add_unless_zero(to, "SLURM_MEM_PER_GPU", spec->mem_bytes_per_gpu / MIB);
+    add_unless_zero(to, "SLURM_MEM_PER_NODE", spec->mem_bytes_per_node / MIB);
 }
 
 void add_nodes_variable(struct words *to, const char *name, const struct layout *layout)
@@ -37,35 +47,56 @@ void add_nodes_variable(struct words *to, const char *name, const struct layout 
     text_free(&list);
 }
 
-void add_counts_variable(struct words *to, const char *name, const struct layout *layout,
-                         int64_t unit)
+void add_counts_variable(struct words *to, const char *name, const struct layout *layout)
 {
     struct text variable = {0};
 
     text_printf(&variable, "%s=", name);
     for (size_t i = 0, run; i < layout->nodes.count; i += run) {
         run = layout_run(layout, i);
-        text_printf(&variable, "%s%" PRId64, i ? "," : "", MAX(layout->counts[i] / unit, 1));
+        text_printf(&variable, "%s%" PRId64, i ? "," : "", layout->counts[i]);
         if (run > 1)
             text_printf(&variable, "(x%zu)", run);
     }
     words_add(to, text_take(&variable));
 }
 
-void add_allocation_variables(struct words *to, const char *id, const struct layout *cpus,
-                              int64_t cpus_per_task)
+void add_allocation_variables(struct words *to, const struct allocated_job *job)
 {
-    const char *dot = strchr(id, '.');
+    const struct layout *cpus = job->cpus;
+    struct layout tasks = {cpus->nodes, NEW_ARRAY(int64_t, cpus->nodes.count)};
+    struct shown id = job->element_number ? show_integer(job->element_number) : slurm_id(job->id);
+    const char *dot = strchr(job->id, '.');
 
-    words_printf(to, "SLURM_JOB_ID=%s", slurm_id(id).text);
-    words_printf(to, "SLURM_JOBID=%s", slurm_id(id).text);
+    memcpy(tasks.counts, cpus->counts, cpus->nodes.count * sizeof *cpus->counts);
+    deal_tasks(tasks.counts, cpus->nodes.count, job->asked);
+    words_printf(to, "SLURM_JOB_ID=%s", id.text);
+    words_printf(to, "SLURM_JOBID=%s", id.text);
     words_printf(to, "SLURM_CLUSTER_NAME=%s", dot ? dot + 1 : "");
     add_nodes_variable(to, "SLURM_JOB_NODELIST", cpus);
     add_nodes_variable(to, "SLURM_NODELIST", cpus);
+    words_printf(to, "SLURM_NODE_ALIASES=(null)");
     words_printf(to, "SLURM_JOB_NUM_NODES=%zu", cpus->nodes.count);
     words_printf(to, "SLURM_NNODES=%zu", cpus->nodes.count);
-    add_counts_variable(to, "SLURM_JOB_CPUS_PER_NODE", cpus, 1);
-    add_counts_variable(to, "SLURM_TASKS_PER_NODE", cpus, MAX(cpus_per_task, 1));
+    add_counts_variable(to, "SLURM_JOB_CPUS_PER_NODE", cpus);
+    add_counts_variable(to, "SLURM_TASKS_PER_NODE", &tasks);
+    if (job->asked.per_node && !job->asked.tasks)
+        add_task_count(to, layout_total(&tasks));
+    free(tasks.counts);
+}
+
+static void add_gpu_variables(struct words *to, const char *name, const char *gpus)
+{
+    int64_t count = 0;
+
+    EACH_ITEM (gpu, gpus)
+        count++;
+    if (count == 0)
+        return;
+    words_printf(to, "SLURM_GPUS_ON_NODE=%" PRId64, count);
+    words_printf(to, "%s=%s", name, gpus);
+    words_printf(to, "ROCR_VISIBLE_DEVICES=%s", gpus);
+    words_printf(to, "GPU_DEVICE_ORDINAL=%s", gpus);
 }
 
 void add_node_variables(struct words *to, const struct job_on_node *job)
@@ -76,6 +107,12 @@ void add_node_variables(struct words *to, const struct job_on_node *job)
     words_printf(to, "SLURMD_NODENAME=%s", job->node);
     words_printf(to, "SLURM_CPUS_ON_NODE=%" PRId64, job->ncpus);
     words_printf(to, "SLURM_JOB_PARTITION=%s", job->partition);
+    words_printf(to, "SLURM_TOPOLOGY_ADDR=%s", job->node);
+    words_printf(to, "SLURM_TOPOLOGY_ADDR_PATTERN=node");
+    words_printf(to, "SLURM_JOB_UID=%u", getuid());
+    words_printf(to, "SLURM_JOB_GID=%u", getgid());
+    words_printf(to, "SLURM_PRIO_PROCESS=%d", getpriority(PRIO_PROCESS, 0));
+    add_gpu_variables(to, job->is_step ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS", job->gpus);
     if (*rest == '[') {
         words_printf(to, "SLURM_ARRAY_JOB_ID=%lld", number);
         words_printf(to, "SLURM_ARRAY_TASK_ID=%lld", strtoll(rest + 1, NULL, 10));
@@ -86,6 +123,7 @@ void add_node_variables(struct words *to, const struct job_on_node *job)
 void add_script_variables(struct words *to, const char *scratch)
 {
     words_printf(to, "SLURM_STEPS_FILE=%s/steps", scratch);
-    EACH_ITEM (name, "SLURM_PROCID,SLURM_LOCALID,SLURM_NODEID")
+    words_printf(to, "SLURM_TASK_PID=%d", getpid());
+    EACH_ITEM (name, "SLURM_PROCID,SLURM_LOCALID,SLURM_NODEID,SLURM_GTIDS")
         words_printf(to, "%s=0", name.text);
 }

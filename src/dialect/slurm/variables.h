@@ -7,15 +7,24 @@
  * count. */
 void add_request_variables(struct words *to, const struct muster_job_spec *spec, const char *owner);
 
-/* Those that follow from its id, as in "7[3].muster", and the CPUs that it has got. */
-void add_allocation_variables(struct words *to, const char *id, const struct layout *cpus,
-                              int64_t cpus_per_task);
+/* Those that follow from what it has got. */
+struct allocated_job {
+    const char *id; /* as in "7[3].muster" */
+    int64_t element_number;
+    const struct layout *cpus;
+    struct task_counts asked;
+};
 
-/* What only a node knows. */
+void add_allocation_variables(struct words *to, const struct allocated_job *job);
+
+/* What only a node knows. This and the next are for the process that becomes the job or the step.
+ */
 struct job_on_node {
     const char *id, *partition, *node;
     int64_t ncpus; /* there */
     int64_t run_count;
+    const char *gpus; /* their numbers, joined by commas */
+    bool is_step;
 };
 
 void add_node_variables(struct words *to, const struct job_on_node *job);
@@ -23,7 +32,6 @@ void add_node_variables(struct words *to, const struct job_on_node *job);
 /* Those of its script, which counts as its first task. `scratch` is the job's own folder. */
 void add_script_variables(struct words *to, const char *scratch);
 
-/* "n[1-3]", and "4(x2),1" in units of `unit`. */
+/* "n[1-3]", and "4(x2),1". */
 void add_nodes_variable(struct words *to, const char *name, const struct layout *layout);
-void add_counts_variable(struct words *to, const char *name, const struct layout *layout,
-                         int64_t unit);
+void add_counts_variable(struct words *to, const char *name, const struct layout *layout);

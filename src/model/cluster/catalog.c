@@ -7,6 +7,7 @@
 #include "model/placement/exclusion.h"
 #include "model/placement/node_state.h"
 #include "model/placement/node_summary.h"
+#include "model/placement/typed_gpus.h"
 #include "model/policy/tables.h"
 #include "model/policy/tally.h"
 
@@ -78,6 +79,7 @@ static void refresh_node(struct state *state, void *object)
     node->capacity = node_capacity(node->record);
     node->is_private = *node->record->machine->sole_user;
     node->in_service = node_can_serve(node->record);
+    typed_gpus_recount(state, node);
     note_likeness(node);
     count_node(state, node, 1);
 }

@@ -3,9 +3,11 @@
 #include "base/alloc.h"
 #include "model/cluster/catalog.h"
 #include "model/cluster/upgrade.h"
+#include "model/jobs/deadline.h"
 #include "model/jobs/dependency.h"
 #include "model/jobs/job.h"
 #include "model/jobs/likeness.h"
+#include "model/jobs/namesakes.h"
 #include "model/jobs/pending_queue.h"
 #include "model/placement/exclusion.h"
 #include "model/placement/node_summary.h"
@@ -66,6 +68,9 @@ struct state *state_load(struct records *records)
         .suspended = TREE(struct job, in_lane, by_number),
         .waits = waits_new(),
         .timed = TREE(struct job, in_order, jobs_by_end),
+        .deadlines = deadlines_new(),
+        .namesakes = namesakes_new(),
+        .movable = TREE(struct shape, among_movable, shapes_by_kind),
         .usages = TREE(struct usage, link, by_text),
         .record_cache = record_cache_new(),
         .exclusions = exclusions_new(),
@@ -97,6 +102,8 @@ void state_free(struct state *state)
         footprint_release(state, shape->footprint);
     while (tree_count(&state->waits) > 0)
         free(tree_pop(&state->waits));
+    while (tree_count(&state->deadlines) > 0)
+        free(tree_pop(&state->deadlines));
     for (struct lane *lane; (lane = tree_pop(&state->lanes));)
         free(lane);
     for (struct job *job; (job = tree_unravel(&state->jobs));)

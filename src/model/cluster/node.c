@@ -6,6 +6,7 @@
 #include "model/cluster/lease.h"
 #include "model/jobs/attempt.h"
 #include "model/state/event.h"
+#include "model/state/format.h"
 
 void node_lose_jobs(struct state *state, struct node *node, Phrase__Code what_happened)
 {
@@ -17,6 +18,30 @@ void node_lose_jobs(struct state *state, struct node *node, Phrase__Code what_ha
 
         id = job->id;
         if (job->allocations[0].node == node)
+            attempt_lose(state, job, reason);
+        else
+            attempt_interrupt(state, job, reason);
+    }
+}
+
+void node_follow_settings(struct state *state, struct node *node, const Caller *caller)
+{
+    NodeRecord *record = node->record;
+    uint64_t id = 0;
+
+    if (!format_has(state, 2))
+        return;
+    if (record->offline != (record->taken_out_ms != 0)) {
+        record->taken_out_ms = record->offline ? state->server->now_ms : 0;
+        wire_set(&record->taken_out_by, record->offline ? caller->user : "");
+    }
+    for (const struct node_job *allocation;
+         record->set_down && (allocation = tree_after(&node->allocations, &id));) {
+        Phrase *reason = PHRASE(NODE_LOST, WORD(node->name), CAUSE(PHRASE(WAS_SET_DOWN)));
+        struct job *job = allocation->job;
+
+        id = job->id;
+        if (job->allocations[0].node->record->down)
             attempt_lose(state, job, reason);
         else
             attempt_interrupt(state, job, reason);

@@ -14,3 +14,6 @@ bool agent_is_plausible(const AgentRecord *agent); /* which may be NULL */
 /* A new boot means that the attempts of the old one are lost. */
 struct outcome node_register(struct state *state, const RegisterNode *request);
 struct outcome node_silent(struct state *state, const NodeSilent *silence);
+
+/* Call when an operator has changed the node, and before it is saved. */
+void node_follow_settings(struct state *state, struct node *node, const Caller *caller);

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "model/attributes/resource_list.h"
 #include "model/placement/node_state.h"
+#include "model/state/format.h"
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
 #include "wire/ability.h"
@@ -27,7 +28,9 @@ SET(set_state)
 {
     NodeRecord *node = edit->record;
 
-    node->offline = same_ignoring_case(edit->text, "offline");
+    node->set_down = format_has(edit->state, 2) && same_ignoring_case(edit->text, "down") &&
+                     edit->operation != SETTING__OPERATION__SUBTRACT;
+    node->offline = node->set_down || same_ignoring_case(edit->text, "offline");
     if (!node->offline && !same_ignoring_case(edit->text, "free") &&
         edit->operation != SETTING__OPERATION__UNSET)
         return refuse(STATUS__BAD_VALUE, "%s: \"%.64s\" is neither offline nor free", row->name,
@@ -173,8 +176,12 @@ static const struct attribute rows[] = {
      .show = show_name},
     {"state", TYPE__TEXT, BY_OPERATOR,
      "free, job-busy, job-exclusive, provisioning, down or offline. Set it to offline to start no "
-     "more jobs there, and to free to end that.",
+     "more jobs there, to down to requeue or end its jobs too, and to free to end either.",
      .set = set_state, .show = show_state},
+    {"offline_by", TYPE__TEXT, BY_NOBODY, "Who has set it offline or down.",
+     FIELD(taken_out_by), .since = 2},
+    {"offline_since", TYPE__TIME, BY_NOBODY, "When.",
+     FIELD(taken_out_ms), .optional = true, .since = 2},
     {"pcpus", TYPE__INTEGER, BY_NOBODY, "The cores that its agent reports.",
      .show = show_pcpus},
     {"jobs", TYPE__TEXT, BY_NOBODY, "The job on each CPU in use.",

@@ -11,9 +11,9 @@ static void keep_wording_in_receipt(struct state *state, const struct key *key, 
     receipt->text = lend(text);
 }
 
-static struct outcome issue_ids_at_any_pace(struct state *state)
+static struct outcome issue_ids_at_any_pace(struct state *state, int64_t count)
 {
-    (void)state;
+    (void)state, (void)count;
     return done();
 }
 

@@ -3,9 +3,11 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/jobs/element_split.h"
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
 #include "model/state/blob.h"
+#include "model/state/element_numbers.h"
 
 struct outcome array_parse(JobRecord *job, const char *text)
 {
@@ -32,6 +34,7 @@ static JobRecord *element_of(const JobRecord *array, int64_t index)
     Attempt attempt = *array->attempt;
 
     bare.id = element_id(array->id, index);
+    bare.element_number = element_number_of(array, index);
     bare.array = NULL;
     bare.n_milestones = 0;
     bare.attempt = &attempt;
@@ -40,21 +43,33 @@ static JobRecord *element_of(const JobRecord *array, int64_t index)
     return wire_copy(&bare);
 }
 
-struct job *array_make_element(struct state *state, struct job *array)
+JobRecord *array_take_element(struct state *state, JobRecord *array, int64_t index)
 {
-    JobRecord *record = record_of(array);
-    int64_t index = record->array->pending[0]->first;
-    JobRecord *element = element_of(record, index);
+    JobRecord *element = element_of(array, index);
 
     blob_share(state->records, element->spec->script);
     blob_share(state->records, element->spec->command);
     blob_share(state->records, element->spec->environment);
-    take_pending(record->array, index, index);
-    record->array->live++;
-    if (!record->attempt->started_ms) {
-        record->attempt->started_ms = state->server->now_ms;
-        tell_of_start(state, record);
+    take_pending(array->array, index, index);
+    array->array->live++;
+    return element;
+}
+
+/* Leaves saving the array to the caller. */
+static void note_start(struct state *state, JobRecord *array)
+{
+    if (!array->attempt->started_ms) {
+        array->attempt->started_ms = state->server->now_ms;
+        tell_of_start(state, array);
     }
+}
+
+struct job *array_make_element(struct state *state, struct job *array)
+{
+    JobRecord *record = record_of(array);
+    JobRecord *element = array_take_element(state, record, record->array->pending[0]->first);
+
+    note_start(state, record);
     job_wait(state, array);
     return job_add(state, element);
 }
@@ -93,6 +108,12 @@ void array_cancel(struct state *state, struct job *array, struct ranges ranges)
     job_wait(state, array);
 }
 
+void array_cancel_all(struct state *state, struct job *array)
+{
+    cancel_span(state, array, 0, MAX_INDEX);
+    job_wait(state, array);
+}
+
 static void finish(struct state *state, struct job *job)
 {
     JobRecord *record = record_of(job);
@@ -108,27 +129,44 @@ static void finish(struct state *state, struct job *job)
 
 static bool is_elements_end(const struct job_event *job_event)
 {
-    return job_event && is_element(job_event->first) && job_event->fate != STARTED;
+    return job_event && is_element(job_event->first) && job_event->fate != STARTED &&
+           job_event->fate != READY;
+}
+
+static void note_end(struct state *state, struct job *job, const struct job_event *job_event,
+                     bool is_last)
+{
+    Array *array = record_of(job)->array;
+
+    array->live -= job_event->fate != CANCELLED;
+    array->apart -= job_event->was_apart;
+    array->failed += job_event->fate == FAILED;
+    array->deleted += job_event->fate == DELETED;
+    if (array->live == 0 && array->n_pending == 0) {
+        finish(state, job);
+    } else if (is_last) {
+        job_wait(state, job);
+        array_tend(state, job, 0);
+    }
 }
 
 void array_note_event(struct state *state, const struct job_event *job_event,
                       const struct job_event *next)
 {
-    struct job *job =
-        is_elements_end(job_event) ? state_job(state, job_number(job_event->first)) : NULL;
+    bool concerns_array = is_element(job_event->first) || job_event->fate == READY;
+    struct job *job = concerns_array ? state_job(state, job_number(job_event->first)) : NULL;
 
     if (!job)
         return;
-
-    Array *array = record_of(job)->array;
-
-    array->live -= job_event->fate != CANCELLED;
-    array->failed += job_event->fate == FAILED;
-    array->deleted += job_event->fate == DELETED;
-    if (array->live == 0 && array->n_pending == 0)
-        finish(state, job);
-    else if (!is_elements_end(next) || job_number(next->first) != job->id)
-        job_wait(state, job);
+    if (job_event->fate == READY) {
+        array_tend(state, job, is_element(job_event->first) ? job_event->first : 0);
+    } else if (job_event->fate != STARTED) {
+        note_end(state, job, job_event,
+                 !is_elements_end(next) || job_number(next->first) != job->id);
+    } else if (!record_of(job)->attempt->started_ms) {
+        note_start(state, record_of(job));
+        job_save(state, job);
+    }
 }
 
 JobRecord *element_stand_in(const struct state *state, uint64_t id)

@@ -7,6 +7,10 @@
 /* Reads "1-1000:2%50". */
 struct outcome array_parse(JobRecord *job, const char *text);
 
+/* Returns an owned record for a pending element, and counts it as live. The caller adds it to the
+ * state, and calls job_wait() for the array. */
+JobRecord *array_take_element(struct state *state, JobRecord *array, int64_t index);
+
 /* Makes the next element a queued job of its own. */
 struct job *array_make_element(struct state *state, struct job *array);
 
@@ -15,6 +19,7 @@ struct job *next_element(const struct state *state, uint64_t array, uint64_t aft
 
 /* Deletes the pending elements in those ranges. */
 void array_cancel(struct state *state, struct job *array, struct ranges ranges);
+void array_cancel_all(struct state *state, struct job *array);
 
 /* Call for every job event: an array counts the ends of its elements, and finishes with the last.
  * `next` is the event that follows at once, or NULL. */

@@ -61,6 +61,7 @@ static void requeue(struct state *state, struct job *job, const Ending *ending, 
     if (record->attempt->rerun_by_owner) {
         charge_attempt(state, job, ending);
         record->resubmitted_ms = state->server->now_ms;
+        record->turn_ms = 0;
     }
     if (record->attempt->restored)
         hold_after_restore(state, record);

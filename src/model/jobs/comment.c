@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/jobs/depend_list.h"
 #include "model/jobs/dependency.h"
 #include "model/resources/chunks.h"
 #include "model/state/index_range.h"
@@ -19,8 +20,7 @@ void tell_shares(struct text *to, const JobRecord *job, size_t most)
         const Share *share = job->attempt->shares[i];
 
         text_printf(to, "%s(%s:", i ? "+" : "", share->node);
-        print_chunk_needs(to, job->needs->chunks[share->chunk], share->ncpus, share->mem_bytes,
-                          share->count);
+        print_share(to, job->needs->chunks[share->chunk], share);
         text_printf(to, ")");
     }
     if (job->attempt->n_shares > most)
@@ -88,6 +88,7 @@ static void tell_array(struct text *to, const JobRecord *job)
 const char *ineligibility(const JobRecord *job)
 {
     return job->state == JOB_STATE__HELD              ? "hold"
+           : depend_is_hopeless(job)                  ? "failed_dependency"
            : job->n_unmet                             ? "dependency"
            : job->spec->not_before_ms > job->moved_ms ? "start_time"
                                                       : "array";

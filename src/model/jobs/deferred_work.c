@@ -2,6 +2,7 @@
 
 #include "model/jobs/array.h"
 #include "model/jobs/dependency.h"
+#include "model/jobs/job.h"
 #include "model/state/format.h"
 
 enum {
@@ -51,11 +52,28 @@ void defer_other_elements(struct state *state, const UserCommand *command)
         save(state, ++state->server->deferred_made, &work);
 }
 
+void defer_splits(struct state *state, uint64_t array)
+{
+    DeferredWork work = DEFERRED_WORK__INIT;
+
+    work.job_id = array;
+    save(state, ++state->server->deferred_made, &work);
+}
+
+static void resume_splits(struct state *state, struct job *array)
+{
+    if (array) {
+        record_of(array)->array->is_owed_splits = false;
+        job_save(state, array);
+        post_job_event(state, (struct job_event){array->id, array->id, READY});
+    }
+}
+
 void tell_dependents(struct state *state, struct job_event job_event)
 {
     DeferredWork work = DEFERRED_WORK__INIT;
 
-    if (!depend_is_awaited(state, &job_event) ||
+    if (job_event.fate == READY || !depend_is_awaited(state, &job_event) ||
         (!has_deferred_work(state) && dependencies_settle(state, &job_event)))
         return;
     work.first = job_event.first;
@@ -73,6 +91,10 @@ static bool work_on(struct state *state, DeferredWork *work, perform_fn *perform
         perform(state, work->command);
         work->job_id = state->slice.element;
         return !state->slice.is_cut_short;
+    }
+    if (!work->first) {
+        resume_splits(state, state_job(state, work->job_id));
+        return true;
     }
 
     struct job_event job_event = {work->first, work->last, (enum fate)work->fate, work->job_id};

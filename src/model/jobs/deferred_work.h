@@ -24,6 +24,9 @@ struct job *next_element_in_slice(struct state *state, uint64_t array);
 /* Call after a user's command has been performed. */
 void defer_other_elements(struct state *state, const UserCommand *command);
 
+/* For an array that has more elements to split off than the slice allows. */
+void defer_splits(struct state *state, uint64_t array);
+
 /* Settles the dependencies on the event's jobs, now or as deferred work, but never before those of
  * an earlier event. */
 void tell_dependents(struct state *state, struct job_event job_event);

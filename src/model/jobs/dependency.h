@@ -3,9 +3,6 @@
 
 #include "model/state/state.h"
 
-/* Reads "afterok:7:8,afterany:9[]" into the job's unmet dependencies. */
-struct outcome depend_parse(const struct state *state, JobRecord *job, const char *text);
-
 /* Indexes what a HELD or WAITING job waits for, or with -1 takes it out. */
 void depend_index(struct state *state, struct job *job, int64_t times);
 struct tree waits_new(void);
@@ -20,8 +17,8 @@ bool depend_is_awaited(const struct state *state, const struct job_event *job_ev
  * are left, and the event then says where to go on. */
 bool dependencies_settle(struct state *state, struct job_event *job_event);
 
-/* Adds "afterok:7.muster". */
-void tell_dependency(struct text *to, const struct state *state, const Dependency *dependency);
+/* Turns each aftercorr of an element that is not in the state yet into an afterok. */
+void depend_find_counterparts(const struct state *state, JobRecord *element);
 
 /* The first returns when the next job's start time comes, or NEVER. The second queues the jobs
  * whose time has come. */

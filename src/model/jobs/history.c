@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "model/state/blob.h"
+#include "model/state/element_numbers.h"
 #include "model/state/format.h"
 #include "model/state/job_store.h"
 
@@ -45,6 +46,7 @@ void history_destroy(struct state *state, JobRecord *job)
 {
     blob_release(state->records, &job->spec->command);
     blob_release(state->records, &job->spec->environment);
+    element_numbers_forget(state, job);
     job_store_erase(state, SHELF_HISTORY, job->id);
     records_erase(state->records, age_key(job));
 }

@@ -15,5 +15,5 @@ enum {
 
 uint64_t ids_within(int64_t span_ms);
 
-/* Spends the credit for one id, or refuses for lack of it. */
-struct outcome pace_job_ids(struct state *state);
+/* Spends the credit for so many ids, or refuses for lack of it. */
+struct outcome pace_job_ids(struct state *state, int64_t count);

@@ -5,9 +5,11 @@
 
 #include "base/alloc.h"
 #include "model/jobs/array.h"
+#include "model/jobs/deadline.h"
 #include "model/jobs/dependency.h"
 #include "model/jobs/history.h"
 #include "model/jobs/mail.h"
+#include "model/jobs/namesakes.h"
 #include "model/jobs/pending_queue.h"
 #include "model/jobs/preempt.h"
 #include "model/placement/occupy.h"
@@ -21,19 +23,30 @@ enum {
     MAX_MILESTONES = 32
 };
 
+bool job_is_eligible(const struct state *state, const JobRecord *job)
+{
+    return !job->holds && job->n_unmet == 0 && job->spec->not_before_ms <= state->server->now_ms;
+}
+
 JobState job_waiting_state(const struct state *state, const JobRecord *job)
 {
     if (job->holds)
         return JOB_STATE__HELD;
-    return job->n_unmet > 0 || job->spec->not_before_ms > state->server->now_ms ||
-                   job_startable(job) == 0
-               ? JOB_STATE__WAITING
-               : JOB_STATE__QUEUED;
+    return job_is_eligible(state, job) && job_startable(job) > 0 && !job->is_apart
+               ? JOB_STATE__QUEUED
+               : JOB_STATE__WAITING;
+}
+
+static void ask_for_turn(struct state *state, const JobRecord *job)
+{
+    if (job->is_apart && job_is_eligible(state, job))
+        post_job_event(state, (struct job_event){job->id, job->id, READY});
 }
 
 void job_wait(struct state *state, struct job *job)
 {
     job_move(state, job, job_waiting_state(state, record_of(job)));
+    ask_for_turn(state, record_of(job));
 }
 
 const char *job_state_letter(const struct state *state, const JobRecord *job)
@@ -71,8 +84,10 @@ static void enter_state(struct state *state, struct job *job)
         occupy(state, job);
     else
         depend_index(state, job, 1);
-    if (!job_holds_resources(record_of(job)))
+    if (!job_holds_resources(record_of(job))) {
+        deadline_index(state, record_of(job), 1);
         record_cache_add(job);
+    }
     job->weight = job_weight(record_of(job));
     count(state, job, 1);
 }
@@ -80,8 +95,10 @@ static void enter_state(struct state *state, struct job *job)
 static void leave_state(struct state *state, struct job *job)
 {
     count(state, job, -1);
-    if (!job_holds_resources(record_of(job)))
+    if (!job_holds_resources(record_of(job))) {
         record_cache_remove(job);
+        deadline_index(state, record_of(job), -1);
+    }
     if (record_of(job)->state == JOB_STATE__QUEUED)
         pending_queue_remove(state, job);
     else if (job_holds_resources(record_of(job)))
@@ -100,6 +117,7 @@ struct job *job_add(struct state *state, JobRecord *record)
     assert(job->queue);
     find_tallies(state, job);
     tree_insert(&state->jobs, job);
+    namesakes_add(state, job);
     enter_state(state, job);
     return job;
 }
@@ -140,10 +158,12 @@ static void take_out(struct state *state, struct job *job)
 
 static void retire(struct state *state, struct job *job)
 {
-    post_job_event(state, (struct job_event){job->id, job->id, fate_of(record_of(job))});
+    post_job_event(state, (struct job_event){job->id, job->id, fate_of(record_of(job)),
+                                             .was_apart = record_of(job)->is_apart});
     mail_end(state, record_of(job));
     job_store_erase(state, SHELF_JOBS, job->id);
     history_add(state, record_of(job));
+    namesakes_remove(state, job);
     tree_remove(&state->jobs, job);
     job_free(job);
 }
@@ -179,12 +199,15 @@ void job_replace(struct state *state, struct job *job, JobRecord *record)
     record->moved_ms = record_of(job)->moved_ms;
     wire_free(record_of(job));
     job->slot->record = record;
+    namesakes_remove(state, job);
+    namesakes_add(state, job);
     job->queue = state_queue(state, record->queue);
     if (!job_holds_resources(record))
         record->state = job_waiting_state(state, record);
     find_tallies(state, job);
     enter_state(state, job);
     job_save(state, job);
+    ask_for_turn(state, record);
 }
 
 struct outcome job_find(const struct state *state, const char *name, struct job **job)

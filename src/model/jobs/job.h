@@ -27,6 +27,9 @@ void job_move(struct state *state, struct job *job, JobState to);
 void job_wait(struct state *state, struct job *job);
 JobState job_waiting_state(const struct state *state, const JobRecord *job);
 
+/* Whether it has no hold, dependency or start time to wait for. */
+bool job_is_eligible(const struct state *state, const JobRecord *job);
+
 /* Takes over the record, which may differ from the job's own in all but its id and its shares. */
 void job_replace(struct state *state, struct job *job, JobRecord *record);
 

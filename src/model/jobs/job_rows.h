@@ -5,7 +5,8 @@
 
 /* job_set.c */
 set_fn set_job_holds, set_job_array, set_job_throttle, set_job_depend, set_job_umask,
-    set_job_mail_points, set_job_mail_users, set_job_group, set_job_abilities, set_job_task_field;
+    set_job_ulimits, set_job_mail_points, set_job_mail_users, set_job_group, set_job_abilities,
+    set_job_task_field;
 
 /* job_show.c */
 show_fn show_job_abilities, show_job_run_count, show_job_nothing, show_job_session, show_job_owner,
@@ -20,3 +21,7 @@ show_fn show_job_total, show_job_parts, show_job_place, show_job_select, show_jo
 
 /* What the job holds, or if it has not been placed the least that it would. */
 struct resources job_total(const JobRecord *job);
+bool job_has_size(const JobRecord *job); /* if not, that total is not known yet */
+
+/* What keeps the job waiting, in a word, or "". */
+const char *job_blocker(const struct subject *subject);

@@ -4,9 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/ulimits.h"
 #include "model/attributes/attribute.h"
 #include "model/attributes/resource_list.h"
 #include "model/jobs/array.h"
+#include "model/jobs/depend_list.h"
 #include "model/jobs/dependency.h"
 #include "model/jobs/holds.h"
 #include "wire/ability.h"
@@ -96,4 +98,13 @@ PUBLIC_SET(set_job_task_field)
         spec->tasks = WIRE_NEW(task_request);
     of_tasks.record = spec->tasks;
     return (row->variant ? set_listed_resource : set_field)(row, &of_tasks);
+}
+
+PUBLIC_SET(set_job_ulimits)
+{
+    struct error error;
+
+    return ulimits_check(edit->text, &error)
+               ? set_field(row, edit)
+               : refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
 }

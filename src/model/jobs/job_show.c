@@ -171,14 +171,20 @@ PUBLIC_SHOW(show_job_estimate)
         show_number(object, row, subject->outlook.start_ms);
 }
 
-PUBLIC_SHOW(show_job_blocker)
+const char *job_blocker(const struct subject *subject)
 {
     const JobRecord *job = job_of(subject);
 
     if (subject->outlook.blocker)
-        object_add_text(object, row->name, subject->outlook.blocker);
-    else if (job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING)
-        object_add_text(object, row->name, ineligibility(job));
+        return subject->outlook.blocker;
+    return job->state == JOB_STATE__HELD || job->state == JOB_STATE__WAITING ? ineligibility(job)
+                                                                             : "";
+}
+
+PUBLIC_SHOW(show_job_blocker)
+{
+    if (*job_blocker(subject))
+        object_add_text(object, row->name, job_blocker(subject));
 }
 
 PUBLIC_SHOW(show_job_deleted)

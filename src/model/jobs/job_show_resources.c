@@ -16,7 +16,8 @@ struct resources job_total(const JobRecord *job)
         const Share *share = job->attempt->shares[i];
 
         fit.pieces[i] =
-            (struct piece){NULL, share->chunk, share->count, share->ncpus, share->mem_bytes};
+            (struct piece){NULL,         share->chunk,     share->count,
+                           share->ncpus, share->mem_bytes, .extra_gpus = share->extra_gpus};
     }
 
     struct resources total = needs_total(job->needs, fit.count ? &fit : NULL);
@@ -25,12 +26,17 @@ struct resources job_total(const JobRecord *job)
     return total;
 }
 
+/* How large a socket or a host is depends on the node. */
+bool job_has_size(const JobRecord *job)
+{
+    return job->needs->unit <= UNIT__CORE || job->needs->tasks || job->attempt->n_shares > 0;
+}
+
 void show_job_total(Object *object, const struct attribute *row, const struct subject *subject)
 {
     const JobRecord *job = subject->record;
 
-    /* How large a socket or a host is depends on the node. */
-    if (job->needs->unit <= UNIT__CORE || job->attempt->n_shares > 0)
+    if (job_has_size(job))
         show_number(object, row, job_total(job).of[row->type == TYPE__SIZE ? MEM : NCPUS]);
 }
 
@@ -101,6 +107,8 @@ void show_job_others(Object *object, const struct attribute *row, const struct s
         for (size_t j = 0; j < job->needs->chunks[i]->n_amounts; j++)
             if (job->needs->chunks[i]->amounts[j]->consumable)
                 put_copy(shown, job->needs->chunks[i]->amounts[j]);
+    if (total.of[NGPUS] && !amounts_find(AMOUNTS(shown, amounts), "ngpus"))
+        show_slot(object, row, subject->state, NGPUS, total.of[NGPUS]);
     for (size_t i = 0; i < shown->n_amounts; i++) {
         if (shown->amounts[i]->consumable)
             shown->amounts[i]->number = total.of[shown->amounts[i]->slot];

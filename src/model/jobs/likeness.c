@@ -39,13 +39,14 @@ void add_shape_key(struct text *key, const JobRecord *job)
     /* These are in its footprint or its rank, or have been waited for. */
     spec.n_resources = 0;
     spec.tasks = NULL;
-    spec.priority = spec.not_before_ms = 0;
+    spec.priority = spec.not_before_ms = spec.deadline_ms = 0;
     spec.depend = lend("");
 
     /* These matter only to people and to the node. */
     spec.name = spec.project = spec.remark = spec.mail_points = spec.mail_users = lend("");
     spec.script = spec.command = spec.environment = 0;
     spec.shell = spec.directory = spec.output_path = spec.error_path = lend("");
+    spec.input_path = spec.script_path = spec.ulimits = lend("");
 
     alike.spec = &spec;
     alike.owner = job->owner;

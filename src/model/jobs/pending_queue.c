@@ -44,12 +44,15 @@ static int64_t handicap_ms(const JobRecord *job)
     return (int64_t)(MIN(later_ms, MAX_LATER_MS) * (1 - RELIEF_FOR_WIDTH * share * share));
 }
 
+int64_t turn_ms_of(const JobRecord *job)
+{
+    return job->turn_ms ? job->turn_ms : MAX(job->submitted_ms, job->resubmitted_ms);
+}
+
 static struct rank rank_of(const JobRecord *job, enum job_order order)
 {
     return (struct rank){order == BY_ARRIVAL ? 0 : job->spec->priority,
-                         MAX(job->submitted_ms, job->resubmitted_ms) +
-                             (order == SMALL_FIRST ? handicap_ms(job) : 0),
-                         job->id};
+                         turn_ms_of(job) + (order == SMALL_FIRST ? handicap_ms(job) : 0), job->id};
 }
 
 struct rank rank_by_length(const struct job *job)
@@ -147,7 +150,10 @@ static struct shape *shape_for(struct state *state, const struct job *job, enum 
         shape->key.data = memcpy(shape + 1, key.data, key.size);
         shape->footprint->shapes++;
         shape->lane = lane_for(state, job, order);
+        shape->is_movable = *record->spec->queues;
         tree_insert(&state->shapes, shape);
+        if (shape->is_movable)
+            tree_insert(&state->movable, shape);
     }
     text_free(&key);
     return shape;
@@ -186,6 +192,8 @@ void pending_queue_remove(struct state *state, struct job *job)
         return;
     }
     tree_remove(&state->shapes, shape);
+    if (shape->is_movable)
+        tree_remove(&state->movable, shape);
     footprint_release(state, shape->footprint);
     free(shape);
     if (tree_count(&lane->jobs) == 0) {

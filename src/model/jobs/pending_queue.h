@@ -8,6 +8,9 @@ tree_order by_rank; /* for items whose first member is a struct rank */
 tree_order shapes_by_kind;
 tree_order lanes_by_party;
 
+/* When the job counts as having joined the line. */
+int64_t turn_ms_of(const JobRecord *job);
+
 /* A queued job's rank in state.shortest. */
 struct rank rank_by_length(const struct job *job);
 

@@ -76,7 +76,6 @@ bool resume_fits(const struct job *job, const struct room *room)
     EACH_PIECE (piece, &job->fit) {
         const struct node *node = piece->node;
         int64_t needs = record_of(job)->needs->exclusive ? node->capacity.of[NCPUS] : 0;
-        int64_t free_cpus;
 
         for (size_t i = 0; !record_of(job)->needs->exclusive &&
                            i < (record_of(job)->needs->n_chunks > 1 ? job->fit.count : 1);
@@ -86,8 +85,8 @@ bool resume_fits(const struct job *job, const struct room *room)
 
             needs += other->node == node ? other->count * other->ncpus : 0;
         }
-        node_room(node, 1, &free_cpus);
-        if (node->record->down || needs > (room ? room_on(room, node)[NCPUS] : free_cpus))
+        if (node->record->down ||
+            needs > (room ? room_on(room, node)[NCPUS] : node_free_cpus(node)))
             return false;
     }
     return true;

@@ -4,15 +4,22 @@
 
 #include "base/alloc.h"
 #include "model/jobs/array.h"
+#include "model/jobs/deadline.h"
 #include "model/jobs/job.h"
 #include "model/jobs/preempt.h"
 #include "model/placement/fit.h"
+#include "model/placement/fit_tasks.h"
 #include "model/placement/occupy.h"
+#include "model/placement/typed_gpus.h"
 #include "model/resources/chunks.h"
 
 static bool is_whole(const struct fit_request *request, const struct fit *fit)
 {
     const Needs *needs = request->needs;
+
+    if (needs->unit == UNIT__NODE_OF_TASKS)
+        return fit_has_all_tasks(request, fit);
+
     int64_t *placed = NEW_ARRAY(int64_t, needs->n_chunks);
     bool whole = true;
 
@@ -20,7 +27,7 @@ static bool is_whole(const struct fit_request *request, const struct fit *fit)
         struct piece part = part_on(needs, piece->chunk, piece->node);
 
         whole &= piece->count > 0 && piece->count <= MAX_PARTS && piece->ncpus == part.ncpus &&
-                 piece->mem_bytes == part.mem_bytes &&
+                 piece->mem_bytes == part.mem_bytes && !piece->extra_gpus &&
                  !node_mismatch(request, piece->chunk, piece->node).hindrance;
         placed[piece->chunk] += whole ? piece->count : 0;
     }
@@ -65,22 +72,33 @@ static void suppose(struct state *state, const JobRecord *job, const struct fit 
     }
 }
 
+/* Whether the node, with the piece counted, is not short of anything that the piece holds. */
+static bool is_within_node(const struct state *state, const Needs *needs, const struct piece *piece)
+{
+    const Chunk *chunk = needs->chunks[piece->chunk];
+    int64_t slots[MAX_ROOM_WIDTH];
+
+    node_room(state, piece->node, slots);
+    for (size_t i = 0; i < chunk->n_amounts; i++)
+        if (chunk->amounts[i]->consumable && chunk->amounts[i]->number > 0 &&
+            slots[chunk->amounts[i]->slot] < 0)
+            return false;
+    typed_gpus_count(needs, piece, slots + state->node_slots, 1);
+    return slots[NCPUS] >= 0 && (slots[MEM] >= 0 || piece->mem_bytes == 0) &&
+           (slots[NGPUS] >= 0 || piece->extra_gpus == 0) &&
+           typed_gpus_fit(state, chunk,
+                          needs->exclusive && needs->tasks ? 0 : piece_gpus(needs, piece),
+                          piece->node, slots);
+}
+
 static bool has_room(struct state *state, const JobRecord *job, const struct fit *fit,
                      const Choice *choice)
 {
     bool enough = true;
-    int64_t slots[SLOT_COUNT];
 
     suppose(state, job, fit, choice, 1);
-    EACH_PIECE (piece, fit) {
-        const Chunk *chunk = job->needs->chunks[piece->chunk];
-
-        node_room(piece->node, state->node_slots, slots);
-        enough &= slots[NCPUS] >= 0 && (slots[MEM] >= 0 || piece->mem_bytes == 0);
-        for (size_t i = 0; i < chunk->n_amounts; i++)
-            if (chunk->amounts[i]->consumable && chunk->amounts[i]->number > 0)
-                enough &= slots[chunk->amounts[i]->slot] >= 0;
-    }
+    EACH_PIECE (piece, fit)
+        enough &= is_within_node(state, job->needs, piece);
     for (size_t i = 0; i < job->needs->n_amounts; i++)
         if (job->needs->amounts[i]->consumable && job->needs->amounts[i]->number > 0)
             enough &= cluster_room(state).of[job->needs->amounts[i]->slot] >= 0;
@@ -116,6 +134,12 @@ struct outcome start_job(struct state *state, const StartJob *start)
     if (!still_holds(state, job, start))
         return refuse(STATUS__BUSY, "the job does not fit there, or a limit is reached");
 
+    begin_attempt(state, job, start);
+    return done();
+}
+
+void begin_attempt(struct state *state, struct job *job, const StartJob *start)
+{
     if (record_of(job)->array)
         job = array_make_element(state, job);
 
@@ -128,7 +152,28 @@ struct outcome start_job(struct state *state, const StartJob *start)
     record->attempt->number++;
     record->attempt->started_ms = state->server->now_ms;
     record->attempt->choice = wire_copy(start->choice);
+    deadline_limit_walltime(state, record);
     job_move(state, job, JOB_STATE__RUNNING);
     tell_of_start(state, record);
-    return done();
+}
+
+StartJob *start_of_fit(const struct job *job, const struct fit *fit, Choice *choice)
+{
+    StartJob *start = WIRE_NEW(start_job);
+
+    start->job_id = job->id;
+    start->choice = choice;
+    EACH_PIECE (piece, fit) {
+        Share *share = WIRE_NEW(share);
+
+        wire_set(&share->node, piece->node->name);
+        share->chunk = (uint32_t)piece->chunk;
+        share->count = piece->count;
+        share->ncpus = piece->ncpus;
+        share->mem_bytes = piece->mem_bytes;
+        share->tasks = piece->tasks;
+        share->extra_gpus = piece->extra_gpus;
+        APPEND(start->shares, start->n_shares, share);
+    }
+    return start;
 }

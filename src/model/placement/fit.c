@@ -3,8 +3,10 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/placement/fit_tasks.h"
 #include "model/placement/node_score.h"
 #include "model/resources/chunks.h"
+#include "model/resources/needs.h"
 
 struct fitting {
     const struct fit_request *request;
@@ -239,6 +241,13 @@ static int in_chunk_order(const void *left, const void *right)
                                 : COMPARE(a->node->index, b->node->index);
 }
 
+static bool put_in_order(struct fit *fit)
+{
+    if (fit->count > 1)
+        qsort(fit->pieces, fit->count, sizeof *fit->pieces, in_chunk_order);
+    return true;
+}
+
 bool fit_job(struct fit *fit, const struct fit_request *request, struct room *room)
 {
     struct fitting fitting; /* not zeroed, for its size */
@@ -246,6 +255,8 @@ bool fit_job(struct fit *fit, const struct fit_request *request, struct room *ro
     fit_free(fit);
     if (cluster_obstacle(request, &room->cluster))
         return false;
+    if (request->needs->unit == UNIT__NODE_OF_TASKS)
+        return fit_tasks(fit, request, room) && put_in_order(fit);
     fitting.request = request;
     fitting.room = room;
     fitting.fit = fit;
@@ -257,10 +268,8 @@ bool fit_job(struct fit *fit, const struct fit_request *request, struct room *ro
 
     EACH_PIECE (piece, fit)
         adjust(&fitting, piece, 1);
-    if (fit->count > 1)
-        qsort(fit->pieces, fit->count, sizeof *fit->pieces, in_chunk_order);
     free(fitting.ours);
-    return fits;
+    return fits && put_in_order(fit);
 }
 
 bool fit_exists(const struct fit_request *request, struct room *room)
@@ -268,7 +277,7 @@ bool fit_exists(const struct fit_request *request, struct room *room)
     int64_t missing = parts_requested(request, 0);
     struct fit fit = {0};
 
-    if (request->needs->n_chunks > 1) {
+    if (needs_search(request->needs)) {
         bool fits = fit_job(&fit, request, room);
 
         fit_free(&fit);

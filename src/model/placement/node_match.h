@@ -52,6 +52,9 @@ struct obstacle node_obstacle(const struct fit_request *request, size_t chunk,
 /* One part of the chunk as it would lie on that node. */
 struct piece part_on(const Needs *needs, size_t chunk, const struct node *node);
 
+/* For the unit NODE_OF_TASKS, a part with so many tasks and of the job's total so many GPUs. */
+struct piece tasks_on(const Needs *needs, const struct node *node, int64_t count, int64_t ngpus);
+
 /* How many parts of the chunk may go there. `is_ours` says that the job has others there. */
 int64_t parts_on(const struct fit_request *request, size_t chunk, const struct node *node,
                  const int64_t *slots, bool is_ours);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "model/resources/amount.h"
+#include "model/resources/gpu_types.h"
 
 enum {
     FULL_LOAD = 1 << 20
@@ -52,13 +53,6 @@ static int64_t whole_gib(int64_t bytes)
     return (bytes + GIB / 2) / GIB;
 }
 
-static bool wants_gpus(const Chunk *chunk)
-{
-    const Amount *gpus = amounts_find(AMOUNTS(chunk, amounts), "ngpus");
-
-    return gpus && gpus->number > 0;
-}
-
 struct node_score node_score_of(const struct fit_request *request, size_t chunk,
                                 const struct node *node, const int64_t *slots,
                                 struct memory_baseline plain)
@@ -72,7 +66,7 @@ struct node_score node_score_of(const struct fit_request *request, size_t chunk,
             -MIN(parts_on(request, chunk, node, slots, false), parts_requested(request, chunk));
     }
     score.of[LOW_PRIORITY] = -node->record->priority;
-    score.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !wants_gpus(request->needs->chunks[chunk]);
+    score.of[IDLE_GPUS] = capacity[NGPUS] > 0 && !chunk_gpus(request->needs->chunks[chunk]);
     score.of[MEMORY_CLASS] = memory_class(node, plain);
     if (request->order == ORDER_PACK) {
         score.of[BY_ORDER_CPUS] = slots[NCPUS];
@@ -93,6 +87,11 @@ static enum criterion deciding(const struct node_score *a, const struct node_sco
     while (criterion < CRITERION_COUNT && a->of[criterion] == b->of[criterion])
         criterion++;
     return criterion;
+}
+
+int by_node_class(const void *left, const void *right)
+{
+    return deciding(left, right) < BY_ORDER_CPUS ? by_node_score(left, right) : 0;
 }
 
 int by_node_score(const void *left, const void *right)

@@ -32,6 +32,7 @@ struct node_score node_score_of(const struct fit_request *request, size_t chunk,
                                 const struct node *node, const int64_t *slots,
                                 struct memory_baseline plain);
 tree_order by_node_score;
+tree_order by_node_class; /* by the criteria that come before the node_order */
 
 /* Adds "had 6 CPUs free, against 2 on n1". */
 void tell_why_it_lost(struct text *to, const struct fit_request *request,

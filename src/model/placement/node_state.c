@@ -2,6 +2,8 @@
 
 #include "model/placement/room.h"
 
+#include <sys/param.h>
+
 struct resources node_capacity(const NodeRecord *node)
 {
     const Machine *machine = node->machine;
@@ -12,6 +14,11 @@ struct resources node_capacity(const NodeRecord *node)
         if (node->available[i]->consumable)
             capacity.of[node->available[i]->slot] = node->available[i]->number;
     return capacity;
+}
+
+int64_t node_sockets(const struct node *node)
+{
+    return MAX(MIN(node->record->machine->sockets, node->capacity.of[NCPUS]), 1);
 }
 
 const char *node_fault(const NodeRecord *node)
@@ -33,16 +40,14 @@ bool node_can_serve(const NodeRecord *node)
 const char *node_state_name(const struct node *node)
 {
     const Lease *lease = node->record->lease;
-    int64_t free_cpus;
 
     if (lease && lease->phase < LEASE__PHASE__IN_USE)
         return "provisioning";
-    if (node->record->down)
+    if (node->record->down || node->record->set_down)
         return node->record->offline ? "down,offline" : "down";
     if (!node->in_service)
         return "offline";
     if (node->exclusive_jobs > 0)
         return "job-exclusive";
-    node_room(node, 1, &free_cpus);
-    return free_cpus > 0 ? "free" : "job-busy";
+    return node_free_cpus(node) > 0 ? "free" : "job-busy";
 }

@@ -4,6 +4,7 @@
 #include "model/state/state.h"
 
 struct resources node_capacity(const NodeRecord *node);
+int64_t node_sockets(const struct node *node);
 const char *node_fault(const NodeRecord *node); /* "" if its agent can launch jobs */
 int64_t node_abilities(const NodeRecord *node);
 bool node_can_serve(const NodeRecord *node);

@@ -11,7 +11,8 @@ void note_likeness(struct node *node)
     Machine machine = *record.machine;
     struct text packed = {0};
 
-    record.name = record.comment = machine.boot = lend("");
+    record.taken_out_ms = 0;
+    record.name = record.comment = record.taken_out_by = machine.boot = lend("");
     machine.pid = 0;
     record.machine = &machine;
     record.lease = NULL; /* in_service has what matters of it */
@@ -38,7 +39,7 @@ const struct node_summary *node_summary_of(const struct state *state)
         return node_summary;
     free(node_summary->cells);
     free(node_summary->repeats);
-    node_summary->cells = NEW_ARRAY(int64_t, count * state->node_slots);
+    node_summary->cells = NEW_ARRAY(int64_t, count * room_width(state));
     node_summary->repeats = NEW_ARRAY(bool, count);
     node_summary->is_current = true;
     for (size_t i = 0; i < count; i++) {
@@ -58,6 +59,5 @@ void node_summary_free(struct node_summary *node_summary)
 void node_summary_note_use(const struct state *state, const struct node *node)
 {
     if (state->node_summary->is_current)
-        node_room(node, state->node_slots,
-                  state->node_summary->cells + node->index * state->node_slots);
+        node_room(state, node, state->node_summary->cells + node->index * room_width(state));
 }

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "model/placement/fit.h"
 #include "model/placement/node_summary.h"
+#include "model/placement/typed_gpus.h"
 #include "model/policy/fair_share.h"
 #include "model/resources/amount.h"
 #include "model/state/job_state.h"
@@ -41,7 +42,9 @@ bool fit_from_shares(const struct state *state, const Needs *needs, Share *const
                                         share->count,
                                         share->ncpus,
                                         share->mem_bytes,
-                                        true};
+                                        true,
+                                        share->tasks,
+                                        share->extra_gpus};
         if (!fit->pieces[i].node || share->chunk >= needs->n_chunks)
             return false;
     }
@@ -65,6 +68,8 @@ void count_as_used(struct state *state, const Needs *needs, const struct fit *fi
         if (what & HOLDS_REST) {
             node->used.of[MEM] += parts * piece->mem_bytes;
             amounts_count(AMOUNTS(needs->chunks[piece->chunk], amounts), node->used.of, parts);
+            node->used.of[NGPUS] += times * piece->extra_gpus;
+            typed_gpus_count(needs, piece, node->free_gpus, -times);
         }
         node_summary_note_use(state, node);
     }

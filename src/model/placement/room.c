@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "model/placement/node_summary.h"
+#include "model/placement/typed_gpus.h"
 #include "model/resources/amount.h"
 
 /* Of a cluster's resource that the server sets no amount for, there is always enough. */
@@ -30,11 +31,35 @@ struct resources cluster_room(const struct state *state)
     return room;
 }
 
-void node_room(const struct node *node, size_t width, int64_t *slots)
+int64_t node_free_cpus(const struct node *node)
 {
-    slots[NCPUS] = node->capacity.of[NCPUS] * (1 - node->exclusive_jobs) - node->shared_cpus;
-    for (size_t slot = NCPUS + 1; slot < width; slot++)
+    return node->capacity.of[NCPUS] * (1 - node->exclusive_jobs) - node->shared_cpus;
+}
+
+size_t room_width(const struct state *state)
+{
+    return state->node_slots + state->gpu_type_slots;
+}
+
+void node_room(const struct state *state, const struct node *node, int64_t *slots)
+{
+    slots[NCPUS] = node_free_cpus(node);
+    for (size_t slot = NCPUS + 1; slot < state->node_slots; slot++)
         slots[slot] = node->capacity.of[slot] - node->used.of[slot];
+    for (size_t type = 0; type < state->gpu_type_slots; type++)
+        slots[state->node_slots + type] = node->free_gpus[type];
+}
+
+void node_room_when_empty(const struct state *state, const struct node *node, int64_t *slots)
+{
+    memcpy(slots, node->capacity.of, state->node_slots * sizeof *slots);
+    if (node->gpu_type_count == 0)
+        return;
+
+    struct gpu_types types = gpu_types_of(node);
+
+    for (size_t type = 0; type < types.count; type++)
+        slots[state->node_slots + type] = types.all[type].count;
 }
 
 static struct room room_new(const struct state *state, struct node *const *nodes, size_t count,
@@ -42,8 +67,9 @@ static struct room room_new(const struct state *state, struct node *const *nodes
 {
     return (struct room){nodes,
                          count,
+                         room_width(state),
                          state->node_slots,
-                         NEW_ARRAY(int64_t, count * state->node_slots),
+                         NEW_ARRAY(int64_t, count * room_width(state)),
                          nodes == state->roster ? node_summary_of(state)->repeats : NULL,
                          cluster};
 }
@@ -63,7 +89,7 @@ struct room room_when_empty(const struct state *state, struct node *const *nodes
 
     for (size_t i = 0, like = 0; i < count; i++) {
         like = room.repeats && room.repeats[i] ? like : i;
-        memcpy(room.cells + i * room.width, nodes[like]->capacity.of, room.width * sizeof(int64_t));
+        node_room_when_empty(state, nodes[like], room.cells + i * room.width);
     }
     return room;
 }
@@ -94,6 +120,8 @@ void room_adjust_piece(struct room *room, const Needs *needs, const struct piece
     if (what & HOLDS_REST) {
         slots[MEM] += times * piece->count * piece->mem_bytes;
         amounts_count(AMOUNTS(needs->chunks[piece->chunk], amounts), slots, times * piece->count);
+        slots[NGPUS] += times * piece->extra_gpus;
+        typed_gpus_count(needs, piece, slots + room->first_gpu_type, times);
     }
 }
 

@@ -15,9 +15,10 @@ enum holding {
 struct room {
     struct node *const *nodes; /* in natural name order, each at its index */
     size_t count;
-    size_t width;        /* slots to a node */
-    int64_t *cells;      /* owned */
-    const bool *repeats; /* as in the node summary; NULL for other nodes than the state's */
+    size_t width;          /* slots to a node */
+    size_t first_gpu_type; /* of those; see typed_gpus.h */
+    int64_t *cells;        /* owned */
+    const bool *repeats;   /* as in the node summary; NULL for other nodes than the state's */
     struct resources cluster;
 };
 
@@ -38,8 +39,15 @@ size_t room_run(const struct room *room, size_t index, size_t most);
 /* The first node from number `index` on that has so many CPUs free, or else their count. */
 size_t room_next_with(const struct room *room, size_t index, int64_t ncpus);
 
-/* Fills in the first `width` slots. */
-void node_room(const struct node *node, size_t width, int64_t *slots);
+/* These two fill in room_width() slots. */
+enum {
+    MAX_ROOM_WIDTH = SLOT_COUNT + MAX_GPU_TYPES
+};
+size_t room_width(const struct state *state);
+void node_room(const struct state *state, const struct node *node, int64_t *slots);
+void node_room_when_empty(const struct state *state, const struct node *node, int64_t *slots);
+
+int64_t node_free_cpus(const struct node *node);
 struct resources cluster_room(const struct state *state);
 
 /* These add what a job holds, `times` times: -1 takes it, and 1 gives it back. */

@@ -141,6 +141,15 @@ static bool explain_amounts(struct text *to, const struct fit_request *request,
     return false;
 }
 
+static const char *part_name(const Needs *needs)
+{
+    if (!needs->tasks)
+        return "a chunk";
+    return needs->arrangement == ARRANGEMENT__FREE && needs->chunks[0]->count > 1
+               ? "a task"
+               : "a node of the job";
+}
+
 /* The plain cases: no node suits, or there is too little of one resource on any or on all. */
 static bool explain_simply(struct text *to, const struct fit_request *request, size_t chunk,
                            const struct room *room)
@@ -175,7 +184,8 @@ static bool explain_simply(struct text *to, const struct fit_request *request, s
         return true;
     }
     amounts_count(AMOUNTS(wanted, amounts), part.of, 1);
-    return explain_amounts(to, request, &part, &most, "a chunk", "the most on one node is") ||
+    return explain_amounts(to, request, &part, &most, part_name(needs),
+                           "the most on one node is") ||
            (needs->arrangement == ARRANGEMENT__PACK &&
             explain_amounts(to, request, &whole, &most, "the packed job",
                             "the most on one node is")) ||
@@ -195,6 +205,19 @@ static void explain_cluster(struct text *to, const struct fit_request *request, 
                     : amount_text(there, &buffer));
 }
 
+static void explain_tasks(struct text *to, const struct fit_request *request,
+                          const struct room *room)
+{
+    const TaskRequest *tasks = request->needs->tasks;
+
+    text_printf(to, "nodes (the job needs %" PRId64 " or more%s%s%s; ", tasks->nodes,
+                tasks->exclusive ? " empty ones" : "",
+                *tasks->required_nodes ? ", among them those that it names" : "",
+                tasks->count > tasks->nodes ? ", with room for all its tasks" : "");
+    tell_census(to, request, room);
+    text_printf(to, ")");
+}
+
 void explain_shortage(struct text *to, const struct fit_request *request, const struct room *room)
 {
     static const char *const units[] = {
@@ -207,8 +230,12 @@ void explain_shortage(struct text *to, const struct fit_request *request, const 
         explain_cluster(to, request, of_cluster, room);
         return;
     }
-    if (needs->unit <= UNIT__CORE && explain_simply(to, request, chunk, room))
+    if ((needs->unit <= UNIT__CORE || needs->tasks) && explain_simply(to, request, chunk, room))
         return;
+    if (needs->unit == UNIT__NODE_OF_TASKS) {
+        explain_tasks(to, request, room);
+        return;
+    }
 
     struct census census = take_census(request, chunk, room);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "model/resources/gpu_types.h"
 #include "wire/object.h"
 
 typedef struct outcome term_fn(const struct state *state, Chunk *chunk, const char *name,
@@ -191,22 +192,28 @@ static void print_amount(struct text *to, const Amount *amount, int64_t times)
                               : show_typed(amount->type, times * amount->number).text);
 }
 
-void print_chunk_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
-                       int64_t count)
+void print_share(struct text *to, const Chunk *chunk, const Share *share)
 {
-    text_printf(to, "ncpus=%" PRId64 ":mem=%s", count * ncpus, show_size(count * mem_bytes).text);
+    text_printf(to, "ncpus=%" PRId64 ":mem=%s", share->count * share->ncpus,
+                show_size(share->count * share->mem_bytes).text);
     for (size_t i = 0; i < chunk->n_amounts; i++)
-        if (chunk->amounts[i]->consumable)
-            print_amount(to, chunk->amounts[i], count);
+        if (chunk->amounts[i]->consumable &&
+            !(share->extra_gpus && chunk->amounts[i]->slot == NGPUS))
+            print_amount(to, chunk->amounts[i], share->count);
+    if (share->extra_gpus)
+        text_printf(to, ":ngpus=%" PRId64, chunk_gpus(chunk) + share->extra_gpus);
 }
 
 void print_chunk(struct text *to, const Chunk *chunk)
 {
     text_printf(to, "%" PRId64 ":", chunk->count);
-    print_chunk_needs(to, chunk, chunk->ncpus, chunk->mem_bytes, 1);
+    print_share(to, chunk,
+                &(Share){.count = 1, .ncpus = chunk->ncpus, .mem_bytes = chunk->mem_bytes});
     for (size_t i = 0; i < chunk->n_amounts; i++)
         if (!chunk->amounts[i]->consumable)
             print_amount(to, chunk->amounts[i], 1);
+    if (*chunk->constraint)
+        text_printf(to, ":features=%s", chunk->constraint);
     if (chunk->mpiprocs)
         text_printf(to, ":mpiprocs=%" PRId64, chunk->mpiprocs);
     if (chunk->ompthreads)

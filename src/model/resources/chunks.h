@@ -25,6 +25,5 @@ void chunk_set(Chunk *chunk, Amount *amount); /* takes it over */
 int64_t count_parts(const Needs *needs);
 void print_chunk(struct text *to, const Chunk *chunk);
 
-/* "ncpus=4:mem=8gb", for `count` parts of the chunk that have those CPUs and that memory each. */
-void print_chunk_needs(struct text *to, const Chunk *chunk, int64_t ncpus, int64_t mem_bytes,
-                       int64_t count);
+/* "ncpus=4:mem=8gb", for all the parts of a share of the chunk together. */
+void print_share(struct text *to, const Chunk *chunk, const Share *share);

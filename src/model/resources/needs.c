@@ -6,6 +6,7 @@
 #include "model/resources/chunks.h"
 #include "model/resources/tasks.h"
 #include "model/state/format.h"
+#include "wire/ability.h"
 
 enum {
     MAX_SOURCES = 3
@@ -82,6 +83,33 @@ static struct outcome parse_form(struct compiler *compiler, const struct form *f
                                                         text->text);
 }
 
+static const Amount *default_in(const Policy *source, const char *name)
+{
+    const Amount *amount = amounts_find(AMOUNTS(source, default_chunk), name);
+
+    return amount ? amount : amounts_find(AMOUNTS(source, defaults), name);
+}
+
+/* Goes from the farthest source to the nearest, which has the last word. */
+static struct task_policy task_policy_of(const struct compiler *compiler)
+{
+    struct task_policy policy = {.mem_bytes_per_chunk = DEFAULT_CHUNK_MEM_BYTES};
+
+    for (size_t i = compiler->source_count; i-- > 0;) {
+        const Amount *per_cpu = default_in(compiler->sources[i], "pmem");
+        const Amount *per_chunk = default_in(compiler->sources[i], "mem");
+        const Amount *nodes = amounts_find(AMOUNTS(compiler->sources[i], maximum), "nodect");
+
+        if (per_cpu || per_chunk) {
+            policy.mem_bytes_per_cpu = per_cpu ? per_cpu->number : 0;
+            policy.mem_bytes_per_chunk = per_cpu ? 0 : per_chunk->number;
+        }
+        if (nodes && (!policy.max_nodes || nodes->number < policy.max_nodes))
+            policy.max_nodes = nodes->number;
+    }
+    return policy;
+}
+
 static struct outcome make_chunks(struct compiler *compiler)
 {
     const JobSpec *spec = compiler->spec;
@@ -98,7 +126,7 @@ static struct outcome make_chunks(struct compiler *compiler)
         compiler->form = TASKS;
         outcome = tasks_compile(compiler->state,
                                 spec->tasks ? spec->tasks : &(TaskRequest)TASK_REQUEST__INIT,
-                                compiler->needs);
+                                task_policy_of(compiler), compiler->needs);
     }
     for (size_t i = 0; !compiler->form && i < spec->n_resources; i++)
         names_chunk_resource |= is_for_chunks(level_of(compiler, spec->resources[i]));
@@ -270,6 +298,31 @@ static struct outcome parse_place(Needs *needs, const char *text)
     return done();
 }
 
+/* A chunk with no memory would have no limit. Only a site's default may say that. */
+static struct outcome forget_zero_memory(Needs *needs)
+{
+    bool has_zero = false;
+
+    for (size_t i = 0; i < needs->n_chunks; i++) {
+        Chunk *chunk = needs->chunks[i];
+        const Amount *pmem = amounts_find(AMOUNTS(chunk, amounts), "pmem");
+
+        if (chunk->mem_bytes == 0 || (pmem && pmem->number == 0)) {
+            has_zero = true;
+            chunk->mem_bytes = chunk->mem_bytes ? chunk->mem_bytes : UNSPECIFIED;
+            amounts_remove(AMOUNTS_OF(chunk, amounts), "pmem");
+        }
+    }
+    return has_zero ? done_but("mem=0 is not all memory; the job gets the default") : done();
+}
+
+static struct outcome take_place(Needs *needs, const Amount *place)
+{
+    if (needs->unit == UNIT__NODE_OF_TASKS)
+        return refuse(STATUS__BAD_VALUE, "the job's tasks say how it lies; leave out place");
+    return parse_place(needs, place->text);
+}
+
 /* What is asked for beside the chunks has been copied into each. */
 static struct outcome check_chunks_bytes(const struct state *state, const Needs *needs)
 {
@@ -298,31 +351,34 @@ struct outcome needs_compile(const struct state *state, JobRecord *job, const st
     job->needs = needs;
     job->walltime_s = time_limit(&compiler, "walltime");
     job->cput_s = time_limit(&compiler, "cput");
-    needs->abilities = job->spec->abilities;
+    needs->abilities = job->spec->abilities | (*job->spec->input_path ? ABILITY_SLURM : 0);
 
     struct outcome outcome = make_chunks(&compiler);
-    const Amount *place = compiler.form && same(compiler.form, TASKS)
-                              ? amounts_find(AMOUNTS(job->spec, resources), "place")
-                              : asked_or_default(&compiler, "place");
+    const Amount *place = needs->tasks ? amounts_find(AMOUNTS(job->spec, resources), "place")
+                                       : asked_or_default(&compiler, "place");
 
     if (!refused(&outcome))
         outcome = take_asked(&compiler);
-    if (!refused(&outcome) && place) {
-        needs->exclusive = false; /* whatever its tasks say */
-        outcome = parse_place(needs, place->text);
-    }
+    if (!refused(&outcome) && place)
+        outcome = take_place(needs, place);
+
+    struct outcome warning =
+        format_has(state, 2) && !needs->tasks ? forget_zero_memory(needs) : done();
+
     needs->exclusive |= needs->unit == UNIT__HOST;
     for (size_t i = 0; i < compiler.source_count && !refused(&outcome); i++)
         take_defaults(&compiler, compiler.sources[i]);
     for (size_t i = 0; i < needs->n_chunks && !refused(&outcome); i++)
         outcome = complete_chunk(needs, needs->chunks[i]);
-    return refused(&outcome) ? outcome : check_chunks_bytes(state, needs);
+    return refused(&outcome) ? outcome : with_warning(check_chunks_bytes(state, needs), warning);
 }
 
 int64_t needs_ncpus(const Needs *needs, const struct fit *fit)
 {
     int64_t ncpus = 0;
 
+    if (!fit && needs->unit == UNIT__NODE_OF_TASKS)
+        return tasks_least_total(needs->tasks, needs->tasks->nodes).ncpus;
     for (size_t i = 0; !fit && i < needs->n_chunks; i++)
         ncpus += needs->chunks[i]->count * needs->chunks[i]->ncpus;
     for (size_t i = 0; fit && i < fit->count; i++)
@@ -340,6 +396,13 @@ struct resources needs_total(const Needs *needs, const struct fit *fit)
 
         total.of[MEM] += count * (fit ? fit->pieces[i].mem_bytes : chunk->mem_bytes);
         amounts_count(AMOUNTS(chunk, amounts), total.of, count);
+        total.of[NGPUS] += fit ? fit->pieces[i].extra_gpus : 0;
+    }
+    if (!fit && needs->unit == UNIT__NODE_OF_TASKS) {
+        struct task_share least = tasks_least_total(needs->tasks, needs->tasks->nodes);
+
+        total.of[MEM] = least.mem_bytes;
+        total.of[NGPUS] = MAX(total.of[NGPUS], least.ngpus);
     }
     amounts_count(AMOUNTS(needs, amounts), total.of, 1);
     return total;

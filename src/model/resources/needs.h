@@ -9,6 +9,12 @@
  * of the job's first queue, then the server's. */
 struct outcome needs_compile(const struct state *state, JobRecord *job, const struct queue *queue);
 
+/* Whether counting the parts that there is room for cannot tell if the job fits. */
+static inline bool needs_search(const Needs *needs)
+{
+    return needs->n_chunks > 1 || needs->unit == UNIT__NODE_OF_TASKS;
+}
+
 /* What the job takes where it is placed, or with no fit the least that it can take. */
 struct resources needs_total(const Needs *needs, const struct fit *fit);
 int64_t needs_ncpus(const Needs *needs, const struct fit *fit);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "model/state/choice.h"
+#include "model/state/format.h"
 #include "model/state/state.h"
 
 static const struct resource built_in[] = {
@@ -26,6 +27,22 @@ static const struct resource built_in[] = {
     {"pmem", TYPE__SIZE, OF_CHUNK},
     {"nodect", TYPE__INTEGER, COUNTED},
 };
+
+/* Since format 2 these need no definition. Sites had made their own before, and those come first.
+ */
+static const struct resource implied[] = {
+    {"features", TYPE__LIST, OF_NODE},
+    {"gpu_type", TYPE__TEXT, OF_NODE},
+    {"tmp_disk", TYPE__SIZE, OF_NODE},
+};
+
+static const struct resource *find_implied(const struct state *state, const char *name)
+{
+    ARRAY_EACH (resource, implied)
+        if (format_has(state, 2) && same_ignoring_case(resource->name, name))
+            return resource;
+    return NULL;
+}
 
 static const struct resource *find_built_in(const char *name)
 {
@@ -72,6 +89,9 @@ static struct outcome refuse_unknown(const struct state *state, const char *name
     ARRAY_EACH (resource, built_in)
         if (resource->level != COUNTED)
             text_printf(&known, "%s%s", known.size ? ", " : "", resource->name);
+    ARRAY_EACH (resource, implied)
+        if (format_has(state, 2) && !tree_find(&state->definitions, &resource->name))
+            text_printf(&known, ", %s", resource->name);
     TREE_EACH (const struct definition, definition, &state->definitions)
         text_printf(&known, ", %s", definition->name);
 
@@ -87,6 +107,8 @@ struct outcome resource_find(const struct state *state, const char *name, struct
     const struct resource *ours = find_built_in(name);
     const struct definition *theirs = ours ? NULL : tree_find(&state->definitions, &name);
 
+    if (!ours && !theirs)
+        ours = find_implied(state, name);
     *found = ours ? *ours : theirs ? resource_defined_by(theirs->record) : (struct resource){name};
     return ours || theirs ? done() : refuse_unknown(state, name);
 }

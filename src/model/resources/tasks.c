@@ -1,60 +1,169 @@
 #include "model/resources/tasks.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
+#include "base/alloc.h"
+#include "base/list.h"
 #include "model/resources/chunks.h"
+#include "model/resources/constraint.h"
+#include "wire/wire.h"
 
-struct division {
-    int64_t tasks;
-    int64_t nodes; /* 0 if the tasks may lie anywhere */
-    int64_t parts;
-};
-
-/* What is asked for each node cannot be shared out among tasks that may lie anywhere. */
-static bool asks_per_node(const TaskRequest *tasks)
+/* Stops growing once it is more than any node or cluster has. */
+static int64_t product(int64_t count, int64_t each)
 {
-    bool asks = tasks->mem_bytes_per_node || tasks->all_mem || tasks->gpus ||
-                tasks->gpus_per_node || tasks->exclusive;
+    return MIN(count, 1024 * MAX_SIZE_BYTES / MAX(each, 1)) * each;
+}
+
+static int64_t memory_for(const TaskRequest *tasks, struct task_share share, int64_t nodes)
+{
+    return product(nodes, tasks->mem_bytes_per_node) +
+           product(share.ncpus, tasks->mem_bytes_per_cpu) +
+           product(share.ngpus, tasks->mem_bytes_per_gpu);
+}
+
+int64_t tasks_memory(const TaskRequest *tasks, struct task_share share)
+{
+    return memory_for(tasks, share, 1);
+}
+
+/* For `count` tasks on so many nodes. */
+static struct task_share size_of(const TaskRequest *tasks, int64_t count, int64_t ngpus,
+                                 int64_t nodes)
+{
+    struct task_share share = {count, (tasks->overcommit ? nodes : count) * tasks->cpus_per_task};
+
+    share.ngpus = tasks->gpus ? ngpus : count * tasks->gpus_per_task + nodes * tasks->gpus_per_node;
+    share.ncpus = MAX(share.ncpus, product(share.ngpus, tasks->cpus_per_gpu));
+    share.ncpus = MAX(share.ncpus, nodes * tasks->min_cpus);
+    share.mem_bytes = memory_for(tasks, share, nodes);
+    return share;
+}
+
+struct task_share tasks_share(const TaskRequest *tasks, int64_t count, int64_t ngpus)
+{
+    return size_of(tasks, count, ngpus, 1);
+}
+
+struct task_share tasks_least_share(const TaskRequest *tasks)
+{
+    if (tasks->max_nodes == 1)
+        return tasks_least_total(tasks, 1);
+    return tasks_share(tasks, MAX(tasks->per_node, 1), 1);
+}
+
+struct task_share tasks_least_total(const TaskRequest *tasks, int64_t nodes)
+{
+    return size_of(tasks, MAX(tasks->count, nodes * MAX(tasks->per_node, 1)), tasks->gpus, nodes);
+}
+
+static struct outcome check_request(const TaskRequest *tasks)
+{
+    struct error error;
+
+    if (!!tasks->all_mem + !!tasks->mem_bytes_per_node + !!tasks->mem_bytes_per_cpu +
+            !!tasks->mem_bytes_per_gpu >
+        1)
+        return refuse(STATUS__BAD_VALUE,
+                      "the job says in two ways how much memory it needs; keep one");
+    if (tasks->max_nodes && tasks->max_nodes < tasks->nodes)
+        return refuse(STATUS__BAD_VALUE, "tasks.max_nodes is under tasks.nodes");
+    if (!constraint_check(tasks->constraint, &error) || !constraint_check(tasks->preferred, &error))
+        return refuse(STATUS__BAD_VALUE, "%s", error.text);
+    return done();
+}
+
+/* Leaves one way of asking for GPUs, unless the job's total is to come in equal lots. */
+static void settle_gpus(TaskRequest *tasks)
+{
+    if (tasks->gpus_per_task) {
+        tasks->count = tasks->count ? tasks->count : tasks->gpus / tasks->gpus_per_task;
+        tasks->gpus_per_node = tasks->gpus = 0;
+    } else if (tasks->gpus_per_node && tasks->gpus) {
+        tasks->nodes = tasks->nodes ? tasks->nodes : howmany(tasks->gpus, tasks->gpus_per_node);
+        tasks->gpus = 0;
+    }
+}
+
+static int64_t count_items(const char *list)
+{
+    int64_t count = 0;
+
+    EACH_ITEM (item, list)
+        count++;
+    return count;
+}
+
+/* Each node has a task, and of a total of GPUs one. Returns how many nodes the job would like. */
+static int64_t settle_nodes(TaskRequest *tasks, int64_t allowed)
+{
+    int64_t most = tasks->max_nodes ? tasks->max_nodes : tasks->nodes ? tasks->nodes : MAX_CPUS;
+    int64_t required = count_items(tasks->required_nodes);
+    bool grows = tasks->max_nodes && !tasks->fewest_nodes;
+
+    if (tasks->count)
+        tasks->nodes = MIN(tasks->nodes, tasks->count);
+    tasks->nodes = MAX(MAX(tasks->nodes, required), 1);
+    if (tasks->per_node)
+        tasks->nodes = MAX(tasks->nodes, howmany(tasks->count, tasks->per_node));
+    if (!grows && !tasks->gpus && (tasks->per_node || !tasks->count))
+        most = MIN(most, tasks->nodes);
+    most = MIN(most, tasks->count ? tasks->count : MAX_CPUS);
+    most = MIN(most, tasks->gpus ? tasks->gpus : MAX_CPUS);
+    tasks->max_nodes = MIN(most, allowed ? MAX(allowed, tasks->nodes) : MAX_CPUS);
+    return grows ? tasks->max_nodes : tasks->nodes;
+}
+
+static bool has_choices(const TaskRequest *tasks)
+{
+    return *tasks->preferred || strchr(tasks->constraint, '[');
+}
+
+/* Whether it matters to the job which of its tasks share a node. */
+static bool counts_nodes(const TaskRequest *tasks)
+{
+    bool counts = tasks->nodes || tasks->max_nodes || *tasks->required_nodes || !tasks->count ||
+                  tasks->per_node || tasks->per_socket || tasks->min_cpus || tasks->overcommit ||
+                  tasks->mem_bytes_per_node || tasks->all_mem || tasks->gpus ||
+                  tasks->gpus_per_node || tasks->exclusive || has_choices(tasks);
 
     for (size_t i = 0; i < tasks->n_node_resources; i++)
-        asks |= tasks->node_resources[i]->consumable;
-    return asks;
+        counts |= tasks->node_resources[i]->consumable;
+    return counts;
 }
 
-static struct division divide(const TaskRequest *tasks)
+static bool has_equal_nodes(const TaskRequest *tasks)
 {
-    int64_t nodes = 0;
-    int64_t count = tasks->count;
+    bool is_divided = tasks->per_node || tasks->count <= tasks->nodes;
 
-    EACH_ITEM (node, tasks->required_nodes)
-        nodes++;
-    nodes = MAX(nodes, tasks->nodes);
-    if (tasks->per_node && count)
-        nodes = MAX(nodes, (count + tasks->per_node - 1) / tasks->per_node);
-    if (!nodes && (!count || asks_per_node(tasks)))
-        nodes = 1;
-    if (!count)
-        count = MIN(nodes * MAX(tasks->per_node, 1), MAX_CPUS);
-    return (struct division){count, nodes, nodes ? MIN(nodes, count) : count};
+    return tasks->nodes == tasks->max_nodes &&
+           (tasks->nodes == 1 || (is_divided && !tasks->gpus && !*tasks->required_nodes)) &&
+           !tasks->per_socket && !tasks->exclusive && !tasks->all_mem && !has_choices(tasks);
 }
 
-/* What does not divide evenly goes to the first parts. */
-static int64_t share_of(int64_t total, int64_t parts, int64_t part)
+/* A job that has its nodes to itself has no need to be kept to a chunk's default. */
+static void settle_memory(TaskRequest *tasks, struct task_policy policy, bool is_by_task)
 {
-    return total / parts + (part < total % parts);
-}
-
-/* The first part after `part` whose share is smaller, or else `parts`. */
-static int64_t end_of_equal_shares(int64_t total, int64_t parts, int64_t part)
-{
-    return part < total % parts ? total % parts : parts;
+    if (tasks->all_mem || tasks->mem_bytes_per_node || tasks->mem_bytes_per_cpu ||
+        tasks->mem_bytes_per_gpu)
+        return;
+    if (policy.mem_bytes_per_cpu)
+        tasks->mem_bytes_per_cpu = policy.mem_bytes_per_cpu;
+    else if (tasks->exclusive)
+        tasks->all_mem = true;
+    else if (is_by_task)
+        tasks->mem_bytes_per_cpu = howmany(policy.mem_bytes_per_chunk, tasks->cpus_per_task);
+    else
+        tasks->mem_bytes_per_node = policy.mem_bytes_per_chunk;
 }
 
 static void set_text(const struct state *state, Chunk *chunk, const char *name, const char *text)
 {
     struct resource resource;
 
+    if (!*text)
+        return;
     resource_find(state, name, &resource);
 
     Amount *amount = amount_new(&resource, 0);
@@ -63,63 +172,69 @@ static void set_text(const struct state *state, Chunk *chunk, const char *name, 
     chunk_set(chunk, amount);
 }
 
-/* For a chunk whose mpiprocs is its number of tasks. `gpus` is its share of the whole job's. */
-static struct outcome fill_chunk(const struct state *state, const TaskRequest *tasks, Chunk *chunk,
-                                 int64_t gpus)
+static void fill_chunk(const struct state *state, const TaskRequest *tasks, Chunk *chunk,
+                       struct task_share share)
 {
     struct resource ngpus = resource_in(state, NGPUS);
 
-    chunk->ncpus = chunk->mpiprocs * MAX(tasks->cpus_per_task, 1);
-    if (tasks->gpus_per_task || tasks->gpus_per_node)
-        gpus = tasks->gpus_per_task ? chunk->mpiprocs * tasks->gpus_per_task : tasks->gpus_per_node;
-    if (chunk->ncpus > MAX_CPUS || gpus > MAX_CPUS ||
-        tasks->mem_bytes_per_cpu > MAX_SIZE_BYTES / chunk->ncpus)
-        return refuse(STATUS__TOO_LARGE, "the job asks more of one node than any node has");
-    if (tasks->all_mem)
-        chunk->mem_bytes = 0;
-    else if (tasks->mem_bytes_per_node)
-        chunk->mem_bytes = tasks->mem_bytes_per_node;
-    else if (tasks->mem_bytes_per_cpu)
-        chunk->mem_bytes = tasks->mem_bytes_per_cpu * chunk->ncpus;
+    chunk->ncpus = share.ncpus;
+    chunk->mem_bytes = share.mem_bytes;
+    chunk->mpiprocs = share.tasks;
+    chunk->min_sockets = tasks->min_sockets;
+    chunk->min_cores_per_socket = tasks->min_cores_per_socket;
+    if (*tasks->preferred && *tasks->constraint)
+        wire_printf(&chunk->constraint, "%s|(%s)", tasks->preferred, tasks->constraint);
+    else
+        wire_set(&chunk->constraint, tasks->constraint);
     for (size_t i = 0; i < tasks->n_node_resources; i++)
         chunk_set(chunk, wire_copy(tasks->node_resources[i]));
-    if (gpus)
-        chunk_set(chunk, amount_new(&ngpus, gpus));
-    if (*tasks->excluded_nodes)
-        set_text(state, chunk, "not_hosts", tasks->excluded_nodes);
-    return done();
+    if (share.ngpus)
+        chunk_set(chunk, amount_new(&ngpus, share.ngpus));
+    set_text(state, chunk, "gpu_type", tasks->gpu_types);
+    set_text(state, chunk, "not_hosts", tasks->excluded_nodes);
+    set_text(state, chunk, "host", tasks->max_nodes == 1 ? tasks->required_nodes : "");
 }
 
-struct outcome tasks_compile(const struct state *state, const TaskRequest *tasks, Needs *needs)
+struct outcome tasks_compile(const struct state *state, const TaskRequest *asked,
+                             struct task_policy policy, Needs *needs)
 {
-    struct division division = divide(tasks);
-    struct list_item required = {.rest = tasks->required_nodes};
-    struct outcome outcome = done();
+    struct outcome outcome = check_request(asked);
+    TaskRequest *tasks = needs->tasks = wire_copy(asked);
+    Chunk *chunk = add_chunk(needs);
 
-    if (!!tasks->all_mem + !!tasks->mem_bytes_per_node + !!tasks->mem_bytes_per_cpu > 1)
-        return refuse(STATUS__BAD_VALUE, "tasks.mem_per_node, tasks.mem_per_cpu and tasks.all_mem "
-                                         "each say how much memory; keep one");
+    wire_adopt(&tasks->required_nodes, list_with("", asked->required_nodes));
+    tasks->cpus_per_task = MAX(tasks->cpus_per_task, 1);
+    settle_gpus(tasks);
+
+    bool is_by_task = !counts_nodes(tasks);
+    int64_t wanted_nodes = settle_nodes(tasks, policy.max_nodes);
+
+    settle_memory(tasks, policy, is_by_task);
+    is_by_task &= !policy.max_nodes;
+
+    struct task_share share = is_by_task ? tasks_share(tasks, 1, 0) : tasks_least_share(tasks);
+
+    if (refused(&outcome))
+        return outcome;
+    if (tasks->nodes > tasks->max_nodes)
+        return refuse(STATUS__TOO_LARGE,
+                      "the job needs %" PRId64
+                      " nodes, and its counts of nodes, tasks and GPUs allow %" PRId64,
+                      tasks->nodes, tasks->max_nodes);
+    if (share.ncpus > MAX_CPUS || share.ngpus > MAX_CPUS || share.mem_bytes > MAX_SIZE_BYTES)
+        return refuse(STATUS__TOO_LARGE, "the job asks more of one node than any node has");
+    fill_chunk(state, tasks, chunk, share);
+    chunk->count = is_by_task ? tasks->count : tasks->nodes;
     needs->exclusive = tasks->exclusive != 0;
-    needs->arrangement =
-        division.nodes > 1 || tasks->exclusive ? ARRANGEMENT__SCATTER : ARRANGEMENT__FREE;
-    for (int64_t part = 0; part < division.parts && !refused(&outcome);) {
-        if (needs->n_chunks == MAX_CHUNKS)
-            return refuse(STATUS__BAD_VALUE,
-                          "a job may require at most %d nodes by name; give those nodes a feature",
-                          MAX_CHUNKS - 3);
-
-        Chunk *chunk = add_chunk(needs);
-        bool is_named = next_item(&required);
-
-        if (!is_named)
-            chunk->count = MIN(end_of_equal_shares(division.tasks, division.parts, part),
-                               end_of_equal_shares(tasks->gpus, division.parts, part)) -
-                           part;
-        chunk->mpiprocs = share_of(division.tasks, division.parts, part);
-        outcome = fill_chunk(state, tasks, chunk, share_of(tasks->gpus, division.parts, part));
-        if (is_named)
-            set_text(state, chunk, "host", required.text);
-        part += chunk->count;
+    if (!is_by_task && !has_equal_nodes(tasks)) {
+        needs->unit = UNIT__NODE_OF_TASKS;
+        needs->max_units = wanted_nodes;
     }
-    return outcome;
+    if (needs->unit || (!is_by_task && tasks->nodes > 1))
+        needs->arrangement = ARRANGEMENT__SCATTER;
+
+    /* The chunk has these, and they may be long. */
+    wire_set(&tasks->excluded_nodes, "");
+    amounts_clear(AMOUNTS_OF(tasks, node_resources));
+    return done();
 }

@@ -20,8 +20,8 @@ struct format {
     /* Keeps the text of the answer that the receipt under `key` is for. */
     void (*keep_wording)(struct state *state, const struct key *key, Receipt *receipt,
                          const char *text);
-    /* Counts one more job id as issued, or refuses to. */
-    struct outcome (*pace_job_ids)(struct state *state);
+    /* Counts so many more job ids as issued, or refuses to. */
+    struct outcome (*pace_job_ids)(struct state *state, int64_t count);
     /* These three keep an owner from gaining on others; see fair_play.h. */
     struct outcome (*cap_priority)(const struct state *state, const Caller *caller, JobRecord *job,
                                    int64_t before);

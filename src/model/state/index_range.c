@@ -86,6 +86,23 @@ int64_t ranges_count(struct ranges ranges)
     return count;
 }
 
+int64_t ranges_position(struct ranges ranges, int64_t index)
+{
+    size_t i = ranges_reaching(ranges, index);
+
+    return ranges_count((struct ranges){ranges.all, i}) +
+           (index - ranges.all[i]->first) / ranges.all[i]->step;
+}
+
+int64_t ranges_at(struct ranges ranges, int64_t position)
+{
+    size_t i = 0;
+
+    for (; position >= size_of(ranges.all[i]); i++)
+        position -= size_of(ranges.all[i]);
+    return ranges.all[i]->first + position * ranges.all[i]->step;
+}
+
 static int64_t first_from(const Range *range, int64_t least)
 {
     return range->first +

@@ -25,6 +25,10 @@ void ranges_print(struct text *to, struct ranges ranges);
 int64_t ranges_count(struct ranges ranges);
 bool ranges_have(struct ranges ranges, int64_t index);
 
+/* How many indices come before one that is there, and the reverse. */
+int64_t ranges_position(struct ranges ranges, int64_t index);
+int64_t ranges_at(struct ranges ranges, int64_t position);
+
 /* The least index that is not under `least`, or -1. */
 int64_t ranges_from(struct ranges ranges, int64_t least);
 

@@ -1,4 +1,5 @@
 #include "model/state/job_id.h"
+#include "model/state/element_numbers.h"
 #include "model/state/job_store.h"
 
 #include <inttypes.h>
@@ -49,7 +50,7 @@ uint64_t job_id_from_name(const struct state *state, const char *name, struct te
     if (digits == 0 || digits > 18 || *rest || (length && number > MAX_ARRAY_NUMBER))
         return 0;
     if (length == 0)
-        return number;
+        return id_with_number(state, number);
     if (indices) {
         text_add(indices, inside, length);
         return number;
@@ -65,6 +66,8 @@ static void add_field(struct text *path, const struct state *state, const JobRec
 {
     if (letter == 'j')
         text_printf(path, "%0*" PRIu64, width, job_number(job->id));
+    else if (letter == 'i')
+        text_printf(path, "%0*" PRIu64, width, own_number(job));
     else if (letter == 'J')
         text_printf(path, "%s", name_of(state, job).text);
     else if (letter == 'a' && is_element(job->id))
@@ -84,7 +87,8 @@ char *job_expand_path(const struct state *state, const JobRecord *job, const cha
     for (const char *c = pattern; *c; c++) {
         size_t digits = *c == '%' && strspn(c + 1, DIGITS) > 0;
 
-        if (*c == '%' && c[1 + digits] && strchr("jJaN%", c[1 + digits])) {
+        if (*c == '%' && c[1 + digits] &&
+            strchr(job->spec->dialect == DIALECT__SLURM ? "ijJaN%" : "jJaN%", c[1 + digits])) {
             add_field(&path, state, job, c[1 + digits], digits ? c[1] - '0' : 0);
             c += 1 + digits;
         } else {

@@ -41,11 +41,15 @@ int64_t job_weight(const JobRecord *job)
     return job->array ? ranges_count(RANGES(job->array, pending)) : 1;
 }
 
+int64_t array_free_turns(const Array *array)
+{
+    return array->max_running ? array->max_running - (array->live - array->apart) : INT64_MAX;
+}
+
 int64_t job_startable(const JobRecord *job)
 {
     const Array *array = job->array;
 
-    return array && array->max_running
-               ? MIN(job_weight(job), MAX(array->max_running - array->live, 0))
-               : job_weight(job);
+    return array && array->max_running ? MIN(job_weight(job), MAX(array_free_turns(array), 0))
+                                       : job_weight(job);
 }

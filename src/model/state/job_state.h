@@ -14,6 +14,9 @@ int64_t job_deadline_ms(const JobRecord *job, int64_t start_ms);
 
 tree_order jobs_by_end;
 
+/* How many more elements its max_running allows. */
+int64_t array_free_turns(const Array *array);
+
 /* How many elements may start now; for a job that is no array, one. */
 int64_t job_startable(const JobRecord *job);
 

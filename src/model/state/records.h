@@ -34,6 +34,7 @@ enum shelf {
     SHELF_FORMAT1_JOBS = 'J',    /* id; release 0.1.0 reads these before it checks the format */
     SHELF_HISTORY = 'H',         /* id */
     SHELF_HISTORY_BY_AGE = 'h',  /* time, id */
+    SHELF_ELEMENT_NUMBERS = 'n', /* the last of a numbered array's */
     SHELF_RECEIPTS = 'R',        /* user, request id, fingerprint */
     SHELF_RECEIPTS_BY_AGE = 'r', /* time, the receipt's key */
     SHELF_WORDING = 'w',         /* as a receipt's; the state hash leaves this shelf out */

@@ -12,6 +12,7 @@ enum {
     NGPUS,
     FIRST_SITE_SLOT,
     SLOT_COUNT = 64,
+    MAX_GPU_TYPES = 8, /* on one node */
 };
 
 struct resources {

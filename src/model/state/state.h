@@ -75,6 +75,8 @@ struct node {
     int64_t jobs; /* that hold something here */
     struct resources capacity;
     struct resources used;
+    size_t gpu_type_count; /* 0 unless it has several types; see gpu_types.h */
+    int64_t free_gpus[MAX_GPU_TYPES];
     struct tree allocations; /* by job id */
 };
 
@@ -85,6 +87,7 @@ struct piece {
     int64_t count;
     int64_t ncpus, mem_bytes; /* of each part */
     bool opens;               /* it is the job's first on that node */
+    int64_t tasks, extra_gpus;
 };
 
 /* Starts out zeroed, and may be used again. Its pieces are in the order of the job's chunks. */
@@ -139,6 +142,9 @@ struct job {
     struct tree_link link;
     struct tree_link in_order; /* in its shape, state.holding or state.timed */
     struct tree_link in_lane;  /* in its lane, in its queue's `running`, or in state.suspended */
+
+    uint64_t name_hash; /* with its owner's */
+    struct tree_link among_namesakes;
 };
 
 JobRecord *record_cache_load(const struct job *job);
@@ -168,7 +174,8 @@ struct shape {
     int64_t walltime_s;
     int order; /* the job_order that they were ranked by */
     struct place in_lane, by_length;
-    struct tree_link link;
+    bool is_movable; /* its jobs name several queues */
+    struct tree_link link, among_movable;
 };
 
 /* Queued jobs whose order among themselves never changes: those of one queue, or under fair shares
@@ -188,6 +195,7 @@ enum fate {
     FAILED,
     DELETED,
     CANCELLED, /* as pending elements of an array */
+    READY,     /* an array, or one of its elements that is apart, may have something to start */
 };
 
 /* What has become of the jobs with these ids. Dependents and arrays are told when the command is
@@ -197,6 +205,7 @@ struct job_event {
     uint64_t first, last;
     enum fate fate;
     uint64_t last_dependent; /* the last job that has, of those that wait for `first` */
+    bool was_apart;
 };
 
 /* How far the present command has got. */
@@ -219,7 +228,8 @@ struct state {
     struct node_summary *node_summary;
     int64_t common_cpus;   /* of those that serve no one queue */
     int64_t private_nodes; /* that run the jobs of one user alone */
-    size_t node_slots;     /* how many slots a node's room needs */
+    size_t node_slots;     /* how many slots a node's resources need */
+    size_t gpu_type_slots; /* and how many follow those in its room */
 
     struct tree jobs;       /* by id; unfinished ones only */
     struct tree shapes;     /* by what their jobs ask for, the fewest CPUs first */
@@ -230,6 +240,9 @@ struct state {
     struct tree suspended;  /* by id */
     struct tree waits;      /* of jobs for others, by the other's id */
     struct tree timed;      /* jobs that wait for their start time, by that */
+    struct tree deadlines;  /* of jobs that wait, by the last moment at which they could start */
+    struct tree namesakes;  /* jobs but elements, by owner and name, the latest first */
+    struct tree movable;    /* shapes */
     struct job_event *job_events;
     size_t job_event_count;
     struct tree usages;    /* by party */

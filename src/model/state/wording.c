@@ -83,6 +83,11 @@ static const char *const templates[] = {
     [PHRASE__CODE__DEPENDENCY_FAILED] = "its dependency $1 can never hold: that job failed",
     [PHRASE__CODE__DEPENDENCY_UNFINISHED] =
         "its dependency $1 can never hold: that job did not run to its end",
+    [PHRASE__CODE__DEADLINE_MISSED] = "it could no longer have ended by its deadline, $1",
+    [PHRASE__CODE__MOVED] = "Job moved to queue $1, where it can start sooner",
+    [PHRASE__CODE__TRADED_PLACES] = "Job traded places with $1, at the wish of $2@$3",
+    [PHRASE__CODE__RUN_BY] = "Job run out of turn by $1@$2",
+    [PHRASE__CODE__WAS_SET_DOWN] = "was set down",
     [PHRASE__CODE__MAIL_SUBJECT] = "PBS JOB $1",
     [PHRASE__CODE__MAIL_BEGUN] = "PBS Job Id: $1\nJob Name:   $2\nBegun execution\n",
     [PHRASE__CODE__MAIL_ENDED] = "PBS Job Id: $1\nJob Name:   $2\nExecution terminated\n$3",

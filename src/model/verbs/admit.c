@@ -9,10 +9,12 @@
 #include "model/policy/charge.h"
 #include "model/policy/limit_check.h"
 #include "model/resources/chunks.h"
+#include "model/resources/constraint.h"
 #include "model/resources/needs.h"
 
 enum {
-    MAX_HOPS = 16
+    MAX_HOPS = 16,
+    MAX_QUEUES = 32, /* that one job may name */
 };
 
 struct admission {
@@ -22,6 +24,24 @@ struct admission {
     const struct queue **tried; /* each at most once, which also ends a circle of routes */
     size_t tried_count;
 };
+
+static bool any_has_features(const Needs *needs, struct node *const *nodes, size_t count)
+{
+    bool any = count == 0;
+
+    for (size_t i = 0; i < count && !any; i++)
+        any = constraint_holds(needs->chunks[0]->constraint, AMOUNTS(nodes[i]->record, available));
+    return any;
+}
+
+static struct outcome refuse_features(const Needs *needs)
+{
+    struct outcome outcome = refuse(STATUS__UNKNOWN_RESOURCE, "no node has the features %.200s",
+                                    needs->chunks[0]->constraint);
+
+    strcpy(outcome.attribute, "tasks.constraint");
+    return outcome;
+}
 
 /* Nodes that are down count, since they may return. */
 static struct outcome check_fit(const struct admission *admission, const struct queue *queue,
@@ -43,6 +63,8 @@ static struct outcome check_fit(const struct admission *admission, const struct 
                          request.partition ? "the nodes of queue " : "the cluster",
                          request.partition ? queue->name : "", why.data);
         text_free(&why);
+        if (!any_has_features(admission->job->needs, nodes, count))
+            outcome = refuse_features(admission->job->needs);
     } else if (by_node) {
         outcome = check_bounds(admission->state, admission->job, queue, &fit);
     }
@@ -57,7 +79,8 @@ static bool plainly_fits(const struct state *state, const JobRecord *job, const 
     struct fit_request request = fit_request_of(state, job, queue);
     int64_t missing = job->needs->chunks[0]->count;
 
-    if (job->needs->n_chunks > 1 || job->needs->n_amounts > 0 || job->needs->unit > UNIT__CORE)
+    if (job->needs->n_chunks > 1 || job->needs->n_amounts > 0 || job->needs->unit > UNIT__CORE ||
+        state->gpu_type_slots > 0)
         return false;
     request.in_principle = true;
     for (size_t i = 0; i < tree_count(&state->nodes) && missing > 0; i++)
@@ -108,6 +131,11 @@ static struct outcome check_limits(const struct admission *admission, const stru
     text_free(&why);
     limit_check_free(&limit_check);
     return outcome;
+}
+
+static int64_t partition_cpus(const struct state *state, const struct queue *queue)
+{
+    return queue_partition(queue) ? queue->node_cpus : state->common_cpus;
 }
 
 static struct outcome offer(struct admission *admission, const char *name, int hops);
@@ -175,13 +203,12 @@ static struct outcome offer(struct admission *admission, const char *name, int h
         outcome = check_bounds(admission->state, job, queue, NULL);
         return refused(&outcome) ? outcome : route(admission, queue, hops);
     }
-    outcome = check_size(admission, queue);
+    outcome = with_warning(check_size(admission, queue), outcome);
     if (!refused(&outcome))
-        outcome = check_limits(admission, queue);
+        outcome = with_warning(check_limits(admission, queue), outcome);
     if (!refused(&outcome)) {
         wire_set(&job->queue, queue->name);
-        job->partition_cpus =
-            queue_partition(queue) ? queue->node_cpus : admission->state->common_cpus;
+        job->partition_cpus = partition_cpus(admission->state, queue);
     }
     return outcome;
 }
@@ -218,6 +245,39 @@ static void suggest_queue(const struct state *state, const Caller *caller, const
     wire_free(copy);
 }
 
+/* Leaves in the job's `queues` those that take it, and puts it in the first of the highest
+ * priority. */
+static struct outcome try_queues(const struct state *state, const Caller *caller, JobRecord *job)
+{
+    struct outcome outcome = refuse(STATUS__BAD_VALUE, "queues names no queue");
+    const struct queue *best = NULL;
+    struct text willing = {0};
+    int count = 0;
+
+    EACH_ITEM (name, job->spec->queues) {
+        outcome = ++count > MAX_QUEUES
+                      ? refuse(STATUS__BAD_VALUE, "a job names at most %d queues", MAX_QUEUES)
+                      : try_queue(state, caller, job, name.text);
+        if (outcome.status == STATUS__UNKNOWN_QUEUE || count > MAX_QUEUES) {
+            best = NULL;
+            break;
+        }
+        if (refused(&outcome))
+            continue;
+
+        const struct queue *queue = state_queue(state, job->queue);
+
+        best = best && best->record->priority >= queue->record->priority ? best : queue;
+        text_printf(&willing, "%s%s", willing.size ? "," : "", queue->name);
+    }
+    wire_adopt(&job->spec->queues, text_take(&willing));
+    if (!best)
+        return outcome;
+    wire_set(&job->queue, best->name);
+    job->partition_cpus = partition_cpus(state, best);
+    return admit_again(state, job);
+}
+
 struct outcome admit_again(const struct state *state, JobRecord *job)
 {
     const struct queue *queue = state_queue(state, job->queue);
@@ -230,6 +290,8 @@ struct outcome admit_job(const struct state *state, const Caller *caller, JobRec
 {
     struct outcome outcome = check_access(state->server->policy, NULL, caller);
 
+    if (*job->spec->queues)
+        return refused(&outcome) ? outcome : try_queues(state, caller, job);
     if (!*job->queue)
         wire_set(&job->queue, state->server->default_queue);
     if (!*job->queue)

@@ -1,6 +1,7 @@
 /* alter.c - change a job's attributes, its queue among them. */
 #include "model/attributes/attribute.h"
 #include "model/jobs/dependency.h"
+#include "model/jobs/element_split.h"
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
 #include "model/policy/access.h"
@@ -60,7 +61,7 @@ static struct outcome readmit(struct state *state, const Caller *caller, const s
 {
     tally_job(job, -1); /* lest it count against itself */
 
-    struct outcome outcome = same(draft->queue, record_of(job)->queue)
+    struct outcome outcome = same(draft->queue, record_of(job)->queue) && !*draft->spec->queues
                                  ? admit_again(state, draft)
                                  : admit_job(state, caller, draft);
 
@@ -72,7 +73,7 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
                                    const AlterJob *request, JobRecord *draft)
 {
     static const struct attribute unknown; /* attributes_set() refuses it, unless this does first */
-    struct outcome outcome = require_owner(state, caller, record_of(job));
+    struct outcome outcome = done();
     bool readmits = false;
 
     for (size_t i = 0; i < request->n_settings && !refused(&outcome); i++) {
@@ -91,24 +92,21 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
     if (!refused(&outcome))
         outcome = check_description(caller, draft,
                                     !same(draft->spec->group, record_of(job)->spec->group));
+    if (sets(request, "queue") && !sets(request, "queues"))
+        wire_set(&draft->spec->queues, "");
     if (refused(&outcome) || !readmits)
         return outcome;
     return job_holds_resources(draft) ? retime(state, caller, job, request, draft)
                                       : readmit(state, caller, job, draft);
 }
 
-struct outcome alter_job(struct state *state, const Caller *caller, const AlterJob *request)
+static struct outcome alter(struct state *state, const Caller *caller, struct job *job,
+                            const AlterJob *request)
 {
-    struct job *job;
-    struct outcome outcome = job_find(state, request->job, &job);
-
-    if (refused(&outcome))
-        return outcome;
-
     JobRecord *draft = wire_copy(record_of(job));
     struct text changes = {0};
+    struct outcome outcome = draft_change(state, caller, job, request, draft);
 
-    outcome = draft_change(state, caller, job, request, draft);
     if (refused(&outcome)) {
         wire_free(draft);
         return outcome;
@@ -122,5 +120,34 @@ struct outcome alter_job(struct state *state, const Caller *caller, const AlterJ
     text_free(&changes);
     job_replace(state, job, draft);
     depend_catch_up(state, job->id);
+    return outcome;
+}
+
+/* A new max_run_subjobs, or the lack of one, may give an element that is apart its turn. */
+static void alter_elements(struct state *state, const Caller *caller, uint64_t array,
+                           const AlterJob *request)
+{
+    for (struct job *element; (element = next_unstarted_in_slice(state, array));) {
+        if (sets(request, "max_run_subjobs"))
+            job_wait(state, element);
+        else
+            alter(state, caller, element, request);
+    }
+}
+
+struct outcome alter_job(struct state *state, const Caller *caller, const AlterJob *request)
+{
+    struct job *job;
+    struct outcome outcome = job_find_to_change(state, caller, request->job, &job);
+
+    if (refused(&outcome))
+        return outcome;
+
+    uint64_t array = record_of(job)->array ? job->id : 0;
+
+    if (state->slice.element == 0)
+        outcome = alter(state, caller, job, request);
+    if (array && !refused(&outcome))
+        alter_elements(state, caller, array, request);
     return outcome;
 }

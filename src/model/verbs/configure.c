@@ -4,6 +4,7 @@
 #include "model/verbs/configure.h"
 #include "model/cluster/catalog.h"
 #include "model/cluster/lease.h"
+#include "model/cluster/node.h"
 #include "model/jobs/pending_queue.h"
 #include "model/policy/access.h"
 #include "model/policy/fair_share.h"
@@ -308,8 +309,12 @@ static struct outcome carry_out(struct directive_edit directive, const Caller *c
     directive.by = caller_is_manager(state, caller) ? BY_MANAGER : BY_OPERATOR;
     if (!refused(&outcome))
         outcome = configure_object(&directive);
-    if (!refused(&outcome) && !directive.batch->is_trial)
-        tell_who_did_it(state, caller, directive.request);
+    if (refused(&outcome) || directive.batch->is_trial)
+        return outcome;
+    tell_who_did_it(state, caller, directive.request);
+    if (directive.request->kind == KIND__NODE &&
+        directive.request->action != CONFIGURE__ACTION__DELETE)
+        node_follow_settings(state, state_node(state, directive.request->name), caller);
     return outcome;
 }
 

@@ -105,7 +105,7 @@ static struct outcome end_whole(struct state *state, const Caller *caller, struc
     if (!record_of(job)->array)
         return end_job(state, caller, job, force);
     mark_deleted(state, record_of(job), caller);
-    array_cancel(state, job, all);
+    array_cancel_all(state, job);
     return end_elements(state, caller, job, all, force);
 }
 

@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "model/attributes/attribute.h"
+#include "model/jobs/deadline.h"
 #include "model/jobs/dependency.h"
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
 #include "model/policy/access.h"
 #include "model/state/blob.h"
+#include "model/state/element_numbers.h"
 #include "model/state/format.h"
 #include "model/verbs/admit.h"
 #include "model/verbs/verbs.h"
@@ -28,6 +30,8 @@ struct outcome check_description(const Caller *caller, const JobRecord *job, boo
 {
     if (*job->spec->output_path != '/' || *job->spec->error_path != '/')
         return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
+    if (*job->spec->input_path && *job->spec->input_path != '/')
+        return refuse(STATUS__BAD_VALUE, "input_path must be absolute");
     if (strchr(job->spec->starter, '/'))
         return refuse(STATUS__BAD_VALUE, "starter is a program's name, and not a path");
     if (!*job->spec->name)
@@ -74,28 +78,39 @@ static struct outcome admit(const struct state *state, const Caller *caller, con
         outcome = holds_permitted(state, caller, job->holds);
     if (!refused(&outcome))
         outcome = admit_job(state, caller, job);
+    if (!refused(&outcome))
+        outcome = with_warning(check_deadline(state, job), outcome);
     return with_warning(outcome, format_of(state)->cap_priority(state, caller, job, 0));
+}
+
+struct outcome draft_job(const struct state *state, const Caller *caller, const Submit *submit,
+                         JobRecord *job)
+{
+    job->uid = caller->uid;
+    wire_set(&job->owner, caller->user);
+    wire_set(&job->spec->group, caller->group);
+    wire_set(&job->submit_host, caller->host);
+    return admit(state, caller, submit, job);
 }
 
 struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit)
 {
     JobRecord *job = new_job_record();
-
-    job->uid = caller->uid;
-    wire_set(&job->owner, caller->user);
-    wire_set(&job->spec->group, caller->group);
-    wire_set(&job->submit_host, caller->host);
-
-    struct outcome outcome = admit(state, caller, submit, job);
+    struct outcome outcome = draft_job(state, caller, submit, job);
+    bool is_numbered = job->array && job->spec->dialect == DIALECT__SLURM;
 
     if (!refused(&outcome))
-        outcome = with_warning(format_of(state)->pace_job_ids(state), outcome);
+        outcome = with_warning(
+            format_of(state)->pace_job_ids(state, 1 + (is_numbered ? job_weight(job) : 0)),
+            outcome);
 
     if (refused(&outcome)) {
         wire_free(job);
         return outcome;
     }
     job->id = outcome.job_id = ++state->server->last_job_id;
+    if (is_numbered)
+        element_numbers_take(state, job);
     job->state = job_waiting_state(state, job);
     job->submitted_ms = job->moved_ms = state->server->now_ms;
     job->spec->script = blob_acquire(state->records, bytes_of(submit->script));

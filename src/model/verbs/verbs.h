@@ -11,6 +11,9 @@ struct outcome hold_job(struct state *state, const Caller *caller, const HoldJob
 struct outcome alter_job(struct state *state, const Caller *caller, const AlterJob *request);
 struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJob *request);
 struct outcome signal_job(struct state *state, const Caller *caller, const SignalJob *request);
+struct outcome signal_part(struct state *state, const Caller *caller, const SignalPart *request);
+struct outcome order_jobs(struct state *state, const Caller *caller, const OrderJobs *request);
+struct outcome run_job(struct state *state, const Caller *caller, const RunJob *request);
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request);
 
 /* These two need the leader's sightings too. A transfer or a fault is only checked and recorded
@@ -20,3 +23,7 @@ struct outcome revoke_certificates(struct state *state, const UserCommand *comma
 
 /* What must hold of a job's attributes together, at submission and after a change. */
 struct outcome check_description(const Caller *caller, const JobRecord *job, bool has_new_group);
+
+/* Fills in a new record as submit_job() would, but for its id and its times. */
+struct outcome draft_job(const struct state *state, const Caller *caller, const Submit *submit,
+                         JobRecord *job);

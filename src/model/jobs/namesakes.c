@@ -1,0 +1,47 @@
+#include "model/jobs/namesakes.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "model/state/job_id.h"
+
+static int latest_first(const void *left, const void *right)
+{
+    const struct job *a = left;
+    const struct job *b = right;
+
+    return a->name_hash != b->name_hash ? COMPARE(a->name_hash, b->name_hash)
+                                        : COMPARE(b->id, a->id);
+}
+
+struct tree namesakes_new(void)
+{
+    return TREE(struct job, among_namesakes, latest_first);
+}
+
+static uint64_t hash_of(const JobRecord *job)
+{
+    return XXH3_64bits_withSeed(job->spec->name, strlen(job->spec->name),
+                                XXH3_64bits(job->owner, strlen(job->owner)));
+}
+
+void namesakes_add(struct state *state, struct job *job)
+{
+    job->name_hash = hash_of(record_of(job));
+    if (!is_element(job->id))
+        tree_insert(&state->namesakes, job);
+}
+
+void namesakes_remove(struct state *state, struct job *job)
+{
+    if (!is_element(job->id))
+        tree_remove(&state->namesakes, job);
+}
+
+uint64_t namesake_before(const struct state *state, const JobRecord *job)
+{
+    struct job probe = {job_number(job->id), .name_hash = hash_of(job)};
+    const struct job *earlier = tree_after(&state->namesakes, &probe);
+
+    return earlier && earlier->name_hash == probe.name_hash ? earlier->id : 0;
+}
