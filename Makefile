@@ -27,7 +27,7 @@ PROTOS := $(wildcard src/wire/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
     pbsdsh pbs_tmrsh
-SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc
+SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc seff
 PROGRAMS := musterd muster-node muster-shepherd muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
@@ -127,9 +127,10 @@ lint: ## check format, layering, clang-tidy, Python and shell
 	@$(MAKE) -s -j$(JOBS) all
 	@tests/tools/lint $(BUILD) $(SOURCE_FLAGS) $(WARNINGS)
 
-format: all ## format the C, and write docs/attributes.md afresh
+format: all ## format the C, and write the pages of docs that come from tables
 	clang-format -i $$(find src include tests jepsen examples -name '*.[ch]')
 	$(BUILD)/bin/musterd --attributes > docs/attributes.md
+	$(BUILD)/bin/muster-slurm --differences > docs/slurm-options.md
 
 bench: ## measure muster beside Slurm, and at scale (root; an hour); ARGS=--help shows the parts
 	@tests/tools/install-packages build test bench

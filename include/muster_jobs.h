@@ -156,6 +156,7 @@ struct muster_job {
     const char *unmet;         /* of its dependencies, as `depend` has them */
     int64_t suspended_ms;      /* for how long, in all */
     int64_t mem_bytes_per_cpu; /* if its memory goes by that, as it asked or by default */
+    int64_t turn_ms; /* its place in line among jobs of its priority: at first, its submission */
 };
 
 /* As muster_list() for jobs. Leaving out "comment" and "estimated.start_time" saves time. */

@@ -53,6 +53,7 @@ static struct muster_job job_from_view(const JobView *view)
         .deleted_by = view->deleted_by,
         .unmet = view->unmet,
         .suspended_ms = view->suspended_ms,
+        .turn_ms = view->turn_ms,
         .mem_bytes_per_cpu = view->mem_bytes_per_cpu,
     };
 }

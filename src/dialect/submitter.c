@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 struct user_name submitter_user(const struct submitter *submitter)
@@ -23,4 +24,12 @@ const char *submitter_variable(const struct submitter *submitter, const char *na
         if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=')
             return *variable + length + 1;
     return NULL;
+}
+
+bool submitter_read_file(const struct submitter *submitter, const char *path, size_t max_bytes,
+                         struct text *text, struct error *error)
+{
+    return submitter->user
+               ? fail(error, "%.200s cannot be read from here; give what it holds instead", path)
+               : read_file(path, max_bytes, text, error);
 }

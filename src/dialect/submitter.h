@@ -4,6 +4,8 @@
 
 #include <sys/types.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "base/user.h"
 
 struct submitter {
@@ -18,3 +20,7 @@ struct user_name submitter_user(const struct submitter *submitter);
 
 /* NULL if it is not set. */
 const char *submitter_variable(const struct submitter *submitter, const char *name);
+
+/* Adds a file of the submitter's to `text`. It fails for one who is not this process's user. */
+bool submitter_read_file(const struct submitter *submitter, const char *path, size_t max_bytes,
+                         struct text *text, struct error *error);

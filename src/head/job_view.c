@@ -5,6 +5,7 @@
 #include "model/jobs/deadline.h"
 #include "model/jobs/depend_list.h"
 #include "model/jobs/job_rows.h"
+#include "model/jobs/pending_queue.h"
 #include "model/resources/chunks.h"
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
@@ -87,6 +88,7 @@ static void add_progress(JobView *view, const JobRecord *job, const struct subje
     view->started_ms = job->attempt->started_ms;
     view->ended_ms = job->ended_ms;
     view->deleted = job->deleted;
+    view->turn_ms = turn_ms_of(job);
     view->suspended_ms = job->attempt->suspended_ms +
                          (job->state == JOB_STATE__SUSPENDED ? subject->now_ms - job->moved_ms : 0);
     wire_set(&view->blocker, job_blocker(subject));

@@ -142,26 +142,37 @@ static bool attributes_as_options(const struct words *attributes, struct options
     return true;
 }
 
+static bool join_mistakes(const struct words *mistakes, struct error *error)
+{
+    *error->text = '\0';
+    for (size_t i = 0; i < mistakes->count; i++)
+        error_set(error, "%s%s%s", error->text, i ? "; " : "", mistakes->all[i]);
+    return false;
+}
+
 static void submit_slurm_job(struct call *call, struct web_job *job)
 {
-    struct options options = job_options("sbatch", &job->warnings);
+    struct findings findings = {0};
+    struct options options = {job_option_table, "sbatch", &findings};
     struct batch_job batch = {0};
     struct shown time;
     struct error error;
 
     if (check_batch_script(job->script.data, &error) &&
         attributes_as_options(&job->attributes, &options, &time, &error) &&
-        batch_job_read(&batch, job->script.data, &options, &job->submitter, DEFAULT_NAME, &error) &&
+        (batch_job_read(&batch, job->script.data, &options, &job->submitter, DEFAULT_NAME) ||
+         join_mistakes(&findings.mistakes, &error)) &&
         may_prioritize(call->muster, batch.job.spec.priority, &error)) {
         const struct muster_program program = {job->script.data, job->script.size, NULL,
                                                (const char *const *)batch.environment.all};
 
         answer_submission(call, slurm_submit(call->muster, &batch.job, program, &job->submitter),
-                          &job->warnings);
+                          &findings.warnings);
     } else {
         bad_request(call, "%s", error.text);
     }
     batch_job_free(&batch);
+    findings_free(&findings);
 }
 
 void submit_job(struct call *call)

@@ -78,18 +78,17 @@ static void fuzz_pbs(struct text *input)
 
 static void fuzz_sbatch(struct text *input)
 {
-    struct words warnings = {0};
-    struct options options = job_options("sbatch", &warnings);
+    struct findings findings = {0};
+    struct options options = {job_option_table, "sbatch", &findings};
     struct batch_job batch = {0};
-    struct error error;
 
     text_to_unix(input);
-    if (batch_job_read(&batch, input->data, &options, &submitter, "job", &error)) {
+    if (batch_job_read(&batch, input->data, &options, &submitter, "job")) {
         slurm_submit(muster, &batch.job, (struct muster_program){0}, &submitter);
         submit_in_format1(muster, &batch.job, (struct muster_program){0}, &submitter);
     }
     batch_job_free(&batch);
-    words_free(&warnings);
+    findings_free(&findings);
 }
 
 static void fuzz_qmgr(struct text *input)

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import stat
 
 from cluster import NOBODY, Cluster, wait_for
 from peer import PACKAGES, PRIMARY, Slurm
@@ -18,16 +19,16 @@ AccountingStoreFlags=job_comment,job_script
 DependencyParameters=kill_invalid_depend
 EnforcePartLimits=ANY
 NodeName=DEFAULT Sockets=2 CoresPerSocket=4 ThreadsPerCore=1 RealMemory=32768 TmpDisk=10240
-NodeName=n[1-2] {here} Port=[7001-7002] Gres=gpu:a100:2 Features=ib,fast
-NodeName=n3 {here} Port=7003 Gres=gpu:a100:1,gpu:v100:1 Features=ib,slow
-NodeName=n4 {here} Port=7004 Features=slow Weight=2
+NodeName=n1 {here} Port=7001 Features=slow
+NodeName=n[2-3] {here} Port=[7002-7003] Gres=gpu:a100:2 Features=ib,fast
+NodeName=n4 {here} Port=7004 Gres=gpu:a100:1,gpu:v100:1 Features=ib,slow
 PartitionName=short Nodes=n[1-4] MaxTime=30
 PartitionName=workq Nodes=n[1-4] Default=YES
 """
 
-GRES = """NodeName=n[1-2] Name=gpu Type=a100 File={top}/gpu[0-1]
-NodeName=n3 Name=gpu Type=a100 File={top}/gpu0
-NodeName=n3 Name=gpu Type=v100 File={top}/gpu1
+GRES = """NodeName=n[2-3] Name=gpu Type=a100 File={top}/gpu[0-1]
+NodeName=n4 Name=gpu Type=a100 File={top}/gpu0
+NodeName=n4 Name=gpu Type=v100 File={top}/gpu1
 """
 
 SLURMDBD = """DbdHost={host}
@@ -43,20 +44,20 @@ StorageUser=root
 """
 
 MUSTER_SITE = """create resource matlab type = long, flag = q
-set server resources_available.matlab = 2, operators += nobody
+set server resources_available.matlab = 2, managers += nobody
 set server default_chunk.pmem = 1000mb
 create queue short
 set queue short resources_max.walltime = 00:30:00, enabled = true, started = true
 set node n1,n2,n3,n4 resources_available.tmp_disk = 10gb
-set node n1,n2 resources_available.gpu_type = a100, resources_available.features = "ib,fast"
-set node n3 resources_available.gpu_type = "a100:1,v100:1"
-set node n3 resources_available.features = "ib,slow"
-set node n4 resources_available.ngpus = 0, resources_available.features = slow, priority = -1
+set node n1 resources_available.ngpus = 0, resources_available.features = slow
+set node n2,n3 resources_available.gpu_type = a100, resources_available.features = "ib,fast"
+set node n4 resources_available.gpu_type = "a100:1,v100:1"
+set node n4 resources_available.features = "ib,slow"
 """
 
 
 class SlurmTwin(Slurm):
-    """With slurmdbd and MariaDB. Its GPUs are empty files."""
+    """With slurmdbd and MariaDB. Its GPUs are copies of /dev/null and /dev/zero."""
 
     packages = [*PACKAGES, "slurmdbd", "slurm-wlm-mysql-plugin", "libmariadb3", "libaio1",
                 "liburing2", "libnuma1", "mariadb-server-core", "mariadb-client-core"]
@@ -65,8 +66,8 @@ class SlurmTwin(Slurm):
 
     def __init__(self) -> None:
         super().__init__()
-        for name in ("gpu0", "gpu1"):
-            (self.top / name).touch()
+        for name, model in ("gpu0", "/dev/null"), ("gpu1", "/dev/zero"):
+            os.mknod(self.top / name, stat.S_IFCHR | 0o666, os.stat(model).st_rdev)
         (self.top / "gres.conf").write_text(GRES.format(top=self.top))
         secret = self.top / "slurmdbd.conf"
         secret.write_text(SLURMDBD.format(top=self.top, host=PRIMARY))
@@ -78,7 +79,8 @@ class SlurmTwin(Slurm):
                    f"--datadir={self.top}/state/mariadb"]
         self.run("mariadb-install-db", *options, "--force", uid=NOBODY)
         self.serve("mariadbd", *options, "--skip-grant-tables", "--bind-address=127.0.0.1",
-                   f"--socket={self.top}/state/mariadb.socket", "--innodb-flush-log-at-trx-commit=0")
+                   f"--socket={self.top}/state/mariadb.socket",
+                   "--innodb-flush-log-at-trx-commit=0")
         await_port(3306)
         self.serve("slurmdbd", "-D")
         await_port(6819)

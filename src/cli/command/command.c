@@ -26,7 +26,6 @@ static int run(const struct command *command, int argc, char **argv)
 {
     struct muster *muster = must(muster_open(NULL));
 
-    argv[0] = program_invocation_short_name; /* for getopt's messages */
     muster_on_wait(muster, tell_waiting, NULL);
 
     int status = command->run(muster, argc, argv);
@@ -45,7 +44,7 @@ int run_named_command(const struct command *const *commands, size_t count, const
             continue;
         if (argc == 2 && same(argv[1], "--version"))
             return puts(version) < 0;
-        if (argc == 2 && same(argv[1], "--help"))
+        if (argc == 2 && same(argv[1], "--help") && !commands[i]->options)
             return fputs(commands[i]->usage, stdout) < 0;
         return run(commands[i], argc, argv);
     }
@@ -90,16 +89,17 @@ struct text nodefile_text(void)
 const struct submitter *this_submitter(void)
 {
     static char host[HOST_NAME_MAX + 1];
-    static char *directory;
     static struct submitter submitter;
-    const char *home = getenv("HOME");
-    mode_t mask = umask(0);
 
-    umask(mask);
-    gethostname(host, sizeof host - 1);
-    free(directory);
-    directory = get_current_dir_name();
-    submitter = (struct submitter){NULL, host, directory, home ? home : directory, environ, mask};
+    if (!submitter.host) {
+        const char *directory = get_current_dir_name(), *home = getenv("HOME");
+
+        gethostname(host, sizeof host - 1);
+        submitter =
+            (struct submitter){NULL, host, directory, home ? home : directory, .umask = umask(0)};
+        umask(submitter.umask);
+    }
+    submitter.environment = environ; /* which setenv() moves */
     return &submitter;
 }
 

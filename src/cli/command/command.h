@@ -16,6 +16,7 @@ struct command {
     const char *name;
     const char *usage;
     int (*run)(struct muster *muster, int argc, char **argv); /* returns the exit status */
+    const struct option_table *options; /* a Slurm command's, which then answers --help itself */
 };
 
 int run_named_command(const struct command *const *commands, size_t count, const char *version,
@@ -33,7 +34,7 @@ void be_patient(struct muster *muster);
 const char *job_variable(const char *name);
 struct text nodefile_text(void);
 
-/* The user who runs this command, as things stand now. It lasts until the next call. */
+/* The user who runs this command, as things stood at the first call. */
 const struct submitter *this_submitter(void);
 
 /* Prints them, and frees the list. */

@@ -8,16 +8,21 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "cli/command/await_start.h"
 #include "cli/command/remote_task.h"
 #include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/submission.h"
 #include "cli/slurm/warning.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/format1.h"
 #include "dialect/slurm/spelling.h"
-#include "dialect/slurm/submit.h"
 #include "dialect/slurm/variables.h"
+
+enum {
+    LOOKS_IN_SILENCE = 5
+};
 
 static void copy_job(void *copy, const struct muster_job *job)
 {
@@ -46,24 +51,53 @@ struct muster_job *enter_job(struct muster *muster, const char *id)
                                                      {job->spec->tasks, job->spec->tasks_per_node,
                                                       number_in("SLURM_CPUS_PER_TASK", 1)}});
     words_printf(&variables, "SLURM_JOB_PARTITION=%s", job->spec->queue);
+    if (job->mem_bytes_per_cpu)
+        words_printf(&variables, "SLURM_MEM_PER_CPU=%s",
+                     show_integer(job->mem_bytes_per_cpu / MIB).text);
     set_variables(&variables);
     layout_free(&cpus);
     free(name);
     return job;
 }
 
-static void tell_of_delay(void *looks, const struct muster_object *job)
+struct node_wait {
+    const struct options *options;
+    int looks;
+    int64_t give_up_ms; /* on the monotonic clock; 0 is never */
+};
+
+static void give_up(const char *job)
 {
-    if (++*(int *)looks == 5)
+    struct muster *muster = must(muster_open(NULL)); /* the other is in the middle of a call */
+
+    require(muster, muster_delete_job(muster, job, 0));
+    fatal((int)number_in("SLURM_EXIT_IMMEDIATE", EXIT_FAILURE),
+          "Unable to allocate resources: Requested nodes are busy");
+}
+
+static void look(void *context, const struct muster_object *job)
+{
+    struct node_wait *wait = context;
+
+    if (strchr("REF", *text_of(job, "job_state", "")))
+        return;
+    if (wait->give_up_ms && monotonic_ms() > wait->give_up_ms)
+        give_up(job->name);
+    if (++wait->looks == LOOKS_IN_SILENCE && !given(wait->options, "quiet"))
         complain("job %s queued and waiting for resources", slurm_id(job->name).text);
 }
 
-static void await_nodes(struct muster *muster, const char *job)
+static void await_nodes(struct muster *muster, const char *job, const struct options *options,
+                        int64_t patience_s)
 {
+    struct node_wait wait = {options,
+                             .give_up_ms = patience_s ? monotonic_ms() + 1000 * patience_s : 0};
     char *message_on_interrupt =
         format_string("Job allocation %s has been revoked", slurm_id(job).text);
 
-    require(muster, await_start(muster, job, message_on_interrupt, tell_of_delay, &(int){0}));
+    require(muster, await_start(muster, job, message_on_interrupt, look, &wait));
+    if (wait.looks >= LOOKS_IN_SILENCE && !given(options, "quiet"))
+        complain("job %s has been allocated resources", slurm_id(job).text);
     free(message_on_interrupt);
 }
 
@@ -103,21 +137,35 @@ static void forget_job_variables(void)
     }
 }
 
+/* With --no-shell nothing holds the job, and so it has a script that waits. */
+static struct muster_program program_for(struct muster_job_spec *spec,
+                                         const struct options *options)
+{
+    static const char waits[] = "#!/bin/sh\nexec sleep infinity\n";
+
+    spec->runs_once = true;
+    if (given(options, "no-shell"))
+        return (struct muster_program){waits, strlen(waits)};
+    spec->interactive = spec->watched = true;
+    return (struct muster_program){0};
+}
+
 /* Returns the job's id, for the caller to free. */
 static char *submit(struct muster *muster, const struct options *options, const char *name)
 {
     const struct submitter *submitter = this_submitter();
     struct slurm_job job = {0};
     struct words variables = {0};
-    struct error error;
 
-    require_valid(slurm_job_read(&job, options, submitter, name, &error), EXIT_BAD_OPTION, NULL,
-                  &error);
-    require_valid(may_prioritize(muster, job.spec.priority, &error), EXIT_FAILURE,
-                  "Unable to allocate resources: Invalid --nice value", &error);
-    job.spec.interactive = job.spec.watched = job.spec.runs_once = true;
-    require(muster, slurm_submit(muster, &job, (struct muster_program){0}, submitter));
-    add_submit_variables(&variables, submitter);
+    slurm_job_read(&job, options, submitter, name);
+    settle(options);
+    named_cluster(muster, options);
+    if (given(options, "test-only"))
+        exit(test_job(muster, &job));
+    submit_job(muster, &job, program_for(&job.spec, options),
+               same(options->command, "srun") ? "Unable to allocate resources"
+                                              : "Job submit/allocate failed");
+    add_submit_variables(&variables, options, submitter);
     add_request_variables(&variables, &job.spec, submitter_user(submitter).text);
     if (job.is_in_format1)
         add_format1_warning(&variables, &job.spec);
@@ -132,10 +180,13 @@ struct allocation allocate_job(struct muster *muster, const struct options *opti
 {
     struct allocation allocation = {.steps = memfd_create("steps", MFD_CLOEXEC)};
     char *steps = format_string("/proc/%d/fd/%d", getpid(), allocation.steps);
+    int64_t patience_s =
+        same(given_or(options, "immediate", "0"), "") ? 1 : given_count(options, "immediate");
     char *id = submit(muster, options, name);
 
-    await_nodes(muster, id);
-    start_keeper(muster, &allocation, id);
+    await_nodes(muster, id, options, patience_s);
+    if (!given(options, "no-shell"))
+        start_keeper(muster, &allocation, id);
     allocation.job = enter_job(muster, id);
     setenv("SLURM_STEPS_FILE", steps, true);
     start_format1_warning_clock();

@@ -1,8 +1,10 @@
 #include "cli/slurm/listing.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/words.h"
 #include "cli/slurm/slurm.h"
 
@@ -41,7 +43,8 @@ static struct listed_row *entry_for(const struct listing *listing, const void *r
     *entry = (struct listed_row){listing->order, .number = listing->added,
                                  columns_line(listing->columns, row)};
     for (size_t i = 0; i < listing->order->count; i++)
-        words_add(&entry->keys, cell_of(listing->order->all[i].field, row));
+        words_add(&entry->keys,
+                  cell_of(listing->order->all[i].field, row, &(struct display){.is_raw = true}));
     return entry;
 }
 
@@ -99,21 +102,42 @@ void columns_print(const struct columns *columns, const void *row)
     free(line);
 }
 
-void read_columns(struct columns *columns, const struct field *fields,
-                  const struct options *options, const char *usual)
+void read_columns(struct columns *columns, const struct options *options, const char *usual,
+                  const char *of)
 {
-    struct error error;
-    bool valid =
-        given(options, "Format")
-            ? columns_from_names(columns, fields, given(options, "Format"), &error)
-            : columns_from_letters(columns, fields, given_or(options, "format", usual), &error);
-
-    require_valid(valid, EXIT_FAILURE, NULL, &error);
+    if (given(options, "Format"))
+        columns_from_names(columns, given(options, "Format"));
+    else
+        columns_from_letters(columns, given_or(options, "format", usual));
+    for (size_t i = 0; i < columns->unknown.count; i++)
+        complain("error: Invalid %s format specification: %s", of, columns->unknown.all[i]);
 }
 
-void read_order(struct columns *order, const struct field *fields, const char *text)
+void read_order(struct columns *order, const char *text)
 {
-    struct error error;
+    columns_from_order(order, text);
+    for (size_t i = 0; i < order->unknown.count; i++)
+        complain("error: Invalid sort specification: %s", order->unknown.all[i]);
+    words_free(&order->unknown);
+}
 
-    require_valid(columns_from_order(order, fields, text, &error), EXIT_FAILURE, NULL, &error);
+void print_header(const struct columns *columns, const struct options *options, const char *cluster)
+{
+    if (cluster && !given(options, "noheader"))
+        printf("CLUSTER: %s\n", cluster);
+    if (given(options, "noheader"))
+        return;
+    if (given(options, "long") || given(options, "iterate"))
+        fputs(ctime_r(&(time_t){time(NULL)}, (char[32]){""}), stdout);
+    columns_print(columns, NULL);
+}
+
+bool await_repetition(const struct options *options)
+{
+    int64_t seconds = count_given(options, "iterate");
+
+    if (!seconds || puts("") < 0 || fflush(stdout) != 0)
+        return false;
+    sleep_ms(1000 * seconds);
+    return true;
 }

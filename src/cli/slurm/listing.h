@@ -29,7 +29,15 @@ void listing_print(struct listing *listing); /* and frees it */
 /* Prints one line at once: with no `row`, the header. */
 void columns_print(const struct columns *columns, const void *row);
 
-/* From -O, or else -o, or else `usual`. Both exit on a mistake. */
-void read_columns(struct columns *columns, const struct field *fields,
-                  const struct options *options, const char *usual);
-void read_order(struct columns *order, const struct field *fields, const char *text);
+/* From -O, or else -o, or else `usual`. `of` is "job" or "node". As in Slurm, both complain of an
+ * unknown field and go on without it. */
+void read_columns(struct columns *columns, const struct options *options, const char *usual,
+                  const char *of);
+void read_order(struct columns *order, const char *text);
+
+/* Unless there is to be none. `cluster` may be NULL. */
+void print_header(const struct columns *columns, const struct options *options,
+                  const char *cluster);
+
+/* With --iterate, waits until the next listing is due. Returns whether there is one. */
+bool await_repetition(const struct options *options);

@@ -3,14 +3,15 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "base/version.h"
+#include "cli/slurm/help.h"
 #include "cli/slurm/pmi.h"
+#include "cli/slurm/scontrol.h"
 #include "cli/slurm/slurm.h"
 
 int main(int argc, char **argv)
 {
-    static const struct command *const commands[] = {&sbatch, &squeue,   &scancel, &sinfo,
-                                                     &sacct,  &scontrol, &srun,    &salloc};
+    static const struct command *const commands[] = {&sbatch, &srun,    &salloc,   &squeue, &sinfo,
+                                                     &sacct,  &scancel, &scontrol, &seff};
     bool is_on_node = argc > 1 && same(program_invocation_short_name, "muster-slurm");
 
     if (is_on_node && same(argv[1], "script"))
@@ -19,6 +20,10 @@ int main(int argc, char **argv)
         return run_step(argv + 2);
     if (is_on_node && same(argv[1], "funnel"))
         return run_funnel();
-    return run_named_command(commands, COUNT(commands), "slurm 22.05 (muster " MUSTER_VERSION ")",
-                             argc, argv);
+    if (is_on_node && same(argv[1], "--differences")) {
+        print_differences(commands, COUNT(commands) - 1); /* seff has no options */
+        print_scontrol_refusals();
+        return 0;
+    }
+    return run_named_command(commands, COUNT(commands), SLURM_VERSION, argc, argv);
 }

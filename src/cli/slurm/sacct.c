@@ -2,53 +2,138 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/user.h"
+#include "cli/slurm/json_listing.h"
 #include "cli/slurm/listing.h"
+#include "cli/slurm/sacct_filter.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
-#include "dialect/slurm/columns.h"
 #include "dialect/slurm/job_tables.h"
-#include "dialect/slurm/spelling.h"
 
 #define PLAIN "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+#define BRIEF "JobID,State,ExitCode"
+#define LONG                                                                                       \
+    "JobID,JobIDRaw,JobName,Partition,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,"     \
+    "MaxRSSNode,MaxRSSTask,AveRSS,MaxPages,MaxPagesNode,MaxPagesTask,AvePages,MinCPU,MinCPUNode,"  \
+    "MinCPUTask,AveCPU,NTasks,AllocCPUS,Elapsed,State,ExitCode,AveCPUFreq,ReqCPUFreqMin,"          \
+    "ReqCPUFreqMax,ReqCPUFreqGov,ReqMem,ConsumedEnergy,MaxDiskRead,MaxDiskReadNode,"               \
+    "MaxDiskReadTask,AveDiskRead,MaxDiskWrite,MaxDiskWriteNode,MaxDiskWriteTask,AveDiskWrite,"     \
+    "ReqTRES,AllocTRES,TRESUsageInAve,TRESUsageInMax,TRESUsageInMaxNode,TRESUsageInMaxTask,"       \
+    "TRESUsageInMin,TRESUsageInMinNode,TRESUsageInMinTask,TRESUsageInTot,TRESUsageOutMax,"         \
+    "TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutAve,TRESUsageOutTot"
 
+#define NO_FILES "the heads keep the history, and no file does"
+
+/* clang-format off */
 static const struct option_row rows[] = {
-    {"jobs", 'j', VALUE},       {"user", 'u', VALUE},      {"allusers", 'a', FLAG},
-    {"account", 'A', VALUE},    {"partition", 'r', VALUE}, {"name", 0, VALUE},
-    {"state", 's', VALUE},      {"nodelist", 'N', VALUE},  {"starttime", 'S', VALUE},
-    {"endtime", 'E', VALUE},    {"format", 'o', VALUE},    {"brief", 'b', FLAG},
-    {"allocations", 'X', FLAG}, {"noheader", 'n', FLAG},   {"parsable", 'p', FLAG},
-    {"parsable2", 'P', FLAG},   {"delimiter", 0, VALUE}};
+    {"jobs", 'j', "JOB,...", WORKS, "only those jobs, of any day"},
+    {"user", 'u', "USER,...", WORKS, "theirs, and not yours"},
+    {"uid", 0, "USER,...", ALIAS},
+    {"allusers", 'a', NULL, WORKS, "everyone's"},
+    {"group", 'g', "GROUP,...", WORKS, "only of those groups"},
+    {"gid", 0, "GROUP,...", ALIAS},
+    {"account", 'A', "NAME,...", WORKS, "only of those accounts"},
+    {"accounts", 0, "NAME,...", ALIAS},
+    {"partition", 'r', "NAME,...", WORKS, "only in those partitions"},
+    {"name", 0, "NAME,...", WORKS, "only of those names"},
+    {"wckey", 'W', "NAME,...", WORKS, "only with those labels"},
+    {"wckeys", 0, "NAME,...", ALIAS},
+    {"qos", 'q', "NAME,...", WORKS, "every job's is normal"},
+    {"reason", 'R', "REASON,...", WORKS, "only with those reasons"},
+    {"constraints", 'C', "FEATURE,...", WORKS, "only those that asked for all of them"},
+    {"state", 's', "STATE,...", DIFFERS, "only those in such a state; with no --endtime the period lasts until now"},
+    {"nodelist", 'N', "NODES", WORKS, "only on those nodes"},
+    {"nnodes", 'i', "MIN[-MAX]", WORKS, "only of so many nodes"},
+    {"ncpus", 'I', "MIN[-MAX]", WORKS, "only of so many CPUs"},
+    {"timelimit-min", 'k', "TIME", WORKS, "only with that time limit"},
+    {"timelimit-max", 'K', "TIME", WORKS, "or one from that to this"},
+    {"starttime", 'S', "TIME", WORKS, "the period begins then, and not at midnight"},
+    {"endtime", 'E', "TIME", WORKS, "it ends then"},
+    {"truncate", 'T', NULL, WORKS, "cut each job's times to the period"},
+    {"allocations", 'X', NULL, WORKS, "leave out the lines of scripts"},
+    {"format", 'o', "FIELD[%WIDTH],...", WORKS, "the columns, or ALL", "FORMAT"},
+    {"fields", 0, "FIELD[%WIDTH],...", ALIAS},
+    {"helpformat", 'e', NULL, WORKS, "list the fields"},
+    {"help-fields", 0, NULL, ALIAS},
+    {"brief", 'b', NULL, WORKS, "three columns"},
+    {"long", 'l', NULL, WORKS, "very many"},
+    {"noheader", 'n', NULL, WORKS, "leave out the header"},
+    {"parsable", 'p', NULL, WORKS, "end each column with a |"},
+    {"parsable2", 'P', NULL, WORKS, "the same, but for the last"},
+    {"delimiter", 0, "TEXT", WORKS, "in place of the |"},
+    {"units", 0, "K|M|G|T|P", WORKS, "of sizes"},
+    {"noconvert", 0, NULL, WORKS, "sizes in megabytes"},
+    JSON_ROWS,
+    {"allclusters", 'L', NULL, WORKS, ONE_CLUSTER},
+    {"use-local-uid", 0, NULL, WORKS, "changes nothing, since a user has one uid on all hosts"},
+    {"whole-hetjob", 0, "[=yes|no]", WORKS, "changes nothing, since a heterogeneous job is one job"},
+    {"help", 'h', NULL, WORKS, "print this"},
+    LISTING_ROWS,
+    {"duplicates", 'D', NULL, IGNORED, "only a job's last attempt is kept"},
+    {"associations", 'x', "ID,...", REFUSED, "there are no associations; use --account"},
+    {"flags", 'F', "FLAG,...", REFUSED, "how a job was scheduled is not kept; tracejob tells what is"},
+    {"batch-script", 'B', NULL, REFUSED, "a script is kept until its job ends; use scontrol write batch_script"},
+    {"env-vars", 0, NULL, REFUSED, "qstat -f shows a job's variables until it ends"},
+    {"completion", 'c', NULL, REFUSED, NO_FILES},
+    {"file", 'f', "FILE", REFUSED, NO_FILES},
+};
+/* clang-format on */
 
 struct sacct_listing {
+    struct sacct_filter filter;
     struct columns columns;
-    int64_t from_ms, until_ms;
-    bool has_steps;
+    struct json_listing json;
+    bool has_scripts;
 };
 
 static void print_job(void *context, const struct muster_job *job)
 {
-    const struct sacct_listing *listing = context;
+    struct sacct_listing *listing = context;
+    struct sacct_row row = {*job};
 
-    if ((job->ended_ms && job->ended_ms < listing->from_ms) ||
-        job->submitted_ms > listing->until_ms)
+    if (!sacct_filter_passes(&listing->filter, job))
         return;
-    columns_print(&listing->columns, &(struct sacct_row){*job, false});
-    if (listing->has_steps && job->nodes && !job->spec->interactive)
-        columns_print(&listing->columns, &(struct sacct_row){*job, true});
+    sacct_filter_truncate(&listing->filter, &row.job);
+    if (listing->json.members) {
+        json_listing_add(&listing->json, &row);
+        return;
+    }
+    columns_print(&listing->columns, &row);
+    if (listing->has_scripts && job->nodes && !job->spec->interactive) {
+        row = batch_step_of(&row.job);
+        columns_print(&listing->columns, &row);
+    }
 }
 
-static int64_t read_moment(const char *option, const char *text)
+static int print_fields(void)
 {
-    struct error error;
-    int64_t time_ms = 0;
-
-    require_valid(parse_moment(text, false, &time_ms, &error), EXIT_BAD_OPTION, option, &error);
-    return time_ms;
+    for (size_t i = 0; sacct_fields[i].names; i++)
+        printf("%-19s%c", sacct_fields[i].names,
+               i % 4 == 3 || !sacct_fields[i + 1].names ? '\n' : ' ');
+    return 0;
 }
 
-static void print_header(const struct columns *columns, bool is_parsable)
+static void begin_table(struct columns *columns, const struct options *options)
 {
+    bool is_parsable = given(options, "parsable") || given(options, "parsable2");
+    const char *set = given(options, "brief") ? BRIEF : given(options, "long") ? LONG : "";
+    const char *chosen = *set && is_from_variable(options, "format")
+                             ? ""
+                             : given_or(options, "format", *set ? "" : PLAIN);
+    char *format = format_string("%s,%s", set, chosen);
+
+    *columns = (struct columns){sacct_fields, display_of(options)};
+    columns_for_sacct(columns, format, is_parsable ? given_or(options, "delimiter", "|") : NULL,
+                      !given(options, "parsable2"));
+    free(format);
+    for (size_t i = 0; i < columns->unknown.count; i++)
+        complain("error: Invalid field requested: \"%.64s\"; sacct -e lists the fields",
+                 columns->unknown.all[i]);
+    if (columns->unknown.count)
+        exit(EXIT_FAILURE);
+    if (given(options, "noheader"))
+        return;
     columns_print(columns, NULL);
     for (size_t i = 0; i < columns->count && !is_parsable; i++) {
         for (int dash = 0; dash < columns->all[i].width; dash++)
@@ -59,45 +144,42 @@ static void print_header(const struct columns *columns, bool is_parsable)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct options options = OPTIONS(rows);
+    struct options options;
+    char **operands = read_options(&sacct, &options, argc, argv);
+
+    if (*operands)
+        fatal(EXIT_FAILURE, "Unknown arguments: %.64s", *operands);
+    if (given(&options, "helpformat"))
+        return print_fields();
+    named_cluster(muster, &options);
+
+    const char *ids = given(&options, "jobs");
     struct user_name me = user_name(geteuid());
-
-    if (*read_options(&options, argc, argv, false))
-        usage_error(&sacct);
-
-    const char *ids = given(&options, "jobs"), *until = given(&options, "endtime");
-    const char *from = given_or(&options, "starttime", ids ? NULL : "today");
-    bool is_parsable = given(&options, "parsable") || given(&options, "parsable2");
     bool is_for_all = given(&options, "allusers") || ids || geteuid() == 0;
-    struct sacct_listing listing = {.from_ms = from ? read_moment("--starttime", from) : 0,
-                                    .until_ms =
-                                        until ? read_moment("--endtime", until) + 999 : INT64_MAX,
-                                    .has_steps = !given(&options, "allocations")};
+    bool is_json = given(&options, "json") || given(&options, "yaml");
+    struct sacct_listing listing = {sacct_filter_of(&options),
 
-    const char *format =
-        given_or(&options, "format", given(&options, "brief") ? "JobID,State,ExitCode" : PLAIN);
-    const char *separator = is_parsable ? given_or(&options, "delimiter", "|") : NULL;
-    struct error error;
+                                    .has_scripts = !given(&options, "allocations")};
 
-    require_valid(columns_for_sacct(&listing.columns, sacct_fields, format, separator,
-                                    !given(&options, "parsable2"), &error),
-                  EXIT_FAILURE, NULL, &error);
-    if (!given(&options, "noheader"))
-        print_header(&listing.columns, is_parsable);
+    if (is_json)
+        listing.json = json_listing_begin(sacct_members, "jobs");
+    else
+        begin_table(&listing.columns, &options);
     select_jobs(muster, &(struct selection){&options, ids,
                                             given_or(&options, "user", is_for_all ? NULL : me.text),
-                                            true, false, print_job, &listing});
+                                            .history = true, .visit = print_job, &listing,
+                                            .takes_any_state = true});
+    if (is_json)
+        json_listing_end();
     columns_free(&listing.columns);
     return 0;
 }
 
 const struct command sacct = {
     "sacct",
-    "usage: sacct [-j JOB,...] [-u USER,... | -a] [-S TIME] [-E TIME] [-s STATE,...] [-r "
-    "PARTITION,...]\n"
-    "             [-A ACCOUNT,...] [--name NAME,...] [-N NODES] [-X] [-b | -o FIELD[%WIDTH],...] "
-    "[-n] [-p | -P]\n"
-    "Without -j or -S it lists your jobs since midnight. -X leaves out the lines for scripts.\n"
+    "usage: sacct [OPTION...]\n"
+    "Lists your jobs since midnight, finished ones too.\n"
     "example: sacct -X -S now-7days -o JobID,JobName%20,Elapsed,MaxRSS,State\n",
     run,
+    &(struct option_table){rows, COUNT(rows), .joins_lists = true},
 };

@@ -1,5 +1,6 @@
 /* salloc.c - hold a job's nodes while a command runs here. */
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include "cli/slurm/allocation.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/warning.h"
+#include "dialect/slurm/job_options.h"
 #include "dialect/slurm/spelling.h"
 
 static int run_command(char **command, const char *directory, struct warning warning)
@@ -30,19 +32,31 @@ static int run_command(char **command, const char *directory, struct warning war
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct options options = command_job_options();
+    struct options options = options_of(&salloc);
     char *shell[] = {getenv("SHELL"), NULL};
 
-    options_read_environment(&options, this_submitter());
+    options_read_environment(&options, this_submitter(), NULL);
 
-    char **command = read_options(&options, argc, argv, true);
-    struct allocation allocation =
-        allocate_job(muster, &options, *command ? basename(*command) : "interactive");
+    struct options line = options_of(&salloc);
+    char **command = read_command_line(&salloc, &line, argc, argv, true);
+
+    options_override(&options, &line);
+
+    struct allocation allocation = allocate_job(muster, &options,
+                                                *command                      ? basename(*command)
+                                                : given(&options, "no-shell") ? "no-shell"
+                                                                              : "interactive");
     struct shown id = slurm_id(allocation.job->id);
 
     *shell = *shell ? *shell : "/bin/sh";
     if (!given(&options, "quiet"))
         complain("Granted job allocation %s", id.text);
+    if (given(&options, "bell") && !given(&options, "no-bell"))
+        fputc('\a', stderr);
+    if (given(&options, "no-shell")) {
+        muster_free_job(allocation.job);
+        return 0;
+    }
 
     int status = run_command(*command ? command : shell, given(&options, "chdir"),
                              warning_of(allocation.job, true));
@@ -56,9 +70,9 @@ static int run(struct muster *muster, int argc, char **argv)
 const struct command salloc = {
     "salloc",
     "usage: salloc [OPTION...] [COMMAND [ARGUMENT...]]\n"
-    "Waits for nodes, and holds them while COMMAND or your shell runs here. In it, srun starts "
-    "tasks\n"
-    "on them. It takes sbatch's options for resources.\n"
+    "Waits for nodes, and holds them while COMMAND or your shell runs here.\n"
+    "In it, srun starts tasks on them.\n"
     "example: salloc -N 2 -t 30\n",
     run,
+    &job_option_table,
 };

@@ -1,5 +1,4 @@
 /* sbatch.c - submit a script. */
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -7,9 +6,14 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/submission.h"
 #include "dialect/slurm/batch.h"
+#include "dialect/slurm/job_options.h"
 #include "dialect/slurm/spelling.h"
-#include "dialect/slurm/submit.h"
+
+enum {
+    MAX_SHOWN_COMMAND = 1024
+};
 
 static void read_script(struct text *script, const char *wrapped, const char *path)
 {
@@ -24,11 +28,13 @@ static void read_script(struct text *script, const char *wrapped, const char *pa
     else if (path ? !read_file(path, MUSTER_MAX_SCRIPT_BYTES, script, &error)
                   : !read_all(STDIN_FILENO, MUSTER_MAX_SCRIPT_BYTES, script, &error))
         fatal(EXIT_FAILURE, "%s", error.text);
+    if (!text_string(script)[strspn(text_string(script), " \t\r\n")])
+        fatal(EXIT_FAILURE, "Batch script is empty!");
 
     /* A script may carry a binary payload after its commands, and that must stay as it is. */
     if (strlen(text_string(script)) == script->size)
         text_to_unix(script);
-    require_valid(check_batch_script(text_string(script), &error), EXIT_FAILURE, NULL, &error);
+    require_valid(check_batch_script(text_string(script), &error), NULL, &error);
 }
 
 /* An array's status is the highest of its elements'. */
@@ -55,40 +61,56 @@ static int await_end(struct muster *muster)
     return worst;
 }
 
+/* The script's path and its arguments, as squeue shows them. */
+static char *command_of(char **operands)
+{
+    struct text command = {0};
+
+    text_printf(&command, "%s", path_in(this_submitter()->directory, *operands).text);
+    while (*++operands && command.size + strlen(*operands) < MAX_SHOWN_COMMAND)
+        text_printf(&command, " %s", *operands);
+    return make_printable(text_take(&command));
+}
+
 static int submit(struct muster *muster, struct batch_job *batch, const struct text *script,
                   char **operands)
 {
     const struct options *options = &batch->options;
+    const char *cluster = named_cluster(muster, options);
+    bool is_parsable = given(options, "parsable");
     struct muster_program program = {script->data, script->size,
                                      (const char *const *)(*operands ? operands + 1 : NULL),
                                      (const char *const *)batch->environment.all};
-    struct error error;
 
-    require_valid(may_prioritize(muster, batch->job.spec.priority, &error), EXIT_FAILURE,
-                  "Batch job submission failed: Invalid --nice value", &error);
-
-    int status = report(muster, slurm_submit(muster, &batch->job, program, this_submitter()));
-
-    if (status == 0 && !given(options, "quiet"))
-        printf("%s%s\n", given(options, "parsable") ? "" : "Submitted batch job ",
-               slurm_id(muster_job_id(muster)).text);
-    return status == 0 && given(options, "wait") ? await_end(muster) : status;
+    if (*operands)
+        batch->job.spec.script_path = slurm_job_keep(&batch->job, command_of(operands));
+    if (given(options, "test-only"))
+        return test_job(muster, &batch->job);
+    submit_job(muster, &batch->job, program, "Batch job submission failed");
+    if (!given(options, "quiet"))
+        printf("%s%s%s%s\n", is_parsable ? "" : "Submitted batch job ",
+               slurm_id(muster_job_id(muster)).text,
+               !cluster      ? ""
+               : is_parsable ? ";"
+                             : " on cluster ",
+               cluster ? cluster : "");
+    return given(options, "wait") ? await_end(muster) : 0;
 }
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct options options = command_job_options();
-    char **operands = read_options(&options, argc, argv, true);
+    struct options options = options_of(&sbatch);
+    char **operands = read_command_line(&sbatch, &options, argc, argv, true);
     const char *wrapped = given(&options, "wrap");
     const char *name = *operands ? basename(*operands) : wrapped ? "wrap" : "sbatch";
     struct batch_job batch = {0};
     struct text script = {0};
-    struct error error;
 
+    if (!wrapped && !*operands && options.findings->mistakes.count)
+        settle(&options); /* and do not first wait for a script to be typed */
     read_script(&script, wrapped, *operands);
-    require_valid(batch_job_read(&batch, wrapped ? "" : text_string(&script), &options,
-                                 this_submitter(), name, &error),
-                  EXIT_BAD_OPTION, NULL, &error);
+    batch_job_read(&batch, wrapped ? "" : text_string(&script), &options, this_submitter(), name);
+    settle(&options);
 
     int status = submit(muster, &batch, &script, operands);
 
@@ -101,15 +123,8 @@ const struct command sbatch = {
     "sbatch",
     "usage: sbatch [OPTION...] [SCRIPT [ARGUMENT...] | --wrap COMMAND]\n"
     "Options may also stand on #SBATCH lines at the top of the script.\n"
-    "  -J NAME  -p PARTITION  -A ACCOUNT  -t [DAYS-]H:M:S  --comment TEXT  --nice[=N]\n"
-    "  -N NODES  -n TASKS  -c CPUS_PER_TASK  --ntasks-per-node N  --exclusive\n"
-    "  --mem SIZE  --mem-per-cpu SIZE  --gres gpu:N  -G GPUS  --gpus-per-node N  -L LICENCE:N\n"
-    "  -C FEATURE&...  -w NODES  -x NODES\n"
-    "  -o FILE  -e FILE  with %j %A %a %x %u %N  --open-mode append|truncate\n"
-    "  -D DIRECTORY  --export ALL|NONE|A,B=1\n"
-    "  -a 1-100:2%10  -d afterok:7  --begin now+1hour  -H  --no-requeue\n"
-    "  --signal [B:]USR1@60  --mail-type BEGIN,END,FAIL  --mail-user ADDRESS\n"
-    "  --parsable  -Q  -W (wait for it, and exit as it does)\n"
+
     "example: sbatch -N 2 --ntasks-per-node 4 -t 1:00:00 job.sh\n",
     run,
+    &job_option_table,
 };

@@ -1,118 +1,98 @@
 /* scontrol.c - show, hold and change jobs, nodes and partitions. */
+#include "cli/slurm/scontrol.h"
+
 #include <stdio.h>
 
-#include "base/hostlist.h"
-#include "cli/slurm/hosts.h"
-#include "cli/slurm/scontrol_show.h"
-#include "cli/slurm/selection.h"
-#include "cli/slurm/slurm.h"
-#include "dialect/slurm/spelling.h"
+#include "base/alloc.h"
+#include "cli/slurm/help.h"
 
-static int show_hosts(const char *hosts, bool compressed)
+/* clang-format off */
+static const struct option_row rows[] = {
+    {"oneliner", 'o', NULL, WORKS, "each record on one line"},
+    {"details", 'd', NULL, WORKS, "a job's CPUs on each of its nodes too"},
+    {"quiet", 'Q', NULL, WORKS, "print only errors and what is asked for"},
+    {"all", 'a', NULL, WORKS, NOTHING_HIDDEN, "SLURM_SCONTROL_ALL,ALL"},
+    {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},
+    {"future", 'F', NULL, WORKS, "changes nothing, since no node is in that state", "FUTURE"},
+    {"sibling", 0, NULL, WORKS, ONE_CLUSTER, "SIBLING"},
+    {"help", 'h', NULL, WORKS, "print this"},
+    LISTING_ROWS,
+    {"uid", 'u', "USER", REFUSED, "a change is made as whoever asks for it; use sudo -u USER"},
+};
+/* clang-format on */
+
+const struct subcommand *find_subcommand(const struct subcommand *table, const char *word,
+                                         const char *complaint)
 {
-    if (!hosts)
-        fatal(EXIT_FAILURE, "host list is empty");
+    for (; table->name; table++)
+        if (abbreviates(word, table->name))
+            return table;
+    refuse_word(complaint, word);
+}
 
-    struct words names = hosts_expand(hosts);
-    struct text list = {0};
-
-    hostlist_compress(&list, names.all, names.count);
-    for (size_t i = 0; i < (compressed ? 1 : names.count); i++)
-        puts(compressed ? text_string(&list) : names.all[i]);
-    text_free(&list);
-    words_free(&names);
+static int say(const struct scontrol_call *call)
+{
+    if (same(call->name, "help"))
+        print_help(&scontrol);
+    else if (same(call->name, "version"))
+        puts(SLURM_VERSION);
+    else if (!given(call->options, "quiet"))
+        complain(
+            "warning: reconfigure changes nothing, since settings take effect as qmgr makes them");
     return 0;
-}
-
-static int show(struct muster *muster, char **words, bool on_one_line)
-{
-    char *names = words[0];
-    const char *what = strsep(&names, "=");
-
-    names = names || !what ? names : words[1];
-    if (abbreviates(what, "jobs") || abbreviates(what, "jobid"))
-        return show_jobs(muster, names, on_one_line);
-    if (abbreviates(what, "nodes"))
-        return show_nodes(muster, names, on_one_line);
-    if (abbreviates(what, "partitions"))
-        return show_partitions(muster, names, on_one_line);
-    if (abbreviates(what, "hostnames") || abbreviates(what, "hostlist"))
-        return show_hosts(names ? names : getenv("SLURM_JOB_NODELIST"),
-                          !abbreviates(what, "hostnames"));
-    fatal(EXIT_FAILURE,
-          "show takes job, node, partition, hostnames or hostlist; qmgr has the rest");
-}
-
-static enum muster_status act_on(struct muster *muster, const char *verb, const char *job)
-{
-    if (same(verb, "requeue"))
-        return muster_rerun(muster, job);
-    if (same(verb, "suspend") || same(verb, "resume"))
-        return muster_signal(muster, job, same(verb, "resume") ? MUSTER_RESUME : MUSTER_SUSPEND);
-    return same(verb, "release") ? muster_release(muster, job, "u") : muster_hold(muster, job, "u");
-}
-
-static int act(struct muster *muster, char **words)
-{
-    int status = 0;
-
-    if (!words[1])
-        usage_error(&scontrol);
-    for (char **list = words + 1; *list; list++) {
-        struct words ids = split_ids(*list);
-
-        for (size_t i = 0; i < ids.count; i++) {
-            char *job = muster_id(ids.all[i]);
-
-            status |= report(muster, act_on(muster, *words, job));
-            free(job);
-        }
-        words_free(&ids);
-    }
-    return status;
-}
-
-static void print_head(void *has_leader, const struct muster_object *object)
-{
-    if (object->kind == MUSTER_SERVER)
-        *(bool *)has_leader = muster_get(object, "leader");
-    if (object->kind == MUSTER_HEAD)
-        printf("Slurmctld(%s) at %s is %s\n",
-               same(text_of(object, "role", ""), "leader") ? "primary" : "backup", object->name,
-               number_of(object, "reachable", false) ? "UP" : "DOWN");
 }
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    static const struct option_row rows[] = {{"oneliner", 'o', FLAG},
-                                             {"all", 'a', FLAG},
-                                             {"details", 'd', FLAG, NULL, "qstat -f shows more"}};
-    struct options options = OPTIONS(rows);
-    char **words = read_options(&options, argc, argv, false);
-    bool has_leader = false;
+    static const struct subcommand subcommands[] = {{"show", scontrol_show},
+                                                    {"update", scontrol_update},
+                                                    {"ping", scontrol_ping},
+                                                    {"hold", scontrol_hold},
+                                                    {"uhold", scontrol_hold},
+                                                    {"holdu", scontrol_hold},
+                                                    {"release", scontrol_release},
+                                                    {"requeue", scontrol_requeue},
+                                                    {"requeuehold", scontrol_requeue},
+                                                    {"suspend", scontrol_suspend},
+                                                    {"resume", scontrol_suspend},
+                                                    {"top", scontrol_top},
+                                                    {"wait_job", scontrol_wait},
+                                                    {"write", scontrol_write},
+                                                    {"help", say},
+                                                    {"version", say},
+                                                    {"reconfigure", say},
+                                                    {0}};
+    struct options options;
+    char **words = read_options(&scontrol, &options, argc, argv);
 
-    if (abbreviates(*words, "show"))
-        return show(muster, words + 1, given(&options, "oneliner"));
-    if (abbreviates(*words, "update"))
-        return scontrol_update(muster, words + 1);
-    if (abbreviates(*words, "ping"))
-        return report(muster, muster_survey(muster, print_head, &has_leader)) || !has_leader;
-    if (*words && list_has("hold,uhold,release,requeue,suspend,resume", *words))
-        return act(muster, words);
-    if (*words)
-        complain("error: %s is not supported", *words);
-    usage_error(&scontrol);
+    if (!*words)
+        usage_error(&scontrol);
+    named_cluster(muster, &options);
+
+    const struct subcommand *subcommand = find_subcommand(subcommands, *words, "invalid keyword");
+
+    return subcommand->run(&(struct scontrol_call){muster, &options, subcommand->name, words + 1});
 }
 
 const struct command scontrol = {
     "scontrol",
-    "usage: scontrol [-o] show job|node|partition|hostnames|hostlist [NAME]\n"
-    "       scontrol hold|release|requeue|suspend|resume JOB...\n"
-    "       scontrol update JobId=JOB KEY=VALUE...   JobName Partition Account Comment TimeLimit\n"
-    "                               Dependency StartTime Nice Requeue MailUser ArrayTaskThrottle\n"
-    "       scontrol update NodeName=NODES State=DRAIN|RESUME [Reason=TEXT]\n"
-    "       scontrol update PartitionName=NAME State=UP|DOWN|DRAIN|INACTIVE\n"
-    "       scontrol ping\n"
-    "example: scontrol update JobId=7 TimeLimit=30\n",
+    "usage: scontrol [OPTION...] show job|node|partition|licenses|config [NAME]\n"
+    "       scontrol show hostnames|hostlist|hostlistsorted NODES\n"
+    "       scontrol hold|uhold|release|requeue|requeuehold|suspend|resume|top|wait_job JOB...\n"
+    "       scontrol write batch_script JOB [FILE | -]\n"
+    "       scontrol update JobId=JOB KEY=VALUE...\n"
+    "           JobName Partition Account Comment WCKey Requeue MailUser MailType StdOut WorkDir\n"
+    "           TimeLimit[+|-] EndTime StartTime Deadline Dependency Priority Nice "
+    "ArrayTaskThrottle\n"
+    "           NumNodes NumTasks NumCPUs CPUsPerTask TasksPerNode MinCPUsNode MinMemoryNode\n"
+    "           MinMemoryCPU MinTmpDiskNode Gres TresPerJob TresPerTask CpusPerTres MemPerTres\n"
+    "           Features Prefer ReqNodeList ExcNodeList ReqSockets ReqCores OverSubscribe "
+    "Licenses\n"
+    "       scontrol update NodeName=NODES State=DRAIN|DOWN|RESUME Reason=TEXT Features=NAME,...\n"
+    "       scontrol update PartitionName=NAME State=UP|DOWN|DRAIN|INACTIVE KEY=VALUE...\n"
+    "           MaxTime DefaultTime MinNodes MaxNodes DefMemPerCPU PriorityTier AllowGroups\n"
+    "       scontrol ping|version\n"
+    "example: scontrol update JobId=7 TimeLimit=+30\n",
     run,
+    &(struct option_table){rows, COUNT(rows)},
 };

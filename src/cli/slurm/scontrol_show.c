@@ -1,124 +1,210 @@
-#include "cli/slurm/scontrol_show.h"
-
-#include <ctype.h>
+/* scontrol_show.c - the records of jobs, nodes, partitions and licences, and lists of hosts. */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/alloc.h"
+#include "base/hostlist.h"
+#include "base/tree.h"
 #include "cli/slurm/hosts.h"
-#include "cli/slurm/inventory.h"
+#include "cli/slurm/node_fields.h"
+#include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
+#include "dialect/slurm/job_spec.h"
 #include "dialect/slurm/job_tables.h"
-#include "dialect/slurm/layout.h"
-#include "dialect/slurm/spelling.h"
 
-static const char *line_break(bool on_one_line)
+struct record_printer {
+    const struct options *options;
+    const char *names; /* NULL for all */
+    size_t count;
+};
+
+static const char *line_break(const struct record_printer *printer)
 {
-    return on_one_line ? " " : "\n   ";
+    return given(printer->options, "oneliner") ? " " : "\n   ";
 }
 
-static void print_job(void *context, const struct muster_job *job)
+static void start_record(struct record_printer *printer, const struct field *fields,
+                         const void *row)
 {
-    bool on_one_line = *(bool *)context;
+    struct display display = display_of(printer->options);
     struct text text = {0};
 
-    describe_job(&text, job, line_break(on_one_line));
-    printf("%s\n%s", text.data, on_one_line ? "" : "\n");
+    add_record(&text, fields, row, &display, line_break(printer));
+    fputs(text.data, stdout);
     text_free(&text);
+    printer->count++;
 }
 
-int show_jobs(struct muster *muster, const char *names, bool on_one_line)
+static void end_record(const struct record_printer *printer)
 {
-    struct selection selection = {&(struct options){0},    names,
-                                  .history = names,        .visit = print_job,
-                                  .context = &on_one_line, .with_estimates = true};
-
-    return select_jobs(muster, &selection) && fputs(UNKNOWN_JOB, stderr) >= 0;
+    puts(given(printer->options, "oneliner") ? "" : "\n");
 }
 
-static void print_in_capitals(const char *text)
+static void print_job(void *printer, const struct muster_job *job)
 {
-    while (*text)
-        putchar(toupper(*text++));
+    bool has_details = job->nodes && given(((struct record_printer *)printer)->options, "details");
+
+    start_record(printer, job_record, job);
+    for (int64_t i = 0; has_details && i < job->node_count; i++)
+        printf("%s  Nodes=%s CPUs=%" PRId64, line_break(printer), job->nodes[i].node,
+               job->nodes[i].ncpus);
+    end_record(printer);
 }
 
-static void print_node(const struct inventory *inventory, const struct slurm_node *node,
-                       const char *next)
+static int show_jobs(const struct scontrol_call *call)
 {
-    const char *separator = "";
+    struct record_printer printer = {call->options, *call->words};
+    struct options no_filters = {0};
+    struct selection selection = {&no_filters,        printer.names,       .history = printer.names,
+                                  .visit = print_job, .context = &printer, .with_estimates = true};
 
-    printf("NodeName=%s%sCPUAlloc=%" PRId64 " CPUTot=%" PRId64
-           "%sAvailableFeatures=%s%sGres=%s%.0" PRId64 "%sRealMemory=%" PRId64 " AllocMem=%" PRId64
-           "%sState=",
-           node->name, next, node->used_cpus, node->cpus, next, node->features, next,
-           node->gpus ? "gpu:" : "(null)", node->gpus, next, node->mem_bytes / MIB,
-           node->used_mem_bytes / MIB, next);
-    print_in_capitals(same(node->state, "drained")    ? "idle+drain"
-                      : same(node->state, "draining") ? "mixed+drain"
-                                                      : node->state);
-    printf("%sPartitions=", next);
-    for (size_t i = 0; i < inventory->partition_count; i++) {
-        if (partition_has(&inventory->partitions[i], node)) {
-            printf("%s%s", separator, inventory->partitions[i].name);
-            separator = ",";
-        }
-    }
-    if (!node->is_usable)
-        printf("%sReason=%s", next, make_printable(node->comment));
+    if (select_jobs(call->muster, &selection))
+        return fputs(UNKNOWN_JOB, stderr) >= 0;
+    if (printer.count == 0 && !given(call->options, "quiet"))
+        puts("No jobs in the system");
+    return 0;
 }
 
-int show_nodes(struct muster *muster, const char *names, bool on_one_line)
+static void print_group(struct record_printer *printer, const struct field *fields,
+                        struct node_group *group)
 {
-    struct inventory inventory = take_inventory(muster);
-    bool is_found = !names;
+    start_record(printer, fields, group);
+    end_record(printer);
+    free(group->names);
+}
 
-    for (size_t i = 0; i < inventory.node_count; i++) {
-        if (names && !hosts_include(names, inventory.nodes[i].name))
+static int conclude(const struct record_printer *printer, const char *kind)
+{
+    if (printer->count || !printer->names)
+        return 0;
+    printf("%s %s not found\n", kind, printer->names);
+    return EXIT_FAILURE;
+}
+
+static int show_nodes(const struct scontrol_call *call)
+{
+    struct record_printer printer = {call->options, *call->words};
+    struct inventory inventory = take_inventory(call->muster);
+
+    for (const struct slurm_node *node = inventory.nodes;
+         node < inventory.nodes + inventory.node_count; node++) {
+        struct node_group group = {&inventory, .node = node};
+
+        if (printer.names && !hosts_include(printer.names, node->name))
             continue;
-        print_node(&inventory, &inventory.nodes[i], line_break(on_one_line));
-        puts(on_one_line ? "" : "\n");
-        is_found = true;
+        node_group_add(&group, node);
+        print_group(&printer, node_record, &group);
     }
-    if (!is_found)
-        printf("Node %s not found\n", names);
     inventory_free(&inventory);
-    return !is_found;
+    return conclude(&printer, "Node");
 }
 
-static void print_partition(const struct inventory *inventory, const struct partition *partition,
-                            const char *next)
+static int show_partitions(const struct scontrol_call *call)
 {
-    struct layout cpus = {0};
-    struct text nodes = {0};
-
-    for (size_t i = 0; i < inventory->node_count; i++)
-        if (partition_has(partition, &inventory->nodes[i]))
-            layout_add(&cpus, inventory->nodes[i].name, inventory->nodes[i].cpus);
-    layout_print_nodes(&nodes, &cpus);
-    printf("PartitionName=%s%sDefault=%s%sDefaultTime=%s MaxTime=%s%sNodes=%s%sState=",
-           partition->name, next, partition->is_default ? "YES" : "NO", next,
-           partition->default_time_s ? show_span(partition->default_time_s, true).text : "NONE",
-           partition->time_limit_s ? show_span(partition->time_limit_s, true).text : "UNLIMITED",
-           next, text_string(&nodes), next);
-    print_in_capitals(partition->availability);
-    printf(" TotalCPUs=%" PRId64 " TotalNodes=%zu", layout_total(&cpus), cpus.nodes.count);
-    text_free(&nodes);
-    layout_free(&cpus);
-}
-
-int show_partitions(struct muster *muster, const char *names, bool on_one_line)
-{
-    struct inventory inventory = take_inventory(muster);
-    bool is_found = !names;
+    struct record_printer printer = {call->options, *call->words};
+    struct inventory inventory = take_inventory(call->muster);
 
     for (size_t i = 0; i < inventory.partition_count; i++) {
-        if (names && !list_has(names, inventory.partitions[i].name))
+        struct node_group group = {&inventory, &inventory.partitions[i]};
+
+        if (printer.names && !list_has(printer.names, group.partition->name))
             continue;
-        print_partition(&inventory, &inventory.partitions[i], line_break(on_one_line));
-        puts(on_one_line ? "" : "\n");
-        is_found = true;
+        for (size_t j = 0; j < inventory.node_count; j++)
+            if (partition_has(group.partition, &inventory.nodes[j]))
+                node_group_add(&group, &inventory.nodes[j]);
+        print_group(&printer, partition_record, &group);
     }
-    if (!is_found)
-        printf("Partition %s not found\n", names);
     inventory_free(&inventory);
-    return !is_found;
+    return conclude(&printer, "Partition");
+}
+
+static void print_licences(void *context, const struct muster_object *server)
+{
+    static const char prefix[] = "resources_available.";
+    struct record_printer *printer = context;
+
+    for (const struct muster_value *total = server->values;
+         total < server->values + server->value_count; total++) {
+        if (!starts_with(total->name, prefix) || total->type != MUSTER_INTEGER)
+            continue;
+
+        const char *name = total->name + strlen(prefix);
+        char *assigned = format_string("resources_assigned.%s", name);
+        int64_t used = number_of(server, assigned, 0);
+
+        if (!printer->names || same(printer->names, name))
+            printf("LicenseName=%s%s Total=%" PRId64 " Used=%" PRId64 " Free=%" PRId64
+                   " Reserved=0 Remote=no\n",
+                   name, given(printer->options, "oneliner") ? "" : "\n   ", total->number, used,
+                   total->number - used);
+        printer->count++;
+        free(assigned);
+    }
+}
+
+static int show_licences(const struct scontrol_call *call)
+{
+    struct record_printer printer = {call->options, *call->words};
+
+    require(call->muster,
+            muster_list(call->muster, MUSTER_SERVER, NULL, NULL, print_licences, &printer));
+    if (printer.count == 0)
+        puts("No licenses configured in Slurm.");
+    return 0;
+}
+
+static int show_reservations(const struct scontrol_call *call)
+{
+    if (!*call->words)
+        puts(NO_RESERVATIONS);
+    return conclude(&(struct record_printer){.names = *call->words}, "Reservation");
+}
+
+static int show_hosts(const struct scontrol_call *call)
+{
+    const char *hosts = *call->words ? *call->words : getenv("SLURM_JOB_NODELIST");
+    bool is_compressed = !same(call->name, "hostnames");
+    struct words names = {0};
+    struct text list = {0};
+    struct error error;
+
+    if (!hosts)
+        fatal(EXIT_FAILURE, "host list is empty");
+    require_valid(read_hosts_or_file(hosts, this_submitter(), &names, &error), NULL, &error);
+    if (same(call->name, "hostlistsorted") && names.count)
+        qsort(names.all, names.count, sizeof *names.all, by_name);
+    hostlist_compress(&list, names.all, names.count);
+    for (size_t i = 0; i < (is_compressed ? 1 : names.count); i++)
+        puts(is_compressed ? text_string(&list) : names.all[i]);
+    text_free(&list);
+    words_free(&names);
+    return 0;
+}
+
+int scontrol_show(const struct scontrol_call *call)
+{
+    static const struct subcommand entities[] = {{"jobs", show_jobs},
+                                                 {"jobid", show_jobs},
+                                                 {"nodes", show_nodes},
+                                                 {"nodename", show_nodes},
+                                                 {"partitions", show_partitions},
+                                                 {"partitionname", show_partitions},
+                                                 {"licenses", show_licences},
+                                                 {"config", scontrol_config},
+                                                 {"reservations", show_reservations},
+                                                 {"hostnames", show_hosts},
+                                                 {"hostlist", show_hosts},
+                                                 {"hostlistsorted", show_hosts},
+                                                 {0}};
+    char *name = *call->words;
+
+    if (!name)
+        fatal(EXIT_FAILURE,
+              "too few arguments for keyword:show; say job, node, partition or config");
+
+    const struct subcommand *entity =
+        find_subcommand(entities, strsep(&name, "="), "invalid entity");
+
+    return entity->run(&(struct scontrol_call){call->muster, call->options, entity->name,
+                                               name ? &name : call->words + 1});
 }

@@ -1,8 +1,12 @@
 #include "cli/slurm/selection.h"
 
+#include <ctype.h>
+
 #include "base/alloc.h"
+#include "base/user.h"
 #include "cli/slurm/hosts.h"
 #include "cli/slurm/slurm.h"
+#include "dialect/slurm/job_fields.h"
 #include "dialect/slurm/job_state.h"
 #include "dialect/slurm/spelling.h"
 
@@ -30,25 +34,87 @@ static bool runs_on(const struct muster_job *job, const char *hosts)
     return false;
 }
 
+/* Each is an option, of those commands that have it, and what its list must hold. */
+static const struct filter {
+    const char *option;
+    field_fn *show;
+    bool is_list; /* of which one item will do */
+    const char *otherwise;
+} filters[] = {
+    {"account", field_account},
+    {"partition", field_partition, true},
+    {"name", field_name},
+    {"wckey", field_wckey},
+    {"licenses", field_licenses, true},
+    {"reason", field_reason},
+    {"qos", .otherwise = ONLY_QOS},
+    {"reservation"},
+};
+
+static bool passes_filter(const struct selection *selection, const struct filter *filter,
+                          const struct muster_job *job)
+{
+    const char *wanted = given(selection->options, filter->option);
+
+    if (!wanted)
+        return true;
+
+    char *value =
+        cell_of(&(struct field){"", filter->show, filter->otherwise}, job, &(struct display){0});
+    bool is_wanted = selection->is_literal ? same(wanted, value) || list_has(wanted, value)
+                                           : passes(selection->options, filter->option, value);
+
+    EACH_ITEM (item, filter->is_list ? value : "") {
+        item.text[strcspn(item.text, ":")] = '\0';
+        is_wanted |= passes(selection->options, filter->option, item.text);
+    }
+    free(value);
+    return is_wanted;
+}
+
+bool passes_state(const struct options *options, const char *name, const char *code)
+{
+    return passes(options, "state", name) || passes(options, "state", code) ||
+           passes(options, "state", "all");
+}
+
 static void consider(void *context, const struct muster_job *job)
 {
     const struct selection *selection = context;
-    const struct options *options = selection->options;
     const struct slurm_state *state = state_of(job);
-    const char *hosts = given(options, "nodelist");
+    const char *hosts = given(selection->options, "nodelist");
 
     /* An array stands for its elements that have not started, and perhaps never will. */
     if (job->array && (selection->splits_arrays ||
-                       (job->array->pending_range_count == 0 && !same(state->code, "CA"))))
+                       (job->array->pending_range_count == 0 && !list_has("CA,DL", state->code))))
         return;
     if (!selection->history && job->state == MUSTER_FINISHED)
         return;
-    if ((passes(options, "state", state->name) || passes(options, "state", state->code) ||
-         passes(options, "state", "all")) &&
-        passes(options, "account", job->spec->account) &&
-        passes(options, "partition", job->spec->queue) &&
-        passes(options, "name", job->spec->name) && (!hosts || runs_on(job, hosts)))
+    ARRAY_EACH (filter, filters)
+        if (!passes_filter(selection, filter, job))
+            return;
+    if ((selection->takes_any_state ||
+         passes_state(selection->options, state->name, state->code)) &&
+        (!hosts || runs_on(job, hosts)))
         selection->visit(selection->context, job);
+}
+
+bool is_job_id(const char *id)
+{
+    return isdigit(*id) && (!id[strspn(id, DIGITS)] || strchr("_.+[", id[strspn(id, DIGITS)]));
+}
+
+static struct words owners_of(const char *users)
+{
+    struct words owners = {0};
+
+    EACH_ITEM (user, users ? users : "") {
+        bool is_uid = !user.text[strspn(user.text, DIGITS)];
+
+        words_add(&owners, copy_string(is_uid ? user_name((uid_t)strtoul(user.text, NULL, 10)).text
+                                              : user.text));
+    }
+    return owners;
 }
 
 bool names_an_end(const char *states)
@@ -56,7 +122,7 @@ bool names_an_end(const char *states)
     struct error error;
     bool names;
 
-    require_valid(check_states(states, &names, &error), EXIT_FAILURE, NULL, &error);
+    require_valid(check_states(states, &names, &error), NULL, &error);
     return names;
 }
 
@@ -67,19 +133,21 @@ size_t select_jobs(struct muster *muster, const struct selection *selection)
         .elements = true,
         .without = selection->with_estimates ? "comment" : "comment,estimated.start_time",
         .skips_pending = !selection->splits_arrays};
-    struct words owners = {0};
+    struct words owners = owners_of(selection->users);
+    struct words ids = split_ids(selection->ids ? selection->ids : "");
     size_t unknown = 0;
 
     names_an_end(given_or(selection->options, "state", ""));
-    EACH_ITEM (user, selection->users ? selection->users : "")
-        words_add(&owners, copy_string(user.text));
     filter.owners = (const char *const *)owners.all;
     if (!selection->ids)
         require(muster, muster_list_jobs(muster, NULL, &filter, consider, (void *)selection));
-    EACH_ITEM (id, selection->ids ? selection->ids : "") {
-        id.text[strcspn(id.text, ".")] = '\0'; /* a step stands for its job */
+    for (size_t i = 0; i < ids.count; i++) {
+        char *id = trim(ids.all[i]);
 
-        char *name = muster_id(id.text);
+        if (!is_job_id(id))
+            fatal(EXIT_FAILURE, "Invalid job id: %.64s", id);
+
+        char *name = muster_id(strsep(&id, ".")); /* a step stands for its job */
         enum muster_status status =
             muster_list_jobs(muster, name, &filter, consider, (void *)selection);
 
@@ -90,5 +158,6 @@ size_t select_jobs(struct muster *muster, const struct selection *selection)
         free(name);
     }
     words_free(&owners);
+    words_free(&ids);
     return unknown;
 }

@@ -1,5 +1,5 @@
-/* selection.h - the jobs that a command's filters pick. Those are the options called user, account,
- * partition, name, state and nodelist. */
+/* selection.h - the jobs that a command's filters pick. Those are the options called state and
+ * nodelist, and those in the table of selection.c. */
 #pragma once
 
 #include "base/words.h"
@@ -17,10 +17,18 @@ struct selection {
     muster_visit_job *visit;
     void *context;
     bool with_estimates; /* of start times, which take long to make */
+    bool is_literal;     /* a name must have the same letter case */
+    bool takes_any_state;
 };
 
 /* Cuts at the commas that are outside brackets. */
 struct words split_ids(const char *list);
+
+/* Whether it begins as one does. */
+bool is_job_id(const char *id);
+
+/* Whether the option called state lets that one through. */
+bool passes_state(const struct options *options, const char *name, const char *code);
 
 /* Whether a finished job could be in one of those states. Exits if one is unknown. */
 bool names_an_end(const char *states);

@@ -1,195 +1,247 @@
 /* sinfo.c - partitions and their nodes. Nodes share a line if it would read the same for each. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/hostlist.h"
 #include "cli/slurm/hosts.h"
-#include "cli/slurm/inventory.h"
+#include "cli/slurm/json_listing.h"
 #include "cli/slurm/listing.h"
+#include "cli/slurm/node_fields.h"
 #include "cli/slurm/slurm.h"
-#include "dialect/slurm/columns.h"
-#include "dialect/slurm/options.h"
-#include "dialect/slurm/spelling.h"
 
-enum {
-    BUSY,
-    IDLE,
-    OTHER,
+/* The last ones are states that no node has here. */
+#define STATES                                                                                     \
+    "allocated,down,drain,drained,draining,drng,idle,mixed,no_respond,not_responding,powering_up," \
+    "cloud,completing,fail,future,maint,npc,perfctrs,planned,power_down,powered_down,powering_"    \
+    "down,reboot_issued,reboot_requested,reserved,resv,unknown"
+
+/* clang-format off */
+static const struct option_row rows[] = {
+    {"partition", 'p', "NAME,...", WORKS, "only those partitions", "PARTITION"},
+    {"nodes", 'n', "NODES", WORKS, "only those nodes"},
+    {"states", 't', "STATE,...", WORKS, "only nodes in one of those states, or in all that are joined by &"},
+    {"dead", 'd', NULL, WORKS, "only nodes that do not answer"},
+    {"responding", 'r', NULL, WORKS, "only nodes that do"},
+    {"Node", 'N', NULL, WORKS, "a line for each node of each partition"},
+    {"summarize", 's', NULL, WORKS, "a line for each partition"},
+    {"list-reasons", 'R', NULL, WORKS, "why nodes are out of service"},
+    {"long", 'l', NULL, WORKS, "more fields"},
+    {"exact", 'e', NULL, WORKS, "nodes of different sizes share no line"},
+    {"format", 'o', "FORMAT", WORKS, "as in '%P %.6D', or %all", "FORMAT"},
+    {"Format", 'O', "FIELD[:WIDTH],...", WORKS, "the same by names"},
+    {"sort", 'S', "[-]LETTER,...", WORKS, "by those fields of --format", "SORT"},
+    {"noheader", 'h', NULL, WORKS, "leave out the header"},
+    {"noconvert", 0, NULL, WORKS, "sizes in megabytes, as they always are"},
+    {"iterate", 'i', "SECONDS", WORKS, "list again and again"},
+    {"reservation", 'T', NULL, WORKS, "list reservations, of which there are none"},
+    JSON_ROWS,
+    {"all", 'a', NULL, WORKS, NOTHING_HIDDEN, "ALL"},
+    {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},
+    {"help", 0, NULL, WORKS, "print this"},
+    LISTING_ROWS,
 };
+/* clang-format on */
 
-/* With no names yet, it reads the same as every group that its node could join. */
-struct node_group {
-    const struct partition *partition;
-    const struct slurm_node *node; /* the first */
-    char *key;
-    struct words names;
-    int64_t nodes[3], cpus[3];
-};
-
-#define FIELD(name, ...)                                                                           \
-    static void name(struct text *to, const void *row, const char *detail)                         \
-    {                                                                                              \
-        const struct node_group *group = row;                                                      \
-        (void)detail;                                                                              \
-        text_printf(to, __VA_ARGS__);                                                              \
-    }
-#define COUNTS(of)                                                                                 \
-    "%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64, of[BUSY], of[IDLE], of[OTHER],                 \
-        of[BUSY] + of[IDLE] + of[OTHER]
-
-FIELD(partition, "%s%s", group->partition->name, group->partition->is_default ? detail : "")
-FIELD(availability, "%s", group->partition->availability)
-FIELD(time_limit, "%s",
-      group->partition->time_limit_s ? show_span(group->partition->time_limit_s, false).text
-                                     : "infinite")
-FIELD(node_count, "%zu", group->names.count)
-FIELD(node_counts, COUNTS(group->nodes))
-FIELD(busy_and_idle, "%" PRId64 "/%" PRId64, group->nodes[BUSY], group->nodes[IDLE])
-FIELD(cpu_counts, COUNTS(group->cpus))
-FIELD(host, "%s", group->node->name)
-FIELD(state, "%s", group->node->state)
-FIELD(short_state, "%s", group->node->short_state)
-FIELD(cpus, "%" PRId64, group->node->cpus)
-FIELD(memory, "%" PRId64, group->node->mem_bytes / MIB)
-FIELD(used_memory, "%" PRId64, group->node->used_mem_bytes / MIB)
-FIELD(gpus, "%s%.0" PRId64, group->node->gpus ? "gpu:" : "(null)", group->node->gpus)
-FIELD(features, "%s", group->node->features)
-FIELD(reason, "%s", group->node->comment)
-
-static void node_list(struct text *to, const void *row, const char *detail)
+static bool names_one_of(const char *word, const char *names)
 {
-    const struct node_group *group = row;
-
-    (void)detail;
-    hostlist_compress(to, group->names.all, group->names.count);
+    EACH_ITEM (name, names)
+        if (abbreviates(word, name.text))
+            return true;
+    return false;
 }
 
-static const struct field fields[] = {{'P', "Partition", "PARTITION", partition, "*"},
-                                      {'R', "PartitionName", "PARTITION", partition, ""},
-                                      {'a', "Available", "AVAIL", availability},
-                                      {'l', "Time", "TIMELIMIT", time_limit},
-                                      {'D', "Nodes", "NODES", node_count},
-                                      {'F', "NodeAIOT", "NODES(A/I/O/T)", node_counts},
-                                      {'A', "NodeAI", "NODES(A/I)", busy_and_idle},
-                                      {'C', "CPUsState", "CPUS(A/I/O/T)", cpu_counts},
-                                      {'N', "NodeList", "NODELIST", node_list},
-                                      {'n', "NodeHost", "HOSTNAMES", host},
-                                      {'T', "StateLong", "STATE", state},
-                                      {'t', "StateCompact", "STATE", short_state},
-                                      {'c', "CPUs", "CPUS", cpus},
-                                      {'m', "Memory", "MEMORY", memory},
-                                      {0, "AllocMem", "ALLOCMEM", used_memory},
-                                      {'G', "Gres", "GRES", gpus},
-                                      {'f', "Features", "AVAIL_FEATURES", features},
-                                      {'E', "Reason", "REASON", reason},
-                                      {0}};
+static void check_states(const char *list)
+{
+    char *copy = copy_string(list);
 
-static const struct option_row rows[] = {
-    {"partition", 'p', VALUE}, {"nodes", 'n', VALUE},    {"states", 't', VALUE},
-    {"Node", 'N', FLAG},       {"summarize", 's', FLAG}, {"list-reasons", 'R', FLAG},
-    {"long", 'l', FLAG},       {"format", 'o', VALUE},   {"Format", 'O', VALUE},
-    {"noheader", 'h', FLAG},   {"sort", 'S', VALUE},     {"all", 'a', FLAG},
-    {"exact", 'e', FLAG}};
+    for (char *rest = copy, *word; (word = strsep(&rest, ",&"));)
+        if (*trim(word) && !names_one_of(trim(word), "all," STATES))
+            fatal(EXIT_FAILURE,
+                  "Bad state string: \"%.32s\"; there are idle, mixed, allocated, drain and down",
+                  word);
+    free(copy);
+}
+
+static bool is_in_states(const struct slurm_node *node, const char *list)
+{
+    char *names = state_names_of(node), *copy = copy_string(list);
+    bool is_in_one = false, is_in_all = true;
+
+    for (char *rest = copy, *word; (word = strsep(&rest, ",&"));) {
+        bool is_in = same_ignoring_case(word, "all") || names_one_of(trim(word), names);
+
+        is_in_one |= is_in;
+        is_in_all &= is_in;
+    }
+    free(copy);
+    free(names);
+    return strchr(list, '&') ? is_in_all : is_in_one;
+}
 
 static bool is_wanted(const struct options *options, const struct slurm_node *node)
 {
-    return (passes(options, "states", node->state) ||
-            passes(options, "states", node->short_state)) &&
+    const char *states =
+        given_or(options, "states", given(options, "list-reasons") ? "down,drain" : NULL);
+
+    return (!states || is_in_states(node, states)) &&
            (!given(options, "nodes") || hosts_include(given(options, "nodes"), node->name)) &&
-           (!given(options, "list-reasons") || !node->is_usable);
+           !given(options, node->is_silent ? "responding" : "dead");
 }
 
-static void join(struct node_group *group, const struct slurm_node *node)
+struct sinfo_line {
+    char *key; /* how it reads without what is summed over its nodes */
+    struct node_group group;
+    struct tree_link link;
+};
+
+struct sinfo_lines {
+    const struct options *options;
+    const struct columns *columns;
+    struct tree by_key;
+    struct sinfo_line **all; /* in the order of their first nodes */
+    size_t count;
+};
+
+static void add_to_line(struct sinfo_lines *lines, struct node_group own)
 {
-    words_add(&group->names, copy_string(node->name));
-    group->nodes[node->used_cpus ? BUSY : node->is_usable ? IDLE : OTHER]++;
-    group->cpus[BUSY] += node->used_cpus;
-    group->cpus[node->is_usable ? IDLE : OTHER] += node->cpus - node->used_cpus;
+    const struct slurm_node *node = own.node;
+    struct node_group alike = own;
+
+    if (node && given(lines->options, "exact"))
+        memcpy(alike.least, node->size, sizeof alike.least);
+
+    char *text = columns_line(lines->columns, &alike);
+    bool is_alone = node && given(lines->options, "Node");
+    char *key = format_string("%s\n%s\n%s", is_alone ? own.partition->name : "",
+                              is_alone ? node->name : "", text);
+    struct sinfo_line *line = tree_find(&lines->by_key, &key);
+
+    if (line) {
+        free(key);
+    } else {
+        line = NEW(struct sinfo_line);
+        *line = (struct sinfo_line){key, own};
+        tree_insert(&lines->by_key, line);
+        APPEND(lines->all, lines->count, line);
+    }
+    if (node && (!line->group.count || line->group.names[line->group.count - 1] != node->name))
+        node_group_add(&line->group, node);
+    free(text);
 }
 
-static void list_partition(struct listing *listing, const struct options *options,
-                           const struct inventory *inventory, const struct partition *partition)
+static void make_lines(struct sinfo_lines *lines, const struct inventory *inventory)
 {
-    struct node_group *groups = NULL;
-    size_t count = 0;
+    const struct options *options = lines->options;
+    bool *has_line = NEW_ARRAY(bool, inventory->partition_count);
 
     for (const struct slurm_node *node = inventory->nodes;
          node < inventory->nodes + inventory->node_count; node++) {
-        if (!partition_has(partition, node) || !is_wanted(options, node))
-            continue;
+        for (size_t i = 0; i < inventory->partition_count; i++) {
+            const struct partition *partition = &inventory->partitions[i];
 
-        struct node_group own = {partition, node};
-        size_t i = given(options, "Node") ? count : 0;
-
-        own.key = columns_line(listing->columns, &own);
-        while (i < count && !same(groups[i].key, own.key))
-            i++;
-        if (i == count)
-            APPEND(groups, count, own);
-        else
-            free(own.key);
-        join(&groups[i], node);
+            if (partition_has(partition, node) && passes(options, "partition", partition->name) &&
+                is_wanted(options, node)) {
+                add_to_line(lines, (struct node_group){inventory, partition, node});
+                has_line[i] = true;
+            }
+        }
     }
-    for (size_t i = 0; i < count; i++) {
-        listing_add(listing, &groups[i]);
-        words_free(&groups[i].names);
-        free(groups[i].key);
-    }
-    free(groups);
+    for (size_t i = 0; i < inventory->partition_count; i++)
+        if (!has_line[i] && !given(options, "Node") && columns_have(lines->columns, "PR") &&
+            passes(options, "partition", inventory->partitions[i].name))
+            add_to_line(lines, (struct node_group){inventory, &inventory->partitions[i]});
+    free(has_line);
 }
 
 static char *usual_format(const struct options *options, const struct inventory *inventory)
 {
-    const char *more = given(options, "long") ? " %.4c %.6m %.8f %E" : "";
+    bool is_long = given(options, "long");
     size_t partition_width = strlen("PARTITION"), node_width = strlen("NODELIST");
 
     for (size_t i = 0; i < inventory->partition_count; i++)
         partition_width = MAX(partition_width, strlen(inventory->partitions[i].name) + 1);
     for (size_t i = 0; i < inventory->node_count; i++)
         node_width = MAX(node_width, strlen(inventory->nodes[i].name));
-    if (given(options, "list-reasons"))
-        return copy_string("%20E %N");
+    if (given(options, "summarize"))
+        return format_string("%%%zuP %%.5a %%.10l %%.16F %%N", partition_width);
     if (given(options, "Node"))
-        return format_string("%%%zuN %%.6D %%.%zuP %%6t%s", node_width + 1, partition_width, more);
-    return format_string("%%%zuP %%.5a %%.10l %s%s %%N", partition_width,
-                         given(options, "summarize") ? "%.16F" : "%.6D %.6t", more);
+        return format_string("%%%zuN %%.6D %%.%zuP %s", node_width + 1, partition_width,
+                             is_long ? "%.11T %4c %.8z %.6m %.8d %.6w %.8f %20E" : "%6t");
+    if (given(options, "list-reasons"))
+        return copy_string(is_long ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N");
+    return format_string("%%%zuP %%.5a %%.10l %s %%N", partition_width,
+                         is_long ? "%.10s %.4r %.8h %.10g %.6D %.11T" : "%.6D %.6t");
+}
+
+static void list_lines(const struct options *options, const struct inventory *inventory,
+                       const char *cluster)
+{
+    struct columns columns = {sinfo_fields, display_of(options)}, order = {sinfo_fields};
+    struct sinfo_lines lines = {options, &columns, TREE(struct sinfo_line, link, by_text)};
+    struct listing listing = listing_new(&columns, &order);
+    char *usual = usual_format(options, inventory);
+
+    read_columns(&columns, options, usual, "node");
+    read_order(&order, given_or(options, "sort", given(options, "Node") ? "N,R" : "R,-t"));
+    make_lines(&lines, inventory);
+    for (size_t i = 0; i < lines.count; i++) {
+        listing_add(&listing, &lines.all[i]->group);
+        free(lines.all[i]->group.names);
+        free(lines.all[i]->key);
+        free(lines.all[i]);
+    }
+    print_header(&columns, options, cluster);
+    listing_print(&listing);
+    columns_free(&columns);
+    columns_free(&order);
+    free(lines.all);
+    free(usual);
+}
+
+static void list_objects(const struct options *options, const struct inventory *inventory)
+{
+    struct json_listing listing = json_listing_begin(node_members, "nodes");
+
+    for (const struct slurm_node *node = inventory->nodes;
+         node < inventory->nodes + inventory->node_count; node++) {
+        struct node_group group = {inventory, .node = node};
+
+        node_group_add(&group, node);
+        if (is_wanted(options, node))
+            json_listing_add(&listing, &group);
+        free(group.names);
+    }
+    json_listing_end();
 }
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct options options = OPTIONS(rows);
-    struct columns columns = {0}, order = {0};
-    struct listing listing = listing_new(&columns, &order);
+    struct options options;
+    char **operands = read_options(&sinfo, &options, argc, argv);
+    const char *cluster = named_cluster(muster, &options);
 
-    if (*read_options(&options, argc, argv, false))
-        usage_error(&sinfo);
+    if (given(&options, "reservation"))
+        return puts(NO_RESERVATIONS) < 0;
+    if (*operands)
+        fatal(EXIT_FAILURE, "Unrecognized option: %.64s", *operands);
+    check_states(given_or(&options, "states", ""));
+    do {
+        struct inventory inventory = take_inventory(muster);
 
-    struct inventory inventory = take_inventory(muster);
-    char *usual = usual_format(&options, &inventory);
-
-    read_columns(&columns, fields, &options, usual);
-    read_order(&order, fields, given_or(&options, "sort", given(&options, "Node") ? "N,R" : "R,t"));
-    if (!given(&options, "noheader"))
-        columns_print(&columns, NULL);
-    for (size_t i = 0; i < inventory.partition_count; i++)
-        if (passes(&options, "partition", inventory.partitions[i].name))
-            list_partition(&listing, &options, &inventory, &inventory.partitions[i]);
-    listing_print(&listing);
-    columns_free(&columns);
-    columns_free(&order);
-    inventory_free(&inventory);
-    free(usual);
+        if (given(&options, "json") || given(&options, "yaml"))
+            list_objects(&options, &inventory);
+        else
+            list_lines(&options, &inventory, cluster);
+        inventory_free(&inventory);
+    } while (await_repetition(&options));
     return 0;
 }
 
 const struct command sinfo = {
     "sinfo",
-    "usage: sinfo [-p PARTITION,...] [-n NODES] [-t STATE,...] [-N | -s | -R] [-l] [-o FORMAT | -O "
-    "FIELDS]\n"
-    "             [-h] [-S ORDER]\n"
-    "-N gives each node a line, -s each partition one, and -R says why nodes are out of service.\n"
+    "usage: sinfo [OPTION...]\n"
+    "Lists the partitions and the states of their nodes.\n"
     "example: sinfo -o '%P %D %c %m %G %N'\n",
     run,
+    &(struct option_table){rows, COUNT(rows)},
 };

@@ -1,78 +1,173 @@
 #include "cli/slurm/slurm.h"
 
-#include <errno.h>
+#include <ctype.h>
+#include <stdio.h>
 
+#include "base/alloc.h"
+#include "cli/slurm/help.h"
 #include "dialect/slurm/job_options.h"
 
-static const char *phrase_for(enum muster_status status)
+#define BAD_GRES "Invalid generic resource (gres) specification"
+#define BAD_TIME "Requested time limit is invalid (missing or exceeds some limit)"
+
+enum {
+    EXIT_BAD_JOB_OPTION = 255
+};
+
+/* The first that fits counts. */
+static const struct phrase {
+    enum muster_status status; /* MUSTER_OK for any */
+    const char *attribute;     /* how the one that was refused begins */
+    const char *text;
+} phrases[] = {
+    {MUSTER_NOT_PERMITTED, "", "Access/permission denied"},
+    {MUSTER_OK, "depend", "Job dependency problem"},
+    {MUSTER_OK, "array", "Invalid job array specification"},
+    {MUSTER_OK, "tasks.constraint", "Invalid feature specification"},
+    {MUSTER_OK, "tasks.preferred", "Invalid feature specification"},
+    {MUSTER_OK, "Resource_List.walltime", BAD_TIME},
+    {MUSTER_OK, "deadline", BAD_TIME},
+    {MUSTER_UNKNOWN_RESOURCE, "node_resources", BAD_GRES},
+    {MUSTER_UNKNOWN_RESOURCE, "Resource_List", "Invalid license specification"},
+    {MUSTER_UNKNOWN_JOB, "", "Invalid job id specified"},
+    {MUSTER_JOB_FINISHED, "", "Job/step already completing or completed"},
+    {MUSTER_UNKNOWN_QUEUE, "", "Invalid partition name specified"},
+    {MUSTER_UNKNOWN_NODE, "", "Invalid node name specified"},
+    {MUSTER_TOO_LARGE, "", "Requested node configuration is not available"},
+    {MUSTER_QUEUE_DISABLED, "", "Required partition not available (inactive or drain)"},
+    {MUSTER_OVER_LIMIT, "", "Job violates accounting/QOS policy"},
+};
+
+static const char *phrase_for(const struct muster *muster, enum muster_status status)
 {
-    switch (status) {
-    case MUSTER_UNKNOWN_JOB:
-        return "Invalid job id specified: ";
-    case MUSTER_JOB_FINISHED:
-        return "Job/step already completing or completed: ";
-    case MUSTER_UNKNOWN_QUEUE:
-        return "Invalid partition name specified: ";
-    case MUSTER_UNKNOWN_NODE:
-        return "Invalid node name specified: ";
-    case MUSTER_NOT_PERMITTED:
-        return "Access/permission denied: ";
-    case MUSTER_TOO_LARGE:
-        return "Requested node configuration is not available: ";
-    default:
-        return "";
-    }
+    ARRAY_EACH (phrase, phrases)
+        if (status != MUSTER_OK && (phrase->status == status || phrase->status == MUSTER_OK) &&
+            starts_with(muster_attribute(muster), phrase->attribute))
+            return phrase->text;
+    return "";
+}
+
+static int report_that(const char *what, const struct muster *muster, enum muster_status status)
+{
+    const char *phrase = phrase_for(muster, status);
+
+    if (status != MUSTER_OK)
+        complain("error: %s%s%s%s%s", what, *what ? ": " : "", phrase, *phrase ? ": " : "",
+                 muster_message(muster));
+    else if (*muster_message(muster))
+        complain("warning: %s", muster_message(muster));
+    return status != MUSTER_OK;
 }
 
 int report(const struct muster *muster, enum muster_status status)
 {
-    if (status != MUSTER_OK || *muster_message(muster))
-        complain("%s: %s%s", status == MUSTER_OK ? "warning" : "error", phrase_for(status),
-                 muster_message(muster));
-    return status != MUSTER_OK;
+    return report_that("", muster, status);
+}
+
+void require_that(const char *what, const struct muster *muster, enum muster_status status)
+{
+    if (report_that(what, muster, status))
+        exit(EXIT_FAILURE);
 }
 
 void require(const struct muster *muster, enum muster_status status)
 {
-    if (report(muster, status))
-        exit(EXIT_FAILURE);
+    require_that("", muster, status);
 }
 
-static struct words warnings;
-
-void require_valid(bool is_valid, int status, const char *what, const struct error *error)
+void require_valid(bool is_valid, const char *what, const struct error *error)
 {
-    print_warnings(&warnings);
     if (!is_valid)
-        fatal(status, "%s%s%s", what ? what : "", what ? ": " : "", error->text);
+        fatal(EXIT_FAILURE, "%s%s%s", what ? what : "", what ? ": " : "", error->text);
 }
 
-struct options command_options(const struct option_row *rows, size_t count)
+struct options options_of(const struct command *command)
 {
-    return (struct options){rows, count, program_invocation_short_name, &warnings};
+    static struct findings findings;
+
+    return (struct options){*command->options, command->name, &findings};
 }
 
-struct options command_job_options(void)
+void settle(const struct options *options)
 {
-    return job_options(program_invocation_short_name, &warnings);
+    struct findings *findings = options->findings;
+    bool is_for_job = options->table.rows == job_option_table.rows;
+
+    print_warnings(&findings->warnings);
+    for (size_t i = 0; i < findings->mistakes.count; i++)
+        complain("error: %s", findings->mistakes.all[i]);
+    if (findings->mistakes.count)
+        exit(is_for_job && findings->has_bad_option ? EXIT_BAD_JOB_OPTION : EXIT_FAILURE);
 }
 
-char **read_options(struct options *options, int argc, char **argv, bool in_order)
+char **read_command_line(const struct command *command, struct options *options, int argc,
+                         char **argv, bool in_order)
 {
-    struct error error;
-    char **operands = options_read(options, argc, argv, in_order, &error);
+    char **operands = options_read(options, argc, argv, in_order, 0);
 
-    require_valid(operands, EXIT_BAD_OPTION, NULL, &error);
+    if (given(options, "help") || given(options, "usage"))
+        print_help(command);
+    else if (given(options, "version"))
+        puts(SLURM_VERSION);
+    else
+        return operands;
+    exit(EXIT_SUCCESS);
+}
+
+char **read_options(const struct command *command, struct options *options, int argc, char **argv)
+{
+    struct options line = options_of(command);
+    char **operands = read_command_line(command, &line, argc, argv, false);
+
+    *options = options_of(command);
+    options_read_environment(options, this_submitter(), NULL);
+    options_override(options, &line);
+    settle(options);
     return operands;
 }
 
 int64_t count_given(const struct options *options, const char *name)
 {
-    struct error error;
-    int64_t count;
+    int64_t count = given_count(options, name);
 
-    require_valid(given_count(options, name, &count, &error), EXIT_BAD_OPTION, NULL, &error);
+    settle(options);
     return count;
+}
+
+static void note_name(void *name, const struct muster_object *server)
+{
+    snprintf(name, MAX_NAME_LENGTH + 1, "%s", server->name);
+}
+
+const char *named_cluster(struct muster *muster, const struct options *options)
+{
+    static char own[MAX_NAME_LENGTH + 1];
+
+    if (!*given_or(options, "clusters", ""))
+        return NULL;
+    require(muster, muster_list(muster, MUSTER_SERVER, NULL, NULL, note_name, own));
+    EACH_ITEM (name, given(options, "clusters"))
+        if (!same_ignoring_case(name.text, own) && !list_has("all,-1", name.text))
+            fatal(EXIT_FAILURE, "No cluster '%.64s' known; this one is %s, and reaches no other",
+                  name.text, own);
+    return own;
+}
+
+struct display display_of(const struct options *options)
+{
+    const char *format = getenv("SLURM_TIME_FORMAT");
+    const char *unit = given_or(options, "units", given(options, "noconvert") ? "M" : NULL);
+
+    if (unit && (!*unit || !strchr("KMGTP", toupper(*unit))))
+        fatal(EXIT_FAILURE, "Invalid unit type '%.8s'; it is K, M, G, T or P", unit);
+    if (format && !strchr(format, '%') && !same(format, "relative")) {
+        if (*format && !same(format, "standard"))
+            complain("error: invalid SLURM_TIME_FORMAT = '%.64s'; it is standard, relative or a "
+                     "format for strftime",
+                     format);
+        format = NULL;
+    }
+    return (struct display){format, (char)(unit ? toupper(*unit) : 0)};
 }
 
 bool abbreviates(const char *word, const char *full)

@@ -1,15 +1,16 @@
-/* slurm.h - the entry points of the Slurm commands, and how they fail. */
+/* slurm.h - the entry points of the Slurm commands, how they read options, and how they fail. */
 #pragma once
 
 #include "base/log.h"
+#include "base/version.h"
 #include "cli/command/command.h"
+#include "dialect/slurm/display.h"
 #include "dialect/slurm/options.h"
 
-enum {
-    EXIT_BAD_OPTION = 255 /* as with Slurm's sbatch, srun and salloc */
-};
+#define NO_RESERVATIONS "No reservations in the system"
+#define SLURM_VERSION "slurm 22.05 (muster " MUSTER_VERSION ")"
 
-extern const struct command sbatch, squeue, scancel, sinfo, sacct, scontrol, srun, salloc;
+extern const struct command sbatch, squeue, scancel, sinfo, sacct, scontrol, srun, salloc, seff;
 
 /* The two parts that run on nodes. */
 int start_script(char **argv);
@@ -20,26 +21,37 @@ void set_node_variables(bool is_step);
 
 #define fatal(status, ...) die(status, "error: " __VA_ARGS__)
 
-/* Prints any warnings, and exits with that status unless `is_valid`. `what`, which may be NULL, is
- * what was being read. */
-void require_valid(bool is_valid, int status, const char *what, const struct error *error);
+/* Exits unless `is_valid`. `what`, which may be NULL, is what was being read. */
+void require_valid(bool is_valid, const char *what, const struct error *error);
 
-/* This command's options, with no values yet. */
-#define OPTIONS(rows) command_options(rows, sizeof(rows) / sizeof *(rows))
-struct options command_options(const struct option_row *rows, size_t count);
-struct options command_job_options(void);
+/* The command's options, with no values yet. */
+struct options options_of(const struct command *command);
 
-/* These print any warnings. As options_read() and given_count(), but they exit on a mistake. */
-char **read_options(struct options *options, int argc, char **argv, bool in_order);
+/* As options_read(), but it answers --help and --version. */
+char **read_command_line(const struct command *command, struct options *options, int argc,
+                         char **argv, bool in_order);
+
+/* The same, on top of the command's variables. It exits on a mistake. */
+char **read_options(const struct command *command, struct options *options, int argc, char **argv);
+
+/* Prints what has been found in the options so far, and exits if there is a mistake among it. */
+void settle(const struct options *options);
+
+/* As given_count(), but it exits on a mistake. */
 int64_t count_given(const struct options *options, const char *name);
+
+/* With --clusters, this cluster's name, and otherwise NULL. Exits if the option names another. */
+const char *named_cluster(struct muster *muster, const struct options *options);
+
+/* From --units, --noconvert and $SLURM_TIME_FORMAT. */
+struct display display_of(const struct options *options);
 
 /* Whether `word`, which may be NULL, is the beginning of `full`, in any letter case. */
 bool abbreviates(const char *word, const char *full);
 
 /* Prints the last request's failure or warning, if any, after the phrase of Slurm's that scripts
- * look for. Returns the exit status. The second exits on a failure. */
+ * look for. Returns the exit status. The last two exit on a failure, of which `what` comes first.
+ */
 int report(const struct muster *muster, enum muster_status status);
 void require(const struct muster *muster, enum muster_status status);
-
-/* `scontrol update`, given the words after it. Returns the exit status. */
-int scontrol_update(struct muster *muster, char **words);
+void require_that(const char *what, const struct muster *muster, enum muster_status status);

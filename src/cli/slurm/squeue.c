@@ -1,109 +1,165 @@
 /* squeue.c - list jobs. */
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/user.h"
 #include "cli/slurm/elements.h"
+#include "cli/slurm/json_listing.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
-#include "dialect/slurm/columns.h"
 #include "dialect/slurm/job_tables.h"
 
 #define PLAIN "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
 #define LONG "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
 #define STARTS "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
 
+/* clang-format off */
 static const struct option_row rows[] = {
-    {"jobs", 'j', VALUE},     {"user", 'u', VALUE},    {"users", 0, VALUE, .same_as = "user"},
-    {"me", 0, FLAG},          {"account", 'A', VALUE}, {"partition", 'p', VALUE},
-    {"name", 'n', VALUE},     {"state", 't', VALUE},   {"states", 0, VALUE, .same_as = "state"},
-    {"nodelist", 'w', VALUE}, {"array", 'r', FLAG},    {"all", 'a', FLAG},
-    {"format", 'o', VALUE},   {"Format", 'O', VALUE},  {"long", 'l', FLAG},
-    {"start", 0, FLAG},       {"noheader", 'h', FLAG}, {"sort", 'S', VALUE}};
+    {"jobs", 'j', "[=JOB,...]", WORKS, "only those jobs"},
+    {"user", 'u', "USER,...", WORKS, "only theirs", "USERS"},
+    {"users", 0, "USER,...", ALIAS},
+    {"me", 0, NULL, WORKS, "only yours"},
+    {"account", 'A', "NAME,...", WORKS, "only of those accounts", "ACCOUNT"},
+    {"partition", 'p', "NAME,...", WORKS, "only in those partitions", "PARTITION"},
+    {"partitions", 0, "NAME,...", ALIAS},
+    {"name", 'n', "NAME,...", WORKS, "only of those names", "NAMES"},
+    {"state", 't', "STATE,...", WORKS, "only in those states; all includes finished jobs", "STATES"},
+    {"states", 0, "STATE,...", ALIAS},
+    {"nodelist", 'w', "NODES", WORKS, "only on those nodes"},
+    {"nodes", 0, "NODES", ALIAS},
+    {"licenses", 'L', "NAME,...", WORKS, "only with one of those licences", "LICENSES"},
+    {"qos", 'q', "NAME,...", WORKS, "every job's is normal", "QOS"},
+    {"reservation", 'R', "NAME", WORKS, "no job is in one"},
+    {"array", 'r', NULL, WORKS, "a line for each element of an array", "ARRAY"},
+    {"array-unique", 0, NULL, ALIAS},
+    {"priority", 'P', NULL, WORKS, "a line for each partition that a job waits in", "PRIORITY"},
+    {"long", 'l', NULL, WORKS, "with time limits"},
+    {"start", 0, NULL, WORKS, "when waiting jobs are expected to start"},
+    {"format", 'o', "FORMAT", WORKS, "as in '%.10i %j', or %all", "FORMAT"},
+    {"Format", 'O', "FIELD[:WIDTH],...", WORKS, "the same by names", "FORMAT2"},
+    {"sort", 'S', "[-]LETTER,...", WORKS, "by those fields of --format", "SORT"},
+    {"noheader", 'h', NULL, WORKS, "leave out the header"},
+    {"noconvert", 0, NULL, WORKS, "sizes in megabytes"},
+    {"iterate", 'i', "SECONDS", WORKS, "list again and again"},
+    JSON_ROWS,
+    {"all", 'a', NULL, WORKS, NOTHING_HIDDEN, "ALL"},
+    {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},
+    {"sibling", 0, NULL, WORKS, ONE_CLUSTER, "SIBLING"},
+    {"help", 0, NULL, WORKS, "print this"},
+    LISTING_ROWS,
+    {"steps", 's', "[=STEP,...]", REFUSED, "the heads do not know of steps"},
+};
+/* clang-format on */
 
-static void add(void *listing, const struct muster_job *job)
-{
-    listing_add(listing, job);
-}
+struct job_listing {
+    const struct options *options;
+    struct listing lines;
+    struct json_listing json;
+};
 
-static void add_split(void *listing, const struct muster_job *job)
+static void add_line(struct job_listing *listing, const struct muster_job *job)
 {
-    if (!job->array)
-        listing_add(listing, job);
+    if (!job->array || !given(listing->options, "array"))
+        listing_add(&listing->lines, job);
     else if (job->array->pending_range_count > 0)
-        list_pending_elements(listing, job);
+        list_pending_elements(&listing->lines, job);
 }
 
-static void choose_columns(struct columns *columns, const struct options *options)
+static void add_job(void *context, const struct muster_job *job)
 {
-    const char *usual = given(options, "start")   ? STARTS
-                        : given(options, "long")  ? LONG
-                        : getenv("SQUEUE_FORMAT") ? getenv("SQUEUE_FORMAT")
-                                                  : PLAIN;
+    struct job_listing *listing = context;
+    bool is_split = given(listing->options, "priority") && *job->spec->queues && !job->nodes &&
+                    !(job->array && given(listing->options, "array"));
 
-    read_columns(columns, squeue_fields, options, usual);
-}
+    if (!is_split)
+        add_line(listing, job);
+    EACH_ITEM (queue, is_split ? job->spec->queues : "") {
+        struct muster_job_spec spec = *job->spec;
+        struct muster_job there = *job;
 
-static bool needs_estimates(const struct columns *columns)
-{
-    for (size_t i = 0; i < columns->count; i++)
-        if (columns->all[i].field && strchr("Se", columns->all[i].field->letter))
-            return true;
-    return false;
-}
-
-static int run(struct muster *muster, int argc, char **argv)
-{
-    struct options options = OPTIONS(rows);
-    struct user_name me = user_name(geteuid());
-    struct columns columns = {0}, order = {0};
-    struct listing listing = listing_new(&columns, &order);
-
-    if (*read_options(&options, argc, argv, false))
-        usage_error(&squeue);
-    give(&options, "state", given(&options, "start") ? "PD" : NULL);
-
-    struct selection selection = {&options,
-                                  given(&options, "jobs"),
-                                  given(&options, "me") ? me.text : given(&options, "user"),
-                                  names_an_end(given_or(&options, "state", "")),
-                                  .visit = add,
-                                  &listing};
-
-    /* Only the heads know the elements that were cancelled before they started. */
-    selection.splits_arrays = given(&options, "array") && selection.history;
-    if (given(&options, "array"))
-        selection.visit = add_split;
-
-    choose_columns(&columns, &options);
-    read_order(&order, squeue_fields, given_or(&options, "sort", "P,t,-p"));
-    read_order(&order, squeue_fields, "i");
-    selection.with_estimates = needs_estimates(&columns) || needs_estimates(&order);
-
-    bool is_unknown =
-        select_jobs(muster, &selection) && selection.ids && !strchr(selection.ids, ',');
-
-    if (is_unknown)
-        fputs(UNKNOWN_JOB, stderr);
-    if (!is_unknown && !given(&options, "noheader")) {
-        if (given(&options, "long"))
-            fputs(ctime_r(&(time_t){time(NULL)}, (char[32]){""}), stdout);
-        columns_print(&columns, NULL);
+        spec.queues = queue.text;
+        there.spec = &spec;
+        if (passes(listing->options, "partition", queue.text))
+            add_line(listing, &there);
     }
-    listing_print(&listing);
+}
+
+static void add_object(void *context, const struct muster_job *job)
+{
+    json_listing_add(&((struct job_listing *)context)->json, job);
+}
+
+/* Returns the exit status. */
+static int list_lines(struct muster *muster, struct selection *selection,
+                      struct job_listing *listing)
+{
+    const struct options *options = listing->options;
+    struct columns columns = {squeue_fields, display_of(options)}, order = {squeue_fields};
+    const char *cluster = named_cluster(muster, options);
+    bool is_unknown;
+
+    read_columns(&columns, options,
+                 given(options, "start")  ? STARTS
+                 : given(options, "long") ? LONG
+                                          : PLAIN,
+                 "job");
+    read_order(&order, given_or(options, "sort", given(options, "start") ? "S" : "P,t,-p,="));
+    read_order(&order, "i");
+    selection->with_estimates = columns_have(&columns, "Se") || columns_have(&order, "Se");
+    do {
+        listing->lines = listing_new(&columns, &order);
+        is_unknown =
+            select_jobs(muster, selection) && selection->ids && !strchr(selection->ids, ',');
+        if (is_unknown)
+            fputs(UNKNOWN_JOB, stderr);
+        else
+            print_header(&columns, options, cluster);
+        listing_print(&listing->lines);
+    } while (!is_unknown && await_repetition(options));
     columns_free(&columns);
     columns_free(&order);
     return is_unknown;
 }
 
+static int run(struct muster *muster, int argc, char **argv)
+{
+    struct options options;
+    char **operands = read_options(&squeue, &options, argc, argv);
+    struct job_listing listing = {&options};
+    struct user_name me = {""};
+    const char *ids = given(&options, "jobs");
+
+    ids = ids && !*ids ? *operands ? *operands++ : NULL : ids;
+    if (*operands)
+        fatal(EXIT_FAILURE, "Unrecognized option: %.64s", *operands);
+    if (given(&options, "me"))
+        me = user_name(geteuid());
+    give(&options, "state", given(&options, "start") ? "PD" : NULL);
+
+    struct selection selection = {&options,
+                                  ids,
+                                  *me.text ? me.text : given(&options, "user"),
+                                  names_an_end(given_or(&options, "state", "")),
+                                  .visit = add_job,
+                                  &listing};
+
+    /* Only the heads know the elements that were cancelled before they started. */
+    selection.splits_arrays = given(&options, "array") && selection.history;
+    if (!given(&options, "json") && !given(&options, "yaml"))
+        return list_lines(muster, &selection, &listing);
+    selection.visit = add_object;
+    listing.json = json_listing_begin(job_members, "jobs");
+    select_jobs(muster, &selection);
+    json_listing_end();
+    return 0;
+}
+
 const struct command squeue = {
     "squeue",
-    "usage: squeue [-j JOB,...] [-u USER,... | --me] [-p PARTITION,...] [-t STATE,...] [-n "
-    "NAME,...]\n"
-    "              [-A ACCOUNT,...] [-w NODES] [-r] [-l | --start | -o FORMAT | -O FIELDS] [-h] "
-    "[-S ORDER]\n"
-    "-r gives each element of an array a line, and -t all includes finished jobs.\n"
+    "usage: squeue [OPTION...]\n"
+    "Lists the jobs that have not finished.\n"
     "example: squeue --me -o '%.10i %.20j %.2t %.10M %R'\n",
     run,
+    &(struct option_table){rows, COUNT(rows)},
 };

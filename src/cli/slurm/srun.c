@@ -1,6 +1,11 @@
 /* srun.c - run tasks on the nodes of a job, which it first makes if there is none. */
+#include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <spawn.h>
+#include <stdio.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -15,6 +20,7 @@
 #include "cli/slurm/warning.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/job_options.h"
+#include "dialect/slurm/job_spec.h"
 #include "dialect/slurm/variables.h"
 
 enum {
@@ -38,21 +44,24 @@ static void describe_step(const struct options *options, const struct layout *ta
 {
     const char *kills = given_or(options, "kill-on-bad-exit", "0");
     struct words variables = {0};
-    struct error error;
-    char *directory = working_directory(options, this_submitter(), &error);
+    char *directory = working_directory(options, this_submitter());
+    char *ulimits = propagated_ulimits(options, this_submitter());
+    const char *input = given_or(options, "input", "all");
     bool is_direct =
         given(options, "pty") || (given(options, "unbuffered") && !given(options, "label"));
 
-    require_valid(directory, EXIT_FAILURE, NULL, &error);
+    settle(options);
     set_number("SLURM_STEP_ID", step);
     set_number("SLURM_STEPID", step);
-    set_number("SLURM_NTASKS", layout_total(tasks));
-    set_number("SLURM_NPROCS", layout_total(tasks));
+    if (!given(options, "preserve-env")) {
+        set_number("SLURM_NTASKS", layout_total(tasks));
+        set_number("SLURM_NPROCS", layout_total(tasks));
+        set_number("SLURM_NNODES", (int64_t)tasks->nodes.count);
+        add_counts_variable(&variables, "SLURM_TASKS_PER_NODE", tasks);
+    }
     set_number("SLURM_STEP_NUM_TASKS", layout_total(tasks));
-    set_number("SLURM_NNODES", (int64_t)tasks->nodes.count);
     set_number("SLURM_STEP_NUM_NODES", (int64_t)tasks->nodes.count);
     add_nodes_variable(&variables, "SLURM_STEP_NODELIST", tasks);
-    add_counts_variable(&variables, "SLURM_TASKS_PER_NODE", tasks);
     add_counts_variable(&variables, "SLURM_STEP_TASKS_PER_NODE", tasks);
     set_variables(&variables);
     if (given(options, "cpus-per-task"))
@@ -60,13 +69,16 @@ static void describe_step(const struct options *options, const struct layout *ta
     setenv("SLURM_WORKING_DIR", directory, true);
     set_or_unset("SLURM_STDOUTMODE", given(options, "output"));
     set_or_unset("SLURM_STDERRMODE", given(options, "error"));
+    set_or_unset("SLURM_STDINMODE", same_ignoring_case(input, "all") ? NULL : input);
+    setenv("SLURM_STEP_ULIMITS", ulimits, true);
     set_number("SLURM_SRUN_PID", getpid());
     set_or_unset("SLURM_STEP_PMI", speaks_pmi(options) ? "1" : NULL);
     set_or_unset("SLURM_LABELIO", given(options, "label"));
     set_or_unset("SLURM_UNBUFFEREDIO", is_direct ? "1" : NULL);
     set_or_unset("SLURM_KILL_BAD_EXIT", same(kills, "0") ? NULL : "1");
     set_or_unset("SLURM_OPEN_APPEND",
-                 same(given_or(options, "open-mode", ""), "append") ? "1" : NULL);
+                 tolower(*given_or(options, "open-mode", "")) == 'a' ? "1" : NULL);
+    free(ulimits);
     free(directory);
 }
 
@@ -164,22 +176,44 @@ static int run_tasks(const struct options *options, const struct muster_job *job
     return children_wait(&callers, getenv("SLURM_KILL_BAD_EXIT"));
 }
 
-static int run_in_job(const struct options *options, const struct muster_job *job, char **program)
+/* With the step's command as its arguments, as in Slurm. */
+static void run_here(const char *script, char **program)
+{
+    struct words command = {0};
+    pid_t pid;
+
+    if (!script || same_ignoring_case(script, "none"))
+        return;
+    words_add(&command, copy_string(script));
+    for (; *program; program++)
+        words_add(&command, copy_string(*program));
+    errno = posix_spawnp(&pid, script, NULL, NULL, command.all, environ);
+    if (errno)
+        complain("error: cannot run %s: %m", script);
+    else
+        waitpid(pid, NULL, 0);
+    words_free(&command);
+}
+
+static int run_in_job(const struct options *options, const struct muster_job *job, bool is_new,
+                      char **program)
 {
     struct layout cpus = layout_of_job(job);
     int64_t step;
 
-    struct layout tasks = place_step(options, &cpus, &step);
+    struct layout tasks = place_step(options, &cpus, is_new, &step);
 
     if (tasks.nodes.count * (1U + speaks_pmi(options)) > MAX_STEP_NODES)
         fatal(EXIT_FAILURE, "a step spans at most %d nodes, or half that with --mpi; use mpirun",
               MAX_STEP_NODES);
     describe_step(options, &tasks, step);
+    run_here(given(options, "prolog"), program);
     if (speaks_pmi(options))
         start_pmi(options, job->id, &tasks);
 
     int status = run_tasks(options, job, &tasks, program);
 
+    run_here(given(options, "epilog"), program);
     layout_free(&tasks);
     layout_free(&cpus);
     return status;
@@ -187,39 +221,75 @@ static int run_in_job(const struct options *options, const struct muster_job *jo
 
 static void warn_of_job_options(const struct options *options)
 {
-    EACH_ITEM (name, "partition,account,time,mem,mem-per-cpu,gres,gpus,gpus-per-node,gpus-per-task,"
-                     "constraint,licenses,dependency,begin,hold,nice,signal,mail-type,mail-user,"
-                     "comment,wckey,job-name")
+    EACH_ITEM (
+        name,
+        "partition,account,time,mem,mem-per-cpu,mem-per-gpu,gres,gpus,gpus-per-node,gpus-per-task,"
+        "gpus-per-socket,cpus-per-gpu,ntasks-per-gpu,ntasks-per-socket,mincpus,tmp,"
+        "constraint,prefer,licenses,dependency,begin,deadline,hold,nice,priority,signal,mail-type,"
+        "mail-user,"
+        "comment,wckey,job-name")
         if (given(options, name.text) && !given(options, "quiet"))
             complain("warning: --%s is ignored in a step, which shares all that its job has",
                      name.text);
 }
 
+/* A job's own variables say what it has got, and not what a step asks for. A step's are no requests
+ * at all. */
+static void read_variables(struct options *options, bool is_in_job)
+{
+    static const char of_steps[] =
+        "label,unbuffered,output,error,input,open-mode,kill-on-bad-exit,"
+        "mpi,overlap,export,cpus-per-task,overcommit,prolog,epilog,chdir,immediate,cpu-bind";
+    struct options variables = options_of(&srun);
+
+    if (!getenv("SLURM_STEP_ID"))
+        options_read_environment(&variables, this_submitter(), is_in_job ? of_steps : NULL);
+    if (!is_in_job) {
+        give(&variables, "nodes", getenv("SLURM_JOB_NUM_NODES"));
+        give(&variables, "nodes", getenv("SLURM_NNODES"));
+        give(&variables, "ntasks", getenv("SLURM_NTASKS"));
+        give(&variables, "ntasks", getenv("SLURM_NPROCS"));
+        give(&variables, "ntasks-per-node", getenv("SLURM_NTASKS_PER_NODE"));
+    }
+    options_override(&variables, options);
+    *options = variables;
+}
+
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct options options = command_job_options();
-    char **program = read_options(&options, argc, argv, true);
+    struct options options = options_of(&srun);
+    char **program = read_command_line(&srun, &options, argc, argv, true);
     const char *job = given_or(&options, "jobid", getenv("SLURM_JOB_ID"));
 
     job = job ? job : getenv("PBS_JOBID");
-    if (!*program)
-        fatal(EXIT_FAILURE, "No command given to execute");
+    read_variables(&options, job);
+    if (same(given_or(&options, "mpi", ""), "list"))
+        return puts("MPI plugin types are...\n\tnone\n\tpmi2") < 0;
     if (!list_has("none,pmi2", given_or(&options, "mpi", "none")) ||
         (speaks_pmi(&options) && given(&options, "pty")))
-        fatal(EXIT_BAD_OPTION,
-              "--mpi is none, or without --pty pmi2; start other MPI programs with mpirun");
+        note_bad_value(&options, "mpi",
+                       "it is none, or without --pty pmi2; start other MPI programs with mpirun");
+    if (given(&options, "relative") && !job)
+        note_conflict(&options, "relative",
+                      "-r, --relative is only for a step of a job that exists");
+    if (given(&options, "test-only") && job)
+        note_conflict(&options, "test-only", "--test-only is for a new job, and not for a step");
+    settle(&options);
+    if (!*program && !given(&options, "test-only"))
+        fatal(EXIT_FAILURE, "No command given to execute");
     if (job) {
         warn_of_job_options(&options);
 
         struct muster_job *entered = enter_job(muster, job);
-        int status = run_in_job(&options, entered, program);
+        int status = run_in_job(&options, entered, false, program);
 
         muster_free_job(entered);
         return status;
     }
 
-    struct allocation allocation = allocate_job(muster, &options, basename(*program));
-    int status = run_in_job(&options, allocation.job, program);
+    struct allocation allocation =
+        allocate_job(muster, &options, *program ? basename(*program) : "srun");
+    int status = run_in_job(&options, allocation.job, true, program);
 
     release_job(muster, &allocation, status);
     return status;
@@ -228,13 +298,8 @@ static int run(struct muster *muster, int argc, char **argv)
 const struct command srun = {
     "srun",
     "usage: srun [OPTION...] PROGRAM [ARGUMENT...]\n"
-    "In a job, runs tasks on its nodes. Outside one, first waits for a job, with sbatch's "
-    "options.\n"
-    "  -n TASKS  -N NODES  -c CPUS_PER_TASK  --ntasks-per-node N  -w NODES  -x NODES\n"
-    "  -l  label each line with its task    -u  do not wait for whole lines\n"
-    "  -o FILE  -e FILE  with %t %s %j %N   --pty  one task, in this terminal\n"
-    "  -K  end all when one fails           --overlap  share CPUs with other steps\n"
-    "  -D DIRECTORY  --export LIST  --jobid JOB  --mpi=pmi2  for MPICH\n"
+    "In a job, runs tasks on its nodes. Outside one, first waits for a job.\n"
     "example: srun -N 2 hostname\n",
     run,
+    &job_option_table,
 };

@@ -29,10 +29,11 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
-/* A file that several tasks share is not emptied, since some may have written already. */
-static void redirect(int stream, const char *pattern)
+/* The caller frees it. */
+static char *path_for(const char *pattern)
 {
-    struct shown array = show_integer(strtoll(variable("SLURM_JOB_ID"), NULL, 10));
+    struct shown array =
+        show_integer(number_in("SLURM_ARRAY_JOB_ID", number_in("SLURM_JOB_ID", 0)));
     char *step = format_string("%s.%s", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
     const struct placeholder placeholders[] = {{'j', AS_NUMBER, variable("SLURM_JOB_ID")},
                                                {'J', AS_TEXT, step},
@@ -47,6 +48,15 @@ static void redirect(int stream, const char *pattern)
                                                {0}};
     char *path = fill_pattern(".", same_ignoring_case(pattern, "none") ? "/dev/null" : pattern,
                               placeholders, false);
+
+    free(step);
+    return path;
+}
+
+/* A file that several tasks share is not emptied, since some may have written already. */
+static void redirect(int stream, const char *pattern)
+{
+    char *path = path_for(pattern);
     bool empties = !getenv("SLURM_OPEN_APPEND") && !getenv("SLURM_RESTART_COUNT") &&
                    (strstr(pattern, "%t") || number_in("SLURM_STEP_NUM_TASKS", 1) == 1);
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (empties ? O_TRUNC : 0), 0666);
@@ -54,7 +64,20 @@ static void redirect(int stream, const char *pattern)
     if (fd < 0 || dup2(fd, stream) < 0)
         fatal(CANNOT_RUN, "cannot write %s: %m", path);
     free(path);
-    free(step);
+}
+
+/* A number names the one task that keeps srun's input. */
+static void redirect_input(const char *pattern, int64_t rank)
+{
+    bool is_rank = !pattern[strspn(pattern, DIGITS)];
+    char *path = path_for(is_rank ? "none" : pattern);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        fatal(EXIT_FAILURE, "Could not open stdin file %s: %m", path);
+    if (!is_rank || strtoll(pattern, NULL, 10) != rank)
+        dup2(fd, STDIN_FILENO);
+    free(path);
 }
 
 __attribute__((noreturn)) static void become_task(char **command, int64_t local)
@@ -66,6 +89,8 @@ __attribute__((noreturn)) static void become_task(char **command, int64_t local)
     set_number("SLURM_TASK_PID", getpid());
     if (getenv("SLURM_STEP_PMI"))
         join_funnel(rank);
+    if (getenv("SLURM_STDINMODE"))
+        redirect_input(variable("SLURM_STDINMODE"), rank);
     if (getenv("SLURM_STDOUTMODE")) {
         redirect(STDOUT_FILENO, variable("SLURM_STDOUTMODE"));
         dup2(STDOUT_FILENO, STDERR_FILENO);
@@ -137,7 +162,11 @@ int run_step(char **argv)
     size_t count = (size_t)number_in("SLURM_STEP_NODE_TASKS", 1);
     bool is_direct = getenv("SLURM_UNBUFFEREDIO");
     struct children tasks = {0};
+    struct text ranks = {0};
 
+    text_add_numbered(&ranks, ",", (uint64_t)number_in("SLURM_STEP_FIRST_TASK", 0), count, "");
+    setenv("SLURM_GTIDS", ranks.data + 1, true);
+    text_free(&ranks);
     set_node_variables(true);
     ulimits_set(variable("SLURM_STEP_ULIMITS"));
     if (chdir(variable("SLURM_WORKING_DIR")) < 0)

@@ -9,10 +9,11 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "cli/slurm/hosts.h"
+#include "base/tree.h"
 #include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
-#include "dialect/slurm/job_options.h"
+#include "dialect/slurm/job_spec.h"
+#include "dialect/slurm/spelling.h"
 
 enum {
     RETRY_MS = 100
@@ -22,33 +23,58 @@ struct wish {
     const struct options *options;
     const struct layout *cpus;
     int64_t tasks, nodes, cpus_per_task, per_node;
-    int file; /* -1 to take no notice of other steps */
+    int64_t first_node;
+    struct words only, except; /* names, sorted */
+    int file;                  /* -1 to take no notice of other steps */
 };
+
+static struct words sorted_hosts(const struct options *options, const char *name)
+{
+    struct words names = given_hosts(options, name, this_submitter());
+
+    if (names.count)
+        qsort(names.all, names.count, sizeof *names.all, by_text);
+    return names;
+}
+
+static bool is_among(const char *node, const struct words *names)
+{
+    return names->count && bsearch(&node, names->all, names->count, sizeof node, by_text);
+}
 
 static bool is_allowed(const struct wish *wish, size_t i)
 {
-    const char *only = given(wish->options, "nodelist"), *except = given(wish->options, "exclude");
     const char *node = wish->cpus->nodes.all[i];
 
-    return (!only || hosts_include(only, node)) && !(except && hosts_include(except, node));
+    return (int64_t)i >= wish->first_node && (!wish->only.count || is_among(node, &wish->only)) &&
+           !is_among(node, &wish->except);
 }
 
-static struct wish wish_of(const struct options *options, const struct layout *cpus)
+static struct wish wish_of(const struct options *options, const struct layout *cpus, bool is_new)
 {
-    struct wish wish = {options,
-                        cpus,
-                        count_given(options, "ntasks"),
-                        0,
-                        count_given(options, "cpus-per-task"),
-                        count_given(options, "ntasks-per-node"),
-                        -1};
+    struct node_range nodes = given_nodes(options);
+    struct wish wish = {
+        options,
+        cpus,
+        .tasks = given_count(options, "ntasks"),
+        .cpus_per_task = given_count(options, "cpus-per-task"),
+        .per_node = given_count(options, "ntasks-per-node"),
+        .only = sorted_hosts(options, given(options, "nodefile") ? "nodefile" : "nodelist"),
+        .except = sorted_hosts(options, "exclude"),
+        .file = -1};
     int64_t allowed = 0;
     struct error error;
 
-    require_valid(given_nodes(options, &wish.nodes, &error), EXIT_BAD_OPTION, NULL, &error);
+    if (!parse_count(given_or(options, "relative", "0"), 0, &wish.first_node, &error))
+        note_bad_value(options, "relative", error.text);
+    settle(options);
+
+    /* Nodes that it names and that are too few are those that it must have, among others. */
+    if ((int64_t)wish.only.count < nodes.least || (is_new && wish.only.count < cpus->nodes.count))
+        words_free(&wish.only);
     for (size_t i = 0; i < cpus->nodes.count; i++)
         allowed += is_allowed(&wish, i);
-    wish.nodes = wish.nodes ? wish.nodes : allowed;
+    wish.nodes = nodes.least ? MAX(nodes.least, MIN(nodes.most, allowed)) : allowed;
     if (!wish.cpus_per_task)
         wish.cpus_per_task = wish.tasks || wish.per_node ? 1 : number_in("SLURM_CPUS_PER_TASK", 1);
     if (!wish.tasks)
@@ -87,6 +113,8 @@ static bool deal(const struct wish *wish, int64_t *tasks)
         tasks[i] = 0;
         if (nodes < wish->nodes && is_allowed(wish, i))
             room[i] = visit_cpus(wish->file, first, wish->cpus->counts[i], 0) / wish->cpus_per_task;
+        if (room[i] && given(wish->options, "overcommit"))
+            room[i] = wish->tasks;
         room[i] = wish->per_node ? MIN(room[i], wish->per_node) : room[i];
         nodes += room[i] > 0;
     }
@@ -100,11 +128,12 @@ static bool deal(const struct wish *wish, int64_t *tasks)
     return left == 0 && nodes > 0 && nodes == wish->nodes;
 }
 
-struct layout place_step(const struct options *options, const struct layout *cpus, int64_t *step)
+struct layout place_step(const struct options *options, const struct layout *cpus, bool is_new,
+                         int64_t *step)
 {
     const char *path = getenv("SLURM_STEPS_FILE");
     int file = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
-    struct wish wish = wish_of(options, cpus);
+    struct wish wish = wish_of(options, cpus, is_new);
     int64_t *tasks = NEW_ARRAY(int64_t, cpus->nodes.count);
     struct layout layout = {0};
     int64_t first = 0;
@@ -115,7 +144,11 @@ struct layout place_step(const struct options *options, const struct layout *cpu
               " nodes are more than the job has",
               wish.tasks, wish.cpus_per_task, wish.nodes);
     wish.file = given(options, "overlap") ? -1 : file;
-    while (flock(file, LOCK_EX), !deal(&wish, tasks)) {
+    for (int64_t waited_ms = 0; flock(file, LOCK_EX), !deal(&wish, tasks); waited_ms += RETRY_MS) {
+        if (given(options, "immediate") &&
+            waited_ms >= 1000 * strtoll(given(options, "immediate"), NULL, 10))
+            fatal((int)number_in("SLURM_EXIT_IMMEDIATE", EXIT_FAILURE),
+                  "Unable to create step: Requested nodes are busy");
         flock(file, LOCK_UN);
         sleep_ms(RETRY_MS);
     }
@@ -130,5 +163,7 @@ struct layout place_step(const struct options *options, const struct layout *cpu
         fatal(EXIT_FAILURE, "cannot count the step in %s: %m", path);
     flock(file, LOCK_UN);
     free(tasks);
+    words_free(&wish.only);
+    words_free(&wish.except);
     return layout;
 }

@@ -5,5 +5,7 @@
 #include "dialect/slurm/options.h"
 
 /* Returns its tasks on each node, and sets *step to its number. Unless it may overlap, it waits for
- * CPUs that no other step has, and has them until this process ends. Exits if it cannot fit. */
-struct layout place_step(const struct options *options, const struct layout *cpus, int64_t *step);
+ * CPUs that no other step has, and has them until this process ends. Exits if it cannot fit.
+ * A job that `is_new` was made for this step, by the same options. */
+struct layout place_step(const struct options *options, const struct layout *cpus, bool is_new,
+                         int64_t *step);

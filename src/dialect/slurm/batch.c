@@ -4,6 +4,8 @@
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/pattern.h"
 
+#include <ctype.h>
+
 void batch_job_free(struct batch_job *batch)
 {
     slurm_job_free(&batch->job);
@@ -19,6 +21,11 @@ bool check_batch_script(const char *script, struct error *error)
 
 #define PREFIX "#SBATCH"
 
+enum {
+    MAX_BAD_LINES = 100,
+    MAX_EXPORT_FILE_BYTES = 1 << 20,
+};
+
 static bool is_directive(const char *line)
 {
     return strncasecmp(line, PREFIX, strlen(PREFIX)) == 0;
@@ -33,72 +40,71 @@ bool has_sbatch_lines(const char *script)
     return false;
 }
 
-/* Adds those up to the first command, as the words of one command line. */
-static bool find_directives(struct batch_job *batch, const char *script, struct error *error)
+static void note_bad_line(const struct options *options, size_t number, const char *cause)
 {
-    struct words *warnings = batch->options.warnings;
-    char *copy = copy_string(script);
-    bool is_past = false, valid = true;
-    size_t number = 0;
+    options->findings->has_bad_option = true;
+    words_printf(&options->findings->mistakes, "line %zu: %s", number, cause);
+}
 
-    words_add(&batch->directives, copy_string("sbatch"));
-    for (char *rest = copy, *line; valid && (line = strsep(&rest, "\n"));) {
+static void read_directive(struct batch_job *batch, const char *line, size_t number)
+{
+    struct options *options = &batch->options;
+    struct words *words = &batch->directives;
+    size_t first = words->count, mistakes = options->findings->mistakes.count;
+    struct error error = {RETYPE_SPACES};
+
+    words_add(words, copy_string("sbatch"));
+    if (strstr(line, NO_BREAK_SPACE) || !split_shell_words(line + strlen(PREFIX), words, &error)) {
+        note_bad_line(options, number, error.text);
+        return;
+    }
+
+    char **operands =
+        options_read(options, (int)(words->count - first), words->all + first, true, number);
+
+    /* After an unknown option, its value would be taken for one. */
+    if (*operands && options->findings->mistakes.count == mistakes) {
+        error_set(&error,
+                  "Invalid directive found in batch script: \"%.64s\" is no option; quote a value "
+                  "with blanks",
+                  *operands);
+        note_bad_line(options, number, error.text);
+    }
+}
+
+/* Reads those before the first command. Returns the number of the first #PBS line there, or 0. */
+static size_t read_directives(struct batch_job *batch, const char *script)
+{
+    struct findings *findings = batch->options.findings;
+    char *copy = copy_string(script);
+    bool is_past = false;
+    size_t number = 0, first_pbs = 0;
+
+    for (char *rest = copy, *line;
+         findings->mistakes.count < MAX_BAD_LINES && (line = strsep(&rest, "\n"));) {
         line = trim(line);
         number++;
         is_past |= *line && *line != '#';
-        if (starts_with(line, "#PBS") && !is_past)
-            words_printf(warnings, "line %zu: #PBS lines are ignored; qsub reads them", number);
-        if (!is_directive(line))
-            continue;
-        if (is_past) {
-            words_printf(warnings, "line %zu: #SBATCH lines after the first command are ignored",
-                         number);
+        if (starts_with(line, "#PBS") && !is_past && !first_pbs)
+            first_pbs = number;
+        if (is_directive(line) && is_past) {
+            words_printf(&findings->warnings,
+                         "line %zu: #SBATCH lines after the first command are ignored", number);
             break;
         }
-        valid = strstr(line, NO_BREAK_SPACE)
-                    ? fail(error, RETYPE_SPACES)
-                    : split_shell_words(line + strlen(PREFIX), &batch->directives, error);
+        if (is_directive(line))
+            read_directive(batch, line, number);
     }
     free(copy);
-    return valid || fail(error, "line %zu: %s", number, error->text);
+    return first_pbs;
 }
 
-static bool read_directives(struct batch_job *batch, const char *script, struct error *error)
-{
-    struct words *words = &batch->directives;
-    char **operands =
-        find_directives(batch, script, error)
-            ? options_read(&batch->options, (int)words->count, words->all, true, error)
-            : NULL;
-
-    return operands &&
-           (!*operands ||
-            fail(error, "\"%.64s\" on an #SBATCH line is no option; quote a value with blanks",
-                 *operands));
-}
-
-/* An option also overrides the one that it excludes. */
-static void override(struct options *options, const struct options *with)
-{
-    static const char *const rivals[][2] = {{"mem", "mem-per-cpu"}, {"requeue", "no-requeue"}};
-
-    for (size_t i = 0; i < options->count; i++) {
-        bool is_preemptible = with->values[i];
-
-        for (size_t j = 0; j < 2 * COUNT(rivals); j++)
-            is_preemptible |= same(options->rows[i].name, rivals[j / 2][j % 2]) &&
-                              given(with, rivals[j / 2][1 - j % 2]);
-        if (is_preemptible)
-            options->values[i] = with->values[i];
-    }
-}
-
-static const char *output_path(struct slurm_job *job, const char *user, const char *pattern)
+const char *output_path(struct slurm_job *job, const char *user, const char *pattern)
 {
     bool is_array = job->spec.array;
     const struct placeholder placeholders[] = {
-        {'j', AS_PATTERN, is_array ? "j_%a" : "j"},
-        {'J', AS_PATTERN, is_array ? "j_%a" : "j"},
+        {'j', AS_PATTERN, is_array ? "i" : "j"},
+        {'J', AS_PATTERN, is_array ? "i" : "j"},
         {'A', AS_PATTERN, "j"},
         {'a', is_array ? AS_PATTERN : AS_TEXT, is_array ? "a" : "4294967294"},
         {'N', AS_PATTERN, "N"},
@@ -114,25 +120,43 @@ static const char *output_path(struct slurm_job *job, const char *user, const ch
     return slurm_job_keep(job, fill_pattern(job->spec.directory, pattern, placeholders, true));
 }
 
-static bool read_batch_options(struct slurm_job *job, const struct options *options,
-                               const struct submitter *submitter, struct error *error)
+static void read_files(struct slurm_job *job, const struct options *options,
+                       const struct submitter *submitter)
 {
     struct muster_job_spec *spec = &job->spec;
-    const char *output = given_or(options, "output", "slurm-%j.out");
+    const char *output =
+        given_or(options, "output", spec->array ? "slurm-%A_%a.out" : "slurm-%j.out");
     const char *mode = given_or(options, "open-mode", "truncate");
     struct user_name user = submitter_user(submitter);
 
-    if (!list_has("append,truncate", mode))
-        return fail(error, "--open-mode is append or truncate");
-    spec->array = given(options, "array");
+    if (!*mode || !strchr("aAtT", *mode))
+        note_bad_value(options, "open-mode", "it is append or truncate");
     spec->output_path = output_path(job, user.text, output);
     spec->error_path = output_path(job, user.text, given_or(options, "error", output));
     spec->join = given(options, "error") ? MUSTER_SEPARATE : MUSTER_INTO_STDOUT;
-    spec->appends = same(mode, "append");
-    spec->runs_once = given(options, "no-requeue") && !given(options, "requeue");
-    spec->watched = given(options, "wait");
-    return !spec->array || *spec->array ||
-           fail(error, "--array is empty; write indices such as 1-10");
+    spec->appends = tolower(*mode) == 'a';
+    if (given(options, "input"))
+        spec->input_path = output_path(job, user.text, given(options, "input"));
+}
+
+static void read_array(struct slurm_job *job, const struct options *options)
+{
+    struct muster_job_spec *spec = &job->spec;
+    const char *text = given(options, "array");
+
+    if (!text)
+        return;
+
+    /* A singleton's elements are each other's namesakes. */
+    bool is_singleton = spec->depend && strstr(spec->depend, "singleton");
+    const char *indices = text + (*text == '[');
+    const char *throttle = is_singleton ? "%1" : strchr(text, '%') ? strchr(text, '%') : "";
+
+    spec->array = slurm_job_keep(
+        job, format_string("%.*s%.*s", (int)strcspn(indices, "]%"), indices,
+                           same(throttle, "%0") ? 0 : (int)strcspn(throttle, "]"), throttle));
+    if (!*spec->array)
+        note_bad_value(options, "array", "it is empty; write indices such as 1-10");
 }
 
 /* The heads check the list; this only counts. */
@@ -158,22 +182,71 @@ static void add_array_variables(struct words *to, const char *indices)
     words_printf(to, "SLURM_ARRAY_TASK_STEP=%lld", step);
 }
 
+static void add_file_variables(struct words *to, const struct options *options,
+                               const struct submitter *submitter)
+{
+    const char *name = given(options, "export-file");
+    char *path = format_string("%s%s", name[strspn(name, DIGITS)] ? "" : "/dev/fd/", name);
+    struct text content = {0};
+    struct error error;
+
+    if (!submitter_read_file(submitter, path, MAX_EXPORT_FILE_BYTES, &content, &error))
+        note_bad_value(options, "export-file", error.text);
+    EACH_WORD (variable, text_bytes(&content))
+        if (strchr(variable, '='))
+            words_add(to, copy_string(variable));
+    text_free(&content);
+    free(path);
+}
+
+static void read_environment(struct batch_job *batch, const struct submitter *submitter)
+{
+    struct muster_job_spec *spec = &batch->job.spec;
+    struct options *options = &batch->options;
+    struct words *variables = &batch->environment;
+    bool is_chosen = given(options, "export");
+
+    give(options, "export", given(options, "export-file") ? "NIL" : NULL);
+
+    bool exports_all = add_exported_variables(variables, options, submitter, false);
+
+    spec->login_environment =
+        given(options, "get-user-env") ||
+        (is_chosen && !exports_all && !same_ignoring_case(given(options, "export"), "NIL"));
+    spec->ulimits = slurm_job_keep(&batch->job, propagated_ulimits(options, submitter));
+    if (given(options, "export-file"))
+        add_file_variables(variables, options, submitter);
+    if (is_chosen && !same_ignoring_case(given(options, "export"), "ALL"))
+        words_printf(variables, "SLURM_EXPORT_ENV=%s", given(options, "export"));
+    if (given(options, "open-mode"))
+        words_printf(variables, "SLURM_OPEN_MODE=%c", spec->appends ? 'a' : 't');
+    add_submit_variables(variables, options, submitter);
+    if (spec->array)
+        add_array_variables(variables, spec->array);
+}
+
 bool batch_job_read(struct batch_job *batch, const char *script, const struct options *command_line,
-                    const struct submitter *submitter, const char *name, struct error *error)
+                    const struct submitter *submitter, const char *name)
 {
     struct options *options = &batch->options;
+    struct options variables = {command_line->table, command_line->command, command_line->findings};
+    struct muster_job_spec *spec = &batch->job.spec;
 
-    *options = *command_line;
-    if (!read_directives(batch, script, error))
-        return false;
-    options_read_environment(options, submitter);
-    override(options, command_line);
-    if (!slurm_job_read(&batch->job, options, submitter, name, error) ||
-        !read_batch_options(&batch->job, options, submitter, error))
-        return false;
-    add_exported_variables(&batch->environment, options, submitter, false);
-    add_submit_variables(&batch->environment, submitter);
-    if (batch->job.spec.array)
-        add_array_variables(&batch->environment, batch->job.spec.array);
-    return true;
+    *options = variables;
+
+    size_t first_pbs = read_directives(batch, script);
+
+    options_read_environment(&variables, submitter, NULL);
+    options_override(options, &variables);
+    options_override(options, command_line);
+    if (first_pbs && !given(options, "ignore-pbs"))
+        words_printf(&options->findings->warnings,
+                     "line %zu: #PBS lines are ignored; qsub reads them", first_pbs);
+    slurm_job_read(&batch->job, options, submitter, name);
+    spec->runs_once = given(options, "no-requeue") && !given(options, "requeue");
+    spec->watched = given(options, "wait");
+    read_array(&batch->job, options);
+    read_files(&batch->job, options, submitter);
+    read_environment(batch, submitter);
+    return options->findings->mistakes.count == 0;
 }

@@ -1,5 +1,6 @@
 #include "dialect/slurm/columns.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -10,23 +11,22 @@ enum {
     MAX_WIDTH = 4096,
 };
 
-static bool find_letter(const struct field *fields, char letter, struct column *column,
-                        struct error *error)
+static const struct field *find_letter(const struct columns *columns, char letter)
 {
-    for (column->field = fields; column->field->names; column->field++)
-        if (letter && column->field->letter == letter)
-            return true;
-    return fail(error, "Invalid format specification: muster has no field %%%.1s", &letter);
+    for (const struct field *field = columns->fields; field->names; field++)
+        if (letter && field->letter == letter)
+            return field;
+    return NULL;
 }
 
-static bool find_name(const struct field *fields, const char *name, struct column *column,
-                      struct error *error)
+/* Compares at most `length` characters. */
+static const struct field *find_name(const struct columns *columns, const char *name, size_t length)
 {
-    for (column->field = fields; column->field->names; column->field++)
-        EACH_ITEM (each, column->field->names)
-            if (same_ignoring_case(each.text, name))
-                return true;
-    return fail(error, "Invalid field requested: muster has no field \"%.64s\"", name);
+    for (const struct field *field = columns->fields; field->names; field++)
+        EACH_ITEM (each, field->names)
+            if (*name && strncasecmp(each.text, name, length) == 0)
+                return field;
+    return NULL;
 }
 
 /* Reads "[.][WIDTH]", and returns what follows. */
@@ -41,79 +41,108 @@ static const char *read_width(const char *text, struct column *column)
     return text + digits;
 }
 
-bool columns_from_letters(struct columns *columns, const struct field *fields, const char *format,
-                          struct error *error)
+static void add_every_letter(struct columns *columns)
 {
-    while (*format) {
-        struct column column = {0};
-
-        if (*format == '%') {
-            format = read_width(format + 1, &column);
-            if (!find_letter(fields, *format++, &column, error))
-                return false;
-        }
-        column.suffix = must(strndup(format, strcspn(format, "%")));
-        format += strlen(column.suffix);
-        APPEND(columns->all, columns->count, column);
-    }
-    return true;
+    for (const char *range = "azAZ"; *range; range += 2)
+        for (char letter = range[0]; letter <= range[1]; letter++)
+            if (find_letter(columns, letter))
+                APPEND(columns->all, columns->count,
+                       ((struct column){find_letter(columns, letter), .suffix = copy_string("|")}));
+    *columns->all[columns->count - 1].suffix = '\0';
 }
 
-bool columns_from_names(struct columns *columns, const struct field *fields, const char *format,
-                        struct error *error)
+/* As in Slurm, what begins with '%' and is no field is printed as it stands. */
+void columns_from_letters(struct columns *columns, const char *format)
+{
+    if (same_ignoring_case(format, "%all")) {
+        add_every_letter(columns);
+        return;
+    }
+    while (*format) {
+        const char *text = format, *end = strchrnul(format + 1, '%');
+        struct column column = {0};
+
+        if (*format == '%' && format + 1 < end) {
+            const char *letter = read_width(format + 1, &column);
+
+            column.field = find_letter(columns, *letter);
+            if (column.field)
+                text = letter + 1;
+            else
+                words_printf(&columns->unknown, "%.1s", letter);
+        }
+        column.width = column.field ? column.width : 0;
+        column.suffix = must(strndup(text, (size_t)(end - text)));
+        APPEND(columns->all, columns->count, column);
+        format = end;
+    }
+}
+
+void columns_from_names(struct columns *columns, const char *format)
 {
     char *copy = copy_string(format);
 
     for (char *rest = copy, *width; (width = strsep(&rest, ","));) {
-        struct column column = {.width = NAMED_WIDTH};
+        const char *name = strsep(&width, ":");
+        struct column column = {find_name(columns, name, strlen(name) + 1), NAMED_WIDTH};
 
-        if (!find_name(fields, strsep(&width, ":"), &column, error)) {
-            free(copy);
-            return false;
+        if (column.field) {
+            column.suffix = copy_string(width ? read_width(width, &column) : "");
+            APPEND(columns->all, columns->count, column);
+        } else if (same_ignoring_case(name, "all")) {
+            add_every_letter(columns);
+        } else if (*name) {
+            words_add(&columns->unknown, copy_string(name));
         }
-        column.suffix = copy_string(width ? read_width(width, &column) : "");
-        APPEND(columns->all, columns->count, column);
     }
     free(copy);
-    return true;
 }
 
-bool columns_for_sacct(struct columns *columns, const struct field *fields, const char *format,
-                       const char *separator, bool after_last, struct error *error)
+static void add_for_sacct(struct columns *columns, const struct field *field, const char *given,
+                          const char *separator)
+{
+    long width = given ? MAX(MIN(strtol(given, NULL, 10), MAX_WIDTH), -MAX_WIDTH) : field->width;
+
+    APPEND(columns->all, columns->count,
+           ((struct column){field, separator ? 0 : (int)labs(width), width > 0,
+                            .suffix = copy_string(separator ? separator : " ")}));
+}
+
+void columns_for_sacct(struct columns *columns, const char *format, const char *separator,
+                       bool after_last)
 {
     columns->marks_cuts = true;
     EACH_ITEM (item, format) {
-        char *given = item.text;
-        struct column column = {0};
+        char *width = item.text;
+        const char *name = strsep(&width, "%");
+        const struct field *field = find_name(columns, name, strlen(name) + 1);
 
-        if (!find_name(fields, strsep(&given, "%"), &column, error))
-            return false;
-
-        long width =
-            given ? MAX(MIN(strtol(given, NULL, 10), MAX_WIDTH), -MAX_WIDTH) : column.field->width;
-
-        column.width = separator ? 0 : (int)labs(width);
-        column.is_right = width > 0;
-
-        column.suffix = copy_string(separator ? separator : " ");
-        APPEND(columns->all, columns->count, column);
+        field = field ? field : find_name(columns, name, strlen(name));
+        if (same_ignoring_case(name, "all"))
+            for (field = columns->fields; field->names; field++)
+                add_for_sacct(columns, field, width, separator);
+        else if (field)
+            add_for_sacct(columns, field, width, separator);
+        else
+            words_add(&columns->unknown, copy_string(name));
     }
     if (separator && !after_last && columns->count)
         *columns->all[columns->count - 1].suffix = '\0';
-    return true;
 }
 
-bool columns_from_order(struct columns *columns, const struct field *fields, const char *order,
-                        struct error *error)
+void columns_from_order(struct columns *columns, const char *order)
 {
-    EACH_ITEM (key, order) {
-        struct column column = {.is_descending = *key.text == '-'};
+    bool is_descending = false;
 
-        if (!find_letter(fields, key.text[strspn(key.text, "+-")], &column, error))
-            return false;
-        APPEND(columns->all, columns->count, column);
+    for (; *order; order++) {
+        struct column column = {find_letter(columns, *order), .is_descending = is_descending};
+
+        if (column.field)
+            APPEND(columns->all, columns->count, column);
+        else if (!strchr("+-#,% ", *order))
+            words_printf(&columns->unknown, "%c", *order);
+        is_descending = *order == '-' || (is_descending && !isalpha(*order));
     }
-    return true;
 }
 
 void columns_free(struct columns *columns)
@@ -121,16 +150,25 @@ void columns_free(struct columns *columns)
     for (size_t i = 0; i < columns->count; i++)
         free(columns->all[i].suffix);
     free(columns->all);
+    words_free(&columns->unknown);
 }
 
-char *cell_of(const struct field *field, const void *row)
+bool columns_have(const struct columns *columns, const char *letters)
 {
-    struct text cell = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct field *field = columns->all[i].field;
 
-    text_printf(&cell, "%s", field && !row ? field->header : "");
+        if (field && field->letter && strchr(letters, field->letter))
+            return true;
+    }
+    return false;
+}
+
+static char *text_in(const struct columns *columns, const struct field *field, const void *row)
+{
     if (field && row)
-        field->show(&cell, row, field->detail);
-    return make_printable(text_take(&cell));
+        return cell_of(field, row, &columns->display);
+    return copy_string(!field ? "" : field->header ? field->header : field->names);
 }
 
 char *columns_line(const struct columns *columns, const void *row)
@@ -139,9 +177,10 @@ char *columns_line(const struct columns *columns, const void *row)
 
     for (size_t i = 0; i < columns->count; i++) {
         const struct column *column = &columns->all[i];
-        char *cell = cell_of(column->field, row);
+        const char *header = column->field ? column->field->header : NULL;
+        char *cell = text_in(columns, column->field, row);
         size_t width = (size_t)column->width;
-        bool is_id = row && column->field && same(column->field->header, "JOBID");
+        bool is_id = row && header && same(header, "JOBID");
 
         if (width && strlen(cell) > width && !is_id) {
             cell[width] = '\0';

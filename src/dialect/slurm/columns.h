@@ -1,21 +1,8 @@
 /* columns.h - the listings of squeue, sinfo and sacct: fields, widths, headers and order. */
 #pragma once
 
-#include "base/error.h"
 #include "base/words.h"
-
-/* `detail` is the field's own. */
-typedef void field_fn(struct text *to, const void *row, const char *detail);
-
-/* A table of them ends with a zeroed one. */
-struct field {
-    char letter;       /* in "%.10i" */
-    const char *names; /* in "JobID:.10" and "JobID%10", joined by commas */
-    const char *header;
-    field_fn *show;
-    const char *detail;
-    long width; /* of sacct's, which are on the left if it is negative */
-};
+#include "dialect/slurm/field.h"
 
 struct column {
     const struct field *field; /* NULL for text alone */
@@ -24,30 +11,32 @@ struct column {
     char *suffix;
 };
 
-/* Starts out zeroed. The parsers fail on a field that the table lacks. */
+/* Starts out zeroed but for its first two. */
 struct columns {
+    const struct field *fields; /* to choose from */
+    struct display display;
     struct column *all;
     size_t count;
-    bool marks_cuts; /* with a '+' */
+    bool marks_cuts;      /* with a '+' */
+    struct words unknown; /* what the format has named that is no field, and is left out */
 };
 
-bool columns_from_letters(struct columns *columns, const struct field *fields, const char *format,
-                          struct error *error);
-bool columns_from_names(struct columns *columns, const struct field *fields, const char *format,
-                        struct error *error);
+/* "%.10i %j", "%all", and "JobID:.10,Name". */
+void columns_from_letters(struct columns *columns, const char *format);
+void columns_from_names(struct columns *columns, const char *format);
 
-/* sacct's "JobID,State%20". With a `separator`, widths do not count. */
-bool columns_for_sacct(struct columns *columns, const struct field *fields, const char *format,
-                       const char *separator, bool after_last, struct error *error);
+/* sacct's "JobID,State%20", whose names may be cut short. With a `separator`, widths do not count.
+ */
+void columns_for_sacct(struct columns *columns, const char *format, const char *separator,
+                       bool after_last);
 
 /* "P,-t": a sort order. */
-bool columns_from_order(struct columns *columns, const struct field *fields, const char *order,
-                        struct error *error);
+void columns_from_order(struct columns *columns, const char *order);
 
 void columns_free(struct columns *columns);
 
+/* Whether one of them has one of those letters. */
+bool columns_have(const struct columns *columns, const char *letters);
+
 /* With no `row`, the header. The caller frees it. */
 char *columns_line(const struct columns *columns, const void *row);
-
-/* One field of the row, or with no `row` its header. The caller frees it. */
-char *cell_of(const struct field *field, const void *row);

@@ -1,6 +1,7 @@
 #include "dialect/slurm/environment.h"
 
 #include "base/alloc.h"
+#include "base/ulimits.h"
 
 bool is_job_variable(const char *variable)
 {
@@ -17,7 +18,7 @@ static bool is_exported(const char *variable, bool exports_all, bool for_step)
     return exports_all || starts_with(variable, "SLURM");
 }
 
-void add_exported_variables(struct words *to, const struct options *options,
+bool add_exported_variables(struct words *to, const struct options *options,
                             const struct submitter *submitter, bool for_step)
 {
     char *list = copy_string(given_or(options, "export", "ALL"));
@@ -40,10 +41,27 @@ void add_exported_variables(struct words *to, const struct options *options,
         words_add(to, copy_string(named.all[i]));
     words_free(&named);
     free(list);
+    return exports_all;
 }
 
-void add_submit_variables(struct words *to, const struct submitter *submitter)
+void add_submit_variables(struct words *to, const struct options *options,
+                          const struct submitter *submitter)
 {
+    add_echoes(to, options);
+    if (given(options, "dependency"))
+        words_printf(to, "SLURM_JOB_DEPENDENCY=%s", given(options, "dependency"));
     words_printf(to, "SLURM_SUBMIT_HOST=%s", submitter->host);
     words_printf(to, "SLURM_SUBMIT_DIR=%s", submitter->directory);
+}
+
+char *propagated_ulimits(const struct options *options, const struct submitter *submitter)
+{
+    const char *names = given_or(options, "propagate", "");
+    struct text list = {0};
+    struct error error;
+
+    if (!submitter->user && !same_ignoring_case(names, "none") &&
+        !ulimits_describe(&list, *names ? names : "all", &error))
+        note_bad_value(options, "propagate", error.text);
+    return text_take(&list);
 }

@@ -18,13 +18,15 @@ void add_format1_warning(struct words *to, const struct muster_job_spec *spec)
 static int64_t count_nodes(const struct muster_job_spec *spec)
 {
     bool is_per_node = !spec->tasks || spec->mem_bytes_per_node || spec->all_mem || spec->gpus ||
-                       spec->gpus_per_node || spec->exclusive;
+                       spec->gpus_per_node || spec->exclusive || spec->node_resource_count;
+    int64_t nodes = 0;
 
-    for (size_t i = 0; i < spec->node_resource_count; i++)
-        is_per_node |= !same(spec->node_resources[i].text, "true");
+    EACH_ITEM (node, spec->required_nodes)
+        nodes++;
+    nodes = MAX(nodes, spec->nodes);
     if (spec->tasks_per_node)
-        return MAX(spec->nodes, (spec->tasks + spec->tasks_per_node - 1) / spec->tasks_per_node);
-    return MAX(spec->nodes, is_per_node);
+        return MAX(nodes, (spec->tasks + spec->tasks_per_node - 1) / spec->tasks_per_node);
+    return MAX(nodes, is_per_node);
 }
 
 static void add_chunk(struct text *select, const struct muster_job_spec *spec, int64_t tasks,
@@ -43,6 +45,10 @@ static void add_chunk(struct text *select, const struct muster_job_spec *spec, i
         text_printf(select, ":mem=%" PRId64, spec->mem_bytes_per_node);
     for (size_t i = 0; i < spec->node_resource_count; i++)
         text_printf(select, ":%s=%s", spec->node_resources[i].name, spec->node_resources[i].text);
+    for (const char *c = spec->constraint ? spec->constraint : ""; *c; c += strspn(c, "&, ")) {
+        text_printf(select, ":%.*s=true", (int)strcspn(c, "&, "), c);
+        c += strcspn(c, "&, ");
+    }
     if (gpus)
         text_printf(select, ":ngpus=%" PRId64, gpus);
     if (*spec->excluded_nodes)
@@ -54,7 +60,7 @@ static void add_select(struct slurm_job *job)
     const struct muster_job_spec *spec = &job->spec;
     struct list_item required = {.rest = spec->required_nodes};
     int64_t nodes = count_nodes(spec);
-    int64_t tasks = spec->tasks ? spec->tasks : nodes;
+    int64_t tasks = spec->tasks ? spec->tasks : nodes * MAX(spec->tasks_per_node, 1);
     int64_t parts = nodes ? MIN(nodes, tasks) : tasks;
     struct text select = {0};
 
@@ -77,6 +83,38 @@ static void add_select(struct slurm_job *job)
                            : nodes > 1     ? "scatter"
                                            : "free");
     text_free(&select);
+}
+
+/* Release 0.1.0 has no %i, and writes "7_3" for an element's own number. */
+static const char *path_in_format1(struct slurm_job *job, const char *pattern)
+{
+    struct text path = {0};
+
+    for (const char *c = pattern ? pattern : ""; *c; c++) {
+        size_t length = *c == '%' && c[1] ? 1 + strspn(c + 1, DIGITS) : 0;
+
+        text_add(&path, c, length);
+        c += length - !c[length];
+        text_printf(&path, "%.*s", length && *c == 'i' ? 4 : 1, length && *c == 'i' ? "j_%a" : c);
+    }
+    return slurm_job_keep(job, text_take(&path));
+}
+
+/* What release 0.1.0 took and did not do, it still takes. The rest is left for the heads to refuse.
+ */
+static void drop_refinements(struct slurm_job *job, struct muster_job_spec *old)
+{
+    if (old->login_environment || old->max_nodes || old->exclusive || old->all_mem)
+        words_printf(&job->findings->warnings,
+                     "until the cluster's upgrade is finished, a job gets the least of a range of "
+                     "nodes, only the CPUs and GPUs that it counts, and no login environment");
+    old->login_environment = old->fewest_nodes = false;
+    old->max_nodes = 0;
+    old->ulimits = old->script_path = NULL;
+    if (old->constraint && !strpbrk(old->constraint, "|*[(:+="))
+        old->constraint = NULL;
+    old->output_path = path_in_format1(job, old->output_path);
+    old->error_path = path_in_format1(job, old->error_path);
 }
 
 enum muster_status submit_in_format1(struct muster *muster, struct slurm_job *job,
@@ -105,6 +143,7 @@ enum muster_status submit_in_format1(struct muster *muster, struct slurm_job *jo
     old.warning_signal = old.warning_lead_s = 0;
     old.dialect = MUSTER_PBS;
     old.starter = FORMAT1_STARTER;
+    drop_refinements(job, &old);
 
     enum muster_status status = muster_submit_job(muster, &program, &old);
 

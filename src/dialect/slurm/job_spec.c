@@ -1,7 +1,7 @@
 #include "dialect/slurm/job_spec.h"
 
 #include "base/alloc.h"
-#include "dialect/slurm/job_options.h"
+#include "base/file.h"
 #include "dialect/slurm/spelling.h"
 
 void slurm_job_free(struct slurm_job *job)
@@ -49,77 +49,88 @@ READER(read_begin)
     return parse_moment(text, true, &job->spec.not_before_ms, error);
 }
 
+READER(read_deadline)
+{
+    return parse_moment(text, true, &job->spec.deadline_ms, error);
+}
+
 READER(read_nice)
 {
     return parse_nice(text, &job->spec.priority, error);
 }
 
+READER(read_priority)
+{
+    return parse_priority(text, &job->spec.priority, error);
+}
+
+READER(read_partitions)
+{
+    *(strchr(text, ',') ? &job->spec.queues : &job->spec.queue) = text;
+    return true;
+}
+
+READER(read_qos)
+{
+    (void)job;
+    if (!same_ignoring_case(text, ONLY_QOS))
+        note_difference(options, "qos",
+                        "--qos is ignored: limits and priority belong to partitions");
+    return true;
+}
+
 READER(read_dependency)
 {
-    struct text depend = {0};
-    bool valid = parse_dependency(text, &depend, error);
+    job->spec.depend = slurm_job_keep(job, muster_dependency(text));
+    return true;
+}
 
-    job->spec.depend = slurm_job_keep(job, text_take(&depend));
-    return valid;
+READER(read_invalid_dependency)
+{
+    job->spec.outlives_dependency = same_ignoring_case(text, "no");
+    return job->spec.outlives_dependency || same_ignoring_case(text, "yes") ||
+           fail(error, "it is yes or no");
 }
 
 READER(read_licences)
 {
     EACH_ITEM (licence, text) {
         char *count = licence.text;
-        const char *name = strsep(&count, ":");
+        char *name = strsep(&count, ":*");
 
-        slurm_job_add_resource(job, name, count ? count : "1");
+        slurm_job_add_resource(job, strsep(&name, "@"), count ? count : "1");
     }
     return true;
 }
 
 READER(read_mail_type)
 {
-    static const char *const points[][2] = {{"NONE", ""},  {"BEGIN", "b"}, {"END", "e"},
-                                            {"FAIL", "f"}, {"ALL", "bef"}, {"ARRAY_TASKS", "j"}};
-    char letters[8] = "";
+    struct text unknown = {0};
 
-    EACH_ITEM (type, text) {
-        size_t i = 0;
-
-        while (i < COUNT(points) && !same_ignoring_case(points[i][0], type.text))
-            i++;
-        if (i == COUNT(points))
-            words_printf(
-                options->warnings,
-                "--mail-type=%s is ignored; there are BEGIN, END, FAIL, ALL and ARRAY_TASKS",
-                type.text);
-        for (const char *c = i < COUNT(points) ? points[i][1] : ""; *c; c++)
-            if (!strchr(letters, *c))
-                letters[strlen(letters)] = *c;
-    }
-    if (*letters)
-        job->spec.mail_points = slurm_job_keep(job, copy_string(letters));
+    job->spec.mail_points = slurm_job_keep(job, copy_string(mail_points_of(text, &unknown).text));
+    if (unknown.size)
+        note_difference(
+            options, "mail-type",
+            "--mail-type=%s is ignored; there are BEGIN, END, FAIL, ALL and ARRAY_TASKS",
+            unknown.data);
+    text_free(&unknown);
     return true;
 }
 
-/* "[B:]SIGNAL[@SECONDS]" */
+/* "[R][B]:SIGNAL[@SECONDS]". The R is about reservations. */
 READER(read_signal)
 {
     struct muster_job_spec *spec = &job->spec;
-    bool warns_script = strncasecmp(text, "B:", 2) == 0;
-    char *lead = (char *)slurm_job_keep(job, copy_string(text + (warns_script ? 2 : 0)));
+    size_t flags = text[strspn(text, "RBrb")] == ':' ? strspn(text, "RBrb") : 0;
+    char *lead = (char *)slurm_job_keep(job, copy_string(text + flags + (flags > 0)));
     const char *name = strsep(&lead, "@");
-    int64_t signal, lead_s = 60;
 
-    if (lead && !parse_integer(lead, 0, UINT16_MAX, &lead_s, error))
-        return false;
-    if (*name && !spec->walltime_s)
-        words_printf(options->warnings, "--signal is ignored without --time");
-    if (!*name || !spec->walltime_s)
+    if (!*name)
         return true;
-    if (!parse_signal(name, &signal, error))
-        return false;
-    spec->warning_signal = signal;
-    spec->warning_lead_s = lead_s;
-    spec->warns_script = warns_script;
-    return true;
+    spec->warns_script = strcspn(text, "Bb") < flags;
+    spec->warning_lead_s = 60;
+    return (!lead || parse_integer(lead, 0, UINT16_MAX, &spec->warning_lead_s, error)) &&
+           parse_signal(name, &spec->warning_signal, error);
 }
 
 /* In the order in which they are read. */
@@ -128,40 +139,62 @@ static const struct reader {
     bool (*read)(struct slurm_job *job, const struct options *options, const char *text,
                  struct error *error);
 } readers[] = {
-    {"time", read_time},         {"begin", read_begin},
-    {"nice", read_nice},         {"dependency", read_dependency},
-    {"licenses", read_licences}, {"mail-type", read_mail_type},
+    {"time", read_time},
+    {"begin", read_begin},
+    {"deadline", read_deadline},
+    {"nice", read_nice},
+    {"priority", read_priority},
+    {"partition", read_partitions},
+    {"qos", read_qos},
+    {"dependency", read_dependency},
+    {"kill-on-invalid-dep", read_invalid_dependency},
+    {"licenses", read_licences},
+    {"mail-type", read_mail_type},
     {"signal", read_signal},
 };
 
-bool slurm_job_read(struct slurm_job *job, const struct options *options,
-                    const struct submitter *submitter, const char *name, struct error *error)
+char *working_directory(const struct options *options, const struct submitter *submitter)
 {
-    char *directory = working_directory(options, submitter, error);
+    const char *here = submitter->directory;
+    const char *there = given(options, "chdir");
 
-    if (!directory)
-        return false;
+    if (!here)
+        note_conflict(options, "chdir",
+                      "cannot tell the current directory; change to one that exists");
+    return here ? copy_string(there ? path_in(here, there).text : here) : NULL;
+}
+
+void slurm_job_read(struct slurm_job *job, const struct options *options,
+                    const struct submitter *submitter, const char *name)
+{
+    char *directory = working_directory(options, submitter);
+    struct error error;
+
+    job->findings = options->findings;
     job->spec = (struct muster_job_spec){
         .size = sizeof job->spec,
         .dialect = MUSTER_SLURM,
         .name = given_or(options, "job-name", name),
-        .queue = given(options, "partition"),
         .account = given(options, "account"),
+        .group = given(options, "gid"),
         .project = given(options, "wckey"),
         .remark = given(options, "comment"),
         .held = given(options, "hold"),
-        .directory = slurm_job_keep(job, directory),
+        .directory = slurm_job_keep(job, directory ? directory : copy_string("/")),
         .umask = slurm_job_keep(job, format_string("%03o", submitter->umask)),
         .mail_points = "n",
         .mail_users = given(options, "mail-user"),
     };
+    if (submitter_variable(submitter, "SLURM_UMASK") &&
+        !submitter_variable(submitter, "SLURM_JOB_ID"))
+        job->spec.umask = submitter_variable(submitter, "SLURM_UMASK");
     if (!*job->spec.name)
-        return fail(error, "--job-name is empty");
+        note_bad_value(options, "job-name", "it is empty");
     ARRAY_EACH (reader, readers) {
         const char *text = given(options, reader->option);
 
-        if (text && !reader->read(job, options, text, error))
-            return fail(error, "--%s: %s", reader->option, error->text);
+        if (text && !reader->read(job, options, text, &error))
+            note_bad_value(options, reader->option, error.text);
     }
-    return read_tasks(job, options, error);
+    read_tasks(job, options, submitter);
 }

@@ -14,24 +14,36 @@ enum {
     TIMEOUT,
     NODE_FAIL,
     OUT_OF_MEMORY,
+    DEADLINE,
 };
 
-/* The last few never occur here, but scripts ask for them. */
-static const struct slurm_state states[] = {
-    {"PENDING", "PD"},   {"RUNNING", "R"},         {"SUSPENDED", "S"},    {"COMPLETING", "CG"},
-    {"COMPLETED", "CD"}, {"CANCELLED", "CA"},      {"FAILED", "F"},       {"TIMEOUT", "TO"},
-    {"NODE_FAIL", "NF"}, {"OUT_OF_MEMORY", "OOM"}, {"CONFIGURING", "CF"}, {"PREEMPTED", "PR"},
-    {"REQUEUED", "RQ"},  {"BOOT_FAIL", "BF"},      {"DEADLINE", "DL"},    {"ALL", "ALL"}};
+/* Those after DEADLINE never occur here, but scripts ask for them. */
+static const struct slurm_state states[] = {{"PENDING", "PD"},       {"RUNNING", "R"},
+                                            {"SUSPENDED", "S"},      {"COMPLETING", "CG"},
+                                            {"COMPLETED", "CD"},     {"CANCELLED", "CA"},
+                                            {"FAILED", "F"},         {"TIMEOUT", "TO"},
+                                            {"NODE_FAIL", "NF"},     {"OUT_OF_MEMORY", "OOM"},
+                                            {"DEADLINE", "DL"},      {"CONFIGURING", "CF"},
+                                            {"PREEMPTED", "PR"},     {"REQUEUED", "RQ"},
+                                            {"BOOT_FAIL", "BF"},     {"REQUEUE_FED", "RF"},
+                                            {"REQUEUE_HOLD", "RH"},  {"RESIZING", "RS"},
+                                            {"RESV_DEL_HOLD", "RD"}, {"REVOKED", "RV"},
+                                            {"SIGNALING", "SI"},     {"SPECIAL_EXIT", "SE"},
+                                            {"STAGE_OUT", "SO"},     {"STOPPED", "ST"},
+                                            {"ALL", "ALL"}};
 
 static int final_state(const struct muster_job *job)
 {
-    static const int by_end[] = {
-        [MUSTER_NO_END] = CANCELLED,           [MUSTER_EXITED] = FAILED,
-        [MUSTER_OUT_OF_WALLTIME] = TIMEOUT,    [MUSTER_NOT_STARTED] = FAILED,
-        [MUSTER_NODE_FAILED] = NODE_FAIL,      [MUSTER_OUT_OF_CPU_TIME] = TIMEOUT,
-        [MUSTER_OUT_OF_MEMORY] = OUT_OF_MEMORY};
+    static const int by_end[] = {[MUSTER_NO_END] = CANCELLED,
+                                 [MUSTER_EXITED] = FAILED,
+                                 [MUSTER_OUT_OF_WALLTIME] = TIMEOUT,
+                                 [MUSTER_NOT_STARTED] = FAILED,
+                                 [MUSTER_NODE_FAILED] = NODE_FAIL,
+                                 [MUSTER_OUT_OF_CPU_TIME] = TIMEOUT,
+                                 [MUSTER_OUT_OF_MEMORY] = OUT_OF_MEMORY,
+                                 [MUSTER_PAST_DEADLINE] = DEADLINE};
 
-    if (job->deleted)
+    if (job->deleted && job->end != MUSTER_PAST_DEADLINE)
         return CANCELLED;
     if (job->end == MUSTER_EXITED && !job->exit_code && !job->signal)
         return COMPLETED;
@@ -61,21 +73,28 @@ bool is_pending(const struct muster_job *job)
 
 const char *reason_of(const struct muster_job *job)
 {
-    static const char *const reasons[][2] = {
-        {"resources", "Resources"},          {"suspended_job", "Resources"},
-        {"reservation", "Priority"},         {"strict_order", "Priority"},
-        {"limit", "QOSResourceLimit"},       {"nodes_out_of_service", "ReqNodeNotAvail"},
-        {"provisioning", "Resources"},       {"queue_stopped", "PartitionDown"},
-        {"scheduling_off", "PartitionDown"}, {"dependency", "Dependency"},
-        {"start_time", "BeginTime"},         {"array", "JobArrayTaskLimit"}};
+    static const char *const reasons[][2] = {{"resources", "Resources"},
+                                             {"suspended_job", "Resources"},
+                                             {"reservation", "Priority"},
+                                             {"strict_order", "Priority"},
+                                             {"limit", "QOSResourceLimit"},
+                                             {"nodes_out_of_service", "ReqNodeNotAvail"},
+                                             {"provisioning", "Resources"},
+                                             {"queue_stopped", "PartitionDown"},
+                                             {"scheduling_off", "PartitionDown"},
+                                             {"dependency", "Dependency"},
+                                             {"start_time", "BeginTime"},
+                                             {"array", "JobArrayTaskLimit"},
+                                             {"failed_dependency", "DependencyNeverSatisfied"}};
     const struct slurm_state *state = state_of(job);
 
-    if (job->state == MUSTER_HELD)
+    if (job->state == MUSTER_HELD && job->holds)
         return job->holds == MUSTER_HOLD_USER ? "JobHeldUser" : "JobHeldAdmin";
     for (size_t i = 0; i < COUNT(reasons) && is_pending(job); i++)
         if (same(reasons[i][0], job->blocker))
             return reasons[i][1];
     return state == &states[FAILED]          ? "NonZeroExitCode"
+           : state == &states[DEADLINE]      ? "DeadLine"
            : state == &states[TIMEOUT]       ? "TimeLimit"
            : state == &states[OUT_OF_MEMORY] ? "OutOfMemory"
                                              : "None";

@@ -13,6 +13,8 @@ enum {
     MINUTE_S = 60,
     HOUR_S = 3600,
     DAY_S = 86400,
+    LEAST_PRIORITY = -1024,
+    MOST_PRIORITY = 1023,
 };
 
 struct shown slurm_id(const char *name)
@@ -30,10 +32,10 @@ char *muster_id(const char *id)
 {
     int number = (int)strspn(id, DIGITS);
 
-    if (id[number] != '_')
+    if (number == 0 || id[number] != '_')
         return copy_string(id);
 
-    const char *indices = id + number + 1 + (id[number + 1] == '[');
+    const char *indices = id + number + 1 + (id[number + 1] == '[' || same(id + number, "_*"));
 
     return format_string("%.*s[%.*s]", number, id, (int)strcspn(indices, "%]"), indices);
 }
@@ -46,7 +48,8 @@ bool parse_time_limit(const char *text, int64_t *seconds, struct error *error)
     size_t count = 0;
 
     *seconds = 0;
-    if (same_ignoring_case(text, "infinite") || same_ignoring_case(text, "unlimited"))
+    if (same_ignoring_case(text, "infinite") || same_ignoring_case(text, "unlimited") ||
+        same(text, "-1"))
         return true;
     for (const char *c = text;; c++) {
         size_t digits = strspn(c, DIGITS);
@@ -62,6 +65,16 @@ bool parse_time_limit(const char *text, int64_t *seconds, struct error *error)
         *seconds += parts[i] * units[i + (has_days ? 0 : count == 3 ? 1 : 2)];
     *seconds = (*seconds + MINUTE_S - 1) / MINUTE_S * MINUTE_S;
     return true;
+}
+
+bool parse_count(const char *text, int64_t least, int64_t *count, struct error *error)
+{
+    size_t digits = strspn(text, DIGITS);
+
+    if (digits == 0 || digits > 4 || !same_ignoring_case(text + digits, "k"))
+        return parse_integer(text, least, MAX_CPUS, count, error);
+    return parse_integer(show_integer(KIB * strtoll(text, NULL, 10)).text, least, MAX_CPUS, count,
+                         error);
 }
 
 bool parse_memory(const char *text, int64_t *bytes, struct error *error)
@@ -99,29 +112,49 @@ static bool parse_offset(const char *text, time_t *offset)
     return false;
 }
 
+/* Returns whether all of the text is in that form, and then fills in what it says. */
+static bool read_form(const char *text, const char *form, struct tm *date)
+{
+    static const char *const hours[][2] = {
+        {"midnight", "0"}, {"elevenses", "11"}, {"noon", "12"}, {"fika", "15"}, {"teatime", "16"}};
+    const char *end;
+
+    ARRAY_EACH (hour, hours)
+        if (same(form, "%H") && same_ignoring_case(text, (*hour)[0]))
+            return strptime((*hour)[1], form, date);
+    end = same(form, "%H") ? NULL : strptime(text, form, date);
+    return end && !*end;
+}
+
 bool parse_moment(const char *text, bool ahead, int64_t *time_ms, struct error *error)
 {
-    static const char *const forms[] = {"%FT%T", "%FT%R", "%F",    "%D-%T",    "%D-%R",   "%D",
-                                        "%T",    "%R",    "today", "tomorrow", "midnight"};
+    /* The times of day come first. */
+    static const char *const forms[] = {
+        "%T",       "%R",    "%I:%M%p", "%I:%M:%S%p", "%H",    "%FT%T",    "%FT%R",    "%FT%H",
+        "%F",       "%F %T", "%D-%T",   "%D-%R",      "%D",    "%m/%d-%T", "%m/%d-%R", "%m/%d",
+        "%m.%d.%y", "%m.%d", "%m%d%y",  "%m%d",       "today", "tomorrow"};
+    enum {
+        TIMES_OF_DAY = 5
+    };
     time_t now = time(NULL), offset;
 
     if (strncasecmp(text, "now", 3) == 0 && parse_offset(text + 3, &offset)) {
         *time_ms = 1000 * (now + offset);
         return true;
     }
-    ARRAY_EACH (form, forms) {
+    for (size_t i = 0; i < COUNT(forms); i++) {
         struct tm date;
 
         localtime_r(&now, &date);
         date.tm_hour = date.tm_min = date.tm_sec = 0;
-
-        const char *end = strptime(text, *form, &date);
-        bool recurs = list_has("%T,%R,midnight", *form);
-
-        if (!end || *end)
+        if (!read_form(text, forms[i], &date))
             continue;
         date.tm_isdst = -1;
-        date.tm_mday += same(*form, "tomorrow") || (ahead && recurs && mktime(&date) < now);
+
+        bool is_past = mktime(&(struct tm){date.tm_sec, date.tm_min, date.tm_hour, date.tm_mday,
+                                           date.tm_mon, date.tm_year, .tm_isdst = -1}) < now;
+
+        date.tm_mday += same(forms[i], "tomorrow") || (ahead && i < TIMES_OF_DAY && is_past);
         *time_ms = 1000 * mktime(&date);
         return true;
     }
@@ -144,27 +177,78 @@ bool parse_nice(const char *text, int64_t *priority, struct error *error)
 
     if (*text && !parse_integer(text, INT32_MIN, INT32_MAX, &nice, error))
         return false;
-    *priority = MIN(MAX(-nice, -1024), 1023);
+    *priority = MIN(MAX(-nice, LEAST_PRIORITY), MOST_PRIORITY);
     return true;
 }
 
-bool parse_dependency(const char *text, struct text *depend, struct error *error)
+bool parse_priority(const char *text, int64_t *priority, struct error *error)
 {
-    if (strpbrk(text, "?+") || strstr(text, "singleton") || strstr(text, "aftercorr"))
-        return fail(error, "singleton, aftercorr, +MINUTES and ? are not supported; use after, "
-                           "afterok, afternotok or afterany");
-    for (const char *c = text; *c;) {
-        size_t length = strcspn(c, ":,");
-        char *part = must(strndup(c, length));
-        char *id = muster_id(part);
-        bool is_bare = (c == text || c[-1] == ',') && *c >= '0' && *c <= '9';
+    int64_t theirs = UINT32_MAX;
 
-        text_printf(depend, "%s%s%.1s", is_bare ? "afterany:" : "", id, c + length);
+    if (!same_ignoring_case(text, "top") && !parse_integer(text, 0, UINT32_MAX, &theirs, error))
+        return false;
+    *priority = MIN(MAX(theirs - PRIORITY_OFFSET, LEAST_PRIORITY), MOST_PRIORITY);
+    return true;
+}
+
+char *muster_dependency(const char *text)
+{
+    struct text depend = {0};
+
+    for (const char *c = same(text, "0") ? "" : text; *c;) {
+        size_t length = strcspn(c, ":,?+");
+        char *part = must(strndup(c, length));
+        char *id = muster_id(same_ignoring_case(part, "afterburstbuffer") ? "afterany" : part);
+        bool is_bare = (c == text || strchr(",?", c[-1])) && *c >= '0' && *c <= '9';
+
+        text_printf(&depend, "%s%s%.1s", is_bare ? "afterany:" : "", id, c + length);
         c += length + (c[length] != '\0');
         free(id);
         free(part);
     }
-    return true;
+    return text_take(&depend);
+}
+
+char *slurm_dependency(const char *depend, const char *note)
+{
+    struct text text = {0};
+
+    for (const char *c = depend; *c;) {
+        size_t length = strcspn(c, ",?");
+        size_t kind = strcspn(c, ":,?");
+        const char *id = c + kind + 1;
+        const char *delay = memchr(c, '+', length);
+
+        text_add(&text, c, kind);
+        if (kind < length)
+            text_printf(&text, ":%s%s", slurm_id(id).text,
+                        starts_with(id + strspn(id, DIGITS), "[]") ? "_*" : "");
+        if (delay)
+            text_add(&text, delay, (size_t)(c + length - delay));
+        text_printf(&text, "%s%.1s", note, c + length);
+        c += length + (c[length] != '\0');
+    }
+    return text_take(&text);
+}
+
+struct shown mail_points_of(const char *types, struct text *unknown)
+{
+    static const char *const points[][2] = {{"NONE", ""},  {"BEGIN", "b"}, {"END", "e"},
+                                            {"FAIL", "f"}, {"ALL", "bef"}, {"ARRAY_TASKS", "j"}};
+    struct shown letters = {""};
+
+    EACH_ITEM (type, types) {
+        size_t i = 0;
+
+        while (i < COUNT(points) && !same_ignoring_case(points[i][0], type.text))
+            i++;
+        if (i == COUNT(points))
+            text_printf(unknown, "%s%s", unknown->size ? "," : "", type.text);
+        for (const char *c = i < COUNT(points) ? points[i][1] : ""; *c; c++)
+            if (!strchr(letters.text, *c))
+                letters.text[strlen(letters.text)] = *c;
+    }
+    return *letters.text ? letters : (struct shown){"n"};
 }
 
 bool parse_hosts(const char *text, struct words *names, struct error *error)
@@ -193,24 +277,33 @@ struct shown show_span(int64_t seconds, bool in_full)
     return span;
 }
 
-struct shown show_moment(int64_t time_ms)
+struct shown show_moment(int64_t time_ms, const char *format)
 {
     struct shown moment = {""};
     struct tm date;
 
     if (localtime_r(&(time_t){time_ms / 1000}, &date))
-        strftime(moment.text, sizeof moment.text, "%FT%T", &date);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+        strftime(moment.text, sizeof moment.text, format ? format : "%FT%T", &date);
+#pragma GCC diagnostic pop
     return moment;
 }
 
-struct shown show_memory(int64_t bytes)
+struct shown show_memory(int64_t bytes, char unit)
 {
-    struct shown size;
+    static const char units[] = "KMGTP";
+    double amount = (double)bytes / KIB;
+    struct shown size = {"0"};
+    size_t i = 0;
 
-    if (bytes < GIB || bytes % (GIB / 2))
-        snprintf(size.text, sizeof size.text, "%" PRId64 "%s", bytes / MIB, bytes ? "M" : "");
-    else
-        snprintf(size.text, sizeof size.text, "%" PRId64 "%sG", bytes / GIB,
-                 bytes % GIB ? ".50" : "");
+    /* Left to itself, it goes on to the next unit while that needs no more than a half. */
+    for (; units[i + 1] && (unit ? units[i] != unit
+                                 : i == 0 || (amount >= KIB && (int64_t)amount % (KIB / 2) == 0));
+         i++)
+        amount /= KIB;
+    if (bytes)
+        snprintf(size.text, sizeof size.text, "%.*f%c", amount == (double)(int64_t)amount ? 0 : 2,
+                 amount, units[i]);
     return size;
 }

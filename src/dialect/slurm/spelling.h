@@ -17,6 +17,9 @@ char *muster_id(const char *id);
 /* "MINUTES", "M:S", "H:M:S", "D-H", "D-H:M" or "D-H:M:S", rounded up to a minute. 0 is no limit. */
 bool parse_time_limit(const char *text, int64_t *seconds, struct error *error);
 
+/* A number, or of 1024s with a K after it. */
+bool parse_count(const char *text, int64_t least, int64_t *count, struct error *error);
+
 /* Megabytes, unless it ends with K, M, G or T. */
 bool parse_memory(const char *text, int64_t *bytes, struct error *error);
 
@@ -29,13 +32,26 @@ bool parse_signal(const char *text, int64_t *signal, struct error *error);
 /* A nice value, which is 100 if it is empty, as a priority. */
 bool parse_nice(const char *text, int64_t *priority, struct error *error);
 
-/* Adds the dependencies as the attribute `depend` has them. */
-bool parse_dependency(const char *text, struct text *depend, struct error *error);
+/* Slurm's priorities are positive, and so this much more than ours. "TOP" is the highest. */
+enum {
+    PRIORITY_OFFSET = 1025
+};
+bool parse_priority(const char *text, int64_t *priority, struct error *error);
+
+/* Dependencies as the attribute `depend` has them, and back, each with a `note` after it. The
+ * caller frees both. */
+char *muster_dependency(const char *text);
+char *slurm_dependency(const char *depend, const char *note);
+
+/* The Mail_Points for "BEGIN,END". Adds the types that have none to `unknown`. */
+struct shown mail_points_of(const char *types, struct text *unknown);
 
 /* Adds the names of "n[1-3],login". */
 bool parse_hosts(const char *text, struct words *names, struct error *error);
 
 /* "1-02:03:04", and under an hour "3:04" unless `in_full`. */
 struct shown show_span(int64_t seconds, bool in_full);
-struct shown show_moment(int64_t time_ms);
-struct shown show_memory(int64_t bytes); /* "500M", "2G", "1.50G" */
+struct shown show_moment(int64_t time_ms, const char *format); /* strftime()'s, or NULL */
+
+/* "500M", "2G" or "1.50G", unless a `unit` such as 'M' is given. */
+struct shown show_memory(int64_t bytes, char unit);

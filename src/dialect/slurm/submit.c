@@ -6,23 +6,32 @@
 #include "dialect/slurm/format1.h"
 #include "dialect/values.h"
 
-static void note_cap(void *cap, const struct muster_object *object)
+static void note_role(void *is_privileged, const struct muster_object *caller)
 {
-    if (object->kind == MUSTER_SERVER)
-        *(int64_t *)cap = number_of(object, "max_user_priority", INT64_MAX);
-    else if (!same(text_of(object, "role", ""), "user"))
-        *(int64_t *)cap = INT64_MAX;
+    *(bool *)is_privileged = !same(text_of(caller, "role", ""), "user");
+}
+
+bool is_operator(struct muster *muster)
+{
+    bool is_privileged = false;
+
+    muster_list(muster, MUSTER_CALLER, NULL, NULL, note_role, &is_privileged);
+    return is_privileged;
+}
+
+static void note_cap(void *cap, const struct muster_object *server)
+{
+    *(int64_t *)cap = number_of(server, "max_user_priority", INT64_MAX);
 }
 
 bool may_prioritize(struct muster *muster, int64_t priority, struct error *error)
 {
-    static const enum muster_kind questions[] = {MUSTER_SERVER, MUSTER_CALLER};
     int64_t cap = 0;
 
-    ARRAY_EACH (kind, questions)
-        if (priority > cap && muster_list(muster, *kind, NULL, NULL, note_cap, &cap) != MUSTER_OK)
-            return fail(error, "%s", muster_message(muster));
-    return priority <= cap ||
+    if (priority > cap &&
+        muster_list(muster, MUSTER_SERVER, NULL, NULL, note_cap, &cap) != MUSTER_OK)
+        return fail(error, "%s", muster_message(muster));
+    return priority <= cap || is_operator(muster) ||
            fail(error, "only an operator may go below a nice value of %" PRId64, -cap);
 }
 

@@ -3,6 +3,9 @@
 
 #include "dialect/slurm/job_spec.h"
 
+/* Or a manager. False if the heads cannot be asked. */
+bool is_operator(struct muster *muster);
+
 /* Whether the caller may give a job that priority. The heads would only lower one that is too high,
  * as PBS users expect, where Slurm refuses. */
 bool may_prioritize(struct muster *muster, int64_t priority, struct error *error);

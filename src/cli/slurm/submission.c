@@ -1,0 +1,47 @@
+#include "cli/slurm/submission.h"
+
+#include <inttypes.h>
+
+#include "base/hostlist.h"
+#include "cli/slurm/hosts.h"
+#include "cli/slurm/slurm.h"
+#include "dialect/slurm/spelling.h"
+#include "dialect/slurm/submit.h"
+
+void submit_job(struct muster *muster, struct slurm_job *job, struct muster_program program,
+                const char *failure)
+{
+    struct error error;
+
+    if (!may_prioritize(muster, job->spec.priority, &error))
+        fatal(EXIT_FAILURE, "%s: Invalid --nice value: %s", failure, error.text);
+
+    enum muster_status status = slurm_submit(muster, job, program, this_submitter());
+
+    print_warnings(&job->findings->warnings);
+    require_that(failure, muster, status);
+}
+
+static void print_trial(void *context, const struct muster_object *trial)
+{
+    struct words names = hosts_expand(text_of(trial, "nodes", ""));
+    int64_t start_ms = number_of(trial, "start", 0);
+    struct text nodes = {0};
+
+    (void)context;
+    hostlist_compress(&nodes, names.all, names.count);
+    complain("Job %" PRId64 " to start at %s using %" PRId64
+             " processors on nodes %s in partition %s",
+             number_of(trial, "number", 0), start_ms ? show_moment(start_ms, NULL).text : "Unknown",
+             number_of(trial, "ncpus", 0), nodes.size ? nodes.data : "(null)",
+             text_of(trial, "queue", ""));
+    text_free(&nodes);
+    words_free(&names);
+}
+
+int test_job(struct muster *muster, const struct slurm_job *job)
+{
+    require_that("allocation failure", muster,
+                 muster_try_job(muster, &job->spec, print_trial, NULL));
+    return 0;
+}
