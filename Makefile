@@ -26,7 +26,7 @@ SANITIZE := BUILD=build/sanitize ALLOCATOR= CFLAGS='-O1 -g -Werror -fsanitize=ad
 PROTOS := $(wildcard src/wire/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
-    pbsdsh pbs_tmrsh
+    pbsdsh pbs_tmrsh qrun qorder qenable qdisable qstart qstop
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc seff
 PROGRAMS := musterd muster-node muster-shepherd muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load

@@ -16,13 +16,13 @@ _muster_words() {
     "muster "*/muster | "muster muster") "$1" --help | awk '/^  /{ print $1 }' ;;
     "muster head head") echo add remove transfer ;;
     "muster queue queue") echo add explain ;;
-    "scontrol "*scontrol) echo show hold release requeue suspend resume update ping ;;
-    "scontrol show") echo job node partition hostnames hostlist ;;
-    "qsub -q" | "qselect -q" | "qmove "*qmove) "${1%"$command"}qstat" -Q | awk 'NR > 2 { print $1 }' ;;
+    "scontrol "*scontrol) echo show hold uhold release requeue requeuehold suspend resume top update write ping ;;
+    "scontrol show") echo job node partition licenses config hostnames hostlist ;;
+    "qsub -q" | "qselect -q" | "qmove "*qmove | qenable* | qdisable* | qstart* | qstop*) "${1%"$command"}qstat" -Q | awk 'NR > 2 { print $1 }' ;;
     s*" -p" | s*" --partition") "${1%"$command"}sinfo" -ho %R ;;
     "pbsnodes "*) "$1" -a | awk '/^[^ ]/' ;;
     "scancel "* | "squeue -j" | "sacct -j") "${1%"$command"}squeue" --me -ho %A ;;
-    qalter* | qdel* | qhold* | qmove* | qrerun* | qrls* | qsig* | qstat* | tracejob*)
+    qalter* | qdel* | qhold* | qmove* | qorder* | qrun* | qrerun* | qrls* | qsig* | qstat* | tracejob*)
         "${1%"$command"}qselect" -u "$(id -un)" | head -n 1000
         ;;
     esac

@@ -263,7 +263,7 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
         .uplink = uplink,
         .subscriber = {agent, report_all, on_plan},
         .machine = machine,
-        .abilities = ABILITY_PROBE | ABILITY_SLURM |
+        .abilities = ABILITY_PROBE | ABILITY_SLURM | ABILITY_STAGE |
                      (same(machine->confinement, "cgroup") ? ABILITY_FREEZE : 0),
         .attempts = TREE(struct attempt, link, by_attempt),
     };

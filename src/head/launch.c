@@ -68,6 +68,8 @@ static LaunchedJob *launched_job(const struct state *state, const JobRecord *job
     told.interactive = spec->interactive;
     told.input_path = job_expand_path(state, job, spec->input_path);
     told.ulimits = spec->ulimits;
+    told.stage_in = spec->stage_in;
+    told.stage_out = spec->stage_out;
 
     LaunchedJob *copy = wire_copy(&told);
 

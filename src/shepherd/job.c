@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "shepherd/exec.h"
 #include "shepherd/output_files.h"
 #include "shepherd/scratch.h"
+#include "shepherd/staging.h"
 
 /* As OpenPBS's own limits file has them. MPI and old Fortran need no less. */
 #define DEFAULT_ULIMITS "stack=unlimited,memlock=unlimited,nofile=16384"
@@ -73,9 +75,24 @@ Suspicion become_job(const struct job_context *context, struct error *error)
     if (launch->script.len || !launch->command.len)
         if (!create_file(script.text, 0700, bytes_of(launch->script), error))
             return SUSPICION__NODE_FAILED;
+    if (!stage_in(context))
+        _exit(EXIT_FAILURE); /* as a script that fails, since the copying is charged */
     ulimits_set(launch->job->ulimits);
     exec_job(context, script.text, &login, error);
     return SUSPICION__UNSUSPECTED;
+}
+
+void become_stager(const struct job_context *context, bool is_complete)
+{
+    struct login login;
+    struct error unused;
+
+    if (!settle_in(context, &login, &(Suspicion){0}, &unused))
+        return;
+    append_to_stderr(context->launch->job);
+    enter_directory(context->launch->job, &login);
+    set_environment(context, &login, NULL, 1);
+    stage_out(context, is_complete);
 }
 
 void become_task(const struct job_context *context, const TaskProgram *task, int64_t number,

@@ -9,3 +9,6 @@
 Suspicion become_job(const struct job_context *context, struct error *error);
 void become_task(const struct job_context *context, const TaskProgram *task, int64_t number,
                  struct error *error);
+
+/* Stages the job's files out, as its owner. */
+void become_stager(const struct job_context *context, bool is_complete);

@@ -7,6 +7,9 @@
 #include "node/node_share.h"
 #include "node/owner.h"
 
+/* For what is added once the job has ended, when nothing may be reading a pipe. */
+#define LATE_OUTPUT (O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK)
+
 static const char *stdout_path(const LaunchedJob *job)
 {
     return same(job->join, "eo") ? job->error_path : job->output_path;
@@ -38,6 +41,11 @@ bool open_streams(const Launch *launch, struct error *error)
            redirect(STDOUT_FILENO, stdout_path(job), flags, error) &&
            redirect(STDIN_FILENO, *job->input_path ? job->input_path : "/dev/null", O_RDONLY,
                     error);
+}
+
+bool append_to_stderr(const LaunchedJob *job)
+{
+    return redirect(STDERR_FILENO, stderr_path(job), LATE_OUTPUT, &(struct error){0});
 }
 
 void copy_prologue_output(const struct job_context *context)
@@ -73,15 +81,15 @@ void write_end_notice(const struct job_context *context, const Ending *ending)
 {
     const LaunchedJob *job = context->launch->job;
     const char *reason = reason_to_tell(context, ending);
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK;
     struct login login;
     struct error unused;
 
     if (!become_owner(job, &login, &unused))
         return;
-    if (has_prologue_output(context) && redirect(STDOUT_FILENO, stdout_path(job), flags, &unused))
+    if (has_prologue_output(context) &&
+        redirect(STDOUT_FILENO, stdout_path(job), LATE_OUTPUT, &unused))
         copy_prologue_output(context);
-    if (*reason && redirect(STDERR_FILENO, stderr_path(job), flags, &unused))
+    if (*reason && append_to_stderr(job))
         dprintf(STDERR_FILENO, "=>> PBS: job %s: %s\n",
                 ending->cause == ENDING__CAUSE__UNSTARTED ? "not started" : "killed", reason);
 }

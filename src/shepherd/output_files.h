@@ -13,3 +13,5 @@ void copy_prologue_output(const struct job_context *context);
  * its files. The shepherd asks whether there is any of that, and a child of it writes. */
 bool has_end_notice(const struct job_context *context, const Ending *ending);
 void write_end_notice(const struct job_context *context, const Ending *ending);
+
+bool append_to_stderr(const LaunchedJob *job);

@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "node/spool_record.h"
 #include "shepherd/descendants.h"
+#include "shepherd/job.h"
 #include "wire/signal_target.h"
 
 enum {
@@ -27,6 +28,7 @@ enum {
     PROMPT_FAILURE_MS =
         10000, /* a job that fails to start any later may have used its other nodes */
     MAX_AWAKENINGS = 3,
+    STAGE_OUT_MS = 600000, /* that staging out may go on past the walltime, or a stop */
 };
 
 static bool is_ending(const struct shepherd *shepherd)
@@ -53,6 +55,8 @@ static void set_suspended(struct shepherd *shepherd, bool suspended)
 
 static int64_t walltime_over_ms(const struct shepherd *shepherd)
 {
+    if (shepherd->staged_by_ms)
+        return shepherd->staged_by_ms;
     if (!shepherd->terms->walltime_s || shepherd->suspended_ms)
         return NO_TIME;
     return shepherd->started_ms + 1000 * shepherd->terms->walltime_s +
@@ -151,6 +155,8 @@ static void obey(struct shepherd *shepherd, enum order order)
         if (!is_ending(shepherd))
             blame(shepherd, ENDING__CAUSE__LOST, "its node was shut down");
         terminate(shepherd, 0);
+    } else if (order == ORDER_STOP && shepherd->staged_by_ms) {
+        shepherd->staged_by_ms = MIN(shepherd->staged_by_ms, monotonic_ms() + STAGE_OUT_MS);
     } else if (order == ORDER_STOP && !is_ending(shepherd)) {
         shepherd->ending->stopped = true;
         terminate(shepherd, 1000 * shepherd->launch->kill_delay_s);
@@ -187,7 +193,7 @@ static void sample(struct shepherd *shepherd)
 
     enforce_suspension(shepherd);
     enforce_memory(shepherd);
-    if (limit_ms && use->cput_ms > limit_ms && !is_ending(shepherd))
+    if (limit_ms && use->cput_ms > limit_ms && !is_ending(shepherd) && !shepherd->staged_by_ms)
         cut_short(shepherd, ENDING__CAUSE__CPUT, "cput",
                   show_integer(shepherd->terms->cput_s + (use->cput_ms - limit_ms + 999) / 1000),
                   show_integer(shepherd->terms->cput_s));
@@ -302,8 +308,39 @@ static void measure(struct shepherd *shepherd)
     shepherd->ending->mem_bytes = MAX(use->mem_bytes, shepherd->peak_bytes);
 }
 
+/* Under the job's own limits, but for its time. How the script has ended is how the job has. */
+static void stage_files_out(struct shepherd *shepherd)
+{
+    Ending *ending = shepherd->ending;
+    int64_t over_ms =
+        ending->stopped ? monotonic_ms() : MAX(walltime_over_ms(shepherd), monotonic_ms());
+    pid_t stager = fork();
+
+    if (stager == 0) {
+        become_stager(&shepherd->context,
+                      ending->cause == ENDING__CAUSE__EXITED && !ending->stopped);
+        _exit(0);
+    }
+    if (stager < 0)
+        return;
+    shepherd->job = stager;
+    shepherd->ending = WIRE_NEW(ending);
+    shepherd->staged_by_ms = over_ms == NO_TIME ? NO_TIME : over_ms + STAGE_OUT_MS;
+    shepherd->kill_ms = NO_TIME;
+    shepherd->emptied_ms = 0;
+    shepherd->is_warned = true;
+    mind(shepherd);
+    wire_free(shepherd->ending);
+    shepherd->ending = ending;
+}
+
 void supervise(struct shepherd *shepherd)
 {
+    const LaunchedJob *job = shepherd->launch->job;
+
     mind(shepherd);
+    if (shepherd->is_first && (*job->stage_in || *job->stage_out) &&
+        shepherd->ending->cause != ENDING__CAUSE__LOST)
+        stage_files_out(shepherd);
     measure(shepherd);
 }

@@ -25,6 +25,7 @@ struct shepherd {
     int64_t sample_ms;    /* when it is next looked at */
     int64_t kill_ms;      /* when SIGKILL is next due */
     int64_t emptied_ms;   /* when its last process ended, or 0 */
+    int64_t staged_by_ms; /* while its files are staged out: when that must be over */
     int64_t peak_bytes;   /* of any one process that has ended */
 };
 

@@ -9,6 +9,7 @@ enum ability {
     ABILITY_PROBE = 1 << 0,  /* it takes its node out of service when launches fail there */
     ABILITY_FREEZE = 1 << 1, /* the kernel keeps a suspended job still */
     ABILITY_SLURM = 1 << 2,  /* it runs a script in the slurm dialect with no starter */
+    ABILITY_STAGE = 1 << 3,  /* it copies a job's files in and out */
 };
 
 /* Reads names joined by commas. */

@@ -3,9 +3,10 @@
 #include "base/version.h"
 #include "cli/pbs/pbs.h"
 
-static const struct command *const commands[] = {&qsub, &qstat,    &qdel,     &qhold,  &qrls,
-                                                 &qmgr, &pbsnodes, &qalter,   &qmove,  &qrerun,
-                                                 &qsig, &qselect,  &tracejob, &pbsdsh, &pbs_tmrsh};
+static const struct command *const commands[] = {
+    &qsub,      &qstat, &qdel,   &qhold,   &qrls,     &qmgr,     &pbsnodes,
+    &qalter,    &qmove, &qrerun, &qsig,    &qselect,  &tracejob, &pbsdsh,
+    &pbs_tmrsh, &qrun,  &qorder, &qenable, &qdisable, &qstart,   &qstop};
 
 int main(int argc, char **argv)
 {

@@ -19,7 +19,8 @@ struct qstat_listing {
     struct muster_filter filter;
     struct words owners;
     const char *states; /* the letters of those to show, or NULL for all */
-    bool full, json, arrays_only;
+    bool full, json, dsv, arrays_only;
+    const char *delimiter;
 
     char *server;
     struct qstat_table table;
@@ -40,6 +41,9 @@ static void show(void *context, const struct muster_object *object)
         return;
     if (listing->json) {
         json_add(stdout, &listing->stream, object);
+    } else if (listing->dsv) {
+        printf("%s: %s", labels[listing->kind], object->name);
+        show_delimited(stdout, object, listing->delimiter);
     } else if (listing->full) {
         printf("%s: %s\n", labels[listing->kind], object->name);
         show_values(stdout, object, 4, !listing->table.wide);
@@ -87,6 +91,7 @@ static void read_option(struct qstat_listing *listing, int option)
     listing->filter.elements |= option == 't';
     listing->arrays_only |= option == 'J';
     table->wide |= option == 'w';
+    table->percentages |= option == 'p';
     table->estimates |= option == 'T';
     table->nodes |= option == 'n';
     table->comments |= option == 's';
@@ -95,8 +100,13 @@ static void read_option(struct qstat_listing *listing, int option)
         listing->states = option == 'r' ? "RSEB" : option == 'i' ? "QHW" : "FX";
     if (option == 'u')
         listing->filter.owners = add_users(&listing->owners, optarg);
-    if (option == 'F' && !(listing->json = same_ignoring_case(optarg, "json")))
-        die(EXIT_USAGE, "illegal -F value: the one format is json");
+    if (option == 'F' && !(listing->json = same_ignoring_case(optarg, "json")) &&
+        !(listing->dsv = same_ignoring_case(optarg, "dsv")))
+        die(EXIT_USAGE, "illegal -F value: the formats are json and dsv");
+    if (option == 'D' && !*(listing->delimiter = optarg))
+        die(EXIT_USAGE, "illegal -D value: it is empty");
+    if (option == 'G' || option == 'M')
+        complain("warning: -%c is ignored: each size has its own unit", option);
     if (option == '?')
         usage_error(&qstat);
 }
@@ -106,12 +116,13 @@ static void read_options(struct qstat_listing *listing, int argc, char **argv)
     struct qstat_table *table = &listing->table;
     bool conflict = false;
 
-    for (int option; (option = getopt(argc, argv, "afxwu:QBqF:sTnriH1tJ")) != -1;) {
-        enum qstat_layout layout = option == 'Q'                ? QUEUES
-                                   : option == 'q'              ? QUEUE_LIMITS
-                                   : option == 'B'              ? SERVERS
-                                   : strchr("ausTnriH", option) ? JOBS_ALTERNATE
-                                                                : table->layout;
+    for (int option; (option = getopt(argc, argv, "afxwu:QBqF:D:sTnriH1tJpEGM")) != -1;) {
+        enum qstat_layout layout = option == 'Q'   ? QUEUES
+                                   : option == 'q' ? QUEUE_LIMITS
+                                   : option == 'B' ? SERVERS
+                                   : strchr("ausTnriHGM", option) && table->layout != QUEUE_LIMITS
+                                       ? JOBS_ALTERNATE
+                                       : table->layout;
 
         conflict |= (table->layout != JOBS && layout != table->layout) ||
                     (listing->states && strchr("riH", option));
@@ -125,7 +136,8 @@ static void read_options(struct qstat_listing *listing, int argc, char **argv)
     listing->kind = table->layout == SERVERS  ? MUSTER_SERVER
                     : table->layout >= QUEUES ? MUSTER_QUEUE
                                               : MUSTER_JOB;
-    listing->filter.brief = !listing->full && !listing->json;
+    listing->filter.brief =
+        !listing->full && !listing->json && !listing->dsv && !table->percentages;
     if (listing->filter.brief && table->layout == JOBS)
         listing->filter.without = NOT_IN_THE_PLAIN_TABLE;
     listing->filter.reasons = table->estimates || table->nodes || table->comments;
@@ -166,7 +178,7 @@ static int list_all(struct muster *muster, struct qstat_listing *listing, char *
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    struct qstat_listing listing = {MUSTER_JOB};
+    struct qstat_listing listing = {MUSTER_JOB, .delimiter = "|"};
 
     read_options(&listing, argc, argv);
 
@@ -182,13 +194,14 @@ const struct command qstat = {
     "usage: qstat [-a | -i | -r | -H] [-n] [-s] [-T] [-1] [-w] [-x] [-t] [-J] [-u USER,...] "
     "[JOB... | "
     "QUEUE...]\n"
-    "       qstat -f [-w] [-F json] [-x] [JOB... | QUEUE...]\n"
+    "       qstat -f [-w] [-F json | -F dsv [-D DELIMITER]] [-x] [JOB... | QUEUE...]\n"
     "       qstat -Q [-f [-F json]] [QUEUE...] | -q [QUEUE...] | -B [-f [-F json]]\n"
     "  -a  more columns       -f  all attributes        -w  wide; with -f, unbroken lines\n"
     "  -i  waiting jobs       -r  running ones          -H  finished ones; -x shows those too\n"
     "  -n  with their nodes   -s  with their comments   -1  on the same line\n"
     "  -T  estimated starts   -u  only these users' jobs\n"
     "  -t  arrays with their elements                   -J  only arrays; with -t, only elements\n"
+    "  -p  how much of each is done, in percent          -E  changes nothing\n"
     "  -Q  queues             -q  their limits          -B  the server\n"
     "example: qstat -xf 7 | grep Exit_status\n",
     run,

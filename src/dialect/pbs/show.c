@@ -77,3 +77,16 @@ void show_values(FILE *to, const struct muster_object *object, int indent, bool 
     }
     fputc('\n', to);
 }
+
+void show_delimited(FILE *to, const struct muster_object *object, const char *delimiter)
+{
+    for (size_t i = 0; i < object->value_count; i++) {
+        char *text = value_text(&object->values[i]);
+
+        fprintf(to, "%s%s=", delimiter, object->values[i].name);
+        for (const char *c = text; *c; c++)
+            fprintf(to, "%s%c", starts_with(c, delimiter) ? "\\" : "", *c);
+        free(text);
+    }
+    fputc('\n', to);
+}

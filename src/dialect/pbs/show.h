@@ -12,6 +12,9 @@ char *value_text(const struct muster_value *value);
 /* One "NAME = VALUE" line for each value, then an empty line. Wrapped lines go on after a tab. */
 void show_values(FILE *to, const struct muster_object *object, int indent, bool wrap);
 
+/* Ends a line with "NAME=VALUE" for each, after the delimiter. One in a value gets a backslash. */
+void show_delimited(FILE *to, const struct muster_object *object, const char *delimiter);
+
 /* One JSON document, written as its objects come. Zeroed, it has not begun. */
 struct json_stream {
     bool begun;

@@ -90,6 +90,18 @@ OPTION(take_flag)
     return true;
 }
 
+/* PBS shrinks such a job to fit between the two. Here it gets the most, or with no most the least.
+ */
+static void take_walltime_bound(struct submission *submission, const char *bound,
+                                const char *amount)
+{
+    if (same(bound, "min_walltime"))
+        words_printf(&submission->warnings, "the job is not shrunk to fit: its walltime is its "
+                                            "max_walltime, or with none its min_walltime");
+    if (same(bound, "max_walltime") || !submission_get(submission, "Resource_List.walltime"))
+        submission_set(submission, "Resource_List.walltime", amount);
+}
+
 OPTION(take_resources)
 {
     (void)option;
@@ -107,6 +119,11 @@ OPTION(take_resources)
         if (list_has("vmem,pvmem,file", resource)) {
             words_printf(&submission->warnings,
                          "%s is ignored: muster limits only real memory, by mem", resource);
+            continue;
+        }
+
+        if (list_has("min_walltime,max_walltime", resource)) {
+            take_walltime_bound(submission, resource, unquote(trim(amount)));
             continue;
         }
 
@@ -177,7 +194,8 @@ OPTION(take_user)
  */
 OPTION(take_others)
 {
-    static const char *const known = "depend,block,umask,group_list,max_run_subjobs,abilities";
+    static const char *const known =
+        "depend,block,umask,group_list,max_run_subjobs,abilities,stagein,stageout";
 
     (void)option;
     while (value) {

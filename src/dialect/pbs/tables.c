@@ -31,6 +31,22 @@ static void print_id(FILE *to, const char *id, int width)
     print_cell(to, id, MAX(width, (int)strcspn(id, ".") + 1), 1);
 }
 
+/* Of an array its finished elements, and of another job its CPU time or else its walltime. */
+static struct shown percent_done(const struct muster_object *job)
+{
+    const char *counts = text_of(job, "array_state_count", "");
+    bool has_cput = muster_get(job, "Resource_List.cput");
+    int64_t all = number_of(job, has_cput ? "Resource_List.cput" : "Resource_List.walltime", 0);
+    int64_t done = number_of(job, has_cput ? "resources_used.cput" : "resources_used.walltime", -1);
+
+    if (*counts) {
+        all = done = number_after(counts, "Expired:");
+        EACH_ITEM (label, "Queued:,Running:,Exiting:")
+            all += number_after(counts, label.text);
+    }
+    return all && done >= 0 ? show_integer(100 * done / all) : (struct shown){"--"};
+}
+
 static void print_job(FILE *to, struct qstat_table *table, const struct muster_object *job)
 {
     int width = table->wide ? 15 : 16;
@@ -38,7 +54,8 @@ static void print_job(FILE *to, struct qstat_table *table, const struct muster_o
     print_id(to, job->name, table->wide ? 30 : 17);
     print_cell(to, text_of(job, "Job_Name", ""), width, 1);
     print_cell(to, text_of(job, "euser", ""), width, 2);
-    fprintf(to, "%8s %s ", text_of(job, "resources_used.cput", "0"),
+    fprintf(to, "%8s %s ",
+            table->percentages ? percent_done(job).text : text_of(job, "resources_used.cput", "0"),
             text_of(job, "job_state", "?"));
     print_cell(to, text_of(job, "queue", ""), width, 0);
     fputc('\n', to);
@@ -211,7 +228,14 @@ static void print_heading(FILE *to, const struct qstat_table *table)
             fprintf(to, "%*sEst\n", indent + 15, "");
         fprintf(to, "%*sReq'd  Req'd   %s\n", indent, "", table->estimates ? "Start" : "Elap");
     }
-    fputs(wide_heading ? wide_heading : layouts[table->layout].heading, to);
+
+    const char *heading = wide_heading ? wide_heading : layouts[table->layout].heading;
+    const char *time = table->percentages ? strstr(heading, "Time Use") : NULL;
+
+    if (time)
+        fprintf(to, "%.*s  %% done%s", (int)(time - heading), heading, time + strlen("Time Use"));
+    else
+        fputs(heading, to);
 }
 
 void table_add(FILE *to, struct qstat_table *table, const struct muster_object *object)

@@ -17,6 +17,7 @@ struct qstat_table {
     enum qstat_layout layout;
     const char *server;
     bool wide;
+    bool percentages;                          /* for JOBS: in place of the CPU time */
     bool estimates, nodes, comments, one_line; /* for JOBS_ALTERNATE */
     bool begun;
     long long running, queued; /* the sums under QUEUE_LIMITS */

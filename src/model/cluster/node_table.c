@@ -213,7 +213,8 @@ static const struct attribute rows[] = {
      .since = 2, .show = show_release},
     {"abilities", TYPE__LIST, BY_NOBODY,
      "What its agent can do that some cannot: probe (leave service when launches fail), freeze "
-     "(have the kernel keep a suspended job still) and slurm (run that dialect with no starter).",
+     "(have the kernel keep a suspended job still), slurm (run that dialect with no starter) "
+     "and stage (copy files in and out).",
      .since = 2, .show = show_abilities},
     {"sole_user", TYPE__TEXT, BY_NOBODY, "The one user whom an agent without root can serve.",
      .show = show_sole_user},

@@ -351,7 +351,8 @@ struct outcome needs_compile(const struct state *state, JobRecord *job, const st
     job->needs = needs;
     job->walltime_s = time_limit(&compiler, "walltime");
     job->cput_s = time_limit(&compiler, "cput");
-    needs->abilities = job->spec->abilities | (*job->spec->input_path ? ABILITY_SLURM : 0);
+    needs->abilities = job->spec->abilities | (*job->spec->input_path ? ABILITY_SLURM : 0) |
+                       (*job->spec->stage_in || *job->spec->stage_out ? ABILITY_STAGE : 0);
 
     struct outcome outcome = make_chunks(&compiler);
     const Amount *place = needs->tasks ? amounts_find(AMOUNTS(job->spec, resources), "place")

@@ -12,6 +12,7 @@
 #include "model/state/format.h"
 #include "model/verbs/admit.h"
 #include "model/verbs/verbs.h"
+#include "wire/staged_file.h"
 
 static struct outcome check_program(const Submit *submit)
 {
@@ -28,6 +29,14 @@ static struct outcome check_program(const Submit *submit)
 
 struct outcome check_description(const Caller *caller, const JobRecord *job, bool has_new_group)
 {
+    struct error error;
+
+    if (!staged_files_check(job->spec->stage_in, &error) ||
+        !staged_files_check(job->spec->stage_out, &error))
+        return refuse(STATUS__BAD_VALUE, "stagein and stageout: %s", error.text);
+    if (job->spec->interactive && (*job->spec->stage_in || *job->spec->stage_out))
+        return refuse(STATUS__BAD_VALUE,
+                      "an interactive job stages no files; copy them in its shell");
     if (*job->spec->output_path != '/' || *job->spec->error_path != '/')
         return refuse(STATUS__BAD_VALUE, "Output_Path and Error_Path must be absolute");
     if (*job->spec->input_path && *job->spec->input_path != '/')
