@@ -71,6 +71,10 @@ struct muster_job_spec {
 
     const char *input_path, *script_path, *ulimits;
     bool login_environment;
+
+    /* Makes it heterogeneous. Of that spec, only what says how large it is and on which nodes
+     * counts. */
+    const struct muster_job_spec *next_component;
 };
 
 /* As muster_submit(). Before an upgrade is finished, what is new gets MUSTER_UNKNOWN_ATTRIBUTE; the
@@ -157,6 +161,7 @@ struct muster_job {
     int64_t suspended_ms;      /* for how long, in all */
     int64_t mem_bytes_per_cpu; /* if its memory goes by that, as it asked or by default */
     int64_t turn_ms; /* its place in line among jobs of its priority: at first, its submission */
+    const int64_t *node_components; /* for each of `nodes`; NULL but for a heterogeneous job */
 };
 
 /* As muster_list() for jobs. Leaving out "comment" and "estimated.start_time" saves time. */

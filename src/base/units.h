@@ -18,6 +18,7 @@
 #define MAX_DURATION_S (INT64_C(100) * 365 * 24 * 3600)
 
 enum {
+    MAX_COMPONENTS = 128, /* of a heterogeneous job, as in Slurm */
     MAX_NAME_LENGTH = 64,
     MAX_USER_LENGTH = 255, /* of a user's or a group's name */
 };

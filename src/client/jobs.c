@@ -65,22 +65,25 @@ static struct handed_job *hand_out(JobView *view)
     size_t range_count = array ? array->n_indices + array->n_pending : 0;
     struct handed_job *handed =
         malloc(sizeof *handed + view->n_nodes * sizeof(struct muster_node_cpus) +
-               range_count * sizeof(struct muster_range) +
-               count_amounts(view->spec) * sizeof(struct muster_amount));
+               range_count * sizeof(struct muster_range) + view->n_nodes * sizeof(int64_t) +
+               room_for_spec(view->spec));
 
     if (!handed)
         return NULL;
 
     struct muster_node_cpus *nodes = (struct muster_node_cpus *)(handed + 1);
     struct muster_range *ranges = (struct muster_range *)(nodes + view->n_nodes);
+    int64_t *components = (int64_t *)(ranges + range_count);
 
-    *handed = (struct handed_job){
-        job_from_view(view), spec_from_view(view, (struct muster_amount *)(ranges + range_count)),
-        .view = view};
+    *handed = (struct handed_job){job_from_view(view),
+                                  spec_from_view(view, components + view->n_nodes), .view = view};
     handed->job.spec = &handed->spec;
     handed->job.nodes = view->n_nodes ? nodes : NULL;
-    for (size_t i = 0; i < view->n_nodes; i++)
+    handed->job.node_components = view->n_nodes && view->spec->n_components ? components : NULL;
+    for (size_t i = 0; i < view->n_nodes; i++) {
         nodes[i] = (struct muster_node_cpus){view->nodes[i]->node, view->nodes[i]->ncpus};
+        components[i] = view->nodes[i]->component;
+    }
     if (array) {
         handed->array = (struct muster_array){
             copy_ranges(ranges, array->indices, array->n_indices),

@@ -145,6 +145,17 @@ static void add_others(struct spelled_spec *to, const struct muster_job_spec *sp
         add(to, "", "Rerunable", "false", 0);
 }
 
+static void add_components(struct spelled_spec *to, const struct muster_job_spec *spec)
+{
+    for (int64_t number = 1; spec; spec = spec->next_component, number++) {
+        add(to, "", "last_component", NULL, number);
+        ARRAY_EACH (member, members)
+            if (member->in_tasks)
+                add_member(to, member, (const char *)spec + member->offset);
+        add_amounts(to, "node_resources.", spec->node_resources, spec->node_resource_count);
+    }
+}
+
 /* The caller frees the two arrays, even if this fails. */
 static enum muster_status spell(struct muster *muster, const struct muster_job_spec *given,
                                 struct spelled_spec *spelled)
@@ -152,15 +163,21 @@ static enum muster_status spell(struct muster *muster, const struct muster_job_s
     /* A program that was built against an earlier release has a shorter struct. */
     struct muster_job_spec spec = {0};
 
-    if (given->size <= offsetof(struct muster_job_spec, login_environment) ||
+    if (given->size < offsetof(struct muster_job_spec, next_component) + sizeof(void *) ||
         given->size > sizeof spec)
         return give_up(
             muster, MUSTER_BAD_REQUEST,
             "the spec's size is not that of a struct muster_job_spec that this library knows");
     memcpy(&spec, given, given->size);
 
-    size_t most = COUNT(members) + OTHER_SETTINGS + spec.resource_count + spec.node_resource_count;
+    size_t most = spec.resource_count, components = 0;
 
+    for (const struct muster_job_spec *part = &spec; part; part = part->next_component) {
+        if (++components > MAX_COMPONENTS)
+            return give_up(muster, MUSTER_TOO_LARGE, "the job has over %d components",
+                           MAX_COMPONENTS);
+        most += COUNT(members) + OTHER_SETTINGS + part->node_resource_count;
+    }
     spelled->settings = calloc(most, sizeof *spelled->settings);
     spelled->spellings = calloc(most, sizeof *spelled->spellings);
     if (!spelled->settings || !spelled->spellings)
@@ -170,6 +187,7 @@ static enum muster_status spell(struct muster *muster, const struct muster_job_s
         add_member(spelled, member, (const char *)&spec + member->offset);
     add_amounts(spelled, "Resource_List.", spec.resources, spec.resource_count);
     add_amounts(spelled, "node_resources.", spec.node_resources, spec.node_resource_count);
+    add_components(spelled, spec.next_component);
     return MUSTER_OK;
 }
 
@@ -207,9 +225,14 @@ enum muster_status muster_try_job(struct muster *muster, const struct muster_job
     return status;
 }
 
-size_t count_amounts(const JobSpec *spec)
+size_t room_for_spec(const JobSpec *spec)
 {
-    return spec->n_resources + (spec->tasks ? spec->tasks->n_node_resources : 0);
+    size_t amounts = spec->n_resources + (spec->tasks ? spec->tasks->n_node_resources : 0);
+
+    for (size_t i = 0; i < spec->n_components; i++)
+        amounts += spec->components[i]->n_node_resources;
+    return spec->n_components * sizeof(struct muster_job_spec) +
+           amounts * sizeof(struct muster_amount);
 }
 
 static void copy_member(const struct spec_member *member, void *ours, const void *theirs)
@@ -234,11 +257,26 @@ static size_t copy_amounts(struct muster_amount *to, Amount *const *amounts, siz
     return copied;
 }
 
-struct muster_job_spec spec_from_view(const JobView *view, struct muster_amount *amounts)
+/* Returns where the next amounts go. */
+static struct muster_amount *copy_tasks(struct muster_job_spec *spec, const TaskRequest *tasks,
+                                        struct muster_amount *amounts)
+{
+    spec->node_resources = amounts;
+    spec->node_resource_count =
+        copy_amounts(amounts, tasks->node_resources, tasks->n_node_resources);
+    ARRAY_EACH (member, members)
+        if (member->in_tasks)
+            copy_member(member, (char *)spec + member->offset,
+                        (const char *)tasks + member->in_tasks);
+    return amounts + spec->node_resource_count;
+}
+
+struct muster_job_spec spec_from_view(const JobView *view, void *room)
 {
     static const TaskRequest no_tasks = TASK_REQUEST__INIT;
     const JobSpec *theirs = view->spec;
-    const TaskRequest *tasks = theirs->tasks ? theirs->tasks : &no_tasks;
+    struct muster_job_spec *components = room;
+    struct muster_amount *amounts = (struct muster_amount *)(components + theirs->n_components);
     struct muster_job_spec spec = {
         .size = sizeof spec,
         .queue = view->queue,
@@ -252,17 +290,16 @@ struct muster_job_spec spec_from_view(const JobView *view, struct muster_amount 
         .join = (enum muster_join)theirs->join,
     };
 
-    amounts += spec.resource_count;
-    spec.node_resources = amounts;
-    spec.node_resource_count =
-        copy_amounts(amounts, tasks->node_resources, tasks->n_node_resources);
-    ARRAY_EACH (member, members) {
+    ARRAY_EACH (member, members)
         if (member->in_spec)
             copy_member(member, (char *)&spec + member->offset,
                         (const char *)theirs + member->in_spec);
-        if (member->in_tasks)
-            copy_member(member, (char *)&spec + member->offset,
-                        (const char *)tasks + member->in_tasks);
+    amounts += spec.resource_count;
+    for (size_t i = theirs->n_components; i-- > 0;) {
+        amounts = copy_tasks(&spec, theirs->components[i], amounts);
+        components[i] = spec;
+        spec.next_component = &components[i];
     }
+    copy_tasks(&spec, theirs->tasks ? theirs->tasks : &no_tasks, amounts);
     return spec;
 }

@@ -4,8 +4,8 @@
 #include "client/handle.h"
 #include "muster_jobs.h"
 
-/* How many amounts spec_from_view() needs room for. */
-size_t count_amounts(const JobSpec *spec);
+/* How many bytes of room spec_from_view() needs. */
+size_t room_for_spec(const JobSpec *spec);
 
 /* The result points into both arguments. */
-struct muster_job_spec spec_from_view(const JobView *view, struct muster_amount *amounts);
+struct muster_job_spec spec_from_view(const JobView *view, void *room);

@@ -17,8 +17,9 @@ struct listed_node {
 };
 
 /* A job with several chunks may have several shares of one node. */
-static void add_nodes(JobView *view, const Attempt *attempt)
+static void add_nodes(JobView *view, const JobRecord *job)
 {
+    const Attempt *attempt = job->attempt;
     struct listed_node *listed = NEW_ARRAY(struct listed_node, attempt->n_shares);
     struct tree seen = TREE(struct listed_node, link, by_text);
 
@@ -30,6 +31,8 @@ static void add_nodes(JobView *view, const Attempt *attempt)
             node = &listed[i];
             *node = (struct listed_node){share->node, WIRE_NEW(node_cpus)};
             wire_set(&node->cpus->node, share->node);
+            node->cpus->component =
+                job->spec->n_components ? job->needs->chunks[share->chunk]->component : 0;
             tree_insert(&seen, node);
             APPEND(view->nodes, view->n_nodes, node->cpus);
         }
@@ -42,7 +45,7 @@ static void add_size(JobView *view, const JobRecord *job)
 {
     struct resources total = job_total(job);
 
-    add_nodes(view, job->attempt);
+    add_nodes(view, job);
     if (job_has_size(job)) {
         view->ncpus = total.of[NCPUS];
         view->mem_bytes = total.of[MEM];

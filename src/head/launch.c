@@ -79,10 +79,9 @@ static LaunchedJob *launched_job(const struct state *state, const JobRecord *job
     return copy;
 }
 
-/* An agent that lacks ABILITY_SLURM gets the job in the form of release 0.1.0. */
 static struct task_counts task_counts_of(const JobRecord *job)
 {
-    const TaskRequest *tasks = job->needs->tasks;
+    const TaskRequest *tasks = job->spec->n_components ? job->spec->tasks : job->needs->tasks;
 
     return tasks ? (struct task_counts){tasks->count, tasks->per_node, tasks->cpus_per_task}
                  : (struct task_counts){0};
@@ -154,12 +153,24 @@ static void add_slurm_fields(LaunchedJob *told, const JobRecord *job)
     told->warning_lead_s = job->spec->warning_lead_s;
 }
 
+static void add_components(struct words *variables, const Launch *launch, const JobRecord *job,
+                           const struct muster_job_spec *spec)
+{
+    for (int64_t component = 0; job->spec->n_components && spec;
+         component++, spec = spec->next_component) {
+        struct layout cpus = layout_of_launch(launch->job, component);
+
+        add_component_variables(variables, component, launch->job_name, &cpus, spec);
+        layout_free(&cpus);
+    }
+}
+
 /* An agent that lacks ABILITY_SLURM gets the job in the form of release 0.1.0. */
 static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct node *node)
 {
-    struct muster_amount *amounts = NEW_ARRAY(struct muster_amount, count_amounts(job->spec));
-    struct muster_job_spec spec =
-        spec_from_view(&(JobView){.spec = job->spec, .walltime_s = job->walltime_s}, amounts);
+    void *room = NEW_ARRAY(char, room_for_spec(job->spec));
+    struct muster_job_spec spec = spec_from_view(
+        &(JobView){.spec = job->spec, .queue = job->queue, .walltime_s = job->walltime_s}, room);
     struct text environment = {0};
     struct words variables = {0};
 
@@ -168,6 +179,7 @@ static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct n
         spec.mem_bytes_per_cpu = job->needs->tasks->mem_bytes_per_cpu;
     }
     add_request_variables(&variables, &spec, job->owner);
+    add_components(&variables, launch, job, &spec);
     if (node_abilities(node->record) & ABILITY_SLURM) {
         add_slurm_fields(launch->job, job);
     } else if (job->spec->script || !job->spec->command) {
@@ -180,7 +192,7 @@ static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct n
     free(launch->environment.data);
     launch->environment = lend_bytes(text_bytes(&environment));
     words_free(&variables);
-    free(amounts);
+    free(room);
 }
 
 Launch *launch_of(const struct state *state, const struct job *job, const struct node *node)

@@ -103,11 +103,9 @@ static void describe_slurm_script(const struct job_context *context)
 {
     const Launch *launch = context->launch;
     const LaunchedJob *job = launch->job;
-    struct layout cpus = {0};
+    struct layout cpus = layout_of_launch(job, 0);
     struct words variables = {0};
 
-    for (size_t i = 0; i < job->n_shares; i++)
-        layout_add(&cpus, job->shares[i]->node, job->shares[i]->count * job->shares[i]->ncpus);
     add_allocation_variables(
         &variables, &(struct allocated_job){launch->job_name,
                                             (int64_t)job->element_number,

@@ -31,6 +31,19 @@ static void copy_job(void *copy, const struct muster_job *job)
     *(struct muster_job **)copy = must(muster_copy_job(job));
 }
 
+static void add_components(struct words *variables, const struct muster_job *job)
+{
+    int64_t component = 0;
+
+    for (const struct muster_job_spec *spec = job->spec; job->node_components && spec;
+         spec = spec->next_component, component++) {
+        struct layout cpus = layout_of_component(job, component);
+
+        add_component_variables(variables, component, job->id, &cpus, spec);
+        layout_free(&cpus);
+    }
+}
+
 struct muster_job *enter_job(struct muster *muster, const char *id)
 {
     struct muster_job *job = NULL;
@@ -42,7 +55,7 @@ struct muster_job *enter_job(struct muster *muster, const char *id)
     if (!job)
         fatal(EXIT_FAILURE, "name one job, and not \"%.64s\"", id);
 
-    struct layout cpus = layout_of_job(job);
+    struct layout cpus = layout_of_component(job, 0);
 
     add_allocation_variables(&variables,
                              &(struct allocated_job){job->id,
@@ -54,6 +67,7 @@ struct muster_job *enter_job(struct muster *muster, const char *id)
     if (job->mem_bytes_per_cpu)
         words_printf(&variables, "SLURM_MEM_PER_CPU=%s",
                      show_integer(job->mem_bytes_per_cpu / MIB).text);
+    add_components(&variables, job);
     set_variables(&variables);
     layout_free(&cpus);
     free(name);

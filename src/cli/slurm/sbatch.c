@@ -122,8 +122,8 @@ static int run(struct muster *muster, int argc, char **argv)
 const struct command sbatch = {
     "sbatch",
     "usage: sbatch [OPTION...] [SCRIPT [ARGUMENT...] | --wrap COMMAND]\n"
-    "Options may also stand on #SBATCH lines at the top of the script.\n"
-
+    "Options may also stand on #SBATCH lines at the top of the script. A \":\" among them, or\n"
+    "#SBATCH hetjob, begins the next component of a heterogeneous job.\n"
     "example: sbatch -N 2 --ntasks-per-node 4 -t 1:00:00 job.sh\n",
     run,
     &job_option_table,

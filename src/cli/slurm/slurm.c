@@ -105,6 +105,11 @@ char **read_command_line(const struct command *command, struct options *options,
 {
     char **operands = options_read(options, argc, argv, in_order, 0);
 
+    for (struct options *last = options;
+         in_order && *operands && same(*operands, ":") && command != &srun;)
+        operands = options_read(last = next_component(last), argc - (int)(operands - argv),
+                                operands, true, 0);
+
     if (given(options, "help") || given(options, "usage"))
         print_help(command);
     else if (given(options, "version"))

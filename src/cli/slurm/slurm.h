@@ -27,7 +27,8 @@ void require_valid(bool is_valid, const char *what, const struct error *error);
 /* The command's options, with no values yet. */
 struct options options_of(const struct command *command);
 
-/* As options_read(), but it answers --help and --version. */
+/* As options_read(), but it answers --help and --version. For sbatch and salloc, a ":" begins the
+ * next component's options. */
 char **read_command_line(const struct command *command, struct options *options, int argc,
                          char **argv, bool in_order);
 

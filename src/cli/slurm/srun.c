@@ -155,8 +155,9 @@ static void start_pmi(const struct options *options, const char *job, const stru
 }
 
 static int run_tasks(const struct options *options, const struct muster_job *job,
-                     const struct layout *tasks, char **program)
+                     const struct step *step)
 {
+    const struct layout *tasks = &step->tasks;
     struct children callers = {0};
     int64_t first = 0;
 
@@ -165,10 +166,10 @@ static int run_tasks(const struct options *options, const struct muster_job *job
 
         describe_node(tasks, i, first);
         if (given(options, "pty"))
-            return run_on_node(options, task, "step", program);
+            return run_on_node(options, task, "step", step->programs[i]);
         if (children_fork(&callers)) {
             stand_apart();
-            _exit(run_on_node(options, task, "step", program));
+            _exit(run_on_node(options, task, "step", step->programs[i]));
         }
     }
     arrange_warning(warning_of(job, false));
@@ -196,26 +197,22 @@ static void run_here(const char *script, char **program)
 }
 
 static int run_in_job(const struct options *options, const struct muster_job *job, bool is_new,
-                      char **program)
+                      char **const *programs)
 {
-    struct layout cpus = layout_of_job(job);
-    int64_t step;
+    struct step step = place_step(options, programs, job, is_new);
 
-    struct layout tasks = place_step(options, &cpus, is_new, &step);
-
-    if (tasks.nodes.count * (1U + speaks_pmi(options)) > MAX_STEP_NODES)
+    if (step.tasks.nodes.count * (1U + speaks_pmi(options)) > MAX_STEP_NODES)
         fatal(EXIT_FAILURE, "a step spans at most %d nodes, or half that with --mpi; use mpirun",
               MAX_STEP_NODES);
-    describe_step(options, &tasks, step);
-    run_here(given(options, "prolog"), program);
+    describe_step(options, &step.tasks, step.number);
+    run_here(given(options, "prolog"), *programs);
     if (speaks_pmi(options))
-        start_pmi(options, job->id, &tasks);
+        start_pmi(options, job->id, &step.tasks);
 
-    int status = run_tasks(options, job, &tasks, program);
+    int status = run_tasks(options, job, &step);
 
-    run_here(given(options, "epilog"), program);
-    layout_free(&tasks);
-    layout_free(&cpus);
+    run_here(given(options, "epilog"), *programs);
+    step_free(&step);
     return status;
 }
 
@@ -255,10 +252,37 @@ static void read_variables(struct options *options, bool is_in_job)
     *options = variables;
 }
 
+/* Cuts the command line at each ":". A component that names no program has that of the next. */
+static void read_components(struct options *options, char ***programs, int argc, char **argv)
+{
+    char **word = argv, **end = argv + argc;
+    size_t count = 0;
+
+    for (;; options = next_component(options)) {
+        if (count == MAX_COMPONENTS)
+            fatal(EXIT_FAILURE, "a step has at most %d components", MAX_COMPONENTS);
+        programs[count++] = word = read_command_line(&srun, options, (int)(end - word), word, true);
+        while (*word && !same(*word, ":"))
+            word++;
+        if (!*word)
+            break;
+    }
+    for (word = *programs; word < end; word++)
+        *word = same(*word, ":") ? NULL : *word;
+    if (count > 1 && !*programs[count - 1])
+        fatal(EXIT_FAILURE, "No command given to execute after the last \":\"");
+    for (; count > 1; count--)
+        programs[count - 2] = *programs[count - 2] ? programs[count - 2] : programs[count - 1];
+}
+
 static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options = options_of(&srun);
-    char **program = read_command_line(&srun, &options, argc, argv, true);
+    char **programs[MAX_COMPONENTS];
+
+    read_components(&options, programs, argc, argv);
+
+    char **program = *programs;
     const char *job = given_or(&options, "jobid", getenv("SLURM_JOB_ID"));
 
     job = job ? job : getenv("PBS_JOBID");
@@ -281,7 +305,7 @@ static int run(struct muster *muster, int argc, char **argv)
         warn_of_job_options(&options);
 
         struct muster_job *entered = enter_job(muster, job);
-        int status = run_in_job(&options, entered, false, program);
+        int status = run_in_job(&options, entered, false, programs);
 
         muster_free_job(entered);
         return status;
@@ -289,7 +313,7 @@ static int run(struct muster *muster, int argc, char **argv)
 
     struct allocation allocation =
         allocate_job(muster, &options, *program ? basename(*program) : "srun");
-    int status = run_in_job(&options, allocation.job, true, program);
+    int status = run_in_job(&options, allocation.job, true, programs);
 
     release_job(muster, &allocation, status);
     return status;
@@ -297,7 +321,7 @@ static int run(struct muster *muster, int argc, char **argv)
 
 const struct command srun = {
     "srun",
-    "usage: srun [OPTION...] PROGRAM [ARGUMENT...]\n"
+    "usage: srun [OPTION...] PROGRAM [ARGUMENT...] [: OPTION... PROGRAM [ARGUMENT...]]...\n"
     "In a job, runs tasks on its nodes. Outside one, first waits for a job.\n"
     "example: srun -N 2 hostname\n",
     run,

@@ -46,9 +46,10 @@ static void note_bad_line(const struct options *options, size_t number, const ch
     words_printf(&options->findings->mistakes, "line %zu: %s", number, cause);
 }
 
-static void read_directive(struct batch_job *batch, const char *line, size_t number)
+/* Returns the options that the next line adds to. */
+static struct options *read_directive(struct batch_job *batch, struct options *options,
+                                      const char *line, size_t number)
 {
-    struct options *options = &batch->options;
     struct words *words = &batch->directives;
     size_t first = words->count, mistakes = options->findings->mistakes.count;
     struct error error = {RETYPE_SPACES};
@@ -56,8 +57,11 @@ static void read_directive(struct batch_job *batch, const char *line, size_t num
     words_add(words, copy_string("sbatch"));
     if (strstr(line, NO_BREAK_SPACE) || !split_shell_words(line + strlen(PREFIX), words, &error)) {
         note_bad_line(options, number, error.text);
-        return;
+        return options;
     }
+    if (words->count == first + 2 && (same_ignoring_case(words->all[first + 1], "hetjob") ||
+                                      same_ignoring_case(words->all[first + 1], "packjob")))
+        return next_component(options);
 
     char **operands =
         options_read(options, (int)(words->count - first), words->all + first, true, number);
@@ -70,12 +74,14 @@ static void read_directive(struct batch_job *batch, const char *line, size_t num
                   *operands);
         note_bad_line(options, number, error.text);
     }
+    return options;
 }
 
 /* Reads those before the first command. Returns the number of the first #PBS line there, or 0. */
 static size_t read_directives(struct batch_job *batch, const char *script)
 {
-    struct findings *findings = batch->options.findings;
+    struct options *options = &batch->options;
+    struct findings *findings = options->findings;
     char *copy = copy_string(script);
     bool is_past = false;
     size_t number = 0, first_pbs = 0;
@@ -93,7 +99,7 @@ static size_t read_directives(struct batch_job *batch, const char *script)
             break;
         }
         if (is_directive(line))
-            read_directive(batch, line, number);
+            options = read_directive(batch, options, line, number);
     }
     free(copy);
     return first_pbs;

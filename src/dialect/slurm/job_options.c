@@ -104,6 +104,7 @@ static const struct option_row rows[] = {
     {"bell", 0, NULL, WORKS, "ring when it starts", "BELL", ALLOC},
     {"no-bell", 0, NULL, WORKS, "do not", "NO_BELL", ALLOC},
     {"jobid", 0, "JOB", WORKS, "run in that job", STEP},
+    {"het-group", 0, "N[-M],...", WORKS, "in those components of a heterogeneous job, and not its first", STEP},
     {"relative", 'r', "N", WORKS, "leave out the job's first N nodes", STEP},
     {"label", 'l', NULL, WORKS, "begin each line with its task's number", "LABELIO", STEP},
     {"unbuffered", 'u', NULL, WORKS, "do not wait for whole lines", "UNBUFFEREDIO", STEP},
@@ -169,7 +170,6 @@ static const struct option_row rows[] = {
     {"task-epilog", 0, "PROGRAM", REFUSED, "wrap the task in a script", "TASK_EPILOG", STEP},
     {"resv-ports", 0, "[=N]", REFUSED, "no ports are kept for a step; let the program bind port 0", "RESV_PORTS", STEP},
     {"no-allocate", 'Z', NULL, REFUSED, "tasks run only in a job; use ssh", STEP},
-    {"het-group", 0, "GROUPS", REFUSED, "there are no heterogeneous jobs", STEP},
 };
 /* clang-format on */
 

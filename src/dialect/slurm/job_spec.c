@@ -6,9 +6,14 @@
 
 void slurm_job_free(struct slurm_job *job)
 {
-    free(job->resources);
-    free(job->node_resources);
-    words_free(&job->strings);
+    for (struct slurm_job *part = job, *next; part; part = next) {
+        next = part->next;
+        free(part->resources);
+        free(part->node_resources);
+        words_free(&part->strings);
+        if (part != job)
+            free(part);
+    }
 }
 
 const char *slurm_job_keep(struct slurm_job *job, char *string)
@@ -164,6 +169,37 @@ char *working_directory(const struct options *options, const struct submitter *s
     return here ? copy_string(there ? path_in(here, there).text : here) : NULL;
 }
 
+/* A later component has its own size, and shares all else with the first. */
+static void check_shared(const struct options *component, const struct options *first)
+{
+    EACH_ITEM (name, "partition,account,qos,time,wckey,gid,licenses,dependency,begin,deadline,hold,"
+                     "nice,priority,array,signal,chdir,"
+                     "requeue,no-requeue")
+        if (given(component, name.text) &&
+            !same(given(component, name.text), given_or(first, name.text, "\n")))
+            note_conflict(
+                component, name.text,
+                "all components of a heterogeneous job share the first's --%s; give it there",
+                name.text);
+}
+
+static void read_components(struct slurm_job *job, const struct options *first,
+                            const struct submitter *submitter)
+{
+    if (first->next && given(first, "array"))
+        note_conflict(first, "array", "a heterogeneous job cannot be an array");
+    if (first->next && !given(first, "quiet"))
+        note_difference(
+            first, "", "the components are listed, signalled and charged as one job, under one id");
+    for (const struct options *options = first->next; options; options = options->next) {
+        job->next = NEW(struct slurm_job);
+        job->spec.next_component = &job->next->spec;
+        job = job->next;
+        check_shared(options, first);
+        read_tasks(job, options, submitter);
+    }
+}
+
 void slurm_job_read(struct slurm_job *job, const struct options *options,
                     const struct submitter *submitter, const char *name)
 {
@@ -197,4 +233,5 @@ void slurm_job_read(struct slurm_job *job, const struct options *options,
             note_bad_value(options, reader->option, error.text);
     }
     read_tasks(job, options, submitter);
+    read_components(job, options, submitter);
 }

@@ -36,6 +36,29 @@ struct layout layout_of_job(const struct muster_job *job)
     return layout;
 }
 
+struct layout layout_of_component(const struct muster_job *job, int64_t component)
+{
+    struct layout layout = {0};
+
+    if (!job->node_components)
+        return layout_of_job(job);
+    for (int64_t i = 0; i < job->node_count; i++)
+        if (job->node_components[i] == component)
+            layout_add(&layout, job->nodes[i].node, job->nodes[i].ncpus);
+    return layout;
+}
+
+struct layout layout_of_launch(const LaunchedJob *job, int64_t component)
+{
+    struct layout layout = {0};
+
+    for (size_t i = 0; i < job->n_shares; i++)
+        if (job->chunks[job->shares[i]->chunk]->component == component)
+            layout_add(&layout, job->shares[i]->node,
+                       job->shares[i]->count * job->shares[i]->ncpus);
+    return layout;
+}
+
 void layout_free(struct layout *layout)
 {
     words_free(&layout->nodes);

@@ -3,6 +3,7 @@
 
 #include "base/words.h"
 #include "muster_jobs.h"
+#include "wire/wire.h"
 
 /* Starts out zeroed. */
 struct layout {
@@ -12,6 +13,10 @@ struct layout {
 
 /* The CPUs that the job has on each of its nodes. */
 struct layout layout_of_job(const struct muster_job *job);
+
+/* The same for one component, of which only a heterogeneous job has more than number 0. */
+struct layout layout_of_component(const struct muster_job *job, int64_t component);
+struct layout layout_of_launch(const LaunchedJob *job, int64_t component);
 
 void layout_add(struct layout *layout, const char *node, int64_t count);
 void layout_free(struct layout *layout);

@@ -22,6 +22,25 @@ void findings_free(struct findings *findings)
     words_free(&findings->warnings);
     words_free(&findings->mistakes);
     words_free(&findings->joined_lists);
+    for (size_t i = 0; i < findings->component_count; i++)
+        free(findings->components[i]);
+    free(findings->components);
+}
+
+struct options *next_component(struct options *options)
+{
+    struct findings *findings = options->findings;
+
+    if (!options->next && findings->component_count >= 2 * (size_t)MAX_COMPONENTS) {
+        note_conflict(options, "", "a job has at most %d components", MAX_COMPONENTS);
+        return options;
+    }
+    if (!options->next) {
+        options->next = NEW(struct options);
+        *options->next = (struct options){options->table, options->command, findings};
+        APPEND(findings->components, findings->component_count, options->next);
+    }
+    return options->next;
 }
 
 bool command_has(const char *command, const struct option_row *row)
@@ -239,7 +258,7 @@ void options_read_environment(struct options *options, const struct submitter *s
     }
 }
 
-void options_override(struct options *options, const struct options *with)
+static void override_one(struct options *options, const struct options *with)
 {
     static const char *const rivals[] = {"mem,mem-per-cpu,mem-per-gpu", "requeue,no-requeue",
                                          "format,Format"};
@@ -256,6 +275,12 @@ void options_override(struct options *options, const struct options *with)
     for (size_t i = 0; i < options->table.count; i++)
         if (with->values[i].text)
             options->values[i] = with->values[i];
+}
+
+void options_override(struct options *options, const struct options *with)
+{
+    for (override_one(options, with); (with = with->next); override_one(options, with))
+        options = next_component(options);
 }
 
 void add_echoes(struct words *to, const struct options *options)

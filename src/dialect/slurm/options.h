@@ -60,6 +60,8 @@ struct option_table {
 struct findings {
     struct words warnings, mistakes;
     struct words joined_lists;
+    struct options **components; /* these two are what the options point at */
+    size_t component_count;
     bool has_bad_option; /* and not only options that do not go together */
 };
 
@@ -70,12 +72,16 @@ struct options {
     struct option_table table;
     const char *command; /* "sbatch" */
     struct findings *findings;
+    struct options *next; /* those of a heterogeneous job's next component */
     struct option_value {
         const char *text;
         size_t line; /* of the script, or 0 */
         bool is_from_variable;
     } values[MAX_OPTIONS];
 };
+
+/* Makes it, if need be. After too many, it notes a mistake and returns its argument. */
+struct options *next_component(struct options *options);
 
 bool command_has(const char *command, const struct option_row *row);
 

@@ -85,6 +85,30 @@ void add_allocation_variables(struct words *to, const struct allocated_job *job)
     free(tasks.counts);
 }
 
+void add_component_variables(struct words *to, int64_t component, const char *id,
+                             const struct layout *cpus, const struct muster_job_spec *spec)
+{
+    struct words plain = {0};
+
+    add_request_variables(&plain, spec, "");
+    add_allocation_variables(
+        &plain, &(struct allocated_job){
+                    id, 0, cpus, {spec->tasks, spec->tasks_per_node, spec->cpus_per_task}});
+    words_printf(&plain, "SLURM_JOB_PARTITION=%s", spec->queue);
+    for (size_t i = 0; i < plain.count; i++) {
+        char *value = plain.all[i];
+        const char *name = strsep(&value, "=");
+
+        if (!list_has("SLURM_JOBID,SLURM_JOB_USER,SLURM_CLUSTER_NAME,SLURM_NODELIST,SLURM_NODE_"
+                      "ALIASES,SLURM_NNODES",
+                      name))
+            words_printf(to, "%s_HET_GROUP_%" PRId64 "=%s", name, component, value);
+    }
+    if (!spec->next_component)
+        words_printf(to, "SLURM_HET_SIZE=%" PRId64, component + 1);
+    words_free(&plain);
+}
+
 static void add_gpu_variables(struct words *to, const char *name, const char *gpus)
 {
     int64_t count = 0;

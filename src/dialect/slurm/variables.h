@@ -17,6 +17,10 @@ struct allocated_job {
 
 void add_allocation_variables(struct words *to, const struct allocated_job *job);
 
+/* Both kinds, for one component of a heterogeneous job, with _HET_GROUP_N after each name. */
+void add_component_variables(struct words *to, int64_t component, const char *id,
+                             const struct layout *cpus, const struct muster_job_spec *spec);
+
 /* What only a node knows. This and the next are for the process that becomes the job or the step.
  */
 struct job_on_node {

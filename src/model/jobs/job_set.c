@@ -96,8 +96,20 @@ PUBLIC_SET(set_job_task_field)
 
     if (!spec->tasks)
         spec->tasks = WIRE_NEW(task_request);
-    of_tasks.record = spec->tasks;
+    of_tasks.record = spec->n_components ? spec->components[spec->n_components - 1] : spec->tasks;
     return (row->variant ? set_listed_resource : set_field)(row, &of_tasks);
+}
+
+PUBLIC_SET(set_job_component)
+{
+    JobSpec *spec = ((JobRecord *)edit->record)->spec;
+
+    if (!same(edit->text, show_integer((int64_t)spec->n_components + 1).text) ||
+        spec->n_components + 1 >= MAX_COMPONENTS)
+        return refuse(STATUS__BAD_VALUE, "%s rises one at a time from 1, up to %d", row->name,
+                      MAX_COMPONENTS - 1);
+    APPEND(spec->components, spec->n_components, WIRE_NEW(task_request));
+    return done();
 }
 
 PUBLIC_SET(set_job_ulimits)

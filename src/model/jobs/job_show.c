@@ -240,6 +240,12 @@ PUBLIC_SHOW(show_job_exit_status)
         show_number(object, row, job->attempt->ending->exit_status);
 }
 
+PUBLIC_SHOW(show_job_component)
+{
+    if (job_of(subject)->spec->n_components)
+        show_number(object, row, (int64_t)job_of(subject)->spec->n_components);
+}
+
 PUBLIC_SHOW(show_job_task_field)
 {
     struct subject tasks = *subject;

@@ -173,6 +173,10 @@ static const struct attribute rows[] = {
      TASKS(exclusive)},
     {"node_resources.*", TYPE__TEXT, BY_OWNER, "What its tasks need of the site's resources on each node.",
      TASKS(node_resources), .variant = LEVEL(OF_NODE) | LEVEL(OF_EITHER)},
+    {"last_component", TYPE__INTEGER, BY_OWNER,
+     "Of a heterogeneous job. Setting it to 1, then 2 and so on adds a component, on nodes of its own, "
+     "which the tasks.* and node_resources.* that follow describe.",
+     .since = 2, .alterable = NEVER_AGAIN, .set = set_job_component, .show = show_job_component},
     {"stime", TYPE__TIME, BY_NOBODY, "When it started.",
      .part = offsetof(JobRecord, attempt), .offset = offsetof(Attempt, started_ms), .optional = true},
     {"obittime", TYPE__TIME, BY_NOBODY, "When the heads learned of its end.",

@@ -37,7 +37,7 @@ void add_shape_key(struct text *key, const JobRecord *job)
     JobSpec spec = *job->spec;
 
     /* These are in its footprint or its rank, or have been waited for. */
-    spec.n_resources = 0;
+    spec.n_resources = spec.n_components = 0;
     spec.tasks = NULL;
     spec.priority = spec.not_before_ms = spec.deadline_ms = 0;
     spec.depend = lend("");

@@ -110,6 +110,21 @@ static struct task_policy task_policy_of(const struct compiler *compiler)
     return policy;
 }
 
+static struct outcome compile_tasks(struct compiler *compiler)
+{
+    const JobSpec *spec = compiler->spec;
+    const TaskRequest *first = spec->tasks ? spec->tasks : &(TaskRequest)TASK_REQUEST__INIT;
+    struct task_policy policy = task_policy_of(compiler);
+    struct outcome outcome = (spec->n_components ? tasks_add_component : tasks_compile)(
+        compiler->state, first, policy, compiler->needs);
+
+    compiler->form = TASKS;
+    for (size_t i = 0; i < spec->n_components && !refused(&outcome); i++)
+        outcome =
+            tasks_add_component(compiler->state, spec->components[i], policy, compiler->needs);
+    return outcome;
+}
+
 static struct outcome make_chunks(struct compiler *compiler)
 {
     const JobSpec *spec = compiler->spec;
@@ -122,12 +137,12 @@ static struct outcome make_chunks(struct compiler *compiler)
         if (text && !refused(&outcome))
             outcome = parse_form(compiler, form, text);
     }
-    if (!compiler->form && (spec->tasks || spec->dialect == DIALECT__SLURM)) {
-        compiler->form = TASKS;
-        outcome = tasks_compile(compiler->state,
-                                spec->tasks ? spec->tasks : &(TaskRequest)TASK_REQUEST__INIT,
-                                task_policy_of(compiler), compiler->needs);
-    }
+    if (compiler->form && spec->n_components)
+        return refuse(STATUS__BAD_VALUE,
+                      "a heterogeneous job's components say what %s would; leave that out",
+                      compiler->form);
+    if (!compiler->form && (spec->tasks || spec->n_components || spec->dialect == DIALECT__SLURM))
+        outcome = compile_tasks(compiler);
     for (size_t i = 0; !compiler->form && i < spec->n_resources; i++)
         names_chunk_resource |= is_for_chunks(level_of(compiler, spec->resources[i]));
     ARRAY_EACH (form, forms) {
@@ -318,7 +333,7 @@ static struct outcome forget_zero_memory(Needs *needs)
 
 static struct outcome take_place(Needs *needs, const Amount *place)
 {
-    if (needs->unit == UNIT__NODE_OF_TASKS)
+    if (needs->unit == UNIT__NODE_OF_TASKS || needs->chunks[needs->n_chunks - 1]->component)
         return refuse(STATUS__BAD_VALUE, "the job's tasks say how it lies; leave out place");
     return parse_place(needs, place->text);
 }
@@ -355,16 +370,18 @@ struct outcome needs_compile(const struct state *state, JobRecord *job, const st
                        (*job->spec->stage_in || *job->spec->stage_out ? ABILITY_STAGE : 0);
 
     struct outcome outcome = make_chunks(&compiler);
-    const Amount *place = needs->tasks ? amounts_find(AMOUNTS(job->spec, resources), "place")
-                                       : asked_or_default(&compiler, "place");
+    const Amount *place = needs->tasks || job->spec->n_components
+                              ? amounts_find(AMOUNTS(job->spec, resources), "place")
+                              : asked_or_default(&compiler, "place");
 
     if (!refused(&outcome))
         outcome = take_asked(&compiler);
     if (!refused(&outcome) && place)
         outcome = take_place(needs, place);
 
-    struct outcome warning =
-        format_has(state, 2) && !needs->tasks ? forget_zero_memory(needs) : done();
+    struct outcome warning = format_has(state, 2) && !needs->tasks && !job->spec->n_components
+                                 ? forget_zero_memory(needs)
+                                 : done();
 
     needs->exclusive |= needs->unit == UNIT__HOST;
     for (size_t i = 0; i < compiler.source_count && !refused(&outcome); i++)

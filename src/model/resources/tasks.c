@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "model/resources/chunks.h"
 #include "model/resources/constraint.h"
+#include "wire/ability.h"
 #include "wire/wire.h"
 
 /* Stops growing once it is more than any node or cluster has. */
@@ -237,4 +238,86 @@ struct outcome tasks_compile(const struct state *state, const TaskRequest *asked
     wire_set(&tasks->excluded_nodes, "");
     amounts_clear(AMOUNTS_OF(tasks, node_resources));
     return done();
+}
+
+/* How many of its tasks the largest node could take. */
+static int64_t most_tasks_on_a_node(const struct state *state, const TaskRequest *tasks)
+{
+    int64_t most = 1;
+
+    TREE_EACH (const struct node, node, &state->nodes) {
+        const int64_t *has = node->capacity.of;
+        int64_t count = tasks->overcommit ? MAX_CPUS : has[NCPUS] / tasks->cpus_per_task;
+
+        if (tasks->gpus_per_task)
+            count = MIN(count, has[NGPUS] / tasks->gpus_per_task);
+        if (tasks->mem_bytes_per_cpu)
+            count = MIN(count, has[MEM] / tasks->mem_bytes_per_cpu / tasks->cpus_per_task);
+        most = MAX(most, count);
+    }
+    return most;
+}
+
+static struct outcome add_dealt_chunks(const struct state *state, const TaskRequest *tasks,
+                                       int64_t nodes, Needs *needs)
+{
+    int64_t component = needs->n_chunks ? needs->chunks[needs->n_chunks - 1]->component + 1 : 0;
+    int64_t count = tasks_least_total(tasks, nodes).tasks;
+    struct list_item required = {.rest = tasks->required_nodes};
+
+    for (int64_t first = 0, end; first < nodes; first = end) {
+        bool is_named = next_item(&required);
+        bool has_more_tasks = first < count % nodes, has_more_gpus = first < tasks->gpus % nodes;
+        struct task_share share =
+            tasks_share(tasks, count / nodes + has_more_tasks, tasks->gpus / nodes + has_more_gpus);
+
+        if (share.ncpus > MAX_CPUS || share.ngpus > MAX_CPUS || share.mem_bytes > MAX_SIZE_BYTES ||
+            needs->n_chunks >= MAX_CHUNKS)
+            return refuse(STATUS__TOO_LARGE,
+                          "component %" PRId64
+                          " asks more of one node than any node has, or names too many",
+                          component);
+
+        Chunk *chunk = add_chunk(needs);
+
+        end = is_named ? first + 1
+                       : MIN(has_more_tasks ? count % nodes : nodes,
+                             has_more_gpus ? tasks->gpus % nodes : nodes);
+        fill_chunk(state, tasks, chunk, share);
+        set_text(state, chunk, "host", is_named ? required.text : "");
+        chunk->count = end - first;
+        chunk->component = component;
+    }
+    return done();
+}
+
+struct outcome tasks_add_component(const struct state *state, const TaskRequest *asked,
+                                   struct task_policy policy, Needs *needs)
+{
+    struct outcome outcome = check_request(asked);
+
+    if (refused(&outcome))
+        return outcome;
+    if (asked->all_mem || asked->exclusive || asked->per_socket || has_choices(asked))
+        return refuse(STATUS__BAD_VALUE,
+                      "a component of a heterogeneous job has a fixed size: ask for its CPUs and "
+                      "memory by number, "
+                      "and not for whole nodes, tasks to a socket, or a choice of features");
+
+    TaskRequest *tasks = wire_copy(asked);
+
+    wire_adopt(&tasks->required_nodes, list_with("", asked->required_nodes));
+    tasks->cpus_per_task = MAX(tasks->cpus_per_task, 1);
+    settle_gpus(tasks);
+    settle_nodes(tasks, policy.max_nodes);
+    settle_memory(tasks, policy, false);
+    outcome = add_dealt_chunks(
+        state, tasks,
+        MAX(tasks->nodes,
+            MIN(tasks->max_nodes, howmany(tasks->count, most_tasks_on_a_node(state, tasks)))),
+        needs);
+    needs->arrangement = ARRANGEMENT__SCATTER;
+    needs->abilities |= ABILITY_SLURM;
+    wire_free(tasks);
+    return outcome;
 }

@@ -18,6 +18,11 @@ struct task_policy {
 struct outcome tasks_compile(const struct state *state, const TaskRequest *asked,
                              struct task_policy policy, Needs *needs);
 
+/* Adds the chunks of one component of a heterogeneous job. Its tasks are dealt evenly round the
+ * fewest nodes that could take them, since all components are placed at once. */
+struct outcome tasks_add_component(const struct state *state, const TaskRequest *asked,
+                                   struct task_policy policy, Needs *needs);
+
 /* What a node gives, short of all of it. */
 struct task_share {
     int64_t tasks, ncpus, mem_bytes, ngpus;

@@ -3,6 +3,7 @@
 #include "model/jobs/dependency.h"
 #include "model/jobs/element_split.h"
 #include "model/jobs/job.h"
+#include "model/jobs/job_rows.h"
 #include "model/jobs/job_table.h"
 #include "model/policy/access.h"
 #include "model/policy/tally.h"
@@ -25,6 +26,9 @@ static struct outcome check_alterable(const Caller *caller, const JobRecord *job
 
     if (row->alterable == NEVER_AGAIN)
         return refuse(STATUS__READ_ONLY, "%.64s is settled at submission", name);
+    if (job->spec->n_components && row->set == set_job_task_field)
+        return refuse(STATUS__READ_ONLY,
+                      "the size of a heterogeneous job is settled at submission");
     if (row->owner_only && !same(caller->user, job->owner))
         return refuse(STATUS__NOT_PERMITTED, "only the job's owner may change its %.64s", name);
     if (job_holds_resources(job) ? row->alterable != AT_ANY_TIME
