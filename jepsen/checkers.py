@@ -39,6 +39,14 @@ def no_job_started_twice(history: History) -> Iterator[str]:
             yield f"{job} started {count} times"
 
 
+def no_number_is_shared(history: History) -> Iterator[str]:
+    """In Slurm's dialect an array's element has a job number of its own."""
+    holders = {job.split(".")[0].removesuffix("[]"): job for job in history.final_jobs}
+    for run in history.runs:
+        if run.number and holders.setdefault(run.number, run.job) != run.job:
+            yield f"{run.job} has the number of {holders[run.number]}"
+
+
 def dependencies_hold(history: History) -> Iterator[str]:
     for op in history.of("submit", "ok", "unknown"):
         starts = [run.start for run in history.runs if op.after and run.name == op.argument]
@@ -169,10 +177,10 @@ def no_daemon_aborts(history: History) -> Iterator[str]:
     yield from history.disasters
 
 
-CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, dependencies_hold,
-            steps_get_their_own_answers, register_is_linearizable, no_stale_qstat,
-            no_oversubscription, limits_hold, each_job_is_charged_once, heads_agree,
-            availability_returns, no_daemon_aborts]
+CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, no_number_is_shared,
+            dependencies_hold, steps_get_their_own_answers, register_is_linearizable,
+            no_stale_qstat, no_oversubscription, limits_hold, each_job_is_charged_once,
+            heads_agree, availability_returns, no_daemon_aborts]
 
 
 def check(history: History) -> dict[str, list[str]]:

@@ -26,7 +26,8 @@ QUEUES = ["workq"] * 4 + ["single", "idle"]
 
 # The job is its own witness.
 JOB = ('note() { echo "$1 $PBS_JOBID $PBS_JOBNAME $(hostname) $NCPUS $PBS_QUEUE '
-       '$(date +%s.%N)" >> "$PBS_O_WORKDIR/runs"; }; note start; eval "$0"; note end')
+       '${SLURM_JOB_ID:-$PBS_JOBID} $(date +%s.%N)" >> "$PBS_O_WORKDIR/runs"; }; '
+       'note start; eval "$0"; note end')
 QSUB = ["qsub", "-o", "/dev/null", "-e", "/dev/null"]
 UNTIL_THE_END = 'until [ -e "$PBS_O_WORKDIR/over" ]; do sleep 0.2; done'
 
@@ -42,6 +43,7 @@ class Clients:
         # still there to be told a stale answer.
         reads = [self.stat, self.read]
         writers = [[submit, self.write, *reads] for submit in [self.submit] * 2 + [self.sbatch]]
+        writers[-1].append(self.reorder)
         users = itertools.product([*writers, reads], bed.logins)
         self.threads = [
             threading.Thread(target=self.work, args=(host, habits, random.Random(seed + i)))
@@ -71,16 +73,22 @@ class Clients:
     def sbatch(self, host: Host, chance: random.Random) -> None:
         """Until an upgrade is finished, this is two requests with one id."""
         op = self.recorder.invoke("submit", f"j{next(self.numbers)}")
+        array = ["-a", f"1-{ARRAY_SIZE}%{ARRAY_THROTTLE}"] * (chance.random() < 0.2)
         result = host.attempt(
-            "sbatch", "--parsable", "-p", chance.choice(QUEUES), "-J", op.argument, "-o", "none",
+            "sbatch", "--parsable", "-p", chance.choice([*QUEUES, "single,workq"]), *array,
+            "-J", op.argument, "-o", "none",
             "-c", chance.randint(1, NODE_CPUS - 1), "--mem=50", "--wrap",
             shlex.join(["sh", "-c", JOB, "true"]),
             PBS_O_WORKDIR=str(self.bed.admin.work), MUSTER_TIMEOUT=TIMEOUT_S)
         if result.returncode == 0:
-            self.recorder.complete(op, "ok", f"{result.stdout.strip()}.muster")
+            self.recorder.complete(op, "ok", f"{result.stdout.strip()}{'[]' * bool(array)}.muster")
             self.printed.append(op.result)
         else:
             self.recorder.complete(op, "unknown")
+
+    def reorder(self, host: Host, chance: random.Random) -> None:
+        """Whatever it comes to, every other promise must hold."""
+        host.attempt("qorder", *self.printed[-2:], MUSTER_TIMEOUT=TIMEOUT_S)
 
     def stat(self, host: Host, chance: random.Random) -> None:
         if not self.printed:
@@ -147,9 +155,11 @@ def outcome_of(status: int) -> str:
 
 def read_runs(notes: str, history: History) -> None:
     latest = {}
-    for event, job, name, node, cpus, queue, moment in map(str.split, notes.splitlines()):
+    for line in notes.splitlines():
+        event, job, name, node, cpus, queue, number, moment = line.split()
         if event == "start":
-            latest[job, name] = Run(job, name, node, int(cpus), float(moment), queue=queue)
+            latest[job, name] = Run(job, name, node, int(cpus), float(moment), queue=queue,
+                                    number=number)
             history.runs.append(latest[job, name])
         else:
             latest[job, name].end = float(moment)

@@ -43,6 +43,7 @@ class Run:
     start: float
     end: float = 0
     queue: str = "workq"
+    number: str = ""  # that its dialect knows it by
 
     @property
     def submission(self) -> str:

@@ -56,6 +56,7 @@ FLAWS = [
     ("no_job_lost", seeing("submit", "d", 0, 1, "ok", "1")),
     ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "a"})),
     ("no_job_duplicated", lambda history: history.final_jobs.update({"3": "c"})),
+    ("no_number_is_shared", lambda history: setattr(history.runs[1], "number", "1")),
     ("no_job_started_twice", lambda history: history.runs.append(Run("2", "b", "n2", 1, 5))),
     ("register_is_linearizable", seeing("read", None, 5, 6, "ok", 600)),
     ("register_is_linearizable", seeing("read", None, 9, 10, "ok", 1)),

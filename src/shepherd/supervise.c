@@ -83,7 +83,7 @@ static void terminate(struct shepherd *shepherd, int64_t grace_ms)
         kill(shepherd->job, SIGHUP);
     set_suspended(shepherd, false);
     signal_descendants(SIGCONT);
-    tasks_wind_up(shepherd->tasks);
+    tasks_wind_up(shepherd->tasks, shepherd->is_first && !shepherd->launch->job->interactive);
     shepherd->kill_ms = monotonic_ms() + grace_ms;
 }
 

@@ -58,7 +58,7 @@ struct job_tasks {
     size_t buffered_bytes;
     struct job_task *terminal;
     pid_t session_pid;
-    bool is_winding_up;
+    bool is_winding_up, has_script;
 };
 
 static void close_fd(int *fd)
@@ -327,6 +327,12 @@ static const char *objection(const struct job_tasks *tasks, const TaskCall *call
     return tasks->open_count >= MAX_TASKS ? "the job has too many tasks on that node" : NULL;
 }
 
+/* An srun in the job's script waits to hear of its task, and would keep the job until SIGKILL. */
+static bool is_hushed(const struct job_tasks *tasks, const struct job_task *task)
+{
+    return tasks->is_winding_up && (!task || (task != tasks->terminal && !tasks->has_script));
+}
+
 static void take_call(struct job_tasks *tasks, int fd)
 {
     TaskCall *call = receive_call(fd);
@@ -334,8 +340,7 @@ static void take_call(struct job_tasks *tasks, int fd)
     const char *objected = call && !task ? objection(tasks, call) : NULL;
     TaskAnswer refusal = TASK_ANSWER__INIT;
 
-    if (!call || (tasks->is_winding_up && (!task || task != tasks->terminal)) ||
-        (!task && tasks->context->terms->suspended)) {
+    if (!call || is_hushed(tasks, task) || (!task && tasks->context->terms->suspended)) {
         close(fd); /* the call is made again */
     } else if (task || (!objected && (task = start(tasks, call)))) {
         serve(tasks, task, call, fd);
@@ -355,7 +360,7 @@ static void tell_listeners(struct job_tasks *tasks)
     DL_FOREACH (tasks->open, task) {
         ARRAY_EACH (stream, task->streams)
             read_output(tasks, task, stream);
-        if (task->listener < 0 || (tasks->is_winding_up && task != tasks->terminal))
+        if (task->listener < 0 || is_hushed(tasks, task))
             continue;
         if (task->streams[0].kept.size || task->streams[1].kept.size || is_over(task) ||
             monotonic_ms() - task->heard_ms >= LISTEN_MS)
@@ -402,8 +407,9 @@ bool tasks_have_run(const struct job_tasks *tasks)
     return tree_count(&tasks->all) > 0;
 }
 
-void tasks_wind_up(struct job_tasks *tasks)
+void tasks_wind_up(struct job_tasks *tasks, bool has_script)
 {
+    tasks->has_script = has_script;
     tasks->is_winding_up = true;
 }
 

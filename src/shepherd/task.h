@@ -25,9 +25,9 @@ void tasks_signal(const struct job_tasks *tasks, int64_t target, int signal);
 
 bool tasks_have_run(const struct job_tasks *tasks);
 
-/* From now on only an interactive job's own task is served. The others' callers must not hear of
- * their deaths before the heads hear why. */
-void tasks_wind_up(struct job_tasks *tasks);
+/* From now on the tasks' callers must not hear of their deaths before the heads hear why. Only an
+ * interactive job's own task is served, and where the job `has_script` those that have begun. */
+void tasks_wind_up(struct job_tasks *tasks, bool has_script);
 
 /* Of the task that an interactive job consists of. */
 struct interactive_task {

@@ -51,7 +51,7 @@ static void recount_queue(const struct state *state, const struct queue *queue)
         counts[record_of(job)->state] += job->queue == queue;
         weights[record_of(job)->state] += job->queue == queue ? job_weight(record_of(job)) : 0;
         ncpus += job->queue == queue && job_holds_cpus(record_of(job))
-                     ? needs_ncpus(record_of(job)->needs, NULL)
+                     ? needs_ncpus(record_of(job)->needs, &job->fit)
                      : 0;
     }
     if (memcmp(counts, queue->jobs, sizeof counts) != 0 ||
@@ -114,6 +114,7 @@ void check_head(struct box *box)
         return;
     box->checked_index = status.applied_index;
     recount(box->head->state);
+    check_exclusive_jobs(box->head->state);
     check_policy_is_whole(box->head->state);
     if (box->head->leading)
         check_acknowledged_jobs(box);

@@ -136,10 +136,26 @@ void check_finished_jobs(const struct state *state);
 
 void send_unawaited(Request request, void (*judge)(const Request *request, const Reply *reply));
 
+/* It is sent until it is answered. `judge`, which may be NULL, is given `number` back. */
+void ask_for_change(Change *change, void (*judge)(int64_t number, const Reply *reply),
+                    int64_t number);
+
+/* outcomes.c */
+struct bill {
+    int64_t jobs, core_seconds;
+};
+
+void check_finished_job(const struct state *state, const JobRecord *job, struct bill *bill);
+
+/* slurm_users.c */
+void add_slurm_settings(Submit *submit, const char *queue);
+void meddle_with(uint64_t job, uint64_t other, bool is_unlimited);
+void check_tasks(const Launch *launch);
+void check_exclusive_jobs(const struct state *state);
+
 /* scripts.c */
 ProtobufCBinaryData script_of(int64_t submission); /* owned; mostly empty */
 void check_script(const Launch *launch);
-void check_tasks(const Launch *launch);
 
 /* tasks.c */
 void start_some_task(void);

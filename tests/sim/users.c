@@ -15,6 +15,7 @@ struct call {
     struct box *relay;
     void (*judge)(const struct call *call, const Reply *reply);
     int64_t number; /* the submission's, the value written, or the least that may be read */
+    void (*judge_change)(int64_t number, const Reply *reply);
     void (*judge_unawaited)(const Request *request, const Reply *reply);
 };
 
@@ -26,7 +27,9 @@ enum {
 
 static struct {
     size_t unanswered;
-    int64_t submitted, acknowledged;
+    int64_t submitted, ids_asked, ids_acknowledged;
+    int64_t ids_of[MAX_JOBS];        /* by submission: its own, and those of its elements */
+    bool is_unlimited[MAX_JOBS];     /* the same */
     int64_t submission_of[MAX_JOBS]; /* by job id; 0 if that has not been printed */
     uint64_t known_by[MAX_JOBS];     /* an index by which it had been applied */
     uint64_t highest_id;
@@ -49,6 +52,8 @@ static void on_reply(void *context, struct link *link, Message *message)
           message->reply->job, message->reply->text);
     if (call->judge)
         call->judge(call, message->reply);
+    if (call->judge_change)
+        call->judge_change(call->number, message->reply);
     if (call->judge_unawaited)
         call->judge_unawaited(call->request, message->reply);
     wire_free(call->request);
@@ -73,7 +78,8 @@ static void send_call(void *context)
         later(NULL, RETRY_MS, send_call, call);
 }
 
-static void call(Request request, void (*judge)(const struct call *, const Reply *), int64_t number)
+static struct call *call(Request request, void (*judge)(const struct call *, const Reply *),
+                         int64_t number)
 {
     static unsigned calls;
     struct call *call = NEW(struct call);
@@ -82,6 +88,7 @@ static void call(Request request, void (*judge)(const struct call *, const Reply
     wire_printf(&call->request->id, "%u", ++calls);
     users.unanswered++;
     send_call(call);
+    return call;
 }
 
 /* For what the relay or the leader may drop, and the library would time out on. */
@@ -100,6 +107,12 @@ static Request change_request(Change *change)
     request.kind_case = REQUEST__KIND_CHANGE;
     request.change = change;
     return request;
+}
+
+void ask_for_change(Change *change, void (*judge)(int64_t number, const Reply *reply),
+                    int64_t number)
+{
+    call(change_request(change), NULL, number)->judge_change = judge;
 }
 
 static void query(Kind kind, const char *name, void (*judge)(const struct call *, const Reply *),
@@ -157,7 +170,7 @@ static void judge_submission(const struct call *call, const Reply *reply)
     uint64_t id = strtoull(reply->job, NULL, 10);
 
     /* Until both nodes have joined, the cluster may be too small for it, behind a router too. */
-    if (reply->status == STATUS__TOO_LARGE ||
+    if (reply->status == STATUS__TOO_LARGE || same(reply->attribute, "deadline") ||
         (reply->status == STATUS__NO_ROUTE && strstr(reply->text, "could never run it")))
         return;
     if (reply->status == STATUS__UNKNOWN_ATTRIBUTE && sim.began_in_format_1) {
@@ -168,12 +181,14 @@ static void judge_submission(const struct call *call, const Reply *reply)
     if (id >= MAX_JOBS || users.submission_of[id])
         violation("id %" PRIu64 " was printed twice", id);
     users.submission_of[id] = call->number;
-    users.acknowledged++;
+    users.ids_acknowledged += users.ids_of[call->number];
     users.highest_id = id > users.highest_id ? id : users.highest_id;
     EACH_HEAD (box)
         if (box->checked_index > users.known_by[id])
             users.known_by[id] = box->checked_index;
     cover("jobs acknowledged");
+    if (chance(10))
+        meddle_with(id, id - (id > 1), users.is_unlimited[call->number]);
     if (chance(30))
         query(KIND__JOB, reply->job, judge_job, call->number);
 }
@@ -236,6 +251,7 @@ static void submit(void)
     int64_t number = ++users.submitted;
     bool wide = chance(15);
     bool in_tasks = chance(25);
+    bool is_array = chance(10);
     bool is_rerunnable = chance(70);
     const char *queue = users.has_queues ? some_queue() : "workq";
     Setting *settings[] = {
@@ -253,12 +269,8 @@ static void submit(void)
 
     wire_set(&settings[COUNT(settings) - 2]->value, chance(20) ? "abe" : "n");
     wire_set(&settings[COUNT(settings) - 1]->value, queue);
-    if (in_tasks) {
-        APPEND(submit->settings, submit->n_settings,
-               setting("dialect", SETTING__OPERATION__SET, "", 0));
-        wire_set(&submit->settings[0]->value, "slurm");
-    }
-    if (chance(10))
+
+    if (is_array)
         APPEND(submit->settings, submit->n_settings,
                setting("array_indices_submitted", SETTING__OPERATION__SET, "0-", ARRAY_SIZE - 1));
     if (users.highest_id && chance(15))
@@ -267,6 +279,11 @@ static void submit(void)
                        chance(50) ? "afterok:" : "afterany:", (int64_t)users.highest_id));
     ARRAY_EACH (each, settings)
         APPEND(submit->settings, submit->n_settings, *each);
+    if (in_tasks)
+        add_slurm_settings(submit, queue);
+    users.ids_of[number] = in_tasks && is_array ? 1 + ARRAY_SIZE : 1;
+    users.ids_asked += users.ids_of[number];
+    users.is_unlimited[number] = same(queue, "workq");
     submit->script = script_of(number);
     call(change_request(&CHANGE(SUBMIT, submit, submit)),
          same(queue, ELASTIC_QUEUE) ? judge_elastic_submission : judge_submission, number);
@@ -327,6 +344,7 @@ static void touch_some_job(void)
 
     if (users.submission_of[id] && chance(40))
         delete_job(id);
+
     else if (users.submission_of[id])
         query(KIND__JOB, show_integer((int64_t)id).text, judge_job, users.submission_of[id]);
 }
@@ -410,7 +428,7 @@ void check_acknowledged_jobs(const struct box *leader)
 {
     const struct state *state = leader->head->state;
 
-    if ((int64_t)state->server->last_job_id > users.submitted)
+    if ((int64_t)state->server->last_job_id > users.ids_asked)
         violation("there are more jobs than submissions");
     for (uint64_t id = 1; id <= users.highest_id; id++)
         if (users.submission_of[id] && leader->checked_index >= users.known_by[id] &&
@@ -418,71 +436,15 @@ void check_acknowledged_jobs(const struct box *leader)
             violation("job %" PRIu64 " was acknowledged, and is lost", id);
 }
 
-struct bill {
-    int64_t jobs, core_seconds;
-};
-
-static void check_run(const JobRecord *job, struct bill *bill)
-{
-    /* Its script may have begun by the time that its other node fails to launch it. */
-    bool may_notice =
-        sim.nodes_may_fail || (sim.launches_have_failed && job->needs->chunks[0]->count > 1);
-
-    if (job->failed_launches)
-        cover("jobs that a faulty node put back in line");
-    if (job->deleted)
-        cover("jobs deleted");
-    else if (job->attempt->ending->cause == ENDING__CAUSE__EXITED
-                 ? job->attempt->ending->exit_status != planned_status_of(job->id)
-                 : job->spec->rerunnable)
-        violation("job %" PRIu64 " has the wrong ending", job_number(job->id));
-    else if (!may_notice && ((run_count(job) != 1 && !same(job->queue, REQUEUED_QUEUE)) ||
-                             job->attempt->ending->cause != ENDING__CAUSE__EXITED))
-        violation("job %" PRIu64 " noticed a fault, though no node has failed",
-                  job_number(job->id));
-    bill->jobs += job->attempt->ending && job->attempt->n_awaited == 0;
-    bill->core_seconds += job->charged_core_seconds;
-}
-
-/* Returns whether it held. */
-static bool check_dependency(const struct state *state, const JobRecord *job)
-{
-    JobRecord *other = history_load(state, (uint64_t)number_after(job->spec->depend, ":"));
-    bool holds = starts_with(job->spec->depend, "afterany") || fate_of(other) == SUCCEEDED;
-
-    if (job->attempt->started_ms ? !holds || job->attempt->started_ms < other->ended_ms
-                                 : holds && !job->deleted && !job->attempt->ending)
-        violation("job %" PRIu64 " has not kept to its dependency", job->id);
-    cover(holds ? "dependencies that held" : "dependencies that could not");
-    wire_free(other);
-    return holds;
-}
-
-static void check_finished_job(const struct state *state, const JobRecord *job, struct bill *bill)
-{
-    if (*job->spec->depend && !check_dependency(state, job))
-        return;
-    if (!job->array)
-        check_run(job, bill);
-    for (int64_t index = 0; job->array && index < ARRAY_SIZE; index++) {
-        JobRecord *element = history_load(state, element_id(job->id, index));
-
-        if (element)
-            check_run(element, bill);
-        else if (!job->deleted)
-            violation("an element of %" PRIu64 " never ran", job->id);
-        wire_free(element);
-    }
-}
-
 void check_finished_jobs(const struct state *state)
 {
     struct bill bill = {0};
 
-    if ((int64_t)state->server->last_job_id != users.acknowledged ||
+    if ((int64_t)state->server->last_job_id != users.ids_acknowledged ||
         state->server->fence_delay_s != REGISTER_AT_FIRST + users.adds_asked)
         violation("a request took effect twice, or not at all");
-    for (uint64_t id = 1; id <= state->server->last_job_id; id++) {
+    for (uint64_t id = 1; id <= state->server->last_job_id;
+         id += (uint64_t)users.ids_of[users.submission_of[id]]) {
         JobRecord *job = history_load(state, id);
 
         if (!job || strtoll(job->spec->name, NULL, 10) != users.submission_of[id])

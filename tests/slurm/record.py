@@ -1,21 +1,23 @@
-"""Run the table against the real Slurm, and write what it answers to answers.txt."""
+"""Ask the real Slurm, and write what it answers to answers.txt. With --new, ask only the cases
+that have no answer yet; with other arguments, also those whose names begin so."""
 
 import sys
 
-from peer import Slurm
-from table import HERE, answer, sections
+from table import HERE, all_cases, answer, sections
+from twins import SlurmTwin
 
 
 def main() -> None:
-    answers = sections(HERE / "answers.txt")
-    names = [name for name in sections(HERE / "cases.sh") if name]
-    slurm = Slurm()
+    cases = all_cases()
+    known = sections(HERE / "answers.txt") if sys.argv[1:] else {}
+    slurm = SlurmTwin()
     try:
         slurm.up()
-        answers.update({name: answer(slurm, name) for name in sys.argv[1:] or names})
+        known.update({name: answer(slurm, name, case) for name, case in cases.items()
+                      if name not in known or name.startswith(tuple(sys.argv[1:]))})
     finally:
         slurm.close()
-    (HERE / "answers.txt").write_text("".join(f"## {name}\n{answers[name]}" for name in names))
+    (HERE / "answers.txt").write_text("".join(f"## {name}\n{known[name]}" for name in cases))
 
 
 if __name__ == "__main__":

@@ -2,14 +2,32 @@
 
 import pytest
 
-from table import HERE, answer, sections
+from cluster import Cluster
+from table import HERE, all_cases, answer, changed_lines, sections
+from twins import start_muster_twin
+
+CASES = all_cases()
+ANSWERS = sections(HERE / "answers.txt")
+DIFFERENCES = sections(HERE / "differences.txt")
+
+
+@pytest.fixture(scope="module")
+def twin():
+    cluster = Cluster()
+    try:
+        start_muster_twin(cluster)
+        yield cluster
+    finally:
+        cluster.close()
 
 
 @pytest.mark.root
-@pytest.mark.parametrize("name", [name for name in sections(HERE / "cases.sh") if name])
-def test_muster_answers_as_slurm_did(cluster, name):
-    cluster.share_programs()
-    cluster.up("--heads", 1, "--nodes", 2, "--ncpus", 4, "--mem", "8gb")
-    # A job id of one digit could not be told from the other numbers in an answer.
-    cluster.run("sh", "-c", "for i in $(seq 20); do qdel $(qsub -h -- true); done")
-    assert answer(cluster, name) == sections(HERE / "answers.txt")[name]
+@pytest.mark.parametrize("name", CASES)
+def test_muster_answers_as_slurm_did(twin, name):
+    marked = [line for line in DIFFERENCES.get(name, "").splitlines() if line[:1] in ("+", "-")]
+    assert changed_lines(ANSWERS[name], answer(twin, name, CASES[name])) == marked
+
+
+def test_each_difference_is_of_a_case_and_has_a_reason():
+    for name, text in DIFFERENCES.items():
+        assert name in CASES and text[0].isalpha(), name

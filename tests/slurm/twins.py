@@ -7,6 +7,9 @@ import stat
 from cluster import NOBODY, Cluster, wait_for
 from peer import PACKAGES, PRIMARY, Slurm
 
+# Job ids begin above it in both, so that they can be told from the other numbers in an answer.
+LAST_UNUSED_ID = 70000
+
 SLURM_SITE = """DefMemPerCPU=1000
 GresTypes=gpu
 Licenses=matlab:2
@@ -65,7 +68,7 @@ class SlurmTwin(Slurm):
     site = SLURM_SITE
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__({"FirstJobId": str(LAST_UNUSED_ID + 1)})
         for name, model in ("gpu0", "/dev/null"), ("gpu1", "/dev/zero"):
             os.mknod(self.top / name, stat.S_IFCHR | 0o666, os.stat(model).st_rdev)
         (self.top / "gres.conf").write_text(GRES.format(top=self.top))
@@ -98,3 +101,6 @@ def start_muster_twin(cluster: Cluster) -> None:
     cluster.up("--heads", 1, "--nodes", 4, "--ncpus", 8, "--mem", "32gb", "--ngpus", 2,
                "--sockets", 2)
     cluster.run("qmgr", stdin=MUSTER_SITE)
+    burner = cluster.run("sbatch", "--parsable", "-H", "-a", f"1-{LAST_UNUSED_ID}",
+                         "--wrap", "true", uid=NOBODY)
+    cluster.run("qdel", "-x", f"{burner.strip()}[]")

@@ -97,7 +97,7 @@ static void look(void *context, const struct muster_object *job)
         return;
     if (wait->give_up_ms && monotonic_ms() > wait->give_up_ms)
         give_up(job->name);
-    if (++wait->looks == LOOKS_IN_SILENCE && !given(wait->options, "quiet"))
+    if (!wait->give_up_ms && ++wait->looks == LOOKS_IN_SILENCE && !given(wait->options, "quiet"))
         complain("job %s queued and waiting for resources", slurm_id(job->name).text);
 }
 

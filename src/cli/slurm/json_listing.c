@@ -59,7 +59,9 @@ void json_listing_add(struct json_listing *listing, const void *row)
 
     for (const struct field *member = listing->members; member->names; member++) {
         size_t marks = strspn(member->names, "#?*=");
-        char *text = cell_of(member, row, &(struct display){.unit = 'M', .is_raw = true});
+        char *text =
+            cell_of(member, row,
+                    &(struct display){.unit = *member->names == '=' ? 'M' : 0, .is_raw = marks});
 
         set_at(object, member->names + marks, value_of(marks ? *member->names : '\0', text));
         free(text);

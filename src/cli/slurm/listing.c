@@ -110,7 +110,8 @@ void read_columns(struct columns *columns, const struct options *options, const 
     else
         columns_from_letters(columns, given_or(options, "format", usual));
     for (size_t i = 0; i < columns->unknown.count; i++)
-        complain("error: Invalid %s format specification: %s", of, columns->unknown.all[i]);
+        complain("error: Invalid %s format specification: %s",
+                 given(options, "Format") ? "job" : of, columns->unknown.all[i]);
 }
 
 void read_order(struct columns *order, const char *text)

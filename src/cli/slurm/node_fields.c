@@ -130,7 +130,7 @@ FIELD(topology)
 
 FIELD(node_list)
 {
-    hostlist_compress(to, group->names, group->count);
+    hostlist_compress(to, group->names, display->is_raw ? MIN(group->count, 1) : group->count);
 }
 
 FIELD(partitions)

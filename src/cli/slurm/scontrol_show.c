@@ -163,6 +163,9 @@ static int show_reservations(const struct scontrol_call *call)
 static int show_hosts(const struct scontrol_call *call)
 {
     const char *hosts = *call->words ? *call->words : getenv("SLURM_JOB_NODELIST");
+
+    hosts = hosts ? hosts : getenv("SLURM_NODELIST");
+
     bool is_compressed = !same(call->name, "hostnames");
     struct words names = {0};
     struct text list = {0};

@@ -105,7 +105,7 @@ static void check_gpus(const struct muster_job_spec *spec, const struct options 
 {
     const char *problem = NULL;
 
-    if (spec->gpus && spec->gpus < spec->nodes)
+    if (spec->gpus && spec->gpus < (spec->tasks ? MIN(spec->nodes, spec->tasks) : spec->nodes))
         problem = "--gpus < -N, and each node needs one";
     else if (spec->gpus && spec->gpus_per_node &&
              (spec->gpus % spec->gpus_per_node ||

@@ -104,14 +104,19 @@ JOB_FIELD(field_mail)
     }
 }
 
+/* As in Slurm, a few indices that are steps apart are written out. */
 static void add_ranges(struct text *to, const struct muster_range *ranges, size_t count)
 {
     for (const struct muster_range *range = ranges; range < ranges + count; range++) {
+        bool is_short = range->step > 1 && (range->last - range->first) / range->step < 10;
+
         text_printf(to, "%s%" PRId64, range > ranges ? "," : "", range->first);
-        if (range->last > range->first)
-            text_printf(to, "-%" PRId64, range->last);
-        if (range->last > range->first && range->step > 1)
-            text_printf(to, ":%" PRId64, range->step);
+        for (int64_t index = range->first + range->step; is_short && index <= range->last;
+             index += range->step)
+            text_printf(to, ",%" PRId64, index);
+        if (range->last > range->first && !is_short)
+            text_printf(to, "-%" PRId64 "%s%.0" PRId64, range->last, range->step > 1 ? ":" : "",
+                        range->step > 1 ? range->step : 0);
     }
 }
 

@@ -63,6 +63,7 @@ CONSTANT(sacct_qos, ONLY_QOS, "")
 CONSTANT(sacct_qos_number, "1", "")
 CONSTANT(sacct_derived_exit_code, "0:0", "")
 CONSTANT(sacct_step_tasks, "", "1")
+CONSTANT(sacct_zero_in_job, "0", "")
 CONSTANT(sacct_zero_in_step, "", "0")
 /* clang-format on */
 
@@ -93,11 +94,22 @@ SACCT_FIELD(sacct_state)
         text_printf(to, " by %u", deleter->pw_uid);
 }
 
+/* The signal that has stopped a job shows only on its script's line. */
+SACCT_FIELD(sacct_exit_code)
+{
+    if (!line->is_step && list_has("CA,TO", state_of(&line->job)->code))
+        text_printf(to, "0:0");
+    else
+        field_exit_code(to, line, display);
+}
+
 SACCT_FIELD(sacct_start)
 {
     field_start_time(to, line, display);
     if (!line->job.started_ms)
-        text_printf(to, line->job.ended_ms ? "None" : "Unknown");
+        field_end_time(to, line, display);
+    if (to->size == 0)
+        text_printf(to, "Unknown");
 }
 
 SACCT_FIELD(sacct_time_limit)
@@ -176,7 +188,7 @@ const struct field sacct_fields[] = {
     {"ElapsedRaw", field_elapsed_seconds, .width = 10},
     {"Eligible", field_eligible_time, "Unknown", .width = 19},
     {"End", field_end_time, "Unknown", .width = 19},
-    {"ExitCode", field_exit_code, .width = 8},
+    {"ExitCode", sacct_exit_code, .width = 8},
     {"Flags", .width = 19},
     {"GID", job_gid, .width = 6},
     {"Group", job_group, .width = 9},
@@ -255,7 +267,7 @@ const struct field sacct_fields[] = {
     {"User", job_user, .width = 9},
     {"UserCPU", NULL, "00:00:00", .width = 10},
     {"WCKey", job_wckey, .width = 10},
-    {"WCKeyID", .width = 10},
+    {"WCKeyID", sacct_zero_in_job, .width = 10},
     {"WorkDir", job_directory, .width = 20},
     {0}};
 
@@ -288,6 +300,8 @@ const struct field sacct_members[] = {
     {"#time.start", field_start_time, "0"},
     {"#time.submission", field_submit_time},
     {"#time.suspended", field_suspended},
+    {"#time.system.seconds", NULL, "0"},
+    {"#time.user.seconds", field_total_cpu},
     {"#time.total.seconds", field_total_cpu},
     {"=tres.allocated", sacct_allocated_tres},
     {"=tres.requested", sacct_requested_tres},

@@ -25,7 +25,7 @@ static int64_t eligible_ms(const struct muster_job *job)
 {
     bool is_barred = job->state == MUSTER_HELD || (job->state == MUSTER_FINISHED && !job->nodes);
 
-    return is_barred ? 0 : MAX(job->submitted_ms, job->spec->not_before_ms);
+    return is_barred ? job->spec->not_before_ms : MAX(job->submitted_ms, job->spec->not_before_ms);
 }
 
 static int64_t start_or_estimate_ms(const struct muster_job *job)

@@ -1,5 +1,6 @@
 #include "model/jobs/deadline.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -36,12 +37,16 @@ static int64_t last_start_ms(const JobRecord *job)
 
 struct outcome check_deadline(const struct state *state, const JobRecord *job)
 {
-    if (job->spec->deadline_ms &&
-        last_start_ms(job) < MAX(state->server->now_ms, job->spec->not_before_ms))
-        return refuse(STATUS__BAD_VALUE,
-                      "the job could not be over by its deadline, %s; shorten its time limit",
-                      show_utc(job->spec->deadline_ms).text);
-    return done();
+    if (!job->spec->deadline_ms ||
+        last_start_ms(job) >= MAX(state->server->now_ms, job->spec->not_before_ms))
+        return done();
+
+    struct outcome outcome = refuse(
+        STATUS__BAD_VALUE, "the job could not be over by its deadline, %s; shorten its time limit",
+        show_utc(job->spec->deadline_ms).text);
+
+    snprintf(outcome.attribute, sizeof outcome.attribute, "deadline");
+    return outcome;
 }
 
 void deadline_index(struct state *state, const JobRecord *job, int64_t times)

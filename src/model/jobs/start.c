@@ -131,6 +131,11 @@ struct outcome start_job(struct state *state, const StartJob *start)
         return refuse(STATUS__UNKNOWN_JOB, "the job is not queued");
     if (!state->server->scheduling || stopped_queue_of(state, job))
         return refuse(STATUS__BUSY, "scheduling has been stopped");
+
+    struct outcome lateness = check_deadline(state, record_of(job));
+
+    if (refused(&lateness))
+        return lateness;
     if (!still_holds(state, job, start))
         return refuse(STATUS__BUSY, "the job does not fit there, or a limit is reached");
 

@@ -240,10 +240,10 @@ struct outcome tasks_compile(const struct state *state, const TaskRequest *asked
     return done();
 }
 
-/* How many of its tasks the largest node could take. */
+/* How many of its tasks the largest node could take. Before any node has joined, all. */
 static int64_t most_tasks_on_a_node(const struct state *state, const TaskRequest *tasks)
 {
-    int64_t most = 1;
+    int64_t most = tree_count(&state->nodes) ? 1 : MAX_CPUS;
 
     TREE_EACH (const struct node, node, &state->nodes) {
         const int64_t *has = node->capacity.of;

@@ -1,4 +1,5 @@
 /* run.c - an operator starts a job out of its turn, and past its limits. */
+#include "model/jobs/deadline.h"
 #include "model/jobs/job.h"
 #include "model/jobs/start.h"
 #include "model/placement/fit.h"
@@ -68,6 +69,8 @@ struct outcome run_job(struct state *state, const Caller *caller, const RunJob *
         return refuse(STATUS__BAD_STATE,
                       "only a queued job can be run; release it, or end what it waits for");
     outcome = find_room(state, request->nodes, &room);
+    if (!refused(&outcome))
+        outcome = check_deadline(state, record_of(job));
     if (!refused(&outcome))
         outcome = start_in(state, caller, job, &room);
     room_free(&room);

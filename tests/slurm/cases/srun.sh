@@ -1,0 +1,43 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2086,SC2012,SC2154
+## srun in a job
+script 'srun bash -c '\''echo $SLURM_PROCID $SLURM_LOCALID $SLURM_NODEID $SLURMD_NODENAME $SLURM_NTASKS $PWD'\'' | sort' \
+    'srun -N 1 -n 1 printenv SLURM_STEP_NUM_TASKS' 'srun -l -N 2 -n 2 printenv SLURMD_NODENAME | sort' \
+    'srun -w n2 -N 1 -n 1 printenv SLURMD_NODENAME' 'srun -o "task.%t" printenv SLURM_PROCID; cat task.*' \
+    'echo fed | srun -n 2 cat' 'srun bash -c '\''exit $SLURM_PROCID'\'' 2>/dev/null; echo $?'
+finish -w n1,n2 -N 2 --ntasks-per-node 2 job.sh
+cat "slurm-$id.out"
+## srun and salloc outside a job
+KEPT=yes srun -w n1,n2 -N 2 bash -c 'echo $SLURM_PROCID $SLURMD_NODENAME $KEPT $PWD' | sort
+srun bash -c 'exit 6'
+echo $?
+salloc -w n1,n2 -N 2 -n 2 bash -c 'echo $SLURM_JOB_NODELIST $SLURM_TASKS_PER_NODE; srun printenv SLURMD_NODENAME | sort; exit 2'
+echo $?
+srun -x n1,n2,n4 printenv SLURMD_NODENAME
+## immediate
+sleeper -N 4 --exclusive
+status srun -I true
+fails salloc --immediate=1 true
+squeue -h -o %T
+## each: steps
+srun --gres gpu:2 printenv SLURM_STEP_GPUS CUDA_VISIBLE_DEVICES SLURM_GPUS_ON_NODE
+srun -N 1 -n 12 -O printenv SLURM_PROCID | sort -n | xargs
+srun -N 2-3 printenv SLURM_NNODES
+srun -N 1 --exclusive printenv SLURM_CPUS_ON_NODE
+srun -n 2 -c 3 printenv SLURM_CPUS_PER_TASK
+srun -n 3 -N 1 printenv SLURM_GTIDS
+echo fed >in; srun -n 2 -i in cat
+echo fed | srun -n 2 -l -i 1 cat
+echo fed | srun -i none cat
+srun -D / pwd
+A=1 B=2 srun --export A /usr/bin/printenv A B
+SLURM_NTASKS=2 srun echo twice
+SLURM_LABELIO=1 srun echo labelled
+srun -J named printenv SLURM_JOB_NAME
+salloc -Q -w 'n[1-3]' srun -r 1 -N 1 -n 1 printenv SLURMD_NODENAME
+salloc -Q -n 4 -N 1 srun -E -n 1 printenv SLURM_NTASKS
+salloc -Q --gpus 1 --mem 1G printenv SLURM_GPUS SLURM_MEM_PER_NODE
+fails salloc -Q -n 1 srun -n 2 true
+fails srun -K -n 2 sh -c 'exit $SLURM_PROCID'
+fails srun no-such-program
+fails srun
