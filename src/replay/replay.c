@@ -186,7 +186,7 @@ static void arrive(struct replay *replay, struct trace *trace, struct trace_job 
 
     if (!refused(&outcome))
         replay->runs[outcome.job_id] = (struct run){0, outcome.job_id, job};
-    else if (trace->skipped[REFUSED]++ == 0)
+    else if (trace->skipped[NOT_ADMITTED]++ == 0)
         error_set(first_refusal, "job %" PRId64 ": %s", job->number, outcome.reason.text);
 }
 
@@ -222,7 +222,7 @@ struct replay_result replay_run(struct replay *replay, struct trace *trace, prog
                ((struct sample){replay->now_ms / 1000, replay->busy_cpus,
                                 state->job_counts[JOB_STATE__QUEUED]}));
         if (progress && replay->finished >= told + PROGRESS_JOBS)
-            progress((told = replay->finished) + trace->skipped[REFUSED], trace->count);
+            progress((told = replay->finished) + trace->skipped[NOT_ADMITTED], trace->count);
     }
     trace->skipped[NEVER_STARTED] = tree_count(&state->jobs);
     return result;

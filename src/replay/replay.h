@@ -16,7 +16,7 @@ struct sample {
 struct replay_result {
     struct sample *samples; /* the caller frees it */
     size_t sample_count;
-    struct error first_refusal; /* why the first job that was REFUSED was */
+    struct error first_refusal; /* why the first job that was NOT_ADMITTED was */
 };
 
 struct replay *replay_new(int64_t nodes, int64_t ncpus);

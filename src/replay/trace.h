@@ -24,7 +24,7 @@ enum skip {
     NO_RUN_TIME,
     NO_PROCESSORS,
     TOO_MANY_PROCESSORS,
-    REFUSED, /* these two by a replay */
+    NOT_ADMITTED, /* these two by a replay */
     NEVER_STARTED,
     SKIP_COUNT,
 };

@@ -151,3 +151,44 @@ def test_logs_reads_with_the_owners_rights_alone(solo):
     job = solo.submit(f"ln -sf {solo.top}/private out", "-o", "out", uid=NOBODY)
     solo.await_state(job, "F")
     assert "Permission denied" in solo.refusal("muster", "logs", job, uid=NOBODY)
+
+
+def test_queues_are_closed_and_opened_by_their_own_commands(solo):
+    solo.run("qdisable", "workq")
+    assert "not enabled" in solo.refusal("qsub", "--", "true")
+    solo.run("qenable", "@muster")
+    solo.run("qstop", "workq@muster")
+    job = solo.submit("true")
+    assert solo.job(job)["blocker"] == "queue_stopped"
+    solo.run("qstart", "workq")
+    solo.await_state(job, "F")
+    assert "Unknown queue" in solo.refusal("qstop", "none")
+
+
+def test_an_operator_runs_a_job_out_of_turn_and_trades_the_turns_of_others(solo):
+    solo.run("qstop", "workq")
+    jobs = [solo.submit(f"echo {name} >> ran", "-l", "select=2:ncpus=2") for name in "ab"]
+    chosen = solo.submit("true")
+    solo.run("qrun", "-H", "(n2)", chosen)
+    assert solo.await_state(chosen, "F")["exec_host"].startswith("n2/")
+    solo.run("qorder", *jobs)
+    solo.run("qstart", "workq")
+    solo.await_state(jobs[0], "F")
+    assert solo.read("ran").split() == ["b", "a"]
+
+
+def test_qstat_prints_a_job_on_one_line_and_an_array_in_percent(solo):
+    array = solo.submit("true", "-h", "-J", "1-4", "-A", "a|b;c")
+    solo.run("qdel", "1[4]")
+    assert solo.run("qstat", "-p").split()[-3:] == ["25", "H", "workq"]
+    line = solo.run("qstat", "-f", "-F", "dsv", array)
+    assert line.startswith(f"Job Id: {array}|Job_Name=") and line.count("\n") == 1
+    assert "|Account_Name=a\\|b;c|" in line
+    assert ";Account_Name=a|b\\;c;" in solo.run("qstat", "-f", "-F", "dsv", "-D", ";", array)
+
+
+def test_requests_that_get_less_than_in_pbs_say_so(solo):
+    result = solo.attempt("qsub", "-l", "max_walltime=60,min_walltime=30,mem=0", "--", "true")
+    assert "not shrunk to fit" in result.stderr and "mem=0 is not all memory" in result.stderr
+    asked = solo.job("1.muster")["Resource_List"]
+    assert (asked["walltime"], asked["mem"]) == ("00:01:00", "1000mb")

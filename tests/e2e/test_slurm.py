@@ -1,5 +1,6 @@
 """What tests/slurm cannot ask the real Slurm: accounting, terminals, MPI, failover, and PBS."""
 
+import os
 import re
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def test_sacct_lists_jobs_their_scripts_and_elements(solo):
         "1            a-rather-+      workq        lab          1     FAILED      3:0 ",
         "1.batch           batch                   lab          1     FAILED      3:0 "]
     assert solo.run("sacct", "-XnP", "-o", "jobid,state,nodelist").splitlines()[:4:3] == [
-        "1|FAILED|n1", "3_[0-5%2]|PENDING|None assigned"]
+        "1|FAILED|n1", "5_[0-5%2]|PENDING|None assigned"]
     assert solo.run("sacct", "-Xnp", "-o", "jobid", "-s", "CD") == "2_0|\n2_1|\n"
     assert solo.run("sacct", "-n", "-S", "now+1day", "-s", "F,CD") == ""
 
@@ -43,8 +44,8 @@ def test_a_cancelled_array_of_a_million_is_one_line_and_those_that_ran(solo):
     solo.await_state("1[1].muster", "R")
     solo.run("scancel", job)
     solo.await_state("1[].muster", "F")
-    assert solo.run("sacct", "-XnP", "-o", "jobid,state").split() == [
-        "1_[1-1000000%1]|CANCELLED", "1_1|CANCELLED"]
+    assert solo.run("sacct", "-XnP", "-o", "jobid,state").splitlines() == [
+        f"1_{index}|CANCELLED by {os.getuid()}" for index in ("[1-1000000%1]", 1)]
 
 
 def test_squeue_prints_the_elements_of_a_huge_array_as_it_goes(solo):
@@ -57,9 +58,14 @@ def test_squeue_prints_the_elements_of_a_huge_array_as_it_goes(solo):
 
 
 def test_an_option_that_muster_lacks_is_refused_or_warned_of_by_name(solo):
-    assert "--switches" in solo.refusal("sbatch", stdin="#!/bin/sh\n#SBATCH --switches=1\n")
-    assert "singleton" in solo.refusal("sbatch", "-d", "singleton", "--wrap", "true")
-    assert "no field" in solo.refusal("squeue", "-O", "licenses")
+    script = "#!/bin/sh\n#SBATCH --switches=1\n#SBATCH --bb=x -t soon\n\n#SBATCH --colour\n"
+    complaints = solo.refusal("sbatch", stdin=script).splitlines()
+    assert sorted(line.split(": ")[1:4] for line in complaints) == [
+        ["error", "line 3", "--bb is not supported"],
+        ["error", "line 3", "Invalid --time specification"],
+        ["error", "line 5", "unrecognized option '--colour'; --help lists the options"],
+        ["warning", "line 2", "--switches is ignored"]]
+    assert "takeover is not supported: a follower" in solo.refusal("scontrol", "takeover")
     assert "--qos is ignored" in solo.attempt("sbatch", "--qos", "high", "--wrap", "true").stderr
 
 
@@ -139,7 +145,7 @@ def test_the_job_of_an_srun_that_is_killed_ends(solo):
 
 def test_an_operator_drains_a_node(solo):
     solo.run("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=bad fan")
-    assert solo.run("sinfo", "-Rh").split() == ["bad", "fan", "n2"]
+    assert solo.run("sinfo", "-Rho", "%E %N").split() == ["bad", "fan", "n2"]
     solo.run("scontrol", "update", "NodeName=n2", "State=RESUME")
     assert solo.run("sinfo", "-ho", "%t %N") == "idle n[1-2]\n"
 
@@ -148,3 +154,36 @@ def test_an_options_other_name_does_all_that_the_option_does(solo):
     solo.run("sbatch", "-W", "-o", "out", "--tasks-per-node=2",
              "--wrap", "echo $SLURM_NTASKS_PER_NODE")
     assert solo.read("out") == "2\n"
+
+
+def test_a_job_that_exports_nothing_has_the_variables_of_a_login(solo):
+    for option in "--export=NONE", "--get-user-env=L":
+        sbatch(solo, "-W", "-o", "out", option, "--wrap", 'echo "$LOGNAME"')
+        assert solo.read("out").split()[0] == solo.run("id", "-un").strip()
+    assert "login_environment" in solo.job("1.muster")
+
+
+def test_a_cancelled_script_hears_of_its_step_and_does_not_wait_to_be_killed(solo):
+    solo.qmgr("set queue workq kill_delay = 1000")
+    job = sbatch(solo, "-o", "out", script="#!/bin/sh\ntrap : TERM\n"
+                 "srun sh -c 'echo up; exec sleep 1000'\necho after $?\n")
+    wait_for(lambda: solo.read("out"), "the step")
+    solo.run("scancel", job)
+    solo.await_state("1.muster", "F")
+    assert "after 143" in solo.read("out")
+
+
+def test_a_heterogeneous_job_says_what_its_components_cannot_have(solo):
+    assert "share the first's --time" in solo.refusal("sbatch", "-t1", ":", "-t2", "--wrap", "true")
+    assert "fixed size" in solo.refusal("sbatch", "-n1", ":", "--exclusive", "--wrap", "true")
+    assert "128 components" in solo.refusal("sbatch", *[":"] * 128, "--wrap", "true")
+    job = sbatch(solo, "-H", ":", "-n2", "--wrap", "true")
+    assert solo.run("squeue", "-ho", "%D %C") == "2 3\n"
+    assert "settled" in solo.refusal("scontrol", "update", f"JobId={job}", "NumTasks=2")
+
+
+def test_seff_sets_what_a_job_has_used_against_what_it_held(solo):
+    job = sbatch(solo, "-W", "-c", 2, "--mem", "1G", "--wrap", "true")
+    report = dict(line.split(": ", 1) for line in solo.run("seff", job).splitlines())
+    assert (report["State"], report["Cores per node"]) == ("COMPLETED (exit code 0)", "2")
+    assert report["Memory Efficiency"].endswith("% of 1.00 GB")

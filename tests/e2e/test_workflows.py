@@ -82,7 +82,7 @@ def test_a_job_may_depend_on_finished_jobs_and_on_arrays(solo):
     assert solo.await_state(last, "F")["Exit_status"] == 0
     assert solo.read("ran").split()[3:] == ["last"]
     assert "no job 99 to depend on" in solo.refusal("qsub", "-W", "depend=afterok:99", "--", "true")
-    assert "is not after," in solo.refusal("qsub", "-W", "depend=before:1", "--", "true")
+    assert "is not after," in solo.refusal("qsub", "-W", "depend=around:1", "--", "true")
 
 
 def test_a_job_waits_for_its_start_time(solo):
@@ -151,3 +151,12 @@ def test_mail_goes_out_once_for_each_event(trio):
     assert [sum(words in text for text in mail) for words in (
         "Begun execution", "Exit_status=4", "cannot write /nowhere/out")] == [1, 1, 1]
     assert "illegal -M value" in trio.refusal("qsub", "-M", "-oQ/tmp", "--", "true")
+
+
+def test_a_job_waits_for_those_that_name_it_with_before(solo):
+    last = solo.submit("echo last >> ran", "-W", "depend=on:2")
+    for name in "a", "b":
+        assert solo.job(last)["job_state"] == "H"
+        solo.await_state(solo.submit(f"echo {name} >> ran", "-W", f"depend=beforeok:{last}"), "F")
+    solo.await_state(last, "F")
+    assert solo.read("ran").split() == ["a", "b", "last"]

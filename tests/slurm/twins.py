@@ -79,7 +79,7 @@ class SlurmTwin(Slurm):
 
     def start_accounting(self) -> None:
         options = ["--no-defaults", f"--basedir={self.top}/root/usr",
-                   f"--datadir={self.top}/state/mariadb"]
+                   f"--datadir={self.top}/state/mariadb", f"--tmpdir={self.top}/state"]
         self.run("mariadb-install-db", *options, "--force", uid=NOBODY)
         self.serve("mariadbd", *options, "--skip-grant-tables", "--bind-address=127.0.0.1",
                    f"--socket={self.top}/state/mariadb.socket",

@@ -22,7 +22,7 @@ static const char *const skip_names[SKIP_COUNT][2] = {
     [NO_RUN_TIME] = {"no_run_time", "with no run time"},
     [NO_PROCESSORS] = {"no_processors", "with no processors"},
     [TOO_MANY_PROCESSORS] = {"too_many_processors", "with more processors than the machine has"},
-    [REFUSED] = {"refused", "that the policy refuses"},
+    [NOT_ADMITTED] = {"refused", "that the policy refuses"},
     [NEVER_STARTED] = {"never_started", "that the policy never lets run"},
 };
 
@@ -172,7 +172,7 @@ static int run(int argc, char **argv)
 
     if (trace.count)
         show_progress(trace.count, trace.count);
-    if (trace.skipped[REFUSED])
+    if (trace.skipped[NOT_ADMITTED])
         complain("warning: the policy refuses jobs, the first of them %s",
                  result.first_refusal.text);
     if (csv) {

@@ -110,6 +110,7 @@ char **read_command_line(const struct command *command, struct options *options,
         operands = options_read(last = next_component(last), argc - (int)(operands - argv),
                                 operands, true, 0);
 
+    share_options(options);
     if (given(options, "help") || given(options, "usage"))
         print_help(command);
     else if (given(options, "version"))

@@ -281,6 +281,7 @@ static int run(struct muster *muster, int argc, char **argv)
     char **programs[MAX_COMPONENTS];
 
     read_components(&options, programs, argc, argv);
+    share_options(&options);
 
     char **program = *programs;
     const char *job = given_or(&options, "jobid", getenv("SLURM_JOB_ID"));

@@ -1,10 +1,11 @@
 #include "dialect/slurm/batch.h"
 
+#include <ctype.h>
+
 #include "base/alloc.h"
 #include "dialect/slurm/environment.h"
+#include "dialect/slurm/job_options.h"
 #include "dialect/slurm/pattern.h"
-
-#include <ctype.h>
 
 void batch_job_free(struct batch_job *batch)
 {
@@ -242,6 +243,7 @@ bool batch_job_read(struct batch_job *batch, const char *script, const struct op
 
     size_t first_pbs = read_directives(batch, script);
 
+    share_options(options);
     options_read_environment(&variables, submitter, NULL);
     options_override(options, &variables);
     options_override(options, command_line);

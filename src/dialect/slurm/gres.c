@@ -101,15 +101,25 @@ static void read_tasks_per_gpu(struct muster_job_spec *spec, const struct option
                       "--ntasks-per-gpu needs GPUs, or an --ntasks that is a multiple of it");
 }
 
+/* Slurm refuses such a job, but release 0.1.0 has taken it. */
+static void spread_gpus(struct muster_job_spec *spec, const struct options *options)
+{
+    int64_t nodes = spec->tasks ? MIN(spec->nodes, spec->tasks) : spec->nodes;
+
+    if (spec->gpus && spec->gpus < nodes) {
+        note_difference(options, "gpus",
+                        "--gpus < -N, and each node needs one; setting it to %" PRId64, nodes);
+        spec->gpus = nodes;
+    }
+}
+
 static void check_gpus(const struct muster_job_spec *spec, const struct options *options)
 {
     const char *problem = NULL;
 
-    if (spec->gpus && spec->gpus < (spec->tasks ? MIN(spec->nodes, spec->tasks) : spec->nodes))
-        problem = "--gpus < -N, and each node needs one";
-    else if (spec->gpus && spec->gpus_per_node &&
-             (spec->gpus % spec->gpus_per_node ||
-              (spec->nodes && !spec->max_nodes && spec->gpus != spec->nodes * spec->gpus_per_node)))
+    if (spec->gpus && spec->gpus_per_node &&
+        (spec->gpus % spec->gpus_per_node ||
+         (spec->nodes && !spec->max_nodes && spec->gpus != spec->nodes * spec->gpus_per_node)))
         problem = "--gpus is not --gpus-per-node times the number of nodes";
     else if (spec->gpus && spec->gpus_per_task &&
              (spec->gpus % spec->gpus_per_task ||
@@ -141,6 +151,7 @@ void read_generic_resources(struct slurm_job *job, const struct options *options
                                      : MIN(per_socket * spec->min_sockets, MAX_CPUS);
     spec->cpus_per_gpu = given_count(options, "cpus-per-gpu");
     read_tasks_per_gpu(spec, options);
+    spread_gpus(spec, options);
     check_gpus(spec, options);
     if (spec->gpus_per_task && spec->gpus && !spec->tasks)
         spec->tasks = spec->gpus / spec->gpus_per_task;

@@ -1,6 +1,7 @@
 #include "dialect/slurm/job_options.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #define BATCH .commands = "sbatch"
 #define STEP .commands = "srun"
@@ -174,3 +175,32 @@ static const struct option_row rows[] = {
 /* clang-format on */
 
 const struct option_table job_option_table = {rows, COUNT(rows)};
+
+#define OF_A_COMPONENT                                                                             \
+    "nodes,use-min-nodes,spread-job,ntasks,cpus-per-task,ntasks-per-node,ntasks-per-socket,"       \
+    "ntasks-per-core,ntasks-per-gpu,mincpus,overcommit,exclusive,mem,mem-per-cpu,mem-per-gpu,"     \
+    "gres,"                                                                                        \
+    "gpus,gpus-per-node,gpus-per-socket,gpus-per-task,cpus-per-gpu,constraint,prefer,nodelist,"    \
+    "nodefile,exclude,tmp,sockets-per-node,cores-per-socket,threads-per-core,extra-node-info,"     \
+    "hint,"                                                                                        \
+    "het-group,relative,overlap"
+
+void share_options(struct options *first)
+{
+    for (struct options *later = first->next; later; later = later->next) {
+        for (size_t i = 0; i < COUNT(rows); i++) {
+            struct option_value *shared = &first->values[i], *own = &later->values[i];
+
+            if (!own->text || rows[i].support == IGNORED || list_has(OF_A_COMPONENT, rows[i].name))
+                continue;
+            if (shared->text ? !same(shared->text, own->text) : same(rows[i].name, "partition"))
+                note_conflict(later, rows[i].name,
+                              "all components of a heterogeneous job share the first's --%s; give "
+                              "it only there",
+                              rows[i].name);
+            else
+                *shared = *own;
+            own->text = NULL;
+        }
+    }
+}

@@ -169,20 +169,6 @@ char *working_directory(const struct options *options, const struct submitter *s
     return here ? copy_string(there ? path_in(here, there).text : here) : NULL;
 }
 
-/* A later component has its own size, and shares all else with the first. */
-static void check_shared(const struct options *component, const struct options *first)
-{
-    EACH_ITEM (name, "partition,account,qos,time,wckey,gid,licenses,dependency,begin,deadline,hold,"
-                     "nice,priority,array,signal,chdir,"
-                     "requeue,no-requeue")
-        if (given(component, name.text) &&
-            !same(given(component, name.text), given_or(first, name.text, "\n")))
-            note_conflict(
-                component, name.text,
-                "all components of a heterogeneous job share the first's --%s; give it there",
-                name.text);
-}
-
 static void read_components(struct slurm_job *job, const struct options *first,
                             const struct submitter *submitter)
 {
@@ -195,7 +181,6 @@ static void read_components(struct slurm_job *job, const struct options *first,
         job->next = NEW(struct slurm_job);
         job->spec.next_component = &job->next->spec;
         job = job->next;
-        check_shared(options, first);
         read_tasks(job, options, submitter);
     }
 }

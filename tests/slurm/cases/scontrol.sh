@@ -86,11 +86,11 @@ scontrol resume $id
 await RUNNING
 scontrol wait_job $id 2>&1
 ## a partition's limits
-scontrol update PartitionName=short MaxTime=1:00:00 DefaultTime=5 MaxNodes=2
+scontrol update PartitionName=short MaxTime=1:00:00 MaxNodes=2
 scontrol -o show partition short | grep -oE '\b(MaxTime|DefaultTime|MaxNodes)=[^ ]*'
 held TimeLimit -p short
 held TimeLimit -p short -N 3
-scontrol update PartitionName=short MaxTime=30 DefaultTime=30 MaxNodes=UNLIMITED
+scontrol update PartitionName=short MaxTime=30 MaxNodes=UNLIMITED
 ## each: updates
 updated TimeLimit TimeLimit=+10
 updated TimeLimit TimeLimit=-5

@@ -38,6 +38,9 @@ salloc -Q -w 'n[1-3]' srun -r 1 -N 1 -n 1 printenv SLURMD_NODENAME
 salloc -Q -n 4 -N 1 srun -E -n 1 printenv SLURM_NTASKS
 salloc -Q --gpus 1 --mem 1G printenv SLURM_GPUS SLURM_MEM_PER_NODE
 fails salloc -Q -n 1 srun -n 2 true
-fails srun -K -n 2 sh -c 'exit $SLURM_PROCID'
+srun -K -n 2 sh -c '[ $SLURM_PROCID = 1 ] || sleep 1000; exit 1' || echo ended
 fails srun no-such-program
 fails srun
+srun -l -w n1 -n 2 echo first : -w n2 echo second | sort
+salloc -Q -w n1 : -w n3 -n 2 srun --het-group=0,1 printenv SLURMD_NODENAME | sort
+fails salloc -Q srun --het-group=1 true
