@@ -77,7 +77,8 @@ test-slurm: ## ask Debian's Slurm for its answers to tests/slurm afresh, and com
 	$(HARNESS) -m pytest -c tests/pytest.ini tests/slurm
 
 $(BUILD)/clients:
-	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl submitit
+	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl submitit \
+	    ipyparallel r-batchtools
 
 # Unpacked and not installed, since in Debian 12 it comes with a server that would start.
 build/tools/promtool:

@@ -72,6 +72,8 @@ struct muster_job_spec {
     const char *input_path, *script_path, *ulimits;
     bool login_environment;
 
+    int64_t min_walltime_s;
+
     /* Makes it heterogeneous. Of that spec, only what says how large it is and on which nodes
      * counts. */
     const struct muster_job_spec *next_component;

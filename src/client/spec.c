@@ -62,6 +62,7 @@ static const struct spec_member members[] = {
     {"tasks.min_cores_per_socket", NUMBER, TASKS(min_cores_per_socket, min_cores_per_socket)},
     {"queues", STRING, SPEC(queues)},
     {"deadline", MOMENT, SPEC(deadline_ms)},
+    {"min_walltime", NUMBER, SPEC(min_walltime_s)},
     {"Execution_Time", MOMENT, SPEC(not_before_ms)},
     {"outlives_dependency", FLAG, SPEC(outlives_dependency)},
     {"input_path", STRING, SPEC(input_path)},

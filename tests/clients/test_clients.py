@@ -18,8 +18,11 @@ PYTHON = Path(os.environ["MUSTER_CLIENTS"], "bin/python")
     [PYTHON, "with_parsl.py", "PBSProProvider"],
     [PYTHON, "with_parsl.py", "SlurmProvider"],
     [PYTHON, "with_submitit.py"],
+    [PYTHON, "with_ipyparallel.py"],
+    ["sh", "-c", f"PATH=$PATH:{PYTHON.parent} Rscript with_batchtools.R"],
     ["snakemake", "--cluster", "qsub", "--cluster-cancel", "qdel", "--jobs", 4, "--quiet"],
-], ids=["dask-pbs", "dask-slurm", "parsl-pbs", "parsl-slurm", "submitit", "snakemake"])
+], ids=["dask-pbs", "dask-slurm", "parsl-pbs", "parsl-slurm", "submitit", "ipyparallel",
+        "batchtools", "snakemake"])
 def test_the_workflow_does_not_notice_a_failover(trio, command):
     """Each sums the squares up to 8, in tasks that say that they have begun and await the gate."""
     shutil.copytree(WORKFLOWS, trio.work, dirs_exist_ok=True)

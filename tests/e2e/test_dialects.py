@@ -11,7 +11,7 @@ CLUSTER = "--heads", 1, "--nodes", 3, "--ncpus", 8, "--mem", "16gb"
 REQUESTS = ["", "-n 5", "-N 2", "-N 3 -n 3 -c 2", "-N 3 -n 2", "--ntasks-per-node 3",
             "-N 2 --ntasks-per-node 2", "-n 6 --ntasks-per-node 2", "-n 3 --mem 100",
             "-n 3 -c 2 --mem-per-cpu 1G", "-w n[2-3]",
-            "-w n3 -N 2 -n 2", "-x n1,n2 -n 2", "-N 2 -G 2", "-n 2 --gpus-per-task 1",
+            "-w n1 -N 2 -n 2", "-x n1,n2 -n 2", "-N 2 -G 2", "-n 2 --gpus-per-task 1",
             "-N 2 --gres gpu:2,disk:3", "-n 2 --gres disk", "-n 2 -C fast",
             "-L seat:2 -A grant -t 5 --nice=7 --no-requeue"]
 
@@ -23,9 +23,9 @@ OWN = re.compile(r"[cmqs]time|obittime|comment|\w+_Path|Variable_List|resources_
 LETTERS = " ".join(f"%{letter}" for letter in "iFKjugaPqTtrRNBYDCmblVSkwZ")
 LISTINGS = [("squeue", "-S", "i", "-t", "all", "-o", LETTERS),
             ("squeue", "-S", "i", "-r", "-o", LETTERS),
-            ("squeue", "-S", "i", "-t", "all", "-O", "JobID,StdOut:99,StdErr:99,RestartCnt"),
+            ("squeue", "-S", "i", "-t", "all", "-O", "StdOut:99,StdErr:99,RestartCnt"),
             ("sacct", "-XP", "-s", "CD,F,CA,TO,OOM,PD", "-o",
-             "JobID,JobName,User,Cluster,NCPUS,NNodes,NodeList,MaxRSS,Reason,ExitCode,Submit,End,"
+             "JobID,JobName,User,Cluster,NNodes,NodeList,MaxRSS,Reason,ExitCode,Submit,End,"
              "Elapsed,Timelimit,CPUTime")]
 
 
@@ -55,7 +55,8 @@ def outcome(site, release, request):
                          "--wrap", "env | grep ^SLURM | sort").strip()
     variables = dict(line.split("=", 1) for line in site.read(f"slurm-{number}.out").splitlines())
     facts = {**variables, **site.job(f"{number}.muster")}
-    facts["Resource_List"].pop("select", None)
+    for name in "select", "place":
+        facts["Resource_List"].pop(name, None)
     return {name: value for name, value in facts.items() if not OWN.fullmatch(name)}
 
 

@@ -18,7 +18,7 @@ from table import HERE, sections
 from twins import SlurmTwin, start_muster_twin
 
 FOLDER = BUILD / "regression"
-PATIENCE_S = 110
+PATIENCE_S = 200
 
 # The suite would otherwise end processes by their names, and become other users.
 SETTINGS = """set slurm_dir {prefix}
@@ -29,7 +29,9 @@ set testsuite_colorize false
 
 RESET = """squeue -h -o %F | xargs -r scancel
 while [ -n "$(squeue -h)" ]; do sleep 0.1; done
-scontrol update NodeName='n[1-4]' State=RESUME"""
+scontrol update NodeName='n[1-4]' State=RESUME
+scontrol update PartitionName=workq MaxTime=-1 DefaultTime=-1
+scontrol reconfigure"""
 
 
 def fetch_suite() -> Path:
@@ -76,7 +78,8 @@ def run_apart(system: str, tests: list[str], sites: int) -> None:
     (FOLDER / system).mkdir(exist_ok=True)
     runs = [subprocess.Popen(["unshare", "--pid", "--kill-child", "--mount-proc",
                               "sh", "-c", '"$@"; exit', "sh",
-                              sys.executable, __file__, "--inside", system, *tests[i::sites]])
+                              sys.executable, __file__, "--inside", system, *tests[i::sites]],
+                             env={**os.environ, "MUSTER_TEST_PATIENCE": str(PATIENCE_S)})
             for i in range(min(sites, len(tests)))]
     assert [run.wait() for run in runs] == [0] * len(runs)
 

@@ -173,6 +173,7 @@ static char *submit(struct muster *muster, const struct options *options, const 
 
     slurm_job_read(&job, options, submitter, name);
     settle(options);
+    print_options(options);
     named_cluster(muster, options);
     if (given(options, "test-only"))
         exit(test_job(muster, &job));
@@ -202,6 +203,10 @@ struct allocation allocate_job(struct muster *muster, const struct options *opti
     if (!given(options, "no-shell"))
         start_keeper(muster, &allocation, id);
     allocation.job = enter_job(muster, id);
+    if (given(options, "verbose"))
+        complain("jobid %s: nodes(%s):`%s', cpu counts: %s", getenv("SLURM_JOB_ID"),
+                 getenv("SLURM_NNODES"), getenv("SLURM_NODELIST"),
+                 getenv("SLURM_JOB_CPUS_PER_NODE"));
     setenv("SLURM_STEPS_FILE", steps, true);
     start_format1_warning_clock();
     free(steps);

@@ -83,7 +83,8 @@ void children_forward_input(struct children *children, bool passes_signals)
                       NULL);
 }
 
-int children_wait(struct children *children, bool kills_on_failure)
+int children_wait(struct children *children, bool kills_on_failure,
+                  void (*failed)(size_t child, int exit_status))
 {
     int worst = 0, status;
 
@@ -93,12 +94,14 @@ int children_wait(struct children *children, bool kills_on_failure)
         for (size_t i = 0; i < children->count; i++) {
             if (children->pids[i] != pid)
                 continue;
+            if (status && failed)
+                failed(i, exit_status_of(status));
             status = shell_status(exit_status_of(status));
             children->pids[i] = 0;
             left--;
             if (status && !worst && kills_on_failure)
                 pass_on(SIGTERM);
-            worst = status > worst ? status : worst;
+            worst = status > worst && !(worst && kills_on_failure) ? status : worst;
         }
     }
     signalled = NULL;

@@ -111,6 +111,7 @@ static int run(struct muster *muster, int argc, char **argv)
     read_script(&script, wrapped, *operands);
     batch_job_read(&batch, wrapped ? "" : text_string(&script), &options, this_submitter(), name);
     settle(&options);
+    print_options(&batch.options);
 
     int status = submit(muster, &batch, &script, operands);
 

@@ -88,20 +88,35 @@ static void note_answer(void *context, enum muster_status status)
 
     if (!is_gone)
         batch->exit_status |= report(batch->muster, status);
-    else if (given(batch->options, "verbose"))
-        report(batch->muster, status);
+    else if (given(batch->options, "verbose") || given(batch->options, "interactive"))
+        complain("error: Kill job error on job id %s: %s",
+                 slurm_id(muster_job_id(batch->muster)).text, muster_message(batch->muster));
 }
 
-static bool is_confirmed(const struct cancellation *batch, const char *id)
+static void describe(void *text, const struct muster_job *job)
 {
+    if (!((struct text *)text)->size && job->state != MUSTER_FINISHED)
+        text_printf(text, "name=%s partition=%s", job->spec->name, job->spec->queue);
+}
+
+/* Nobody is asked about a job that is gone. It has a handle of its own, since the other may be in a
+ * pipeline. */
+static bool is_confirmed(const struct cancellation *batch, const char *id, const char *job)
+{
+    struct muster *muster = must(muster_open(NULL));
+    struct text facts = {0};
     char answer[64] = "";
 
-    while (given(batch->options, "interactive") && strspn(answer, "ynYN") == 0) {
-        printf("%s job_id=%s [y/n]? ", batch->signal == SIGKILL ? "Cancel" : "Signal", id);
+    muster_list_jobs(muster, job, &(struct muster_filter){.without = "comment"}, describe, &facts);
+    while (facts.size && strspn(answer, "ynYN") == 0) {
+        printf("%s job_id=%s %s [y/n]? ", batch->signal == SIGKILL ? "Cancel" : "Signal", id,
+               make_printable(facts.data));
         fflush(stdout);
         if (!fgets(answer, sizeof answer, stdin))
-            return false;
+            *answer = 'n';
     }
+    text_free(&facts);
+    muster_close(muster);
     return tolower(*answer) != 'n';
 }
 
@@ -135,28 +150,37 @@ static void signal_part(struct cancellation *batch, const char *job, int64_t tar
     note_answer(batch, status);
 }
 
-/* Those of whole jobs travel together. */
+static enum muster_status act_on(struct cancellation *batch, const char *id, const char *job,
+                                 int64_t target)
+{
+    if (given(batch->options, "verbose") && batch->signal == SIGKILL)
+        complain("Terminating job %s", id);
+    else if (given(batch->options, "verbose"))
+        complain("Signal %d to %sjob %s", batch->signal, target == MUSTER_SCRIPT ? "batch " : "",
+                 id);
+    if (target == WHOLE_JOB)
+        return batch->signal == SIGKILL ? muster_delete_job(batch->muster, job, 0)
+                                        : muster_signal(batch->muster, job, batch->signal);
+    signal_part(batch, job, target);
+    return MUSTER_OK;
+}
+
 static void act(struct cancellation *batch, bool on_whole_jobs)
 {
     for (size_t i = 0; i < batch->ids.count; i++) {
         const char *id = batch->ids.all[i], *dot = strchr(id, '.');
         int64_t target = target_of(batch, dot ? dot + 1 : NULL);
 
-        if ((target == WHOLE_JOB) != on_whole_jobs || !is_confirmed(batch, id))
+        if ((target == WHOLE_JOB) != on_whole_jobs)
             continue;
 
         char *bare = must(strndup(id, on_whole_jobs ? strlen(id) : strcspn(id, ".")));
         char *job = muster_id(bare);
-        enum muster_status status = MUSTER_OK;
+        enum muster_status status =
+            !given(batch->options, "interactive") || is_confirmed(batch, id, job)
+                ? act_on(batch, id, job, target)
+                : MUSTER_OK;
 
-        if (given(batch->options, "verbose"))
-            complain("%s job %s", batch->signal == SIGKILL ? "Terminating" : "Signaling", id);
-        if (!on_whole_jobs)
-            signal_part(batch, job, target);
-        else if (batch->signal == SIGKILL)
-            status = muster_delete_job(batch->muster, job, 0);
-        else
-            status = muster_signal(batch->muster, job, batch->signal);
         free(job);
         free(bare);
         if (status != MUSTER_OK)
@@ -178,7 +202,7 @@ static void choose(struct cancellation *batch, char **operands)
         struct words ids = split_ids(*operands);
 
         for (size_t i = 0; i < ids.count; i++) {
-            if (!is_job_id(ids.all[i]))
+            if (!is_job_id(ids.all[i]) || same(ids.all[i], "0"))
                 fatal(EXIT_FAILURE, "Invalid job id %.64s", ids.all[i]);
             if (has_filter(options))
                 add_if_passing(batch, ids.all[i], given(options, "user"));
@@ -205,8 +229,10 @@ static int run(struct muster *muster, int argc, char **argv)
     struct cancellation batch = {muster, &options, (int)signal};
 
     choose(&batch, operands);
+    if (!batch.ids.count && given(&options, "verbose"))
+        complain("error: No active jobs match ALL job filters");
     act(&batch, false);
-    muster_pipeline(muster, note_answer, &batch);
+    muster_pipeline(muster, note_answer, &batch); /* those for whole jobs travel together */
     act(&batch, true);
     if (muster_drain(muster) != MUSTER_OK)
         fatal(EXIT_FAILURE, "%s", muster_message(muster));

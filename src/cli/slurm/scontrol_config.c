@@ -1,4 +1,5 @@
 /* scontrol_config.c - the cluster as a slurm.conf would describe it, for tools that ask. */
+#include <pwd.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
@@ -38,7 +39,7 @@ static const struct parameter {
     {"KillOnBadExit", "0"},
     {"LaunchParameters", "(null)"},
     {"MailProg", "sendmail", "mailer"},
-    {"MaxArraySize", "1000000"},
+    {"MaxArraySize", "4194304"},
     {"MaxMemPerNode", "UNLIMITED"},
     {"MaxTasksPerNode", "512"},
     {"MinJobAge", "0", "job_history_duration", " sec"},
@@ -58,7 +59,6 @@ static const struct parameter {
     {"SchedulerType", "sched/backfill"},
     {"SelectType", "select/cons_tres"},
     {"SelectTypeParameters", "CR_CORE_MEMORY"},
-    {"SlurmUser", "root(0)"},
     {"SlurmdParameters", "(null)"},
     {"SlurmdTimeout", "0", "node_down_after", " sec"},
     {"SlurmdUser", "root(0)"},
@@ -72,6 +72,17 @@ static const struct parameter {
     {"WaitTime", "0 sec"},
 };
 /* clang-format on */
+
+/* The nearest thing is the first of the managers. */
+static void print_slurm_user(const struct muster_object *server)
+{
+    const char *managers = text_of(server, "managers", "root");
+    char *name = must(strndup(managers, strcspn(managers, ",@")));
+    const struct passwd *user = getpwnam(name);
+
+    printf("%-23s = %s(%u)\n", "SlurmUser", user ? name : "root", user ? user->pw_uid : 0);
+    free(name);
+}
 
 static void print_parameters(void *context, const struct muster_object *server)
 {
@@ -88,6 +99,7 @@ static void print_parameters(void *context, const struct muster_object *server)
                                   : server->name,
                parameter->unit ? parameter->unit : "");
     }
+    print_slurm_user(server);
 }
 
 int scontrol_config(const struct scontrol_call *call)

@@ -85,8 +85,9 @@ static void describe_step(const struct options *options, const struct layout *ta
 static int run_on_node(const struct options *options, struct muster_task task, const char *role,
                        char **program)
 {
-    static const char *const prefix[] = {"/bin/sh", "-c",
-                                         "exec \"$MUSTER_BIN/muster-slurm\" \"$@\"", "srun"};
+    /* A shell would drop exported functions, such as `module`, and other names that it cannot have.
+     */
+    static const char *const prefix[] = {"/usr/bin/env", "-S", "${MUSTER_BIN}/muster-slurm"};
     struct muster *muster = must(muster_open(NULL));
     struct words environment = {0}, command = {0};
 
@@ -103,8 +104,7 @@ static int run_on_node(const struct options *options, struct muster_task task, c
                                                       : run_remote(muster, &task, step, true));
 
     status = status ? status : shell_status(task.exit_status);
-    if (task.ended && status && !given(options, "quiet"))
-        complain("error: %s: a task exited with exit code %d", task.node, status);
+
     words_free(&command);
     words_free(&environment);
     muster_close(muster);
@@ -165,6 +165,9 @@ static int run_tasks(const struct options *options, const struct muster_job *job
         struct muster_task task = {job->id, tasks->nodes.all[i]};
 
         describe_node(tasks, i, first);
+        if (given(options, "verbose"))
+            complain("launching StepId=%s.%" PRId64 " on host %s, %" PRId64 " tasks",
+                     getenv("SLURM_JOB_ID"), step->number, task.node, tasks->counts[i]);
         if (given(options, "pty"))
             return run_on_node(options, task, "step", step->programs[i]);
         if (children_fork(&callers)) {
@@ -174,7 +177,7 @@ static int run_tasks(const struct options *options, const struct muster_job *job
     }
     arrange_warning(warning_of(job, false));
     children_forward_input(&callers, true);
-    return children_wait(&callers, getenv("SLURM_KILL_BAD_EXIT"));
+    return children_wait(&callers, getenv("SLURM_KILL_BAD_EXIT"), NULL);
 }
 
 /* With the step's command as its arguments, as in Slurm. */
@@ -234,9 +237,9 @@ static void warn_of_job_options(const struct options *options)
  * at all. */
 static void read_variables(struct options *options, bool is_in_job)
 {
-    static const char of_steps[] =
-        "label,unbuffered,output,error,input,open-mode,kill-on-bad-exit,"
-        "mpi,overlap,export,cpus-per-task,overcommit,prolog,epilog,chdir,immediate,cpu-bind";
+    static const char of_steps[] = "label,unbuffered,output,error,input,open-mode,kill-on-bad-exit,"
+                                   "verbose,mpi,overlap,export,cpus-per-task,overcommit,prolog,"
+                                   "epilog,chdir,immediate,cpu-bind";
     struct options variables = options_of(&srun);
 
     if (!getenv("SLURM_STEP_ID"))

@@ -2,12 +2,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/ulimits.h"
 #include "cli/slurm/children.h"
 #include "cli/slurm/pmi.h"
@@ -53,9 +55,67 @@ static char *path_for(const char *pattern)
     return path;
 }
 
-/* A file that several tasks share is not emptied, since some may have written already. */
-static void redirect(int stream, const char *pattern)
+/* Passes on whole lines, so that those of different tasks do not mix. */
+static bool relay(int fd, struct text *kept, int stream, int64_t rank)
 {
+    ssize_t count = read(fd, text_reserve(kept, MAX_LINE_BYTES), MAX_LINE_BYTES);
+    int width = (int)strlen(show_integer(number_in("SLURM_STEP_NUM_TASKS", 1) - 1).text);
+    bool is_labelled = getenv("SLURM_LABELIO");
+    struct text lines = {0};
+    size_t done = 0;
+
+    text_grow(kept, count > 0 ? (size_t)count : 0);
+    while (done < kept->size) {
+        const char *line = kept->data + done, *end = memchr(line, '\n', kept->size - done);
+        size_t length = end ? (size_t)(end - line) + 1 : kept->size - done;
+
+        if (!end && count > 0 && length < MAX_LINE_BYTES)
+            break;
+        if (is_labelled)
+            text_printf(&lines, "%*" PRId64 ": ", width, rank);
+        text_add(&lines, line, length);
+        done += length;
+    }
+    write_all(stream, text_bytes(&lines));
+    text_drop_front(kept, done);
+    text_free(&lines);
+    return count > 0;
+}
+
+/* Puts a process between the task and its file. That inherits the step's own pipe, so that the step
+ * lasts until all is written. */
+static void label_stream(int stream, int64_t rank)
+{
+    struct text kept = {0};
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        fatal(CANNOT_RUN, "cannot make a pipe: %m");
+
+    pid_t helper = fork();
+
+    if (helper == 0 && fork() == 0) { /* lest the task have a child that it knows nothing of */
+        close(ends[1]);
+        while (relay(ends[0], &kept, stream, rank))
+            ;
+    }
+    if (helper == 0)
+        _exit(0);
+    waitpid(helper, NULL, 0);
+    dup2(ends[1], stream);
+}
+
+/* A number names the one task whose output srun gets. A file that several tasks share is not
+ * emptied, since some may have written already. */
+static void redirect(int stream, const char *pattern, int64_t rank)
+{
+    bool is_rank = !pattern[strspn(pattern, DIGITS)];
+
+    if (same_ignoring_case(pattern, "all") || (is_rank && strtoll(pattern, NULL, 10) == rank))
+        return;
+    pattern = is_rank ? "none" : pattern;
+
+    int step_pipe = dup(stream);
     char *path = path_for(pattern);
     bool empties = !getenv("SLURM_OPEN_APPEND") && !getenv("SLURM_RESTART_COUNT") &&
                    (strstr(pattern, "%t") || number_in("SLURM_STEP_NUM_TASKS", 1) == 1);
@@ -63,6 +123,9 @@ static void redirect(int stream, const char *pattern)
 
     if (fd < 0 || dup2(fd, stream) < 0)
         fatal(CANNOT_RUN, "cannot write %s: %m", path);
+    if (getenv("SLURM_LABELIO"))
+        label_stream(stream, rank);
+    close(step_pipe);
     free(path);
 }
 
@@ -92,40 +155,13 @@ __attribute__((noreturn)) static void become_task(char **command, int64_t local)
     if (getenv("SLURM_STDINMODE"))
         redirect_input(variable("SLURM_STDINMODE"), rank);
     if (getenv("SLURM_STDOUTMODE")) {
-        redirect(STDOUT_FILENO, variable("SLURM_STDOUTMODE"));
+        redirect(STDOUT_FILENO, variable("SLURM_STDOUTMODE"), rank);
         dup2(STDOUT_FILENO, STDERR_FILENO);
     }
     if (getenv("SLURM_STDERRMODE"))
-        redirect(STDERR_FILENO, variable("SLURM_STDERRMODE"));
+        redirect(STDERR_FILENO, variable("SLURM_STDERRMODE"), rank);
     execvp(*command, command);
     fatal(CANNOT_RUN, "execve(): %s: %m", *command);
-}
-
-/* Passes on whole lines, so that those of different tasks do not mix. */
-static bool relay(int fd, struct text *kept, int stream, int64_t rank)
-{
-    ssize_t count = read(fd, text_reserve(kept, MAX_LINE_BYTES), MAX_LINE_BYTES);
-    int width = (int)strlen(show_integer(number_in("SLURM_STEP_NUM_TASKS", 1) - 1).text);
-    bool is_labelled = getenv("SLURM_LABELIO");
-    struct text lines = {0};
-    size_t done = 0;
-
-    text_grow(kept, count > 0 ? (size_t)count : 0);
-    while (done < kept->size) {
-        const char *line = kept->data + done, *end = memchr(line, '\n', kept->size - done);
-        size_t length = end ? (size_t)(end - line) + 1 : kept->size - done;
-
-        if (!end && count > 0 && length < MAX_LINE_BYTES)
-            break;
-        if (is_labelled)
-            text_printf(&lines, "%*" PRId64 ": ", width, rank);
-        text_add(&lines, line, length);
-        done += length;
-    }
-    write_all(stream, text_bytes(&lines));
-    text_drop_front(kept, done);
-    text_free(&lines);
-    return count > 0;
 }
 
 __attribute__((noreturn)) static void relay_all(struct pollfd *sources, size_t count)
@@ -155,6 +191,18 @@ void set_node_variables(bool is_step)
                                           number_in("MUSTER_ATTEMPT", 1),
                                           variable("CUDA_VISIBLE_DEVICES"), is_step});
     set_variables(&variables);
+}
+
+static void tell_of_failure(size_t local, int exit_status)
+{
+    char *how = exit_status < BY_SIGNAL ? format_string("Exited with exit code %d", exit_status)
+                                        : copy_string(strsignal(exit_status - BY_SIGNAL));
+
+    dprintf(STDERR_FILENO, "srun: error: %s: task %" PRId64 ": %s\n", variable("SLURMD_NODENAME"),
+            number_in("SLURM_STEP_FIRST_TASK", 0) + (int64_t)local, how);
+    free(how);
+    if (getenv("SLURM_KILL_BAD_EXIT"))
+        kill(0, SIGTERM); /* the tasks' children too, which would keep the output open */
 }
 
 int run_step(char **argv)
@@ -200,7 +248,7 @@ int run_step(char **argv)
         relay_all(sources, STREAMS * count);
     free(sources);
 
-    int status = children_wait(&tasks, getenv("SLURM_KILL_BAD_EXIT"));
+    int status = children_wait(&tasks, getenv("SLURM_KILL_BAD_EXIT"), tell_of_failure);
 
     waitpid(relayer, NULL, 0);
     return status;

@@ -65,6 +65,17 @@ static int64_t inherited(const struct wish *wish, const char *name, int64_t othe
     return number;
 }
 
+static int64_t tasks_that_fit(const struct wish *wish)
+{
+    int64_t tasks = 0, nodes = 0;
+
+    for (size_t i = 0; i < wish->cpus->nodes.count && nodes < wish->nodes; i++) {
+        nodes += is_allowed(wish, i);
+        tasks += is_allowed(wish, i) ? wish->cpus->counts[i] / wish->cpus_per_task : 0;
+    }
+    return MAX(tasks, wish->nodes);
+}
+
 static struct wish wish_of(const struct options *options, const struct muster_job *job,
                            const struct layout *cpus, int64_t component, bool is_new)
 {
@@ -93,6 +104,8 @@ static struct wish wish_of(const struct options *options, const struct muster_jo
     for (size_t i = 0; i < cpus->nodes.count; i++)
         allowed += is_allowed(&wish, i);
     wish.nodes = nodes.least ? MAX(nodes.least, MIN(nodes.most, allowed)) : allowed;
+    if (wish.cpus_per_task && !wish.tasks && !wish.per_node)
+        wish.tasks = inherited(&wish, "SLURM_NTASKS", tasks_that_fit(&wish));
     if (!wish.cpus_per_task)
         wish.cpus_per_task =
             wish.tasks || wish.per_node ? 1 : inherited(&wish, "SLURM_CPUS_PER_TASK", 1);

@@ -19,6 +19,9 @@ void submit_job(struct muster *muster, struct slurm_job *job, struct muster_prog
     enum muster_status status = slurm_submit(muster, job, program, this_submitter());
 
     print_warnings(&job->findings->warnings);
+    if (status == MUSTER_UNKNOWN_QUEUE)
+        complain("error: invalid partition specified: %s",
+                 job->spec.queue ? job->spec.queue : job->spec.queues);
     require_that(failure, muster, status);
 }
 
@@ -44,4 +47,12 @@ int test_job(struct muster *muster, const struct slurm_job *job)
     require_that("allocation failure", muster,
                  muster_try_job(muster, &job->spec, print_trial, NULL));
     return 0;
+}
+
+void print_options(const struct options *options)
+{
+    for (size_t i = 0; given(options, "verbose") && i < options->table.count; i++)
+        if (options->values[i].text)
+            complain("%-20s: %s", options->table.rows[i].name,
+                     *options->values[i].text ? options->values[i].text : "set");
 }

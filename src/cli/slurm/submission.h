@@ -9,3 +9,6 @@ void submit_job(struct muster *muster, struct slurm_job *job, struct muster_prog
 
 /* For --test-only. Returns the exit status. */
 int test_job(struct muster *muster, const struct slurm_job *job);
+
+/* With --verbose, those that are set. */
+void print_options(const struct options *options);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "dialect/slurm/environment.h"
+#include "dialect/slurm/foreign_directives.h"
 #include "dialect/slurm/job_options.h"
 #include "dialect/slurm/pattern.h"
 
@@ -78,22 +79,21 @@ static struct options *read_directive(struct batch_job *batch, struct options *o
     return options;
 }
 
-/* Reads those before the first command. Returns the number of the first #PBS line there, or 0. */
-static size_t read_directives(struct batch_job *batch, const char *script)
+/* Reads those before the first command. */
+static void read_directives(struct batch_job *batch, const char *script)
 {
     struct options *options = &batch->options;
     struct findings *findings = options->findings;
     char *copy = copy_string(script);
     bool is_past = false;
-    size_t number = 0, first_pbs = 0;
+    size_t number = 0;
 
     for (char *rest = copy, *line;
          findings->mistakes.count < MAX_BAD_LINES && (line = strsep(&rest, "\n"));) {
         line = trim(line);
         number++;
         is_past |= *line && *line != '#';
-        if (starts_with(line, "#PBS") && !is_past && !first_pbs)
-            first_pbs = number;
+
         if (is_directive(line) && is_past) {
             words_printf(&findings->warnings,
                          "line %zu: #SBATCH lines after the first command are ignored", number);
@@ -103,7 +103,30 @@ static size_t read_directives(struct batch_job *batch, const char *script)
             options = read_directive(batch, options, line, number);
     }
     free(copy);
-    return first_pbs;
+}
+
+/* They give way to all else. */
+static void read_foreign_directives(struct batch_job *batch, const char *script)
+{
+    struct options *options = &batch->options;
+    struct options foreign = {options->table, options->command, options->findings, options->next};
+    struct words *words = &batch->directives;
+    char *copy = copy_string(script), *rest = copy, *line;
+
+    for (size_t number = 1; (line = strsep(&rest, "\n")) && strchr("#", *(line = trim(line))) &&
+                            options->findings->warnings.count < MAX_BAD_LINES;
+         number++) {
+        size_t first = words->count;
+
+        if (!starts_with(line, "#PBS") && !starts_with(line, "#BSUB"))
+            continue;
+        words_add(words, copy_string("sbatch"));
+        translate_directive(line, number, words, options->findings);
+        options_read(&foreign, (int)(words->count - first), words->all + first, true, number);
+    }
+    options_override(&foreign, options);
+    *options = foreign;
+    free(copy);
 }
 
 const char *output_path(struct slurm_job *job, const char *user, const char *pattern)
@@ -241,15 +264,13 @@ bool batch_job_read(struct batch_job *batch, const char *script, const struct op
 
     *options = variables;
 
-    size_t first_pbs = read_directives(batch, script);
-
+    read_directives(batch, script);
     share_options(options);
     options_read_environment(&variables, submitter, NULL);
     options_override(options, &variables);
     options_override(options, command_line);
-    if (first_pbs && !given(options, "ignore-pbs"))
-        words_printf(&options->findings->warnings,
-                     "line %zu: #PBS lines are ignored; qsub reads them", first_pbs);
+    if (!given(options, "ignore-pbs"))
+        read_foreign_directives(batch, script);
     slurm_job_read(&batch->job, options, submitter, name);
     spec->runs_once = given(options, "no-requeue") && !given(options, "requeue");
     spec->watched = given(options, "wait");

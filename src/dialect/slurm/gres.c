@@ -39,7 +39,7 @@ static bool add_other(struct slurm_job *job, const char *name, const char *count
 {
     if (strchr(count, ':'))
         return fail(error, "only GPUs have types; ask for %.64s:COUNT", name);
-    if (!same_ignoring_case(name, "none"))
+    if (!same_ignoring_case(name, "none") && !same(count, "0"))
         slurm_job_add_node_resource(job, name, *count ? count : "1");
     return true;
 }
@@ -51,6 +51,8 @@ static bool add_gres(struct slurm_job *job, struct gpu_request *request, char *t
         text + (starts_with(text, "gres:") || starts_with(text, "gres/") ? strlen("gres:") : 0);
     char *name = strsep(&rest, ":");
 
+    if (rest && !*rest)
+        return fail(error, "nothing follows the colon; write %.64s:COUNT", name);
     rest = rest ? rest : name + strlen(name);
     return same_ignoring_case(name, "gpu") ? add_gpus(request, rest, error)
                                            : add_other(job, name, rest, error);

@@ -32,9 +32,9 @@ field_fn field_mail, field_turn;
 field_fn field_submit_time, field_eligible_time, field_start_time, field_start_or_estimate,
     field_end_time, field_expected_end, field_deadline;
 field_fn field_time_used, field_time_limit, field_time_left; /* as "3:04" */
-field_fn field_elapsed, field_full_time_limit, field_cpu_time, field_suspended, field_waited,
-    field_cpu_waited;     /* as "00:03:04" */
-field_fn field_total_cpu; /* as "03:04.567" */
+field_fn field_elapsed, field_full_time_limit, field_least_time, field_cpu_time, field_suspended,
+    field_waited, field_cpu_waited; /* as "00:03:04" */
+field_fn field_total_cpu;           /* as "03:04.567" */
 field_fn field_elapsed_seconds, field_cpu_seconds, field_waited_seconds, field_cpu_waited_seconds,
     field_limit_minutes;
 

@@ -1,6 +1,9 @@
 #include "dialect/slurm/job_spec.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "dialect/slurm/spelling.h"
 
@@ -56,7 +59,33 @@ READER(read_begin)
 
 READER(read_deadline)
 {
-    return parse_moment(text, true, &job->spec.deadline_ms, error);
+    if (!parse_moment(text, true, &job->spec.deadline_ms, error))
+        return false;
+    if (job->spec.not_before_ms > job->spec.deadline_ms)
+        note_conflict(
+            options, "deadline",
+            "Incompatible begin and deadline time specification: it would begin too late");
+    return true;
+}
+
+/* After the two moments. */
+READER(read_least_time)
+{
+    struct muster_job_spec *spec = &job->spec;
+
+    if (!parse_time_limit(text, &spec->min_walltime_s, error))
+        return false;
+    if (!spec->deadline_ms) {
+        note_difference(
+            options, "time-min",
+            "--time-min is ignored: without a --deadline, a job gets all of its --time");
+        spec->min_walltime_s = 0;
+    } else if (MAX(spec->not_before_ms, wall_ms()) + 1000 * spec->min_walltime_s >
+               spec->deadline_ms) {
+        note_conflict(options, "time-min",
+                      "Invalid time-min specification: it would end after the --deadline");
+    }
+    return true;
 }
 
 READER(read_nice)
@@ -147,6 +176,7 @@ static const struct reader {
     {"time", read_time},
     {"begin", read_begin},
     {"deadline", read_deadline},
+    {"time-min", read_least_time},
     {"nice", read_nice},
     {"priority", read_priority},
     {"partition", read_partitions},

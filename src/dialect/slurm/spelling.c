@@ -1,5 +1,6 @@
 #include "dialect/slurm/spelling.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -112,53 +113,55 @@ static bool parse_offset(const char *text, time_t *offset)
     return false;
 }
 
-/* Returns whether all of the text is in that form, and then fills in what it says. */
-static bool read_form(const char *text, const char *form, struct tm *date)
+/* If a part of a moment in one of those forms begins the text, fills in what it says, and returns
+ * where the next part begins. */
+static const char *read_part(const char *text, const char *forms, struct tm *date)
 {
-    static const char *const hours[][2] = {
-        {"midnight", "0"}, {"elevenses", "11"}, {"noon", "12"}, {"fika", "15"}, {"teatime", "16"}};
-    const char *end;
+    EACH_ITEM (form, forms) {
+        char *hour = form.text;
+        struct tm read = *date;
+        const char *end = strptime(text, strsep(&hour, "="), &read);
 
-    ARRAY_EACH (hour, hours)
-        if (same(form, "%H") && same_ignoring_case(text, (*hour)[0]))
-            return strptime((*hour)[1], form, date);
-    end = same(form, "%H") ? NULL : strptime(text, form, date);
-    return end && !*end;
+        if (end && strchr(" -T", *end)) {
+            *date = read;
+            date->tm_mday += same(form.text, "tomorrow");
+            date->tm_hour = hour ? (int)strtol(hour, NULL, 10) : date->tm_hour;
+            return end + (*end && end[1]);
+        }
+    }
+    return NULL;
 }
 
 bool parse_moment(const char *text, bool ahead, int64_t *time_ms, struct error *error)
 {
-    /* The times of day come first. */
-    static const char *const forms[] = {
-        "%T",       "%R",    "%I:%M%p", "%I:%M:%S%p", "%H",    "%FT%T",    "%FT%R",    "%FT%H",
-        "%F",       "%F %T", "%D-%T",   "%D-%R",      "%D",    "%m/%d-%T", "%m/%d-%R", "%m/%d",
-        "%m.%d.%y", "%m.%d", "%m%d%y",  "%m%d",       "today", "tomorrow"};
-    enum {
-        TIMES_OF_DAY = 5
-    };
+    static const char days[] = "%F,%D,%m/%d,%m.%d.%y,%m.%d,%m%d%y,%m%d,today,tomorrow";
+    static const char times[] =
+        "%I:%M:%S%p,%I:%M%p,%T,%R,midnight=0,elevenses=11,noon=12,fika=15,teatime=16";
     time_t now = time(NULL), offset;
+    struct tm date;
 
     if (strncasecmp(text, "now", 3) == 0 && parse_offset(text + 3, &offset)) {
         *time_ms = 1000 * (now + offset);
         return true;
     }
-    for (size_t i = 0; i < COUNT(forms); i++) {
-        struct tm date;
+    localtime_r(&now, &date);
+    date.tm_hour = date.tm_min = date.tm_sec = 0;
 
-        localtime_r(&now, &date);
-        date.tm_hour = date.tm_min = date.tm_sec = 0;
-        if (!read_form(text, forms[i], &date))
-            continue;
-        date.tm_isdst = -1;
+    const char *after_time = read_part(text, times, &date);
+    const char *after_day = read_part(after_time ? after_time : text, days, &date);
+    const char *rest = after_day ? after_day : after_time;
 
-        bool is_past = mktime(&(struct tm){date.tm_sec, date.tm_min, date.tm_hour, date.tm_mday,
-                                           date.tm_mon, date.tm_year, .tm_isdst = -1}) < now;
+    if (after_day && !after_time && *rest)
+        rest = read_part(rest, strchr(rest, ':') || !isdigit(*rest) ? times : "%H", &date);
+    if (!rest || *rest)
+        return fail(error, "\"%.32s\" is not like now+1hour, 16:00 or 2030-01-31T16:00", text);
+    date.tm_isdst = -1;
 
-        date.tm_mday += same(forms[i], "tomorrow") || (ahead && i < TIMES_OF_DAY && is_past);
-        *time_ms = 1000 * mktime(&date);
-        return true;
-    }
-    return fail(error, "\"%.32s\" is not like now+1hour, 16:00 or 2030-01-31T16:00", text);
+    struct tm same_day = date;
+
+    date.tm_mday += ahead && !after_day && mktime(&same_day) < now;
+    *time_ms = 1000 * mktime(&date);
+    return true;
 }
 
 bool parse_signal(const char *text, int64_t *signal, struct error *error)

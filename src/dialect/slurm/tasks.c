@@ -21,9 +21,12 @@ struct node_range given_nodes(const struct options *options)
     struct node_range range = {0};
     struct error error;
 
-    if (given(options, "nodes") &&
-        !(parse_count(strsep(&most, "-"), 1, &range.least, &error) &&
-          (!most || parse_count(most, range.least, &range.most, &error))))
+    if (strtoll(copy, NULL, 10) > MAX_CPUS / (strpbrk(copy, "kK") ? KIB : 1))
+        note_conflict(options, "nodes",
+                      "More processors requested than permitted: no cluster has %.32s nodes", copy);
+    else if (given(options, "nodes") &&
+             !(parse_count(strsep(&most, "-"), 1, &range.least, &error) &&
+               (!most || parse_count(most, range.least, &range.most, &error))))
         note_bad_value(options, "nodes", error.text);
     free(copy);
     return range;
@@ -92,6 +95,7 @@ static void read_memory(struct slurm_job *job, const struct options *options)
     int64_t *const fields[] = {&spec->mem_bytes_per_node, &spec->mem_bytes_per_cpu,
                                &spec->mem_bytes_per_gpu};
     struct error error;
+    const char *tmp = given_or(options, "tmp", "0");
     int64_t tmp_bytes = 0;
 
     for (size_t i = 0, seen = 0; i < COUNT(names); i++) {
@@ -105,7 +109,10 @@ static void read_memory(struct slurm_job *job, const struct options *options)
             note_bad_value(options, names[i], error.text);
         spec->all_mem = *fields[i] == 0;
     }
-    if (!parse_memory(given_or(options, "tmp", "0"), &tmp_bytes, &error))
+    if (!tmp[strspn(tmp, DIGITS)] && strtoll(tmp, NULL, 10) > MAX_SIZE_BYTES / MIB)
+        note_conflict(options, "tmp",
+                      "Requested node configuration is not available: no node has that much disk");
+    else if (!parse_memory(tmp, &tmp_bytes, &error))
         note_bad_value(options, "tmp", error.text);
     if (tmp_bytes)
         slurm_job_add_node_resource(job, "tmp_disk", show_integer(tmp_bytes).text);

@@ -32,7 +32,11 @@ struct tree deadlines_new(void)
 
 static int64_t last_start_ms(const JobRecord *job)
 {
-    return job->spec->deadline_ms - 1000 * job->walltime_s;
+    int64_t least_s = job->spec->min_walltime_s;
+
+    return job->spec->deadline_ms -
+           1000 * (least_s && (least_s < job->walltime_s || !job->walltime_s) ? least_s
+                                                                              : job->walltime_s);
 }
 
 struct outcome check_deadline(const struct state *state, const JobRecord *job)
@@ -70,9 +74,11 @@ void deadline_index(struct state *state, const JobRecord *job, int64_t times)
 
 void deadline_limit_walltime(struct state *state, JobRecord *job)
 {
-    if (job->spec->deadline_ms && !job->walltime_s) {
+    int64_t left_s = MAX((job->spec->deadline_ms - state->server->now_ms) / 1000, 1);
+
+    if (job->spec->deadline_ms && (!job->walltime_s || left_s < job->walltime_s)) {
         deadline_index(state, job, -1);
-        job->walltime_s = MAX((job->spec->deadline_ms - state->server->now_ms) / 1000, 1);
+        job->walltime_s = left_s;
     }
 }
 

@@ -10,7 +10,7 @@ struct outcome check_deadline(const struct state *state, const JobRecord *job);
 void deadline_index(struct state *state, const JobRecord *job, int64_t times);
 struct tree deadlines_new(void);
 
-/* For a job that is starting: with no walltime, it gets the time that is left. */
+/* For a job that is starting: its walltime is at most the time that is left. */
 void deadline_limit_walltime(struct state *state, JobRecord *job);
 
 /* The first returns when the next job's time runs out, or NEVER. The second ends those whose has.

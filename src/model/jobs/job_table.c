@@ -60,6 +60,8 @@ static const struct attribute rows[] = {
      SPEC(outlives_dependency), .optional = true, .since = 2},
     {"deadline", TYPE__TIME, BY_OWNER, "It is deleted once it could not be over by then.",
      SPEC(deadline_ms), .optional = true, .since = 2},
+    {"min_walltime", TYPE__DURATION, BY_OWNER, "What its walltime may shrink to, to meet its deadline.",
+     SPEC(min_walltime_s), .optional = true, .since = 2},
     {"input_path", TYPE__TEXT, BY_OWNER, "Where its stdin comes from; see Output_Path.",
      SPEC(input_path), .max = MAX_PATH_BYTES, .since = 2, .owner_only = true},
     {"stagein", TYPE__TEXT, BY_OWNER, "Files to copy to its first node before it starts: LOCAL@HOST:REMOTE,...",

@@ -139,6 +139,22 @@ script '#SBATCH -N 1 -c 2 -w n1' '#SBATCH hetjob' '#SBATCH -N 2 --ntasks-per-nod
 submit -o out job.sh
 drain
 cat out
+## lines for PBS
+script '#PBS -N moved -A physics' '#PBS -l nodes=2:ppn=3,walltime=01:30:00' '#PBS -l mem=2gb -m be -M a@b -h'
+submit job.sh
+record 'JobName|NumNodes|NumTasks|TimeLimit|MinMemoryNode|Mail[A-Za-z]*|Reason'
+script '#PBS -l select=2:ncpus=4:mpiprocs=2 -q short' '#PBS -J 1-3'
+submit -H job.sh
+record 'NumNodes|CPUs/Task|NtasksPerN:B:S:C|Partition|ArrayTaskId'
+submit -H --ignore-pbs job.sh
+record Partition
+## lines for LSF
+script '#BSUB -J moved -n 3 -W 20' '#BSUB -q short -M 2048'
+submit -H job.sh
+record 'JobName|NumTasks|TimeLimit|Partition|MinMemoryCPU'
+## a limit shrinks to meet a deadline
+sleeper --deadline now+1hour --time-min 20 -t 120
+record 'TimeLimit|TimeMin' | sed -E 's/00:59:..|01:00:00/an hour/'
 ## each: what a job is told
 told 'SLURM_(JOB_GPUS|GPUS_ON_NODE)|CUDA_VISIBLE_DEVICES|ROCR_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL' --gres=gpu:2
 told 'SLURM_JOB_GPUS|SLURMD_NODENAME' --gres=gpu:v100:1
@@ -233,3 +249,12 @@ held 'JobName' --mem 1G --mem-per-cpu 1G
 held 'JobName' -N 0
 held 'JobName' -n -1
 held 'JobName' -N 3-2
+held 'JobName' --gres gpu:
+held 'JobName' --gres craynetwork:0
+held 'JobName' -b now+2hours --deadline now+1hour
+held EligibleTime -b 'noon-tomorrow' | cut -c 24-
+held EligibleTime -b 'tomorrow-teatime' | cut -c 24-
+held EligibleTime -b '11:30PM' | cut -c 24-
+held EligibleTime -b '2099-02-03T04' | cut -c 24-
+held EligibleTime -b '12/31/37-23:59' | cut -c 24-
+held EligibleTime -b '2099-02-03T25:00' | cut -c 24-

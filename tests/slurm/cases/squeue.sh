@@ -85,9 +85,13 @@ sleeper -J sys/dashboard -w n1 -t 10
 format=$'\036%a\037%A\037%B\037%c\037%C\037%D\037%e\037%E\037%f\037%F\037%g\037%G\037%h\037%H\037%i\037%I\037%j\037%J\037%k\037%K\037%l\037%m\037%M\037%n\037%N\037%o\037%O\037%P\037%r\037%S\037%t\037%T\037%u\037%U\037%v\037%V\037%w\037%W\037%x\037%X\037%y\037%Y\037%z\037%Z\037%b'
 squeue --all --states=all --noconvert -o "$format" -j $id -M muster | tr '\036\037' '>|'
 squeue --all --states=all --noconvert --noheader -j $id -O Account:$'\037',JobID:$'\037',StateCompact:$'\037',tres-alloc:$'\037' | tr '\037' '|'
-sinfo -aho %F/%D/%C
-sinfo -ahNO nodehost:0 | wc -l
-sinfo -ahNO ,nodelist,gres:240,statelong | tr -s ' '
+sinfo '-aho %A/%D/%C'
+sinfo '-o %G' | sort
+sinfo '-ahNO ,nodelist,gres:24,gresused:24' | sed 's/(IDX[^)]*)//g' | tr -s ' ' | sort -u
+sinfo -ho $'\036%c\037%N\037%f' | tr '\036\037' '>|' | sort
+booked RUNNING
+sacct -P --delimiter $'\037' -n --units G --allocations -j $id \
+    -o User,Group,JobId,JobName,ReqMem,AllocCPUS,ReqCPUS,Timelimit,State,Partition,Submit,Start,End,ReqTRES | tr '\037' '|'
 scontrol show part -o | grep -oE '\b(PartitionName|MaxNodes|MaxTime|AllowAccounts|AllowQos|TotalNodes|TRES)=[^ ]*' | xargs
 ## what batchspawner asks
 # It also has --get-user-env, for which Slurm's node must run as root.

@@ -44,3 +44,10 @@ fails srun
 srun -l -w n1 -n 2 echo first : -w n2 echo second | sort
 salloc -Q -w n1 : -w n3 -n 2 srun --het-group=0,1 printenv SLURMD_NODENAME | sort
 fails salloc -Q srun --het-group=1 true
+srun -N 1 --exclusive -c 2 printenv SLURM_PROCID | sort | xargs
+salloc -Q -N 1 --mincpus 6 srun -c 2 echo task | xargs
+srun -n 2 -N 1 -l -o out.%t echo labelled; cat out.*
+srun -n 3 -N 1 -o 1 printenv SLURM_PROCID; ls
+greet() { echo hello; }; export -f greet; srun bash -c greet
+status srun -w n1 -n 2 sh -c 'exit $((SLURM_PROCID * 3))'
+fails srun -K -n 2 -N 1 sh -c '[ $SLURM_PROCID = 1 ] || exec sleep 1000; exit 2'
