@@ -37,7 +37,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test test-cgroup test-clients test-slurm check sim jepsen mutants sanitize lint format bench install deb fuzz clean
+.PHONY: all help packages demo test test-cgroup test-clients test-slurm test-regression check sim jepsen mutants sanitize lint format bench install deb fuzz clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -75,6 +75,11 @@ test-slurm: ## ask Debian's Slurm for its answers to tests/slurm afresh, and com
 	@$(MAKE) -s -j$(JOBS) all
 	$(HARNESS) tests/slurm/record.py
 	$(HARNESS) -m pytest -c tests/pytest.ini tests/slurm
+
+test-regression: ## run Slurm's own tests against it and against muster (root; half an hour)
+	@tests/tools/install-packages build test regression
+	@$(MAKE) -s -j$(JOBS) all
+	$(HARNESS) tests/slurm/regression.py $(ARGS)
 
 $(BUILD)/clients:
 	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl submitit \

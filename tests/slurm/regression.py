@@ -65,7 +65,7 @@ def run_tests(site: Shell, system: str, tests: list[str]) -> None:
 
 def run_inside(system: str, tests: list[str]) -> None:
     leave_network()
-    site = SlurmTwin() if system == "slurm" else Cluster()
+    site: SlurmTwin | Cluster = SlurmTwin() if system == "slurm" else Cluster()
     try:
         site.up() if isinstance(site, SlurmTwin) else start_muster_twin(site)
         run_tests(site, system, tests)

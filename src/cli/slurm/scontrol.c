@@ -21,8 +21,8 @@ static const struct option_row rows[] = {
 };
 /* clang-format on */
 
-const struct subcommand *find_subcommand(const struct subcommand *table, const char *word,
-                                         const char *complaint)
+const struct scontrol_word *find_scontrol_word(const struct scontrol_word *table, const char *word,
+                                               const char *complaint)
 {
     for (; table->name; table++)
         if (abbreviates(word, table->name))
@@ -44,24 +44,24 @@ static int say(const struct scontrol_call *call)
 
 static int run(struct muster *muster, int argc, char **argv)
 {
-    static const struct subcommand subcommands[] = {{"show", scontrol_show},
-                                                    {"update", scontrol_update},
-                                                    {"ping", scontrol_ping},
-                                                    {"hold", scontrol_hold},
-                                                    {"uhold", scontrol_hold},
-                                                    {"holdu", scontrol_hold},
-                                                    {"release", scontrol_release},
-                                                    {"requeue", scontrol_requeue},
-                                                    {"requeuehold", scontrol_requeue},
-                                                    {"suspend", scontrol_suspend},
-                                                    {"resume", scontrol_suspend},
-                                                    {"top", scontrol_top},
-                                                    {"wait_job", scontrol_wait},
-                                                    {"write", scontrol_write},
-                                                    {"help", say},
-                                                    {"version", say},
-                                                    {"reconfigure", say},
-                                                    {0}};
+    static const struct scontrol_word subcommands[] = {{"show", scontrol_show},
+                                                       {"update", scontrol_update},
+                                                       {"ping", scontrol_ping},
+                                                       {"hold", scontrol_hold},
+                                                       {"uhold", scontrol_hold},
+                                                       {"holdu", scontrol_hold},
+                                                       {"release", scontrol_release},
+                                                       {"requeue", scontrol_requeue},
+                                                       {"requeuehold", scontrol_requeue},
+                                                       {"suspend", scontrol_suspend},
+                                                       {"resume", scontrol_suspend},
+                                                       {"top", scontrol_top},
+                                                       {"wait_job", scontrol_wait},
+                                                       {"write", scontrol_write},
+                                                       {"help", say},
+                                                       {"version", say},
+                                                       {"reconfigure", say},
+                                                       {0}};
     struct options options;
     char **words = read_options(&scontrol, &options, argc, argv);
 
@@ -69,7 +69,8 @@ static int run(struct muster *muster, int argc, char **argv)
         usage_error(&scontrol);
     named_cluster(muster, &options);
 
-    const struct subcommand *subcommand = find_subcommand(subcommands, *words, "invalid keyword");
+    const struct scontrol_word *subcommand =
+        find_scontrol_word(subcommands, *words, "invalid keyword");
 
     return subcommand->run(&(struct scontrol_call){muster, &options, subcommand->name, words + 1});
 }

@@ -15,14 +15,14 @@ struct scontrol_call {
 typedef int scontrol_fn(const struct scontrol_call *call);
 
 /* A table of them ends with a zeroed one. */
-struct subcommand {
+struct scontrol_word {
     const char *name;
     scontrol_fn *run;
 };
 
 /* The first whose name begins with `word`. If there is none it exits, as refuse_word() does. */
-const struct subcommand *find_subcommand(const struct subcommand *table, const char *word,
-                                         const char *complaint);
+const struct scontrol_word *find_scontrol_word(const struct scontrol_word *table, const char *word,
+                                               const char *complaint);
 
 scontrol_fn scontrol_show, scontrol_config, scontrol_ping, scontrol_update;
 scontrol_fn scontrol_hold, scontrol_release, scontrol_requeue, scontrol_suspend, scontrol_top,

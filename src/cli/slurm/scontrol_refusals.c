@@ -30,7 +30,7 @@ static const struct refusal {
     {"Incomplete,SpecialExit", "requeue takes only jobs; hold one with requeuehold"},
     {"AdminComment", "a job has one note; set Comment"},
     {"SiteFactor,ResetAccrueTime", "priority has no factors; set Priority or Nice"},
-    {"TimeMin", "a job gets all of its TimeLimit"},
+    {"TimeMin", "it is settled at submission; set TimeLimit"},
     {"CoreSpec,ThreadSpec,ReqThreads", "a CPU is a whole core here, and none is kept for the system"},
     {"TresBind,TresFreq,CpuBind", "a job is pinned to its CPUs and GPUs as a whole, and no clock rate is set"},
     {"TresPerSocket", "set TresPerNode"},

@@ -186,27 +186,27 @@ static int show_hosts(const struct scontrol_call *call)
 
 int scontrol_show(const struct scontrol_call *call)
 {
-    static const struct subcommand entities[] = {{"jobs", show_jobs},
-                                                 {"jobid", show_jobs},
-                                                 {"nodes", show_nodes},
-                                                 {"nodename", show_nodes},
-                                                 {"partitions", show_partitions},
-                                                 {"partitionname", show_partitions},
-                                                 {"licenses", show_licences},
-                                                 {"config", scontrol_config},
-                                                 {"reservations", show_reservations},
-                                                 {"hostnames", show_hosts},
-                                                 {"hostlist", show_hosts},
-                                                 {"hostlistsorted", show_hosts},
-                                                 {0}};
+    static const struct scontrol_word entities[] = {{"jobs", show_jobs},
+                                                    {"jobid", show_jobs},
+                                                    {"nodes", show_nodes},
+                                                    {"nodename", show_nodes},
+                                                    {"partitions", show_partitions},
+                                                    {"partitionname", show_partitions},
+                                                    {"licenses", show_licences},
+                                                    {"config", scontrol_config},
+                                                    {"reservations", show_reservations},
+                                                    {"hostnames", show_hosts},
+                                                    {"hostlist", show_hosts},
+                                                    {"hostlistsorted", show_hosts},
+                                                    {0}};
     char *name = *call->words;
 
     if (!name)
         fatal(EXIT_FAILURE,
               "too few arguments for keyword:show; say job, node, partition or config");
 
-    const struct subcommand *entity =
-        find_subcommand(entities, strsep(&name, "="), "invalid entity");
+    const struct scontrol_word *entity =
+        find_scontrol_word(entities, strsep(&name, "="), "invalid entity");
 
     return entity->run(&(struct scontrol_call){call->muster, call->options, entity->name,
                                                name ? &name : call->words + 1});

@@ -1,10 +1,12 @@
 #include "cli/slurm/slurm.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
 #include "cli/slurm/help.h"
+#include "cli/slurm/process_variables.h"
 #include "dialect/slurm/job_options.h"
 
 #define BAD_GRES "Invalid generic resource (gres) specification"
@@ -64,10 +66,18 @@ int report(const struct muster *muster, enum muster_status status)
     return report_that("", muster, status);
 }
 
+/* Lets a script tell a job that was refused from one that has failed. */
+static int failure_status(int otherwise)
+{
+    return list_has("sbatch,srun,salloc", program_invocation_short_name)
+               ? (int)number_in("SLURM_EXIT_ERROR", otherwise)
+               : otherwise;
+}
+
 void require_that(const char *what, const struct muster *muster, enum muster_status status)
 {
     if (report_that(what, muster, status))
-        exit(EXIT_FAILURE);
+        exit(failure_status(EXIT_FAILURE));
 }
 
 void require(const struct muster *muster, enum muster_status status)
@@ -97,7 +107,8 @@ void settle(const struct options *options)
     for (size_t i = 0; i < findings->mistakes.count; i++)
         complain("error: %s", findings->mistakes.all[i]);
     if (findings->mistakes.count)
-        exit(is_for_job && findings->has_bad_option ? EXIT_BAD_JOB_OPTION : EXIT_FAILURE);
+        exit(failure_status(is_for_job && findings->has_bad_option ? EXIT_BAD_JOB_OPTION
+                                                                   : EXIT_FAILURE));
 }
 
 char **read_command_line(const struct command *command, struct options *options, int argc,

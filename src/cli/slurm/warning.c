@@ -2,12 +2,12 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "cli/slurm/process_variables.h"
+#include "dialect/slurm/job_spec.h"
 
 void start_format1_warning_clock(void)
 {
@@ -25,7 +25,7 @@ struct warning format1_warning(bool for_script)
 struct warning warning_of(const struct muster_job *job, bool for_script)
 {
     const struct muster_job_spec *spec = job->spec;
-    int64_t after_ms = 1000 * MAX(spec->walltime_s - spec->warning_lead_s, 1);
+    int64_t after_ms = 1000 * warning_after_s(spec);
 
     if (!spec->warning_signal)
         return format1_warning(for_script);

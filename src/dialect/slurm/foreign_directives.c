@@ -4,21 +4,20 @@
 
 #include "base/alloc.h"
 
-struct translation {
+struct foreign_line {
     struct words *to;
     struct findings *findings;
     size_t line;
     int64_t nodes, ncpus, mpiprocs, ppn; /* that -l has named */
 };
 
-static void ignore(const struct translation *translation, const char *what)
+static void ignore(const struct foreign_line *foreign, const char *what)
 {
-    words_printf(&translation->findings->warnings,
-                 "line %zu: %.64s is ignored; write it as an #SBATCH line", translation->line,
-                 what);
+    words_printf(&foreign->findings->warnings,
+                 "line %zu: %.64s is ignored; write it as an #SBATCH line", foreign->line, what);
 }
 
-static void take_resource(struct translation *translation, char *value)
+static void take_resource(struct foreign_line *foreign, char *value)
 {
     static const char *const options[][2] = {{"walltime", "time"},
                                              {"cput", "time"},
@@ -31,10 +30,10 @@ static void take_resource(struct translation *translation, char *value)
                                              {"nice", "nice"}};
     const char *name = strsep(&value, "=");
     int64_t count = value ? strtol(value, NULL, 10) : 0;
-    int64_t *counter = list_has("nodes,select", name) ? &translation->nodes
-                       : same(name, "ncpus")          ? &translation->ncpus
-                       : same(name, "mpiprocs")       ? &translation->mpiprocs
-                       : same(name, "ppn")            ? &translation->ppn
+    int64_t *counter = list_has("nodes,select", name) ? &foreign->nodes
+                       : same(name, "ncpus")          ? &foreign->ncpus
+                       : same(name, "mpiprocs")       ? &foreign->mpiprocs
+                       : same(name, "ppn")            ? &foreign->ppn
                                                       : NULL;
 
     if (counter && count > 0 && count <= INT32_MAX) {
@@ -45,62 +44,61 @@ static void take_resource(struct translation *translation, char *value)
         if (value && same(name, (*option)[0])) {
             bool is_size = list_has("mem,file", name) && strpbrk(value, "kmgtKMGT");
 
-            words_printf(translation->to, "--%s=%.*s", (*option)[1],
+            words_printf(foreign->to, "--%s=%.*s", (*option)[1],
                          (int)strcspn(value, is_size ? "bB" : ""), value);
             return;
         }
     }
-    ignore(translation, name);
+    ignore(foreign, name);
 }
 
-static void take_resources(struct translation *translation, char *list)
+static void take_resources(struct foreign_line *foreign, char *list)
 {
-    struct words *to = translation->to;
+    struct words *to = foreign->to;
 
     for (char *item; (item = strsep(&list, ","));)
         for (bool is_time = strstr(item, "time=") || strstr(item, "cput="); item;)
-            take_resource(translation, strsep(&item, is_time ? "" : ":+"));
-    if (translation->nodes)
-        words_printf(to, "--nodes=%d", (int)translation->nodes);
-    if (translation->ppn)
+            take_resource(foreign, strsep(&item, is_time ? "" : ":+"));
+    if (foreign->nodes)
+        words_printf(to, "--nodes=%d", (int)foreign->nodes);
+    if (foreign->ppn)
         words_printf(to, "--ntasks=%lld",
-                     (long long)translation->ppn * (translation->nodes ? translation->nodes : 1));
-    if (translation->ncpus)
-        words_printf(to, "--mincpus=%d", (int)translation->ncpus);
-    if (translation->mpiprocs)
-        words_printf(to, "--ntasks-per-node=%d", (int)translation->mpiprocs);
-    if (translation->mpiprocs && translation->ncpus &&
-        translation->ncpus % translation->mpiprocs == 0)
-        words_printf(to, "--cpus-per-task=%d", (int)(translation->ncpus / translation->mpiprocs));
+                     (long long)foreign->ppn * (foreign->nodes ? foreign->nodes : 1));
+    if (foreign->ncpus)
+        words_printf(to, "--mincpus=%d", (int)foreign->ncpus);
+    if (foreign->mpiprocs)
+        words_printf(to, "--ntasks-per-node=%d", (int)foreign->mpiprocs);
+    if (foreign->mpiprocs && foreign->ncpus && foreign->ncpus % foreign->mpiprocs == 0)
+        words_printf(to, "--cpus-per-task=%d", (int)(foreign->ncpus / foreign->mpiprocs));
 }
 
-static void take_mail_points(struct translation *translation, char *letters)
+static void take_mail_points(struct foreign_line *foreign, char *letters)
 {
-    words_printf(translation->to, "--mail-type=%s%s%s%s", strchr(letters, 'a') ? "FAIL," : "",
+    words_printf(foreign->to, "--mail-type=%s%s%s%s", strchr(letters, 'a') ? "FAIL," : "",
                  strchr(letters, 'b') ? "BEGIN," : "", strchr(letters, 'e') ? "END" : "",
                  strpbrk(letters, "abe") ? "" : "NONE");
 }
 
-static void take_attribute(struct translation *translation, char *setting)
+static void take_attribute(struct foreign_line *foreign, char *setting)
 {
     if (starts_with(setting, "depend="))
-        words_printf(translation->to, "--dependency=%s", setting + strlen("depend="));
+        words_printf(foreign->to, "--dependency=%s", setting + strlen("depend="));
     else
-        ignore(translation, setting);
+        ignore(foreign, setting);
 }
 
-static void take_hosts(struct translation *translation, char *names)
+static void take_hosts(struct foreign_line *foreign, char *names)
 {
     for (char *blank; (blank = strchr(names, ' '));)
         *blank = ',';
-    words_printf(translation->to, "--nodelist=%s", names);
+    words_printf(foreign->to, "--nodelist=%s", names);
 }
 
 static const struct foreign_option {
     const char *directive;
     char letter;
     const char *option, *unit; /* it takes a value if `option` ends with '=' or ',' */
-    void (*take)(struct translation *translation, char *value);
+    void (*take)(struct foreign_line *foreign, char *value);
 } foreign_options[] = {
     {"#PBS", 'a', "--begin="},
     {"#PBS", 'A', "--account="},
@@ -130,7 +128,7 @@ static const struct foreign_option {
 };
 
 /* Returns the next word to read. */
-static char **take_option(struct translation *translation, const char *directive, char **word)
+static char **take_option(struct foreign_line *foreign, const char *directive, char **word)
 {
     ARRAY_EACH (row, foreign_options) {
         if (!same(row->directive, directive) || **word != '-' || (*word)[1] != row->letter)
@@ -140,12 +138,12 @@ static char **take_option(struct translation *translation, const char *directive
         char *value = has_value && !(*word)[2] && word[1] ? *++word : *word + 2;
 
         if (row->take)
-            row->take(translation, value);
+            row->take(foreign, value);
         else
-            words_printf(translation->to, "%s%s%s", row->option, value, row->unit ? row->unit : "");
+            words_printf(foreign->to, "%s%s%s", row->option, value, row->unit ? row->unit : "");
         return word + 1;
     }
-    ignore(translation, *word);
+    ignore(foreign, *word);
     return word + 1 + (word[1] && *word[1] != '-');
 }
 
@@ -155,14 +153,14 @@ void translate_directive(const char *line, size_t number, struct words *to,
     const char *directive = starts_with(line, "#PBS")    ? "#PBS"
                             : starts_with(line, "#BSUB") ? "#BSUB"
                                                          : NULL;
-    struct translation translation = {to, findings, number};
+    struct foreign_line foreign = {to, findings, number};
     struct words words = {0};
     struct error unused;
 
     if (directive && !split_shell_words(line + strlen(directive), &words, &unused))
-        ignore(&translation, "a line with an open quote");
+        ignore(&foreign, "a line with an open quote");
     else
         for (char **word = words.all; word && *word;)
-            word = take_option(&translation, directive, word);
+            word = take_option(&foreign, directive, word);
     words_free(&words);
 }

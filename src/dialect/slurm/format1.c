@@ -12,7 +12,7 @@ void add_format1_warning(struct words *to, const struct muster_job_spec *spec)
         return;
     words_printf(to, "SLURM_WARN_%s=%" PRId64, spec->warns_script ? "SCRIPT" : "STEPS",
                  spec->warning_signal);
-    words_printf(to, "SLURM_WARN_AFTER=%" PRId64, MAX(spec->walltime_s - spec->warning_lead_s, 1));
+    words_printf(to, "SLURM_WARN_AFTER=%" PRId64, warning_after_s(spec));
 }
 
 static int64_t count_nodes(const struct muster_job_spec *spec)

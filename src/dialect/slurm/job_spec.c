@@ -188,6 +188,11 @@ static const struct reader {
     {"signal", read_signal},
 };
 
+int64_t warning_after_s(const struct muster_job_spec *spec)
+{
+    return MAX(spec->walltime_s - spec->warning_lead_s, 1);
+}
+
 char *working_directory(const struct options *options, const struct submitter *submitter)
 {
     const char *here = submitter->directory;

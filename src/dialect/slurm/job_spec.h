@@ -25,6 +25,9 @@ void slurm_job_read(struct slurm_job *job, const struct options *options,
 /* Absolute, or NULL if it cannot be told. The caller frees it. */
 char *working_directory(const struct options *options, const struct submitter *submitter);
 
+/* How long after its start a job gets its --signal. */
+int64_t warning_after_s(const struct muster_job_spec *spec);
+
 /* Takes over the string, and returns it. */
 const char *slurm_job_keep(struct slurm_job *job, char *string);
 

@@ -9,7 +9,7 @@ sacct -j $id -p -o jobid,state,exitcode
 sacct -j $id -P -n --delimiter=, -o jobidraw,nnodes,nodelist,reqmem --units=M
 sacct -j $id -X -o jobid%-8,jobname%4,Part,alloctres%50
 ## every field of a job
-finish -J done -w n2 -N 1 -n 2 --mem 1G -t 10 --gres gpu:1 -C ib --comment note --wrap true
+finish -J 'done' -w n2 -N 1 -n 2 --mem 1G -t 10 --gres gpu:1 -C ib --comment note --wrap true
 booked COMPLETED
 paste -d = <(sacct -X -P -j $id -o ALL | head -1 | tr '|' '\n') <(sacct -X -P -n -j $id -o ALL | tr '|' '\n') |
     sed -E 's/^(DBIndex|Priority|Flags|[A-Za-z]*CPU|ElapsedRaw|CPUTimeRAW|ResvCPURAW|ReservedRaw)=.*/\1/; s/^(MaxRSS)=.+/\1=some/'

@@ -51,3 +51,4 @@ srun -n 3 -N 1 -o 1 printenv SLURM_PROCID; ls
 greet() { echo hello; }; export -f greet; srun bash -c greet
 status srun -w n1 -n 2 sh -c 'exit $((SLURM_PROCID * 3))'
 fails srun -K -n 2 -N 1 sh -c '[ $SLURM_PROCID = 1 ] || exec sleep 1000; exit 2'
+SLURM_EXIT_ERROR=42 fails srun -c 9 true
