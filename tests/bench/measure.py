@@ -27,7 +27,7 @@ def main() -> int:
     if os.geteuid() != 0:
         parser.error("this needs root, for a network of its own and for other users' jobs")
 
-    peer.download(PACKAGES)  # before the first cluster takes this process off the network
+    peer.download(peer.PACKAGES)  # before the first cluster takes this process off the network
     figures = Figures()
     for name in options.parts:
         print(name, flush=True)
