@@ -140,9 +140,9 @@ static bool send_all(const struct job_context *context, const struct staged_file
     for (size_t i = 0; i < sources.gl_pathc; i++) {
         const char *from = sources.gl_pathv[i];
 
-        if (is_same_file(from, to) || is_same_file(from, target_of(from, to).text))
-            has_sent_all = false; /* it is its own copy, and so must stay */
-        else if (copy(is_near ? "cp" : "scp", from, to))
+        bool is_own_copy = is_same_file(from, to) || is_same_file(from, target_of(from, to).text);
+
+        if (!is_own_copy && copy(is_near ? "cp" : "scp", from, to))
             text_add(sent, from, is_same_file(from, ".") ? 0 : strlen(from) + 1);
         else
             has_sent_all = false;

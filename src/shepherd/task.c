@@ -163,7 +163,9 @@ static int64_t step_of(const TaskProgram *program)
     struct bytes environment = bytes_of(program->environment);
     int64_t step = -1;
 
-    EACH_WORD (variable, are_words(environment) ? environment : (struct bytes){0})
+    if (!are_words(environment))
+        return step;
+    EACH_WORD (variable, environment)
         if (starts_with(variable, "SLURM_STEP_ID="))
             step = number_after(variable, "=");
     return step;

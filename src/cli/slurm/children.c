@@ -101,7 +101,7 @@ int children_wait(struct children *children, bool kills_on_failure,
             left--;
             if (status && !worst && kills_on_failure)
                 pass_on(SIGTERM);
-            worst = status > worst && !(worst && kills_on_failure) ? status : worst;
+            worst = status > worst ? status : worst;
         }
     }
     signalled = NULL;

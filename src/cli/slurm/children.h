@@ -20,7 +20,7 @@ bool children_fork(struct children *children);
  * the children get them anyway. */
 void children_forward_input(struct children *children, bool passes_signals);
 
-/* Returns the highest exit status, or if it `kills_on_failure` the first that is not 0, and frees
- * the list. `failed`, which may be NULL, hears of each such end. */
+/* Returns the highest exit status, and frees the list. `failed`, which may be NULL, hears of each
+ * that is not 0. */
 int children_wait(struct children *children, bool kills_on_failure,
                   void (*failed)(size_t child, int exit_status));

@@ -9,7 +9,7 @@
 /* clang-format off */
 static const struct option_row rows[] = {
     {"oneliner", 'o', NULL, WORKS, "each record on one line"},
-    {"details", 'd', NULL, WORKS, "a job's CPUs on each of its nodes too"},
+    {"details", 'd', NULL, WORKS, "a job's GPUs too, and its CPUs on each node"},
     {"quiet", 'Q', NULL, WORKS, "print only errors and what is asked for"},
     {"all", 'a', NULL, WORKS, NOTHING_HIDDEN, "SLURM_SCONTROL_ALL,ALL"},
     {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},

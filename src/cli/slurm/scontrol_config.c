@@ -50,7 +50,7 @@ static const struct parameter {
     {"PreemptType", "preempt/partition_prio"},
     {"PriorityType", "priority/basic"},
     {"PrivateData", "none"},
-    {"ProctrackType", "proctrack/cgroup"},
+    {"ProctrackType", "proctrack/linuxproc"},
     {"PrologFlags", "(null)"},
     {"PropagateResourceLimits", "ALL"},
     {"PropagateResourceLimitsExcept", "(null)"},

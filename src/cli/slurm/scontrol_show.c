@@ -45,6 +45,9 @@ static void print_job(void *printer, const struct muster_job *job)
     bool has_details = job->nodes && given(((struct record_printer *)printer)->options, "details");
 
     start_record(printer, job_record, job);
+    if (has_details)
+        printf("%sJOB_GRES=%s%.0" PRId64, line_break(printer), job->ngpus ? "gpu:" : "(null)",
+               job->ngpus);
     for (int64_t i = 0; has_details && i < job->node_count; i++)
         printf("%s  Nodes=%s CPUs=%" PRId64, line_break(printer), job->nodes[i].node,
                job->nodes[i].ncpus);

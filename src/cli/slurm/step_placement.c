@@ -206,7 +206,7 @@ static void choose_components(const struct options *options, int64_t position,
 
     EACH_ITEM (range, given_or(options, "het-group", own.text)) {
         char *to = range.text;
-        int64_t first = 0, end;
+        int64_t first = 0, end = 0;
 
         require_valid(parse_integer(strsep(&to, "-"), 0, last, &first, &error) &&
                           parse_integer(to ? to : range.text, first, last, &end, &error),

@@ -2,11 +2,24 @@
 
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/hostlist.h"
+#include "base/tree.h"
 #include "cli/slurm/hosts.h"
 #include "cli/slurm/slurm.h"
 #include "dialect/slurm/spelling.h"
 #include "dialect/slurm/submit.h"
+
+/* With a handle of its own, since the other has the refusal to report. */
+static void name_unknown_partitions(const char *list)
+{
+    struct muster *muster = must(muster_open(NULL));
+
+    EACH_ITEM (name, list ? list : "")
+        if (muster_list(muster, MUSTER_QUEUE, name.text, NULL, NULL, NULL) == MUSTER_UNKNOWN_QUEUE)
+            complain("error: invalid partition specified: %s", name.text);
+    muster_close(muster);
+}
 
 void submit_job(struct muster *muster, struct slurm_job *job, struct muster_program program,
                 const char *failure)
@@ -20,8 +33,7 @@ void submit_job(struct muster *muster, struct slurm_job *job, struct muster_prog
 
     print_warnings(&job->findings->warnings);
     if (status == MUSTER_UNKNOWN_QUEUE)
-        complain("error: invalid partition specified: %s",
-                 job->spec.queue ? job->spec.queue : job->spec.queues);
+        name_unknown_partitions(job->spec.queue ? job->spec.queue : job->spec.queues);
     require_that(failure, muster, status);
 }
 
@@ -51,8 +63,17 @@ int test_job(struct muster *muster, const struct slurm_job *job)
 
 void print_options(const struct options *options)
 {
-    for (size_t i = 0; given(options, "verbose") && i < options->table.count; i++)
+    struct words lines = {0};
+
+    if (!given(options, "verbose"))
+        return;
+    for (size_t i = 0; i < options->table.count; i++)
         if (options->values[i].text)
-            complain("%-20s: %s", options->table.rows[i].name,
-                     *options->values[i].text ? options->values[i].text : "set");
+            words_printf(&lines, "%-20s: %s", options->table.rows[i].name,
+                         *options->values[i].text ? options->values[i].text : "set");
+    if (lines.count)
+        qsort(lines.all, lines.count, sizeof *lines.all, by_text);
+    for (size_t i = 0; i < lines.count; i++)
+        complain("%s", lines.all[i]);
+    words_free(&lines);
 }

@@ -232,7 +232,7 @@ void explain_shortage(struct text *to, const struct fit_request *request, const 
     }
     if ((needs->unit <= UNIT__CORE || needs->tasks) && explain_simply(to, request, chunk, room))
         return;
-    if (needs->unit == UNIT__NODE_OF_TASKS) {
+    if (needs->tasks && needs->unit == UNIT__NODE_OF_TASKS) {
         explain_tasks(to, request, room);
         return;
     }

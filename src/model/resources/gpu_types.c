@@ -63,7 +63,7 @@ struct gpu_types gpu_types_available(struct amounts available, int64_t ngpus)
         int64_t count = cut_count(item.text);
 
         if (count == UNCOUNTED) {
-            count = howmany(MAX(spare, 0), uncounted);
+            count = howmany(MAX(spare, 0), MAX(uncounted, 1));
             spare -= count;
             uncounted--;
         }

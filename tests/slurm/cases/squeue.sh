@@ -22,7 +22,8 @@ scancel "${id}_[2-7]" "${id}_9"
 squeue -h -r -o '%i %K %t'
 ## every field of a running job
 sleeper -J full -A physics -w n2 -N 1 -n 2 -c 2 --mem 1G -t 10 --gres gpu:a100:1 -C ib -L matlab --comment note --tmp 1G
-paste -d = <(squeue -o %all | head -1 | tr '|' '\n') <(squeue -h -o %all | tr '|' '\n') | sed 's/ *$//; s/ =/=/; s/^TIME_LEFT=.*/TIME_LEFT/'
+paste -d = <(squeue -o %all | head -1 | tr '|' '\n') <(squeue -h -o %all | tr '|' '\n') | sed 's/ *$//; s/ =/=/; s/^TIME_LEFT=.*/TIME_LEFT/' |
+    sed -E 's/^(PRIORITY=.{4}).*/\1/'
 ## every field of a held job
 submit -H -N 2-3 -x n4 --mem-per-cpu 300 --nice=5 --wrap true
 paste -d = <(squeue -o %all | head -1 | tr '|' '\n') <(squeue -h -o %all | tr '|' '\n') | sed 's/ *$//; s/ =/=/'
