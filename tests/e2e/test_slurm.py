@@ -187,3 +187,25 @@ def test_seff_sets_what_a_job_has_used_against_what_it_held(solo):
     report = dict(line.split(": ", 1) for line in solo.run("seff", job).splitlines())
     assert (report["State"], report["Cores per node"]) == ("COMPLETED (exit code 0)", "2")
     assert report["Memory Efficiency"].endswith("% of 1.00 GB")
+
+
+def test_an_element_that_waits_is_cancelled_by_its_own_number(solo):
+    sbatch(solo, "-H", "-a", "5-7", "--wrap", "true")
+    solo.run("scancel", 3)
+    assert solo.run("squeue", "-ho", "%i") == "1_[5,7]\n"
+
+
+def test_a_refusal_is_in_slurms_words(solo):
+    solo.qmgr("set queue workq resources_max.walltime = 60")
+    said = "".join(solo.refusal("sbatch", option, "--wrap", "true")
+                   for option in ("-pnone", "-c9", "-t5", "--gres=fpga", "--gpus=1"))
+    assert "there is no partition none" in said
+    assert not re.search("queue|chunk|ncpus|ngpus|walltime|select", said)
+
+
+def test_a_node_that_is_set_down_stays_so_in_printed_settings(solo):
+    solo.run("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=fan")
+    settings = solo.qmgr("print node n2")
+    solo.run("scontrol", "update", "NodeName=n2", "State=RESUME")
+    solo.run("qmgr", stdin=settings)
+    assert solo.run("sinfo", "-Rho", "%N %t %E") == "n2 down fan\n"

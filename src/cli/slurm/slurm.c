@@ -8,6 +8,7 @@
 #include "cli/slurm/help.h"
 #include "cli/slurm/process_variables.h"
 #include "dialect/slurm/job_options.h"
+#include "dialect/slurm/spelling.h"
 
 #define BAD_GRES "Invalid generic resource (gres) specification"
 #define BAD_TIME "Requested time limit is invalid (missing or exceeds some limit)"
@@ -52,12 +53,19 @@ static const char *phrase_for(const struct muster *muster, enum muster_status st
 static int report_that(const char *what, const struct muster *muster, enum muster_status status)
 {
     const char *phrase = phrase_for(muster, status);
+    char *message = in_slurms_words(muster_message(muster));
 
+    if (status == MUSTER_UNKNOWN_RESOURCE) /* a list of PBS's resources follows its name */
+        message[strcspn(message, ";")] = '\0';
     if (status != MUSTER_OK)
-        complain("error: %s%s%s%s%s", what, *what ? ": " : "", phrase, *phrase ? ": " : "",
-                 muster_message(muster));
-    else if (*muster_message(muster))
-        complain("warning: %s", muster_message(muster));
+        complain("error: %s%s%s%s%s%s", what, *what ? ": " : "", phrase, *phrase ? ": " : "",
+                 message,
+                 status == MUSTER_UNKNOWN_RESOURCE
+                     ? " is unknown; see sinfo -o %G, and scontrol show licenses"
+                     : "");
+    else if (*message)
+        complain("warning: %s", message);
+    free(message);
     return status != MUSTER_OK;
 }
 

@@ -310,3 +310,32 @@ struct shown show_memory(int64_t bytes, char unit)
                  amount, units[i]);
     return size;
 }
+
+char *in_slurms_words(const char *message)
+{
+    static const char *const words[][2] = {{"queue", "partition"},
+                                           {"queues", "partitions"},
+                                           {"ncpus", "CPUs"},
+                                           {"ngpus", "GPUs"},
+                                           {"mem", "memory"},
+                                           {"gpu_type", "type of GPU"},
+                                           {"chunk", "node of the job"},
+                                           {"chunks", "nodes"},
+                                           {"nodect", "nodes"},
+                                           {"walltime", "time limit"},
+                                           {"resources_max", "maximum"},
+                                           {"resources_min", "minimum"}};
+    struct text text = {0};
+
+    while (*message) {
+        size_t length = MAX(strcspn(message, " ,;()"), 1);
+        const char *word = NULL;
+
+        ARRAY_EACH (pair, words)
+            if (strlen((*pair)[0]) == length && starts_with(message, (*pair)[0]))
+                word = (*pair)[1];
+        text_add(&text, word ? word : message, word ? strlen(word) : length);
+        message += length;
+    }
+    return text.size ? text_take(&text) : copy_string("");
+}

@@ -55,3 +55,6 @@ struct shown show_moment(int64_t time_ms, const char *format); /* strftime()'s, 
 
 /* "500M", "2G" or "1.50G", unless a `unit` such as 'M' is given. */
 struct shown show_memory(int64_t bytes, char unit);
+
+/* A message of the heads, with Slurm's words for PBS's. The caller frees it. */
+char *in_slurms_words(const char *message);

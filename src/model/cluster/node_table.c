@@ -28,7 +28,8 @@ SET(set_state)
 {
     NodeRecord *node = edit->record;
 
-    node->set_down = format_has(edit->state, 2) && same_ignoring_case(edit->text, "down") &&
+    node->set_down = format_has(edit->state, 2) &&
+                     (same_ignoring_case(edit->text, "down") || same(edit->text, "down,offline")) &&
                      edit->operation != SETTING__OPERATION__SUBTRACT;
     node->offline = node->set_down || same_ignoring_case(edit->text, "offline");
     if (!node->offline && !same_ignoring_case(edit->text, "free") &&

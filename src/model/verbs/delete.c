@@ -6,6 +6,7 @@
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
 #include "model/policy/access.h"
+#include "model/state/job_id.h"
 #include "model/verbs/verbs.h"
 
 static struct outcome delete_history(struct state *state, const Caller *caller, uint64_t id)
@@ -113,9 +114,12 @@ struct outcome delete_job(struct state *state, const Caller *caller, const Delet
 {
     struct text indices = {0};
     struct job *job;
-    struct job *array = state_job(state, job_id_from_name(state, request->job, &indices));
+    uint64_t id = job_id_from_name(state, request->job, &indices);
+    struct job *array = state_job(state, job_number(id));
     struct outcome outcome = job_find(state, request->job, &job);
 
+    if (is_element(id) && !indices.size) /* it goes by its own number */
+        text_printf(&indices, "%s", show_integer(element_index(id)).text);
     if (outcome.status == STATUS__JOB_FINISHED) {
         outcome = request->history ? delete_history(state, caller, outcome.job_id) : outcome;
     } else if (job || (array && indices.size)) {
