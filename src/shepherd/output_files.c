@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "dialect/slurm/spelling.h"
 #include "node/node_share.h"
 #include "node/owner.h"
 
@@ -63,6 +66,9 @@ static const char *reason_to_tell(const struct job_context *context, const Endin
 {
     if (ending->cause != ENDING__CAUSE__EXITED)
         return ending->reason;
+    if (ending->stopped && !*context->terms->stop_reason &&
+        context->launch->job->dialect == DIALECT__SLURM)
+        return "it was cancelled or requeued";
     return ending->stopped ? context->terms->stop_reason : "";
 }
 
@@ -77,6 +83,21 @@ bool has_end_notice(const struct job_context *context, const Ending *ending)
            (has_prologue_output(context) || *reason_to_tell(context, ending));
 }
 
+/* Scripts look for "CANCELLED" and "DUE TO TIME LIMIT". */
+static void write_slurms_notice(const Launch *launch, const Ending *ending, const char *reason)
+{
+    const LaunchedJob *job = launch->job;
+    struct shown id = job->element_number ? show_integer((int64_t)job->element_number)
+                                          : slurm_id(launch->job_name);
+    char *cause = in_slurms_words(reason);
+
+    dprintf(STDERR_FILENO, "muster: error: *** JOB %s ON %s %s AT %s%s *** %s\n", id.text,
+            launch->node, ending->cause == ENDING__CAUSE__UNSTARTED ? "FAILED" : "CANCELLED",
+            show_moment(wall_ms(), NULL).text,
+            ending->cause == ENDING__CAUSE__WALLTIME ? " DUE TO TIME LIMIT" : "", cause);
+    free(cause);
+}
+
 void write_end_notice(const struct job_context *context, const Ending *ending)
 {
     const LaunchedJob *job = context->launch->job;
@@ -89,7 +110,11 @@ void write_end_notice(const struct job_context *context, const Ending *ending)
     if (has_prologue_output(context) &&
         redirect(STDOUT_FILENO, stdout_path(job), LATE_OUTPUT, &unused))
         copy_prologue_output(context);
-    if (*reason && append_to_stderr(job))
+    if (!*reason || !append_to_stderr(job))
+        return;
+    if (job->dialect == DIALECT__SLURM)
+        write_slurms_notice(context->launch, ending, reason);
+    else
         dprintf(STDERR_FILENO, "=>> PBS: job %s: %s\n",
                 ending->cause == ENDING__CAUSE__UNSTARTED ? "not started" : "killed", reason);
 }

@@ -170,7 +170,7 @@ def test_a_cancelled_script_hears_of_its_step_and_does_not_wait_to_be_killed(sol
     wait_for(lambda: solo.read("out"), "the step")
     solo.run("scancel", job)
     solo.await_state("1.muster", "F")
-    assert "after 143" in solo.read("out")
+    assert re.search(r"after 143\n.*JOB 1 ON n1 CANCELLED AT", solo.read("out"))
 
 
 def test_a_heterogeneous_job_says_what_its_components_cannot_have(solo):

@@ -73,15 +73,17 @@ static const struct parameter {
 };
 /* clang-format on */
 
-/* The nearest thing is the first of the managers. */
+/* The nearest thing is the first manager besides root. */
 static void print_slurm_user(const struct muster_object *server)
 {
-    const char *managers = text_of(server, "managers", "root");
-    char *name = must(strndup(managers, strcspn(managers, ",@")));
-    const struct passwd *user = getpwnam(name);
+    const struct passwd *user = NULL;
 
-    printf("%-23s = %s(%u)\n", "SlurmUser", user ? name : "root", user ? user->pw_uid : 0);
-    free(name);
+    EACH_ITEM (manager, text_of(server, "managers", "")) {
+        manager.text[strcspn(manager.text, "@")] = '\0';
+        if (!user && !same(manager.text, "root"))
+            user = getpwnam(manager.text);
+    }
+    printf("%-23s = %s(%u)\n", "SlurmUser", user ? user->pw_name : "root", user ? user->pw_uid : 0);
 }
 
 static void print_parameters(void *context, const struct muster_object *server)
