@@ -13,7 +13,8 @@ SONAME := libmuster.so.0
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wundef \
     -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
-SOURCE_FLAGS := -std=gnu17 -fno-strict-aliasing -D_GNU_SOURCE -Isrc -Iinclude -Itests -isystem $(BUILD)/gen $(CPPFLAGS)
+SOURCE_FLAGS := -std=gnu17 -fno-strict-aliasing -D_GNU_SOURCE -Isrc -Iinclude -Itests -isystem $(BUILD)/gen \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I pmix 2>/dev/null)) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections \
     -fstack-protector-strong -MD -MP $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
@@ -27,8 +28,8 @@ PROTOS := $(wildcard src/wire/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
     pbsdsh pbs_tmrsh qrun qorder qenable qdisable qstart qstop
-SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc seff
-PROGRAMS := musterd muster-node muster-shepherd muster muster-web muster-pbs muster-slurm
+SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff
+PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -202,11 +203,14 @@ $(BUILD)/obj/%.a: $$(call objects,%)
 $(BUILD)/bin/musterd: LIBS += $(ALLOCATOR)
 $(BUILD)/bin/musterd: $(call archives,head replica sched store model net dialect/slurm dialect client wire base)
 $(BUILD)/bin/muster-node: $(call archives,agent node net wire base)
-$(BUILD)/bin/muster-shepherd: $(call archives,shepherd node dialect/slurm dialect client wire base)
+$(BUILD)/bin/muster-shepherd: $(call archives,shepherd step node dialect/slurm dialect client wire base)
+$(BUILD)/bin/muster-step: $(call archives,launcher step node dialect/slurm dialect client wire base)
+$(BUILD)/bin/muster-pmix: LIBS += $(shell pkg-config --libs-only-L pmix) -lpmix
+$(BUILD)/bin/muster-pmix: $(call archives,pmix step wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
 $(BUILD)/bin/muster-web: $(call archives,web dialect/pbs dialect/slurm dialect client wire base) $(BUILD)/gen/pages.o
 $(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr dialect/pbs dialect client wire base)
-$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/command dialect/slurm dialect client wire base)
+$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/command step dialect/slurm dialect client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -223,7 +227,7 @@ $(BUILD)/lib/libmuster.so: $(call objects,client) $(call archives,wire base)
 	ln -sf $(SONAME) $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
-    $(call archives,cli/qmgr dialect/pbs dialect/slurm dialect client replay agent node sched store model net wire base)
+    $(call archives,cli/qmgr step dialect/pbs dialect/slurm dialect client replay agent node sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 

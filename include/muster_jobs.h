@@ -164,6 +164,7 @@ struct muster_job {
     int64_t mem_bytes_per_cpu; /* if its memory goes by that, as it asked or by default */
     int64_t turn_ms; /* its place in line among jobs of its priority: at first, its submission */
     const int64_t *node_components; /* for each of `nodes`; NULL but for a heterogeneous job */
+    bool has_steps;                 /* if not, muster_list_steps() need not be asked */
 };
 
 /* As muster_list() for jobs. Leaving out "comment" and "estimated.start_time" saves time. */
@@ -176,6 +177,43 @@ enum muster_status muster_list_jobs(struct muster *muster, const char *id,
  * memory. */
 struct muster_job *muster_copy_job(const struct muster_job *job);
 void muster_free_job(struct muster_job *copy);
+
+enum muster_step_end {
+    MUSTER_STEP_RUNS, /* or has ended with its job, unheard of */
+    MUSTER_STEP_EXITED,
+    MUSTER_STEP_CANCELLED,
+    MUSTER_STEP_TIMED_OUT,
+    MUSTER_STEP_OUT_OF_MEMORY,
+};
+
+/* What one srun has started. Later releases may add fields at the end. */
+struct muster_job_step {
+    int64_t number;
+    int64_t count; /* 0, unless it is the sum of so many from that number on */
+    const char *name;
+    const char *nodes; /* as in "n[1-4]" */
+    int64_t node_count, tasks, ncpus, mem_bytes, ngpus, time_limit_s;
+
+    int64_t started_ms, elapsed_ms;
+    enum muster_step_end end;
+    int exit_code, signal;
+    int64_t cput_ms;
+    int64_t peak_mem_bytes, peak_task; /* of the task that has had most */
+    const char *peak_node;
+    int64_t all_peak_mem_bytes; /* the sum over its tasks */
+
+    /* These only from muster_list_running_steps(). */
+    const char *submit_host;
+    int64_t submit_pid, plane;
+};
+
+/* The first lists what the heads have heard of the job's last attempt, which lags by up to a
+ * second. The second asks the job's first node. */
+typedef void muster_visit_step(void *context, const struct muster_job_step *step);
+enum muster_status muster_list_steps(struct muster *muster, const char *job,
+                                     muster_visit_step *visit, void *context);
+enum muster_status muster_list_running_steps(struct muster *muster, const char *job,
+                                             muster_visit_step *visit, void *context);
 
 /* Passes on the script of a job that has not finished. It is for its owner and for operators. */
 enum muster_status muster_read_script(struct muster *muster, const char *job, muster_output *output,

@@ -2,14 +2,14 @@
 
 #include "agent/devices.h"
 #include "agent/diagnosis.h"
-#include "agent/spool.h"
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/version.h"
 #include "wire/ability.h"
 
 enum {
-    RETRY_MS = 5000
+    RETRY_MS = 5000,
+    STEPS_MS = 500, /* between batches */
 };
 
 struct agent {
@@ -19,6 +19,7 @@ struct agent {
     struct diagnosis *diagnosis;
     Machine *machine;
     int64_t abilities, tmp_disk_bytes;
+    const char *address;
     struct tree attempts;
     uint64_t plans_seen, launches;
     /* Until this leader's term is stored in the spool, no attempt is started or forgotten.
@@ -26,7 +27,7 @@ struct agent {
      * this leader has had forgotten. */
     bool has_term;
     struct error term_trouble;
-    struct timer retry;
+    struct timer retry, next_steps;
 };
 
 static int by_attempt(const void *left, const void *right)
@@ -51,6 +52,7 @@ static void forget(struct agent *agent, struct attempt *attempt)
 {
     spool_forget(agent->spool, attempt);
     tree_remove(&agent->attempts, attempt);
+    wire_free(attempt->crew);
     wire_free(attempt->terms);
     wire_free(attempt->ending);
     free(attempt);
@@ -63,11 +65,41 @@ static AttemptReport report_of(const struct attempt *attempt)
                            attempt->launch_failed};
 }
 
+/* They go before its ending, on the same link, and so are stored if that is. */
+static void report_steps(struct agent *agent, struct attempt *attempt)
+{
+    for (StepBatch *steps; attempt->may_have_steps && agent->uplink->leader &&
+                           (steps = spool_steps(agent->spool, attempt));
+         wire_free(steps)) {
+        steps->job_id = attempt->job_id;
+        steps->attempt = attempt->number;
+        uplink_send(agent->uplink, &MESSAGE(STEPS, steps, steps));
+    }
+}
+
+static void report_all_steps(void *context)
+{
+    struct agent *agent = context;
+
+    TREE_EACH (struct attempt, attempt, &agent->attempts) {
+        report_steps(agent, attempt);
+        if (attempt->may_have_steps)
+            timer_within(&agent->next_steps, STEPS_MS);
+    }
+}
+
+void agent_follow_steps(struct agent *agent, struct attempt *attempt)
+{
+    attempt->may_have_steps = true;
+    timer_within(&agent->next_steps, STEPS_MS);
+}
+
 static void report_ending(void *context, struct attempt *attempt)
 {
     struct agent *agent = context;
     AttemptReport report = report_of(attempt);
 
+    report_steps(agent, attempt);
     uplink_send(agent->uplink, &MESSAGE(ENDED, ended, &report));
 }
 
@@ -94,6 +126,16 @@ static struct attempt *attempt_for(const struct agent *agent, const PlannedAttem
     return tree_find(&agent->attempts, &(struct attempt){planned->job_id, planned->attempt});
 }
 
+static Crew *crew_with_pass(const struct agent *agent, const Crew *crew)
+{
+    struct loop *loop = agent->uplink->host->loop;
+    uint64_t pass[] = {loop_random(loop), loop_random(loop)};
+    Crew own = *crew;
+
+    own.pass = lend_bytes((struct bytes){(const uint8_t *)pass, sizeof pass});
+    return wire_copy(&own);
+}
+
 static void begin(struct agent *agent, const PlannedAttempt *planned)
 {
     struct attempt *attempt = add_attempt(agent, planned->job_id, planned->attempt);
@@ -111,6 +153,7 @@ static void begin(struct agent *agent, const PlannedAttempt *planned)
         return;
     }
     attempt->serial = ++agent->launches;
+    attempt->crew = planned->launch->crew ? crew_with_pass(agent, planned->launch->crew) : NULL;
     if (!spool_start(agent->spool, attempt, planned->launch, &why)) {
         attempt->ending = lost_ending(why.text);
         attempt->suspicion = SUSPICION__NODE_FAILED;
@@ -222,6 +265,8 @@ static void report_all(void *context)
     Report report = REPORT__INIT;
 
     record_term(agent);
+    report_all_steps(agent);
+    self.address = lend(agent->address);
     self.release = MUSTER_VERSION;
     self.abilities = agent->abilities;
     self.tmp_disk_bytes = agent->tmp_disk_bytes;
@@ -238,6 +283,26 @@ static void report_all(void *context)
     uplink_send(agent->uplink, &MESSAGE(REPORT, report, &report));
     free(report.attempts);
     free(reports);
+}
+
+static void on_new_leader(void *context)
+{
+    struct agent *agent = context;
+
+    TREE_EACH (struct attempt, attempt, &agent->attempts)
+        attempt->steps_told = 0;
+    report_all(agent);
+}
+
+const struct tree *agent_attempts(const struct agent *agent)
+{
+    return &agent->attempts;
+}
+
+void agent_set_address(struct agent *agent, const char *address)
+{
+    agent->address = address;
+    agent->abilities |= ABILITY_STEPS;
 }
 
 void agent_set_tmp_disk(struct agent *agent, int64_t bytes)
@@ -261,13 +326,15 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
 
     *agent = (struct agent){
         .uplink = uplink,
-        .subscriber = {agent, report_all, on_plan},
+        .subscriber = {agent, on_new_leader, on_plan},
+        .address = "",
         .machine = machine,
         .abilities = ABILITY_PROBE | ABILITY_SLURM | ABILITY_STAGE |
                      (same(machine->confinement, "cgroup") ? ABILITY_FREEZE : 0),
         .attempts = TREE(struct attempt, link, by_attempt),
     };
     timer_init(&agent->retry, uplink->host->loop, report_all, agent);
+    timer_init(&agent->next_steps, uplink->host->loop, report_all_steps, agent);
     uplink_subscribe(uplink, &agent->subscriber);
     agent->spool = spool_open(uplink->host, local, &handlers, agent, error);
     if (!agent->spool)
@@ -276,8 +343,10 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
     uplink->term = spool_term(agent->spool);
     agent->diagnosis =
         diagnosis_new(uplink->host->loop, agent->spool, &agent->attempts, &verdicts, agent);
-    TREE_EACH (struct attempt, attempt, &agent->attempts)
+    TREE_EACH (struct attempt, attempt, &agent->attempts) {
+        attempt->may_have_steps = attempt->crew;
         if (attempt->ending)
             diagnosis_consider(agent->diagnosis, attempt);
+    }
     return agent;
 }

@@ -2,6 +2,7 @@
  * have match each plan. */
 #pragma once
 
+#include "agent/spool.h"
 #include "net/uplink.h"
 
 /* Runs until the daemon ends. Takes over `machine`, and fills in its boot. `local` is
@@ -12,5 +13,12 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
 /* Tells the leader what the node's health check complains of, or with "" that it passes. */
 void agent_set_sickness(struct agent *agent, const char *sickness);
 
-/* Call before the loop runs. */
+/* Call these before the loop runs. The address must last. */
 void agent_set_tmp_disk(struct agent *agent, int64_t bytes);
+void agent_set_address(struct agent *agent, const char *address);
+
+/* Of struct attempt, by job and number. */
+const struct tree *agent_attempts(const struct agent *agent);
+
+/* From now on the leader is told of the attempt's steps. */
+void agent_follow_steps(struct agent *agent, struct attempt *attempt);

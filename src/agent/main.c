@@ -80,16 +80,17 @@ static bool serve(struct host *host, struct error *error)
         return false;
 
     struct uplink *uplink = uplink_new(host);
+    const struct own_tasks *own_tasks = NULL;
 
     if (self->role == ROLE_NODE &&
         !(node.agent = agent_start(uplink, node.machine, node.local, error)))
         return false;
     if (self->role == ROLE_NODE) {
         agent_set_tmp_disk(node.agent, tmp_disk_bytes());
-        task_proxy_start(uplink);
+        own_tasks = task_proxy_start(uplink, node.agent);
         reporter_start(uplink, read_uses, host);
     }
-    if (host->config.socket && !relay_start(uplink, error))
+    if (host->config.socket && !relay_start(uplink, own_tasks, error))
         return false;
     loop_on_signal(host->loop, SIGTERM, stop, host->loop);
     loop_on_signal(host->loop, SIGINT, stop, host->loop);

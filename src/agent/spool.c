@@ -126,6 +126,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     struct path path = path_of(spool, attempt);
     Launch local = *launch;
 
+    local.crew = attempt->crew;
     local.socket = spool->local->socket;
     local.prologue = spool->local->prologue;
     local.epilogue = spool->local->epilogue;
@@ -151,6 +152,11 @@ void spool_order(struct spool *spool, struct attempt *attempt)
 {
     (void)spool;
     send_order(attempt->shepherd_link->fd, attempt->order);
+}
+
+StepBatch *spool_steps(struct spool *spool, struct attempt *attempt)
+{
+    return read_steps(path_of(spool, attempt).text, &attempt->steps_told);
 }
 
 void spool_forget(struct spool *spool, struct attempt *attempt)
@@ -191,6 +197,8 @@ static void recover(struct spool *spool, const char *name, bool rebooted)
 
     if (attempt && spool_record->terms)
         attempt->terms = wire_copy(spool_record->terms);
+    if (attempt && spool_record->launch && spool_record->launch->crew)
+        attempt->crew = wire_copy(spool_record->launch->crew);
     wire_free(spool_record);
     if (!attempt) {
         spool_record_remove(path.text); /* it never began, so the leader may send it again */

@@ -15,6 +15,9 @@ struct attempt {
     Terms *terms;     /* owned; as its shepherd has them */
     enum order order; /* to stop, if it has been told to */
     uint64_t last_plan;
+    Crew *crew; /* owned, or NULL */
+    bool may_have_steps;
+    int64_t steps_told; /* to this leader, as spool_steps() counts */
 
     /* For diagnosis.h. The spool sets the first three with the ending. */
     Suspicion suspicion;
@@ -47,7 +50,8 @@ const char *spool_boot(const struct spool *spool);
 uint64_t spool_term(const struct spool *spool);
 bool spool_save_term(struct spool *spool, uint64_t term, struct error *error);
 
-/* Records the launch and attempt->terms, then starts its shepherd. If it fails, nothing has run. */
+/* Records the launch, attempt->terms and attempt->crew, then starts its shepherd. If it fails,
+ * nothing has run. */
 bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *launch,
                  struct error *error);
 
@@ -56,6 +60,9 @@ bool spool_review(struct spool *spool, struct attempt *attempt);
 
 /* Passes attempt->order on to its shepherd. */
 void spool_order(struct spool *spool, struct attempt *attempt);
+
+/* The next that its shepherd has noted, past attempt->steps_told. Owned, or NULL. */
+StepBatch *spool_steps(struct spool *spool, struct attempt *attempt);
 
 /* For an attempt that has ended. */
 void spool_forget(struct spool *spool, struct attempt *attempt);

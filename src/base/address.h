@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #define DEFAULT_PORT "7477"
+#define DEFAULT_NODE_PORT "7478"
 
 struct address {
     char host[256];

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/units.h"
 
 static void arrange_files(posix_spawn_file_actions_t *files, const struct program *program)
 {
@@ -90,4 +91,17 @@ int signal_named(const char *name)
         if (sigabbrev_np(signal) && same_ignoring_case(sigabbrev_np(signal), name))
             return signal;
     return 0;
+}
+
+void set_number(const char *variable, int64_t number)
+{
+    setenv(variable, show_integer(number).text, true);
+}
+
+int64_t number_in(const char *variable, int64_t otherwise)
+{
+    const char *text = getenv(variable);
+    int64_t number = text ? strtoll(text, NULL, 10) : 0;
+
+    return number > 0 ? number : otherwise;
 }

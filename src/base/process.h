@@ -21,7 +21,8 @@ struct program {
 pid_t process_start(const struct program *program);
 
 enum {
-    BY_SIGNAL = 256 /* an exit status is this plus N after signal N */
+    BY_SIGNAL = 256,                 /* an exit status is this plus N after signal N */
+    TO_ALL_DESCENDANTS = 0x6d757374, /* a queued signal's value; see node/descendants.h */
 };
 
 int exit_status_of(int wait_status);
@@ -34,6 +35,10 @@ struct path programs_directory(void);
 
 /* Sets each NAME=VALUE in this process's environment, and frees the list. */
 void set_variables(struct words *variables);
+
+/* A variable that is unset, or is no positive number, gives `otherwise`. */
+void set_number(const char *variable, int64_t number);
+int64_t number_in(const char *variable, int64_t otherwise);
 
 /* The number of "SIGUSR1" or "usr1", or 0. */
 int signal_named(const char *name);

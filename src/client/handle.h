@@ -40,6 +40,9 @@ struct muster {
  * unless this is a change in a pipeline. */
 enum muster_status exchange(struct muster *muster, Request *request);
 
+/* Nobody remembers a call to a task on its way, so it is made until it is answered. */
+enum muster_status call_node(struct muster *muster, TaskCall *call);
+
 enum muster_status send_change(struct muster *muster, Change change);
 
 /* Adds to the answer to a change, if an unfinished upgrade may be why it was refused. */

@@ -54,6 +54,7 @@ static struct muster_job job_from_view(const JobView *view)
         .unmet = view->unmet,
         .suspended_ms = view->suspended_ms,
         .turn_ms = view->turn_ms,
+        .has_steps = view->has_steps,
         .mem_bytes_per_cpu = view->mem_bytes_per_cpu,
     };
 }

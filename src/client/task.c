@@ -42,8 +42,7 @@ static enum muster_status try_once(struct muster *muster, TaskCall *call)
     return status;
 }
 
-/* Nobody remembers a call on its way, so it is made until it is answered. */
-static enum muster_status persist(struct muster *muster, TaskCall *call)
+enum muster_status call_node(struct muster *muster, TaskCall *call)
 {
     int64_t deadline_ms = monotonic_ms() + muster->timeout_ms;
 
@@ -76,7 +75,7 @@ enum muster_status muster_task_start(struct muster *muster, struct muster_task *
     call.columns = what->columns;
 
     enum muster_status status = program.command.data && program.environment.data
-                                    ? persist(muster, &call)
+                                    ? call_node(muster, &call)
                                     : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
 
     free(program.command.data);
@@ -98,7 +97,7 @@ enum muster_status muster_task_write(struct muster *muster, struct muster_task *
                                            size ? (uint8_t *)data + sent : NULL};
         call.input_offset = task->input_offset;
 
-        enum muster_status status = persist(muster, &call);
+        enum muster_status status = call_node(muster, &call);
 
         if (status != MUSTER_OK)
             return status;
@@ -115,7 +114,7 @@ enum muster_status muster_task_signal(struct muster *muster, const struct muster
     TaskCall call = call_to(task);
 
     call.signal = signal;
-    return persist(muster, &call);
+    return call_node(muster, &call);
 }
 
 enum muster_status muster_task_resize(struct muster *muster, const struct muster_task *task,
@@ -125,7 +124,7 @@ enum muster_status muster_task_resize(struct muster *muster, const struct muster
 
     call.rows = rows;
     call.columns = columns;
-    return persist(muster, &call);
+    return call_node(muster, &call);
 }
 
 enum muster_status muster_task_read(struct muster *muster, struct muster_task *task,
@@ -137,7 +136,7 @@ enum muster_status muster_task_read(struct muster *muster, struct muster_task *t
     call.offsets = task->output_offsets;
     call.n_offsets = 2;
 
-    enum muster_status status = persist(muster, &call);
+    enum muster_status status = call_node(muster, &call);
 
     if (status != MUSTER_OK)
         return status;
@@ -166,7 +165,7 @@ enum muster_status muster_read_output(struct muster *muster, const char *job, in
     call.offsets = (uint64_t[]){offset, offset};
     call.n_offsets = stream == 2 ? 2 : 1;
 
-    enum muster_status status = persist(muster, &call);
+    enum muster_status status = call_node(muster, &call);
     const TaskAnswer *answer = status == MUSTER_OK ? muster->answer->reply->task : NULL;
 
     if (answer && answer->n_output && answer->output[0].len)

@@ -272,6 +272,15 @@ void agents_receive_ending(struct agents *agents, const struct session *session,
                 (struct callback){0});
 }
 
+/* An agent that listens on all its addresses is reached at the one that it has called from. */
+static void complete_address(AgentRecord *record, const struct identity *peer)
+{
+    if (record && *record->address == ':')
+        wire_adopt(&record->address,
+                   format_string(strchr(peer->address, ':') ? "[%s]%.6s" : "%s%.6s", peer->address,
+                                 record->address));
+}
+
 void agents_receive_report(struct agents *agents, struct session *session, const Report *report)
 {
     if (!agents->head->leading)
@@ -298,6 +307,7 @@ void agents_receive_report(struct agents *agents, struct session *session, const
     wire_free(agent->record);
     agent->machine = wire_copy(report->machine);
     agent->record = report->agent ? wire_copy(report->agent) : NULL;
+    complete_address(agent->record, session->peer);
     agent->session = session;
     agent->registering = false;
     agent->heard_ms = now_ms(agents);

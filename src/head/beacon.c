@@ -54,9 +54,13 @@ static void add_session(void *context, void *session)
 {
     const struct survey *survey = context;
     const struct identity *peer = ((const struct session *)session)->peer;
+    const char *detour = ((const struct session *)session)->detour;
 
     if (!role_speaks_raft(peer->role))
         add_if_expiring(survey->beacon, survey->head, peer);
+    if (detour)
+        APPEND(survey->beacon->detours, survey->beacon->n_detours,
+               format_string("%s=%s", peer->name, detour));
 }
 
 static void add_survey(Beacon *beacon, const struct head *head, const struct replica_status *status)

@@ -6,6 +6,7 @@
 #include "model/jobs/depend_list.h"
 #include "model/jobs/job_rows.h"
 #include "model/jobs/pending_queue.h"
+#include "model/jobs/steps.h"
 #include "model/resources/chunks.h"
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
@@ -145,6 +146,7 @@ JobView *job_view_of(const struct subject *subject, bool with_comment)
     view->element_number = (int64_t)job->element_number;
     view->uid = job->uid;
     wire_set(&view->submit_host, job->submit_host);
+    view->has_steps = job->attempt->n_shares > 0 && job_has_steps(state, job->id);
     add_unmet(view, state, job);
     add_size(view, job);
     add_progress(view, job, subject);

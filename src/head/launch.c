@@ -149,7 +149,8 @@ static void add_slurm_fields(LaunchedJob *told, const JobRecord *job)
     told->tasks_per_node = counts.per_node;
     told->cpus_per_task = counts.cpus_per_task;
     told->login_environment = job->spec->login_environment != 0;
-    told->warning_signal = job->spec->warns_script ? job->spec->warning_signal : 0;
+    told->warning_signal = job->spec->warning_signal;
+    told->warns_steps = !job->spec->warns_script;
     told->warning_lead_s = job->spec->warning_lead_s;
 }
 
@@ -195,6 +196,27 @@ static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct n
     free(room);
 }
 
+/* NULL unless all of the job's nodes can run steps. */
+static Crew *crew_of(const struct job *job, const char *name)
+{
+    for (size_t i = 0; i < job->allocation_count; i++)
+        if (!(node_abilities(job->allocations[i].node->record) & ABILITY_STEPS))
+            return NULL;
+
+    Crew *crew = WIRE_NEW(crew);
+
+    wire_set(&crew->job_name, name);
+    wire_set(&crew->owner, record_of(job)->owner);
+    crew->element_number = record_of(job)->element_number;
+    for (size_t i = 0; i < job->allocation_count; i++) {
+        const struct node *node = job->allocations[i].node;
+
+        APPEND(crew->nodes, crew->n_nodes, copy_string(node->name));
+        APPEND(crew->addresses, crew->n_addresses, copy_string(node->record->agent->address));
+    }
+    return crew;
+}
+
 Launch *launch_of(const struct state *state, const struct job *job, const struct node *node)
 {
     const JobRecord *record = record_of(job);
@@ -203,6 +225,7 @@ Launch *launch_of(const struct state *state, const struct job *job, const struct
     launch->job = launched_job(state, record);
     wire_set(&launch->job_name, job_name(state, job->id).text);
     wire_set(&launch->node, node->name);
+    launch->crew = crew_of(job, launch->job_name);
     launch->array_index = is_element(job->id) ? element_index(job->id) : -1;
     if (is_element(job->id))
         wire_set(&launch->array_name, job_name(state, job_number(job->id)).text);

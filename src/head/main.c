@@ -88,7 +88,7 @@ static bool serve(struct host *host, struct error *error)
              role_name(host->identity->role), host->identity->name, host->identity->cluster);
     crash_notifier_start();
     daemon.head = head_start(host, error);
-    if (!daemon.head || (has_users && !relay_start(uplink_new(host), error)))
+    if (!daemon.head || (has_users && !relay_start(uplink_new(host), NULL, error)))
         return false;
 
     timer_init(&daemon.departure, host->loop, depart, &daemon);

@@ -25,4 +25,5 @@ void page_add_view(struct page *page, const JobRecord *job);
 /* page_jobs.c */
 struct outcome show_one_job(struct page *page);
 struct outcome show_script(struct page *page);
+struct outcome list_steps(struct page *page);
 struct outcome list_jobs(struct page *page);

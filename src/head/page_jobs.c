@@ -8,6 +8,7 @@
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
+#include "model/jobs/steps.h"
 #include "model/policy/access.h"
 #include "model/state/blob.h"
 #include "model/state/index_range.h"
@@ -153,6 +154,30 @@ struct outcome show_script(struct page *page)
     if (job && !refused(&outcome))
         page->reply->data = wire_copy_bytes(blob_get(state->records, record_of(job)->spec->script));
     return outcome;
+}
+
+/* The cursor is the number of the next page. */
+struct outcome list_steps(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    struct job *job;
+    struct outcome outcome = job_find(state, page->query->name, &job);
+    JobRecord *finished =
+        outcome.status == STATUS__JOB_FINISHED ? history_load(state, outcome.job_id) : NULL;
+    const JobRecord *record = job ? record_of(job) : finished;
+    uint64_t number = strtoull(page->query->cursor, NULL, 10);
+    StepBatch *steps = record ? steps_load(state, record, &number) : NULL;
+
+    for (; steps && page->reply->n_steps < steps->n_steps;) {
+        StepRecord *step = wire_copy(steps->steps[page->reply->n_steps]);
+
+        APPEND(page->reply->steps, page->reply->n_steps, step);
+    }
+    if (steps && steps_go_on(state, record->id, number))
+        wire_set(&page->reply->cursor, show_integer((int64_t)number + 1).text);
+    wire_free(steps);
+    wire_free(finished);
+    return record ? done() : outcome;
 }
 
 /* Merges unfinished and finished jobs by id, so one that finishes between pages is seen once. */

@@ -142,6 +142,8 @@ static struct outcome fill(struct page *page)
         return try_job(page);
     case KIND__SCRIPT:
         return show_script(page);
+    case KIND__STEP:
+        return list_steps(page);
     case KIND__CHARGE:
         return list_charges(page);
 

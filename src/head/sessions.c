@@ -83,6 +83,7 @@ static void forget(struct session *session)
     tree_remove(&session->sessions->all, session);
     if (!session->is_node)
         tree_remove(&session->sessions->others, session);
+    free(session->detour);
     free(session);
 }
 
@@ -109,6 +110,8 @@ static void answer_ping(struct session *session, const Ping *ping)
     Beacon *beacon = beacon_new(session->sessions->head, ping->survey);
 
     session->pinged = true;
+    free(session->detour);
+    session->detour = *ping->detour ? make_printable(format_string("%.200s", ping->detour)) : NULL;
     beacon->survey = ping->survey;
     link_send(session->link, &MESSAGE(BEACON, beacon, beacon));
     wire_free(beacon);
@@ -137,6 +140,8 @@ static void on_message(void *context, struct link *link, Message *message)
     } else if (kind == MESSAGE__KIND_USES && role == ROLE_NODE) {
         for (size_t i = 0; i < message->uses->n_all; i++)
             agents_receive_use(head->agents, session, message->uses->all[i]);
+    } else if (kind == MESSAGE__KIND_STEPS && role == ROLE_NODE) {
+        tasks_record_steps(head->tasks, session, message->steps);
     } else if (kind == MESSAGE__KIND_TASK_ANSWER && role == ROLE_NODE) {
         tasks_answer(head->tasks, session, message->task_answer);
     } else if (kind != MESSAGE__KIND__NOT_SET) { /* one that we do not know is a later version's */

@@ -11,7 +11,8 @@ struct session {
     struct link *link;
     const struct identity *peer;
     bool is_node;
-    bool pinged; /* so it is a relay's, and no other head's */
+    bool pinged;  /* so it is a relay's, and no other head's */
+    char *detour; /* as its last ping has it, or NULL */
     struct tree_link by_serial, in_others;
 };
 

@@ -5,9 +5,12 @@
 
 #include "base/alloc.h"
 #include "head/agents.h"
+#include "head/proposer.h"
+#include "model/apply.h"
 #include "model/cluster/token.h"
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
+#include "model/jobs/steps.h"
 #include "net/timer.h"
 
 enum {
@@ -131,6 +134,14 @@ static struct outcome call_task(struct transit *transit, const struct job *job)
     return forward(transit, node ? node->name : job->allocations[0].node->name);
 }
 
+/* Anyone may, and so nothing else of the call goes on. */
+static struct outcome list_running_steps(struct transit *transit, const struct job *job)
+{
+    transit->call = (TaskCall)TASK_CALL__INIT;
+    transit->call.lists_steps = true;
+    return call_task(transit, job);
+}
+
 static struct outcome read_output(struct transit *transit, const JobRecord *job)
 {
     const struct head *head = transit->tasks->head;
@@ -170,15 +181,18 @@ struct outcome tasks_forward(struct task_router *tasks, const struct session *fr
     if (!refused(&outcome))
         outcome = job_find(head->state, transit.call.job, &job);
 
-    JobRecord *finished = outcome.status == STATUS__JOB_FINISHED && !transit.call.task
-                              ? history_load(head->state, outcome.job_id)
-                              : NULL;
+    JobRecord *finished =
+        outcome.status == STATUS__JOB_FINISHED && !transit.call.task && !transit.call.lists_steps
+            ? history_load(head->state, outcome.job_id)
+            : NULL;
     const JobRecord *record = job ? record_of(job) : finished;
 
     transit.call.owner = NULL;
 
     /* Not even a manager may act as a user, unless it is root. */
-    if (record && !same(caller->user, record->owner) && (caller->uid != 0 || caller->on_node))
+    if (job && transit.call.lists_steps)
+        outcome = list_running_steps(&transit, job);
+    else if (record && !same(caller->user, record->owner) && (caller->uid != 0 || caller->on_node))
         outcome = refuse(STATUS__NOT_PERMITTED, "job %s belongs to %s",
                          name_of(head->state, record).text, record->owner);
     else if (record)
@@ -208,4 +222,17 @@ void tasks_answer(struct task_router *tasks, const struct session *node, TaskAns
     if (to && link_backlog(to->link) <= MAX_BACKLOG_BYTES)
         sessions_reply(head->sessions, ticket->caller, ticket->request, &reply);
     drop_ticket(tasks, ticket);
+}
+
+void tasks_record_steps(struct task_router *tasks, const struct session *node, StepBatch *batch)
+{
+    struct head *head = tasks->head;
+    RecordSteps command = RECORD_STEPS__INIT;
+
+    command.node = lend(node->peer->name);
+    command.batch = batch;
+    if (head->leading && format_has_command(head->state, COMMAND__KIND_RECORD_STEPS) &&
+        steps_are_news(head->state, &command))
+        propose(head->proposer, &COMMAND(RECORD_STEPS, record_steps, &command),
+                (struct callback){0});
 }

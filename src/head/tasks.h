@@ -15,3 +15,6 @@ void tasks_reset(struct task_router *tasks);
 struct outcome tasks_forward(struct task_router *tasks, const struct session *from,
                              const Request *request);
 void tasks_answer(struct task_router *tasks, const struct session *node, TaskAnswer *answer);
+
+/* Proposes them, unless they are known. */
+void tasks_record_steps(struct task_router *tasks, const struct session *node, StepBatch *batch);

@@ -19,6 +19,7 @@
 #include "model/jobs/pending_queue.h"
 #include "model/jobs/preempt.h"
 #include "model/jobs/start.h"
+#include "model/jobs/steps.h"
 #include "model/state/format.h"
 #include "model/state/receipt.h"
 #include "model/verbs/move.h"
@@ -44,7 +45,7 @@ static const int64_t command_since[] = {
     [COMMAND__KIND_ORDER_NODES] = 1,   [COMMAND__KIND_LEASE_NEWS] = 1,
     [COMMAND__KIND_TAKE_MAIL] = 1,     [COMMAND__KIND_FAIL_LAUNCH] = 2,
     [COMMAND__KIND_DIVERGENCE] = 2,    [COMMAND__KIND_SCRIPT_PIECE] = 2,
-    [COMMAND__KIND_MOVE_JOB] = 2,
+    [COMMAND__KIND_MOVE_JOB] = 2,      [COMMAND__KIND_RECORD_STEPS] = 2,
 };
 
 #define SINCE(table, verb) ((size_t)(verb) < COUNT(table) ? (table)[verb] : 0)
@@ -231,6 +232,8 @@ static struct outcome dispatch(struct execution *execution, const Command *comma
         return start_job(state, command->start_job);
     case COMMAND__KIND_MOVE_JOB:
         return move_job(state, command->move_job);
+    case COMMAND__KIND_RECORD_STEPS:
+        return record_steps(state, command->record_steps);
     case COMMAND__KIND_RESUME_JOB:
         return resume_job(state, command->resume_job);
     case COMMAND__KIND_ORDER_NODES:

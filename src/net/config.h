@@ -12,7 +12,7 @@ struct config {
     char *credentials;
     char *directory;
     char *socket; /* NULL if the host serves no users */
-    char *listen; /* NULL for the host's own address among the heads */
+    char *listen; /* NULL for a head's own address among the heads, or all of a node's */
 
     HeadRecord **heads;
     size_t head_count;

@@ -1,4 +1,4 @@
-/* dial.c - resolve a head's address, and try each result in turn until one connects. */
+/* dial.c - resolve a host's address, and try each result in turn until one connects. */
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -15,6 +15,7 @@ enum {
 
 struct dialer {
     struct link *link; /* NULL once it has been closed */
+    struct loop *loop;
     struct credentials *credentials;
     char *address;
 
@@ -106,10 +107,9 @@ static void on_connected(void *context)
     free_dialer(dialer);
 }
 
-static void resolve(void *context)
+static void look_up(struct dialer *dialer, int flags)
 {
-    struct dialer *dialer = context;
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV | flags};
     struct address address;
 
     if (!address_parse(dialer->address, &address, &dialer->error))
@@ -121,10 +121,16 @@ static void resolve(void *context)
         error_set(&dialer->error, "%s: %s", address.host, gai_strerror(code));
 }
 
+static void resolve(void *dialer)
+{
+    look_up(dialer, 0);
+}
+
 static void on_resolved(void *context)
 {
     struct dialer *dialer = context;
 
+    timer_init(&dialer->timer, dialer->loop, on_timeout, dialer);
     dialer->resolving = false;
     dialer->next = dialer->results;
     dialer->all_refused = dialer->results;
@@ -140,12 +146,26 @@ struct link *link_dial(struct loop *loop, struct credentials *credentials, const
     struct link *link = link_new(loop, handlers, context);
     struct dialer *dialer = NEW(struct dialer);
 
-    *dialer = (struct dialer){link, credentials, copy_string(address), .resolving = true};
-    timer_init(&dialer->timer, loop, on_timeout, dialer);
+    *dialer = (struct dialer){link, loop, credentials, copy_string(address), .resolving = true};
+    timer_init(&dialer->timer, loop, on_resolved, dialer);
     snprintf(link->peer.name, sizeof link->peer.name, "%s", name);
     link->known_to_owner = true;
     link->abandon = free_dialer;
     link->dialer = dialer;
-    loop_look_up(loop, resolve, on_resolved, dialer);
+    look_up(dialer, AI_NUMERICHOST);
+    if (dialer->results)
+        timer_set(&dialer->timer, 0);
+    else
+        loop_look_up(loop, OF_HOSTS, resolve, on_resolved, dialer);
+    return link;
+}
+
+struct link *link_dial_node(struct loop *loop, struct credentials *credentials, const char *name,
+                            const char *address, const struct link_handlers *handlers,
+                            void *context)
+{
+    struct link *link = link_dial(loop, credentials, name, address, handlers, context);
+
+    link->peer.role = ROLE_NODE;
     return link;
 }

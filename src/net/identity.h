@@ -21,6 +21,7 @@ struct identity {
     uint64_t authority; /* tells the cluster from any other of its name; known only of this host */
     uint64_t serial;
     int64_t expires_ms;
+    char address[48]; /* in digits, and known only of a host at the other end of a link */
 
     /* A user's, from the kernel. */
     uint32_t uid;

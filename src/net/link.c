@@ -1,10 +1,12 @@
 #include "net/stream.h"
 
 #include <errno.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -208,6 +210,25 @@ static void open_link(struct link *link)
         link->handlers->opened(link->context, link);
 }
 
+static bool is_expected(const struct identity *wanted, const struct identity *found)
+{
+    return same(found->name, wanted->name) &&
+           (wanted->role == ROLE_NODE ? found->role == ROLE_NODE : role_speaks_raft(found->role));
+}
+
+/* A socket that listens for both families has IPv4's addresses within IPv6's. */
+static void note_address(struct link *link)
+{
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    char digits[sizeof link->peer.address] = "";
+
+    if (getpeername(link->fd, (struct sockaddr *)&peer, &size) == 0)
+        getnameinfo((struct sockaddr *)&peer, size, digits, sizeof digits, NULL, 0, NI_NUMERICHOST);
+    snprintf(link->peer.address, sizeof link->peer.address, "%s",
+             digits + (starts_with(digits, "::ffff:") ? strlen("::ffff:") : 0));
+}
+
 static void shake_hands(struct link *link)
 {
     struct identity found;
@@ -226,14 +247,14 @@ static void shake_hands(struct link *link)
         link_fail(link, false, "its certificate names no host and role");
     } else if (credentials_reject(link->credentials, found.serial)) {
         link_fail(link, false, REVOKED);
-    } else if (*link->peer.name &&
-               !(same(found.name, link->peer.name) && role_speaks_raft(found.role))) {
+    } else if (*link->peer.name && !is_expected(&link->peer, &found)) {
         struct error why;
 
         error_set(&why, "the %s %s answers there", role_name(found.role), found.name);
         link_fail(link, false, why.text);
     } else {
         link->peer = found;
+        note_address(link);
         watch_set_precedence(link->watch, found.role == ROLE_NODE ? IN_THE_CROWD : AT_ONCE);
         open_link(link);
     }

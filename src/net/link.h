@@ -27,6 +27,11 @@ struct link_handlers {
 struct link *link_dial(struct loop *loop, struct credentials *credentials, const char *name,
                        const char *address, const struct link_handlers *handlers, void *context);
 
+/* The same for a node's agent. */
+struct link *link_dial_node(struct loop *loop, struct credentials *credentials, const char *name,
+                            const char *address, const struct link_handlers *handlers,
+                            void *context);
+
 /* These accept links until the daemon ends. */
 bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const char *address,
                       const struct link_handlers *handlers, void *context, struct error *error);

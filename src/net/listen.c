@@ -135,7 +135,7 @@ static void greet_user(const struct listener *listener, int fd)
 
     *peer = (struct local_peer){link_new(listener->loop, listener->handlers, listener->context), fd,
                                 process};
-    loop_look_up(listener->loop, name_visitor, admit_visitor, peer);
+    loop_look_up(listener->loop, OF_USERS, name_visitor, admit_visitor, peer);
 }
 
 static void greet_host(const struct listener *listener, int fd)

@@ -14,10 +14,15 @@
 #include "base/log.h"
 #include "net/timer.h"
 
-#define THREADS "8"
+#define THREADS "12"
 enum {
-    MAX_LOOKUPS = 4,
-    CROWD_MS = 2, /* of each turn */
+    MAX_LOOKUPS = 4, /* of each kind */
+    CROWD_MS = 2,    /* of each turn */
+};
+
+struct lookup_line {
+    struct worker_task *waiting;
+    int running;
 };
 
 struct loop {
@@ -29,8 +34,7 @@ struct loop {
     uv_idle_t spin;
     int64_t polled_ms;
     struct watch *crowd, *behind; /* that are ready, and wait for their turn */
-    struct worker_task *waiting_lookups;
-    int running_lookups;
+    struct lookup_line lookups[OF_USERS + 1];
 };
 
 struct worker_task {
@@ -38,7 +42,7 @@ struct worker_task {
     struct loop *loop;
     loop_fn *work, *done;
     void *context;
-    bool is_lookup;
+    struct lookup_line *line; /* NULL unless it is a lookup */
     struct worker_task *prev, *next;
 };
 
@@ -182,7 +186,7 @@ struct timers *loop_timers(struct loop *loop)
     return &loop->timers;
 }
 
-static void start_lookups(struct loop *loop);
+static void start_lookups(struct lookup_line *line);
 
 static void work_task(uv_work_t *request)
 {
@@ -196,21 +200,20 @@ static void end_task(uv_work_t *request, int status)
     struct worker_task *task = (struct worker_task *)request;
 
     check(status);
-    if (task->is_lookup) {
-        task->loop->running_lookups--;
-        start_lookups(task->loop);
+    if (task->line) {
+        task->line->running--;
+        start_lookups(task->line);
     }
     task->done(task->context);
     free(task);
 }
 
-static void start_lookups(struct loop *loop)
+static void start_lookups(struct lookup_line *line)
 {
-    for (struct worker_task *task;
-         loop->running_lookups < MAX_LOOKUPS && (task = loop->waiting_lookups);) {
-        DL_DELETE(loop->waiting_lookups, task);
-        loop->running_lookups++;
-        check(uv_queue_work(&loop->uv, &task->uv, work_task, end_task));
+    for (struct worker_task *task; line->running < MAX_LOOKUPS && (task = line->waiting);) {
+        DL_DELETE(line->waiting, task);
+        line->running++;
+        check(uv_queue_work(&task->loop->uv, &task->uv, work_task, end_task));
     }
 }
 
@@ -227,13 +230,13 @@ void loop_offload(struct loop *loop, loop_fn *work, loop_fn *then, void *context
     check(uv_queue_work(&loop->uv, &new_task(loop, work, then, context)->uv, work_task, end_task));
 }
 
-void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *then, void *context)
+void loop_look_up(struct loop *loop, enum lookup kind, loop_fn *work, loop_fn *then, void *context)
 {
     struct worker_task *task = new_task(loop, work, then, context);
 
-    task->is_lookup = true;
-    DL_APPEND(loop->waiting_lookups, task);
-    start_lookups(loop);
+    task->line = &loop->lookups[kind];
+    DL_APPEND(task->line->waiting, task);
+    start_lookups(task->line);
 }
 
 static void on_signal(uv_signal_t *handle, int signal)

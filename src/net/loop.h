@@ -18,10 +18,15 @@ uint64_t loop_random(struct loop *loop);
 
 struct timers *loop_timers(struct loop *loop);
 
+enum lookup {
+    OF_HOSTS,
+    OF_USERS,
+};
+
 /* Runs `work` on another thread, and `then` on the loop's. The first is for the disk. The second
- * is for name services, which may hang, and so must never hold up the first. */
+ * is for name services, which may hang, and so must hold up neither the first nor each other. */
 void loop_offload(struct loop *loop, loop_fn *work, loop_fn *then, void *context);
-void loop_look_up(struct loop *loop, loop_fn *work, loop_fn *then, void *context);
+void loop_look_up(struct loop *loop, enum lookup kind, loop_fn *work, loop_fn *then, void *context);
 
 void loop_on_signal(struct loop *loop, int signal, loop_fn *handle, void *context);
 

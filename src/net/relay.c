@@ -9,6 +9,7 @@
 /* What one user may have on one host. A command that is turned away or cut off tries again. */
 enum {
     MAX_LINKS = 1000,
+    MAX_TASK_LINKS = 10000, /* beside those; they have called a task */
     MAX_SURVEYS = 8,
     MAX_BULKY = 2, /* requests that are being read, or wait for credit; others are not read yet */
     CREDIT = 1024, /* for requests that the leader has; the next waits, and is not even read */
@@ -27,6 +28,7 @@ enum {
 
 struct relay {
     struct uplink *uplink;
+    struct shortcuts *shortcuts;
     struct subscriber subscriber;
     struct tree requests; /* for the leader, by serial */
     struct tree surveys;  /* that the relay answers itself, the same */
@@ -41,7 +43,7 @@ struct user {
     struct client *clients;      /* the oldest first */
     struct client *in_line;      /* those whose last request waits for credit */
     struct client *in_bulk_line; /* those whose bulky request has yet to be read */
-    int links, surveys, bulky;
+    int links, task_links, surveys, bulky;
     size_t spent;
     struct tree_link link;
 };
@@ -52,6 +54,7 @@ struct client {
     struct user *user;
     struct pending *requests; /* the oldest first */
     int request_count;
+    bool calls_tasks;
     enum {
         NO_BULK,
         AWAITS_READING,
@@ -68,6 +71,7 @@ struct pending {
     size_t cost;
     int64_t since_ms;
     uint64_t survey; /* that it waits on, if it is one */
+    bool is_direct;  /* it has taken a shortcut */
     struct tree_link link;
     struct pending *prev, *next;
 };
@@ -168,7 +172,7 @@ static void send_more(struct relay *relay)
     while (leader && link_backlog(leader->link) < MAX_UNSENT_BYTES &&
            (pending = tree_after(&relay->requests, &relay->sent_serial))) {
         relay->sent_serial = pending->serial;
-        if (pending->request->kind_case != REQUEST__KIND_TAKEOVER)
+        if (pending->request->kind_case != REQUEST__KIND_TAKEOVER && !pending->is_direct)
             link_send(leader->link, &MESSAGE(REQUEST, request, pending->request));
     }
 }
@@ -189,10 +193,21 @@ static void on_leader_message(void *context, const Message *message)
         return;
 
     struct pending *pending = tree_find(&relay->requests, &message->reply->serial);
+    const TaskAnswer *task = message->reply->task;
 
-    if (pending)
+    if (pending && task && task->route)
+        shortcuts_learn(relay->shortcuts, pending->request, task->route);
+    if (pending && !pending->is_direct)
         answer(pending, message->reply);
     send_more(relay);
+}
+
+static void on_direct_answer(void *context, uint64_t serial, const Reply *reply)
+{
+    struct pending *pending = tree_find(&((struct relay *)context)->requests, &serial);
+
+    if (pending)
+        answer(pending, reply);
 }
 
 static void finish_surveys(void *context)
@@ -221,6 +236,7 @@ static void drop_client(struct client *client)
     end_bulk(client);
     DL_DELETE(client->user->clients, client);
     client->user->links--;
+    client->user->task_links -= client->calls_tasks;
     give_credit(client->user);
     send_more(client->relay);
     link_close(client->link);
@@ -256,7 +272,8 @@ static bool is_kept_waiting(const struct client *client)
     const struct pending *first = client->requests;
 
     /* A call to a task waits for its output, which is no trouble while some head leads. */
-    return first && !first->survey && now_ms(client->relay) - first->since_ms >= TICK_MS &&
+    return first && !first->survey && !first->is_direct &&
+           now_ms(client->relay) - first->since_ms >= TICK_MS &&
            !(first->request->kind_case == REQUEST__KIND_TASK && client->relay->uplink->leader) &&
            link_backlog(client->link) == 0;
 }
@@ -349,8 +366,14 @@ static void route(struct relay *relay, struct pending *pending)
 {
     struct client *client = pending->client;
     struct user *user = client->user;
+    Route shortcut = ROUTE__INIT;
 
-    if (pending->cost > 0 && user->spent >= CREDIT) {
+    if (shortcuts_find(relay->shortcuts, pending->request, &shortcut)) {
+        pending->is_direct = true;
+        pending->cost = 0;
+        enter(relay, pending);
+        shortcuts_send(relay->shortcuts, pending->request, &shortcut);
+    } else if (pending->cost > 0 && user->spent >= CREDIT) {
         DL_APPEND2(user->in_line, client, prev_in_line, next_in_line);
         link_pause(client->link, true);
     } else if (is_survey(pending->request)) {
@@ -386,6 +409,11 @@ static void on_request(void *context, struct link *link, Message *message)
     stamp(request, link_peer(link));
     DL_APPEND(client->requests, pending);
     client->request_count++;
+    if (request->kind_case == REQUEST__KIND_TASK && !client->calls_tasks &&
+        client->user->task_links < MAX_TASK_LINKS) {
+        client->calls_tasks = true;
+        client->user->task_links++;
+    }
     route(client->relay, pending);
 }
 
@@ -408,7 +436,7 @@ static void on_client(void *context, struct link *link)
         tree_insert(&relay->users, user);
         timer_within(&relay->tick, TICK_MS);
     }
-    if (user->links == MAX_LINKS) {
+    if (user->links - user->task_links >= MAX_LINKS) {
         link_close(link);
         return;
     }
@@ -421,7 +449,7 @@ static void on_client(void *context, struct link *link)
     link_hand_over(link, &handlers, client);
 }
 
-bool relay_start(struct uplink *uplink, struct error *error)
+bool relay_start(struct uplink *uplink, const struct own_tasks *own, struct error *error)
 {
     static const struct link_handlers handlers = {.opened = on_client};
     struct relay *relay = NEW(struct relay);
@@ -429,6 +457,7 @@ bool relay_start(struct uplink *uplink, struct error *error)
 
     *relay = (struct relay){
         .uplink = uplink,
+        .shortcuts = shortcuts_new(uplink, own, on_direct_answer, relay),
         .subscriber = {relay, on_new_leader, on_leader_message, finish_surveys},
         .requests = TREE(struct pending, link, by_number),
         .surveys = TREE(struct pending, link, by_number),

@@ -5,7 +5,7 @@
  * Each user has only so much under way, so that none can keep the leader from the others. */
 #pragma once
 
-#include "net/uplink.h"
+#include "net/shortcuts.h"
 
-/* Serves the host's socket until the daemon ends. */
-bool relay_start(struct uplink *uplink, struct error *error);
+/* Serves the host's socket until the daemon ends. `own` is NULL but on a node. */
+bool relay_start(struct uplink *uplink, const struct own_tasks *own, struct error *error);

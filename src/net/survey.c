@@ -142,6 +142,15 @@ static void report_expiries(Object *cluster, const struct uplink *uplink, uint64
     }
 }
 
+static void report_detours(Object *cluster, const Beacon *best)
+{
+    Value *detours = object_add_text(cluster, "detours", "");
+
+    detours->type = TYPE__VARIABLES;
+    for (size_t i = 0; best && i < best->n_detours; i++)
+        value_add_item(detours, best->detours[i]);
+}
+
 Reply *survey_report(const struct uplink *uplink, uint64_t number)
 {
     const struct upstream *leader = find_leader(uplink, number);
@@ -158,6 +167,7 @@ Reply *survey_report(const struct uplink *uplink, uint64_t number)
     if (best) /* a head of release 0.1.0 does not say */
         object_add_number(cluster, "format_version", TYPE__INTEGER, MAX(best->format_in_use, 1));
     report_expiries(cluster, uplink, number, best);
+    report_detours(cluster, best);
     TREE_EACH (const struct upstream, upstream, &uplink->heads)
         report_head(reply, upstream, answer_of(upstream, number), best);
 

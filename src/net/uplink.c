@@ -27,6 +27,8 @@ static void ping(struct upstream *upstream, uint64_t survey)
     Ping ping = PING__INIT;
 
     ping.survey = survey;
+    if (upstream->uplink->detour)
+        ping.detour = upstream->uplink->detour;
     link_send(upstream->link, &MESSAGE(PING, ping, &ping));
     if (!upstream->asked_ms)
         upstream->asked_ms = loop_now_ms(upstream->uplink->host->loop);

@@ -47,6 +47,7 @@ struct uplink {
     int64_t ping_interval_ms;
     struct timer ping;
     struct subscriber *subscribers;
+    char *detour; /* for its pings, or NULL */
 };
 
 struct uplink *uplink_new(struct host *host);

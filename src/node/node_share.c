@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-static int64_t gpus_of(const Chunk *chunk)
+int64_t gpus_of_chunk(const Chunk *chunk)
 {
     for (size_t i = 0; i < chunk->n_amounts; i++)
         if (same(chunk->amounts[i]->name, "ngpus"))
@@ -37,7 +37,7 @@ struct node_share node_share_of(const Launch *launch)
         if (!is_here)
             continue;
         share.ncpus += each->count * each->ncpus;
-        share.ngpus += each->count * gpus_of(job->chunks[each->chunk]);
+        share.ngpus += each->count * gpus_of_chunk(job->chunks[each->chunk]);
         share.mem_bytes += each->count * each->mem_bytes;
         is_unlimited |= each->mem_bytes == 0;
     }

@@ -12,3 +12,4 @@ struct node_share {
 };
 
 struct node_share node_share_of(const Launch *launch);
+int64_t gpus_of_chunk(const Chunk *chunk);

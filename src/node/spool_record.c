@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 enum {
     SIZE_BYTES = sizeof(uint64_t),
     KILL_WAIT_MS = 10000,
+    STEP_BATCH_BYTES = 32 << 10,
 };
 
 struct path spool_directory(const struct host *host)
@@ -54,15 +56,15 @@ static struct text entry_of(const void *message)
     return entry;
 }
 
-/* Returns where the whole entries end. Adds their messages to `messages`, unless that is NULL. */
-static off_t walk_entries(int fd, struct text *messages)
+/* From `end` on. Returns where the whole entries end, or those that pass `enough`. Adds their
+ * messages to `messages`, unless that is NULL. */
+static off_t walk_entries(int fd, off_t end, off_t enough, struct text *messages)
 {
     uint8_t prefix[SIZE_BYTES];
     struct stat file = {0};
-    off_t end = 0;
 
     fstat(fd, &file);
-    while (end < file.st_size && pread(fd, prefix, SIZE_BYTES, end) == SIZE_BYTES) {
+    while (end < MIN(file.st_size, enough) && pread(fd, prefix, SIZE_BYTES, end) == SIZE_BYTES) {
         size_t size = get_u64(prefix);
 
         if (size > (size_t)(file.st_size - end - SIZE_BYTES) ||
@@ -85,7 +87,8 @@ static void *read_entries(const char *path, const ProtobufCMessageDescriptor *ty
     if (fd < 0)
         return NULL;
 
-    void *message = walk_entries(fd, &messages) ? wire_unpack(type, text_bytes(&messages)) : NULL;
+    void *message =
+        walk_entries(fd, 0, INT64_MAX, &messages) ? wire_unpack(type, text_bytes(&messages)) : NULL;
 
     text_free(&messages);
     close(fd);
@@ -95,7 +98,7 @@ static void *read_entries(const char *path, const ProtobufCMessageDescriptor *ty
 static bool add_entry(const char *path, int flags, const SpoolRecord *fields, struct error *error)
 {
     int fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC | flags, 0600);
-    off_t end = fd < 0 ? 0 : walk_entries(fd, NULL);
+    off_t end = fd < 0 ? 0 : walk_entries(fd, 0, INT64_MAX, NULL);
     struct text entry = entry_of(fields);
     bool ok = fd >= 0 && (lseek(fd, 0, SEEK_END) == end || ftruncate(fd, end) == 0) &&
               write_all(fd, text_bytes(&entry));
@@ -146,7 +149,8 @@ SpoolRecord *spool_record_read(const char *path)
 /* The record goes last, since the other files are found by it. */
 void spool_record_remove(const char *path)
 {
-    static const char *const suffixes[] = {ORDERS_FILE, CALLS_FILE, TERMS_FILE, USE_FILE, ""};
+    static const char *const suffixes[] = {ORDERS_FILE, CALLS_FILE, TERMS_FILE,
+                                           USE_FILE,    STEPS_FILE, ""};
 
     ARRAY_EACH (suffix, suffixes)
         unlink(path_with(path, *suffix).text);
@@ -165,6 +169,36 @@ Terms *read_terms(const char *path)
 bool write_use(const char *path, const Use *use, struct error *error)
 {
     return replace_entry(path_with(path, USE_FILE), use, error);
+}
+
+bool add_steps(const char *path, const StepBatch *steps)
+{
+    int fd = open(path_with(path, STEPS_FILE).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    off_t end = lseek(fd, 0, SEEK_END);
+    struct text entry = entry_of(steps);
+    bool ok = write_all(fd, text_bytes(&entry));
+
+    if (!ok && fd >= 0 && ftruncate(fd, end) < 0)
+        unlink(path_with(path, STEPS_FILE).text);
+    close_keeping_errno(fd);
+    text_free(&entry);
+    return ok;
+}
+
+StepBatch *read_steps(const char *path, int64_t *offset)
+{
+    int fd = open(path_with(path, STEPS_FILE).text, O_RDONLY | O_CLOEXEC);
+    struct text messages = {0};
+
+    if (fd < 0)
+        return NULL;
+    *offset = walk_entries(fd, *offset, *offset + STEP_BATCH_BYTES, &messages);
+
+    StepBatch *steps = messages.size ? WIRE_UNPACK(step_batch, text_bytes(&messages)) : NULL;
+
+    text_free(&messages);
+    close(fd);
+    return steps;
 }
 
 /* Of the next record in the listing, which may be NULL. */

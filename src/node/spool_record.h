@@ -11,6 +11,7 @@
 #define CALLS_FILE ".calls"   /* the shepherd's socket, for its tasks */
 #define TERMS_FILE ".terms"   /* written by the agent at each change */
 #define USE_FILE ".use"       /* written by the shepherd, now and then */
+#define STEPS_FILE ".steps"   /* added to by the shepherd, on a job's first node */
 
 enum order {
     ORDER_NONE,
@@ -39,6 +40,12 @@ bool write_terms(const char *path, const Terms *terms, struct error *error);
 Terms *read_terms(const char *path); /* owned; NULL if they have never changed */
 bool write_use(const char *path, const Use *use, struct error *error);
 Uses *read_uses(void *host); /* of all the host's attempts */
+
+/* If it fails, the file is as it was. */
+bool add_steps(const char *path, const StepBatch *steps);
+
+/* Some from *offset on, which it moves past them. Owned, or NULL if there are none. */
+StepBatch *read_steps(const char *path, int64_t *offset);
 
 /* Returns -1 if no shepherd is there to read them. */
 int open_orders(const char *path);

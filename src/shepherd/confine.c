@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "node/cgroup.h"
 #include "node/node_share.h"
-#include "shepherd/descendants.h"
+#include "node/descendants.h"
 
 struct confinement confinement_of(const Launch *launch)
 {

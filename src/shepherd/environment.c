@@ -99,25 +99,41 @@ static void describe_place(const struct job_context *context, int64_t number)
     text_free(&gpus);
 }
 
-static void describe_slurm_script(const struct job_context *context)
+static void add_slurm_variables(struct words *to, const Launch *launch, bool is_step)
 {
-    const Launch *launch = context->launch;
     const LaunchedJob *job = launch->job;
-    struct layout cpus = layout_of_launch(job, 0);
-    struct words variables = {0};
 
-    add_allocation_variables(
-        &variables, &(struct allocated_job){launch->job_name,
-                                            (int64_t)job->element_number,
-                                            &cpus,
-                                            {job->tasks, job->tasks_per_node, job->cpus_per_task}});
-    add_node_variables(&variables,
+    if (!is_step || !getenv("SLURM_JOB_NODELIST")) {
+        struct layout cpus = layout_of_launch(job, 0);
+
+        add_allocation_variables(
+            to, &(struct allocated_job){launch->job_name,
+                                        (int64_t)job->element_number,
+                                        &cpus,
+                                        {job->tasks, job->tasks_per_node, job->cpus_per_task}});
+        layout_free(&cpus);
+    }
+    add_node_variables(to,
                        &(struct job_on_node){launch->job_name, job->queue, launch->node,
                                              node_share_of(launch).ncpus, launched_run_count(job),
                                              getenv("CUDA_VISIBLE_DEVICES")});
+}
+
+static void describe_slurm_script(const struct job_context *context)
+{
+    struct words variables = {0};
+
+    add_slurm_variables(&variables, context->launch, false);
     add_script_variables(&variables, context->scratch);
     set_variables(&variables);
-    layout_free(&cpus);
+}
+
+void describe_slurm_step(const struct job_context *context)
+{
+    struct words variables = {0};
+
+    add_slurm_variables(&variables, context->launch, true);
+    set_variables(&variables);
 }
 
 /* What the profile prints goes nowhere. If it fails, the job has only the variables that it was

@@ -9,4 +9,5 @@ struct job_context {
     const char *scratch; /* the folder of its own, made when first needed */
     const struct confinement *confinement;
     int prologue_output; /* what the prologue has printed, and later the epilogue */
+    bool is_first;       /* of the job's nodes; on the others there are only tasks */
 };

@@ -16,16 +16,17 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "node/descendants.h"
 #include "node/node_share.h"
 #include "node/owner.h"
 #include "node/spool_record.h"
-#include "shepherd/descendants.h"
 #include "shepherd/job.h"
 #include "shepherd/output_files.h"
 #include "shepherd/prologue.h"
 #include "shepherd/scratch.h"
 #include "shepherd/supervise.h"
 #include "shepherd/task.h"
+#include "step/handover.h"
 
 enum {
     RETRY_MS = 1000
@@ -39,6 +40,7 @@ static int catch_signals(void)
     sigaddset(&set, SIGCHLD);
     sigaddset(&set, SIGTERM);
     sigaddset(&set, SIGPIPE);
+    sigaddset(&set, RELAYED_SIGNAL); /* for a launcher that has only just been forked */
     sigprocmask(SIG_BLOCK, &set, NULL);
     return signalfd(-1, &set, SFD_CLOEXEC);
 }
@@ -62,7 +64,7 @@ struct complaint {
 
 static bool has_script(const struct shepherd *shepherd)
 {
-    return shepherd->is_first && !shepherd->launch->job->interactive;
+    return shepherd->context.is_first && !shepherd->launch->job->interactive;
 }
 
 static void hear_complaint(struct shepherd *shepherd, int fd)
@@ -193,15 +195,18 @@ bool shepherd_mind(const char *path)
         *spool_record->scratch ? copy_string(spool_record->scratch) : name_scratch(path, launch);
     struct shepherd shepherd = {path,
                                 launch,
-                                node_share_of(launch).node_number == 0,
                                 wire_copy(spool_record->terms),
                                 confinement_of(launch),
                                 .verdict = &ended,
                                 .signals = catch_signals(),
                                 .kill_ms = NO_TIME};
 
-    shepherd.context = (struct job_context){launch, shepherd.terms, scratch, &shepherd.confinement,
-                                            memfd_create("output", MFD_CLOEXEC)};
+    shepherd.context = (struct job_context){launch,
+                                            shepherd.terms,
+                                            scratch,
+                                            &shepherd.confinement,
+                                            memfd_create("output", MFD_CLOEXEC),
+                                            node_share_of(launch).node_number == 0};
     ended.ending = take_on(&shepherd, *spool_record->scratch);
     confinement_close(&shepherd.confinement);
     remove_scratch(&shepherd.context);

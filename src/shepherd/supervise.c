@@ -11,8 +11,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/process.h"
+#include "node/descendants.h"
 #include "node/spool_record.h"
-#include "shepherd/descendants.h"
 #include "shepherd/job.h"
 #include "wire/signal_target.h"
 
@@ -25,6 +25,7 @@ enum {
     ATTACH_MS = 120000,          /* for an interactive job's qsub to come */
     ORPHAN_MS = 900000,          /* and to be silent */
     LAST_OUTPUT_MS = 10000,      /* and to fetch the last of its output */
+    LAST_WORDS_MS = 2000,        /* the same for an srun */
     PROMPT_FAILURE_MS =
         10000, /* a job that fails to start any later may have used its other nodes */
     MAX_AWAKENINGS = 3,
@@ -60,7 +61,7 @@ static int64_t walltime_over_ms(const struct shepherd *shepherd)
     if (!shepherd->terms->walltime_s || shepherd->suspended_ms)
         return NO_TIME;
     return shepherd->started_ms + 1000 * shepherd->terms->walltime_s +
-           (shepherd->is_first ? 0 : OTHER_NODES_GRACE_MS);
+           (shepherd->context.is_first ? 0 : OTHER_NODES_GRACE_MS);
 }
 
 static int64_t warning_due_ms(const struct shepherd *shepherd)
@@ -68,10 +69,19 @@ static int64_t warning_due_ms(const struct shepherd *shepherd)
     const LaunchedJob *job = shepherd->launch->job;
     int64_t over_ms = walltime_over_ms(shepherd);
 
-    if (!job->warning_signal || !shepherd->job || job->interactive || shepherd->is_warned ||
-        over_ms == NO_TIME)
+    if (!job->warning_signal || !shepherd->job || shepherd->is_warned ||
+        (job->warns_steps ? !shepherd->launch->crew : job->interactive) || over_ms == NO_TIME)
         return NO_TIME;
     return MAX(over_ms - 1000 * job->warning_lead_s, shepherd->started_ms + 1000);
+}
+
+static enum audience audience_of(const struct shepherd *shepherd, int64_t grace_ms)
+{
+    if (!shepherd->context.is_first)
+        return shepherd->ending->stopped ? STEPS_TOO : ONLY_THE_TERMINAL;
+    if (!shepherd->launch->job->interactive)
+        return ALL_THAT_HAVE_BEGUN;
+    return grace_ms > 0 ? STEPS_TOO : ONLY_THE_TERMINAL;
 }
 
 /* An interactive shell ignores SIGTERM, and takes SIGHUP. */
@@ -83,7 +93,9 @@ static void terminate(struct shepherd *shepherd, int64_t grace_ms)
         kill(shepherd->job, SIGHUP);
     set_suspended(shepherd, false);
     signal_descendants(SIGCONT);
-    tasks_wind_up(shepherd->tasks, shepherd->is_first && !shepherd->launch->job->interactive);
+    tasks_wind_up(shepherd->tasks, audience_of(shepherd, grace_ms),
+                  shepherd->ending->cause == ENDING__CAUSE__MEMORY ? STEP_RECORD__END__OUT_OF_MEMORY
+                                                                   : STEP_RECORD__END__CANCELLED);
     shepherd->kill_ms = monotonic_ms() + grace_ms;
 }
 
@@ -250,6 +262,9 @@ static bool is_over(struct shepherd *shepherd)
         return false;
     if (!shepherd->emptied_ms)
         shepherd->emptied_ms = monotonic_ms();
+    if (tasks_owe_last_words(shepherd->tasks) &&
+        monotonic_ms() - shepherd->emptied_ms < LAST_WORDS_MS)
+        return false;
     return !terminal.pid || terminal.is_settled || shepherd->ending->cause == ENDING__CAUSE__LOST ||
            monotonic_ms() - shepherd->emptied_ms >= LAST_OUTPUT_MS;
 }
@@ -265,7 +280,7 @@ static void wait_for_news(struct shepherd *shepherd)
 
     tasks_poll(shepherd->tasks, sources, COUNT(sources),
                MIN(due_ms, shepherd->sample_ms) - monotonic_ms());
-    if (shepherd->is_first && shepherd->launch->job->interactive)
+    if (shepherd->context.is_first && shepherd->launch->job->interactive)
         follow_terminal(shepherd);
     if (sources[0].revents && read(STDIN_FILENO, &order, 1) == 1)
         obey(shepherd, order);
@@ -284,7 +299,8 @@ static void mind(struct shepherd *shepherd)
                       show_integer((monotonic_ms() - shepherd->started_ms + 999) / 1000),
                       show_integer(shepherd->terms->walltime_s));
         if (!is_ending(shepherd) && monotonic_ms() >= warning_due_ms(shepherd)) {
-            kill(shepherd->job, (int)shepherd->launch->job->warning_signal);
+            deliver(shepherd, shepherd->launch->job->warns_steps ? TO_STEPS : TO_SCRIPT,
+                    (int)shepherd->launch->job->warning_signal);
             shepherd->is_warned = true;
         }
         if (monotonic_ms() >= shepherd->sample_ms)
@@ -339,7 +355,7 @@ void supervise(struct shepherd *shepherd)
     const LaunchedJob *job = shepherd->launch->job;
 
     mind(shepherd);
-    if (shepherd->is_first && (*job->stage_in || *job->stage_out) &&
+    if (shepherd->context.is_first && (*job->stage_in || *job->stage_out) &&
         shepherd->ending->cause != ENDING__CAUSE__LOST)
         stage_files_out(shepherd);
     measure(shepherd);

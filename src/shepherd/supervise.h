@@ -9,7 +9,6 @@
 struct shepherd {
     const char *spool_record;
     const Launch *launch;
-    bool is_first; /* of the job's nodes; on the others there are only tasks */
     Terms *terms;
     struct confinement confinement;
     struct job_context context;

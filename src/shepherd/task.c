@@ -1,8 +1,5 @@
 #include "shepherd/task.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <pty.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -12,61 +9,59 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/process.h"
 #include "base/socket.h"
 #include "base/tree.h"
 #include "node/spool_record.h"
 #include "node/task_call.h"
+#include "shepherd/steps.h"
+#include "shepherd/task_streams.h"
+#include "step/handover.h"
 #include "wire/signal_target.h"
 
 enum {
-    STREAMS = 2,
-    BUFFER_BYTES = 256 << 10, /* of each; a task that is further ahead of its reader waits */
-    BUDGET_BYTES = 8 << 20,   /* of all buffers, which the job's own limit does not cover */
-    LEAST_BYTES = 1 << 10,    /* that each may hold past the budget, so that no task is stuck */
-    LISTEN_MS = 4000,         /* after which a call is answered with nothing */
-    MAX_TASKS = 4096,         /* whose callers have yet to hear of their end */
+    LISTEN_MS = 4000, /* after which a call is answered with nothing */
+    ABSENT_MS =
+        30000,        /* after which a step that waits is passed over, until its srun calls again */
+    MAX_TASKS = 8192, /* whose callers have yet to hear of their end */
     CANNOT_RUN = 127,
 };
 
-struct task_stream {
-    int fd; /* -1 at its end */
-    struct text kept;
-    uint64_t offset; /* of what is kept */
+/* Kept for good, so that no task starts twice. */
+struct known_task {
+    uint64_t id;
+    struct job_task *open; /* NULL once its caller has its exit status */
+    struct tree_link link;
 };
 
 struct job_task {
-    uint64_t id;
-    pid_t pid; /* 0 once it has been reaped */
+    struct known_task *known;
+    pid_t pid; /* 0 while it waits, and once it has been reaped */
     int64_t exit_status;
-    int input; /* -1 at its end */
-    uint64_t input_offset;
-    struct task_stream streams[STREAMS];
+    struct task_streams streams;
     int listener; /* the connection of a call that waits for output, or -1 */
+    size_t max_output;
     int64_t heard_ms;
-    bool is_open; /* else only its id is kept, so that it never starts twice */
-    int64_t step; /* its number, or -1 if no srun has started it */
-    struct tree_link link;
+    bool is_launcher, waits;
+    struct job_step *step; /* that it is the root of, until that has ended */
+    int64_t format1_step;  /* the number that an srun of release 0.1.0 has given it, or -1 */
     struct job_task *prev, *next;
 };
 
 struct job_tasks {
     const struct job_context *context;
     int socket;
+    struct job_steps *steps;
     struct tree all;
     struct job_task *open;
     size_t open_count;
     size_t buffered_bytes;
-    struct job_task *terminal;
+    bool may_grant; /* something has changed for the steps that wait */
+    struct known_task *terminal;
     pid_t session_pid;
-    bool is_winding_up, has_script;
+    bool is_winding_up;
+    enum audience audience;
 };
-
-static void close_fd(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
 
 struct job_tasks *tasks_open(const char *spool_record, const struct job_context *context,
                              struct error *error)
@@ -78,87 +73,68 @@ struct job_tasks *tasks_open(const char *spool_record, const struct job_context 
 
     struct job_tasks *tasks = NEW(struct job_tasks);
 
-    *tasks = (struct job_tasks){context, socket, TREE(struct job_task, link, by_number)};
+    *tasks = (struct job_tasks){context, socket, steps_new(spool_record, context),
+                                TREE(struct known_task, link, by_number)};
     return tasks;
 }
 
-static size_t room_in(const struct job_tasks *tasks, const struct task_stream *stream)
+static void end_task(struct job_tasks *tasks, struct job_task *task, int64_t exit_status)
 {
-    size_t most = tasks->buffered_bytes < BUDGET_BYTES ? BUFFER_BYTES : LEAST_BYTES;
-
-    return most - MIN(most, stream->kept.size);
+    task->pid = 0;
+    task->waits = false;
+    task->exit_status = exit_status;
+    if (task->step)
+        step_end(tasks->steps, task->step, exit_status);
+    tasks->may_grant |= task->step != NULL;
+    task->step = NULL;
 }
 
-static void drop_output(struct job_tasks *tasks, struct task_stream *stream, size_t size)
+static void signal_task(struct job_tasks *tasks, struct job_task *task, int signal)
 {
-    struct text rest = {0};
-
-    if (size == 0)
-        return;
-    text_add(&rest, stream->kept.data + size, stream->kept.size - size);
-    text_free(&stream->kept);
-    stream->kept = rest;
-    tasks->buffered_bytes -= size;
-}
-
-static void signal_task(const struct job_task *task, int signal)
-{
-    if (task->pid && kill(-task->pid, signal) < 0)
+    if (task->waits && signal == SIGKILL)
+        end_task(tasks, task, BY_SIGNAL + SIGKILL);
+    else if (task->pid && task->is_launcher)
+        sigqueue(task->pid, RELAYED_SIGNAL, (union sigval){signal});
+    else if (task->pid && kill(-task->pid, signal) < 0)
         kill(task->pid, signal); /* it has yet to make its session */
 }
 
-void tasks_signal(const struct job_tasks *tasks, int64_t target, int signal)
+/* A step's root passes it on to its other launchers. */
+void tasks_signal(struct job_tasks *tasks, int64_t target, int signal)
 {
-    for (const struct job_task *task = tasks->open; task; task = task->next)
-        if (task != tasks->terminal && (target == TO_STEPS || target == task->step + 1))
-            signal_task(task, signal);
+    for (struct job_task *task = tasks->open; task; task = task->next) {
+        int64_t number = task->step ? step_number(task->step) : task->format1_step;
+        bool is_plain = !task->is_launcher && task->known != tasks->terminal;
+
+        if (number >= 0 ? target == TO_STEPS || target == number + 1
+                        : is_plain && target == TO_STEPS)
+            signal_task(tasks, task, signal);
+    }
 }
 
 static void retire(struct job_tasks *tasks, struct job_task *task)
 {
-    close_fd(&task->input);
+    if (task->step)
+        end_task(tasks, task, BY_SIGNAL + SIGKILL);
+    streams_close(&task->streams);
     close_fd(&task->listener);
-    ARRAY_EACH (stream, task->streams) {
-        close_fd(&stream->fd);
-        drop_output(tasks, stream, stream->kept.size);
-    }
-    task->is_open = false;
+    task->known->open = NULL;
     DL_DELETE(tasks->open, task);
     tasks->open_count--;
+    free(task);
 }
 
 void tasks_close(struct job_tasks *tasks)
 {
-    for (struct job_task *task; (task = tree_pop(&tasks->all)); free(task))
-        if (task->is_open)
-            retire(tasks, task);
+    for (struct known_task *known; (known = tree_unravel(&tasks->all)); free(known))
+        if (known->open)
+            retire(tasks, known->open);
+    steps_close(tasks->steps);
     close(tasks->socket);
     free(tasks);
 }
 
-/* ends[i][0] is ours and ends[i][1] the task's, for its three standard streams. */
-static bool open_ends(const TaskCall *call, int ends[3][2])
-{
-    struct winsize size = {(unsigned short)call->rows, (unsigned short)call->columns};
-
-    if (!call->program->terminal) {
-        int input[2];
-
-        if (pipe2(input, O_CLOEXEC) < 0)
-            return false;
-        ends[0][0] = input[1];
-        ends[0][1] = input[0];
-        return pipe2(ends[1], O_CLOEXEC) == 0 && pipe2(ends[2], O_CLOEXEC) == 0;
-    }
-    if (openpty(&ends[0][0], &ends[0][1], NULL, NULL, &size) < 0)
-        return false;
-    ends[1][0] = dup(ends[0][0]);
-    ends[1][1] = dup(ends[0][1]);
-    ends[2][1] = dup(ends[0][1]);
-    return ends[1][0] >= 0 && ends[1][1] >= 0 && ends[2][1] >= 0;
-}
-
-static int64_t step_of(const TaskProgram *program)
+static int64_t format1_step_of(const TaskProgram *program)
 {
     struct bytes environment = bytes_of(program->environment);
     int64_t step = -1;
@@ -171,91 +147,101 @@ static int64_t step_of(const TaskProgram *program)
     return step;
 }
 
-static struct job_task *start(struct job_tasks *tasks, const TaskCall *call)
+static struct job_task *add_task(struct job_tasks *tasks, const TaskCall *call)
 {
-    int ends[3][2] = {{-1, -1}, {-1, -1}, {-1, -1}};
-    pid_t pid = open_ends(call, ends) ? fork() : -1;
-    struct error error;
-
-    if (pid == 0) {
-        for (int i = 0; i < 3; i++)
-            dup2(ends[i][1], i);
-        become_task(tasks->context, call->program,
-                    1 + (int64_t)tree_count(&tasks->all) + !call->program->is_job, &error);
-        dprintf(STDERR_FILENO, "muster: on %s: %s\n", tasks->context->launch->node, error.text);
-        _exit(CANNOT_RUN);
-    }
-    for (int i = 0; i < 3; i++) {
-        close_fd(&ends[i][1]);
-        if (pid < 0)
-            close_fd(&ends[i][0]);
-        else if (ends[i][0] >= 0)
-            fcntl(ends[i][0], F_SETFL, O_NONBLOCK);
-    }
-    if (pid < 0)
-        return NULL;
-
     struct job_task *task = NEW(struct job_task);
 
-    *task = (struct job_task){call->task,
-                              pid,
-                              .input = ends[0][0],
-                              .streams = {{ends[1][0]}, {ends[2][0]}},
-                              -1,
-                              .is_open = true,
-                              .step = step_of(call->program)};
-    tree_insert(&tasks->all, task);
+    *task = (struct job_task){NEW(struct known_task),
+                              .streams = {&tasks->buffered_bytes, -1, .output = {{-1}, {-1}}},
+                              .listener = -1,
+                              .heard_ms = monotonic_ms(),
+                              .is_launcher = !call->program,
+                              .format1_step = call->program ? format1_step_of(call->program) : -1};
+    *task->known = (struct known_task){call->task, task};
+    tree_insert(&tasks->all, task->known);
     DL_APPEND(tasks->open, task);
     tasks->open_count++;
-    if (call->program->is_job) {
-        tasks->terminal = task;
-        tasks->session_pid = pid;
-    }
     return task;
 }
 
-/* Once the task has ended, whatever it has left behind may write on in vain. */
-static void read_output(struct job_tasks *tasks, const struct job_task *task,
-                        struct task_stream *stream)
+/* Either the call has a program, or there is a launch. */
+static void spawn(struct job_tasks *tasks, struct job_task *task, const TaskCall *call,
+                  const StepLaunch *launch)
 {
-    char buffer[16384];
+    const TaskProgram *program = launch ? NULL : call->program;
+    int64_t number = (int64_t)tree_count(&tasks->all) + !(program && program->is_job);
+    struct error error;
 
-    for (size_t room; stream->fd >= 0 && (room = room_in(tasks, stream)) > 0;) {
-        ssize_t count = read(stream->fd, buffer, MIN(room, sizeof buffer));
-
-        if (count < 0 && errno == EAGAIN && task->pid)
-            return;
-        if (count <= 0) {
-            close_fd(&stream->fd);
-            return;
-        }
-        text_add(&stream->kept, buffer, (size_t)count);
-        tasks->buffered_bytes += (size_t)count;
+    task->waits = false;
+    task->pid = fork_with_streams(&task->streams, program && program->terminal ? call : NULL);
+    if (task->pid == 0) {
+        if (program)
+            become_task(tasks->context, program, number, &error);
+        else
+            become_launcher(tasks->context, launch,
+                            task->step ? step_progress_file(task->step) : -1, number, &error);
+        dprintf(STDERR_FILENO, "muster: on %s: %s\n", tasks->context->launch->node, error.text);
+        _exit(CANNOT_RUN);
     }
+    if (task->pid < 0) {
+        struct text *complaint = &task->streams.output[1].kept;
+
+        text_printf(complaint, "muster: %s cannot start a process: %m\n",
+                    tasks->context->launch->node);
+        tasks->buffered_bytes += complaint->size;
+        end_task(tasks, task, CANNOT_RUN);
+    } else if (program && program->is_job) {
+        tasks->terminal = task->known;
+        tasks->session_pid = task->pid;
+    }
+}
+
+static void try_step(struct job_tasks *tasks, struct job_task *task)
+{
+    const StepLaunch *launch = step_grant(tasks->steps, task->step);
+
+    if (launch)
+        spawn(tasks, task, NULL, launch);
+}
+
+/* In the order in which they have asked. */
+static void grant_steps(struct job_tasks *tasks)
+{
+    if (!tasks->may_grant || tasks->is_winding_up || tasks->context->terms->suspended)
+        return;
+    tasks->may_grant = false;
+    for (struct job_task *task = tasks->open; task; task = task->next)
+        if (task->waits && monotonic_ms() - task->heard_ms < ABSENT_MS)
+            try_step(tasks, task);
 }
 
 static bool is_over(const struct job_task *task)
 {
-    return !task->pid && task->streams[0].fd < 0 && task->streams[1].fd < 0;
+    return !task->pid && !task->waits && task->streams.output[0].fd < 0 &&
+           task->streams.output[1].fd < 0;
 }
 
 /* Closes the connection. */
 static void answer(const struct job_tasks *tasks, const struct job_task *task, int *fd,
                    bool with_output)
 {
-    ProtobufCBinaryData output[STREAMS] = {lend_bytes(text_bytes(&task->streams[0].kept)),
-                                           lend_bytes(text_bytes(&task->streams[1].kept))};
+    ProtobufCBinaryData output[STREAMS];
     TaskAnswer reply = TASK_ANSWER__INIT;
     struct confinement latest = *tasks->context->confinement;
 
-    reply.input_offset = task->input_offset;
-    if (with_output) {
-        reply.output = output;
-        reply.n_output = STREAMS;
-        reply.ended = is_over(task);
-        reply.exit_status = task->exit_status;
+    reply.input_offset = task->streams.input_offset;
+    reply.waits = task->waits;
+    reply.ended = with_output && is_over(task);
+    reply.exit_status = task->exit_status;
+    reply.output = output;
+    for (; with_output && reply.n_output < STREAMS; reply.n_output++) {
+        const struct text *kept = &task->streams.output[reply.n_output].kept;
+
+        output[reply.n_output] =
+            (ProtobufCBinaryData){MIN(kept->size, task->max_output), (uint8_t *)kept->data};
+        reply.ended &= kept->size <= task->max_output;
     }
-    if (reply.ended) {
+    if (reply.ended && !tasks->context->is_first) {
         confinement_check(&latest); /* so that the heads have its cost before its caller goes on */
         reply.use = &latest.use;
     }
@@ -263,109 +249,125 @@ static void answer(const struct job_tasks *tasks, const struct job_task *task, i
     close_fd(fd);
 }
 
-static void take_input(struct job_task *task, const TaskCall *call)
-{
-    uint64_t end = call->input_offset + call->input.len;
-
-    if (task->input >= 0 && call->input_offset <= task->input_offset && end > task->input_offset) {
-        ssize_t count =
-            write(task->input, call->input.data + (task->input_offset - call->input_offset),
-                  end - task->input_offset);
-
-        if (count < 0 && errno != EAGAIN)
-            close_fd(&task->input);
-        task->input_offset += (uint64_t)MAX(count, 0);
-    }
-    if (task->input < 0)
-        task->input_offset = MAX(task->input_offset, end); /* nobody reads it */
-    if (call->input_ends && task->input_offset >= end && isatty(task->input))
-        write_all(task->input, (struct bytes){(const uint8_t *)"\4", 1});
-    else if (call->input_ends && task->input_offset >= end)
-        close_fd(&task->input);
-}
-
 static void serve(struct job_tasks *tasks, struct job_task *task, const TaskCall *call, int fd)
 {
+    tasks->may_grant |= task->waits && monotonic_ms() - task->heard_ms >= ABSENT_MS;
     task->heard_ms = monotonic_ms();
-    take_input(task, call);
-    if (call->rows && task->input >= 0)
-        ioctl(task->input, TIOCSWINSZ,
-              &(struct winsize){(unsigned short)call->rows, (unsigned short)call->columns});
+    streams_take_call(&task->streams, call);
     if (call->signal > 0 && call->signal < NSIG &&
         !(call->signal == SIGCONT && tasks->context->terms->suspended))
-        signal_task(task, (int)call->signal);
-    for (size_t i = 0; i < MIN(call->n_offsets, STREAMS); i++) {
-        struct task_stream *stream = &task->streams[i];
-        uint64_t arrived = call->offsets[i] > stream->offset
-                               ? MIN(call->offsets[i] - stream->offset, stream->kept.size)
-                               : 0;
-
-        drop_output(tasks, stream, arrived);
-        stream->offset += arrived;
-    }
+        signal_task(tasks, task, (int)call->signal);
 
     /* A call that was overtaken by its own repetition must not take that one's place. */
-    if (call->listens && task->is_open && call->n_offsets == STREAMS &&
-        call->offsets[0] == task->streams[0].offset &&
-        call->offsets[1] == task->streams[1].offset) {
+    if (call->listens && call->n_offsets == STREAMS && !(call->step && task->waits) &&
+        call->offsets[0] == task->streams.output[0].offset &&
+        call->offsets[1] == task->streams.output[1].offset) {
         if (task->listener >= 0)
             answer(tasks, task, &task->listener, false);
         task->listener = fd;
+        task->max_output = call->max_output ? call->max_output : SIZE_MAX;
         return;
     }
     answer(tasks, task, &fd, false);
-    if (call->has_exit_status && task->is_open && is_over(task))
+    if (is_over(task) && (call->has_exit_status || (task->is_launcher && call->signal == SIGKILL)))
         retire(tasks, task);
 }
 
-static const char *objection(const struct job_tasks *tasks, const TaskCall *call)
+/* srun takes BAD_STATE for a sign that it must do as release 0.1.0 did. */
+static Status objection(const struct job_tasks *tasks, const TaskCall *call, struct error *why)
 {
     const Launch *launch = tasks->context->launch;
 
-    if (!call->program)
-        return "the job has no such task";
-    if (call->program->is_job && (!launch->job->interactive || tasks->terminal))
-        return "the job waits for no terminal";
-    return tasks->open_count >= MAX_TASKS ? "the job has too many tasks on that node" : NULL;
+    error_set(why, "the job has no such task");
+    if (!call->program && !(launch->crew && (call->step ? tasks->context->is_first
+                                                        : call->branch && call->branch->spec)))
+        return STATUS__BAD_STATE;
+    error_set(why, "the job waits for no terminal");
+    if (call->program && call->program->is_job && (!launch->job->interactive || tasks->terminal))
+        return STATUS__BAD_STATE;
+    error_set(why, "the job has %d tasks or steps on %s already; start fewer at once", MAX_TASKS,
+              launch->node);
+    if (tasks->open_count >= MAX_TASKS)
+        return call->program ? STATUS__BAD_STATE : STATUS__OVER_LIMIT;
+    return !call->program && call->step && !steps_admit(tasks->steps, call->step, why)
+               ? STATUS__OVER_LIMIT
+               : STATUS__OK;
 }
 
-/* An srun in the job's script waits to hear of its task, and would keep the job until SIGKILL. */
+static void start(struct job_tasks *tasks, const TaskCall *call, int fd)
+{
+    struct error why;
+    TaskAnswer refusal = TASK_ANSWER__INIT;
+
+    if ((refusal.status = objection(tasks, call, &why))) {
+        refusal.text = why.text;
+        send_answer(fd, &refusal);
+        close(fd);
+        return;
+    }
+    grant_steps(tasks); /* those that have waited come first */
+
+    struct job_task *task = add_task(tasks, call);
+
+    if (!call->program && call->step) {
+        task->waits = true;
+        task->step = step_new(call->step);
+        try_step(tasks, task);
+    } else {
+        spawn(tasks, task, call, call->program ? NULL : call->branch);
+    }
+    serve(tasks, task, call, fd);
+}
+
 static bool is_hushed(const struct job_tasks *tasks, const struct job_task *task)
 {
-    return tasks->is_winding_up && (!task || (task != tasks->terminal && !tasks->has_script));
+    if (!tasks->is_winding_up || (task && task->known == tasks->terminal))
+        return false;
+    return !task || tasks->audience < (task->is_launcher ? STEPS_TOO : ALL_THAT_HAVE_BEGUN);
+}
+
+/* To a call that is for no open task. */
+static void answer_plainly(const struct job_tasks *tasks, const TaskCall *call, int fd)
+{
+    TaskAnswer *reply = WIRE_NEW(task_answer);
+
+    if (call->lists_steps)
+        steps_list(tasks->steps, reply);
+    send_answer(fd, reply);
+    wire_free(reply);
+    close(fd);
 }
 
 static void take_call(struct job_tasks *tasks, int fd)
 {
     TaskCall *call = receive_call(fd);
-    struct job_task *task = call ? tree_find(&tasks->all, &call->task) : NULL;
-    const char *objected = call && !task ? objection(tasks, call) : NULL;
-    TaskAnswer refusal = TASK_ANSWER__INIT;
+    const struct known_task *known = call ? tree_find(&tasks->all, &call->task) : NULL;
+    struct job_task *task = known ? known->open : NULL;
 
-    if (!call || is_hushed(tasks, task) || (!task && tasks->context->terms->suspended)) {
+    if (call && (call->lists_steps || (known && !task)))
+        answer_plainly(tasks, call, fd);
+    else if (!call || is_hushed(tasks, task) || (!task && tasks->context->terms->suspended))
         close(fd); /* the call is made again */
-    } else if (task || (!objected && (task = start(tasks, call)))) {
+    else if (task)
         serve(tasks, task, call, fd);
-    } else {
-        refusal.status = STATUS__BAD_STATE;
-        refusal.text = lend(objected ? objected : "the node cannot start a process");
-        send_answer(fd, &refusal);
-        close(fd);
-    }
+    else
+        start(tasks, call, fd);
     wire_free(call);
 }
 
 static void tell_listeners(struct job_tasks *tasks)
 {
-    struct job_task *task;
+    int64_t now_ms = monotonic_ms();
 
-    DL_FOREACH (tasks->open, task) {
-        ARRAY_EACH (stream, task->streams)
-            read_output(tasks, task, stream);
+    for (struct job_task *task = tasks->open; task; task = task->next) {
+        const struct task_stream *output = task->streams.output;
+
+        for (size_t i = 0; i < STREAMS && !task->pid; i++)
+            read_output(&task->streams, &task->streams.output[i], true);
         if (task->listener < 0 || is_hushed(tasks, task))
             continue;
-        if (task->streams[0].kept.size || task->streams[1].kept.size || is_over(task) ||
-            monotonic_ms() - task->heard_ms >= LISTEN_MS)
+        if (output[0].kept.size || output[1].kept.size || is_over(task) ||
+            now_ms - task->heard_ms >= LISTEN_MS)
             answer(tasks, task, &task->listener, true);
     }
 }
@@ -373,19 +375,26 @@ static void tell_listeners(struct job_tasks *tasks)
 void tasks_poll(struct job_tasks *tasks, struct pollfd *others, size_t count, int64_t wait_ms)
 {
     struct pollfd *sources = NEW_ARRAY(struct pollfd, count + 1 + STREAMS * tasks->open_count);
-    size_t used = count;
-    const struct job_task *task;
+    struct pollfd *next = sources + count + 1;
 
+    grant_steps(tasks);
     tell_listeners(tasks);
+    steps_save(tasks->steps);
     memcpy(sources, others, count * sizeof *others);
-    sources[used++] = (struct pollfd){tasks->socket, POLLIN};
-    DL_FOREACH (tasks->open, task) {
-        ARRAY_EACH (stream, task->streams)
-            if (room_in(tasks, stream) > 0)
-                sources[used++] = (struct pollfd){stream->fd, POLLIN};
-    }
-    poll(sources, used, (int)MAX(MIN(wait_ms, LISTEN_MS / 4), 0));
+    sources[count] = (struct pollfd){tasks->socket, POLLIN};
+    for (const struct job_task *task = tasks->open; task; task = task->next)
+        for (size_t i = 0; i < STREAMS && task->pid; i++) {
+            const struct task_stream *stream = &task->streams.output[i];
+
+            *next++ = (struct pollfd){room_in(&task->streams, stream) ? stream->fd : -1, POLLIN};
+        }
+    poll(sources, (nfds_t)(next - sources), (int)MAX(MIN(wait_ms, LISTEN_MS / 4), 0));
     memcpy(others, sources, count * sizeof *others);
+    next = sources + count + 1;
+    for (struct job_task *task = tasks->open; task; task = task->next)
+        for (size_t i = 0; i < STREAMS && task->pid; i++)
+            if (next++->revents)
+                read_output(&task->streams, &task->streams.output[i], false);
     for (int fd;
          sources[count].revents && (fd = accept4(tasks->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
         take_call(tasks, fd);
@@ -394,14 +403,9 @@ void tasks_poll(struct job_tasks *tasks, struct pollfd *others, size_t count, in
 
 void tasks_note_exit(struct job_tasks *tasks, pid_t pid, int64_t exit_status)
 {
-    struct job_task *task;
-
-    DL_FOREACH (tasks->open, task) {
-        if (task->pid == pid) {
-            task->pid = 0;
-            task->exit_status = exit_status;
-        }
-    }
+    for (struct job_task *task = tasks->open; task; task = task->next)
+        if (task->pid == pid)
+            end_task(tasks, task, exit_status);
 }
 
 bool tasks_have_run(const struct job_tasks *tasks)
@@ -409,16 +413,29 @@ bool tasks_have_run(const struct job_tasks *tasks)
     return tree_count(&tasks->all) > 0;
 }
 
-void tasks_wind_up(struct job_tasks *tasks, bool has_script)
+void tasks_wind_up(struct job_tasks *tasks, enum audience audience, StepRecord__End why)
 {
-    tasks->has_script = has_script;
+    tasks->audience = audience;
     tasks->is_winding_up = true;
+    steps_wind_up(tasks->steps, why);
+    for (struct job_task *task = tasks->open; task; task = task->next)
+        if (task->waits)
+            end_task(tasks, task, BY_SIGNAL + SIGTERM);
+}
+
+bool tasks_owe_last_words(const struct job_tasks *tasks)
+{
+    for (const struct job_task *task = tasks->open; task; task = task->next)
+        if (task->is_launcher && tasks->audience == STEPS_TOO &&
+            monotonic_ms() - task->heard_ms < LISTEN_MS + 1000)
+            return true;
+    return false;
 }
 
 struct interactive_task tasks_interactive(const struct job_tasks *tasks)
 {
-    const struct job_task *task = tasks->terminal;
+    const struct job_task *task = tasks->terminal ? tasks->terminal->open : NULL;
 
-    return task ? (struct interactive_task){tasks->session_pid, !task->is_open, task->heard_ms}
-                : (struct interactive_task){0};
+    return (struct interactive_task){tasks->session_pid, tasks->terminal && !task,
+                                     task ? task->heard_ms : monotonic_ms()};
 }

@@ -21,13 +21,23 @@ void tasks_poll(struct job_tasks *tasks, struct pollfd *others, size_t count, in
 void tasks_note_exit(struct job_tasks *tasks, pid_t pid, int64_t exit_status);
 
 /* To all steps, or to one; see wire/signal_target.h. */
-void tasks_signal(const struct job_tasks *tasks, int64_t target, int signal);
+void tasks_signal(struct job_tasks *tasks, int64_t target, int signal);
 
 bool tasks_have_run(const struct job_tasks *tasks);
 
-/* From now on the tasks' callers must not hear of their deaths before the heads hear why. Only an
- * interactive job's own task is served, and where the job `has_script` those that have begun. */
-void tasks_wind_up(struct job_tasks *tasks, bool has_script);
+/* Who hears of the tasks' deaths while the job ends. A caller on another node must not before the
+ * heads hear why, lest its script take that for its own failure. */
+enum audience {
+    ONLY_THE_TERMINAL, /* the task that an interactive job consists of */
+    STEPS_TOO,
+    ALL_THAT_HAVE_BEGUN, /* since callers in the job's script would keep it until SIGKILL */
+};
+
+/* No task starts from now on, and steps end for that reason. */
+void tasks_wind_up(struct job_tasks *tasks, enum audience audience, StepRecord__End why);
+
+/* Whether a caller from outside this node is still fetching the end of a step. */
+bool tasks_owe_last_words(const struct job_tasks *tasks);
 
 /* Of the task that an interactive job consists of. */
 struct interactive_task {

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-static const char *const names_by_bit[] = {"probe", "freeze", "slurm", "stage"};
+static const char *const names_by_bit[] = {"probe", "freeze", "slurm", "stage", "steps"};
 
 bool abilities_parse(const char *names, int64_t *abilities, struct error *error)
 {

@@ -10,6 +10,7 @@ enum ability {
     ABILITY_FREEZE = 1 << 1, /* the kernel keeps a suspended job still */
     ABILITY_SLURM = 1 << 2,  /* it runs a script in the slurm dialect with no starter */
     ABILITY_STAGE = 1 << 3,  /* it copies a job's files in and out */
+    ABILITY_STEPS = 1 << 4,  /* it runs steps with no head */
 };
 
 /* Reads names joined by commas. */

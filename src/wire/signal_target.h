@@ -3,7 +3,7 @@
 
 /* A positive number N is step N - 1 alone. */
 enum signal_target {
-    TO_WHOLE_JOB = 0, /* all on its first node, where srun passes it on */
+    TO_WHOLE_JOB = 0, /* all on its first node, and its steps on the others */
     TO_SCRIPT = -1,   /* and not its children */
     TO_STEPS = -2,
 };

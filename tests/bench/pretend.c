@@ -95,6 +95,12 @@ void spool_order(struct spool *spool, struct attempt *attempt)
     timer_set(&attempt->shepherd_link->end, 0);
 }
 
+StepBatch *spool_steps(struct spool *spool, struct attempt *attempt)
+{
+    (void)spool, (void)attempt;
+    return NULL;
+}
+
 void spool_forget(struct spool *spool, struct attempt *attempt)
 {
     (void)spool, (void)attempt;

@@ -65,10 +65,9 @@ static bool start_agent(struct host *host, struct error *error)
     machine->pid = host->pid;
 
     struct uplink *uplink = uplink_new(host);
-    bool ok = agent_start(uplink, machine, NULL, error);
+    struct agent *agent = agent_start(uplink, machine, NULL, error);
 
-    task_proxy_start(uplink);
-    return ok;
+    return agent && relay_start(uplink, task_proxy_start(uplink, agent), error);
 }
 
 void start_daemon(struct box *box)
@@ -86,7 +85,7 @@ void start_daemon(struct box *box)
     else if (box->identity.role == ROLE_NODE)
         ok = start_agent(box->host, &error);
     else
-        ok = relay_start(uplink_new(box->host), &error);
+        ok = relay_start(uplink_new(box->host), NULL, &error);
     if (!ok)
         violation("%s cannot start: %s", box->identity.name, error.text);
     sim.current = NULL;
@@ -108,6 +107,7 @@ static void add_box(enum role role, size_t number)
 
     box->identity = (struct identity){role, .cluster = "muster", .expires_ms = INT64_MAX};
     snprintf(box->identity.name, sizeof box->identity.name, "%s%zu", role_name(role), number);
+    box->is_firewalled = role == ROLE_NODE && chance(10);
     if (role_speaks_raft(role))
         sim.heads[sim.head_count++] =
             new_head(box->identity.name, box->identity.name, role == ROLE_WITNESS);

@@ -188,7 +188,8 @@ static void on_timed_out(void *context)
 static void establish(struct link *link)
 {
     struct box *target = link->remote;
-    struct link *accepted = new_link(target, link->box, target->listener, target->listener_context);
+    const struct door *door = link->box ? &target->for_hosts : &target->for_users;
+    struct link *accepted = new_link(target, link->box, door->handlers, door->context);
 
     link->other = accepted;
     accepted->other = link;
@@ -204,8 +205,8 @@ static void connect_link(void *context)
 
     if (link->closed)
         return;
-    if (target->powered_off || target->frozen || is_cut(target, link->box) ||
-        is_cut(link->box, target)) {
+    if (target->powered_off || target->frozen || target->is_firewalled ||
+        is_cut(target, link->box) || is_cut(link->box, target)) {
         later(link->box, between(RETRANSMIT_MS, CONNECT_MS), on_timed_out, link);
     } else if (!target->host) {
         fail_link(link, true);
@@ -223,6 +224,14 @@ struct link *link_dial(struct loop *loop, struct credentials *credentials, const
     (void)loop, (void)credentials, (void)address;
     later(link->box, latency_ms(), connect_link, link);
     return link;
+}
+
+struct link *link_dial_node(struct loop *loop, struct credentials *credentials, const char *name,
+                            const char *address, const struct link_handlers *handlers,
+                            void *context)
+{
+    cover("nodes dialed");
+    return link_dial(loop, credentials, name, address, handlers, context);
 }
 
 struct link *connect_user(struct box *relay, const struct link_handlers *handlers, void *context)
@@ -250,16 +259,16 @@ bool listen_for_users(struct loop *loop, const char *path, const struct link_han
                       void *context, struct error *error)
 {
     (void)loop, (void)path, (void)error;
-    sim.current->listener = handlers;
-    sim.current->listener_context = context;
+    sim.current->for_users = (struct door){handlers, context};
     return true;
 }
 
 bool listen_for_hosts(struct loop *loop, struct credentials *credentials, const char *address,
                       const struct link_handlers *handlers, void *context, struct error *error)
 {
-    (void)credentials;
-    return listen_for_users(loop, address, handlers, context, error);
+    (void)loop, (void)credentials, (void)address, (void)error;
+    sim.current->for_hosts = (struct door){handlers, context};
+    return true;
 }
 
 void link_entrust(struct link *link)

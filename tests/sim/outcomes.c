@@ -50,6 +50,7 @@ void check_finished_job(const struct state *state, const JobRecord *job, struct 
 {
     if (*job->spec->depend && !check_dependency(state, job))
         return;
+    check_steps(state, job);
     if (!job->array)
         check_run(job, bill);
     for (int64_t index = 0; job->array && index < ARRAY_SIZE; index++) {

@@ -36,8 +36,11 @@ struct box {
     int64_t monotonic_skew_ms, wall_skew_ms;
     bool cut_from[MAX_BOXES]; /* it hears nothing from those */
 
-    const struct link_handlers *listener;
-    void *listener_context;
+    struct door {
+        const struct link_handlers *handlers;
+        void *context;
+    } for_users, for_hosts;
+    bool is_firewalled; /* a node that other hosts cannot dial */
     struct link *links;
     struct spool *spool;
     uint64_t checked_index;
@@ -112,6 +115,8 @@ void wipe_disk(const struct box *box);
 
 /* spool.c */
 void reboot_node(struct box *box);
+const Crew *crew_on(const struct box *box); /* of some job that runs there, or NULL */
+bool has_had_steps(const JobRecord *job);
 int64_t planned_status_of(uint64_t job_id);
 
 /* cluster.c */
@@ -134,7 +139,8 @@ size_t unanswered_requests(void);
 void check_acknowledged_jobs(const struct box *leader);
 void check_finished_jobs(const struct state *state);
 
-void send_unawaited(Request request, void (*judge)(const Request *request, const Reply *reply));
+void send_unawaited(struct box *relay, Request request,
+                    void (*judge)(const Request *request, const Reply *reply));
 
 /* It is sent until it is answered. `judge`, which may be NULL, is given `number` back. */
 void ask_for_change(Change *change, void (*judge)(int64_t number, const Reply *reply),
@@ -159,6 +165,9 @@ void check_script(const Launch *launch);
 
 /* tasks.c */
 void start_some_task(void);
+StepBatch *steps_of(uint64_t job_id, int64_t attempt,
+                    int64_t number); /* owned; NULL past the last */
+void check_steps(const struct state *state, const JobRecord *job);
 
 /* formats.c */
 void choose_releases(void);

@@ -19,6 +19,7 @@ struct shepherd_link {
     Terms *terms;
     bool is_first; /* of the job's nodes; on the others it ends only when it is told to */
     bool is_due;   /* it ends only while it runs */
+    Crew *crew;
     struct shepherd_link *prev, *next;
 };
 
@@ -30,7 +31,8 @@ struct spool {
     uint64_t term;
 };
 
-static uint32_t started[MAX_JOBS][1 + ARRAY_SIZE]; /* a bit for each attempt */
+static uint32_t started[MAX_JOBS][1 + ARRAY_SIZE];    /* a bit for each attempt */
+static uint32_t with_steps[MAX_JOBS][1 + ARRAY_SIZE]; /* the same */
 
 int64_t planned_status_of(uint64_t job_id)
 {
@@ -106,6 +108,7 @@ struct spool *spool_open(struct host *host, const Launch *local,
         shepherd->attempt->shepherd_link = shepherd;
         shepherd->attempt->ending = shepherd->ending ? wire_copy(shepherd->ending) : NULL;
         shepherd->attempt->terms = wire_copy(shepherd->terms);
+        shepherd->attempt->crew = shepherd->crew ? wire_copy(shepherd->crew) : NULL;
         shepherd->run = box->run;
     }
     return box->spool;
@@ -149,6 +152,8 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
                                        sim.current->run,
                                        wire_copy(attempt->terms),
                                        node_share_of(launch).node_number == 0};
+    shepherd->crew = attempt->crew ? wire_copy(attempt->crew) : NULL;
+    attempt->may_have_steps = attempt->crew;
     DL_APPEND(spool->shepherds, shepherd);
     if (!shepherd->is_first)
         return true;
@@ -156,6 +161,7 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     if (*attempts & (same(launch->job->directory, "/rerunnable=0") ? ~0U : bit))
         violation("job %s was started twice", launch->job_name);
     *attempts |= bit;
+    with_steps[job_number(attempt->job_id)][launch->array_index + 1] |= attempt->crew ? bit : 0;
     check_script(launch);
     check_tasks(launch);
     cover(attempt->number > 1       ? "jobs started again"
@@ -188,6 +194,35 @@ void spool_order(struct spool *spool, struct attempt *attempt)
         violation("job %" PRIu64 " was killed, though no node has failed", attempt->job_id);
     ending->stopped = attempt->order == ORDER_STOP;
     end(attempt->shepherd_link, ending);
+}
+
+/* The first two come while it runs, and the rest only with its end. */
+StepBatch *spool_steps(struct spool *spool, struct attempt *attempt)
+{
+    const struct shepherd_link *shepherd = attempt->shepherd_link;
+    bool has_more = shepherd && shepherd->is_first && (shepherd->ending || attempt->steps_told < 2);
+    StepBatch *steps =
+        has_more ? steps_of(attempt->job_id, attempt->number, attempt->steps_told) : NULL;
+
+    (void)spool;
+    attempt->steps_told += steps != NULL;
+    return steps;
+}
+
+bool has_had_steps(const JobRecord *job)
+{
+    return with_steps[job_number(job->id)][is_element(job->id) ? element_index(job->id) + 1 : 0] >>
+               job->attempt->number &
+           1;
+}
+
+const Crew *crew_on(const struct box *box)
+{
+    for (const struct shepherd_link *shepherd = box->spool->shepherds; shepherd;
+         shepherd = shepherd->next)
+        if (shepherd->crew && !shepherd->ending)
+            return shepherd->crew;
+    return NULL;
 }
 
 void spool_forget(struct spool *spool, struct attempt *attempt)

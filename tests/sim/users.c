@@ -92,11 +92,12 @@ static struct call *call(Request request, void (*judge)(const struct call *, con
 }
 
 /* For what the relay or the leader may drop, and the library would time out on. */
-void send_unawaited(Request request, void (*judge)(const Request *request, const Reply *reply))
+void send_unawaited(struct box *relay, Request request,
+                    void (*judge)(const Request *request, const Reply *reply))
 {
     struct call *call = NEW(struct call);
 
-    *call = (struct call){wire_copy(&request), some_box(ROLE_LOGIN), .judge_unawaited = judge};
+    *call = (struct call){wire_copy(&request), relay, .judge_unawaited = judge};
     send_call(call);
 }
 

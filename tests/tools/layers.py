@@ -26,17 +26,21 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "head": ["wire", *MODEL, "sched", "store", "net", "replica", "client", "dialect/slurm"],
     "node": ["wire", "net"],
     "agent": ["wire", "net", "node"],
-    "shepherd": ["wire", "node", "dialect/slurm"],
+    "step": ["wire", "dialect/slurm"],
+    "shepherd": ["wire", "node", "dialect/slurm", "step"],
+    "launcher": ["wire", "node", "dialect/slurm", "step"],
+    "pmix": ["wire", "step"],
     "replay": ["wire", *MODEL, "sched", "client"],
     "cli/qmgr": ["client"],
     "cli/command": ["client", "dialect"],
     "cli/pbs": ["client", "dialect/pbs", "cli/command", "cli/qmgr"],
-    "cli/slurm": ["client", "dialect/slurm", "cli/command"],
+    "cli/slurm": ["wire", "client", "dialect/slurm", "step", "cli/command"],
     "cli/muster": ["client", "cli/qmgr", "net", "replay"],
     "web": ["client", "dialect/pbs", "dialect/slurm"],
 }
 
-SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net", "microhttpd.h": "web"}
+SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net", "microhttpd.h": "web",
+             "pmix_server.h": "pmix"}
 
 # The web server calls the dialects on behalf of others.
 NOT_IN_A_DIALECT = r"\b(?:die|fatal|exit|complain|printf|puts|getenv|setenv|umask)\(|\benviron\b"

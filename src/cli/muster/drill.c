@@ -73,7 +73,7 @@ static bool check_whole(const json_t *survey, struct error *why)
         if (!flag_in(head, "voter") || same(text_in(head, "role"), "candidate"))
             return fail(why, "%s has not caught up", text_in(head, "name"));
     }
-    return number_in(survey, "can_lose") > 0 ||
+    return integer_in(survey, "can_lose") > 0 ||
            fail(why, "it could not lose a head; that takes three, or two and a witness");
 }
 
@@ -99,7 +99,7 @@ static bool states_differ(const json_t *survey, const char *unused)
     (void)unused;
     json_array_foreach (heads, i, a)
         json_array_foreach (heads, j, b)
-            if (number_in(a, "applied_index") == number_in(b, "applied_index") &&
+            if (integer_in(a, "applied_index") == integer_in(b, "applied_index") &&
                 !same(text_in(a, "state_hash"), text_in(b, "state_hash")))
                 return true;
     return false;

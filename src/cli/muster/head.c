@@ -32,7 +32,7 @@ static bool votes_or_is_absent(const json_t *survey, const char *name)
 static bool has_left(const json_t *survey, const char *name)
 {
     return has_leader(survey) && !find_named(survey, "heads", name) &&
-           number_in(survey, "leaving") == 0;
+           integer_in(survey, "leaving") == 0;
 }
 
 static bool leads(const json_t *survey, const char *name)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "base/address.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -17,14 +18,14 @@ enum {
 
 static void print_verdict(const json_t *survey)
 {
-    long long spare = number_in(survey, "can_lose");
+    long long spare = integer_in(survey, "can_lose");
 
     printf("%s: ", text_in(survey, "cluster"));
     if (!has_leader(survey)) {
         printf("NO LEADER. Running jobs go on, and commands wait.\n");
         return;
     }
-    printf("%s leads in term %lld. ", text_in(survey, "leader"), number_in(survey, "term"));
+    printf("%s leads in term %lld. ", text_in(survey, "leader"), integer_in(survey, "term"));
     if (spare > 0)
         printf("The cluster can lose %lld more head%s.\n", spare, plural(spare));
     else
@@ -43,7 +44,7 @@ static struct node_counts count_heads(const json_t *survey)
     size_t i;
 
     json_array_foreach (json_object_get(survey, "heads"), i, head) {
-        bool works = flag_in(head, "reachable") && number_in(head, "applied_index") > 0;
+        bool works = flag_in(head, "reachable") && integer_in(head, "applied_index") > 0;
 
         census.up += flag_in(head, "reachable");
         census.with_state += works;
@@ -93,7 +94,7 @@ static char *advise(const json_t *survey, const char *directory)
 static void warn_of_head(json_t *warnings, const json_t *head)
 {
     const char *name = text_in(head, "name");
-    int64_t outvoted_ms = number_in(head, "outvoted_ms");
+    int64_t outvoted_ms = integer_in(head, "outvoted_ms");
 
     if (flag_in(head, "reachable") && *text_in(head, "trouble"))
         json_array_append_new(warnings, json_sprintf("%s: %s", name, text_in(head, "trouble")));
@@ -116,6 +117,12 @@ static json_t *list_warnings(const json_t *survey)
         json_array_append_new(warnings, json_sprintf("%s: its certificate expires at %s; renew it "
                                                      "with `muster enroll` and `muster join`",
                                                      host, json_string_value(item)));
+    json_object_foreach (json_object_get(survey, "detours"), host, item)
+        json_array_append_new(
+            warnings,
+            json_sprintf("%s: its steps fall back to the leader, since it cannot reach %s; "
+                         "open the nodes' port to it, which is " DEFAULT_NODE_PORT " by default",
+                         host, json_string_value(item)));
     return warnings;
 }
 
@@ -137,20 +144,20 @@ static void print_warnings(const json_t *survey)
 static void print_upgrade(const json_t *survey)
 {
     const json_t *heads = json_object_get(survey, "heads");
-    long long in_use = number_in(survey, "format_version");
+    long long in_use = integer_in(survey, "format_version");
     long long newest = 0;
     struct text lagging = {0};
     const json_t *head;
     size_t i;
 
     json_array_foreach (heads, i, head) {
-        long long known = number_in(head, "format_version");
+        long long known = integer_in(head, "format_version");
 
         newest = MAX(newest, known);
         in_use = known && (!in_use || known < in_use) ? known : in_use;
     }
     json_array_foreach (heads, i, head)
-        if (number_in(head, "format_version") < newest)
+        if (integer_in(head, "format_version") < newest)
             text_printf(&lagging, " %s", text_in(head, "name"));
     if (in_use < newest && lagging.size)
         printf("An upgrade is under way. The cluster keeps to format %lld, and waits for%s.\n",
@@ -169,10 +176,10 @@ static void print_heads(const json_t *heads)
         printf("%-12s %-12s %-22s ", text_in(head, "name"), text_in(head, "role"),
                text_in(head, "address"));
         if (flag_in(head, "reachable"))
-            printf("%8lld %10lld %6lld  %s  %s/%-2lld %6lld\n", number_in(head, "pid"),
-                   number_in(head, "applied_index"), number_in(head, "lag"),
+            printf("%8lld %10lld %6lld  %s  %s/%-2lld %6lld\n", integer_in(head, "pid"),
+                   integer_in(head, "applied_index"), integer_in(head, "lag"),
                    text_in(head, "state_hash"), text_in(head, "release"),
-                   number_in(head, "format_version"), number_in(head, "linked_nodes"));
+                   integer_in(head, "format_version"), integer_in(head, "linked_nodes"));
         else
             printf("%s\n", text_in(head, "trouble"));
     }

@@ -83,7 +83,7 @@ const char *text_in(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-long long number_in(const json_t *object, const char *key)
+long long integer_in(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
 }

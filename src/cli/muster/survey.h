@@ -18,7 +18,7 @@ void print_json(const json_t *json);
 
 /* Members of an object in it. What is missing or null reads as "" or 0. */
 const char *text_in(const json_t *object, const char *key);
-long long number_in(const json_t *object, const char *key);
+long long integer_in(const json_t *object, const char *key);
 bool flag_in(const json_t *object, const char *key);
 
 /* The element of survey[list] that has that name, or NULL. */

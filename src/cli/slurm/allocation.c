@@ -9,9 +9,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/process.h"
 #include "cli/command/await_start.h"
 #include "cli/command/remote_task.h"
-#include "cli/slurm/process_variables.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submission.h"
 #include "cli/slurm/warning.h"
@@ -139,8 +139,7 @@ static void start_keeper(struct muster *muster, struct allocation *allocation, c
     allocation->release = ends[1];
 }
 
-/* Those of the job that this command may be running in are not the new job's. */
-static void forget_job_variables(void)
+void forget_job_variables(void)
 {
     for (char **variable = environ; *variable;) {
         char *name = must(strndup(*variable, strcspn(*variable, "=")));

@@ -24,3 +24,6 @@ void release_job(struct muster *muster, struct allocation *allocation, int exit_
 /* Returns a copy of the job with that Slurm id, for muster_free_job(), and sets its variables in
  * this process. Exits unless it is running. */
 struct muster_job *enter_job(struct muster *muster, const char *id);
+
+/* Those of the job that this command may be running in are not another's. */
+void forget_job_variables(void);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "cli/slurm/process_variables.h"
+#include "base/process.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/warning.h"
 #include "dialect/slurm/variables.h"

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/words.h"
 #include "cli/slurm/slurm.h"
+#include "dialect/slurm/job_tables.h"
 
 struct listed_row {
     const struct columns *order;
@@ -141,4 +142,34 @@ bool await_repetition(const struct options *options)
         return false;
     sleep_ms(1000 * seconds);
     return true;
+}
+
+void begin_accounts(struct columns *columns, const struct options *options, const char *format)
+{
+    bool is_parsable = given(options, "parsable") || given(options, "parsable2");
+
+    *columns = (struct columns){sacct_fields, display_of(options)};
+    columns_for_sacct(columns, format, is_parsable ? given_or(options, "delimiter", "|") : NULL,
+                      !given(options, "parsable2"));
+    for (size_t i = 0; i < columns->unknown.count; i++)
+        complain("error: Invalid field requested: \"%.64s\"; %s -e lists the fields",
+                 columns->unknown.all[i], options->command);
+    if (columns->unknown.count)
+        exit(EXIT_FAILURE);
+    if (given(options, "noheader"))
+        return;
+    columns_print(columns, NULL);
+    for (size_t i = 0; i < columns->count && !is_parsable; i++) {
+        for (int dash = 0; dash < columns->all[i].width; dash++)
+            putchar('-');
+        fputs(i + 1 < columns->count ? " " : " \n", stdout);
+    }
+}
+
+int print_account_fields(void)
+{
+    for (size_t i = 0; sacct_fields[i].names; i++)
+        printf("%-19s%c", sacct_fields[i].names,
+               i % 4 == 3 || !sacct_fields[i + 1].names ? '\n' : ' ');
+    return 0;
 }

@@ -41,3 +41,7 @@ void print_header(const struct columns *columns, const struct options *options,
 
 /* With --iterate, waits until the next listing is due. Returns whether there is one. */
 bool await_repetition(const struct options *options);
+
+/* For sacct and sstat: reads the format and prints the header; and lists the fields. */
+void begin_accounts(struct columns *columns, const struct options *options, const char *format);
+int print_account_fields(void);

@@ -3,15 +3,16 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "cli/slurm/format1_pmi.h"
 #include "cli/slurm/help.h"
-#include "cli/slurm/pmi.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/slurm.h"
 
 int main(int argc, char **argv)
 {
-    static const struct command *const commands[] = {&sbatch, &srun,    &salloc,   &squeue, &sinfo,
-                                                     &sacct,  &scancel, &scontrol, &seff};
+    static const struct command *const commands[] = {&sbatch, &srun,    &salloc,  &squeue,
+                                                     &sinfo,  &sacct,   &scancel, &scontrol,
+                                                     &sstat,  &sattach, &sbcast,  &seff};
     bool is_on_node = argc > 1 && same(program_invocation_short_name, "muster-slurm");
 
     if (is_on_node && same(argv[1], "script"))

@@ -9,6 +9,7 @@
 #include "cli/slurm/sacct_filter.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/step_selection.h"
 #include "dialect/slurm/job_tables.h"
 
 #define PLAIN "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
@@ -27,7 +28,7 @@
 
 /* clang-format off */
 static const struct option_row rows[] = {
-    {"jobs", 'j', "JOB,...", WORKS, "only those jobs, of any day"},
+    {"jobs", 'j', "JOB[.STEP],...", WORKS, "only those jobs, of any day"},
     {"user", 'u', "USER,...", WORKS, "theirs, and not yours"},
     {"uid", 0, "USER,...", ALIAS},
     {"allusers", 'a', NULL, WORKS, "everyone's"},
@@ -51,7 +52,7 @@ static const struct option_row rows[] = {
     {"starttime", 'S', "TIME", WORKS, "the period begins then, and not at midnight"},
     {"endtime", 'E', "TIME", WORKS, "it ends then"},
     {"truncate", 'T', NULL, WORKS, "cut each job's times to the period"},
-    {"allocations", 'X', NULL, WORKS, "leave out the lines of scripts"},
+    {"allocations", 'X', NULL, WORKS, "leave out the lines of steps"},
     {"format", 'o', "FIELD[%WIDTH],...", WORKS, "the columns, or ALL", "FORMAT"},
     {"fields", 0, "FIELD[%WIDTH],...", ALIAS},
     {"helpformat", 'e', NULL, WORKS, "list the fields"},
@@ -84,8 +85,17 @@ struct sacct_listing {
     struct sacct_filter filter;
     struct columns columns;
     struct json_listing json;
-    bool has_scripts;
+    bool has_steps;
+    const char *ids;
 };
+
+static void print_step(void *context, const struct sacct_row *line)
+{
+    const struct sacct_listing *listing = context;
+
+    if (passes_step(listing->ids, line))
+        columns_print(&listing->columns, line);
+}
 
 static void print_job(void *context, const struct muster_job *job)
 {
@@ -100,46 +110,20 @@ static void print_job(void *context, const struct muster_job *job)
         return;
     }
     columns_print(&listing->columns, &row);
-    if (listing->has_scripts && job->nodes && !job->spec->interactive) {
-        row = batch_step_of(&row.job);
-        columns_print(&listing->columns, &row);
-    }
-}
-
-static int print_fields(void)
-{
-    for (size_t i = 0; sacct_fields[i].names; i++)
-        printf("%-19s%c", sacct_fields[i].names,
-               i % 4 == 3 || !sacct_fields[i + 1].names ? '\n' : ' ');
-    return 0;
+    if (listing->has_steps)
+        visit_recorded_steps(&row.job, print_step, listing);
 }
 
 static void begin_table(struct columns *columns, const struct options *options)
 {
-    bool is_parsable = given(options, "parsable") || given(options, "parsable2");
     const char *set = given(options, "brief") ? BRIEF : given(options, "long") ? LONG : "";
     const char *chosen = *set && is_from_variable(options, "format")
                              ? ""
                              : given_or(options, "format", *set ? "" : PLAIN);
     char *format = format_string("%s,%s", set, chosen);
 
-    *columns = (struct columns){sacct_fields, display_of(options)};
-    columns_for_sacct(columns, format, is_parsable ? given_or(options, "delimiter", "|") : NULL,
-                      !given(options, "parsable2"));
+    begin_accounts(columns, options, format);
     free(format);
-    for (size_t i = 0; i < columns->unknown.count; i++)
-        complain("error: Invalid field requested: \"%.64s\"; sacct -e lists the fields",
-                 columns->unknown.all[i]);
-    if (columns->unknown.count)
-        exit(EXIT_FAILURE);
-    if (given(options, "noheader"))
-        return;
-    columns_print(columns, NULL);
-    for (size_t i = 0; i < columns->count && !is_parsable; i++) {
-        for (int dash = 0; dash < columns->all[i].width; dash++)
-            putchar('-');
-        fputs(i + 1 < columns->count ? " " : " \n", stdout);
-    }
 }
 
 static int run(struct muster *muster, int argc, char **argv)
@@ -150,7 +134,7 @@ static int run(struct muster *muster, int argc, char **argv)
     if (*operands)
         fatal(EXIT_FAILURE, "Unknown arguments: %.64s", *operands);
     if (given(&options, "helpformat"))
-        return print_fields();
+        return print_account_fields();
     named_cluster(muster, &options);
 
     const char *ids = given(&options, "jobs");
@@ -159,7 +143,7 @@ static int run(struct muster *muster, int argc, char **argv)
     bool is_json = given(&options, "json") || given(&options, "yaml");
     struct sacct_listing listing = {sacct_filter_of(&options),
 
-                                    .has_scripts = !given(&options, "allocations")};
+                                    .has_steps = !given(&options, "allocations"), ids};
 
     if (is_json)
         listing.json = json_listing_begin(sacct_members, "jobs");

@@ -88,14 +88,14 @@ static void note_answer(void *context, enum muster_status status)
 
     if (!is_gone)
         batch->exit_status |= report(batch->muster, status);
-    else if (given(batch->options, "verbose") || given(batch->options, "interactive"))
+    else if (given(batch->options, "verbose"))
         complain("error: Kill job error on job id %s: %s",
                  slurm_id(muster_job_id(batch->muster)).text, muster_message(batch->muster));
 }
 
 static void describe(void *text, const struct muster_job *job)
 {
-    if (!((struct text *)text)->size && job->state != MUSTER_FINISHED)
+    if (!((struct text *)text)->size && job->state != MUSTER_FINISHED && !job->deleted)
         text_printf(text, "name=%s partition=%s", job->spec->name, job->spec->queue);
 }
 
@@ -109,15 +109,22 @@ static bool is_confirmed(const struct cancellation *batch, const char *id, const
 
     muster_list_jobs(muster, job, &(struct muster_filter){.without = "comment"}, describe, &facts);
     while (facts.size && strspn(answer, "ynYN") == 0) {
-        printf("%s job_id=%s %s [y/n]? ", batch->signal == SIGKILL ? "Cancel" : "Signal", id,
+        const char *verb = batch->signal == SIGKILL ? "Cancel" : "Signal";
+
+        printf("%s %s_id=%s %s [y/n]? ", verb, strchr(id, '.') ? "step" : "job", id,
                make_printable(facts.data));
         fflush(stdout);
         if (!fgets(answer, sizeof answer, stdin))
             *answer = 'n';
     }
+
+    bool says_yes = tolower(*answer) == 'y';
+
+    if (facts.size == 0)
+        complain("error: Kill job error on job id %s: it is unknown, ending or over", id);
     text_free(&facts);
     muster_close(muster);
-    return tolower(*answer) != 'n';
+    return says_yes;
 }
 
 /* `name` is what follows the dot of an id, or NULL. */

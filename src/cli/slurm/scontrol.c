@@ -77,7 +77,7 @@ static int run(struct muster *muster, int argc, char **argv)
 
 const struct command scontrol = {
     "scontrol",
-    "usage: scontrol [OPTION...] show job|node|partition|licenses|config [NAME]\n"
+    "usage: scontrol [OPTION...] show job|step|node|partition|licenses|config [NAME]\n"
     "       scontrol show hostnames|hostlist|hostlistsorted NODES\n"
     "       scontrol hold|uhold|release|requeue|requeuehold|suspend|resume|top|wait_job JOB...\n"
     "       scontrol write batch_script JOB [FILE | -]\n"

@@ -9,6 +9,7 @@
 #include "cli/slurm/node_fields.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
+#include "cli/slurm/step_selection.h"
 #include "dialect/slurm/job_spec.h"
 #include "dialect/slurm/job_tables.h"
 
@@ -66,6 +67,27 @@ static int show_jobs(const struct scontrol_call *call)
     if (printer.count == 0 && !given(call->options, "quiet"))
         puts("No jobs in the system");
     return 0;
+}
+
+static void print_step(void *printer, const struct sacct_row *line)
+{
+    start_record(printer, step_record, line);
+    end_record(printer);
+}
+
+static int show_steps(const struct scontrol_call *call)
+{
+    struct record_printer printer = {call->options, *call->words};
+    struct options no_filters = {0};
+
+    if (select_running_steps(call->muster, (struct selection){&no_filters, printer.names},
+                             print_step, &printer))
+        return 0;
+    if (printer.names)
+        printf("Job step %s not found\n", printer.names);
+    else if (!given(call->options, "quiet"))
+        puts("No job steps in the system");
+    return printer.names != NULL;
 }
 
 static void print_group(struct record_printer *printer, const struct field *fields,
@@ -190,7 +212,9 @@ static int show_hosts(const struct scontrol_call *call)
 int scontrol_show(const struct scontrol_call *call)
 {
     static const struct scontrol_word entities[] = {{"jobs", show_jobs},
+                                                    {"steps", show_steps},
                                                     {"jobid", show_jobs},
+                                                    {"steps", show_steps},
                                                     {"nodes", show_nodes},
                                                     {"nodename", show_nodes},
                                                     {"partitions", show_partitions},

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "cli/slurm/help.h"
-#include "cli/slurm/process_variables.h"
+#include "base/process.h"
 #include "dialect/slurm/job_options.h"
 #include "dialect/slurm/spelling.h"
 

@@ -10,9 +10,10 @@
 #define NO_RESERVATIONS "No reservations in the system"
 #define SLURM_VERSION "slurm 22.05 (muster " MUSTER_VERSION ")"
 
-extern const struct command sbatch, squeue, scancel, sinfo, sacct, scontrol, srun, salloc, seff;
+extern const struct command sbatch, squeue, scancel, sinfo, sacct, scontrol, srun, salloc, sattach,
+    sbcast, sstat, seff;
 
-/* The two parts that run on nodes. */
+/* The two parts that run on nodes in format 1. */
 int start_script(char **argv);
 int run_step(char **argv);
 

@@ -8,15 +8,18 @@
 #include "cli/slurm/json_listing.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/step_selection.h"
 #include "dialect/slurm/job_tables.h"
 
 #define PLAIN "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
 #define LONG "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
+#define STEPS "%.15i %.8j %.9P %.8u %.9M %N"
 #define STARTS "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
 
 /* clang-format off */
 static const struct option_row rows[] = {
     {"jobs", 'j', "[=JOB,...]", WORKS, "only those jobs"},
+    {"steps", 's', "[=STEP,...]", WORKS, "the steps that run, in place of their jobs"},
     {"user", 'u', "USER,...", WORKS, "only theirs", "USERS"},
     {"users", 0, "USER,...", ALIAS},
     {"me", 0, NULL, WORKS, "only yours"},
@@ -48,7 +51,6 @@ static const struct option_row rows[] = {
     {"sibling", 0, NULL, WORKS, ONE_CLUSTER, "SIBLING"},
     {"help", 0, NULL, WORKS, "print this"},
     LISTING_ROWS,
-    {"steps", 's', "[=STEP,...]", REFUSED, "the heads do not know of steps"},
 };
 /* clang-format on */
 
@@ -122,13 +124,38 @@ static int list_lines(struct muster *muster, struct selection *selection,
     return is_unknown;
 }
 
+static void add_step(void *lines, const struct sacct_row *line)
+{
+    listing_add(lines, line);
+}
+
+static int list_steps(struct muster *muster, const struct selection *selection)
+{
+    const struct options *options = selection->options;
+    struct columns columns = {step_fields, display_of(options)}, order = {step_fields};
+
+    read_columns(&columns, options, STEPS, "job step");
+    read_order(&order, given_or(options, "sort", "P,i"));
+    do {
+        struct listing lines = listing_new(&columns, &order);
+
+        select_running_steps(muster, *selection, add_step, &lines);
+        print_header(&columns, options, named_cluster(muster, options));
+        listing_print(&lines);
+    } while (await_repetition(options));
+    columns_free(&columns);
+    columns_free(&order);
+    return 0;
+}
+
 static int run(struct muster *muster, int argc, char **argv)
 {
     struct options options;
     char **operands = read_options(&squeue, &options, argc, argv);
     struct job_listing listing = {&options};
     struct user_name me = {""};
-    const char *ids = given(&options, "jobs");
+    const char *steps = given(&options, "steps");
+    const char *ids = steps && *steps ? steps : given_or(&options, "jobs", steps);
 
     ids = ids && !*ids ? *operands ? *operands++ : NULL : ids;
     if (*operands)
@@ -143,6 +170,9 @@ static int run(struct muster *muster, int argc, char **argv)
                                   names_an_end(given_or(&options, "state", "")),
                                   .visit = add_job,
                                   &listing};
+
+    if (steps)
+        return list_steps(muster, &selection);
 
     /* Only the heads know the elements that were cancelled before they started. */
     selection.splits_arrays = given(&options, "array") && selection.history;

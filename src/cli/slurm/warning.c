@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/slurm/process_variables.h"
+#include "base/process.h"
 #include "dialect/slurm/job_spec.h"
 
 void start_format1_warning_clock(void)

@@ -58,8 +58,7 @@ static bool add_gres(struct slurm_job *job, struct gpu_request *request, char *t
                                            : add_other(job, name, rest, error);
 }
 
-/* Returns their count, and gives the job their types. */
-static int64_t read_gpus(struct slurm_job *job, const struct options *options, const char *name)
+int64_t given_gpus(struct slurm_job *job, const struct options *options, const char *name)
 {
     struct gpu_request request = {0};
     struct error error;
@@ -104,7 +103,7 @@ static void read_tasks_per_gpu(struct muster_job_spec *spec, const struct option
 }
 
 /* Slurm refuses such a job, but release 0.1.0 has taken it. */
-static void spread_gpus(struct muster_job_spec *spec, const struct options *options)
+static void spgiven_gpus(struct muster_job_spec *spec, const struct options *options)
 {
     int64_t nodes = spec->tasks ? MIN(spec->nodes, spec->tasks) : spec->nodes;
 
@@ -142,18 +141,18 @@ static void check_gpus(const struct muster_job_spec *spec, const struct options 
 void read_generic_resources(struct slurm_job *job, const struct options *options)
 {
     struct muster_job_spec *spec = &job->spec;
-    int64_t per_socket = read_gpus(job, options, "gpus-per-socket");
-    int64_t per_node = read_gpus(job, options, "gpus-per-node");
-    int64_t as_gres = read_gpus(job, options, "gres");
+    int64_t per_socket = given_gpus(job, options, "gpus-per-socket");
+    int64_t per_node = given_gpus(job, options, "gpus-per-node");
+    int64_t as_gres = given_gpus(job, options, "gres");
 
-    spec->gpus = read_gpus(job, options, "gpus");
-    spec->gpus_per_task = read_gpus(job, options, "gpus-per-task");
+    spec->gpus = given_gpus(job, options, "gpus");
+    spec->gpus_per_task = given_gpus(job, options, "gpus-per-task");
     spec->gpus_per_node = as_gres    ? as_gres
                           : per_node ? per_node
                                      : MIN(per_socket * spec->min_sockets, MAX_CPUS);
     spec->cpus_per_gpu = given_count(options, "cpus-per-gpu");
     read_tasks_per_gpu(spec, options);
-    spread_gpus(spec, options);
+    spgiven_gpus(spec, options);
     check_gpus(spec, options);
     if (spec->gpus_per_task && spec->gpus && !spec->tasks)
         spec->tasks = spec->gpus / spec->gpus_per_task;

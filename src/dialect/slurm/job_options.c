@@ -10,7 +10,7 @@
 #define NOT_ALLOC .commands = "sbatch,srun"
 #define NOT_BATCH .commands = "srun,salloc"
 
-#define PINNING "a job is pinned to its CPUs and GPUs as a whole"
+#define PINNING "tasks are bound only by --cpu-bind and --gpu-bind"
 #define CORES "a CPU is a whole core here"
 #define NO_TOPOLOGY "nodes are chosen without regard to the network"
 #define NO_CLOCKS "muster sets no clock rates or power caps"
@@ -18,7 +18,7 @@
 #define NO_BURST_BUFFERS "there are no burst buffers; copy the files in the script"
 #define NO_SPECIALIZATION                                                                          \
     "no cores are kept for the system by a job; ask for fewer, with --exclusive"
-#define NO_BROADCAST "no files are sent to nodes; use a shared file system"
+#define NO_BROADCAST "only the program is sent, as it is"
 
 /* clang-format off */
 static const struct option_row rows[] = {
@@ -110,26 +110,31 @@ static const struct option_row rows[] = {
     {"relative", 'r', "N", WORKS, "leave out the job's first N nodes", STEP},
     {"label", 'l', NULL, WORKS, "begin each line with its task's number", "LABELIO", STEP},
     {"unbuffered", 'u', NULL, WORKS, "do not wait for whole lines", "UNBUFFEREDIO", STEP},
-    {"pty", 0, NULL, WORKS, "one task, in this terminal", STEP},
+    {"pty", 0, NULL, WORKS, "the first task runs in this terminal", STEP},
     {"overlap", 0, NULL, WORKS, "share CPUs with other steps", "OVERLAP", STEP},
-    {"exact", 0, NULL, WORKS, "claim only the CPUs of its tasks, as every step does", "EXACT", STEP},
-    {"mpi", 0, "none|pmi2", WORKS, "pmi2 starts MPICH programs", "MPI_TYPE", STEP},
+    {"exact", 0, NULL, WORKS, "use only the CPUs of its tasks, which are all that any step claims", "EXACT", STEP},
+    {"distribution", 'm', "LAYOUT", DIFFERS, "block, cyclic, plane=N or arbitrary, then :block or :cyclic for sockets, then ,pack; fcyclic is cyclic", "DISTRIBUTION", .echo = "SLURM_DISTRIBUTION"},
+    {"cpu-bind", 0, "TYPE", DIFFERS, "none, cores, sockets, map_cpu:LIST or mask_cpu:LIST; ldoms are sockets", "CPU_BIND", STEP},
+    {"cpu_bind", 0, "TYPE", ALIAS, STEP},
+    {"gpu-bind", 0, "TYPE", WORKS, "none, closest, per_task:N, single:N, map_gpu:LIST or mask_gpu:LIST", "GPU_BIND", .echo = "SLURM_GPU_BIND"},
+    {"multi-prog", 0, NULL, WORKS, "PROGRAM is a file that gives each task its own", STEP},
+    {"bcast", 0, "[=PATH]", WORKS, "first copy the program to each node", "BCAST", STEP},
+    {"mpi", 0, "none|pmi2|pmix", WORKS, "what MPI ranks find each other by; by default both", "MPI_TYPE", STEP},
+    {"wait", 'W', "SECONDS", WORKS, "end the step so long after its first task", "WAIT", STEP},
+    {"task-prolog", 0, "PROGRAM", WORKS, "runs before each task, and may set its variables", "TASK_PROLOG", STEP},
+    {"task-epilog", 0, "PROGRAM", WORKS, "runs after each, for at most 5 seconds", "TASK_EPILOG", STEP},
     {"kill-on-bad-exit", 'K', "[=0|1]", WORKS, "end all tasks when one fails", "KILL_BAD_EXIT", STEP},
     {"preserve-env", 'E', NULL, WORKS, "tasks get the job's SLURM_NNODES and SLURM_NTASKS", STEP},
     {"prolog", 0, "PROGRAM", WORKS, "runs here before the step", "PROLOG", STEP},
     {"epilog", 0, "PROGRAM", WORKS, "runs here after it", "EPILOG", STEP},
-    {"quit-on-interrupt", 0, NULL, WORKS, "one Ctrl-C goes to the tasks, as it always does", STEP},
+    {"quit-on-interrupt", 0, NULL, WORKS, "one Ctrl-C goes to the tasks, and not only a second within a second", STEP},
     {"disable-status", 'X', NULL, WORKS, "the same", "DISABLE_STATUS", STEP},
     {"quiet", 'Q', NULL, WORKS, "print only errors"},
     {"verbose", 'v', NULL, WORKS, "print the options, and where tasks start", "DEBUG"},
     {"help", 'h', NULL, WORKS, "print this"},
     COMMON_ROWS,
 
-    {"distribution", 'm', "LAYOUT", IGNORED, "tasks are numbered node by node", "DISTRIBUTION", .echo = "SLURM_DISTRIBUTION"},
-    {"cpu-bind", 0, "TYPE", IGNORED, PINNING, "CPU_BIND", STEP},
-    {"cpu_bind", 0, "TYPE", ALIAS, STEP},
     {"accel-bind", 0, "TYPE", IGNORED, PINNING, STEP},
-    {"gpu-bind", 0, "TYPE", IGNORED, PINNING, "GPU_BIND", .echo = "SLURM_GPU_BIND"},
     {"mem-bind", 0, "TYPE", IGNORED, PINNING, "MEM_BIND", .echo = "SLURM_MEM_BIND"},
     {"gres-flags", 0, "TYPE", IGNORED, PINNING, "GRES_FLAGS"},
     {"oversubscribe", 's', NULL, IGNORED, "no two jobs share a CPU"},
@@ -146,9 +151,8 @@ static const struct option_row rows[] = {
     {"delay-boot", 0, "MINUTES", IGNORED, "no node is rebooted for a job", "DELAY_BOOT"},
     {"get-user-env", 0, "[=MODE]", IGNORED, "the command runs here, with your variables", ALLOC},
     {"kill-command", 'K', "[=SIGNAL]", IGNORED, "the command runs on when the job ends", "KILL_CMD", ALLOC},
-    {"wait", 'W', "SECONDS", IGNORED, "srun waits for all its tasks", "WAIT", STEP},
     {"threads", 'T', "N", IGNORED, "all nodes are called at once", "THREADS", STEP},
-    {"msg-timeout", 0, "SECONDS", IGNORED, "srun waits through a failover", STEP},
+    {"msg-timeout", 0, "SECONDS", IGNORED, "srun waits through any outage", STEP},
     {"slurmd-debug", 0, "LEVEL", IGNORED, "agents keep their own logs", STEP},
     {"compress", 0, "[=TYPE]", IGNORED, NO_BROADCAST, "COMPRESS", STEP},
     {"bcast-exclude", 0, "PATH,...", IGNORED, NO_BROADCAST, "BCAST_EXCLUDE", STEP},
@@ -165,10 +169,6 @@ static const struct option_row rows[] = {
     {"uid", 0, "USER", REFUSED, "a job runs as whoever submits it; use sudo -u USER"},
     {"batch", 0, "FEATURES", REFUSED, "the script runs on the job's first node; use --constraint", "BATCH", BATCH},
     {"x11", 0, "[=NODES]", REFUSED, "X11 is not forwarded; use ssh -X to a node of the job", NOT_BATCH},
-    {"bcast", 0, "[=PATH]", REFUSED, NO_BROADCAST, "BCAST", STEP},
-    {"multi-prog", 0, NULL, REFUSED, "all tasks run one program; choose by SLURM_PROCID in a script", STEP},
-    {"task-prolog", 0, "PROGRAM", REFUSED, "wrap the task in a script", "TASK_PROLOG", STEP},
-    {"task-epilog", 0, "PROGRAM", REFUSED, "wrap the task in a script", "TASK_EPILOG", STEP},
     {"resv-ports", 0, "[=N]", REFUSED, "no ports are kept for a step; let the program bind port 0", "RESV_PORTS", STEP},
     {"no-allocate", 'Z', NULL, REFUSED, "tasks run only in a job; use ssh", STEP},
 };
@@ -183,7 +183,7 @@ const struct option_table job_option_table = {rows, COUNT(rows)};
     "gpus,gpus-per-node,gpus-per-socket,gpus-per-task,cpus-per-gpu,constraint,prefer,nodelist,"    \
     "nodefile,exclude,tmp,sockets-per-node,cores-per-socket,threads-per-core,extra-node-info,"     \
     "hint,"                                                                                        \
-    "het-group,relative,overlap"
+    "het-group,relative,overlap,exact"
 
 void share_options(struct options *first)
 {

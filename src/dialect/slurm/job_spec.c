@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "dialect/slurm/binding.h"
 #include "dialect/slurm/spelling.h"
 
 void slurm_job_free(struct slurm_job *job)
@@ -253,5 +254,7 @@ void slurm_job_read(struct slurm_job *job, const struct options *options,
             note_bad_value(options, reader->option, error.text);
     }
     read_tasks(job, options, submitter);
+    given_distribution(options, submitter); /* these two are for its steps */
+    wire_free(given_gpu_binding(options));
     read_components(job, options, submitter);
 }

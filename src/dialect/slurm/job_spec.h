@@ -56,3 +56,6 @@ struct words given_hosts(const struct options *options, const char *name,
 
 /* gres.c: the part that is about GPUs and the site's other resources of nodes. */
 void read_generic_resources(struct slurm_job *job, const struct options *options);
+
+/* The count that one of those options asks for. It gives the job their types. */
+int64_t given_gpus(struct slurm_job *job, const struct options *options, const char *name);

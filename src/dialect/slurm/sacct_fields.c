@@ -1,4 +1,4 @@
-/* sacct_fields.c - sacct's columns, for a job and for its script. */
+/* sacct_fields.c - sacct's columns, for a job and for its steps. */
 #include <pwd.h>
 #include <sys/param.h>
 
@@ -14,30 +14,11 @@
         if (!line->is_step)                                                                        \
             field_##name(to, line, display);                                                       \
     }
-#define OF_STEPS(name)                                                                             \
-    SACCT_FIELD(step_##name)                                                                       \
-    {                                                                                              \
-        if (line->is_step)                                                                         \
-            field_##name(to, line, display);                                                       \
-    }
 #define CONSTANT(function, for_job, for_step)                                                      \
     SACCT_FIELD(function)                                                                          \
     {                                                                                              \
         text_printf(to, "%s", line->is_step ? (for_step) : (for_job));                             \
     }
-
-struct sacct_row batch_step_of(const struct muster_job *job)
-{
-    struct sacct_row step = {*job, true};
-
-    step.job.mem_bytes = job->mem_bytes_per_cpu ? job->mem_bytes_per_cpu * job->nodes[0].ncpus
-                                                : job->mem_bytes / job->node_count;
-    step.job.ncpus = job->nodes[0].ncpus;
-    step.job.ngpus /= job->node_count;
-    step.job.node_count = 1;
-    step.job.submitted_ms = job->started_ms;
-    return step;
-}
 
 /* clang-format off */
 OF_JOBS(comment)
@@ -55,31 +36,70 @@ OF_JOBS(uid)
 OF_JOBS(user)
 OF_JOBS(waited)
 OF_JOBS(wckey)
-OF_STEPS(first_node)
-OF_STEPS(total_cpu)
 
-CONSTANT(sacct_job_name, line->job.spec->name, "batch")
 CONSTANT(sacct_qos, ONLY_QOS, "")
 CONSTANT(sacct_qos_number, "1", "")
 CONSTANT(sacct_derived_exit_code, "0:0", "")
-CONSTANT(sacct_step_tasks, "", "1")
 CONSTANT(sacct_zero_in_job, "0", "")
 CONSTANT(sacct_zero_in_step, "", "0")
 /* clang-format on */
 
-SACCT_FIELD(sacct_id)
-{
-    field_id(to, line, display);
-    text_printf(to, "%s", line->is_step ? ".batch" : "");
-}
-
 SACCT_FIELD(sacct_raw_id)
 {
     field_number(to, line, display);
-    text_printf(to, "%s", line->is_step ? ".batch" : "");
+    if (line->is_step)
+        text_printf(to, ".%s", line->step ? show_integer(line->step->number).text : "batch");
 }
 
-/* Whatever has ended a job from outside has cancelled its script. */
+SACCT_FIELD(step_first_node)
+{
+    if (line->step)
+        text_printf(to, "%s", line->step->peak_node);
+    else if (line->is_step)
+        field_first_node(to, line, display);
+}
+
+SACCT_FIELD(sacct_peak_task)
+{
+    if (line->is_step)
+        text_printf(to, "%s", show_integer(line->step ? line->step->peak_task : 0).text);
+}
+
+/* The job with what each of the step's tasks has used on average. */
+static struct muster_job mean_task(const struct sacct_row *line)
+{
+    struct muster_job task = line->job;
+
+    if (line->step) {
+        task.cput_ms /= MAX(line->step->tasks, 1);
+        task.peak_mem_bytes = line->step->all_peak_mem_bytes / MAX(line->step->tasks, 1);
+    }
+    return task;
+}
+
+SACCT_FIELD(sacct_mean_cpu)
+{
+    struct muster_job task = mean_task(line);
+
+    if (line->is_step)
+        field_total_cpu(to, &task, display);
+}
+
+SACCT_FIELD(sacct_mean_memory)
+{
+    struct muster_job task = mean_task(line);
+
+    if (line->step)
+        field_peak_memory(to, &task, display);
+}
+
+/* Only a step's sum is known, which is its least if it has one task. */
+SACCT_FIELD(sacct_least_cpu)
+{
+    if (!line->step || line->step->tasks == 1)
+        sacct_mean_cpu(to, line, display);
+}
+
 SACCT_FIELD(sacct_state)
 {
     const struct slurm_state *state = state_of(&line->job);
@@ -88,8 +108,7 @@ SACCT_FIELD(sacct_state)
 
     if (!line->is_step && same(state->code, "CA") && *line->job.deleted_by)
         getpwnam_r(line->job.deleted_by, &entry, buffer, sizeof buffer, &deleter);
-    text_printf(to, "%s",
-                line->is_step && list_has("TO,NF", state->code) ? "CANCELLED" : state->name);
+    field_step_state(to, line, display);
     if (deleter)
         text_printf(to, " by %u", deleter->pw_uid);
 }
@@ -166,12 +185,12 @@ const struct field sacct_fields[] = {
     {"AllocNodes", sacct_allocated_nodes, .width = 10},
     {"AllocTRES", sacct_allocated_tres, .width = 10},
     {"AssocID", NULL, "0", .width = 7},
-    {"AveCPU", step_total_cpu, .width = 10},
+    {"AveCPU", sacct_mean_cpu, .width = 10},
     {"AveCPUFreq", sacct_zero_in_step, .width = 10},
     {"AveDiskRead", .width = 14},
     {"AveDiskWrite", .width = 14},
     {"AvePages", .width = 10},
-    {"AveRSS", .width = 10},
+    {"AveRSS", sacct_mean_memory, .width = 10},
     {"AveVMSize", .width = 10},
     {"BlockID", .width = 16},
     {"Cluster", field_cluster, .width = 10},
@@ -192,9 +211,9 @@ const struct field sacct_fields[] = {
     {"Flags", .width = 19},
     {"GID", job_gid, .width = 6},
     {"Group", job_group, .width = 9},
-    {"JobID", sacct_id, .width = -12},
+    {"JobID", field_step_id, .width = -12},
     {"JobIDRaw", sacct_raw_id, .width = -12},
-    {"JobName", sacct_job_name, .width = 10},
+    {"JobName", field_step_name, .width = 10},
     {"Layout", .width = 9},
     {"MaxDiskRead", .width = 12},
     {"MaxDiskReadNode", .width = 15},
@@ -207,18 +226,18 @@ const struct field sacct_fields[] = {
     {"MaxPagesTask", .width = 14},
     {"MaxRSS", field_peak_memory, .width = 10},
     {"MaxRSSNode", step_first_node, .width = 10},
-    {"MaxRSSTask", sacct_zero_in_step, .width = 10},
+    {"MaxRSSTask", sacct_peak_task, .width = 10},
     {"MaxVMSize", .width = 10},
     {"MaxVMSizeNode", .width = 14},
     {"MaxVMSizeTask", .width = 14},
     {"McsLabel", .width = 12},
-    {"MinCPU", step_total_cpu, .width = 10},
+    {"MinCPU", sacct_least_cpu, .width = 10},
     {"MinCPUNode", step_first_node, .width = 10},
     {"MinCPUTask", sacct_zero_in_step, .width = 10},
     {"NCPUS", field_cpus, .width = 10},
     {"NNodes", field_node_count, .width = 8},
-    {"NodeList", field_nodes, "None assigned", .width = 15},
-    {"NTasks", sacct_step_tasks, .width = 8},
+    {"NodeList", field_step_nodes, "None assigned", .width = 15},
+    {"NTasks", field_step_tasks, .width = 8},
     {"Partition", job_partition, .width = 10},
     {"Priority", job_priority, .width = 10},
     {"QOS", sacct_qos, .width = 10},

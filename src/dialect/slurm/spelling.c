@@ -21,7 +21,8 @@ enum {
 struct shown slurm_id(const char *name)
 {
     int number = (int)strspn(name, DIGITS);
-    int index = name[number] == '[' ? (int)strspn(name + number + 1, DIGITS) : 0;
+    int index =
+        name[number] == '[' || name[number] == '_' ? (int)strspn(name + number + 1, DIGITS) : 0;
     struct shown id;
 
     snprintf(id.text, sizeof id.text, "%.*s%s%.*s", number, name, index ? "_" : "", index,

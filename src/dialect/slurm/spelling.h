@@ -8,7 +8,7 @@
 
 #define ONLY_QOS "normal"
 
-/* "7[3].muster" as "7_3", and "7[].muster" as "7". */
+/* "7[3].muster" as "7_3", "7[].muster" as "7", and "7_3.0" as "7_3". */
 struct shown slurm_id(const char *name);
 
 /* "7_3" as "7[3]", and "7_[1-3]" as "7[1-3]". The caller frees it. */

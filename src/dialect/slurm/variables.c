@@ -151,3 +151,19 @@ void add_script_variables(struct words *to, const char *scratch)
     EACH_ITEM (name, "SLURM_PROCID,SLURM_LOCALID,SLURM_NODEID,SLURM_GTIDS")
         words_printf(to, "%s=0", name.text);
 }
+
+void add_step_variables(struct words *to, int64_t number, const struct layout *tasks,
+                        bool keeps_counts)
+{
+    words_printf(to, "SLURM_STEP_ID=%" PRId64, number);
+    words_printf(to, "SLURM_STEPID=%" PRId64, number);
+    words_printf(to, "SLURM_STEP_NUM_TASKS=%" PRId64, layout_total(tasks));
+    words_printf(to, "SLURM_STEP_NUM_NODES=%zu", tasks->nodes.count);
+    add_nodes_variable(to, "SLURM_STEP_NODELIST", tasks);
+    add_counts_variable(to, "SLURM_STEP_TASKS_PER_NODE", tasks);
+    if (keeps_counts)
+        return;
+    add_task_count(to, layout_total(tasks));
+    words_printf(to, "SLURM_NNODES=%zu", tasks->nodes.count);
+    add_counts_variable(to, "SLURM_TASKS_PER_NODE", tasks);
+}

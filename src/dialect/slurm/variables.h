@@ -3,6 +3,9 @@
 
 #include "dialect/slurm/layout.h"
 
+/* Those that tell a program which GPUs to use. */
+#define GPU_VARIABLES "CUDA_VISIBLE_DEVICES,ROCR_VISIBLE_DEVICES,GPU_DEVICE_ORDINAL"
+
 /* Those that follow from what it has asked for. Of the spec, only its name, account and tasks
  * count. */
 void add_request_variables(struct words *to, const struct muster_job_spec *spec, const char *owner);
@@ -35,6 +38,10 @@ void add_node_variables(struct words *to, const struct job_on_node *job);
 
 /* Those of its script, which counts as its first task. `scratch` is the job's own folder. */
 void add_script_variables(struct words *to, const char *scratch);
+
+/* Those of a step, which also replace its job's counts unless it `keeps_counts`. */
+void add_step_variables(struct words *to, int64_t number, const struct layout *tasks,
+                        bool keeps_counts);
 
 /* "n[1-3]", and "4(x2),1". */
 void add_nodes_variable(struct words *to, const char *name, const struct layout *layout);

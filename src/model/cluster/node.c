@@ -64,7 +64,8 @@ bool machine_is_plausible(const Machine *machine)
 
 bool agent_is_plausible(const AgentRecord *agent)
 {
-    return !agent || (is_short_text(agent->release) && is_short_text(agent->fault));
+    return !agent || (is_short_text(agent->release) && is_short_text(agent->fault) &&
+                      is_short_text(agent->address));
 }
 
 static void take_agent(struct state *state, struct node *node, const AgentRecord *agent)

@@ -1,6 +1,7 @@
 #include "model/jobs/history.h"
 
 #include "base/alloc.h"
+#include "model/jobs/steps.h"
 #include "model/state/blob.h"
 #include "model/state/element_numbers.h"
 #include "model/state/format.h"
@@ -47,6 +48,7 @@ void history_destroy(struct state *state, JobRecord *job)
     blob_release(state->records, &job->spec->command);
     blob_release(state->records, &job->spec->environment);
     element_numbers_forget(state, job);
+    steps_forget(state, job->id);
     job_store_erase(state, SHELF_HISTORY, job->id);
     records_erase(state->records, age_key(job));
 }
@@ -86,6 +88,7 @@ void history_expire(struct state *state, int max_jobs)
 
         state->history_from_ms = get_u64(age.data + 1);
         max_jobs -= format_of(state)->weigh_for_slice(job);
+        max_jobs -= steps_forget(state, job->id);
         history_destroy(state, job);
         wire_free(job);
     }

@@ -35,6 +35,7 @@ enum shelf {
     SHELF_HISTORY = 'H',         /* id */
     SHELF_HISTORY_BY_AGE = 'h',  /* time, id */
     SHELF_ELEMENT_NUMBERS = 'n', /* the last of a numbered array's */
+    SHELF_STEPS = 'e',           /* a job's id, the number of a page */
     SHELF_RECEIPTS = 'R',        /* user, request id, fingerprint */
     SHELF_RECEIPTS_BY_AGE = 'r', /* time, the receipt's key */
     SHELF_WORDING = 'w',         /* as a receipt's; the state hash leaves this shelf out */

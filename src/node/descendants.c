@@ -1,4 +1,4 @@
-#include "shepherd/descendants.h"
+#include "node/descendants.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/units.h"
 
 enum {
@@ -81,15 +82,20 @@ bool has_descendants(void)
 }
 
 /* Parents come before their children. */
-static struct pids list_descendants(void)
+static struct pids with_descendants(struct pids family)
 {
-    struct pids family = {0};
-
-    if (has_descendants())
-        add_children(&family, getpid());
     for (size_t i = 0; i < family.count && family.count < MAX_PROCESSES; i++)
         add_children(&family, family.all[i]);
     return family;
+}
+
+static struct pids list_descendants(void)
+{
+    struct pids children = {0};
+
+    if (has_descendants())
+        add_children(&children, getpid());
+    return with_descendants(children);
 }
 
 /* "PID (NAME) STATE ...", where the name may hold anything. Returns it from STATE on, or "". */
@@ -105,7 +111,7 @@ void signal_descendants(int signal)
     struct pids family = list_descendants();
 
     for (size_t i = 0; i < family.count; i++)
-        kill(family.all[i], signal);
+        sigqueue(family.all[i], signal, (union sigval){TO_ALL_DESCENDANTS});
     free(family.all);
 }
 
@@ -213,9 +219,9 @@ int64_t descendants_cput_ms(void)
            (reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec) / 1000;
 }
 
-int64_t descendants_mem_bytes(bool exactly)
+/* Frees the list. */
+static int64_t mem_bytes_of(struct pids family, bool exactly)
 {
-    struct pids family = list_descendants();
     struct text content = {0};
     int64_t kib = 0;
 
@@ -228,6 +234,19 @@ int64_t descendants_mem_bytes(bool exactly)
     text_free(&content);
     free(family.all);
     return kib * KIB;
+}
+
+int64_t descendants_mem_bytes(bool exactly)
+{
+    return mem_bytes_of(list_descendants(), exactly);
+}
+
+int64_t family_mem_bytes(pid_t pid)
+{
+    struct pids founder = {0};
+
+    APPEND(founder.all, founder.count, pid);
+    return mem_bytes_of(with_descendants(founder), false);
 }
 
 static bool has_variable(pid_t pid, const char *variable)

@@ -1,4 +1,4 @@
-#include "cli/slurm/children.h"
+#include "cli/slurm/format1_children.h"
 
 #include <errno.h>
 #include <fcntl.h>

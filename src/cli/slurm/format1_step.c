@@ -1,4 +1,5 @@
-/* step.c - on one node, the tasks of one srun. Its variables say what they are. */
+/* format1_step.c - on one node, the tasks of an srun that does as format1_srun.h says. Its
+ * variables say what they are. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -11,12 +12,11 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/ulimits.h"
-#include "cli/slurm/children.h"
-#include "cli/slurm/pmi.h"
-#include "cli/slurm/process_variables.h"
+#include "cli/slurm/format1_children.h"
+#include "cli/slurm/format1_pmi.h"
 #include "cli/slurm/slurm.h"
-#include "dialect/slurm/pattern.h"
 #include "dialect/slurm/variables.h"
+#include "step/file_names.h"
 
 enum {
     STREAMS = 2,
@@ -29,30 +29,6 @@ static const char *variable(const char *name)
     const char *value = getenv(name);
 
     return value ? value : "";
-}
-
-/* The caller frees it. */
-static char *path_for(const char *pattern)
-{
-    struct shown array =
-        show_integer(number_in("SLURM_ARRAY_JOB_ID", number_in("SLURM_JOB_ID", 0)));
-    char *step = format_string("%s.%s", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"));
-    const struct placeholder placeholders[] = {{'j', AS_NUMBER, variable("SLURM_JOB_ID")},
-                                               {'J', AS_TEXT, step},
-                                               {'A', AS_NUMBER, array.text},
-                                               {'a', AS_NUMBER, variable("SLURM_ARRAY_TASK_ID")},
-                                               {'s', AS_NUMBER, variable("SLURM_STEP_ID")},
-                                               {'t', AS_NUMBER, variable("SLURM_PROCID")},
-                                               {'n', AS_NUMBER, variable("SLURM_NODEID")},
-                                               {'N', AS_TEXT, variable("SLURMD_NODENAME")},
-                                               {'u', AS_TEXT, variable("USER")},
-                                               {'x', AS_TEXT, variable("SLURM_JOB_NAME")},
-                                               {0}};
-    char *path = fill_pattern(".", same_ignoring_case(pattern, "none") ? "/dev/null" : pattern,
-                              placeholders, false);
-
-    free(step);
-    return path;
 }
 
 /* Passes on whole lines, so that those of different tasks do not mix. */
@@ -116,7 +92,7 @@ static void redirect(int stream, const char *pattern, int64_t rank)
     pattern = is_rank ? "none" : pattern;
 
     int step_pipe = dup(stream);
-    char *path = path_for(pattern);
+    char *path = step_file_path(pattern);
     bool empties = !getenv("SLURM_OPEN_APPEND") && !getenv("SLURM_RESTART_COUNT") &&
                    (strstr(pattern, "%t") || number_in("SLURM_STEP_NUM_TASKS", 1) == 1);
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (empties ? O_TRUNC : 0), 0666);
@@ -133,7 +109,7 @@ static void redirect(int stream, const char *pattern, int64_t rank)
 static void redirect_input(const char *pattern, int64_t rank)
 {
     bool is_rank = !pattern[strspn(pattern, DIGITS)];
-    char *path = path_for(is_rank ? "none" : pattern);
+    char *path = step_file_path(is_rank ? "none" : pattern);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0)

@@ -1,4 +1,4 @@
-#include "cli/slurm/pmi.h"
+#include "cli/slurm/format1_pmi.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/socket.h"
-#include "cli/slurm/process_variables.h"
+#include "base/process.h"
 #include "cli/slurm/slurm.h"
 
 enum {

@@ -1,5 +1,5 @@
-/* descendants.h - a job's processes: the descendants of its shepherd, which is a subreaper, so that
- * none can slip away. */
+/* descendants.h - a job's or a step's processes: the descendants of its shepherd or its launcher,
+ * which are subreapers, so that none can slip away. */
 #pragma once
 
 #include <sched.h>
@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 bool has_descendants(void);
+
+/* Each signal comes with the value TO_ALL_DESCENDANTS, so that none of them need pass it on. */
 void signal_descendants(int signal);
 
 /* Sends SIGSTOP until none is left that runs, since they may fork meanwhile. */
@@ -24,6 +26,9 @@ int64_t descendants_cput_ms(void);
 /* The memory that cannot be dropped and read again. `exactly` counts pages that they share once,
  * and is much slower. */
 int64_t descendants_mem_bytes(bool exactly);
+
+/* The same for that process and its descendants, with shared pages counted for each. */
+int64_t family_mem_bytes(pid_t pid);
 
 /* For a job whose shepherd has died: kills every process with `variable` in its environment. */
 void kill_strays(const char *variable);
