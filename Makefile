@@ -14,6 +14,7 @@ SONAME := libmuster.so.0
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wundef \
     -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 SOURCE_FLAGS := -std=gnu17 -fno-strict-aliasing -D_GNU_SOURCE -Isrc -Iinclude -Itests -isystem $(BUILD)/gen \
+    -DPROGRAMS_DIRECTORY=\"$(PREFIX)/lib/muster/bin\" \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I pmix 2>/dev/null)) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections \
     -fstack-protector-strong -MD -MP $(CFLAGS)
@@ -32,19 +33,20 @@ SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat s
 PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
+STAND_IN_GPUS := $(BUILD)/lib/gpus/libnvidia-ml.so.1 $(BUILD)/lib/gpus/librocm_smi64.so.1
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 # The objects of the folders named, and those folders' archives.
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test test-cgroup test-clients test-slurm test-regression check sim jepsen mutants sanitize lint format bench install deb fuzz clean
+.PHONY: all help packages demo test test-guest test-cgroup test-clients test-slurm test-regression check sim jepsen mutants sanitize lint format bench install deb fuzz clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
-all: $(addprefix $(BUILD)/bin/,$(PROGRAMS) $(PBS_COMMANDS) $(SLURM_COMMANDS)) $(BUILD)/lib/libmuster.so ## build the programs into build/bin
+all: $(addprefix $(BUILD)/bin/,$(PROGRAMS) $(PBS_COMMANDS) $(SLURM_COMMANDS)) $(BUILD)/lib/libmuster.so $(BUILD)/lib/pam_muster.so ## build the programs into build/bin
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -61,10 +63,11 @@ test: ## install what is missing, build, and run the unit and end-to-end tests
 	@tests/tools/install-packages build test
 	@$(MAKE) -s -j$(JOBS) check
 
-test-cgroup: ## run the tests of confinement in a QEMU guest that has cgroup v2; ACCEL=kvm is faster
-	@tests/tools/install-packages build test guest
-	@$(MAKE) -s -j$(JOBS) all
-	tests/tools/in-guest $(BUILD)/guest env $(HARNESS) -m pytest -c tests/pytest.ini tests/e2e/test_confinement.py
+test-guest: deb $(STAND_IN_GPUS) ## install the packages in a QEMU guest with systemd, and test them (root); SHORT=1, ACCEL=kvm
+	@tests/tools/install-packages guest
+	tests/guest/boot $(BUILD) tests/guest $(if $(SHORT),,tests/e2e/test_confinement.py) $(ARGS)
+
+test-cgroup: test-guest
 
 test-clients: ## run real workflow tools through a failover (needs micromamba)
 	@tests/tools/install-packages build test clients
@@ -101,14 +104,14 @@ build/releases/%:
 	else echo "The history lacks release $*, so the upgrade from it is not tested."; fi
 
 check: all $(UNIT_TESTS) $(BENCH_TOOLS) $(BUILD)/tests/sim $(BUILD)/tests/mutate \
-    $(BUILD)/tests/replay $(BUILD)/tests/faulty-musterd $(PRELOADS) \
+    $(BUILD)/tests/replay $(BUILD)/tests/faulty-musterd $(PRELOADS) $(STAND_IN_GPUS) \
     build/tools/promtool build/releases/0.1.0
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	$(BUILD)/tests/sim split-brain 1 10 $(JOBS)
 	$(BUILD)/tests/sim checkpoint-during-snapshot 1 10 $(JOBS)
 	$(BUILD)/tests/sim 1 400 $(JOBS)
 	tests/fuzz/run $(BUILD)/tests/mutate
-	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients tests jepsen)
+	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients --ignore tests/guest tests jepsen)
 
 sim: $(BUILD)/tests/sim ## simulate SEEDS=N clusters under faults, or replay SEED=N
 	$< $(SCENARIO) $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),1000) $(JOBS))
@@ -164,6 +167,7 @@ install: all ## install under DESTDIR and PREFIX
 	install -D -m 644 -t $(TOP)/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libmuster.so
+	install -D -m 644 -t $(DESTDIR)$(LIBDIR)/security $(BUILD)/lib/pam_muster.so
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
 	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' conf/muster.pc \
 	    > $(DESTDIR)$(LIBDIR)/pkgconfig/muster.pc
@@ -226,6 +230,10 @@ $(BUILD)/lib/libmuster.so: $(call objects,client) $(call archives,wire base)
 	$(LINK) -shared -Wl,-soname,$(SONAME) -o $(@D)/$(SONAME) $^ -lprotobuf-c
 	ln -sf $(SONAME) $@
 
+$(BUILD)/lib/pam_muster.so: $(call objects,pam) $(call archives,base)
+	@mkdir -p $(@D)
+	$(LINK) -shared -o $@ $^ -lpam
+
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
     $(call archives,cli/qmgr step dialect/pbs dialect/slurm dialect client replay agent node sched store model net wire base)
 	@mkdir -p $(@D)
@@ -255,7 +263,8 @@ $(BENCH_TOOLS) $(BUILD)/tests/replay $(BUILD)/tests/record:
 $(BUILD)/lib/faults.so: jepsen/synced.c jepsen/skewed.c
 $(BUILD)/lib/skewed.so: jepsen/skewed.c
 $(BUILD)/lib/name_service.so: tests/e2e/name_service.c
-$(BUILD)/lib/faults.so $(PRELOADS):
+$(STAND_IN_GPUS): tests/e2e/stand_in_gpus.c
+$(BUILD)/lib/faults.so $(PRELOADS) $(STAND_IN_GPUS):
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -fPIC -shared -o $@ $^
 

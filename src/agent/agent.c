@@ -1,5 +1,7 @@
 #include "agent/agent.h"
 
+#include <sys/param.h>
+
 #include "agent/devices.h"
 #include "agent/diagnosis.h"
 #include "base/alloc.h"
@@ -20,6 +22,8 @@ struct agent {
     Machine *machine;
     int64_t abilities, tmp_disk_bytes;
     const char *address;
+    const Gpus *gpus; /* NULL while they are only numbers */
+    bool has_had_gpus;
     struct tree attempts;
     uint64_t plans_seen, launches;
     /* Until this leader's term is stored in the spool, no attempt is started or forgotten.
@@ -141,14 +145,15 @@ static void begin(struct agent *agent, const PlannedAttempt *planned)
     struct attempt *attempt = add_attempt(agent, planned->job_id, planned->attempt);
     struct error why;
     Terms *terms = wire_copy(planned->terms);
+    bool has_devices =
+        !planned->stop && assign_devices(&agent->attempts, planned->launch, agent->gpus, terms);
 
-    if (!planned->stop)
-        assign_devices(&agent->attempts, planned->launch, terms);
     attempt->terms = terms;
     attempt->last_plan = agent->plans_seen;
-    if (planned->stop || !agent->has_term) {
+    if (!has_devices || !agent->has_term) {
         attempt->ending = lost_ending(planned->stop ? "it was stopped before it began"
-                                                    : agent->term_trouble.text);
+                                      : has_devices ? agent->term_trouble.text
+                                                    : "its node has just lost a GPU");
         report_ending(agent, attempt);
         return;
     }
@@ -173,6 +178,11 @@ static void revise(struct agent *agent, struct attempt *attempt, const Terms *pl
     merged.n_cpus = before->n_cpus;
     merged.gpus = before->gpus;
     merged.n_gpus = before->n_gpus;
+    merged.found_gpus = before->found_gpus;
+    merged.n_found_gpus = before->n_found_gpus;
+    merged.other_devices = before->other_devices;
+    merged.n_other_devices = before->n_other_devices;
+    merged.node_ngpus = before->node_ngpus;
     if (wire_equal(&merged, before))
         return;
 
@@ -267,6 +277,7 @@ static void report_all(void *context)
     record_term(agent);
     report_all_steps(agent);
     self.address = lend(agent->address);
+    self.gpu_types = gpu_types_in(agent->gpus);
     self.release = MUSTER_VERSION;
     self.abilities = agent->abilities;
     self.tmp_disk_bytes = agent->tmp_disk_bytes;
@@ -281,6 +292,7 @@ static void report_all(void *context)
         report.n_attempts++;
     }
     uplink_send(agent->uplink, &MESSAGE(REPORT, report, &report));
+    free(self.gpu_types);
     free(report.attempts);
     free(reports);
 }
@@ -308,6 +320,22 @@ void agent_set_address(struct agent *agent, const char *address)
 void agent_set_tmp_disk(struct agent *agent, int64_t bytes)
 {
     agent->tmp_disk_bytes = bytes;
+}
+
+void agent_set_gpus(struct agent *agent, const Gpus *found)
+{
+    int64_t configured = agent->uplink->host->config.ngpus, count = (int64_t)found->n_all;
+
+    agent->has_had_gpus |= count > 0 && count >= configured;
+    agent->gpus = agent->has_had_gpus ? found : NULL;
+    agent->machine->ngpus = !configured ? count : agent->gpus ? MIN(configured, count) : configured;
+    if (agent->uplink->leader)
+        report_all(agent);
+}
+
+void agent_probe(struct agent *agent)
+{
+    diagnosis_probe(agent->diagnosis);
 }
 
 void agent_set_sickness(struct agent *agent, const char *sickness)

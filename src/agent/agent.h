@@ -13,6 +13,13 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
 /* Tells the leader what the node's health check complains of, or with "" that it passes. */
 void agent_set_sickness(struct agent *agent, const char *sickness);
 
+/* They must last until the next call. A count that is configured comes first, and past what has
+ * been found, GPUs are only numbers. */
+void agent_set_gpus(struct agent *agent, const Gpus *found);
+
+/* For a node that may have been left unfit by an earlier agent's jobs. */
+void agent_probe(struct agent *agent);
+
 /* Call these before the loop runs. The address must last. */
 void agent_set_tmp_disk(struct agent *agent, int64_t bytes);
 void agent_set_address(struct agent *agent, const char *address);

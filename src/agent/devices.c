@@ -21,7 +21,16 @@ static void mark(uint8_t *standings, size_t size, const uint32_t *numbers, size_
             standings[numbers[i]] = MAX(standings[numbers[i]], (uint8_t)standing);
 }
 
-static uint8_t *survey(const struct tree *attempts, size_t size, bool of_gpus)
+/* Their numbers change when one falls off. */
+static void mark_found(uint8_t *standings, size_t size, const Gpus *found, const Terms *terms)
+{
+    for (size_t i = 0; i < MIN(size, found->n_all); i++)
+        for (size_t j = 0; j < terms->n_found_gpus; j++)
+            if (same(found->all[i]->uuid, terms->found_gpus[j]->uuid))
+                standings[i] = TAKEN;
+}
+
+static uint8_t *survey(const struct tree *attempts, size_t size, bool of_gpus, const Gpus *found)
 {
     uint8_t *standings = NEW_ARRAY(uint8_t, size);
 
@@ -30,7 +39,9 @@ static uint8_t *survey(const struct tree *attempts, size_t size, bool of_gpus)
 
         if (!terms || attempt->ending || attempt->order == ORDER_KILL)
             continue;
-        if (of_gpus)
+        if (of_gpus && found && terms->n_found_gpus)
+            mark_found(standings, size, found, terms);
+        else if (of_gpus)
             mark(standings, size, terms->gpus, terms->n_gpus, TAKEN);
         else
             mark(standings, size, terms->cpus, terms->n_cpus,
@@ -92,24 +103,44 @@ static void choose_gpus(uint8_t *standings, const Launch *launch, size_t wanted,
     take_gpus(standings, 0, (size_t)terms->node_ngpus, wanted - MIN(wanted, terms->n_gpus), terms);
 }
 
-void assign_devices(const struct tree *attempts, const Launch *launch, Terms *terms)
+static void name_gpus(const Gpus *found, const uint8_t *standings, Terms *terms)
+{
+    for (size_t i = 0; i < terms->n_gpus; i++)
+        APPEND(terms->found_gpus, terms->n_found_gpus, wire_copy(found->all[terms->gpus[i]]));
+    for (size_t i = 0; i < found->n_all; i++)
+        for (size_t j = 0; j < found->all[i]->n_devices &&
+                           ((int64_t)i >= terms->node_ngpus || standings[i] != OURS);
+             j++)
+            APPEND(terms->other_devices, terms->n_other_devices,
+                   copy_string(found->all[i]->devices[j]));
+}
+
+bool assign_devices(const struct tree *attempts, const Launch *launch, const Gpus *found,
+                    Terms *terms)
 {
     struct node_share share = node_share_of(launch);
-    uint8_t *cpus = survey(attempts, (size_t)terms->node_ncpus, false);
-    uint8_t *gpus = survey(attempts, (size_t)terms->node_ngpus, true);
+
+    if (found)
+        terms->node_ngpus = MIN(terms->node_ngpus, (int64_t)found->n_all);
+
+    uint8_t *cpus = survey(attempts, (size_t)terms->node_ncpus, false, NULL);
+    uint8_t *gpus = survey(attempts, (size_t)terms->node_ngpus, true, found);
 
     choose(cpus, (size_t)terms->node_ncpus,
            (size_t)(launch->job->exclusive ? terms->node_ncpus : share.ncpus), &terms->cpus,
            &terms->n_cpus);
     choose_gpus(gpus, launch, (size_t)share.ngpus, terms);
+    if (found)
+        name_gpus(found, gpus, terms);
     free(cpus);
     free(gpus);
+    return !found || (int64_t)terms->n_gpus == share.ngpus;
 }
 
 void reassign_cpus(const struct tree *attempts, Terms *terms)
 {
     size_t size = (size_t)terms->node_ncpus;
-    uint8_t *cpus = survey(attempts, size, false);
+    uint8_t *cpus = survey(attempts, size, false, NULL);
     bool is_crowded = false;
 
     for (size_t i = 0; i < terms->n_cpus; i++)
@@ -117,4 +148,20 @@ void reassign_cpus(const struct tree *attempts, Terms *terms)
     if (is_crowded)
         choose(cpus, size, terms->n_cpus, &terms->cpus, &terms->n_cpus);
     free(cpus);
+}
+
+char *gpu_types_in(const Gpus *found)
+{
+    struct text types = {0};
+
+    for (size_t first = 0, end; found && first < found->n_all && *found->all[first]->type;
+         first = end) {
+        for (end = first;
+             end < found->n_all && same(found->all[end]->type, found->all[first]->type);)
+            end++;
+        text_printf(&types, "%s%.20s", first ? "," : "", found->all[first]->type);
+        if (end - first < found->n_all)
+            text_printf(&types, ":%zu", end - first);
+    }
+    return text_take(&types);
 }

@@ -1,9 +1,15 @@
-/* devices.h - which of the node's CPUs and GPUs each attempt has. The heads only count them. */
+/* devices.h - which of a node's CPUs and GPUs an attempt gets. `attempts` are the agent's. */
 #pragma once
 
 #include "agent/spool.h"
 
-/* Each fills in `terms`, from what the other attempts in the tree leave free. The second keeps the
- * CPUs that the attempt had before it was suspended, unless others have them now. */
-void assign_devices(const struct tree *attempts, const Launch *launch, Terms *terms);
+/* `found` is NULL if the node's GPUs are only numbers. Fails if one has gone that the leader has
+ * counted on. */
+bool assign_devices(const struct tree *attempts, const Launch *launch, const Gpus *found,
+                    Terms *terms);
+
+/* For an attempt that resumes, whose CPUs another may have by now. */
 void reassign_cpus(const struct tree *attempts, Terms *terms);
+
+/* As the resource gpu_type has them. The caller frees it. */
+char *gpu_types_in(const Gpus *found);

@@ -52,7 +52,8 @@ static void release(struct diagnosis *diagnosis, bool one_by_one)
         if (!attempt->is_withheld)
             continue;
         attempt->is_withheld = false;
-        attempt->launch_failed = *diagnosis->fault;
+        attempt->launch_failed =
+            *diagnosis->fault && attempt->suspicion != SUSPICION__PROCESS_STUCK;
         if (one_by_one)
             diagnosis->handlers->ended(diagnosis->context, attempt);
     }
@@ -149,8 +150,18 @@ static bool count_refusal(struct diagnosis *diagnosis, const struct attempt *att
     return ++streak->unprobed >= REFUSALS_TO_PROBE || streak->owner_count == OWNERS_TO_CONVICT;
 }
 
+void diagnosis_probe(struct diagnosis *diagnosis)
+{
+    probe(diagnosis);
+}
+
 void diagnosis_consider(struct diagnosis *diagnosis, struct attempt *attempt)
 {
+    if (attempt->suspicion == SUSPICION__PROCESS_STUCK) {
+        attempt->is_withheld = true;
+        probe(diagnosis);
+        return;
+    }
     if (attempt->suspicion)
         log_line("attempt %" PRIu64 ".%" PRId64 " was not launched: %s", attempt->job_id,
                  attempt->number, attempt->ending->reason);

@@ -25,5 +25,7 @@ struct diagnosis *diagnosis_new(struct loop *loop, struct spool *spool, const st
 /* Call when an attempt has got its ending. */
 void diagnosis_consider(struct diagnosis *diagnosis, struct attempt *attempt);
 
+void diagnosis_probe(struct diagnosis *diagnosis);
+
 /* Why the node can launch no job, or "". */
 const char *diagnosis_fault(const struct diagnosis *diagnosis);

@@ -1,11 +1,12 @@
-/* hardware.h - what this node has to offer. */
+/* hardware.h - what this host has to give to jobs. */
 #pragma once
 
 #include "net/host.h"
 
-/* Figures in the configuration stand in place of those detected. The caller owns the result.
- * Fills in the fields of `local` that the agent adds to each launch. */
-Machine *describe_machine(const struct host *host, Launch *local, struct error *error);
+/* Returns an owned machine with no GPUs but those that are configured, and fills in what the agent
+ * adds to each launch. `cgroup` is as for cgroup_claim(). */
+Machine *describe_machine(const struct host *host, const char *cgroup, Launch *local,
+                          struct error *error);
 
 /* The size of the file system that holds jobs' TMPDIR. */
-int64_t tmp_disk_bytes(void);
+int64_t tmp_disk_bytes(const Launch *local);

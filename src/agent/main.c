@@ -1,9 +1,11 @@
-/* main.c - muster-node, which is also the reader under that name. */
+/* main.c - muster-node, which under other names is also the reader and the finder of GPUs. */
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "agent/agent.h"
+#include "agent/gpu_finder.h"
+#include "agent/gpu_watch.h"
 #include "agent/hardware.h"
 #include "agent/health.h"
 #include "agent/output_reader.h"
@@ -15,14 +17,15 @@
 #include "node/spool_record.h"
 
 static const char usage[] =
-    "usage: muster-node [--config FILE] [--kill-jobs]\n"
+    "usage: muster-node [--config FILE] [--cgroup NAME] [--kill-jobs]\n"
     "       muster-node --version\n"
     "\n"
     "Runs jobs on a compute node of a muster cluster, and carries its users' commands to the\n"
     "leader. On a login host it does only the latter. FILE defaults to " DEFAULT_CONFIG ".\n"
     "Jobs run on when it stops, and it finds them again when it starts.\n"
     "\n"
-    "  --kill-jobs  kill the jobs of an agent that is not running, and exit\n"
+    "  --cgroup NAME  put jobs beneath this one, and not beneath the agent's own\n"
+    "  --kill-jobs    kill the jobs of an agent that is not running, and exit\n"
     "\nexample: muster-node --config /etc/muster/muster.conf\n";
 
 static void stop(void *loop)
@@ -33,9 +36,12 @@ static void stop(void *loop)
 
 struct node_daemon {
     struct host *host;
+    const char *cgroup;
     Machine *machine;
     Launch *local;
-    struct agent *agent; /* NULL until the first health check is over */
+    const Gpus *gpus;
+    bool has_been_checked;
+    struct agent *agent; /* NULL until the first health check and look for GPUs are over */
 };
 
 static void on_health(void *context, const char *sickness)
@@ -46,23 +52,39 @@ static void on_health(void *context, const char *sickness)
         agent_set_sickness(node->agent, sickness);
     } else {
         wire_set(&node->machine->sickness, sickness);
+        node->has_been_checked = true;
         loop_stop(node->host->loop);
     }
+}
+
+static void on_gpus(void *context, const Gpus *gpus)
+{
+    struct node_daemon *node = context;
+
+    node->gpus = gpus;
+    if (node->agent)
+        agent_set_gpus(node->agent, gpus);
+    else
+        loop_stop(node->host->loop);
 }
 
 /* The first check comes before the node says a word, so that no job lands on a sick one. */
 static bool prepare_node(struct node_daemon *node, struct error *error)
 {
     node->local = WIRE_NEW(launch);
-    node->machine = describe_machine(node->host, node->local, error);
-    if (node->machine && node->host->config.health_check) {
+    node->machine = describe_machine(node->host, node->cgroup, node->local, error);
+    if (!node->machine)
+        return false;
+    node->has_been_checked = !node->host->config.health_check;
+    if (node->host->config.health_check)
         health_start(node->host, on_health, node);
+    gpu_watch_start(node->host, on_gpus, node);
+    while (!node->has_been_checked || !node->gpus)
         loop_run(node->host->loop);
-    }
-    return node->machine;
+    return true;
 }
 
-static bool serve(struct host *host, struct error *error)
+static bool serve(struct host *host, const char *cgroup, struct error *error)
 {
     const struct identity *self = host->identity;
     static struct node_daemon node;
@@ -76,6 +98,7 @@ static bool serve(struct host *host, struct error *error)
              self->name, self->cluster);
 
     node.host = host;
+    node.cgroup = cgroup;
     if (self->role == ROLE_NODE && !prepare_node(&node, error))
         return false;
 
@@ -86,7 +109,10 @@ static bool serve(struct host *host, struct error *error)
         !(node.agent = agent_start(uplink, node.machine, node.local, error)))
         return false;
     if (self->role == ROLE_NODE) {
-        agent_set_tmp_disk(node.agent, tmp_disk_bytes());
+        agent_set_tmp_disk(node.agent, tmp_disk_bytes(node.local));
+        agent_set_gpus(node.agent, node.gpus);
+        if (file_exists(path_in(spool_directory(host).text, STUCK_FILE).text))
+            agent_probe(node.agent);
         own_tasks = task_proxy_start(uplink, node.agent);
         reporter_start(uplink, read_uses, host);
     }
@@ -102,22 +128,24 @@ static bool serve(struct host *host, struct error *error)
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"kill-jobs", no_argument, NULL, 'k'},
-        {"version", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"config", required_argument, NULL, 'c'}, {"cgroup", required_argument, NULL, 'g'},
+        {"kill-jobs", no_argument, NULL, 'k'},    {"version", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
-    const char *config = DEFAULT_CONFIG;
+    const char *config = DEFAULT_CONFIG, *cgroup = NULL;
     bool kill_jobs = false;
     struct error error;
 
     if (argc == 1 && same(argv[0], READER_NAME))
         return reader_main();
+    if (argc == 1 && same(argv[0], FINDER_NAME))
+        return finder_main();
 
     for (int option; (option = getopt_long(argc, argv, "c:h", options, NULL)) != -1;) {
         if (option == 'c') {
             config = optarg;
+        } else if (option == 'g') {
+            cgroup = optarg;
         } else if (option == 'k') {
             kill_jobs = true;
         } else if (option == 'v') {
@@ -135,7 +163,7 @@ int main(int argc, char **argv)
 
     struct host *host = host_start(config);
 
-    if (!(kill_jobs ? kill_all_attempts(host, &error) : serve(host, &error)))
+    if (!(kill_jobs ? kill_all_attempts(host, &error) : serve(host, cgroup, &error)))
         die(EXIT_FAILURE, "%s", error.text);
     return 0;
 }

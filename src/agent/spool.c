@@ -112,7 +112,8 @@ static void on_shepherd_gone(void *context)
     conclude(shepherd_link.spool, shepherd_link.attempt, !shepherd_link.second_shepherd,
              "its shepherd died");
     if (shepherd_link.shepherd >= 0 && shepherd_link.attempt->ending &&
-        shepherd_link.attempt->ending->cause != ENDING__CAUSE__LOST)
+        shepherd_link.attempt->ending->cause != ENDING__CAUSE__LOST &&
+        shepherd_link.attempt->suspicion != SUSPICION__PROCESS_STUCK)
         pool_take_back(shepherd_link.spool->pool, shepherd_link.shepherd);
     else if (shepherd_link.shepherd >= 0)
         close(shepherd_link.shepherd);
@@ -131,6 +132,9 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
     local.prologue = spool->local->prologue;
     local.epilogue = spool->local->epilogue;
     local.script_timeout_s = spool->local->script_timeout_s;
+    local.scratch_parent = spool->local->scratch_parent;
+    local.unkillable_s = spool->local->unkillable_s;
+    local.may_filter_devices = spool->local->may_filter_devices;
     local.cgroup = spool->local->cgroup;
     local.processors = spool->local->processors;
     local.n_processors = spool->local->n_processors;
@@ -169,9 +173,15 @@ void spool_probe(struct spool *spool, int64_t prologue_status, script_fn *probed
     struct path program = path_in(programs_directory().text, "muster-shepherd");
     struct shown timeout_s = show_integer(spool->local->script_timeout_s);
     struct shown status = show_integer(prologue_status);
-    const char *argv[] = {
-        program.text,           PROBE_OPTION,   spool->directory.text, spool->local->cgroup,
-        spool->local->prologue, timeout_s.text, status.text,           NULL};
+    const char *argv[] = {program.text,
+                          PROBE_OPTION,
+                          spool->directory.text,
+                          spool->local->cgroup,
+                          spool->local->prologue,
+                          timeout_s.text,
+                          status.text,
+                          spool->local->scratch_parent,
+                          NULL};
 
     run_script(spool->host->loop, argv, (struct bytes){0},
                1000 * spool->local->script_timeout_s + PROBE_MS, probed, context);

@@ -231,7 +231,8 @@ void bind_gpus(const struct local_task *task)
     struct numbers gpus = gpus_of(task->launcher, items_of("CUDA_VISIBLE_DEVICES").count);
     struct numbers chosen = choose_gpus(task, &gpus);
 
-    narrow("SLURM_JOB_GPUS", "SLURM_STEP_GPUS", &gpus);
+    narrow(getenv("SLURM_JOB_GPUS") ? "SLURM_JOB_GPUS" : "CUDA_VISIBLE_DEVICES", "SLURM_STEP_GPUS",
+           &gpus);
     EACH_ITEM (name, GPU_VARIABLES)
         narrow(name.text, name.text, &chosen);
     if (gpus.count)

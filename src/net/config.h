@@ -21,6 +21,10 @@ struct config {
     int64_t mem_bytes;
     int64_t sockets;
     int64_t ngpus;
+    int64_t reserved_mem_bytes;
+    int64_t gpu_interval_s;
+    char *scratch; /* NULL for /tmp */
+    int64_t unkillable_timeout_s;
 
     char *health_check; /* NULL for none */
     int64_t health_interval_s;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,7 +11,6 @@
 #include "base/units.h"
 
 #define MOUNT "/sys/fs/cgroup"
-#define LEAF "muster-agent" /* its shepherds stay there too */
 
 enum {
     MAX_FILE_BYTES = 1 << 16,
@@ -51,28 +51,55 @@ static bool find_own(struct path *own, struct error *error)
 
     if (ok)
         *own = path_in(MOUNT, lines.data + strlen("0::/"));
-    if (ok && same(basename(own->text), LEAF))
+    if (ok && same(basename(own->text), CGROUP_LEAF))
         *own = directory_of(own->text);
     text_free(&lines);
     return ok;
 }
 
-char *cgroup_claim(struct error *error)
+static bool turn_on_controllers(const char *cgroup, const char *occupant)
 {
-    struct path own;
-
-    if (!find_own(&own, error))
-        return NULL;
-
-    struct path leaf = path_in(own.text, LEAF);
+    struct path leaf = path_in(cgroup, CGROUP_LEAF);
 
     if ((mkdir(leaf.text, 0755) == 0 || errno == EEXIST) &&
-        cgroup_write(leaf.text, "cgroup.procs", "0") &&
-        cgroup_write(own.text, "cgroup.subtree_control", "+cpuset +memory"))
-        return copy_string(own.text);
-    error_set(error, "cpuset and memory are not delegated to the agent alone in %s: %m", own.text);
-    cgroup_write(own.text, "cgroup.procs", "0");
+        (!occupant || cgroup_write(leaf.text, "cgroup.procs", occupant)) &&
+        cgroup_write(cgroup, "cgroup.subtree_control", "+cpuset +memory"))
+        return true;
+
+    int cause = errno;
+
+    if (occupant)
+        cgroup_write(cgroup, "cgroup.procs", occupant);
     rmdir(leaf.text);
+    return errno = cause, false;
+}
+
+/* Release 0.1.0 had its jobs beneath the agent's own, and they run on there. */
+static void keep_old_jobs_confined(void)
+{
+    struct path own;
+    glob_t jobs = {0};
+
+    if (find_own(&own, &(struct error){0}) &&
+        glob(path_in(own.text, "job-*").text, 0, NULL, &jobs) == 0)
+        turn_on_controllers(own.text, "0");
+    globfree(&jobs);
+}
+
+char *cgroup_claim(const char *name, struct error *error)
+{
+    struct path cgroup = path_in(MOUNT, name ? name : "");
+    int64_t holder = name ? cgroup_number(cgroup.text, "cgroup.procs", "") : getpid();
+
+    if (name)
+        keep_old_jobs_confined();
+    else if (!find_own(&cgroup, error))
+        return NULL;
+    if ((!name || file_exists(cgroup.text)) &&
+        turn_on_controllers(cgroup.text, holder ? show_integer(holder).text : NULL))
+        return copy_string(cgroup.text);
+    error_set(error, "cpuset and memory are not delegated to the agent alone in %s: %m",
+              cgroup.text);
     return NULL;
 }
 

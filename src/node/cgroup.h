@@ -1,12 +1,15 @@
-/* cgroup.h - cgroup v2, only ever beneath the cgroup that the agent was started in. */
+/* cgroup.h - cgroup v2, only ever beneath one that has been delegated to the agent. */
 #pragma once
 
 #include "base/file.h"
 
-/* Moves the agent to a leaf, and turns on the controllers for its siblings. Returns their parent,
- * for the caller to free. If the cgroup is not the agent's alone to use, leaves it as it was, and
- * returns NULL with the reason. */
-char *cgroup_claim(struct error *error);
+#define CGROUP_LEAF "muster-agent" /* beside the jobs' cgroups, for their shepherds */
+
+/* Moves what is in the cgroup to a leaf, and turns on the controllers for that one's siblings. It
+ * is the one of that `name` under the mount point, or with NULL the agent's own. Returns its path,
+ * for the caller to free. If it is not the agent's alone to use, leaves it as it was, and returns
+ * NULL with the reason. */
+char *cgroup_claim(const char *name, struct error *error);
 
 /* Of a file in a cgroup. A number that is not there is 0. */
 bool cgroup_write(const char *cgroup, const char *file, const char *text);

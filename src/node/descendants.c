@@ -98,6 +98,15 @@ static struct pids list_descendants(void)
     return with_descendants(children);
 }
 
+pid_t first_descendant(void)
+{
+    struct pids family = list_descendants();
+    pid_t first = family.count ? family.all[0] : 0;
+
+    free(family.all);
+    return first;
+}
+
 /* "PID (NAME) STATE ...", where the name may hold anything. Returns it from STATE on, or "". */
 static char *read_stat(pid_t pid, struct text *stat)
 {

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 bool has_descendants(void);
+pid_t first_descendant(void); /* 0 if there is none */
 
 /* Each signal comes with the value TO_ALL_DESCENDANTS, so that none of them need pass it on. */
 void signal_descendants(int signal);

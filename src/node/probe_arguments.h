@@ -4,5 +4,5 @@
 #define PROBE_OPTION "--probe"
 
 enum {
-    PROBE_ARGUMENTS = 5
+    PROBE_ARGUMENTS = 6
 };

@@ -149,8 +149,8 @@ SpoolRecord *spool_record_read(const char *path)
 /* The record goes last, since the other files are found by it. */
 void spool_record_remove(const char *path)
 {
-    static const char *const suffixes[] = {ORDERS_FILE, CALLS_FILE, TERMS_FILE,
-                                           USE_FILE,    STEPS_FILE, ""};
+    static const char *const suffixes[] = {ORDERS_FILE, CALLS_FILE,  TERMS_FILE, USE_FILE,
+                                           STEPS_FILE,  GUESTS_FILE, ""};
 
     ARRAY_EACH (suffix, suffixes)
         unlink(path_with(path, *suffix).text);
@@ -201,8 +201,7 @@ StepBatch *read_steps(const char *path, int64_t *offset)
     return steps;
 }
 
-/* Of the next record in the listing, which may be NULL. */
-static bool next_record(DIR *listing, const char *spool, struct path *path)
+bool next_record(DIR *listing, const char *spool, struct path *path)
 {
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         *path = path_in(spool, entry->d_name);

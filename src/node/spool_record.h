@@ -4,6 +4,8 @@
  * since making and removing files is much of what a short job costs. */
 #pragma once
 
+#include <dirent.h>
+
 #include "base/file.h"
 #include "net/host.h"
 
@@ -12,6 +14,11 @@
 #define TERMS_FILE ".terms"   /* written by the agent at each change */
 #define USE_FILE ".use"       /* written by the shepherd, now and then */
 #define STEPS_FILE ".steps"   /* added to by the shepherd, on a job's first node */
+
+#define GUESTS_FILE ".guests" /* exists if a login has joined the job */
+
+/* In the spool. It says which process cannot be killed, and its shepherd holds a lock on it. */
+#define STUCK_FILE "stuck"
 
 enum order {
     ORDER_NONE,
@@ -47,12 +54,12 @@ bool add_steps(const char *path, const StepBatch *steps);
 /* Some from *offset on, which it moves past them. Owned, or NULL if there are none. */
 StepBatch *read_steps(const char *path, int64_t *offset);
 
+/* Sets *path to the next record in a listing of the spool, which may be NULL. */
+bool next_record(DIR *listing, const char *spool, struct path *path);
+
 /* Returns -1 if no shepherd is there to read them. */
 int open_orders(const char *path);
 void send_order(int fd, enum order order);
 
 /* Kills every attempt in the spool, and waits a while for them to go. For when no agent runs. */
 bool kill_all_attempts(const struct host *host, struct error *error);
-
-/* Each attempt gets a scratch folder here. */
-#define SCRATCH_PARENT "/tmp"

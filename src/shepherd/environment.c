@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "base/units.h"
 #include "dialect/slurm/variables.h"
 #include "node/node_share.h"
+#include "shepherd/scratch.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -57,6 +59,65 @@ static void guide_mpi(const char *nodefile)
     set_all(variables, COUNT(variables));
 }
 
+/* Open MPI names its folders and its shared memory by the host, so nodes that share one would take
+ * each other's. */
+static void separate_mpi_daemons(const struct job_context *context)
+{
+    struct path folder = path_in(context->scratch, path_with("mpi.", context->launch->node).text);
+
+    mkdir(folder.text, 0700);
+    EACH_ITEM (name, "OMPI_MCA_orte_tmpdir_base,OMPI_MCA_btl_vader_backing_directory,"
+                     "PRTE_MCA_prte_tmpdir_base,OMPI_MCA_btl_sm_backing_directory")
+        setenv(name.text, folder.text, true);
+}
+
+/* A job that can open only its own GPUs sees them numbered from 0. */
+static char *visible_gpus(const Launch *launch, const Terms *terms)
+{
+    struct text gpus = {0};
+
+    for (size_t i = 0; i < terms->n_gpus; i++) {
+        const Gpu *gpu = i < terms->n_found_gpus ? terms->found_gpus[i] : NULL;
+        uint32_t number = gpu ? gpu->index : terms->gpus[i];
+
+        if (hides_other_gpus(launch, terms) && gpu) {
+            number = 0;
+            for (size_t j = 0; j < terms->n_found_gpus; j++)
+                number += terms->found_gpus[j]->index < gpu->index;
+        }
+        text_printf(&gpus, "%s%s", i ? "," : "",
+                    gpu && gpu->is_slice ? gpu->uuid : show_integer(number).text);
+    }
+    return text_take(&gpus);
+}
+
+/* A task comes with the variables of the node that has started it. */
+static void describe_gpus(const struct job_context *context)
+{
+    const Terms *terms = context->terms;
+    bool is_slurms = context->launch->job->dialect == DIALECT__SLURM;
+    char *visible = visible_gpus(context->launch, terms);
+    struct text numbers = {0};
+
+    for (size_t i = 0; i < terms->n_gpus; i++)
+        text_printf(&numbers, "%s%" PRIu32, i ? "," : "", terms->gpus[i]);
+
+    const char *if_any = terms->n_gpus && (is_slurms || terms->n_found_gpus) ? visible : NULL;
+    struct shown count = show_integer((int64_t)terms->n_gpus);
+    const struct variable variables[] = {
+        {"CUDA_VISIBLE_DEVICES", visible, true},
+        {"ROCR_VISIBLE_DEVICES", if_any, true},
+        {"GPU_DEVICE_ORDINAL", if_any, true},
+        {"CUDA_DEVICE_ORDER", terms->n_found_gpus ? "PCI_BUS_ID" : getenv("CUDA_DEVICE_ORDER")},
+        {"SLURM_JOB_GPUS", is_slurms ? numbers.data : NULL, true},
+        {"SLURM_GPUS_ON_NODE", is_slurms && terms->n_gpus ? count.text : NULL, true},
+    };
+
+    set_all(variables, COUNT(variables));
+    text_free(&numbers);
+    free(visible);
+}
+
 static void describe_place(const struct job_context *context, int64_t number)
 {
     const Launch *launch = context->launch;
@@ -72,16 +133,10 @@ static void describe_place(const struct job_context *context, int64_t number)
     struct shown all_ncpus = show_integer(share.all_ncpus);
     struct shown node_ncpus = show_integer(share.ncpus);
     bool is_slurms = launch->job->dialect == DIALECT__SLURM || *launch->job->starter;
-    struct text gpus = {0};
-
-    for (size_t i = 0; i < context->terms->n_gpus; i++)
-        text_printf(&gpus, "%s%" PRIu32, i ? "," : "", context->terms->gpus[i]);
-
     const struct variable variables[] = {
         {"OMP_NUM_THREADS", threads || !is_slurms ? ncpus.text : getenv("OMP_NUM_THREADS"),
          threads},
         {"NCPUS", ncpus.text, true},
-        {"CUDA_VISIBLE_DEVICES", text_string(&gpus), true},
         {"TMPDIR", tmpdir.text, true},
         {"PBS_NODEFILE", nodefile.text, true},
         {"PBS_NODENUM", node_number.text, true},
@@ -95,8 +150,10 @@ static void describe_place(const struct job_context *context, int64_t number)
     };
 
     set_all(variables, COUNT(variables));
+    describe_gpus(context);
     guide_mpi(nodefile.text);
-    text_free(&gpus);
+    if (shares_scratch(context))
+        separate_mpi_daemons(context);
 }
 
 static void add_slurm_variables(struct words *to, const Launch *launch, bool is_step)
@@ -113,10 +170,9 @@ static void add_slurm_variables(struct words *to, const Launch *launch, bool is_
                                         {job->tasks, job->tasks_per_node, job->cpus_per_task}});
         layout_free(&cpus);
     }
-    add_node_variables(to,
-                       &(struct job_on_node){launch->job_name, job->queue, launch->node,
-                                             node_share_of(launch).ncpus, launched_run_count(job),
-                                             getenv("CUDA_VISIBLE_DEVICES")});
+    add_node_variables(to, &(struct job_on_node){launch->job_name, job->queue, launch->node,
+                                                 node_share_of(launch).ncpus,
+                                                 launched_run_count(job), ""});
 }
 
 static void describe_slurm_script(const struct job_context *context)

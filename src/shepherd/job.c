@@ -45,8 +45,8 @@ static bool settle_in(const struct job_context *context, struct login *login, Su
     struct owner owner;
 
     reset_process();
-    *suspicion = confinement_enter(context->confinement, error) ? find_owner(job, &owner, error)
-                                                                : SUSPICION__NODE_FAILED;
+    *suspicion = confinement_enter(context->confinement, 0, error) ? find_owner(job, &owner, error)
+                                                                   : SUSPICION__NODE_FAILED;
     if (*suspicion || !become_found_owner(job, &owner, login, error))
         return false;
     *suspicion = make_scratch(context, error) ? SUSPICION__UNSUSPECTED : SUSPICION__NODE_FAILED;
@@ -140,6 +140,11 @@ static bool hand_over(const struct job_context *context, StepLaunch launch, int 
     launch.processors = NEW_ARRAY(uint32_t, launch.n_processors = context->terms->n_cpus);
     for (size_t i = 0; i < launch.n_processors; i++)
         launch.processors[i] = job->processors[context->terms->cpus[i] % job->n_processors];
+    launch.n_gpu_processors = 0;
+    launch.gpu_processors = NULL;
+    for (size_t i = 0; i < context->terms->n_found_gpus; i++)
+        APPEND(launch.gpu_processors, launch.n_gpu_processors,
+               context->terms->found_gpus[i]->processors);
     wire_pack(&launch, &packed);
 
     /* Neither may lie where the other is to go. */

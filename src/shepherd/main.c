@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/socket.h"
+#include "node/guest_arguments.h"
 #include "node/probe_arguments.h"
+#include "shepherd/guest.h"
 #include "shepherd/probe.h"
 #include "shepherd/shepherd.h"
 
@@ -24,6 +26,8 @@ int main(int argc, char **argv)
 
     if (argc == 2 + PROBE_ARGUMENTS && same(argv[1], PROBE_OPTION))
         return probe_main(argv + 2);
+    if (argc == 2 + GUEST_ARGUMENTS && same(argv[1], GUEST_OPTION))
+        return guest_main(argv + 2);
     if (argc > 1 || isatty(agent))
         die(2, "only muster-node starts %s", basename(argv[0]));
     setgroups(0, NULL); /* so that it has no more rights than a user whose files it removes */

@@ -12,6 +12,7 @@
 #include "node/spool_record.h"
 #include "shepherd/prologue.h"
 #include "shepherd/scratch.h"
+#include "shepherd/stuck.h"
 
 enum {
     SAMPLE_BYTES = 256 << 10 /* more than most jobs' script and environment */
@@ -35,19 +36,19 @@ static bool probe_spool(const char *spool, struct error *error)
 }
 
 /* Root could write where users no longer can. */
-static bool probe_scratch(struct error *error)
+static bool probe_scratch(const char *parent, struct error *error)
 {
-    char path[] = SCRATCH_PARENT "/muster.probe.XXXXXX";
+    struct path path = path_in(parent, "muster.probe.XXXXXX");
     struct statvfs room;
     struct stat folder;
 
-    if (!mkdtemp(path) || rmdir(path) < 0 || statvfs(SCRATCH_PARENT, &room) < 0 ||
-        stat(SCRATCH_PARENT, &folder) < 0)
-        return fail(error, "cannot write in " SCRATCH_PARENT ": %m");
+    if (!mkdtemp(path.text) || rmdir(path.text) < 0 || statvfs(parent, &room) < 0 ||
+        stat(parent, &folder) < 0)
+        return fail(error, "cannot write in %s: %m", parent);
     if (geteuid() == 0 && !(folder.st_mode & S_IWOTH))
-        return fail(error, "users may not write in " SCRATCH_PARENT);
+        return fail(error, "users may not write in %s", parent);
     return ((!room.f_blocks || room.f_bavail) && (!room.f_files || room.f_favail)) ||
-           fail(error, SCRATCH_PARENT " is full");
+           fail(error, "%s is full", parent);
 }
 
 static bool probe_cgroup(const char *parent, struct error *error)
@@ -71,7 +72,8 @@ int probe_main(char **arguments)
     int64_t refusal = strtoll(arguments[4], NULL, 10);
     struct error error;
 
-    if (probe_spool(arguments[0], &error) && probe_scratch(&error) && probe_name_service(&error) &&
+    if (probe_stuck_processes(arguments[0], &error) && probe_spool(arguments[0], &error) &&
+        probe_scratch(arguments[5], &error) && probe_name_service(&error) &&
         probe_cgroup(arguments[1], &error) &&
         (!refusal ||
          probe_prologue(arguments[2], strtoll(arguments[3], NULL, 10), &error) != refusal))

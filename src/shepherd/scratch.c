@@ -1,11 +1,15 @@
 #include "shepherd/scratch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/fsuid.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "node/owner.h"
 
 static bool write_nodefile(const LaunchedJob *job, const char *path, struct error *error)
 {
@@ -39,12 +43,12 @@ static struct path claim_on_scratch(const struct job_context *context)
     return path_in(context->scratch, "node");
 }
 
-static bool has_made_scratch(const struct job_context *context)
+bool shares_scratch(const struct job_context *context)
 {
     struct path node = {""};
 
-    return readlink(claim_on_scratch(context).text, node.text, sizeof node.text - 1) < 0 ||
-           same(node.text, context->launch->node);
+    return readlink(claim_on_scratch(context).text, node.text, sizeof node.text - 1) >= 0 &&
+           !same(node.text, context->launch->node);
 }
 
 bool make_scratch(const struct job_context *context, struct error *error)
@@ -69,18 +73,33 @@ struct path job_marker(const char *scratch)
     return marker;
 }
 
+void hold_scratch(const struct job_context *context, int *lock)
+{
+    if (*lock < 0 &&
+        (*lock = open(context->scratch, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) >= 0)
+        flock(*lock, LOCK_SH | LOCK_NB);
+}
+
+/* The name service is asked only if the owner has another uid here than where the job came from. */
+static bool is_owners(const LaunchedJob *job, uid_t uid)
+{
+    struct owner owner;
+
+    return uid == job->uid ||
+           (!find_owner(job, &owner, &(struct error){0}) && uid == owner.user.pw_uid);
+}
+
 void remove_scratch(const struct job_context *context)
 {
     struct stat folder;
 
-    if (lstat(context->scratch, &folder) < 0 ||
-        (folder.st_uid == 0 && context->launch->job->uid != 0))
+    if (lstat(context->scratch, &folder) < 0 || !is_owners(context->launch->job, folder.st_uid))
         return;
 
     gid_t gid = (gid_t)setfsgid(folder.st_gid);
     uid_t uid = (uid_t)setfsuid(folder.st_uid);
 
-    if (has_made_scratch(context))
+    if (!shares_scratch(context))
         remove_tree(context->scratch);
     setfsuid(uid);
     setfsgid(gid);

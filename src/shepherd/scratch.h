@@ -7,8 +7,14 @@
 /* Call it as the job's owner. The folder may exist already. */
 bool make_scratch(const struct job_context *context, struct error *error);
 
-/* The shepherd itself calls it, and it acts with the rights of the folder's owner. */
+/* Keeps systemd-tmpfiles from ageing the folder away, once it exists. *lock starts out as -1. */
+void hold_scratch(const struct job_context *context, int *lock);
+
+/* The shepherd itself calls it, and it acts with the rights of the job's owner. */
 void remove_scratch(const struct job_context *context);
+
+/* Whether another of the job's nodes has made it, as in a local cluster. */
+bool shares_scratch(const struct job_context *context);
 
 /* NAME=VALUE that only this job's processes have in their environment. */
 struct path job_marker(const char *scratch);

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -16,6 +18,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/socket.h"
 #include "node/descendants.h"
 #include "node/node_share.h"
 #include "node/owner.h"
@@ -24,12 +27,14 @@
 #include "shepherd/output_files.h"
 #include "shepherd/prologue.h"
 #include "shepherd/scratch.h"
+#include "shepherd/stuck.h"
 #include "shepherd/supervise.h"
 #include "shepherd/task.h"
 #include "step/handover.h"
 
 enum {
-    RETRY_MS = 1000
+    RETRY_MS = 1000,
+    CLEARING_MS = 5000, /* that the ending waits for the notice in the job's output */
 };
 
 static int catch_signals(void)
@@ -139,15 +144,21 @@ static Ending *see_through(struct shepherd *shepherd)
 static void leave_end_notice(const struct job_context *context, const Ending *ending)
 {
     pid_t child = has_end_notice(context, ending) ? fork() : -1;
-    int status;
-
     if (child == 0) {
+        dup2(STDERR_FILENO, STDIN_FILENO); /* by which the agent tells that we are done */
         write_end_notice(context, ending);
         _exit(0);
     }
-    /* The user could stop it, and so keep the node. */
-    if (child > 0 && waitpid(child, &status, WUNTRACED) > 0 && WIFSTOPPED(status))
+    if (child < 0)
+        return;
+
+    /* The file system may hang, or the user may stop it. */
+    struct pollfd end = {pidfd_open(child, 0), POLLIN};
+
+    if (poll(&end, 1, CLEARING_MS) == 0)
         kill(child, SIGKILL);
+    waitpid(child, NULL, WNOHANG);
+    close(end.fd);
 }
 
 /* The same on all of the job's nodes, since scripts and MPI pass it from one to another. Other
@@ -160,7 +171,8 @@ static char *name_scratch(const char *path, const Launch *launch)
     uint64_t hash = XXH3_64bits(secret, strlen(secret));
 
     free(secret);
-    return format_string(SCRATCH_PARENT "/muster.%lu.%016" PRIx64,
+    return format_string("%s/muster.%lu.%016" PRIx64,
+                         *launch->scratch_parent ? launch->scratch_parent : "/tmp",
                          strtoul(launch->job_name, NULL, 10), hash);
 }
 
@@ -199,7 +211,8 @@ bool shepherd_mind(const char *path)
                                 confinement_of(launch),
                                 .verdict = &ended,
                                 .signals = catch_signals(),
-                                .kill_ms = NO_TIME};
+                                .kill_ms = NO_TIME,
+                                .scratch_lock = -1};
 
     shepherd.context = (struct job_context){launch,
                                             shepherd.terms,
@@ -208,13 +221,20 @@ bool shepherd_mind(const char *path)
                                             memfd_create("output", MFD_CLOEXEC),
                                             node_share_of(launch).node_number == 0};
     ended.ending = take_on(&shepherd, *spool_record->scratch);
+    if (ended.suspicion == SUSPICION__PROCESS_STUCK)
+        note_stuck_process(path, launch);
+    if (file_exists(path_with(path, GUESTS_FILE).text))
+        kill_strays(job_marker(scratch).text);
     confinement_close(&shepherd.confinement);
+    close_keeping_errno(shepherd.scratch_lock);
     remove_scratch(&shepherd.context);
     leave_end_notice(&shepherd.context, ended.ending);
 
     /* A full disk must not cost a job its exit status. */
     while (!spool_record_add(path, &ended, &error) && file_exists(path))
         sleep_ms(RETRY_MS);
+    if (ended.suspicion == SUSPICION__PROCESS_STUCK)
+        outlast_stuck_processes(&shepherd.confinement);
     wire_free(ended.ending);
     wire_free(shepherd.terms);
     wire_free(spool_record);

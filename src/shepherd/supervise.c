@@ -14,6 +14,7 @@
 #include "node/descendants.h"
 #include "node/spool_record.h"
 #include "shepherd/job.h"
+#include "shepherd/scratch.h"
 #include "wire/signal_target.h"
 
 enum {
@@ -178,10 +179,22 @@ static void obey(struct shepherd *shepherd, enum order order)
 static void enforce_memory(struct shepherd *shepherd)
 {
     const struct confinement *confinement = &shepherd->confinement;
+    enum memory_verdict verdict = confinement_check(&shepherd->confinement);
 
-    if (!confinement_check(&shepherd->confinement) && !is_ending(shepherd))
+    if (verdict == WITHIN_MEMORY || is_ending(shepherd))
+        return;
+    if (verdict == PAST_ITS_LIMIT) {
         cut_short(shepherd, ENDING__CAUSE__MEMORY, "mem", show_size(confinement->use.mem_bytes),
                   show_size(confinement->mem_limit_bytes));
+        return;
+    }
+    if (confinement->mem_limit_bytes)
+        blame(shepherd, ENDING__CAUSE__LOST,
+              "its node ran out of memory, though the job was within its own");
+    else
+        blame(shepherd, ENDING__CAUSE__MEMORY,
+              "its node ran out of memory, and the job had asked for none; ask for mem");
+    terminate(shepherd, 0);
 }
 
 /* With no freezer, an owner can continue the job from elsewhere, or by a timer. */
@@ -203,6 +216,7 @@ static void sample(struct shepherd *shepherd)
     int64_t now_ms = monotonic_ms();
     struct error unused;
 
+    hold_scratch(&shepherd->context, &shepherd->scratch_lock);
     enforce_suspension(shepherd);
     enforce_memory(shepherd);
     if (limit_ms && use->cput_ms > limit_ms && !is_ending(shepherd) && !shepherd->staged_by_ms)
@@ -254,11 +268,28 @@ static void follow_terminal(struct shepherd *shepherd)
     terminate(shepherd, 1000 * shepherd->launch->kill_delay_s);
 }
 
+/* As one that waits for a file system that hangs. The job ends without it. */
+static bool is_stuck(struct shepherd *shepherd)
+{
+    int64_t patience_s = shepherd->launch->unkillable_s;
+
+    if (!patience_s || !shepherd->first_kill_ms ||
+        monotonic_ms() - shepherd->first_kill_ms < 1000 * patience_s)
+        return false;
+    shepherd->verdict->suspicion = SUSPICION__PROCESS_STUCK;
+    shepherd->emptied_ms = shepherd->first_kill_ms;
+    if (shepherd->job)
+        shepherd->ending->exit_status = BY_SIGNAL + SIGKILL;
+    return true;
+}
+
 static bool is_over(struct shepherd *shepherd)
 {
     struct interactive_task terminal = tasks_interactive(shepherd->tasks);
 
-    if (reap(shepherd) || !is_ending(shepherd))
+    if (reap(shepherd))
+        return is_stuck(shepherd);
+    if (!is_ending(shepherd))
         return false;
     if (!shepherd->emptied_ms)
         shepherd->emptied_ms = monotonic_ms();
@@ -307,6 +338,8 @@ static void mind(struct shepherd *shepherd)
             sample(shepherd);
         if (monotonic_ms() >= shepherd->kill_ms) {
             signal_descendants(SIGKILL);
+            shepherd->first_kill_ms =
+                shepherd->first_kill_ms ? shepherd->first_kill_ms : monotonic_ms();
             shepherd->kill_ms = monotonic_ms() + KILL_AGAIN_MS;
         }
         wait_for_news(shepherd);
@@ -343,7 +376,7 @@ static void stage_files_out(struct shepherd *shepherd)
     shepherd->ending = WIRE_NEW(ending);
     shepherd->staged_by_ms = over_ms == NO_TIME ? NO_TIME : over_ms + STAGE_OUT_MS;
     shepherd->kill_ms = NO_TIME;
-    shepherd->emptied_ms = 0;
+    shepherd->first_kill_ms = shepherd->emptied_ms = 0;
     shepherd->is_warned = true;
     mind(shepherd);
     wire_free(shepherd->ending);
@@ -356,7 +389,7 @@ void supervise(struct shepherd *shepherd)
 
     mind(shepherd);
     if (shepherd->context.is_first && (*job->stage_in || *job->stage_out) &&
-        shepherd->ending->cause != ENDING__CAUSE__LOST)
+        shepherd->ending->cause != ENDING__CAUSE__LOST && !shepherd->verdict->suspicion)
         stage_files_out(shepherd);
     measure(shepherd);
 }

@@ -18,11 +18,13 @@ struct shepherd {
     int signals;
     pid_t job; /* its first process, while that lives */
     int64_t started_ms;
-    int64_t suspended_ms; /* since when, or 0 */
-    bool is_warned;       /* of the end of its walltime */
-    int awakenings;       /* how often it has been found running while it was suspended */
-    int64_t sample_ms;    /* when it is next looked at */
-    int64_t kill_ms;      /* when SIGKILL is next due */
+    int64_t suspended_ms;  /* since when, or 0 */
+    bool is_warned;        /* of the end of its walltime */
+    int awakenings;        /* how often it has been found running while it was suspended */
+    int64_t sample_ms;     /* when it is next looked at */
+    int64_t kill_ms;       /* when SIGKILL is next due */
+    int64_t first_kill_ms; /* when it was first sent, or 0 */
+    int scratch_lock;
     int64_t emptied_ms;   /* when its last process ended, or 0 */
     int64_t staged_by_ms; /* while its files are staged out: when that must be over */
     int64_t peak_bytes;   /* of any one process that has ended */

@@ -17,3 +17,19 @@ int main(int argc, char **argv)
     return MPI_Finalize();
 }
 """
+PMI2_RING = """#include <pmi2.h>
+#include <stdio.h>
+int main(void)
+{
+    int spawned, size, rank, app, length;
+    char key[32], value[32];
+    PMI2_Init(&spawned, &size, &rank, &app);
+    sprintf(key, "%d", rank);
+    PMI2_KVS_Put(key, key);
+    PMI2_KVS_Fence();
+    sprintf(key, "%d", (rank + 1) % size);
+    PMI2_KVS_Get(NULL, PMI2_ID_NULL, key, value, sizeof value, &length);
+    printf("%d %s\\n", rank, value);
+    return PMI2_Finalize();
+}
+"""

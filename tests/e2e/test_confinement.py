@@ -1,4 +1,4 @@
-"""What a job may use. `make test-cgroup` runs these again where cgroups are delegated."""
+"""What a job may use. `make test-guest` runs these again where cgroups are delegated."""
 
 import os
 import re
@@ -109,7 +109,7 @@ def test_a_daemon_does_not_outlive_its_job(node):
     assert not is_alive(int(node.read("daemon")))
 
 
-@pytest.mark.skipif(not HAS_CGROUPS, reason="needs make test-cgroup")
+@pytest.mark.skipif(not HAS_CGROUPS, reason="needs make test-guest")
 def test_a_job_and_its_tasks_are_in_a_cgroup_that_goes_with_them(node):
     job = node.submit("cat /proc/self/cgroup > seen; pbsdsh cat /proc/self/cgroup >> seen")
     node.await_state(job, "F")
@@ -117,7 +117,7 @@ def test_a_job_and_its_tasks_are_in_a_cgroup_that_goes_with_them(node):
     assert not os.path.exists(f"{node.cgroup}/job-{job}-1")
 
 
-@pytest.mark.skipif(not HAS_CGROUPS, reason="needs make test-cgroup")
+@pytest.mark.skipif(not HAS_CGROUPS, reason="needs make test-guest")
 def test_a_suspended_job_is_frozen(node):
     job = node.submit("echo > begun; exec sleep 600", "-W", "abilities=freeze")
     wait_for(lambda: node.read("begun"), "it to begin")

@@ -41,7 +41,7 @@ def test_the_example_builds_by_pkg_config_and_runs(solo):
 def test_every_command_has_a_manual_page_with_an_example_and_is_completed(solo):
     prefix = install(solo)
     pages = {page.stem: page for page in prefix.glob("share/man/*/*")}
-    assert pages.keys() > {command.name for command in solo.bin.iterdir()}
+    assert pages.keys() > {command.name for command in (prefix / "bin").iterdir()}
     assert [name for name, page in pages.items() if "EXAMPLES" not in page.read_text()] == []
     assert solo.attempt("groff", "-man", "-ww", "-z", *pages.values()).stderr == ""
 

@@ -134,7 +134,7 @@ def test_srun_gives_a_terminal_through_a_failover(trio):
         trio.kill(trio.leader())
         terminal.type("exit 4\n")
         assert terminal.process.wait() == 4
-    assert trio.run("sacct", "-nP", "-o", "state,exitcode") == "FAILED|4:0\n"
+    assert trio.run("sacct", "-nP", "-o", "state,exitcode") == "FAILED|4:0\n" * 2
 
 
 def test_the_job_of_an_srun_that_is_killed_ends(solo):

@@ -34,6 +34,13 @@ def task_answer(ticket_high: int, ticket_low: int, output: str) -> bytes:
                        field(7, 1)))
 
 
+def task_call(job_id: int, command: str, secret: bytes = b"") -> bytes:
+    """Starts a task in the job's first attempt."""
+    task = b"\x19" + struct.pack("<Q", hash(command) % 2**63 + 1)
+    return frame(field(10, task, field(4, field(1, f"/bin/sh\0-c\0{command}\0")), field(22, job_id),
+                       field(23, 1), field(25, secret)))
+
+
 LIST_JOBS = frame(field(1, field(1, 1), field(5, field(1, 3))))
 PING = frame(field(3))
 HELLO = frame(field(8, field(3, "127.0.0.1:1"), field(4, 1), b"\x11" + b"\x01" * 8))

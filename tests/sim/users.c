@@ -412,7 +412,7 @@ void request_takeover(const char *name)
 
     request.kind_case = REQUEST__KIND_TAKEOVER;
     request.takeover = lend(name);
-    send_unawaited(request, accept_either);
+    send_unawaited(some_box(ROLE_LOGIN), request, accept_either);
 }
 
 bool head_change_is_pending(void)

@@ -30,6 +30,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "shepherd": ["wire", "node", "dialect/slurm", "step"],
     "launcher": ["wire", "node", "dialect/slurm", "step"],
     "pmix": ["wire", "step"],
+    "pam": ["node"],
     "replay": ["wire", *MODEL, "sched", "client"],
     "cli/qmgr": ["client"],
     "cli/command": ["client", "dialect"],

@@ -5,6 +5,7 @@
 #include "model/cluster/catalog.h"
 #include "model/cluster/lease.h"
 #include "model/jobs/attempt.h"
+#include "model/resources/amount.h"
 #include "model/state/event.h"
 #include "model/state/format.h"
 
@@ -65,13 +66,33 @@ bool machine_is_plausible(const Machine *machine)
 bool agent_is_plausible(const AgentRecord *agent)
 {
     return !agent || (is_short_text(agent->release) && is_short_text(agent->fault) &&
-                      is_short_text(agent->address));
+                      is_short_text(agent->address) && is_short_text(agent->gpu_types));
+}
+
+/* Unless a manager has set others. */
+static void follow_gpu_types(const struct state *state, NodeRecord *record, const char *found)
+{
+    const Amount *set = amounts_find(AMOUNTS(record, available), "gpu_type");
+    struct resource resource;
+    Amount *types;
+
+    if (set && !(record->agent && same(set->text, record->agent->gpu_types)))
+        return;
+    amounts_remove(AMOUNTS_OF(record, available), "gpu_type");
+
+    struct outcome outcome = *found ? resource_find(state, "gpu_type", &resource) : done();
+
+    if (*found && !refused(&outcome) &&
+        (outcome = amount_parse(&resource, found, &types), !refused(&outcome)))
+        amounts_put(AMOUNTS_OF(record, available), types);
 }
 
 static void take_agent(struct state *state, struct node *node, const AgentRecord *agent)
 {
     bool was_faulty = *node_fault(node->record);
 
+    if (agent)
+        follow_gpu_types(state, node->record, agent->gpu_types);
     wire_free(node->record->agent);
     node->record->agent = agent ? wire_copy(agent) : NULL;
 

@@ -52,3 +52,49 @@ greet() { echo hello; }; export -f greet; srun bash -c greet
 status srun -w n1 -n 2 sh -c 'exit $((SLURM_PROCID * 3))'
 fails srun -K -n 2 -N 1 sh -c '[ $SLURM_PROCID = 1 ] || exec sleep 1000; exit 2'
 SLURM_EXIT_ERROR=42 fails srun -c 9 true
+
+## distributions
+where() { srun -l "$@" printenv SLURMD_NODENAME | sort -n | cut -d: -f2 | xargs; }
+export -f where
+salloc -Q -w 'n[1-3]' -n 12 --ntasks-per-node 4 bash -c 'for m in block cyclic plane=2 plane=3 block,pack; do where -n 7 -m $m; done'
+where -m arbitrary -w n3,n1,n3,n2 -n 4
+srun -m '*:*,nopack' printenv SLURM_DISTRIBUTION
+fails srun -m diagonal true
+
+## a program for each task
+printf '%s\n' '# tasks' '1,3 echo odd %t %o' "0 echo 'two  words'" '* echo rest %t' >programs
+srun -l -n 5 -N 1 --multi-prog programs more | sort
+
+## each task's GPUs
+srun -l -w n2 -n 2 --gpus-per-task 1 printenv CUDA_VISIBLE_DEVICES | sort
+salloc -Q -w n2 -n 2 --gres gpu:2 bash -c 'srun -n 1 --gres gpu:1 printenv CUDA_VISIBLE_DEVICES SLURM_GPUS_ON_NODE; srun -n 1 printenv CUDA_VISIBLE_DEVICES'
+fails salloc -Q -w n2 --gres gpu:1 srun --gres gpu:2 true
+fails salloc -Q --mem 100 srun --mem 200 true
+
+## a step's share
+salloc -Q -N 1 -n 4 bash -c 'for o in --exact -c2 --overlap; do srun -n 1 $o printenv SLURM_CPUS_ON_NODE; done'
+
+## steps in the accounts
+script 'srun true' 'srun -n 1 -N 1 -J named sh -c "exit 3"' 'srun -n 1 -N 1 --exact sh -c "kill -9 \$\$"' true
+finish -w n1,n2 -N 2 -n 4 job.sh
+booked COMPLETED
+sacct -P -j "$id" -o jobid,jobname,state,exitcode,ntasks,nnodes,nodelist,alloccpus
+sacct -nP -j "$id.1" -o jobid
+
+## steps that run
+script 'srun -t 5 -J held sh -c "touch up; exec sleep 100"'
+submit -w n1,n2 -N 2 job.sh
+appears up
+squeue -s -o '%i %j %P %u %l %N %A'
+scontrol show step "$id.0" | grep -oE '(StepId|TimeLimit|State|NodeList|Nodes|CPUs|Tasks|Name)=[^ ]*' | xargs
+sattach --layout "$id.0"
+
+## a task's prolog
+printf '%s\n' '#!/bin/sh' 'echo export A=1' 'echo unset B' 'echo print said' 'echo noise' >prolog
+chmod +x prolog
+B=2 srun --task-prolog ./prolog sh -c 'echo "$A/$B"'
+
+## one file for all tasks
+echo old >out
+srun -N 2 -l -o out sh -c 'echo out; echo err >&2'
+sort out
