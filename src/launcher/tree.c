@@ -39,6 +39,12 @@ static void start_branch(struct launcher *launcher, StepShare **shares, size_t c
         (struct branch){launcher, channel_open(&launcher->channels, &call), .use = STEP_USE__INIT};
 }
 
+/* So that few launchers have branches, and those have many. */
+static size_t count_branches(size_t nodes)
+{
+    return nodes <= MAX_BRANCHES ? nodes : MIN(howmany(nodes, 1 + MAX_BRANCHES), MAX_BRANCHES);
+}
+
 /* Each gets an equal part of the nodes beneath us, and runs on the first of those. */
 void start_branches(struct launcher *launcher)
 {
@@ -49,7 +55,7 @@ void start_branches(struct launcher *launcher)
     if (!launcher->root) /* until its first answer, our parent can send us nothing */
         send_up(launcher, &STEP_MESSAGE(BEGUN, begun, &(StepLaunch)STEP_LAUNCH__INIT));
     launcher->branches = NEW_ARRAY(struct branch, MAX_BRANCHES);
-    for (size_t parts = MIN(left, MAX_BRANCHES), count; parts > 0;
+    for (size_t parts = count_branches(left), count; parts > 0;
          parts--, shares += count, left -= count) {
         count = (left + parts - 1) / parts;
         start_branch(launcher, shares, count);

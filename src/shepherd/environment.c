@@ -109,6 +109,9 @@ static void describe_gpus(const struct job_context *context)
         {"ROCR_VISIBLE_DEVICES", if_any, true},
         {"GPU_DEVICE_ORDINAL", if_any, true},
         {"CUDA_DEVICE_ORDER", terms->n_found_gpus ? "PCI_BUS_ID" : getenv("CUDA_DEVICE_ORDER")},
+        /* Or MPICH would lay the first node's variables over these. pbs_tmrsh carries the rest. */
+        {"HYDRA_ENV",
+         terms->n_gpus && context->launch->job->n_shares > 1 ? "none" : getenv("HYDRA_ENV")},
         {"SLURM_JOB_GPUS", is_slurms ? numbers.data : NULL, true},
         {"SLURM_GPUS_ON_NODE", is_slurms && terms->n_gpus ? count.text : NULL, true},
     };

@@ -94,6 +94,20 @@ static int64_t tasks_that_fit(const struct step_size *size)
     return MAX(tasks, size->node_count);
 }
 
+static int64_t fewest_nodes(const struct step_size *size)
+{
+    int64_t tasks = 0, nodes = 0;
+
+    for (size_t i = 0; i < size->ledger->count && tasks < size->task_count; i++) {
+        int64_t room = size->ledger->nodes[i].cpus.count / size->cpus_per_task;
+
+        nodes += size->is_allowed[i];
+        tasks +=
+            size->is_allowed[i] ? MIN(room, size->wish->per_node ? size->wish->per_node : room) : 0;
+    }
+    return nodes;
+}
+
 static struct step_size size_of(const struct ledger *ledger, const StepSpec *spec,
                                 const StepWish *wish)
 {
@@ -119,6 +133,8 @@ static struct step_size size_of(const struct ledger *ledger, const StepSpec *spe
         size.task_count = wish->job_tasks       ? wish->job_tasks
                           : wish->cpus_per_task ? tasks_that_fit(&size)
                                                 : size.node_count;
+    if (wish->packs && !wish->min_nodes && !wish->n_only)
+        size.node_count = fewest_nodes(&size);
     size.node_count = MIN(size.node_count, size.task_count);
     return size;
 }

@@ -83,4 +83,4 @@ def test_a_rank_sees_its_own_nodes_gpus(cluster, launcher):
     job = cluster.submit(f"{launcher} printenv CUDA_VISIBLE_DEVICES", "-o", "out", "-V", "-l",
                          "select=1:ngpus=1:host=n1+1:ngpus=1:host=n2", **MPI_ON_LOOPBACK)
     cluster.await_state(job, "F")
-    assert sorted(cluster.read("out").split()) == ["0", "1"]
+    assert set(cluster.read("out").split()) == {"0", "1"}

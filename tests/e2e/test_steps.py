@@ -125,8 +125,7 @@ def test_each_way_that_a_step_ends_is_in_its_accounts(solo):
         srun -n1 -N1 -w n2 -J big {hog % (60, 0)}; srun sh -c 'touch up; exec sleep 300'
         srun sh -c 'touch last$SLURM_PROCID; exec sleep 300'""", "-N2")
     appears(solo, "up")
-    assert solo.run("squeue", "-sho", "%i %j %N").splitlines() == ["1.3 sh n[1-2]",
-                                                                   "1.batch batch n1"]
+    assert solo.run("squeue", "-ho", "%i %j %N", "-s") == "1.3 sh n[1-2]\n1.batch batch n1\n"
     assert "Tasks=2" in solo.run("scontrol", "show", "step", "1.3")
     wait_for(lambda: re.fullmatch(r"1.3\|\d+K\n", solo.run("sstat", "-nPj1", "-ojobid,maxrss")),
              "a sample")
@@ -168,7 +167,7 @@ def test_sbcast_copies_a_file_whole_and_replaces_none_unasked(solo):
     solo.run("sbcast", "-fpj", job, "/bin/true", "copy")
     solo.run("srun", "--jobid", job, "./copy")
     assert solo.run("srun", "-N2", f"--bcast={solo.work}/sent", "echo", "ran") == "ran\n" * 2
-    assert [line.split("|")[1] for line in steps(solo, "jobname")] == ["copy"]
+    assert wait_for(lambda: steps(solo, "jobname"), "the one step") == ["1.0|copy"]
 
 
 @pytest.mark.parametrize("flavour, options, variables", [

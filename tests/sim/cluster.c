@@ -107,7 +107,7 @@ static void add_box(enum role role, size_t number)
 
     box->identity = (struct identity){role, .cluster = "muster", .expires_ms = INT64_MAX};
     snprintf(box->identity.name, sizeof box->identity.name, "%s%zu", role_name(role), number);
-    box->is_firewalled = role == ROLE_NODE && chance(10);
+    box->is_firewalled = role == ROLE_NODE && chance(25);
     if (role_speaks_raft(role))
         sim.heads[sim.head_count++] =
             new_head(box->identity.name, box->identity.name, role == ROLE_WITNESS);

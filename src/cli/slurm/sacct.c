@@ -109,7 +109,8 @@ static void print_job(void *context, const struct muster_job *job)
         json_listing_add(&listing->json, &row);
         return;
     }
-    columns_print(&listing->columns, &row);
+    if (!listing->has_steps || passes_step(listing->ids, &row))
+        columns_print(&listing->columns, &row);
     if (listing->has_steps)
         visit_recorded_steps(&row.job, print_step, listing);
 }

@@ -51,7 +51,9 @@ bool passes_step(const char *ids, const struct sacct_row *line)
     for (size_t i = 0; i < all.count && !passes; i++)
         passes = names_job(all.all[i], &line->job) &&
                  (step_in(all.all[i]) == ANY_STEP ||
-                  step_in(all.all[i]) == (line->step ? line->step->number : BATCH_STEP));
+                  step_in(all.all[i]) == (line->step      ? line->step->number
+                                          : line->is_step ? BATCH_STEP
+                                                          : ANY_STEP));
     words_free(&all);
     return passes;
 }

@@ -134,7 +134,7 @@ void news_print_layout(const struct task_news *news)
         for (uint32_t rank = 0; rank < news->ranks.count; rank++)
             if (news->ranks.nodes[rank] == node)
                 printf(" %" PRIu32, rank);
-        putchar('\n');
+        puts(" ");
     }
     text_free(&nodes);
 }

@@ -40,7 +40,8 @@ bool read_multi_prog(struct text *content, StepSpec *spec, struct error *error)
     bool ok = true;
 
     text_to_unix(content);
-    for (char *rest = content->data, *line; ok && (line = cut_line(&rest, &number));) {
+    for (char *rest = content->data; ok && rest;) {
+        char *line = cut_line(&rest, &number);
         struct words words = {0};
 
         ok = (!strstr(line, NO_BREAK_SPACE) || *trim(line) == '#' || fail(error, RETYPE_SPACES)) &&

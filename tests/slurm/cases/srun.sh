@@ -92,7 +92,7 @@ sattach --layout "$id.0"
 ## a task's prolog
 printf '%s\n' '#!/bin/sh' 'echo export A=1' 'echo unset B' 'echo print said' 'echo noise' >prolog
 chmod +x prolog
-B=2 srun --task-prolog ./prolog sh -c 'echo "$A/$B"'
+B=2 srun --task-prolog "$PWD/prolog" sh -c 'echo "$A/$B"'
 
 ## one file for all tasks
 echo old >out
