@@ -71,7 +71,7 @@ test-cgroup: test-guest
 
 test-clients: ## run real workflow tools through a failover (needs micromamba)
 	@tests/tools/install-packages build test clients
-	@$(MAKE) -s -j$(JOBS) all $(BUILD)/clients
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/clients $(BUILD)/parallel
 	MUSTER_CLIENTS=$(abspath $(BUILD))/clients $(HARNESS) -m pytest -c tests/pytest.ini tests/clients
 
 test-slurm: ## ask Debian's Slurm for its answers to tests/slurm afresh, and compare ours (root)
@@ -88,6 +88,9 @@ test-regression: ## run Slurm's own tests against it and against muster (root; h
 $(BUILD)/clients:
 	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 dask-jobqueue parsl submitit \
 	    ipyparallel r-batchtools
+
+$(BUILD)/parallel:
+	micromamba create -q -y -p $(abspath $@) -c conda-forge python=3.11 apptainer pytorch-cpu 'openmpi>=5'
 
 # Unpacked and not installed, since in Debian 12 it comes with a server that would start.
 build/tools/promtool:

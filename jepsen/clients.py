@@ -17,7 +17,7 @@ from testbed import NODE_CPUS, Testbed
 TIMEOUT_S = "4"
 MAX_OPERATIONS = 200000
 STEP_PATIENCE_S = 20  # a step that has begun would wait for a leader without end
-TIMED_OUT, UNKNOWN_JOB, NO_ANSWER = 124, 153, 186
+TIMED_OUT, KILLED, UNKNOWN_JOB, NO_ANSWER = 124, -9, 153, 186
 STEPS_FROM_A_HOST = 3
 
 # node_fail_requeue serves as the register. With this added, no node is ever given up.
@@ -116,18 +116,20 @@ class Clients:
 
     def step(self, host: Host) -> None:
         op = self.recorder.invoke("step", next(self.numbers))
+        launcher = (["pbs_tmrsh", self.bed.nodes[0].name] if op.argument % 2
+                    else ["srun", "--overlap", "--jobid", self.home_of_steps, "sh", "-c"])
         result = host.attempt(
-            "timeout", STEP_PATIENCE_S, "pbs_tmrsh", self.bed.nodes[0].name,
+            "timeout", "--kill-after=5", STEP_PATIENCE_S, *launcher,
             f'echo {op.argument} >> "$PBS_O_WORKDIR/steps"; sleep 0.{op.argument % 5 + 4}; '
             f"echo {op.argument}; exit {status_of_step(op.argument)}",
             PBS_JOBID=self.home_of_steps, MUSTER_TIMEOUT=TIMEOUT_S)
-        gave_up = "no answer in" in result.stderr or result.returncode == TIMED_OUT
+        gave_up = "no answer in" in result.stderr or result.returncode in (TIMED_OUT, KILLED)
         self.recorder.complete(op, "unknown" if gave_up else "ok",
                                (result.returncode, result.stdout))
 
     def run_steps(self) -> None:
         """In rounds, so that the callers' counters stay alike and are easily confused."""
-        callers = self.bed.callers * STEPS_FROM_A_HOST + self.bed.nodes[1:]
+        callers = [*self.bed.callers * STEPS_FROM_A_HOST, self.bed.nodes[1], self.bed.logins[0]]
         with ThreadPoolExecutor(len(callers)) as pool:
             while not self.stop.is_set():
                 list(pool.map(self.step, callers))

@@ -21,6 +21,7 @@ CALLERS = ["caller1", "caller2", "caller3"]  # login hosts that only run steps
 OTHERS = {"n1": "node", "n2": "node", **dict.fromkeys(["login1", "login2", *CALLERS], "login")}
 NODE_CPUS = 4
 STEPPED_ASIDE = 78
+NODE_PORT = 7478
 FULL_DISK = re.compile("when the disk has room|No space left")
 PRELOAD = ["LD_PRELOAD=/usr/local/lib/faults.so", "ASAN_OPTIONS=verify_asan_link_order=0"]
 
@@ -62,6 +63,8 @@ class Testbed:
             self.network[name].sh(f"muster join {name}.bundle; printf '[node]\\nncpus = {NODE_CPUS}"
                                   "\\n' >> /etc/muster/muster.conf")
             self.start(self.network[name])
+        for host in self.callers:  # so that their steps go by way of the leader
+            host.run("ip", "rule", "add", "dport", NODE_PORT, "prohibit")
         self.admin.await_agreement()
         self.admin.qmgr("set server root_jobs = true, node_down_after = 2, checkpoint_entries = 16")
         self.admin.run("muster", "apply", "-", stdin="""

@@ -117,6 +117,7 @@ struct step_root *root_new(struct launcher *launcher);
 void root_take(struct step_root *root, const StepMessage *message); /* that has come up */
 void take_order(void *launcher, const StepMessage *message);        /* from srun or sattach */
 void root_watch(struct step_root *root, struct readiness *turn);
+void root_announce_end_of_job(struct step_root *root);
 void root_finish(struct step_root *root);
 int attach_to_step(const StepLaunch *launch); /* for sattach; returns the exit status */
 

@@ -30,6 +30,8 @@ static void take_signals(void *context)
 
         if (signal.ssi_signo == SIGCHLD)
             reap_tasks(launcher);
+        else if (is_relayed && signal.ssi_int == JOB_IS_ENDING && launcher->root)
+            root_announce_end_of_job(launcher->root);
         else if (is_relayed && signal.ssi_int == SIGKILL)
             stop_step(launcher, STEP_RECORD__END__CANCELLED, "%s", "");
         else if (is_relayed)

@@ -37,6 +37,7 @@ struct step_root {
     struct launcher *launcher;
     struct step_progress progress;
     StepRecord__End end; /* if the step has been stopped */
+    bool is_job_ending;
     int64_t run_ms, looked_ms;
     int door;              /* for sattach, or -1 */
     struct text greeting;  /* the layout, and the tasks that have ended */
@@ -136,6 +137,18 @@ static void announce_stop(struct step_root *root, const StepStop *stop)
     free(notice);
 }
 
+/* The shepherds end the tasks, and give them the job's time to do so. */
+void root_announce_end_of_job(struct step_root *root)
+{
+    StepStop stop = STEP_STOP__INIT;
+
+    stop.end = STEP_RECORD__END__CANCELLED;
+    if (!root->end)
+        announce_stop(root, &stop);
+    root->end = root->end ? root->end : stop.end;
+    root->is_job_ending = true;
+}
+
 /* The first cause counts. */
 static void take_stop(struct step_root *root, const StepMessage *message)
 {
@@ -155,7 +168,8 @@ void root_take(struct step_root *root, const StepMessage *message)
         take_from_above(root->launcher, message);
         return;
     case STEP_MESSAGE__KIND_STOP:
-        take_stop(root, message);
+        if (!root->is_job_ending || !*message->stop->reason) /* a rank that dies then is no news */
+            take_stop(root, message);
         return;
     case STEP_MESSAGE__KIND_USE:
         *progress = (struct step_progress){0,

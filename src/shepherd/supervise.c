@@ -88,8 +88,10 @@ static enum audience audience_of(const struct shepherd *shepherd, int64_t grace_
 /* An interactive shell ignores SIGTERM, and takes SIGHUP. */
 static void terminate(struct shepherd *shepherd, int64_t grace_ms)
 {
-    if (grace_ms > 0)
+    if (grace_ms > 0) {
+        tasks_announce_end(shepherd->tasks);
         signal_descendants(SIGTERM);
+    }
     if (shepherd->launch->job->interactive && shepherd->job)
         kill(shepherd->job, SIGHUP);
     set_suspended(shepherd, false);

@@ -413,6 +413,13 @@ bool tasks_have_run(const struct job_tasks *tasks)
     return tree_count(&tasks->all) > 0;
 }
 
+void tasks_announce_end(struct job_tasks *tasks)
+{
+    for (struct job_task *task = tasks->open; task; task = task->next)
+        if (task->step)
+            signal_task(tasks, task, JOB_IS_ENDING);
+}
+
 void tasks_wind_up(struct job_tasks *tasks, enum audience audience, StepRecord__End why)
 {
     tasks->audience = audience;

@@ -33,6 +33,9 @@ enum audience {
     ALL_THAT_HAVE_BEGUN, /* since callers in the job's script would keep it until SIGKILL */
 };
 
+/* Has each step tell its srun that it is cancelled. */
+void tasks_announce_end(struct job_tasks *tasks);
+
 /* No task starts from now on, and steps end for that reason. */
 void tasks_wind_up(struct job_tasks *tasks, enum audience audience, StepRecord__End why);
 

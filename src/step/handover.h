@@ -10,8 +10,9 @@
 #define RELAYED_SIGNAL SIGRTMIN
 
 enum {
-    LAUNCH_FD = 3,   /* a file with a StepLaunch */
-    PROGRESS_FD = 4, /* a file in which the root of a step keeps the next up to date */
+    JOB_IS_ENDING = -1, /* in place of that signal */
+    LAUNCH_FD = 3,      /* a file with a StepLaunch */
+    PROGRESS_FD = 4,    /* a file in which the root of a step keeps the next up to date */
 };
 
 struct step_progress {

@@ -10,13 +10,15 @@ import neighbours
 import peer
 import scale
 import soak
+import steps
 import targets
 import versus
 from figures import Figures
 
 PARTS = {"versus": versus.run, "failover": failover.run, "busy": failover.run_busy,
          "scale": scale.run, "neighbours": neighbours.run, "limits": limits.run,
-         "soak": soak.run}
+         "soak": soak.run, "steps": steps.run, "many-steps": steps.run_many,
+         "wide-steps": steps.run_wide}
 
 
 def main() -> int:

@@ -52,8 +52,10 @@ def muster(*options: object, as_nobody: bool = True) -> Iterator[Cluster]:
 
 
 @contextlib.contextmanager
-def slurm(**settings: str) -> Iterator[Slurm]:
-    peer = Slurm({**HIGH_THROUGHPUT, **settings}, ncpus=NCPUS, backup=True)
+def slurm(site: str = Slurm.site, nodes: list[str] = Slurm.nodes, **settings: str
+          ) -> Iterator[Slurm]:
+    peer = type("Site", (Slurm,), {"site": site, "nodes": nodes})(
+        {**HIGH_THROUGHPUT, **settings}, ncpus=NCPUS, backup=True)
     try:
         peer.up()
         peer.prefix = AS_NOBODY

@@ -126,3 +126,13 @@ def test_a_suspended_job_is_frozen(node):
     wait_for(lambda: "frozen 1" in events.read_text(), "it to freeze")
     node.run("qsig", "-s", "resume", job)
     wait_for(lambda: "frozen 0" in events.read_text(), "it to thaw")
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+def test_a_node_offers_only_the_cpus_that_its_agent_may_use(cluster):
+    cluster.up("--heads", 1, "--nodes", 1).kill("n1")
+    config = cluster.directory / "n1/muster.conf"
+    config.write_text(re.sub(r"ncpus = .*", "", config.read_text()))
+    cluster.run("taskset", "-c", min(os.sched_getaffinity(0)), "muster", "up", "--dir",
+                cluster.directory)
+    wait_for(lambda: "available.ncpus = 1\n" in cluster.run("pbsnodes", "n1"), "its one CPU")

@@ -76,3 +76,10 @@ def test_plain_mpirun_spans_the_nodes(two_hosts, flavour):
     ranks, sums, launchers = zip(*(line.split() for line in sorted(lines)))
     assert (ranks, sums) == (("0", "1", "2", "3"), ("6",) * 4)
     assert launchers[0] == launchers[1] != launchers[2] == launchers[3]
+
+
+def test_open_mpis_daemons_keep_apart_on_nodes_that_share_a_host(solo):
+    lines = output_of(solo, "for _ in $(seq 10); do mpirun.openmpi sh -c "
+                      "'echo $MUSTER_NODE $OMPI_MCA_orte_top_session_dir'; done", "-V",
+                      "-l", "select=2:ncpus=2:mpiprocs=2", **MPI_ON_LOOPBACK)
+    assert len(lines) == 40 and len({line.split()[1] for line in lines}) == 2

@@ -86,7 +86,8 @@ def test_a_step_of_more_nodes_than_a_launcher_has_branches_is_a_tree(cluster):
     cluster.up("--heads", 1, "--nodes", 36, "--ncpus", 1)
     (cluster.work / "ring.c").write_text(PMI2_RING)
     cluster.run("cc", "ring.c", "-I/usr/include/slurm", "-lpmi2")
-    said = cluster.run("srun", "-N36", "--mpi=pmi2", "sh", "-c", "echo $(cat) $(./a.out)", stdin="x")
+    said = cluster.run("srun", "-N36", "--mpi=pmi2", "sh", "-c", "echo $(cat) $(./a.out)",
+                       stdin="x")
     assert sorted(said.splitlines()) == sorted(f"x {rank} {(rank + 1) % 36}" for rank in range(36))
 
 
@@ -173,11 +174,13 @@ def test_sbcast_copies_a_file_whole_and_replaces_none_unasked(solo):
 @pytest.mark.parametrize("flavour, options, variables", [
     ("openmpi", "", {}), ("openmpi", "--mpi=pmix -m cyclic", {}), ("mpich", "", {}),
     ("mpich", "--mpi=pmix -m cyclic", {}),
-    ("openmpi", "", {"OMPI_MCA_pmix_base_collect_data": "0", "OMPI_MCA_pmix_base_async_modex": "1"})])
+    ("openmpi", "", {"OMPI_MCA_pmix_base_collect_data": "0",
+                     "OMPI_MCA_pmix_base_async_modex": "1"})])
 def test_srun_starts_mpi_programs_across_nodes(solo, flavour, options, variables):
     (solo.work / "ring.c").write_text(RING)
     solo.run(f"mpicc.{flavour}", "ring.c")
-    said = solo.run("srun", "-N2", "-n4", *options.split(), "./a.out", **MPI_ON_LOOPBACK, **variables)
+    said = solo.run("srun", "-N2", "-n4", *options.split(), "./a.out",
+                    **MPI_ON_LOOPBACK, **variables)
     assert sorted(line.split()[:2] for line in said.splitlines()) == [
         [str(rank), "6"] for rank in range(4)]
 

@@ -1,4 +1,4 @@
-"""A head and a node, set up from the packages by the lines of docs/deploying.md. Both are on this one
+"""A head and a node, set up from the packages by the lines of docs/deploying.md. Both are on this
 guest, so the head has folders of its own in place of the usual ones."""
 
 import re
@@ -39,7 +39,7 @@ def make_room_for_the_head():
         "[Service]\nStateDirectory=\nRuntimeDirectory=\n" + "".join(
             f"BindPaths={own}:{usual}\n" for own, usual in HEAD_FOLDERS.items()))
     Path("/etc/hosts").write_text("127.0.0.1 localhost\n192.0.2.1 head1 n01\n")
-    subprocess.run("ip address add 192.0.2.1 dev lo && chown muster /srv/head1/lib /srv/head1/run &&"
+    subprocess.run("ip address add 192.0.2.1 dev lo && chown muster /srv/head1/[lr]* &&"
                    "useradd -m -u 2001 ada && useradd -m -u 2002 bob && systemctl daemon-reload",
                    shell=True, check=True)
 
@@ -49,20 +49,19 @@ class Site(Shell):
         super().__init__()
         self.bin = Path("/usr/bin")
 
-    def manage(self, *argv):
-        return self.run(*AS_HEAD, *argv)
-
     def reconfigure(self, settings):
         Path("/etc/muster/muster.conf").write_text(f"{self.joined}\n[node]\n{settings}\n")
         self.run("systemctl", "restart", "muster-node")
+        agent = int(self.run("systemctl", "show", "-P", "MainPID", "muster-node"))
+        wait_for(lambda: self.status()["nodes"][0]["pid"] == agent, "the new agent")
 
     def node(self):
-        return self.manage("pbsnodes", "n01")
+        return self.run("pbsnodes", "n01")
 
     def start_job(self, script, *options):
         """As ada. It returns once the script runs."""
         (self.work / "begun").unlink(missing_ok=True)
-        job = self.run("sbatch", "--parsable", "-o", "out", *options, uid=2001,
+        job = self.run("sbatch", "--parsable", "-o", "out", "--mem=100", *options, uid=2001,
                        stdin=f"#!/bin/bash\necho $$ > begun\n{script}\n").strip()
         wait_for(lambda: self.read("begun"), "the job to begin")
         return f"{job}.muster"
@@ -75,8 +74,9 @@ def installed():
     site.run("sh", "-c", f"cp {ROOT}/gpus/* /usr/lib && ldconfig")
     for host, line in documented_lines():
         site.run(*AS_HEAD * (host == "head1"), "sh", "-c", line)
+    site.environment["MUSTER_SOCKET"] = "/srv/head1/run/socket"
     site.joined = Path("/etc/muster/muster.conf").read_text().partition("[node]")[0]
-    wait_for(lambda: "n01" in site.attempt(*AS_HEAD, "pbsnodes", "-a").stdout, "the node to join")
+    wait_for(lambda: "n01" in site.attempt("pbsnodes", "-a").stdout, "the node to join")
     return site
 
 
@@ -84,7 +84,7 @@ def installed():
 def site(installed):
     yield installed
     print(installed.run("journalctl", "-u", "muster-node", "-u", "musterd", "-u", "ssh", "-n", 25))
-    installed.manage("scancel", "-u", "ada")
-    wait_for(lambda: not installed.manage("squeue", "-h"), "the jobs to end")
+    installed.run("scancel", "-u", "ada")
+    wait_for(lambda: not installed.run("squeue", "-h"), "the jobs to end")
     for name in "gate", "out":
         (installed.work / name).unlink(missing_ok=True)

@@ -13,7 +13,7 @@
 #include "cli/muster/programs.h"
 
 enum {
-    MAX_NODES = 1000,
+    MAX_NODES = 2000,
     POLL_MS = 10,
     WHOLE_MS = 15000,   /* to wait for every daemon */
     WORKING_MS = 60000, /* to wait for enough of them */

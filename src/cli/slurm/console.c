@@ -40,7 +40,8 @@ struct step_console {
     int64_t began_ms, interrupted_ms, give_up_ms;
     bool has_told_of_wait, has_told_of_trouble, is_stopping;
     StepRecord__End end;
-    int own_status; /* if we leave before the step has ended */
+    bool has_failed; /* whatever its tasks say */
+    int own_status;  /* if we leave before the step has ended */
 };
 
 static void send_to_step(const struct step_console *console, const StepMessage *message)
@@ -236,6 +237,7 @@ static void take_message(void *context, const StepMessage *message)
                   (struct bytes){(uint8_t *)message->notice, strlen(message->notice)});
     } else if (message->kind_case == STEP_MESSAGE__KIND_STOP) {
         console->end = message->stop->end;
+        console->has_failed = *message->stop->reason;
         console->is_stopping = true;
         if (!console->settings->is_quiet && !console->settings->spec->file)
             complain("Job step aborted: Waiting for job step to finish.");
@@ -343,7 +345,7 @@ static int verdict_of(const struct step_console *console)
         complain("error: %s", root->refusal);
     if (root->status || console->end == STEP_RECORD__END__OUT_OF_MEMORY)
         return (int)number_in("SLURM_EXIT_ERROR", EXIT_FAILURE);
-    return MAX(MAX(console->news.worst, shell_status(root->exit_status)), console->end != 0);
+    return MAX(MAX(console->news.worst, shell_status(root->exit_status)), console->has_failed);
 }
 
 int run_console(const struct console_settings *settings)

@@ -1,5 +1,5 @@
-/* format1_children.h - child processes that all get our input and our signals, and are waited for together.
- * srun has one child for each node, and on a node the step has one for each task. */
+/* format1_children.h - child processes that all get our input and our signals, and are waited for
+ * together. srun has one child for each node, and on a node the step has one for each task. */
 #pragma once
 
 #include <stdbool.h>

@@ -12,8 +12,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/socket.h"
 #include "base/process.h"
+#include "base/socket.h"
 #include "cli/slurm/slurm.h"
 
 enum {

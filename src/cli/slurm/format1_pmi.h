@@ -1,5 +1,6 @@
-/* format1_pmi.h - version 1 of the protocol through which MPI ranks find each other. Each rank talks to a
- * funnel on its node, which puts the rank's descriptor before each line. srun answers them all. */
+/* format1_pmi.h - version 1 of the protocol through which MPI ranks find each other. Each rank
+ * talks to a funnel on its node, which puts the rank's descriptor before each line. srun answers
+ * them all. */
 #pragma once
 
 #include "dialect/slurm/layout.h"

@@ -6,6 +6,7 @@
 #include "dialect/slurm/options.h"
 
 enum {
+    LINE_WIDTH = 80,
     TEXT_COLUMN = 30
 };
 
@@ -27,13 +28,38 @@ void print_help(const struct command *command)
     static const char *const verdicts[] = {"", "", "ignored: ", "refused: "};
     const char *example = strstr(command->usage, "example: ");
 
-    printf("%.*s", (int)(example - command->usage), command->usage);
+    printf("U%.*s", (int)(example - command->usage) - 1, command->usage + 1);
     for (enum support last = DIFFERS; last <= REFUSED; last++) {
-        EACH_ROW (row, command)
-            if (command_has(command->name, row) && MAX(row->support, DIFFERS) == last)
-                print_row(row, verdicts[last]);
+        const char *heading = last == DIFFERS   ? NULL
+                              : last == IGNORED ? "Options that get a warning"
+                                                : "Options that get an error";
+
+        EACH_ROW (row, command) {
+            heading = last == DIFFERS && row->heading ? row->heading : heading;
+            if (!command_has(command->name, row) || MAX(row->support, DIFFERS) != last)
+                continue;
+            if (heading)
+                printf("\n%s:\n", heading);
+            heading = NULL;
+            print_row(row, verdicts[last]);
+        }
     }
     fputs(example, stdout);
+}
+
+void print_usage(const struct command *command)
+{
+    int column = LINE_WIDTH;
+
+    printf("U%.*s", (int)strcspn(command->usage, "\n") - 1, command->usage + 1);
+    EACH_ROW (row, command) {
+        if (!command_has(command->name, row) || row->support > DIFFERS)
+            continue;
+        if (column + (int)strlen(row->name) + 4 >= LINE_WIDTH)
+            column = printf("\n ");
+        column += printf(" [--%s]", row->name);
+    }
+    putchar('\n');
 }
 
 /* A '|' would end a cell of the table. */

@@ -69,7 +69,7 @@ static const struct option_row rows[] = {
     {"allclusters", 'L', NULL, WORKS, ONE_CLUSTER},
     {"use-local-uid", 0, NULL, WORKS, "changes nothing, since a user has one uid on all hosts"},
     {"whole-hetjob", 0, "[=yes|no]", WORKS, "changes nothing, since a heterogeneous job is one job"},
-    {"help", 'h', NULL, WORKS, "print this"},
+    {"help", 'h', NULL, WORKS, "print this", .heading = "Help options"},
     LISTING_ROWS,
     {"duplicates", 'D', NULL, IGNORED, "only a job's last attempt is kept"},
     {"associations", 'x', "ID,...", REFUSED, "there are no associations; use --account"},

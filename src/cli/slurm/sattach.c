@@ -16,8 +16,8 @@ static const struct option_row rows[] = {
     {"pty", 0, NULL, WORKS, "changes nothing, since a step that has a terminal is joined as one"},
     {"quiet", 'Q', NULL, WORKS, "print only errors"},
     {"verbose", 'v', NULL, WORKS, "print where the tasks are"},
-    {"help", 'h', NULL, WORKS, "print this"},
-    {"usage", 'u', NULL, WORKS, "as --help"},
+    {"help", 'h', NULL, WORKS, "print this", .heading = "Help options"},
+    {"usage", 'u', NULL, WORKS, "only name the options"},
     {"version", 'V', NULL, WORKS, "print the version"},
     {"input-filter", 0, "TASK", IGNORED, "input goes to the tasks that srun's does"},
 };

@@ -34,7 +34,7 @@ static const struct option_row rows[] = {
     {"verbose", 'v', NULL, WORKS, "name each job, and those that are over or unknown", "VERBOSE"},
     {"ctld", 0, NULL, WORKS, "changes nothing, since every signal goes by way of the heads", "CTLD"},
     {"hurry", 'H', NULL, WORKS, "changes nothing, since there are no burst buffers", "HURRY"},
-    {"help", 0, NULL, WORKS, "print this"},
+    {"help", 0, NULL, WORKS, "print this", .heading = "Help options"},
     COMMON_ROWS,
     {"sibling", 0, "CLUSTER", REFUSED, "there are no federations"},
 };

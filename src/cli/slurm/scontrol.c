@@ -15,7 +15,7 @@ static const struct option_row rows[] = {
     {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},
     {"future", 'F', NULL, WORKS, "changes nothing, since no node is in that state", "FUTURE"},
     {"sibling", 0, NULL, WORKS, ONE_CLUSTER, "SIBLING"},
-    {"help", 'h', NULL, WORKS, "print this"},
+    {"help", 'h', NULL, WORKS, "print this", .heading = "Help options"},
     LISTING_ROWS,
     {"uid", 'u', "USER", REFUSED, "a change is made as whoever asks for it; use sudo -u USER"},
 };

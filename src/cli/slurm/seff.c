@@ -9,7 +9,7 @@
 #include "muster_jobs.h"
 
 static const struct option_row rows[] = {
-    {"help", 'h', NULL, WORKS, "print this"},
+    {"help", 'h', NULL, WORKS, "print this", .heading = "Help options"},
     {"version", 'v', NULL, WORKS, "print the version"},
     {"debug", 'd', NULL, IGNORED, "sacct -l shows what the figures come from"},
 };

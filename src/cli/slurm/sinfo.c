@@ -37,7 +37,7 @@ static const struct option_row rows[] = {
     JSON_ROWS,
     {"all", 'a', NULL, WORKS, NOTHING_HIDDEN, "ALL"},
     {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},
-    {"help", 0, NULL, WORKS, "print this"},
+    {"help", 0, NULL, WORKS, "print this", .heading = "Help options"},
     LISTING_ROWS,
 };
 /* clang-format on */

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "cli/slurm/help.h"
 #include "base/process.h"
+#include "cli/slurm/help.h"
 #include "dialect/slurm/job_options.h"
 #include "dialect/slurm/spelling.h"
 
@@ -130,8 +130,10 @@ char **read_command_line(const struct command *command, struct options *options,
                                 operands, true, 0);
 
     share_options(options);
-    if (given(options, "help") || given(options, "usage"))
+    if (given(options, "help"))
         print_help(command);
+    else if (given(options, "usage"))
+        print_usage(command);
     else if (given(options, "version"))
         puts(SLURM_VERSION);
     else

@@ -49,7 +49,7 @@ static const struct option_row rows[] = {
     {"all", 'a', NULL, WORKS, NOTHING_HIDDEN, "ALL"},
     {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},
     {"sibling", 0, NULL, WORKS, ONE_CLUSTER, "SIBLING"},
-    {"help", 0, NULL, WORKS, "print this"},
+    {"help", 0, NULL, WORKS, "print this", .heading = "Help options"},
     LISTING_ROWS,
 };
 /* clang-format on */

@@ -118,6 +118,9 @@ static void read_variables(struct options *options, bool is_in_job)
         give(&variables, "ntasks-per-node", getenv("SLURM_NTASKS_PER_NODE"));
     }
     options_override(&variables, options);
+    if (getenv("SLURM_HOSTFILE") && !given(&variables, "nodelist") &&
+        !given(&variables, "nodefile"))
+        give(&variables, "distribution", "arbitrary");
     *options = variables;
 }
 
@@ -202,7 +205,7 @@ static int run(struct muster *muster, int argc, char **argv)
 
 const struct command srun = {
     "srun",
-    "usage: srun [OPTION...] PROGRAM [ARGUMENT...] [: OPTION... PROGRAM [ARGUMENT...]]...\n"
+    "usage: srun [OPTION...] executable [ARGUMENT...] [: OPTION... executable [ARGUMENT...]]...\n"
     "In a job, runs tasks on its nodes. Outside one, first waits for a job.\n"
     "example: srun -N 2 hostname\n",
     run,

@@ -12,7 +12,7 @@ enum {
 };
 
 #define BAD_DISTRIBUTION                                                                           \
-    "Invalid --distribution specification: write block, cyclic, plane=N or arbitrary, as in "      \
+    "write block, cyclic, plane=N or arbitrary, as in "                                            \
     "block:cyclic,pack"
 
 static bool is_one_of(const char *word, const char *list)

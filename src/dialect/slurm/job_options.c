@@ -22,7 +22,7 @@
 
 /* clang-format off */
 static const struct option_row rows[] = {
-    {"job-name", 'J', "NAME", WORKS, "its name", "JOB_NAME"},
+    {"job-name", 'J', "NAME", WORKS, "its name", "JOB_NAME", .heading = "Job options"},
     {"partition", 'p', "NAME,...", WORKS, "it runs in whichever can start it first", "PARTITION"},
     {"account", 'A', "NAME", WORKS, "what it is charged to", "ACCOUNT"},
     {"qos", 'q', "NAME", DIFFERS, "there is only normal; limits and priority belong to partitions", "QOS"},
@@ -32,7 +32,7 @@ static const struct option_row rows[] = {
     {"wckey", 0, "NAME", WORKS, "a label for it", "WCKEY"},
     {"gid", 0, "GROUP", WORKS, "another of your groups to run in"},
 
-    {"nodes", 'N', "MIN[-MAX]", WORKS, "how many nodes; of a range, as many as are free"},
+    {"nodes", 'N', "MIN[-MAX]", WORKS, "how many nodes; of a range, as many as are free", .heading = "Parallel run options"},
     {"use-min-nodes", 0, NULL, WORKS, "of a range, as few as will do", "USE_MIN_NODES"},
     {"spread-job", 0, NULL, WORKS, "as many nodes as it can use", "SPREAD_JOB"},
     {"ntasks", 'n', "N", WORKS, "how many tasks"},
@@ -56,7 +56,7 @@ static const struct option_row rows[] = {
     {"cpus-per-gpu", 0, "N", WORKS, "CPUs for each GPU", "CPUS_PER_GPU"},
     {"licenses", 'L', "NAME[:N],...", WORKS, "resources of the whole cluster"},
 
-    {"constraint", 'C', "FEATURES", WORKS, "what its nodes must have, as in a&(b|c) or [b|c]", "CONSTRAINT"},
+    {"constraint", 'C', "FEATURES", WORKS, "what its nodes must have, as in a&(b|c) or [b|c]", "CONSTRAINT", .heading = "Constraint options"},
     {"prefer", 0, "FEATURES", WORKS, "a constraint that is tried first"},
     {"nodelist", 'w', "NODES", WORKS, "nodes that it must have, or a file of them"},
     {"nodefile", 'F', "FILE", WORKS, "the same"},
@@ -68,7 +68,7 @@ static const struct option_row rows[] = {
     {"extra-node-info", 'B', "S[:C[:T]]", WORKS, "those three at once"},
     {"hint", 0, "TYPE", DIFFERS, "only nomultithread and compute_bound: " CORES, "HINT,SLURM_HINT"},
 
-    {"dependency", 'd', "LIST", WORKS, "what it waits for, as in afterok:7:8,singleton"},
+    {"dependency", 'd', "LIST", WORKS, "what it waits for, as in afterok:7:8,singleton", .heading = "Scheduling options"},
     {"kill-on-invalid-dep", 0, "yes|no", WORKS, "whether it is cancelled if that can never hold; by default it is", BATCH},
     {"begin", 'b', "TIME", WORKS, "its earliest start, as in now+1hour or 16:00"},
     {"deadline", 0, "TIME", WORKS, "it is cancelled once it could not be over by then"},
@@ -84,7 +84,7 @@ static const struct option_row rows[] = {
     {"mail-type", 0, "TYPE,...", DIFFERS, "only BEGIN, END, FAIL, ALL, ARRAY_TASKS and NONE"},
     {"mail-user", 0, "ADDRESS", WORKS, "who gets that mail"},
 
-    {"chdir", 'D', "DIRECTORY", WORKS, "where it starts", "REMOTE_CWD"},
+    {"chdir", 'D', "DIRECTORY", WORKS, "where it starts", "REMOTE_CWD", .heading = "Environment and step options"},
     {"export", 0, "ALL|NONE|NAME[=VALUE],...", WORKS, "the variables that it gets", "SRUN_EXPORT_ENV,EXPORT_ENV", STEP},
     {"export", 0, "ALL|NONE|NAME[=VALUE],...", WORKS, "the variables that it gets; without ALL, also those of a login", "EXPORT", BATCH},
     {"export-file", 0, "FILE", WORKS, "more variables, each ended by a NUL", BATCH},
@@ -117,7 +117,7 @@ static const struct option_row rows[] = {
     {"cpu-bind", 0, "TYPE", DIFFERS, "none, cores, sockets, map_cpu:LIST or mask_cpu:LIST; ldoms are sockets", "CPU_BIND", STEP},
     {"cpu_bind", 0, "TYPE", ALIAS, STEP},
     {"gpu-bind", 0, "TYPE", WORKS, "none, closest, per_task:N, single:N, map_gpu:LIST or mask_gpu:LIST", "GPU_BIND", .echo = "SLURM_GPU_BIND"},
-    {"multi-prog", 0, NULL, WORKS, "PROGRAM is a file that gives each task its own", STEP},
+    {"multi-prog", 0, NULL, WORKS, "the executable is a file that gives each task its own", STEP},
     {"bcast", 0, "[=PATH]", WORKS, "first copy the program to each node", "BCAST", STEP},
     {"mpi", 0, "none|pmi2|pmix", WORKS, "what MPI ranks find each other by; by default both", "MPI_TYPE", STEP},
     {"wait", 'W', "SECONDS", WORKS, "end the step so long after its first task", "WAIT", STEP},
@@ -131,7 +131,7 @@ static const struct option_row rows[] = {
     {"disable-status", 'X', NULL, WORKS, "the same", "DISABLE_STATUS", STEP},
     {"quiet", 'Q', NULL, WORKS, "print only errors"},
     {"verbose", 'v', NULL, WORKS, "print the options, and where tasks start", "DEBUG"},
-    {"help", 'h', NULL, WORKS, "print this"},
+    {"help", 'h', NULL, WORKS, "print this", .heading = "Help options"},
     COMMON_ROWS,
 
     {"accel-bind", 0, "TYPE", IGNORED, PINNING, STEP},

@@ -28,7 +28,7 @@ static bool add_line(StepSpec *spec, const struct words *words, struct error *er
 
     for (size_t i = 1; i < words->count; i++)
         text_add(&command, words->all[i], strlen(words->all[i]) + 1);
-    program->command = lend_bytes(text_bytes(&command));
+    program->command = (ProtobufCBinaryData){command.size, (uint8_t *)command.data};
     APPEND(spec->programs, spec->n_programs, program);
     return read_ranks(program, words->all[0], error) &&
            (words->count > 1 || fail(error, "no program follows the tasks; name one"));

@@ -66,13 +66,22 @@ static struct option_value value_of(const struct options *options, const char *n
     return i < options->table.count ? options->values[i] : (struct option_value){0};
 }
 
-/* Takes over the text. */
+/* Takes over the text. An option may be read for a job and again for its step, and is noted once.
+ */
 static void note(struct words *to, struct option_value where, char *text)
 {
-    if (to->count < MAX_FINDINGS && where.line)
-        words_printf(to, "line %zu: %s", where.line, text);
-    else if (to->count < MAX_FINDINGS)
-        words_printf(to, "%s%s", text, where.is_from_variable ? " (it comes from a variable)" : "");
+    char *finding =
+        where.line ? format_string("line %zu: %s", where.line, text)
+                   : format_string("%s%s", text,
+                                   where.is_from_variable ? " (it comes from a variable)" : "");
+    bool is_wanted = to->count < MAX_FINDINGS;
+
+    for (size_t i = 0; i < to->count && is_wanted; i++)
+        is_wanted = !same(to->all[i], finding);
+    if (is_wanted)
+        words_add(to, finding);
+    else
+        free(finding);
     free(text);
 }
 

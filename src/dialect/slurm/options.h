@@ -27,6 +27,7 @@ struct option_row {
     const char *variable; /* that gives it too, after the command's prefix unless it has its own */
     const char *commands; /* those that have it, joined by commas; NULL for all */
     const char *echo;     /* a variable that tells the job its value */
+    const char *heading;  /* in the help, over this row and those after it */
 };
 
 struct option_table {
@@ -40,7 +41,7 @@ struct option_table {
 #define COMMON_ROWS \
     {"clusters", 'M', "NAME", DIFFERS, "only this cluster's own name, or all", "CLUSTERS,SLURM_CLUSTERS"}, \
     {"cluster", 0, "NAME", ALIAS}, \
-    {"usage", 0, NULL, WORKS, "as --help"}, \
+    {"usage", 0, NULL, WORKS, "only name the options"}, \
     {"version", 'V', NULL, WORKS, "print the version"}
 
 /* And those of the commands that only show things. */

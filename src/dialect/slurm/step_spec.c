@@ -30,7 +30,7 @@ static ProtobufCBinaryData join(char *const *words)
 
     for (; words && *words; words++)
         text_add(&joined, *words, strlen(*words) + 1);
-    return lend_bytes(text_bytes(&joined));
+    return (ProtobufCBinaryData){joined.size, (uint8_t *)joined.data};
 }
 
 static char **sorted_hosts(const struct options *options, const char *name,

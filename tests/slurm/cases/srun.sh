@@ -60,6 +60,7 @@ salloc -Q -w 'n[1-3]' -n 12 --ntasks-per-node 4 bash -c 'for m in block cyclic p
 where -m arbitrary -w n3,n1,n3,n2 -n 4
 srun -m '*:*,nopack' printenv SLURM_DISTRIBUTION
 fails srun -m diagonal true
+printf "%s\n" n2 n1 >hosts; SLURM_HOSTFILE=$PWD/hosts where
 
 ## a program for each task
 printf '%s\n' '# tasks' '1,3 echo odd %t %o' "0 echo 'two  words'" '* echo rest %t' >programs
