@@ -216,7 +216,7 @@ $(BUILD)/bin/muster-pmix: LIBS += $(shell pkg-config --libs-only-L pmix) -lpmix
 $(BUILD)/bin/muster-pmix: $(call archives,pmix step wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
 $(BUILD)/bin/muster-web: $(call archives,web dialect/pbs dialect/slurm dialect client wire base) $(BUILD)/gen/pages.o
-$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr dialect/pbs dialect client wire base)
+$(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr step dialect/pbs dialect client wire base)
 $(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/command step dialect/slurm dialect client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):
 	@mkdir -p $(@D)

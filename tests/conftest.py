@@ -53,22 +53,26 @@ def solo(cluster):
 
 
 @pytest.fixture
-def two_hosts(solo, own_network):
-    """Open MPI 5 takes nodes with one host name for one node, and crashes with loopback alone."""
+def ethernet(own_network):
+    """Open MPI 5 cannot do with loopback alone."""
     if not own_network:
-        if "Open MPI) 4." not in solo.run("mpirun.openmpi", "--version"):
-            pytest.skip("needs root")
-        yield solo
+        yield
         return
-    for node in ("n1", "n2"):
-        solo.kill(node)
-        solo.run("unshare", "--uts", "sh", "-c", f'hostname {node} && muster up --dir "$0"',
-                 solo.directory)
     ip("link add near up type veth peer name far")
     ip("link set far up")
     ip("address add 192.0.2.1/24 dev near")
-    yield solo
+    yield
     ip("link delete near")
+
+
+@pytest.fixture
+def two_hosts(solo, own_network, ethernet):
+    """With root, each node has a host name of its own."""
+    for node in ("n1", "n2") if own_network else ():
+        solo.kill(node)
+        solo.run("unshare", "--uts", "sh", "-c", f'hostname {node} && muster up --dir "$0"',
+                 solo.directory)
+    return solo
 
 
 @pytest.fixture

@@ -122,3 +122,12 @@ void split_shebang(struct bytes script, struct words *words)
         words_add(words, copy_string(trim(rest)));
     free(line);
 }
+
+struct text join_with_nuls(char *const *words)
+{
+    struct text joined = {0};
+
+    for (; words && *words; words++)
+        text_add(&joined, *words, strlen(*words) + 1);
+    return joined;
+}

@@ -15,6 +15,9 @@ __attribute__((format(printf, 2, 3))) void words_printf(struct words *words, con
                                                         ...);
 void words_free(struct words *words);
 
+/* Of a list that is ended by NULL, or is NULL: each with its NUL, as EACH_WORD reads them. */
+struct text join_with_nuls(char *const *words);
+
 /* The first character of `set` in `text` that is outside quotes, or else the end of the text. NULL
  * if a quote is left open. A quote counts only where a word or a value begins, so "it's" is plain.
  */

@@ -87,7 +87,8 @@ static void turn_once(struct launcher *launcher)
 /* What the tasks have left behind ends with the step, as in Slurm. */
 static void finish(struct launcher *launcher)
 {
-    for (reap_tasks(launcher); has_descendants(); reap_tasks(launcher)) {
+    for (reap_tasks(launcher); has_descendants() && (!launcher->spec->is_pbs || !is_done(launcher));
+         reap_tasks(launcher)) {
         signal_descendants(SIGKILL);
         poll(&(struct pollfd){signals, POLLIN}, 1, KILL_AGAIN_MS);
         take_signals(launcher);
@@ -130,7 +131,8 @@ int main(void)
     sigfillset(&all);
     signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    umask(launch->spec->umask);
+    if (!launch->spec->is_pbs)
+        umask(launch->spec->umask);
     EACH_WORD (variable, bytes_of(launch->environment))
         putenv(lend(variable));
     launcher = (struct launcher){

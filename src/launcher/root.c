@@ -62,7 +62,7 @@ static void add_layout(struct text *to, const StepLaunch *launch)
     spec.terminal = launch->spec->terminal;
     layout.spec = &spec;
     layout.number = launch->number;
-    layout.job = getenv("SLURM_JOB_ID");
+    layout.job = launch->spec->is_pbs ? launch->job : getenv("SLURM_JOB_ID");
     layout.nodes = launch->nodes;
     layout.n_nodes = launch->n_nodes;
     layout.task_counts = launch->task_counts;
@@ -126,11 +126,12 @@ static void tell_all(struct step_root *root, const StepMessage *message)
 static void announce_stop(struct step_root *root, const StepStop *stop)
 {
     const StepLaunch *launch = root->launcher->launch;
-    char *notice = format_string(
-        "muster: error: *** STEP %s.%" PRId64 " ON %s CANCELLED AT %s%s ***%s%s\n",
-        getenv("SLURM_JOB_ID"), launch->number, launch->nodes[0], show_moment(wall_ms(), NULL).text,
-        stop->end == STEP_RECORD__END__TIMED_OUT ? " DUE TO TIME LIMIT" : "",
-        *stop->reason ? " " : "", stop->reason);
+    char *notice =
+        format_string("muster: error: *** STEP %s.%" PRId64 " ON %s CANCELLED AT %s%s ***%s%s\n",
+                      launch->spec->is_pbs ? slurm_id(launch->job).text : getenv("SLURM_JOB_ID"),
+                      launch->number, launch->nodes[0], show_moment(wall_ms(), NULL).text,
+                      stop->end == STEP_RECORD__END__TIMED_OUT ? " DUE TO TIME LIMIT" : "",
+                      *stop->reason ? " " : "", stop->reason);
 
     tell_all(root, &STEP_MESSAGE(NOTICE, notice, launch->number < 0 ? stop->reason : notice));
     tell_all(root, &STEP_MESSAGE(STOP, stop, (StepStop *)stop));
@@ -143,7 +144,7 @@ void root_announce_end_of_job(struct step_root *root)
     StepStop stop = STEP_STOP__INIT;
 
     stop.end = STEP_RECORD__END__CANCELLED;
-    if (!root->end)
+    if (!root->end && !root->launcher->spec->is_pbs)
         announce_stop(root, &stop);
     root->end = root->end ? root->end : stop.end;
     root->is_job_ending = true;

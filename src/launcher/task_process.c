@@ -18,7 +18,8 @@
 #include "launcher/launcher.h"
 
 enum {
-    CANNOT_RUN = 2, /* as in Slurm */
+    CANNOT_RUN = 2,  /* as in Slurm */
+    NOT_FOUND = 127, /* as from a shell */
     MAX_PROLOG_BYTES = 1 << 20,
     EPILOG_MS = 5000,
 };
@@ -43,6 +44,8 @@ void describe_step(const struct launcher *launcher)
     struct address root = {""};
     struct text ranks = {0};
 
+    if (spec->is_pbs)
+        return;
     describe_counts(launcher);
     for (size_t i = 0; i < launcher->task_count; i++)
         text_printf(&ranks, "%s%" PRIu32, i ? "," : "", launcher->tasks[i].rank);
@@ -68,6 +71,11 @@ void describe_step(const struct launcher *launcher)
 
 void describe_rank(const struct local_task *task)
 {
+    if (task->launcher->spec->is_pbs) {
+        set_number("PBS_VNODENUM", task->launcher->spec->first_vnode + task->rank);
+        set_number("PBS_TASKNUM", number_in("PBS_TASKNUM", 1) + (task->local > 0));
+        return;
+    }
     set_number("SLURM_PROCID", task->rank);
     set_number("SLURM_LOCALID", task->local);
     if (task->pmi) {
@@ -226,9 +234,11 @@ void become_rank(const struct local_task *task)
     unblock_signals();
     if (spec->file)
         _exit(receive_file(spec->file));
-    set_number("SLURM_TASK_PID", getpid());
-    bind_cpus(task);
-    bind_gpus(task);
+    if (!spec->is_pbs) {
+        set_number("SLURM_TASK_PID", getpid());
+        bind_cpus(task);
+        bind_gpus(task);
+    }
     ulimits_set(spec->ulimits);
     if (*spec->task_prolog)
         run_prolog(spec->task_prolog);
@@ -237,5 +247,5 @@ void become_rank(const struct local_task *task)
 
     execvp(command.all[0], command.all);
     complain("error: execve(): %s: %m", command.all[0]);
-    _exit(errno == EACCES ? EACCES : CANNOT_RUN);
+    _exit(spec->is_pbs ? NOT_FOUND : errno == EACCES ? EACCES : CANNOT_RUN);
 }

@@ -128,10 +128,8 @@ void become_task(const struct job_context *context, const TaskProgram *task, int
 static bool hand_over(const struct job_context *context, StepLaunch launch, int progress)
 {
     const Launch *job = context->launch;
-    struct text environment = {0}, packed = {0};
+    struct text environment = join_with_nuls(environ), packed = {0};
 
-    for (char **variable = environ; *variable; variable++)
-        text_add(&environment, *variable, strlen(*variable) + 1);
     launch.environment = lend_bytes(text_bytes(&environment));
     launch.job = job->job_name;
     launch.node = job->node;
@@ -173,7 +171,8 @@ void become_launcher(const struct job_context *context, const StepLaunch *launch
         return;
     enter_directory(context->launch->job, &login);
     set_environment(context, &login, &task, number);
-    describe_slurm_step(context);
+    if (!launch->spec->is_pbs)
+        describe_slurm_step(context);
     if (hand_over(context, *launch, progress))
         execle(program.text, LAUNCHER_NAME, NULL, (char *[]){marker.text, NULL});
     error_set(error, "cannot run %s: %m", program.text);

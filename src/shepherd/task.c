@@ -55,6 +55,7 @@ struct job_tasks {
     struct tree all;
     struct job_task *open;
     size_t open_count;
+    int64_t ranks; /* that have task numbers, beyond one for each launcher */
     size_t buffered_bytes;
     bool may_grant; /* something has changed for the steps that wait */
     struct known_task *terminal;
@@ -169,10 +170,13 @@ static void spawn(struct job_tasks *tasks, struct job_task *task, const TaskCall
                   const StepLaunch *launch)
 {
     const TaskProgram *program = launch ? NULL : call->program;
-    int64_t number = (int64_t)tree_count(&tasks->all) + !(program && program->is_job);
+    int64_t number =
+        (int64_t)tree_count(&tasks->all) + tasks->ranks + !(program && program->is_job);
     struct error error;
 
     task->waits = false;
+    if (launch && launch->n_shares && launch->shares[0]->node < launch->n_task_counts)
+        tasks->ranks += launch->task_counts[launch->shares[0]->node] - 1;
     task->pid = fork_with_streams(&task->streams, program && program->terminal ? call : NULL);
     if (task->pid == 0) {
         if (program)

@@ -173,9 +173,11 @@ static int64_t room_on(const struct step_size *size, const struct ledger_node *n
 
 static bool deal_as_named(const struct step_size *size)
 {
-    for (size_t i = 0; i < size->wish->n_task_nodes; i++) {
-        const struct ledger_node *node = find_node(size->ledger, size->wish->task_nodes[i]);
+    const struct ledger_node *node = NULL;
 
+    for (size_t i = 0; i < size->wish->n_task_nodes; i++) {
+        if (!node || !same(node->name, size->wish->task_nodes[i]))
+            node = find_node(size->ledger, size->wish->task_nodes[i]);
         if (!node || ++size->tasks[node - size->ledger->nodes] > room_on(size, node))
             return false;
     }
@@ -359,11 +361,11 @@ static void claim(struct ledger *ledger, const struct step_size *size, uint32_t 
 
 static void add_rank_nodes(StepLaunch *launch, const StepWish *wish)
 {
-    for (size_t i = 0; i < wish->n_task_nodes; i++) {
-        uint32_t node = 0;
+    uint32_t node = 0;
 
+    for (size_t i = 0; i < wish->n_task_nodes; i++) {
         while (!same(launch->nodes[node], wish->task_nodes[i]))
-            node++;
+            node = (node + 1) % (uint32_t)launch->n_nodes;
         APPEND(launch->rank_nodes, launch->n_rank_nodes, node);
     }
 }

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from cluster import wait_for
-from mpi import MPI_ON_LOOPBACK
 
 PROGRAMS = Path(os.environ["MUSTER_CLIENTS"]).with_name("parallel") / "bin"
 
@@ -36,8 +35,9 @@ def test_a_container_is_confined_with_its_job(solo, launcher):
     assert solo.read("out").partition("Cpus_allowed_list:")[2].split()[0].isdigit()
 
 
-def test_open_mpi_5_spans_the_nodes_of_a_local_cluster(solo):
+def test_open_mpi_5_spans_the_nodes_of_a_local_cluster(solo, ethernet):
     job = solo.submit(f"PATH={PROGRAMS}:$PATH mpirun printenv MUSTER_NODE", "-V", "-o", "out",
-                      "-j", "oe", "-l", "select=2:ncpus=2:mpiprocs=2", **MPI_ON_LOOPBACK)
+                      "-e", "err", "-l", "select=2:ncpus=2:mpiprocs=2", OMPI_ALLOW_RUN_AS_ROOT="1",
+                      OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     solo.await_state(job, "F")
-    assert sorted(solo.read("out").split()) == ["n1", "n1", "n2", "n2"], solo.read("out")
+    assert sorted(solo.read("out").split()) == ["n1", "n1", "n2", "n2"], solo.read("err")

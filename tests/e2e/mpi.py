@@ -3,7 +3,7 @@
 MPI_ON_LOOPBACK = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "HYDRA_IFACE": "lo",
     "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
-    "OMPI_MCA_oob_tcp_if_include": "lo", "PRTE_MCA_prte_if_include": "lo"}
+    "OMPI_MCA_oob_tcp_if_include": "lo"}
 RING = """#include <mpi.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* name_service.c - a preload under which users and groups cannot be looked up while the file that
- * $NAME_SERVICE_OUTAGE names exists. */
+ * $NAME_SERVICE_OUTAGE names exists. With $NAME_SERVICE_HANGS, a look-up by uid then hangs. */
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -30,4 +30,13 @@ struct group *getgrnam(const char *name)
     __typeof__(getgrnam) *real = dlsym(RTLD_NEXT, "getgrnam");
 
     return is_out() ? NULL : real(name);
+}
+
+int getpwuid_r(uid_t uid, struct passwd *entry, char *buffer, size_t size, struct passwd **found)
+{
+    __typeof__(getpwuid_r) *real = dlsym(RTLD_NEXT, "getpwuid_r");
+
+    while (getenv("NAME_SERVICE_HANGS") && is_out())
+        usleep(20000);
+    return real(uid, entry, buffer, size, found);
 }

@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+import wire
 from cluster import BUILD, wait_for
 
 JOBS = 30
@@ -130,3 +131,20 @@ def test_a_prologue_that_passes_the_probe_and_refuses_three_users_takes_the_node
         solo.await_state(solo.submit("true", "-l", "host=n1", uid=uid), "F")
     solo.submit("true", "-l", "host=n1", uid=USERS[2])
     solo.await_event("it has refused 3 different users in a row")
+
+
+def test_a_name_service_that_hangs_keeps_no_host_from_the_heads(solo):
+    solo.kill("n1")
+    solo.run("muster", "up", "--dir", solo.directory, NAME_SERVICE_HANGS="1",
+             LD_PRELOAD=str(BUILD / "lib/name_service.so"), ASAN_OPTIONS="verify_asan_link_order=0",
+             NAME_SERVICE_OUTAGE=str(solo.work / "flag"))
+    (solo.work / "flag").touch()
+    with contextlib.ExitStack() as users:
+        users.callback((solo.work / "flag").unlink)
+        for _ in range(8):
+            users.enter_context(wire.dial_relay(solo.directory / "n1/socket"))
+        job = solo.submit("true", "-l", "host=n2")
+        solo.await_state(job, "F")
+        solo.kill("head1")
+        solo.up()
+        wait_for(lambda: "the leader of term 3" in solo.log("n1"), "it to find the leader")

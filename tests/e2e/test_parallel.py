@@ -83,3 +83,13 @@ def test_open_mpis_daemons_keep_apart_on_nodes_that_share_a_host(solo):
                       "'echo $MUSTER_NODE $OMPI_MCA_orte_top_session_dir'; done", "-V",
                       "-l", "select=2:ncpus=2:mpiprocs=2", **MPI_ON_LOOPBACK)
     assert len(lines) == 40 and len({line.split()[1] for line in lines}) == 2
+
+
+def test_pbsdsh_is_a_step_whose_tasks_may_leave_daemons_for_the_job(solo):
+    lines = output_of(solo, """pbsdsh sh -c 'echo $PBS_NODENUM.$PBS_TASKNUM $SLURM_PROCID' | sort -u
+        pbsdsh -n 3 -- sh -c "setsid sleep 300 > /dev/null 2>&1 & echo \\$! > $PWD/pid; exit 3"
+        kill $(cat pid)""", "-l", "select=2:ncpus=2:mpiprocs=2")
+    assert len(lines) == 5 and lines[4] == "pbsdsh: task 3 on n2: exit status 3"
+    assert all(len(line.split()) == 1 for line in lines[:4])
+    assert solo.run("sacct", "-nP", "-o", "jobid,ntasks,state").splitlines()[2:] == [
+        "1.0|4|COMPLETED", "1.1|1|FAILED"]

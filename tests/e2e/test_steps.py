@@ -48,8 +48,8 @@ def test_steps_start_stream_and_end_with_every_head_dead_and_through_restarts(so
     appears(solo, "over")
     assert solo.read("out").splitlines()[:2] == ["200000", "n1 n2"]
     solo.up().await_state("1.muster", "F")
-    assert steps(solo, "state,exitcode,nodelist") == ["1.0|COMPLETED|0:0|n[1-2]",
-                                                      "1.1|FAILED|1:0|n[1-2]"]
+    assert steps(solo, "state,exitcode,nodelist") == [
+        "1.0|COMPLETED|0:0|n[1-2]", "1.1|COMPLETED|0:0|n[1-2]", "1.2|FAILED|1:0|n[1-2]"]
 
 
 def test_an_srun_on_a_login_host_goes_on_with_no_head(solo):
@@ -193,3 +193,11 @@ def test_a_rank_that_dies_leaves_none_waiting(solo, flavour, death):
     solo.run(f"mpicc.{flavour}", "ring.c")
     assert "*** STEP 1.0 ON n1 CANCELLED" in solo.refusal("srun", "-N2", "-n4", "./a.out",
                                                           **MPI_ON_LOOPBACK)
+
+
+def test_a_file_of_programs_may_come_from_windows_and_its_mistakes_have_their_lines(solo):
+    (solo.work / "good").write_bytes(b"\xef\xbb\xbf0\techo first\r\n\r\n  *  echo rank %t\r\n")
+    said = solo.run("srun", "-n2", "--multi-prog", "good")
+    assert sorted(said.splitlines()) == ["first", "rank 1"]
+    (solo.work / "bad").write_text("0 true\none true\n")
+    assert 'line 2: "one" names no tasks' in solo.refusal("srun", "--multi-prog", "bad")

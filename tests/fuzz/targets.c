@@ -16,6 +16,7 @@
 #include "dialect/slurm/batch.h"
 #include "dialect/slurm/format1.h"
 #include "dialect/slurm/job_options.h"
+#include "dialect/slurm/multi_prog.h"
 #include "dialect/slurm/submit.h"
 #include "replay/trace.h"
 #include "wire/wire.h"
@@ -143,11 +144,20 @@ static void fuzz_swf(struct text *input)
     free(trace.jobs);
 }
 
+static void fuzz_programs(struct text *input)
+{
+    StepSpec *spec = WIRE_NEW(step_spec);
+
+    read_multi_prog(input, spec, &(struct error){0});
+    wire_free(spec);
+}
+
 static const struct target {
     const char *name;
     void (*feed)(struct text *input);
-} targets[] = {{"frames", fuzz_frames}, {"pbs", fuzz_pbs},     {"sbatch", fuzz_sbatch},
-               {"qmgr", fuzz_qmgr},     {"hosts", fuzz_hosts}, {"swf", fuzz_swf}};
+} targets[] = {{"frames", fuzz_frames},    {"pbs", fuzz_pbs},     {"sbatch", fuzz_sbatch},
+               {"qmgr", fuzz_qmgr},        {"hosts", fuzz_hosts}, {"swf", fuzz_swf},
+               {"programs", fuzz_programs}};
 
 static const struct target *chosen_target(void)
 {

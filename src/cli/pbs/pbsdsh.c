@@ -10,16 +10,10 @@
 #include "base/words.h"
 #include "cli/command/remote_task.h"
 #include "cli/pbs/pbs.h"
+#include "cli/pbs/pbsdsh_step.h"
 
 enum {
     MAX_AT_ONCE = 900, /* a relay takes 1000 connections of one user */
-    NOT_RUN = 255,     /* as ssh has it */
-};
-
-struct plan {
-    struct words nodes; /* of each task to start */
-    int64_t first_number;
-    bool in_turn, verbose, waits;
 };
 
 static int run_task(struct muster *muster, const char *node, const char *const *command,
@@ -104,28 +98,26 @@ __attribute__((noreturn)) static void become_caller(const struct plan *plan, siz
     int status = run_task(must(muster_open(NULL)), plan->nodes.all[i], (const char *const *)command,
                           false, plan->waits);
 
-    if (status || plan->verbose)
-        complain("task %s on %s: exit status %d", number.text, plan->nodes.all[i], status);
+    tell_of_task(plan, i, status);
     _exit(status);
 }
 
-static int run_pbsdsh(struct muster *muster, int argc, char **argv)
+/* Each by a call of its own. */
+static int run_apart(const struct plan *plan, char **command)
 {
-    struct plan plan = read_plan(argc, argv);
     size_t running = 0;
     int worst = 0;
 
-    (void)muster;
-    for (size_t i = 0; i < plan.nodes.count || running > 0;) {
+    for (size_t i = 0; i < plan->nodes.count || running > 0;) {
         int status;
 
-        if (i < plan.nodes.count && running < (plan.in_turn ? 1 : MAX_AT_ONCE)) {
+        if (i < plan->nodes.count && running < (plan->in_turn ? 1 : MAX_AT_ONCE)) {
             pid_t pid = fork();
 
             if (pid < 0)
                 die(EXIT_FAILURE, "cannot start a process: %m");
             if (pid == 0)
-                become_caller(&plan, i, argv + optind);
+                become_caller(plan, i, command);
             running++, i++;
         } else if (wait(&status) > 0) {
             status = WIFEXITED(status) ? WEXITSTATUS(status) : NOT_RUN;
@@ -133,8 +125,19 @@ static int run_pbsdsh(struct muster *muster, int argc, char **argv)
             running--;
         }
     }
-    words_free(&plan.nodes);
     return worst;
+}
+
+static int run_pbsdsh(struct muster *muster, int argc, char **argv)
+{
+    struct plan plan = read_plan(argc, argv);
+    int status = plan.waits && !plan.in_turn ? run_as_step(&plan, argv + optind) : NO_STEP;
+
+    (void)muster;
+    if (status == NO_STEP)
+        status = run_apart(&plan, argv + optind);
+    words_free(&plan.nodes);
+    return status;
 }
 
 /* Its options may stand before the host or after it, as with rsh. -x is ssh's, and harmless. */

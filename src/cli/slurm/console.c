@@ -11,11 +11,10 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/socket.h"
+#include "cli/command/step_caller.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/task_news.h"
 #include "dialect/slurm/spelling.h"
-#include "step/channel.h"
 #include "step/file_names.h"
 #include "step/labels.h"
 #include "step/messages.h"
@@ -27,11 +26,11 @@ enum {
 
 struct step_console {
     const struct console_settings *settings;
-    struct channels channels;
+    struct step_caller caller;
     struct channel *root;
     struct task_news news;
 
-    int signals, input, outputs[2];
+    int input, outputs[2];
     char *shared_files[2]; /* the patterns of those that we write ourselves, or NULL */
     size_t untaken_bytes;  /* of input */
     struct termios terminal;
@@ -97,7 +96,7 @@ static void take_signal(void *context)
     struct signalfd_siginfo signal;
     TerminalSize size = terminal_size();
 
-    if (read(console->signals, &signal, sizeof signal) <= 0)
+    if (read(console->caller.signals, &signal, sizeof signal) <= 0)
         return;
     if (signal.ssi_signo == SIGWINCH) {
         if (console->has_terminal)
@@ -262,9 +261,9 @@ static void mind_clocks(struct step_console *console, struct readiness *turn)
                  slurm_id(settings->job).text);
         console->has_told_of_wait = true;
     }
-    if (!root->is_heard && !console->has_told_of_trouble && *console->channels.trouble.text &&
-        now_ms >= console->began_ms + QUIET_MS) {
-        complain("waiting: %s", console->channels.trouble.text);
+    if (!root->is_heard && !console->has_told_of_trouble &&
+        *console->caller.channels.trouble.text && now_ms >= console->began_ms + QUIET_MS) {
+        complain("waiting: %s", console->caller.channels.trouble.text);
         console->has_told_of_trouble = true;
     }
     if (console->give_up_ms && now_ms >= console->give_up_ms && !console->is_stopping) {
@@ -284,8 +283,8 @@ static void turn_once(struct step_console *console)
     struct readiness turn = {0};
 
     mind_clocks(console, &turn);
-    channels_prepare(&console->channels, &turn);
-    when_ready(&turn, console->signals, POLLIN, take_signal, console);
+    channels_prepare(&console->caller.channels, &turn);
+    when_ready(&turn, console->caller.signals, POLLIN, take_signal, console);
     when_ready(&turn, reads ? console->input : -1, POLLIN, take_input, console);
     wake_by(&turn, root->is_over ? monotonic_ms() : 0);
     take_turn(&turn);
@@ -295,38 +294,6 @@ static void turn_once(struct step_console *console)
     if (console->settings->spec->file || console->has_terminal)
         console->news.untold_count = 0;
     news_tell_failures(&console->news);
-}
-
-/* Whatever ends this process ends the step too. Returns a pipe; a byte on it calls that off. */
-static int start_guard(const TaskCall *start)
-{
-    int ends[2];
-    pid_t pid;
-
-    if (pipe2(ends, O_CLOEXEC) < 0 || (pid = fork()) < 0)
-        fatal(EXIT_FAILURE, "cannot start a process: %m");
-    if (pid > 0)
-        return close(ends[0]), ends[1];
-    setsid();
-    dup2(ends[0], STDIN_FILENO);
-    close_range(STDOUT_FILENO, ~0U, 0);
-    if (read(STDIN_FILENO, &(char){0}, 1) == 0)
-        muster_task_signal(must(muster_open(NULL)),
-                           &(struct muster_task){start->job, NULL, start->task}, SIGKILL);
-    _exit(0);
-}
-
-static int catch_signals(sigset_t *before)
-{
-    static const int caught[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
-    sigset_t set;
-
-    sigemptyset(&set);
-    ARRAY_EACH (each, caught)
-        sigaddset(&set, *each);
-    sigprocmask(SIG_BLOCK, &set, before);
-    signal(SIGTTIN, SIG_IGN); /* in the background, a terminal's input just ends */
-    return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
 static int verdict_of(const struct step_console *console)
@@ -350,46 +317,26 @@ static int verdict_of(const struct step_console *console)
 
 int run_console(const struct console_settings *settings)
 {
-    const char *socket = getenv("MUSTER_SOCKET");
-    TaskCall start = TASK_CALL__INIT;
-    sigset_t before;
     struct step_console console = {settings,
-                                   channels_new(socket && *socket ? socket : MUSTER_DEFAULT_SOCKET),
-                                   .signals = catch_signals(&before),
-                                   settings->input,
+                                   .input = settings->input,
                                    {STDOUT_FILENO, STDERR_FILENO},
                                    .began_ms = monotonic_ms()};
 
-    if (settings->spec->terminal) {
-        TerminalSize size = terminal_size();
-
-        *settings->spec->terminal = size;
-    }
+    if (settings->spec->terminal)
+        *settings->spec->terminal = terminal_size();
     keep_shared_files(&console, settings->spec);
-    settings->spec->submit_pid = getpid();
-    start.job = lend(settings->job);
-    start.task = new_task_id();
-    start.step = settings->spec;
-    console.root = channel_open(&console.channels, &start);
-
-    int guard = start_guard(&start);
-
+    step_caller_start(&console.caller, settings->job, settings->spec);
+    console.root = console.caller.root;
     while (!console.root->is_over && !console.own_status)
         turn_once(&console);
     if (console.has_terminal)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &console.terminal);
-    if (!console.own_status)
-        write_all(guard, (struct bytes){(const uint8_t *)"", 1});
-    close(guard);
 
     int status = verdict_of(&console);
 
-    if (status == NO_STEPS_THERE)
-        sigprocmask(SIG_SETMASK, &before, NULL);
-    close(console.signals);
+    step_caller_end(&console.caller);
     ARRAY_EACH (file, console.shared_files)
         free(*file);
     news_free(&console.news);
-    channels_free(&console.channels);
     return status;
 }

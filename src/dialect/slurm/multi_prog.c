@@ -24,10 +24,8 @@ static bool read_ranks(RankProgram *program, const char *list, struct error *err
 static bool add_line(StepSpec *spec, const struct words *words, struct error *error)
 {
     RankProgram *program = WIRE_NEW(rank_program);
-    struct text command = {0};
+    struct text command = join_with_nuls(words->all + 1);
 
-    for (size_t i = 1; i < words->count; i++)
-        text_add(&command, words->all[i], strlen(words->all[i]) + 1);
     program->command = (ProtobufCBinaryData){command.size, (uint8_t *)command.data};
     APPEND(spec->programs, spec->n_programs, program);
     return read_ranks(program, words->all[0], error) &&

@@ -26,10 +26,8 @@ struct step_reader {
 
 static ProtobufCBinaryData join(char *const *words)
 {
-    struct text joined = {0};
+    struct text joined = join_with_nuls(words);
 
-    for (; words && *words; words++)
-        text_add(&joined, *words, strlen(*words) + 1);
     return (ProtobufCBinaryData){joined.size, (uint8_t *)joined.data};
 }
 
