@@ -149,7 +149,9 @@ def test_a_step_ends_with_its_srun_and_frees_its_share(solo):
 
 
 def test_sattach_shows_what_was_said_and_passes_input_on(solo):
-    with solo.start("srun", "-n2", "sh", "-c", "echo said; read line; echo $line; exit 4") as srun:
+    solo.await_state(batch(solo, "sleep 300", "-n2") + ".muster", "R")
+    with solo.start("srun", "--jobid=1", "-n2", "sh", "-c",
+                    "echo said; read line; echo $line; exit 4") as srun:
         assert [srun.stdout.readline(), srun.stdout.readline()] == ["said\n"] * 2
         assert "2 tasks, 1 nodes" in solo.run("sattach", "--layout", "1.0")
         assert "no such step" in solo.refusal("sattach", "1.1")

@@ -302,6 +302,8 @@ static int verdict_of(const struct step_console *console)
 
     if (console->own_status)
         return console->own_status;
+    if (root->status && console->news.layout && console->news.ended == console->news.ranks.count)
+        return console->news.worst; /* the job has ended just after them */
     if (root->status == STATUS__BAD_STATE && !root->is_heard)
         return NO_STEPS_THERE;
     if (root->status && !root->is_heard)

@@ -27,6 +27,7 @@ void news_note_end(struct task_news *news, const TaskEnd *end)
 {
     if (end->rank >= news->ranks.count)
         return;
+    news->ended++;
     news->exit_statuses[end->rank] = end->exit_status;
     news->worst = MAX(news->worst, shell_status(end->exit_status));
     if (end->exit_status)

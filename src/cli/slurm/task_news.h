@@ -9,7 +9,7 @@ struct task_news {
     struct ranks ranks;
     int64_t *exit_statuses; /* -1 while it runs */
     uint32_t *untold;       /* the ranks that have failed since news_tell_failures() */
-    size_t untold_count;
+    size_t untold_count, ended;
     int worst; /* as a shell has it */
 };
 
