@@ -15,7 +15,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -
     -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 SOURCE_FLAGS := -std=gnu17 -fno-strict-aliasing -D_GNU_SOURCE -Isrc -Iinclude -Itests -isystem $(BUILD)/gen \
     -DPROGRAMS_DIRECTORY=\"$(PREFIX)/lib/muster/bin\" \
-    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I pmix 2>/dev/null)) $(CPPFLAGS)
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I pmix lua5.4 2>/dev/null)) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections \
     -fstack-protector-strong -MD -MP $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
@@ -29,8 +29,9 @@ PROTOS := $(wildcard src/wire/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
     pbsdsh pbs_tmrsh qrun qorder qenable qdisable qstart qstop
-SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff
-PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster muster-web muster-pbs muster-slurm
+SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff \
+    sacctmgr sshare sprio sreport
+PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster-filter muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
 STAND_IN_GPUS := $(BUILD)/lib/gpus/libnvidia-ml.so.1 $(BUILD)/lib/gpus/librocm_smi64.so.1
@@ -214,10 +215,12 @@ $(BUILD)/bin/muster-shepherd: $(call archives,shepherd step node dialect/slurm d
 $(BUILD)/bin/muster-step: $(call archives,launcher step node dialect/slurm dialect client wire base)
 $(BUILD)/bin/muster-pmix: LIBS += $(shell pkg-config --libs-only-L pmix) -lpmix
 $(BUILD)/bin/muster-pmix: $(call archives,pmix step wire base)
+$(BUILD)/bin/muster-filter $(BUILD)/tests/sim: LIBS += -llua5.4
+$(BUILD)/bin/muster-filter: $(call archives,filter client wire base)
 $(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
 $(BUILD)/bin/muster-web: $(call archives,web dialect/pbs dialect/slurm dialect client wire base) $(BUILD)/gen/pages.o
 $(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr step dialect/pbs dialect client wire base)
-$(BUILD)/bin/muster-slurm: $(call archives,cli/slurm cli/command step dialect/slurm dialect client wire base)
+$(BUILD)/bin/muster-slurm: $(call objects,cli/accounting) $(call archives,cli/slurm cli/command step dialect/slurm dialect client wire base)
 $(PROGRAMS:%=$(BUILD)/bin/%):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -273,7 +276,7 @@ $(BUILD)/lib/faults.so $(PRELOADS) $(STAND_IN_GPUS):
 
 # Its own files come first, and so stand in for the loop, the links, the disk and the spool.
 $(BUILD)/tests/sim: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/sim/*.c)) \
-    $(call archives,head agent node replica sched store model net dialect/slurm dialect client wire base)
+    $(call archives,head filter agent node replica sched store model net dialect/slurm dialect client wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) \
 	    -Wl,--wrap=make_directory,--wrap=file_exists,--wrap=remove_tree,--wrap=rename_durably \

@@ -49,6 +49,10 @@ enum muster_status {
     MUSTER_BAD_STATE = 21, /* the job is not in a state for that */
     MUSTER_NO_FILE = 22,
     MUSTER_BAD_TOKEN = 23,
+    MUSTER_UNKNOWN_ACCOUNT = 24, /* or one that is not for you */
+    MUSTER_UNKNOWN_QOS = 25,     /* the same */
+    MUSTER_UNKNOWN_OBJECT = 26,
+    MUSTER_FILTERED = 27, /* the message is a submit filter's */
 
     MUSTER_UNREACHABLE = 100,     /* no answer came, and nothing has changed */
     MUSTER_OUTCOME_UNKNOWN = 101, /* no answer came; ask again under the same request id */
@@ -102,6 +106,16 @@ enum muster_kind {
     MUSTER_CALLER = 12,     /* you: has "group", "role", and the name of the "token" in use */
     MUSTER_ATTRIBUTE = 13,  /* those of a "server", "queue", "node" or "job", by that name */
     MUSTER_BOOKING = 14,    /* each node, followed by the jobs that run or are reserved on it */
+    MUSTER_ACCOUNT = 18,
+    MUSTER_ASSOCIATION = 19, /* what is set for one user in an account, by the name ACCOUNT:USER */
+    MUSTER_USER = 20,
+    MUSTER_QOS = 21,
+    MUSTER_FILTER = 22,
+    MUSTER_BUDGET =
+        23, /* all, or those above the account of that name, or of the filter's first owner */
+    MUSTER_FAIR_SHARE = 24, /* each account, followed by its users */
+    MUSTER_METER = 25,      /* only from muster_meters() */
+    MUSTER_PRIORITY = 26,   /* the factors of each job that waits under multifactor, or of one */
 };
 
 enum muster_operation {
@@ -273,6 +287,12 @@ enum muster_status muster_why(struct muster *muster, const char *job, muster_vis
  * "charged_core_seconds", "core_ms" and "cput_ms". */
 enum muster_status muster_charges(struct muster *muster, int64_t from_ms, int64_t until_ms,
                                   muster_visit *visit, void *context);
+
+/* Visits what each "user" has held in the account of the object's name between two whole hours, in
+ * "cpu_seconds", "gpu_seconds", "mem_mb_seconds" and "billing_seconds". A job counts in the hours
+ * in which it ran. An object with no name is what the cluster had, with its "down_cpu_seconds". */
+enum muster_status muster_meters(struct muster *muster, int64_t from_ms, int64_t until_ms,
+                                 muster_visit *visit, void *context);
 
 /* Changes nothing, and visits what muster_apply() would come to. Each object has a "text", and is
  * called "error" or "warning", with the index of its "step", or "removed" or "added". */

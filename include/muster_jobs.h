@@ -77,6 +77,9 @@ struct muster_job_spec {
     /* Makes it heterogeneous. Of that spec, only what says how large it is and on which nodes
      * counts. */
     const struct muster_job_spec *next_component;
+
+    const char *qos;
+    int64_t nice; /* it overrides `priority` */
 };
 
 /* As muster_submit(). Before an upgrade is finished, what is new gets MUSTER_UNKNOWN_ATTRIBUTE; the
@@ -115,6 +118,8 @@ enum muster_end {
     MUSTER_OUT_OF_CPU_TIME = 5,
     MUSTER_OUT_OF_MEMORY = 6,
     MUSTER_PAST_DEADLINE = 7,
+    MUSTER_PREEMPTED = 8,
+    MUSTER_REQUEUED = 9,
 };
 
 struct muster_node_cpus {
@@ -165,6 +170,13 @@ struct muster_job {
     int64_t turn_ms; /* its place in line among jobs of its priority: at first, its submission */
     const int64_t *node_components; /* for each of `nodes`; NULL but for a heterogeneous job */
     bool has_steps;                 /* if not, muster_list_steps() need not be asked */
+
+    const char *limit; /* that blocks it, as in "qos.u.run.ncpus"; see `muster why` in the manual */
+    int64_t priority;  /* under multifactor; else 0 */
+    const char *order_key; /* sorts the jobs of one queue in the scheduler's order */
+    int64_t billing;       /* of what it holds, in millionths; 0 until then */
+    int64_t charged_core_seconds;
+    bool is_superseded; /* this is an attempt after which the job was requeued */
 };
 
 /* As muster_list() for jobs. Leaving out "comment" and "estimated.start_time" saves time. */
@@ -172,6 +184,19 @@ typedef void muster_visit_job(void *context, const struct muster_job *job);
 enum muster_status muster_list_jobs(struct muster *muster, const char *id,
                                     const struct muster_filter *filter, muster_visit_job *visit,
                                     void *context);
+
+struct muster_record_filter {
+    const char *const *owners; /* ended by NULL; NULL for all */
+    int64_t from_ms, until_ms; /* that the time from submission to end must overlap */
+    bool all_attempts;         /* and not only each job's last */
+};
+
+/* Visits attempts that are over, of all jobs or of one, in no order and with only their own charge.
+ * Once a job's history has expired, its spec has little but its names. It gets MUSTER_BAD_REQUEST
+ * if the heads keep no records, or until an upgrade from release 0.1.0 is finished. */
+enum muster_status muster_list_records(struct muster *muster, const char *id,
+                                       const struct muster_record_filter *filter,
+                                       muster_visit_job *visit, void *context);
 
 /* For a job that the library has handed out, a copy that outlasts the visit. NULL for lack of
  * memory. */

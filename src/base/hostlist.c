@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/alloc.h"
+#include "base/list.h"
 #include "base/units.h"
+#include "base/words.h"
 
 enum {
     MAX_DIGITS = 9
@@ -136,4 +139,35 @@ void hostlist_compress(struct text *list, char *const *names, size_t count)
         }
         text_printf(list, "]");
     }
+}
+
+static char *with_commas(const char *list)
+{
+    struct text names = {0};
+    struct error unused;
+
+    hostlist_expand(list, &names, &unused);
+    for (size_t i = 0; i + 1 < names.size; i++)
+        if (!names.data[i])
+            names.data[i] = ',';
+    return text_take(&names);
+}
+
+char *hostlist_change(const char *list, const char *change, bool adds)
+{
+    char *given = with_commas(list), *others = with_commas(change);
+    char *before = list_with("", given);
+    char *after = (adds ? list_with : list_without)(before, others);
+    struct words names = {0};
+    struct text result = {0};
+
+    EACH_ITEM (name, after)
+        words_add(&names, copy_string(name.text));
+    hostlist_compress(&result, names.all, names.count);
+    words_free(&names);
+    free(given);
+    free(others);
+    free(before);
+    free(after);
+    return text_take(&result);
 }

@@ -13,3 +13,6 @@ bool hostlist_expand(const char *list, struct text *names, struct error *error);
 
 /* The reverse, for names that differ in a number at their end. It keeps their order. */
 void hostlist_compress(struct text *list, char *const *names, size_t count);
+
+/* For two valid lists: the first with the second's names, or without them. The caller frees it. */
+char *hostlist_change(const char *list, const char *change, bool adds);

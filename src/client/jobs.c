@@ -55,6 +55,12 @@ static struct muster_job job_from_view(const JobView *view)
         .suspended_ms = view->suspended_ms,
         .turn_ms = view->turn_ms,
         .has_steps = view->has_steps,
+        .limit = view->limit,
+        .priority = view->priority,
+        .order_key = view->order_key,
+        .billing = view->billing,
+        .charged_core_seconds = view->charged_core_seconds,
+        .is_superseded = view->is_superseded,
         .mem_bytes_per_cpu = view->mem_bytes_per_cpu,
     };
 }
@@ -138,6 +144,19 @@ enum muster_status muster_list_jobs(struct muster *muster, const char *id,
     query.typed = true;
     return read_pages(muster, query, visit ? visit_jobs : NULL,
                       &(struct job_visitor){visit, context});
+}
+
+enum muster_status muster_list_records(struct muster *muster, const char *id,
+                                       const struct muster_record_filter *filter,
+                                       muster_visit_job *visit, void *context)
+{
+    Query query = query_for((enum muster_kind)KIND__RECORD, id,
+                            &(struct muster_filter){filter->owners, .without = "comment"});
+
+    query.from_ms = filter->from_ms;
+    query.until_ms = filter->until_ms;
+    query.all_attempts = filter->all_attempts;
+    return read_pages(muster, query, visit_jobs, &(struct job_visitor){visit, context});
 }
 
 struct muster_job *muster_copy_job(const struct muster_job *job)

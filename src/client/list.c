@@ -36,7 +36,7 @@ static bool visit_object(const Object *object, muster_visit *visit, void *contex
 enum muster_status read_pages(struct muster *muster, Query query, page_fn *take, void *context)
 {
     Request request = REQUEST__INIT;
-    char cursor[256];
+    char cursor[1024];
 
     snprintf(cursor, sizeof cursor, "%s", query.cursor);
     query.cursor = cursor;
@@ -119,15 +119,26 @@ enum muster_status muster_why(struct muster *muster, const char *job, muster_vis
                        context);
 }
 
-enum muster_status muster_charges(struct muster *muster, int64_t from_ms, int64_t until_ms,
-                                  muster_visit *visit, void *context)
+static Query query_of_period(Kind kind, int64_t from_ms, int64_t until_ms)
 {
     Query query = QUERY__INIT;
 
-    query.kind = KIND__CHARGE;
+    query.kind = kind;
     query.from_ms = from_ms > 0 ? from_ms : 0;
     query.until_ms = until_ms;
-    return visit_pages(muster, query, visit, context);
+    return query;
+}
+
+enum muster_status muster_charges(struct muster *muster, int64_t from_ms, int64_t until_ms,
+                                  muster_visit *visit, void *context)
+{
+    return visit_pages(muster, query_of_period(KIND__CHARGE, from_ms, until_ms), visit, context);
+}
+
+enum muster_status muster_meters(struct muster *muster, int64_t from_ms, int64_t until_ms,
+                                 muster_visit *visit, void *context)
+{
+    return visit_pages(muster, query_of_period(KIND__METER, from_ms, until_ms), visit, context);
 }
 
 enum muster_status muster_try(struct muster *muster, const struct muster_step *steps, size_t count,

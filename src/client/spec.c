@@ -70,6 +70,8 @@ static const struct spec_member members[] = {
     {"ulimits", STRING, SPEC(ulimits)},
     {"login_environment", FLAG, SPEC(login_environment)},
     {"Priority", NUMBER, SPEC(priority)},
+    {"nice", NUMBER, SPEC(nice)},
+    {"qos", STRING, SPEC(qos)},
     {"depend", STRING, SPEC(depend)},
     {"array_indices_submitted", STRING, OURS(array)},
     {"Shell_Path_List", STRING, SPEC(shell)},
@@ -224,6 +226,21 @@ enum muster_status muster_try_job(struct muster *muster, const struct muster_job
     free(spelled.settings);
     free(spelled.spellings);
     return status;
+}
+
+Setting **settings_of_spec(const struct muster_job_spec *spec, size_t *count, void **strings)
+{
+    struct muster *unconnected = muster_open(NULL);
+    struct spelled_spec spelled = {0};
+    Setting **settings = unconnected && spell(unconnected, spec, &spelled) == MUSTER_OK
+                             ? convert_settings(spelled.settings, spelled.count)
+                             : NULL;
+
+    *count = spelled.count;
+    *strings = spelled.spellings;
+    free(spelled.settings);
+    muster_close(unconnected);
+    return settings;
 }
 
 size_t room_for_spec(const JobSpec *spec)

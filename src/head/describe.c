@@ -49,8 +49,9 @@ static void describe_row(const struct table *table, const struct attribute *row,
 
 struct outcome describe_attributes(const struct state *state, const char *noun, Reply *reply)
 {
-    static const struct table *const tables[] = {&server_table, &queue_table, &node_table,
-                                                 &job_table};
+    static const struct table *const tables[] = {&server_table, &queue_table,   &node_table,
+                                                 &job_table,    &account_table, &association_table,
+                                                 &user_table,   &qos_table,     &filter_table};
 
     ARRAY_EACH (table, tables) {
         if (!same((*table)->noun, noun))
@@ -60,7 +61,10 @@ struct outcome describe_attributes(const struct state *state, const char *noun, 
                 describe_row(*table, row, reply);
         return done();
     }
-    return refuse(STATUS__BAD_VALUE, "\"%.64s\" is not server, queue, node or job", noun);
+    return refuse(
+        STATUS__BAD_VALUE,
+        "\"%.64s\" is not server, queue, node, job, account, association, user, qos or filter",
+        noun);
 }
 
 void describe_caller(const struct state *state, const Caller *caller, Reply *reply)

@@ -3,6 +3,7 @@
 #include "client/spec.h"
 #include "dialect/slurm/format1.h"
 #include "dialect/slurm/variables.h"
+#include "model/accounts/qos.h"
 #include "model/jobs/job_table.h"
 #include "model/placement/node_state.h"
 #include "model/placement/typed_gpus.h"
@@ -179,6 +180,7 @@ static void add_slurm_parts(Launch *launch, const JobRecord *job, const struct n
         spec.mem_bytes_per_node = job->needs->tasks->mem_bytes_per_node;
         spec.mem_bytes_per_cpu = job->needs->tasks->mem_bytes_per_cpu;
     }
+    spec.qos = *job->qos ? job->qos : NORMAL_QOS;
     add_request_variables(&variables, &spec, job->owner);
     add_components(&variables, launch, job, &spec);
     if (node_abilities(node->record) & ABILITY_SLURM) {

@@ -27,3 +27,12 @@ struct outcome show_one_job(struct page *page);
 struct outcome show_script(struct page *page);
 struct outcome list_steps(struct page *page);
 struct outcome list_jobs(struct page *page);
+
+/* page_records.c */
+struct outcome list_records(struct page *page);
+
+/* page_accounts.c */
+struct outcome list_budgets(struct page *page);
+struct outcome list_fair_shares(struct page *page);
+struct outcome list_meters(struct page *page);
+void add_priority(struct page *page, const struct job *job);

@@ -27,6 +27,11 @@ static void add_job(struct page *page, const JobRecord *job)
     const struct job *live = state_job(state, job->id);
     Use use = job_holds_resources(job) ? running_use_sum(page->uses, live, NULL) : (Use)USE__INIT;
 
+    if (page->query->kind == KIND__PRIORITY) {
+        if (live && !job_holds_resources(job) && !job->holds && job_weight(job) > 0)
+            add_priority(page, live);
+        return;
+    }
     if (page->query->kind == KIND__REASON) {
         explain_job(page->explainer, job, reply_add_object(page->reply, KIND__REASON, name.text));
         return;

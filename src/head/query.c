@@ -14,6 +14,7 @@
 #include "model/jobs/job_table.h"
 #include "model/policy/charge.h"
 #include "model/policy/tables.h"
+#include "model/state/format.h"
 #include "model/state/job_id.h"
 #include "model/state/phrase.h"
 #include "model/state/record_cache.h"
@@ -131,10 +132,14 @@ static struct outcome fill(struct page *page)
                       MAX_FILTER_BYTES);
     if (*query->without && (query->kind == KIND__JOB || query->kind == KIND__NODE))
         leave_out(page, query->kind == KIND__JOB ? &job_table : &node_table);
+    if (catalog_of(query->kind) && !format_has(state, catalog_of(query->kind)->since))
+        return refuse(STATUS__BAD_REQUEST,
+                      "the cluster has no such objects yet; finish its upgrade");
     if (catalog_of(query->kind))
         return list_named(page, catalog_of(query->kind));
     switch (query->kind) {
     case KIND__JOB:
+    case KIND__PRIORITY:
         return *query->name ? show_one_job(page) : list_jobs(page);
     case KIND__REASON:
         return show_one_job(page);
@@ -144,6 +149,14 @@ static struct outcome fill(struct page *page)
         return show_script(page);
     case KIND__STEP:
         return list_steps(page);
+    case KIND__RECORD:
+        return list_records(page);
+    case KIND__BUDGET:
+        return list_budgets(page);
+    case KIND__FAIR_SHARE:
+        return list_fair_shares(page);
+    case KIND__METER:
+        return list_meters(page);
     case KIND__CHARGE:
         return list_charges(page);
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/alloc.h"
 #include "head/describe.h"
 #include "model/attributes/attribute.h"
 #include "model/cluster/node_table.h"
@@ -22,12 +23,42 @@ static void print_heading(const char *title)
            title);
 }
 
-static void print_shared(const char *title, unsigned kinds)
+static void print_sharers(unsigned kinds)
 {
-    print_heading(title);
-    for (size_t i = 0; i < policy_table.count; i++)
-        if (policy_table.rows[i].kinds == kinds)
-            print_row(&policy_table.rows[i]);
+    static const char *const names[] = {
+        [KIND__SERVER] = "the server",          [KIND__QUEUE] = "a queue",
+        [KIND__LIMITSET] = "a limit set",       [KIND__ACCOUNT] = "an account",
+        [KIND__ASSOCIATION] = "an association", [KIND__QOS] = "a QOS"};
+    struct text title = {0};
+
+    for (unsigned kind = 0; kind < COUNT(names); kind++)
+        if (kinds >> kind & 1)
+            text_printf(&title, "%s%s",
+                        !title.size          ? "Of "
+                        : kinds >> kind == 1 ? " or "
+                                             : ", ",
+                        names[kind]);
+    print_heading(title.data);
+    text_free(&title);
+}
+
+/* One section for each set of kinds that share some rows. */
+static void print_shared(void)
+{
+    const struct attribute *rows = policy_table.rows, *end = rows + policy_table.count;
+
+    for (const struct attribute *first = rows; first < end; first++) {
+        const struct attribute *row = rows;
+
+        while (row->kinds != first->kinds)
+            row++;
+        if (row != first || first->kinds == 1U << KIND__SERVER)
+            continue;
+        print_sharers(first->kinds);
+        for (; row < end; row++)
+            if (row->kinds == first->kinds)
+                print_row(row);
+    }
 }
 
 static void print_own(const char *title, const struct table *table)
@@ -40,7 +71,6 @@ static void print_own(const char *title, const struct table *table)
 
 void print_attribute_reference(void)
 {
-    unsigned both = 1U << KIND__SERVER | 1U << KIND__QUEUE;
 
     printf(
         "# Attributes\n\n"
@@ -53,8 +83,12 @@ void print_attribute_reference(void)
         "apply.\n");
     print_own("Of the server", &server_table);
     print_own("Of a queue", &queue_table);
-    print_shared("Of the server or a queue", both);
-    print_shared("Of the server, a queue or a limit set", both | 1U << KIND__LIMITSET);
+    print_own("Of an account", &account_table);
+    printf("\nAn association, named ACCOUNT:USER, has those from `shares` on.\n");
+    print_own("Of a user", &user_table);
+    print_own("Of a QOS", &qos_table);
+    print_shared();
+    print_own("Of a submit filter", &filter_table);
     print_own("Of a node", &node_table);
     print_own("Of a resource", &resource_table);
     print_own("Of a job", &job_table);

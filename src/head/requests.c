@@ -9,6 +9,7 @@
 #include "head/backups.h"
 #include "head/drill_faults.h"
 #include "head/dry_runs.h"
+#include "head/filter_gate.h"
 #include "head/proposer.h"
 #include "head/query.h"
 #include "head/takeover.h"
@@ -35,6 +36,7 @@ struct requests {
     struct read *reads; /* by ticket */
     uint64_t confirmed;
     struct timer answer;
+    struct filter_gate *gate;
 };
 
 static void answer_change(struct head *head, const struct callback *to,
@@ -87,7 +89,8 @@ static void propose_script(struct head *head, UserCommand *user)
     user->script_in_pieces = true;
 }
 
-static void propose_change(struct head *head, Request *request, struct callback callback)
+static void propose_change(struct head *head, Request *request, const FilterVerdict *verdict,
+                           struct callback callback)
 {
     const ServerRecord *server = head->state->server;
     const Change *change = request->change;
@@ -96,6 +99,7 @@ static void propose_change(struct head *head, Request *request, struct callback 
     user.caller = request->caller;
     user.request_id = request->id;
     user.change = request->change;
+    user.verdict = (FilterVerdict *)verdict;
     if (change->verb_case == CHANGE__VERB_CHANGE_HEAD || change->verb_case == CHANGE__VERB_REVOKE)
         for (size_t i = 0; i < server->n_heads; i++)
             add_sighting(&user, head, server->heads[i]->name);
@@ -150,17 +154,37 @@ static void answer_reads(void *context)
     }
 }
 
+static void take_filtered(struct head *head, uint64_t session, Request *request,
+                          const FilterVerdict *verdict)
+{
+    if (request->kind_case == REQUEST__KIND_CHANGE) {
+        propose_change(head, request, verdict,
+                       (struct callback){answer_change, session, request->serial});
+        wire_free(request);
+        return;
+    }
+
+    struct read *read = NEW(struct read);
+
+    wire_free(request->query->verdict);
+    request->query->verdict = verdict ? wire_copy(verdict) : NULL;
+    *read = (struct read){replica_confirm(head->replica), session, request};
+    DL_APPEND(head->requests->reads, read);
+}
+
 struct requests *requests_new(struct head *head)
 {
     struct requests *requests = NEW(struct requests);
 
     requests->head = head;
+    requests->gate = filter_gate_new(head, take_filtered);
     timer_init(&requests->answer, head->host->loop, answer_reads, requests);
     return requests;
 }
 
 void requests_reset(struct requests *requests)
 {
+    filter_gate_reset(requests->gate);
     while (requests->reads)
         drop_read(requests, requests->reads);
 }
@@ -218,8 +242,7 @@ void requests_receive(struct requests *requests, const struct session *session, 
         struct outcome outcome = refuse(STATUS__NOT_PERMITTED, "a token is not enough for that");
 
         answer_change(head, &callback, &outcome);
-    } else if (request->kind_case == REQUEST__KIND_CHANGE) {
-        propose_change(head, request, callback);
+
     } else if (request->kind_case == REQUEST__KIND_TASK) {
         struct outcome outcome = tasks_forward(head->tasks, session, request);
 
@@ -230,10 +253,7 @@ void requests_receive(struct requests *requests, const struct session *session, 
 
         answer_change(head, &callback, &outcome);
     } else {
-        struct read *read = NEW(struct read);
-
-        *read = (struct read){replica_confirm(head->replica), session->serial, request};
         *received = NULL;
-        DL_APPEND(requests->reads, read);
+        filter_gate_enter(requests->gate, session->serial, request);
     }
 }

@@ -3,8 +3,10 @@
 #include <sys/param.h>
 
 #include "model/resources/needs.h"
+#include "model/verbs/filter_verdict.h"
 #include "model/verbs/verbs.h"
 #include "sched/explain.h"
+#include "wire/frame.h"
 
 static void add_plan(Object *object, const JobRecord *job, const struct fit *fit, int64_t start_ms)
 {
@@ -47,15 +49,24 @@ static void foresee(struct page *page, JobRecord *record)
 
 struct outcome try_job(struct page *page)
 {
+    const FilterVerdict *verdict =
+        page->query->verdict ? page->query->verdict : &(FilterVerdict)FILTER_VERDICT__INIT;
+    struct filtered_change filtered;
+
     if (!page->query->trial_job)
         return refuse(STATUS__BAD_REQUEST, "the query has no job");
+    if (verdict->refuses)
+        return outcome_of_verdict(verdict);
 
+    const Change *change =
+        filter_change(&filtered, &CHANGE(SUBMIT, submit, page->query->trial_job), verdict);
     JobRecord *record = new_job_record();
     struct outcome outcome =
-        draft_job(page->subject.state, page->subject.caller, page->query->trial_job, record);
+        draft_job(page->subject.state, page->subject.caller, change->submit, record);
 
     if (!refused(&outcome))
         foresee(page, record);
     wire_free(record);
-    return outcome;
+    filtered_change_free(&filtered);
+    return with_warning(outcome, outcome_of_verdict(verdict));
 }

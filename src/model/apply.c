@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/accounts/meter.h"
 #include "model/cluster/cluster.h"
 #include "model/cluster/lease.h"
 #include "model/cluster/node.h"
@@ -11,6 +12,7 @@
 #include "model/cluster/upgrade.h"
 #include "model/jobs/array.h"
 #include "model/jobs/attempt.h"
+#include "model/jobs/attempt_records.h"
 #include "model/jobs/deadline.h"
 #include "model/jobs/deferred_work.h"
 #include "model/jobs/dependency.h"
@@ -22,6 +24,7 @@
 #include "model/jobs/steps.h"
 #include "model/state/format.h"
 #include "model/state/receipt.h"
+#include "model/verbs/filter_verdict.h"
 #include "model/verbs/move.h"
 #include "model/verbs/script_piece.h"
 #include "model/verbs/trial.h"
@@ -128,6 +131,24 @@ static struct outcome perform(struct state *state, const UserCommand *command)
     }
 }
 
+static struct outcome perform_as_filtered(struct state *state, const UserCommand *given)
+{
+    const FilterVerdict *verdict = given->verdict;
+    UserCommand command = *given;
+    struct filtered_change filtered;
+
+    if (!verdict || !format_has(state, 2))
+        return perform(state, given);
+    if (verdict->refuses)
+        return outcome_of_verdict(verdict);
+    command.change = filter_change(&filtered, given->change, verdict);
+
+    struct outcome outcome = perform(state, &command);
+
+    filtered_change_free(&filtered);
+    return with_warning(outcome, outcome_of_verdict(verdict));
+}
+
 static struct outcome serve_user(struct execution *execution, const UserCommand *given)
 {
     struct state *state = execution->state;
@@ -151,7 +172,7 @@ static struct outcome serve_user(struct execution *execution, const UserCommand 
         return outcome;
     }
     outcome = has_verb(state, SINCE(change_since, change->verb_case))
-                  ? perform(state, command)
+                  ? perform_as_filtered(state, command)
                   : refuse_unknown_change(change);
     receipt_remember(state, &execution->receipt, &outcome);
     defer_other_elements(state, command);
@@ -178,11 +199,12 @@ static struct outcome serve_submission_in_pieces(struct execution *execution,
 
 static struct outcome expire(struct state *state)
 {
-    do_deferred_work(state, perform);
+    do_deferred_work(state, perform_as_filtered);
     pending_queue_rank_slice(state);
     wake_jobs(state, SLICE_JOBS);
     deadlines_expire(state, SLICE_JOBS);
     history_expire(state, SLICE_JOBS);
+    attempt_records_expire(state, SLICE_JOBS);
     receipts_expire(state, SLICE_JOBS);
     format_migrate_slice(state);
     return done();
@@ -198,12 +220,13 @@ int64_t expiry_due_ms(const struct state *state)
     if (has_backlog(state))
         return state->server->now_ms;
 
+    int64_t records_ms = attempt_records_due_ms(state);
     int64_t history_ms = history_due_ms(state);
     int64_t receipts_ms = receipts_due_ms(state);
     int64_t start_ms = start_time_due_ms(state);
     int64_t deadline_ms = deadline_due_ms(state);
 
-    return MIN(MIN(history_ms, receipts_ms), MIN(start_ms, deadline_ms));
+    return MIN(MIN(MIN(history_ms, records_ms), receipts_ms), MIN(start_ms, deadline_ms));
 }
 
 static struct outcome dispatch(struct execution *execution, const Command *command)
@@ -304,6 +327,7 @@ static void finish(struct execution *execution, const Command *command)
                          i + 1 < state->job_event_count ? &state->job_events[i + 1] : NULL);
     }
     state->job_event_count = 0;
+    meter_capacity(state);
 }
 
 /* A new leader's clock may be behind the old one's. The state's time waits for it. */

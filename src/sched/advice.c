@@ -149,8 +149,21 @@ static void advise_on_room(struct text *to, struct pass *pass, const struct job 
 
 static void advise_on_limit(struct text *to, const struct breach *breach)
 {
-    const Amount *limit = breach->limit->amount;
+    const Amount *limit = breach->limit;
     int64_t left = limit->number - breach->used;
+
+    if (breach->rule == LIMIT__RULE__BUDGET) {
+        text_printf(to,
+                    "A shorter walltime would cost less, and what running jobs do not use comes "
+                    "back when they end. Else an operator can raise %s.",
+                    limit->name);
+        return;
+    }
+    if (breach->rule >= LIMIT__RULE__JOB_MAX) {
+        text_printf(to, "It starts once its %s is within that, or with another account or QOS.",
+                    limit->name);
+        return;
+    }
 
     if (*limit->name && left > 0)
         text_printf(to, "With %s=%s in all it would be within the limit. Else it ", limit->name,
@@ -161,7 +174,7 @@ static void advise_on_limit(struct text *to, const struct breach *breach)
                 breach->asked > limit->number
                     ? "starts only if an operator raises "
                     : "starts when jobs that count against the limit end, or an operator raises ");
-    tell_limit_name(to, breach->limit);
+    tell_limit_name(to, breach->rule, limit->name);
     text_printf(to, ".");
 }
 

@@ -66,7 +66,7 @@ static int64_t end_if_started(const struct pass *pass, const JobRecord *job)
 
 bool competes(const struct job *job, const struct top_job *top)
 {
-    return queue_partition(job->queue) == queue_partition(top->job->queue) ||
+    return queues_share_nodes(top->job->slot->state, job->queue, top->job->queue) ||
            (record_of(job)->needs->n_amounts > 0 && record_of(top->job)->needs->n_amounts > 0);
 }
 

@@ -60,7 +60,7 @@ static void hold_contest(struct contest *contest, const struct fit *fit)
     }
     for (size_t i = 0;
          i < room->count && contest->loser_count + contest->unfit_count < MAX_RUNNERS_UP; i++)
-        if (!won[i] && room->nodes[i]->queue == request->partition &&
+        if (!won[i] && node_serves(room->nodes[i], request->partition) &&
             !has_room(contest, room->nodes[i]))
             contest->unfit[contest->unfit_count++] = room->nodes[i];
     free(won);

@@ -1,5 +1,6 @@
 /* decide.c - turn a pass into commands for the log. */
 #include "base/alloc.h"
+#include "model/jobs/pending_queue.h"
 #include "model/jobs/start.h"
 #include "sched/pass.h"
 
@@ -41,6 +42,17 @@ static void add_moves(struct decisions *decisions, struct pass *pass)
     }
 }
 
+/* A walk cannot go on from a bookmark once the order has changed. Meanwhile each slice starts what
+ * it can from the front, so that no core waits for the ranking. */
+static bool rank_some(const struct state *state, int64_t now_ms, struct bookmark *bookmark)
+{
+    if (state->ranking->shape_count > 0 && !bookmark->set && state->ranking->unranked == 0)
+        ranking_renew(state, now_ms);
+    if (state->ranking->unranked > 0)
+        bookmark_clear(bookmark);
+    return pending_queue_refresh(state);
+}
+
 struct decisions schedule(const struct state *state, int64_t now_ms, unsigned starts,
                           struct bookmark *bookmark)
 {
@@ -49,8 +61,10 @@ struct decisions schedule(const struct state *state, int64_t now_ms, unsigned st
 
     if (state->server->scheduling && starts &&
         tree_count(&state->shapes) + tree_count(&state->suspended) > 0) {
+        bool is_ranked = rank_some(state, now_ms, bookmark);
+
         pass_begin(&pass, state, now_ms, starts);
-        decisions.unfinished = !pass_decide(&pass, bookmark);
+        decisions.unfinished = !pass_decide(&pass, bookmark) || !is_ranked;
         for (size_t i = 0; i < pass.start_count; i++)
             if (!pass.starts[i].held_back)
                 APPEND(decisions.commands, decisions.count, start_command(&pass.starts[i]));

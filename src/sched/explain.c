@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "model/cluster/lease.h"
+#include "model/jobs/pending_queue.h"
 #include "model/placement/shortage.h"
 #include "model/state/job_id.h"
 
@@ -18,6 +19,9 @@ struct explainer *explainer_new(const struct state *state, int64_t now_ms)
 
     explainer->state = state;
     explainer->now_ms = now_ms;
+    if (any_queue_is_multifactor(state))
+        ranking_renew(state, now_ms);
+    pending_queue_refresh(state);
     return explainer;
 }
 
@@ -200,8 +204,9 @@ static void tell_missing_nodes(struct text *to, struct pass *pass,
     for (size_t i = 0; i < pass->room.count; i++) {
         const struct node *node = pass->room.nodes[i];
 
-        present += node->queue == request->partition && node->in_service;
-        if (node->queue == request->partition && !node->in_service && missing++ < MAX_NODES_NAMED)
+        present += node_serves(node, request->partition) && node->in_service;
+        if (node_serves(node, request->partition) && !node->in_service &&
+            missing++ < MAX_NODES_NAMED)
             text_printf(&names, "%s %s", names.size ? "," : "; out of service:", node->name);
     }
     if (present == 0) {
@@ -273,7 +278,7 @@ static void tell_limit(struct text *to, const struct pass *pass, const struct jo
     struct limit_check limit_check = limit_check_new(pass->state);
 
     text_printf(to, "A limit is reached: ");
-    tell_breach(to, breach);
+    tell_breach(to, breach, pass->now_ms);
     if (!breach->on_node && limits_allow(&limit_check, LIMIT__RULE__RUN, job, NULL, NULL))
         text_printf(to, ", counting the jobs ahead of it that have been promised their room");
     limit_check_free(&limit_check);
@@ -358,9 +363,20 @@ bool explainer_is_spent(const struct explainer *explainer)
     return explainer->work > SLICE_WORK;
 }
 
+static struct outlook outlook_of(const struct wait_reason *wait, const char *why)
+{
+    struct outlook outlook = {why, *why ? wait->start_ms : NEVER, blocker_name(wait->blocker)};
+
+    if (wait->blocker == A_LIMIT)
+        memcpy(outlook.limit, breach_code(&wait->breach).text, sizeof outlook.limit);
+    return outlook;
+}
+
 struct outlook explain_blocker(struct explainer *explainer, const struct job *job)
 {
-    return (struct outlook){"", NEVER, blocker_name(find_wait(explainer, job, false).blocker)};
+    struct wait_reason wait = find_wait(explainer, job, false);
+
+    return outlook_of(&wait, "");
 }
 
 struct outlook explain_wait(struct explainer *explainer, const struct job *job)
@@ -373,6 +389,5 @@ struct outlook explain_wait(struct explainer *explainer, const struct job *job)
     if (wait.blocker == A_TOP_JOB && job->shape)
         tell_walltime_that_fits(&explainer->reason, actual_pass(explainer), job, wait.blocking_job,
                                 "; with ", " it could start now");
-    return (struct outlook){text_string(&explainer->reason), wait.start_ms,
-                            blocker_name(wait.blocker)};
+    return outlook_of(&wait, text_string(&explainer->reason));
 }

@@ -148,7 +148,7 @@ static enum verdict place(struct pass *pass, const struct fit_request *request, 
             (top->preempts && queue_is_preemptible(job->queue)) || ruling->start.victim_count;
 
         if (!ruling->start.backfilled_past &&
-            queue_partition(top->job->queue) == request->partition)
+            queues_share_nodes(pass->state, top->job->queue, job->queue))
             ruling->start.backfilled_past = top->job->id;
         if (!competes(job, top) || !overlaps(pass, job, top))
             continue;
@@ -209,6 +209,9 @@ static struct room unclaimed_room(struct pass *pass, const struct job *job,
     for (size_t i = 0;
          i < pass->claim_count && claim_outranks(&pass->claims[i], job, is_preemptible); i++) {
         const struct job *suspended = pass->claims[i].job;
+
+        if (is_preemptible_by_qos(suspended, job))
+            continue;
 
         if (!room.cells)
             room = room_copy(&pass->room);

@@ -41,6 +41,7 @@ void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms, un
         .handled = TREE(struct handled, link, by_number),
         .without_room = without_room_new(),
     };
+    pass->limit_check.now_ms = now_ms;
     pass->free_cpus = room_cpus(&pass->room);
     find_claims(pass);
 }

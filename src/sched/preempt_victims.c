@@ -3,6 +3,7 @@
  * The fewest is a covering problem. A greedy choice gives a set from which none can be spared, and
  * a bounded search then looks for a smaller one. On small clusters that search is exhaustive. */
 #include "base/alloc.h"
+#include "model/accounts/qos.h"
 #include "model/jobs/preempt.h"
 #include "model/resources/needs.h"
 #include "sched/fit_counter.h"
@@ -33,6 +34,8 @@ static int first_to_go(const void *left, const void *right)
         return queue_is_preemptible(a->queue) ? -1 : 1;
     if (a->queue->record->priority != b->queue->record->priority)
         return COMPARE(a->queue->record->priority, b->queue->record->priority);
+    if (a->parties->qos->record->priority != b->parties->qos->record->priority)
+        return COMPARE(a->parties->qos->record->priority, b->parties->qos->record->priority);
     if (record_of(a)->attempt->started_ms != record_of(b)->attempt->started_ms)
         return COMPARE(record_of(b)->attempt->started_ms, record_of(a)->attempt->started_ms);
     return COMPARE(b->id, a->id);
@@ -48,7 +51,8 @@ void find_preemptibles(struct pass *pass)
         return;
     pass->knows_preemptibles = true;
     TREE_EACH (const struct queue, queue, &state->queues) {
-        if (!queue_is_preemptible(queue) && !queue_has_limits(state, queue, LIMIT__RULE__RUN_SOFT))
+        if (!queue_is_preemptible(queue) && !state->has_preemptible_qos &&
+            !queue_has_limits(state, queue, LIMIT__RULE__RUN_SOFT))
             continue;
         TREE_EACH (const struct job, job, &queue->running) {
             if (can_preempt_now(job))
@@ -63,7 +67,7 @@ void find_preemptibles(struct pass *pass)
         const struct job *job = pass->preemptibles[i].job;
         bool is_above = take_if_above_soft_limit(&limit_check, job);
 
-        if (is_above || queue_is_preemptible(job->queue)) {
+        if (is_above || queue_is_preemptible(job->queue) || job->parties->qos->is_preemptible) {
             pass->preemptibles[pass->preemptible_count++] = (struct preemptible){job, is_above};
             pass->preemptible_cpus += record_of(job)->needs->exclusive
                                           ? MAX_CPUS
@@ -200,8 +204,7 @@ bool choose_victims(struct pass *pass, const struct fit_request *request, struct
     for (size_t i = 0; may_help && i < pass->preemptible_count; i++) {
         const struct job *job = pass->preemptibles[i].job;
 
-        if (is_preemptible_by(job->queue, pass->preemptibles[i].above_soft_limit,
-                              start->job->queue)) {
+        if (is_preemptible_by(job, pass->preemptibles[i].above_soft_limit, start->job)) {
             search.candidates[search.count] =
                 (struct victim_candidate){job, i, needs_ncpus(record_of(job)->needs, &job->fit)};
             choose(&search, &search.candidates[search.count++], true);

@@ -1,8 +1,11 @@
 #include "sched/walk.h"
 
 #include "base/alloc.h"
+#include "model/accounts/fair_share.h"
+#include "model/accounts/tally.h"
 #include "model/jobs/pending_queue.h"
-#include "model/policy/fair_share.h"
+#include "model/policy/queue.h"
+#include <sys/param.h>
 
 /* A running job counts as if it had run this much longer, so that jobs which start together are
  * shared out too. */
@@ -65,10 +68,10 @@ void standings_free(struct standings *standings)
 static double standing(const struct standings *standings, const struct usage *usage)
 {
     const struct started *started = tree_find(&standings->started, usage);
-    int64_t ncpus = usage->cpus + (started ? started->ncpus : 0);
+    int64_t ncpus = usage->millicores / 1000 + (started ? started->ncpus : 0);
 
-    return (double)(usage_core_ms(standings->state, usage, standings->now_ms) +
-                    ncpus * LOOK_AHEAD_MS) /
+    return ((double)usage_core_ms(standings->state, usage, standings->now_ms) +
+            (double)(ncpus * LOOK_AHEAD_MS)) /
            (double)usage->shares;
 }
 
@@ -105,6 +108,41 @@ static int by_turn(const void *a, const void *b)
     return order ? order : by_rank(a, b);
 }
 
+/* A shape's jobs are in the order of their age, so those that are ahead are found by halving. */
+static size_t count_ahead_in_shape(const struct state *state, const struct shape *shape,
+                                   const struct rank *own)
+{
+    struct job probe = {.rank = {shape->first->rank.priority, 0, own->id}};
+    int64_t ahead_ms = shape->first->rank.turn_ms - 1,
+            behind_ms = MAX(state->server->now_ms, own->turn_ms) + 1;
+
+    while (tree_count(&shape->jobs) > 1 && ahead_ms + 1 < behind_ms) {
+        probe.rank.turn_ms = ahead_ms + (behind_ms - ahead_ms) / 2;
+
+        struct rank rank = rank_in_shape(state, shape, probe.rank);
+
+        *(by_rank(&rank, own) < 0 ? &ahead_ms : &behind_ms) = probe.rank.turn_ms;
+    }
+    probe.rank.turn_ms = behind_ms;
+    probe.rank.id = behind_ms == own->turn_ms ? own->id : 0;
+    return MAX(tree_count(&shape->jobs) > 1 ? tree_count_before(&shape->jobs, &probe) : 0, 1);
+}
+
+static size_t count_ahead_in(const struct state *state, const struct lane *lane,
+                             const struct job *job)
+{
+    struct job probe = {.rank = job == job->shape->first ? job->shape->in_lane.rank
+                                                         : rank_now(state, job)};
+    size_t count = 0;
+
+    if (queue_job_order(state, lane->queue) != MULTIFACTOR)
+        return tree_count_before(&lane->jobs, &probe);
+    for (const struct place *place = tree_first(&lane->places);
+         place && by_rank(place, &probe.rank) < 0; place = tree_after(&lane->places, place))
+        count += count_ahead_in_shape(state, place->shape, &probe.rank);
+    return count;
+}
+
 size_t count_ahead(const struct standings *standings, const struct job *job)
 {
     struct turn own = turn_in(standings, job->shape->lane);
@@ -115,9 +153,33 @@ size_t count_ahead(const struct standings *standings, const struct job *job)
         int order = compare_lanes(&other, &own);
 
         if (order <= 0)
-            count += order ? tree_count(&lane->jobs) : tree_count_before(&lane->jobs, job);
+            count += order ? tree_count(&lane->jobs) : count_ahead_in(standings->state, lane, job);
     }
     return count;
+}
+
+static void add_to_key(struct text *key, uint64_t number)
+{
+    for (int shift = 60; shift >= 0; shift -= 4)
+        text_add(key, &"abcdefghijklmnop"[number >> shift & 15], 1);
+}
+
+/* Standings are taken at the end of this minute, so that all pages of a listing have the same. */
+char *order_key_of(const struct state *state, const struct job *job, int64_t now_ms)
+{
+    struct standings standings =
+        standings_new(state, now_ms - now_ms % LOOK_AHEAD_MS + LOOK_AHEAD_MS);
+    struct rank rank = rank_now(state, job);
+    struct text key = {0};
+
+    text_printf(&key, record_of(job)->holds ? "z" : record_of(job)->bump ? "a" : "b");
+    if (queue_job_order(state, job->queue) == BY_FAIR_SHARE && !record_of(job)->bump) {
+        add_to_key(&key, (uint64_t)standing(&standings, job->parties->group));
+        add_to_key(&key, (uint64_t)standing(&standings, job->parties->user));
+    }
+    add_to_key(&key, (uint64_t)(INT64_MAX / 2 - rank.priority));
+    add_to_key(&key, (uint64_t)(rank.turn_ms == NEVER ? turn_ms_of(record_of(job)) : rank.turn_ms));
+    return text_take(&key);
 }
 
 static void add_turn(struct walk *walk, const struct lane *lane, const struct job *job, bool leads)
@@ -125,7 +187,9 @@ static void add_turn(struct walk *walk, const struct lane *lane, const struct jo
     struct turn *turn = NEW(struct turn);
 
     *turn = turn_in(walk->standings, lane);
-    turn->rank = lane ? job->rank : rank_by_length(job);
+    turn->rank = !lane   ? rank_by_length(job)
+                 : leads ? job->shape->in_lane.rank
+                         : rank_now(walk->standings->state, job);
     turn->job = job;
     turn->leads = leads;
     tree_insert(is_fair(turn) ? &walk->fair : &walk->plain, turn);

@@ -18,6 +18,9 @@ void standings_free(struct standings *standings);
 /* How many queued jobs are ahead of this one. */
 size_t count_ahead(const struct standings *standings, const struct job *job);
 
+/* Text that sorts the unfinished jobs of one queue as a walk would. The caller frees it. */
+char *order_key_of(const struct state *state, const struct job *job, int64_t now_ms);
+
 /* A walk returns the first job of each shape. What stops that job stops the whole shape, so the
  * shape's next job comes only after walk_follow(). */
 struct walk {

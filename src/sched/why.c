@@ -4,9 +4,11 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "model/accounts/qos.h"
 #include "model/jobs/comment.h"
 #include "model/jobs/trace.h"
 #include "model/placement/shortage.h"
+#include "model/policy/priority.h"
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
 #include "model/state/phrase.h"
@@ -59,6 +61,28 @@ static char *enumerate(const Value *list)
     return text_take(&text);
 }
 
+static void tell_factors(const struct story *story, const struct job *job)
+{
+    struct priority_basis basis = priority_basis_of(job);
+    struct priority priority = priority_of(story->state, basis);
+    Value *factors = add_list(story->object, "priority_factors");
+
+    for (int factor = 0; factor < FACTOR_COUNT; factor++)
+        APPEND(factors->items, factors->n_items,
+               format_string("%s %.0f (%.3f of %" PRId64 ")", factor_names[factor],
+                             priority.factors[factor] * (double)priority.weights[factor],
+                             priority.factors[factor], priority.weights[factor]));
+    if (basis.nice)
+        APPEND(factors->items, factors->n_items, format_string("nice %" PRId64, -basis.nice));
+
+    char *sum = enumerate(factors);
+
+    say(story, "As a job of account %s and QOS %s, its priority is %s: the sum of %s.",
+        job->parties->association->account->settings.name, job->parties->qos->name,
+        object_add_number(story->object, "priority", TYPE__INTEGER, priority.total)->text, sum);
+    free(sum);
+}
+
 static void tell_place(const struct story *story, struct explainer *explainer,
                        const struct job *job)
 {
@@ -75,6 +99,10 @@ static void tell_place(const struct story *story, struct explainer *explainer,
         "Job %s waits in queue %s. It is number %" PRId64 " of %" PRId64
         " in line, by queue priority and then job_order %s.",
         story->name.text, job->queue->name, place, waiting, order);
+    if (record_of(job)->bump)
+        say(story, "An operator has put it ahead of that order.");
+    else if (queue_job_order(state, job->queue) == MULTIFACTOR)
+        tell_factors(story, job);
     if (state->server->scheduling && would_be_preemptible(actual_pass(explainer), job))
         say(story, "It could be preempted, so jobs that could not have their turn first.");
 }
@@ -86,6 +114,8 @@ static void tell_blocker(const struct story *story, struct explainer *explainer,
     struct text text = {0};
 
     object_add_text(story->object, "blocker", blocker_name(wait.blocker));
+    if (wait.blocker == A_LIMIT)
+        object_add_text(story->object, "limit", breach_code(&wait.breach).text);
     if (wait.blocker >= A_SUSPENDED_JOB)
         object_add_text(story->object, "blocked_by",
                         job_name(story->state, wait.blocking_job->id).text);

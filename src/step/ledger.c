@@ -246,11 +246,10 @@ static void explain_misfit(const struct step_size *size, struct error *error)
     bool has_mem = wish->mem_bytes_per_node || wish->mem_bytes_per_cpu;
 
     error_set(error,
-              "%" PRId64 " tasks of %" PRId64 " CPUs on %" PRId64
-              " nodes%s%s%s are more than the job has",
+              "the job has no room for %" PRId64 " tasks of %" PRId64 " CPUs on %" PRId64
+              " nodes%s%s",
               size->task_count, size->cpus_per_task, size->node_count,
-              has_gpus ? ", with those GPUs" : "", has_mem ? ", with that memory" : "",
-              has_gpus || has_mem ? "," : "");
+              has_gpus ? ", with those GPUs" : "", has_mem ? ", with that memory" : "");
 }
 
 bool ledger_admits(const struct ledger *ledger, const StepSpec *spec, struct error *error)

@@ -1,4 +1,4 @@
-/* objects.c - showing and setting the attributes of the server, queues, nodes and one job. */
+/* objects.c - showing, setting, creating and deleting objects by their attributes. */
 #include "base/alloc.h"
 #include "web/api.h"
 #include "web/convert.h"
@@ -9,7 +9,7 @@ void get_object(struct call *call)
                     append_with_text);
 }
 
-void set_object(struct call *call)
+static void change_object(struct call *call, bool creates)
 {
     struct muster_setting *settings = NULL;
     struct words pairs = {0};
@@ -20,7 +20,10 @@ void set_object(struct call *call)
             APPEND(
                 settings, count,
                 ((struct muster_setting){pair[0], pair[1], *pair[1] ? MUSTER_SET : MUSTER_UNSET}));
-        if (count == 0)
+        if (creates)
+            answer_change(call,
+                          muster_create(call->muster, call->kind, call->name, settings, count));
+        else if (count == 0)
             bad_request(call, "name what to set, as in {\"attributes\": {\"Priority\": 5}}");
         else if (call->kind == MUSTER_JOB)
             answer_change(call, muster_alter(call->muster, call->name, settings, count));
@@ -29,6 +32,34 @@ void set_object(struct call *call)
     }
     free(settings);
     words_free(&pairs);
+}
+
+void set_object(struct call *call)
+{
+    change_object(call, false);
+}
+
+void create_object(struct call *call)
+{
+    change_object(call, true);
+}
+
+void delete_object(struct call *call)
+{
+    answer_change(call, muster_delete(call->muster, call->kind, call->name));
+}
+
+void list_collection(struct call *call)
+{
+    static const char *const names[] = {
+        [MUSTER_ACCOUNT] = "accounts",  [MUSTER_ASSOCIATION] = "associations",
+        [MUSTER_USER] = "users",        [MUSTER_QOS] = "qos",
+        [MUSTER_FILTER] = "filters",    [MUSTER_BUDGET] = "budgets",
+        [MUSTER_FAIR_SHARE] = "shares", [MUSTER_PRIORITY] = "priorities"};
+    json_t *all = collect(call, call->kind, NULL, NULL, append_with_text);
+
+    if (all)
+        answer(call, MHD_HTTP_OK, json_pack("{so}", names[call->kind], all));
 }
 
 void list_queues(struct call *call)

@@ -13,6 +13,13 @@ enum {
 };
 
 /* clang-format off */
+#define COLLECTION(path, kind) \
+    {"GET", path, list_collection, NULL, kind}, \
+    {"GET", path "/{name}", get_object, NULL, kind}, \
+    {"POST", path "/{name}", create_object, "attributes", kind}, \
+    {"PATCH", path "/{name}", set_object, "attributes", kind}, \
+    {"DELETE", path "/{name}", delete_object, NULL, kind}
+
 static const struct route {
     const char *method, *path;
     handler_fn *handle;
@@ -30,11 +37,21 @@ static const struct route {
     {"PATCH",  "/server",              set_object,  "attributes", MUSTER_SERVER},
     {"GET",    "/queues",              list_queues},
     {"GET",    "/queues/{name}",       get_object,  NULL,         MUSTER_QUEUE},
-    {"PATCH",  "/queues/{name}",       set_object,  "attributes", MUSTER_QUEUE},
+    {"PATCH",  "/queues/{name}",       set_object,  "attributes", MUSTER_QUEUE},    {"POST", "/queues/{name}", create_object, "attributes", MUSTER_QUEUE},
+    {"DELETE", "/queues/{name}", delete_object, NULL, MUSTER_QUEUE},
+
     {"GET",    "/nodes",               list_nodes},
     {"GET",    "/nodes/{name}",        get_object,  NULL,         MUSTER_NODE},
     {"PATCH",  "/nodes/{name}",        set_object,  "attributes", MUSTER_NODE},
-    {"GET",    "/jobs",                list_jobs},
+        COLLECTION("/accounts", MUSTER_ACCOUNT),
+    COLLECTION("/associations", MUSTER_ASSOCIATION),
+    COLLECTION("/users", MUSTER_USER),
+    COLLECTION("/qos", MUSTER_QOS),
+    COLLECTION("/filters", MUSTER_FILTER),
+    {"GET", "/budgets", list_collection, NULL, MUSTER_BUDGET},
+    {"GET", "/shares", list_collection, NULL, MUSTER_FAIR_SHARE},
+    {"GET", "/priorities", list_collection, NULL, MUSTER_PRIORITY},
+{"GET",    "/jobs",                list_jobs},
     {"POST",   "/jobs",                submit_job,  "script,directory,attributes"},
     {"GET",    "/jobs/{name}",         get_object,  NULL,         MUSTER_JOB},
     {"PATCH",  "/jobs/{name}",         set_object,  "attributes", MUSTER_JOB},

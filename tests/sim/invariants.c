@@ -5,7 +5,7 @@
 #include "model/jobs/comment.h"
 #include "model/jobs/job.h"
 #include "model/jobs/pending_queue.h"
-#include "model/policy/tally.h"
+#include "model/accounts/tally.h"
 #include "model/resources/needs.h"
 #include "model/state/format.h"
 #include "model/state/record_cache.h"

@@ -44,5 +44,24 @@ updated() {
     record "$1"
 }
 
+manage() { sacctmgr -i "$@" >/dev/null 2>&1 || echo "refused: $*"; }
+
+# Why a job of two nodes waits once that limit is set, which is then taken away again.
+blocked_by() {
+    manage modify "$1" "$2" set "$3"
+    submit -N 2 -t 10 --gres gpu:1 --wrap true 2>/dev/null
+    echo "$3 $(reason)"
+    scancel "$id"
+    manage modify "$1" "$2" set "${3%=*}=-1"
+}
+
+clear_accounts() {
+    sacctmgr -i delete user nobody,daemon,bin
+    for account in $(sacctmgr -nP show assoc tree format=account | tac | grep -v '^root$'); do
+        sacctmgr -i delete account "$account"
+    done
+    sacctmgr -nP show qos format=name | grep -v '^normal$' | xargs -rn1 sacctmgr -i delete qos
+} >/dev/null 2>&1
+
 variables='printenv | grep -E "^SLURM_(JOB_?ID|JOB_(NAME|NODELIST|NUM_NODES|CPUS_PER_NODE|PARTITION|USER|ACCOUNT)|NODELIST|NNODES|NTASKS|NPROCS|NTASKS_PER_NODE|TASKS_PER_NODE|CPUS_(ON_NODE|PER_TASK)|MEM_PER_CPU|SUBMIT_DIR|CLUSTER_NAME|PROCID|LOCALID|NODEID|ARRAY_[A-Z_]*)=|^SLURMD_NODENAME=" | sort'
 trap 'squeue -h -o %F | xargs -r scancel; drain' EXIT

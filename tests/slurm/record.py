@@ -3,20 +3,24 @@ that have no answer yet; with other arguments, also those whose names begin so."
 
 import sys
 
-from table import HERE, all_cases, answer, sections
+from peer import download
+from table import HERE, all_cases, answer, needs_accounts, sections
 from twins import SlurmTwin
 
 
 def main() -> None:
     cases = all_cases()
     known = sections(HERE / "answers.txt") if sys.argv[1:] else {}
-    slurm = SlurmTwin()
-    try:
-        slurm.up()
-        known.update({name: answer(slurm, name, case) for name, case in cases.items()
-                      if name not in known or name.startswith(tuple(sys.argv[1:]))})
-    finally:
-        slurm.close()
+    new = [name for name in cases if name not in known or name.startswith(tuple(sys.argv[1:]))]
+    download(SlurmTwin.packages)
+    for with_accounts in sorted({needs_accounts(name) for name in new}):
+        slurm = SlurmTwin(with_accounts)
+        try:
+            slurm.up()
+            known.update({name: answer(slurm, name, cases[name]) for name in new
+                          if needs_accounts(name) == with_accounts})
+        finally:
+            slurm.close()
     (HERE / "answers.txt").write_text("".join(f"## {name}\n{known[name]}" for name in cases))
 
 

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from cluster import BUILD, NOBODY, Cluster, Shell
-from peer import leave_network
+from peer import download, leave_network
 from table import HERE, sections
 from twins import SlurmTwin, start_muster_twin
 
@@ -100,6 +100,7 @@ def main() -> int:
     if options.inside:
         run_inside(options.inside, tests)
         return 0
+    download(SlurmTwin.packages)  # the sites have no network
     run_apart("slurm", [test for test in tests if not verdict("slurm", test)], options.sites)
     passed = [test for test in tests if verdict("slurm", test) == "passes"]
     run_apart("muster", passed, options.sites)

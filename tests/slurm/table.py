@@ -49,6 +49,10 @@ def all_cases() -> dict[str, str]:
     return cases | {line: line for line in random_sizes(120)}
 
 
+def needs_accounts(name: str) -> bool:
+    return name in sections(HERE / "cases/accounts.sh")
+
+
 def without_accidents(text: str, folder: str) -> str:
     """Takes out what differs from one run to the next, and keeps the width of each."""
     ids: dict[str, str] = {}
@@ -62,7 +66,9 @@ def answer(shell: Shell, name: str, case: str) -> str:
     folder = tempfile.mkdtemp(dir=shell.work)
     Path(folder).chmod(0o777)
     prelude = (HERE / "prelude.sh").read_text()
-    result = shell.attempt("timeout", PATIENCE_S, "bash", "-c", f"cd {folder}\n{prelude}{case}",
+    if needs_accounts(name):
+        prelude += "clear_accounts\n"
+    result = shell.attempt("timeout", 2 * PATIENCE_S, "bash", "-c", f"cd {folder}\n{prelude}{case}",
                            uid=None if name.startswith("as root") else NOBODY)
     print(result.stderr, end="")
     return without_accidents(result.stdout.removesuffix("\n") + "\n" * bool(result.stdout), folder)

@@ -1,14 +1,17 @@
 """One small site, as Slurm and as muster: four nodes of 8 CPUs and 32 GiB, some with GPUs."""
 
 import os
+import shutil
 import socket
 import stat
+from pathlib import Path
 
 from cluster import NOBODY, Cluster, wait_for
 from peer import PACKAGES, PRIMARY, Slurm
 
 # Job ids begin above it in both, so that they can be told from the other numbers in an answer.
 LAST_UNUSED_ID = 70000
+FILTER = Path(__file__).with_name("job_submit.lua")
 
 SLURM_SITE = """DefMemPerCPU=1000
 GresTypes=gpu
@@ -27,6 +30,23 @@ NodeName=n[2-3] {here} Port=[7002-7003] Gres=gpu:a100:2 Features=ib,fast
 NodeName=n4 {here} Port=7004 Gres=gpu:a100:1,gpu:v100:1 Features=ib,slow
 PartitionName=short Nodes=n[1-4] MaxTime=30
 PartitionName=workq Nodes=n[1-4] Default=YES
+"""
+
+SLURM_ACCOUNTS = """AccountingStorageEnforce=associations,limits,qos,safe
+JobSubmitPlugins=lua
+PreemptType=preempt/qos
+PreemptMode=REQUEUE
+PriorityType=priority/multifactor
+PriorityCalcPeriod=0:1
+PriorityWeightAge=1000
+PriorityWeightJobSize=4000
+PriorityWeightPartition=100
+PriorityWeightQOS=10000
+"""
+
+MUSTER_ACCOUNTS = """set server require_account = true, job_order = multifactor
+set server priority_weight_fairshare = 0, priority_weight_size = 4000, priority_weight_queue = 100
+set account root members = root
 """
 
 GRES = """NodeName=n[2-3] Name=gpu Type=a100 File={top}/gpu[0-1]
@@ -67,8 +87,10 @@ class SlurmTwin(Slurm):
     nodes = ["n1", "n2", "n3", "n4"]
     site = SLURM_SITE
 
-    def __init__(self) -> None:
+    def __init__(self, with_accounts: bool = False) -> None:
+        self.site += SLURM_ACCOUNTS * with_accounts
         super().__init__({"FirstJobId": str(LAST_UNUSED_ID + 1)})
+        shutil.copy(FILTER, self.top)
         for name, model in ("gpu0", "/dev/null"), ("gpu1", "/dev/zero"):
             os.mknod(self.top / name, stat.S_IFCHR | 0o666, os.stat(model).st_rdev)
         (self.top / "gres.conf").write_text(GRES.format(top=self.top))
@@ -96,7 +118,7 @@ def await_port(port: int) -> None:
     wait_for(listens, f"a server on port {port}")
 
 
-def start_muster_twin(cluster: Cluster) -> None:
+def start_muster_twin(cluster: Cluster, with_accounts: bool = False) -> None:
     cluster.share_programs()
     cluster.up("--heads", 1, "--nodes", 4, "--ncpus", 8, "--mem", "32gb", "--ngpus", 2,
                "--sockets", 2)
@@ -104,3 +126,6 @@ def start_muster_twin(cluster: Cluster) -> None:
     burner = cluster.run("sbatch", "--parsable", "-H", "-a", f"1-{LAST_UNUSED_ID}",
                          "--wrap", "true", uid=NOBODY)
     cluster.run("qdel", "-x", f"{burner.strip()}[]")
+    if with_accounts:
+        cluster.run("qmgr", stdin=MUSTER_ACCOUNTS)
+        cluster.run("muster", "filter", "set", FILTER)

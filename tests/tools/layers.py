@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Each of the model's folders may include those before it.
-MODEL = ["model/state", "model/resources", "model/attributes", "model/policy", "model/placement",
-         "model/jobs", "model/format1", "model/cluster", "model/verbs", "model"]
+MODEL = ["model/state", "model/resources", "model/attributes", "model/accounts", "model/policy",
+         "model/placement", "model/jobs", "model/format1", "model/cluster", "model/verbs", "model"]
 
 # Every folder may include base. One may name only those above it, so there is no circle.
 MAY_INCLUDE: dict[str, list[str]] = {
@@ -31,17 +31,19 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "launcher": ["wire", "node", "dialect/slurm", "step"],
     "pmix": ["wire", "step"],
     "pam": ["node"],
+    "filter": ["wire", "client"],
     "replay": ["wire", *MODEL, "sched", "client"],
     "cli/qmgr": ["client"],
     "cli/command": ["client", "dialect", "step"],
     "cli/pbs": ["client", "dialect/pbs", "step", "cli/command", "cli/qmgr"],
     "cli/slurm": ["wire", "client", "dialect/slurm", "step", "cli/command"],
-    "cli/muster": ["client", "cli/qmgr", "net", "replay"],
+    "cli/accounting": ["client", "dialect", "dialect/slurm", "cli/slurm"],
+    "cli/muster": ["wire", "client", "cli/qmgr", "net", "replay"],
     "web": ["client", "dialect/pbs", "dialect/slurm"],
 }
 
 SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net", "microhttpd.h": "web",
-             "pmix_server.h": "pmix"}
+             "pmix_server.h": "pmix", "lua.h": "filter"}
 
 # The web server calls the dialects on behalf of others.
 NOT_IN_A_DIALECT = r"\b(?:die|fatal|exit|complain|printf|puts|getenv|setenv|umask)\(|\benviron\b"

@@ -85,7 +85,7 @@ static void execute(struct qmgr_run *session, struct directive *directive)
         return;
 
     for (size_t i = 0; i < names->count && !session->over; i++) {
-        int failure = strip_server(muster, names->all[i]);
+        int failure = directive->kind < MUSTER_ACCOUNT ? strip_server(muster, names->all[i]) : 0;
         enum muster_status status = failure ? MUSTER_OK : perform(muster, directive, names->all[i]);
 
         /* So that what `print` writes can be read by a new cluster, which has a queue and nodes. */
@@ -179,7 +179,8 @@ const struct command qmgr = {
     "  set server|KIND NAME ATTRIBUTE =|+=|-= VALUE, ...\n"
     "  unset server|KIND NAME ATTRIBUTE, ...\n"
     "  list|print server|KIND [NAME] [ATTRIBUTE, ...]\n"
-    "KIND is queue, node, resource or limitset.\n"
+    "KIND is queue, node, resource, limitset, account, association, user, qos or filter.\n"
+    "NAME may be several, or a host list such as n[1-64].\n"
     "  -a  stop at the first error    -e  echo each directive\n"
     "  -n  only check the syntax      -z  print no errors\n"
     "example: qmgr -c 'create queue fast priority = 100, enabled = true, started = true'\n",

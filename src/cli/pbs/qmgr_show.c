@@ -13,12 +13,19 @@ static const struct {
     [MUSTER_NODE] = {"node", "Node", "Create nodes and set their properties."},
     [MUSTER_RESOURCE] = {"resource", "Resource", "Create resources and set their properties."},
     [MUSTER_LIMITSET] = {"limitset", "Limitset", "Create limit sets and set their limits."},
+    [MUSTER_ACCOUNT] = {"account", "Account", "Create accounts and set their attributes."},
+    [MUSTER_ASSOCIATION] = {"association", "Association",
+                            "Set what single users have in their accounts."},
+    [MUSTER_USER] = {"user", "User", "Set users' defaults."},
+    [MUSTER_QOS] = {"qos", "QOS", "Create QOS and set their attributes."},
+    [MUSTER_FILTER] = {"filter", "Filter", "Create submit filters."},
 };
 
 struct showing {
     const struct directive *directive;
     bool policy_only; /* nodes are left out but for what a site's policy says of them */
     bool has_heading;
+    bool is_created; /* by an earlier pass */
 };
 
 /* "resources_available" stands for all that begin with it and a dot. */
@@ -84,7 +91,7 @@ static void print_object(void *context, const struct muster_object *object)
     if (!showing->has_heading)
         printf("#\n# %s\n#\n", kinds[object->kind].heading);
     showing->has_heading = true;
-    if (object->kind != MUSTER_SERVER)
+    if (object->kind != MUSTER_SERVER && !showing->is_created)
         printf("#\n# Create and define %s %s\n#\ncreate %s %s\n", word, object->name, word,
                object->name);
 
@@ -92,31 +99,54 @@ static void print_object(void *context, const struct muster_object *object)
          value < object->values + object->value_count; value++) {
         if (!is_printed(showing, value))
             continue;
-        if (value->type != MUSTER_LIST)
+        bool is_one_line = value->type != MUSTER_LIST || same(value->name, "members");
+
+        if (is_one_line)
             print_setting(object, value->name, "=", value->text);
-        for (size_t i = 0; i < value->item_count; i++)
+        for (size_t i = 0; i < value->item_count && !is_one_line; i++)
             print_setting(object, value->name, i ? "+=" : "=", value->items[i]);
     }
+}
+
+static void print_creation(void *unused, const struct muster_object *object)
+{
+    (void)unused;
+    if (!same(object->name, object->kind == MUSTER_QOS ? "normal" : "root"))
+        printf("create %s %s\n", kinds[object->kind].word, object->name);
+}
+
+/* An account or a QOS may name others of its kind, so all are created before any is set. A cluster
+ * whose upgrade is not finished has none. */
+static enum muster_status print_kind(struct muster *muster, const struct directive *directive,
+                                     enum muster_kind kind, const char *name)
+{
+    struct showing showing = {directive, kind == MUSTER_NODE && directive->kind == MUSTER_SERVER,
+                              .is_created = kind == MUSTER_QOS || kind == MUSTER_ACCOUNT};
+    enum muster_status status = showing.is_created
+                                    ? muster_list(muster, kind, name, NULL, print_creation, NULL)
+                                    : MUSTER_OK;
+
+    if (status == MUSTER_OK)
+        status = muster_list(muster, kind, name, NULL, print_object, &showing);
+    return status == MUSTER_BAD_REQUEST && kind != directive->kind ? MUSTER_OK : status;
 }
 
 enum muster_status directive_show(struct muster *muster, const struct directive *directive,
                                   const char *name)
 {
     /* All else comes with the server, and each kind before those whose settings name it. */
-    static const enum muster_kind whole_policy[] = {MUSTER_RESOURCE, MUSTER_LIMITSET, MUSTER_QUEUE,
-                                                    MUSTER_NODE, MUSTER_SERVER};
+    static const enum muster_kind whole_policy[] = {
+        MUSTER_RESOURCE, MUSTER_QOS,   MUSTER_ACCOUNT, MUSTER_ASSOCIATION, MUSTER_USER,
+        MUSTER_LIMITSET, MUSTER_QUEUE, MUSTER_NODE,    MUSTER_FILTER,      MUSTER_SERVER};
     enum muster_status status = MUSTER_OK;
 
     if (directive->verb == LIST)
         return muster_list(muster, directive->kind, name, NULL, list_object,
                            &(struct showing){directive});
-
     if (directive->kind != MUSTER_SERVER || directive->setting_count > 0)
-        return muster_list(muster, directive->kind, name, NULL, print_object,
-                           &(struct showing){directive});
+        return print_kind(muster, directive, directive->kind, name);
     ARRAY_EACH (kind, whole_policy)
         if (status == MUSTER_OK)
-            status = muster_list(muster, *kind, *kind == MUSTER_SERVER ? name : NULL, NULL,
-                                 print_object, &(struct showing){directive, *kind == MUSTER_NODE});
+            status = print_kind(muster, directive, *kind, *kind == MUSTER_SERVER ? name : NULL);
     return status;
 }

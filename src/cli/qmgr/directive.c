@@ -1,6 +1,7 @@
 #include "cli/qmgr/directive.h"
 
 #include "base/alloc.h"
+#include "base/hostlist.h"
 #include "base/words.h"
 
 #define BLANKS " \t"
@@ -21,9 +22,17 @@ static const struct keyword verbs[] = {
     {"quit", QUIT},     {"exit", QUIT},     {0},
 };
 
-static const struct keyword kinds[] = {{"server", MUSTER_SERVER},     {"queue", MUSTER_QUEUE},
-                                       {"node", MUSTER_NODE},         {"resource", MUSTER_RESOURCE},
-                                       {"limitset", MUSTER_LIMITSET}, {0}};
+static const struct keyword kinds[] = {{"server", MUSTER_SERVER},
+                                       {"queue", MUSTER_QUEUE},
+                                       {"node", MUSTER_NODE},
+                                       {"resource", MUSTER_RESOURCE},
+                                       {"limitset", MUSTER_LIMITSET},
+                                       {"account", MUSTER_ACCOUNT},
+                                       {"association", MUSTER_ASSOCIATION},
+                                       {"user", MUSTER_USER},
+                                       {"qos", MUSTER_QOS},
+                                       {"filter", MUSTER_FILTER},
+                                       {0}};
 
 static char *cut_word(char **text)
 {
@@ -76,19 +85,31 @@ static bool has_names(const struct directive *directive, const char *text)
            (*next && *next != ',' && text[length - 1] != ',');
 }
 
-static void read_names(struct directive *directive, char **text)
+static bool add_names(struct directive *directive, const char *list, struct error *error)
+{
+    struct text names = {0};
+    bool is_valid = !strchr(list, '[') || hostlist_expand(list, &names, error);
+
+    EACH_ITEM (name, strchr(list, '[') ? "" : list)
+        text_add(&names, name.text, strlen(name.text) + 1);
+    EACH_WORD (name, text_bytes(&names))
+        if (!same(name, "@default"))
+            words_add(&directive->names, copy_string(name));
+    text_free(&names);
+    return is_valid && (directive->names.count <= MAX_HOSTS ||
+                        fail(error, "it has over %d names; split it", MAX_HOSTS));
+}
+
+static bool read_names(struct directive *directive, char **text, struct error *error)
 {
     for (bool more = true; more && **text;) {
         char *list = cut_word(text);
 
         more = list[strlen(list) - 1] == ',' || **text == ',';
-        while (list) {
-            char *name = strsep(&list, ",");
-
-            if (*name && !same(name, "@default"))
-                words_add(&directive->names, copy_string(name));
-        }
+        if (!add_names(directive, list, error))
+            return false;
     }
+    return true;
 }
 
 static const char *keep(struct directive *directive, char *string)
@@ -171,14 +192,15 @@ bool directive_parse(struct directive *directive, char *text, struct error *erro
 
     if (kind < 0)
         return fail(error,
-                    "Illegal object type: \"%.64s\"; use server, queue, node, resource or limitset",
+                    "Illegal object type: \"%.64s\"; use server, queue, node, resource, limitset, "
+                    "account, association, user, qos or filter",
                     word);
     directive->kind = (enum muster_kind)kind;
 
     bool all = starts_with(text, "@default");
 
-    if (has_names(directive, text))
-        read_names(directive, &text);
+    if (has_names(directive, text) && !read_names(directive, &text, error))
+        return false;
     if (!read_attributes(directive, text, error))
         return false;
     if (kind != MUSTER_SERVER && !directive->names.count && verb != LIST && verb != PRINT &&

@@ -91,6 +91,7 @@ static void note_node(void *context, const struct muster_object *object)
     struct slurm_node node = {
         .name = keep(inventory, copy_string(object->name)),
         .queue = keep_text(inventory, object, "queue", ""),
+        .listed_by = keep_text(inventory, object, "listed_by", ""),
         .features = keep(inventory, features_of(object)),
         .version = keep_text(inventory, object, "pbs_version", ""),
         .reason_by = keep_text(inventory, object, "offline_by", ""),
@@ -146,6 +147,11 @@ static void note_queue(void *context, const struct muster_object *queue)
                            : "";
     partition.preemption = keep_text(inventory, queue, "preempt", "off");
     partition.priority = number_of(queue, "Priority", 0) + 1;
+    partition.priority_factor = number_of(queue, "priority_factor", 1);
+    partition.accounts = keep_text(inventory, queue, "acl_accounts", "");
+    partition.allowed_qos = keep_text(inventory, queue, "acl_qos", "");
+    partition.qos = keep_text(inventory, queue, "qos", "");
+    partition.has_own_nodes = muster_get(queue, "nodes");
     partition.is_default = same(queue->name, inventory->server.name);
     for (size_t i = 0; i < inventory->node_count; i++)
         partition.has_own_nodes |= same(inventory->nodes[i].queue, queue->name);
@@ -171,7 +177,8 @@ void inventory_free(struct inventory *inventory)
 
 bool partition_has(const struct partition *partition, const struct slurm_node *node)
 {
-    return same(node->queue, partition->has_own_nodes ? partition->name : "");
+    return same(node->queue, partition->has_own_nodes ? partition->name : "") ||
+           list_has(node->listed_by, partition->name);
 }
 
 bool takes_jobs(const struct slurm_node *node)

@@ -24,7 +24,7 @@ enum node_size {
 
 /* No string of it is NULL. */
 struct slurm_node {
-    const char *name, *queue, *features, *version, *gres, *used_gres;
+    const char *name, *queue, *listed_by, *features, *version, *gres, *used_gres;
     const char *reason, *reason_by;
     int64_t reason_ms;
     enum node_state state;
@@ -34,8 +34,9 @@ struct slurm_node {
 
 /* A limit is 0 if there is none. */
 struct partition {
-    const char *name, *availability, *groups, *preemption;
-    int64_t time_limit_s, default_time_s, min_nodes, max_nodes, priority, default_mb_per_cpu;
+    const char *name, *availability, *groups, *preemption, *accounts, *allowed_qos, *qos;
+    int64_t time_limit_s, default_time_s, min_nodes, max_nodes, priority, priority_factor,
+        default_mb_per_cpu;
     bool is_default, has_own_nodes;
 };
 

@@ -10,9 +10,9 @@
 
 int main(int argc, char **argv)
 {
-    static const struct command *const commands[] = {&sbatch, &srun,    &salloc,  &squeue,
-                                                     &sinfo,  &sacct,   &scancel, &scontrol,
-                                                     &sstat,  &sattach, &sbcast,  &seff};
+    static const struct command *const commands[] = {
+        &sbatch, &srun,    &salloc, &squeue,   &sinfo,  &sacct, &scancel, &scontrol,
+        &sstat,  &sattach, &sbcast, &sacctmgr, &sshare, &sprio, &sreport, &seff};
     bool is_on_node = argc > 1 && same(program_invocation_short_name, "muster-slurm");
 
     if (is_on_node && same(argv[1], "script"))

@@ -68,6 +68,8 @@ PRINTED(preemption, "%s", group->partition->preemption)
 IN_CAPITALS(capital_partition_state, partition_state)
 IN_CAPITALS(preempt_mode, preemption)
 NUMBER(priority, group->partition->priority)
+NUMBER(priority_factor, group->partition->priority_factor)
+PRINTED(partition_qos, "%s", group->partition->qos)
 LIMIT(min_nodes, min_nodes)
 LIMIT(max_nodes, max_nodes)
 
@@ -250,6 +252,28 @@ char *state_names_of(const struct slurm_node *node)
 
 /* Trackable resources */
 
+/* Slurm's lists either allow or deny. */
+static void add_rule(struct text *to, const char *what, const char *list)
+{
+    const char *separator = "";
+
+    text_printf(to, "%s%s=%s", *list == '-' ? "Deny" : "Allow", what, *list ? "" : "ALL");
+    EACH_ITEM (item, list) {
+        text_printf(to, "%s%s", separator, item.text + (*list == '-' && *item.text == '-'));
+        separator = ",";
+    }
+}
+
+FIELD(accounts_rule)
+{
+    add_rule(to, "Accounts", group->partition->accounts);
+}
+
+FIELD(qos_rule)
+{
+    add_rule(to, "Qos", group->partition->allowed_qos);
+}
+
 static void add_tres(struct text *to, const int64_t *size, size_t nodes, bool has_billing,
                      const struct display *display)
 {
@@ -307,7 +331,7 @@ const struct field sinfo_fields[] = {
     {"PartitionName", partition_name, NULL, "PARTITION", 'R'},
     {"Port", NULL, "0", "PORT"},
     {"PreemptMode", preempt_mode, NULL, "PREEMPT_MODE", 'M'},
-    {"PriorityJobFactor", NULL, "1", "PRIO_JOB_FACTOR", 'I'},
+    {"PriorityJobFactor", priority_factor, NULL, "PRIO_JOB_FACTOR", 'I'},
     {"PriorityTier", priority, NULL, "PRIO_TIER", 'p'},
     {"Reason", reason, "none", "REASON", 'E'},
     {"Root", NULL, "no", "ROOT", 'r'},
@@ -354,13 +378,17 @@ const struct field node_record[] = {
 const struct field partition_record[] = {
     {"PartitionName=", partition_name},
     {"\nAllowGroups=", groups, "ALL"},
-    {" AllowAccounts=ALL AllowQos=ALL\nAllocNodes=ALL Default=", is_default},
-    {" QoS=N/A\nDefaultTime=", full_default_time, "NONE"},
+    {" ", accounts_rule},
+    {" ", qos_rule},
+    {"\nAllocNodes=ALL Default=", is_default},
+    {" QoS=", partition_qos, "N/A"},
+    {"\nDefaultTime=", full_default_time, "NONE"},
     {" DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO\nMaxNodes=", max_nodes, "UNLIMITED"},
     {" MaxTime=", full_time_limit, "UNLIMITED"},
     {" MinNodes=", min_nodes, "0"},
     {" LLN=NO MaxCPUsPerNode=UNLIMITED\nNodes=", node_list, "(null)"},
-    {"\nPriorityJobFactor=1 PriorityTier=", priority},
+    {"\nPriorityJobFactor=", priority_factor},
+    {" PriorityTier=", priority},
     {" RootOnly=NO ReqResv=NO OverSubscribe=NO\nOverTimeLimit=NONE PreemptMode=", preempt_mode},
     {"\nState=", capital_partition_state},
     {" TotalCPUs=", total_cpus},

@@ -1,4 +1,4 @@
-/* sacct.c - list jobs that have run, from the heads' history. */
+/* sacct.c - list jobs that have run, from the heads' records. */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -40,7 +40,7 @@ static const struct option_row rows[] = {
     {"name", 0, "NAME,...", WORKS, "only of those names"},
     {"wckey", 'W', "NAME,...", WORKS, "only with those labels"},
     {"wckeys", 0, "NAME,...", ALIAS},
-    {"qos", 'q', "NAME,...", WORKS, "every job's is normal"},
+    {"qos", 'q', "NAME,...", WORKS, "only of those QOS"},
     {"reason", 'R', "REASON,...", WORKS, "only with those reasons"},
     {"constraints", 'C', "FEATURE,...", WORKS, "only those that asked for all of them"},
     {"state", 's', "STATE,...", DIFFERS, "only those in such a state; with no --endtime the period lasts until now"},
@@ -51,6 +51,7 @@ static const struct option_row rows[] = {
     {"timelimit-max", 'K', "TIME", WORKS, "or one from that to this"},
     {"starttime", 'S', "TIME", WORKS, "the period begins then, and not at midnight"},
     {"endtime", 'E', "TIME", WORKS, "it ends then"},
+    {"duplicates", 'D', NULL, WORKS, "every attempt of a job that was requeued, and not only its last"},
     {"truncate", 'T', NULL, WORKS, "cut each job's times to the period"},
     {"allocations", 'X', NULL, WORKS, "leave out the lines of steps"},
     {"format", 'o', "FIELD[%WIDTH],...", WORKS, "the columns, or ALL", "FORMAT"},
@@ -71,8 +72,7 @@ static const struct option_row rows[] = {
     {"whole-hetjob", 0, "[=yes|no]", WORKS, "changes nothing, since a heterogeneous job is one job"},
     {"help", 'h', NULL, WORKS, "print this", .heading = "Help options"},
     LISTING_ROWS,
-    {"duplicates", 'D', NULL, IGNORED, "only a job's last attempt is kept"},
-    {"associations", 'x', "ID,...", REFUSED, "there are no associations; use --account"},
+    {"associations", 'x', "ID,...", REFUSED, "associations have no numbers; use --account and --user"},
     {"flags", 'F', "FLAG,...", REFUSED, "how a job was scheduled is not kept; tracejob tells what is"},
     {"batch-script", 'B', NULL, REFUSED, "a script is kept until its job ends; use scontrol write batch_script"},
     {"env-vars", 0, NULL, REFUSED, "qstat -f shows a job's variables until it ends"},
@@ -150,10 +150,10 @@ static int run(struct muster *muster, int argc, char **argv)
         listing.json = json_listing_begin(sacct_members, "jobs");
     else
         begin_table(&listing.columns, &options);
-    select_jobs(muster, &(struct selection){&options, ids,
-                                            given_or(&options, "user", is_for_all ? NULL : me.text),
-                                            .history = true, .visit = print_job, &listing,
-                                            .takes_any_state = true});
+    select_attempts(muster, listing.filter.period_ms.least, listing.filter.period_ms.most,
+                    &(struct selection){
+                        &options, ids, given_or(&options, "user", is_for_all ? NULL : me.text),
+                        .history = true, .visit = print_job, &listing, .takes_any_state = true});
     if (is_json)
         json_listing_end();
     columns_free(&listing.columns);

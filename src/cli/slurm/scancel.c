@@ -27,7 +27,7 @@ static const struct option_row rows[] = {
     {"state", 't', "STATE", WORKS, "only in that state", "STATE"},
     {"nodelist", 'w', "NODES", WORKS, "only on those nodes"},
     {"wckey", 0, "NAME", WORKS, "only with that label", "WCKEY"},
-    {"qos", 'q', "NAME", WORKS, "every job's is normal", "QOS"},
+    {"qos", 'q', "NAME", WORKS, "only of that QOS", "QOS"},
     {"reservation", 'R', "NAME", WORKS, "no job is in one"},
     {"interactive", 'i', NULL, WORKS, "ask before each", "INTERACTIVE"},
     {"quiet", 'Q', NULL, WORKS, "do not complain of a job that is over"},

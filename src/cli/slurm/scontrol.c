@@ -58,6 +58,8 @@ static int run(struct muster *muster, int argc, char **argv)
                                                        {"top", scontrol_top},
                                                        {"wait_job", scontrol_wait},
                                                        {"write", scontrol_write},
+                                                       {"create", scontrol_create},
+                                                       {"delete", scontrol_delete},
                                                        {"help", say},
                                                        {"version", say},
                                                        {"reconfigure", say},
@@ -82,7 +84,8 @@ const struct command scontrol = {
     "       scontrol hold|uhold|release|requeue|requeuehold|suspend|resume|top|wait_job JOB...\n"
     "       scontrol write batch_script JOB [FILE | -]\n"
     "       scontrol update JobId=JOB KEY=VALUE...\n"
-    "           JobName Partition Account Comment WCKey Requeue MailUser MailType StdOut WorkDir\n"
+    "           JobName Partition Account QOS Comment WCKey Requeue MailUser MailType StdOut "
+    "WorkDir\n"
     "           TimeLimit[+|-] EndTime StartTime Deadline Dependency Priority Nice "
     "ArrayTaskThrottle\n"
     "           NumNodes NumTasks NumCPUs CPUsPerTask TasksPerNode MinCPUsNode MinMemoryNode\n"
@@ -90,8 +93,11 @@ const struct command scontrol = {
     "           Features Prefer ReqNodeList ExcNodeList ReqSockets ReqCores OverSubscribe "
     "Licenses\n"
     "       scontrol update NodeName=NODES State=DRAIN|DOWN|RESUME Reason=TEXT Features=NAME,...\n"
-    "       scontrol update PartitionName=NAME State=UP|DOWN|DRAIN|INACTIVE KEY=VALUE...\n"
+    "       scontrol create|update|delete PartitionName=NAME State=UP|DOWN|DRAIN|INACTIVE "
+    "KEY=VALUE...\n"
     "           MaxTime DefaultTime MinNodes MaxNodes DefMemPerCPU PriorityTier AllowGroups\n"
+    "           Nodes[+|-] Default AllowAccounts DenyAccounts AllowQos DenyQos QOS PreemptMode\n"
+    "           PriorityJobFactor DefMemPerNode TRESBillingWeights\n"
     "       scontrol ping|version\n"
     "example: scontrol update JobId=7 TimeLimit=+30\n",
     run,

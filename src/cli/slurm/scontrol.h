@@ -24,7 +24,8 @@ struct scontrol_word {
 const struct scontrol_word *find_scontrol_word(const struct scontrol_word *table, const char *word,
                                                const char *complaint);
 
-scontrol_fn scontrol_show, scontrol_config, scontrol_ping, scontrol_update;
+scontrol_fn scontrol_show, scontrol_config, scontrol_ping, scontrol_update, scontrol_create,
+    scontrol_delete;
 scontrol_fn scontrol_hold, scontrol_release, scontrol_requeue, scontrol_suspend, scontrol_top,
     scontrol_wait, scontrol_write;
 

@@ -1,11 +1,13 @@
 #include "cli/slurm/scontrol_keys.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "cli/slurm/scontrol.h"
 #include "dialect/slurm/batch.h"
 #include "dialect/slurm/job_options.h"
+#include "dialect/slurm/limit_keys.h"
 #include "dialect/slurm/spelling.h"
 
 static const char *keep(struct update *update, const char *string)
@@ -105,8 +107,13 @@ CONVERTER(as_dependency)
 
 CONVERTER(as_nice)
 {
-    return parse_nice(text, &update->priority, error) &&
-           set(update, attribute, show_integer(update->priority).text);
+    int64_t nice;
+
+    /* One that a priority can say is set as that, which release 0.1.0 knows too. */
+    return parse_nice(text, &nice, &update->priority, error) &&
+           (nice >= 0 && nice == -update->priority
+                ? set(update, attribute, show_integer(update->priority).text)
+                : set(update, "nice", show_integer(nice).text));
 }
 
 CONVERTER(as_priority)
@@ -266,6 +273,56 @@ CONVERTER(as_groups)
            set(update, attribute, is_open ? "" : text);
 }
 
+CONVERTER(as_allowed)
+{
+    return set(update, attribute, same_ignoring_case(text, "all") ? "" : text);
+}
+
+CONVERTER(as_denied)
+{
+    struct text list = {0};
+
+    EACH_ITEM (name, text)
+        text_printf(&list, "%s-%s", list.size ? "," : "", name.text);
+    set(update, attribute, list.data);
+    text_free(&list);
+    return true;
+}
+
+CONVERTER(as_preemption)
+{
+    return set(update, attribute, same_ignoring_case(text, "off") ? "" : text);
+}
+
+/* Memory's is for a megabyte, unless it ends with K, G or T. Ours is for a gigabyte. */
+CONVERTER(as_weights)
+{
+    EACH_ITEM (name, "charge_weight.ncpus,charge_weight.mem,charge_weight.ngpus")
+        set(update, name.text, "");
+    EACH_ITEM (item, text) {
+        char *number = item.text, *unit;
+        char *resource = resource_of_tres(strsep(&number, "="));
+        double weight = strtod(number ? number : "", &unit);
+        const char *units = "TGMK", *found = strchr(units, *unit ? toupper(*unit) : 'M');
+        char *name = format_string("charge_weight.%s", resource);
+        bool is_valid = number && unit != number && found && weight >= 0 && weight < 1e6;
+
+        if (is_valid)
+            set(update, name,
+                show_decimal(
+                    (int64_t)(0.5 + MILLION * weight *
+                                        (same(resource, "mem")
+                                             ? (double)(INT64_C(1) << 10 * (found - units)) / 1024
+                                             : 1)))
+                    .text);
+        free(resource);
+        free(name);
+        if (!is_valid)
+            return fail(error, "write it like CPU=1,Mem=0.25G,GRES/gpu=8");
+    }
+    return true;
+}
+
 /* Of those that a word could be short for, the first counts. */
 static const struct update_key {
     enum muster_kind kind;
@@ -276,6 +333,7 @@ static const struct update_key {
     {MUSTER_JOB, "JobName,Name", "Job_Name"},
     {MUSTER_JOB, "Partition", NULL, as_partitions},
     {MUSTER_JOB, "Account", "Account_Name"},
+    {MUSTER_JOB, "QOS", "qos"},
     {MUSTER_JOB, "Comment", "remark"},
     {MUSTER_JOB, "WCKey", "project"},
     {MUSTER_JOB, "Requeue", "Rerunable"},
@@ -324,6 +382,16 @@ static const struct update_key {
     {MUSTER_QUEUE, "DefMemPerCPU", "default_chunk.pmem", as_size},
     {MUSTER_QUEUE, "PriorityTier", "Priority", as_tier},
     {MUSTER_QUEUE, "AllowGroups", "acl_groups", as_groups},
+    {MUSTER_QUEUE, "Nodes", "nodes"},
+    {MUSTER_QUEUE, "AllowAccounts", "acl_accounts", as_allowed},
+    {MUSTER_QUEUE, "AllowQos", "acl_qos", as_allowed},
+    {MUSTER_QUEUE, "DenyAccounts", "acl_accounts", as_denied},
+    {MUSTER_QUEUE, "DenyQos", "acl_qos", as_denied},
+    {MUSTER_QUEUE, "QOS", "qos"},
+    {MUSTER_QUEUE, "PriorityJobFactor", "priority_factor", as_count},
+    {MUSTER_QUEUE, "DefMemPerNode", "default_chunk.mem", as_size},
+    {MUSTER_QUEUE, "PreemptMode", "preempt", as_preemption},
+    {MUSTER_QUEUE, "TRESBillingWeights", NULL, as_weights},
 };
 
 static const struct update_key *find_key(enum muster_kind kind, const char *name)
@@ -346,12 +414,17 @@ void update_read(struct update *update, const char *word)
                                         equals + 1)
                         : copy_string("");
     const struct update_key *key = find_key(update->kind, name);
+    size_t first = update->count;
     struct error error = {"write it as KEY=VALUE"};
 
     require_valid((equals || key->convert == as_nice) &&
                       (key->convert ? key->convert(update, key->attribute, text, &error)
                                     : set(update, key->attribute, text)),
                   name, &error);
+    if (key->kind == MUSTER_QUEUE && !key->convert && word[length] != '=') { /* Nodes+=n7 */
+        update->settings[first].operation = word[length] == '+' ? MUSTER_ADD : MUSTER_SUBTRACT;
+        update->settings[first].value++;
+    }
     free(text);
     free(name);
 }

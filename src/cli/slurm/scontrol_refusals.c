@@ -9,7 +9,6 @@
 static const struct refusal {
     const char *words, *reason;
 } refusals[] = {
-    {"create,delete", "qmgr creates and deletes nodes and partitions"},
     {"abort,shutdown", "stop the heads with systemctl"},
     {"takeover", "a follower takes over by itself; muster transfer picks one"},
     {"reboot,cancel_reboot", "no node is rebooted by the scheduler; drain it, and reboot it yourself"},
@@ -21,7 +20,7 @@ static const struct refusal {
     {"errnumstr", "errors have sentences, and no numbers"},
     {"fsdampeningfactor", "fair share has no such factor; qmgr sets fairshare_half_life"},
     {"StepId", "a step keeps the time limit that srun has given it"},
-    {"assoc_mgr,QOS", "limits and priority belong to partitions; qmgr shows them"},
+    {"assoc_mgr", "sacctmgr show, sshare and muster budget tell that"},
     {"ReservationName", "there are no reservations; use a partition"},
     {"cluster,federation,Clusters,ClusterFeatures", "there are no federations"},
     {"bbstat,burstbuffer,dwstat", "there are no burst buffers"},
@@ -29,7 +28,7 @@ static const struct refusal {
     {"topology,Switches,Contiguous", "nodes are chosen without regard to the network"},
     {"Incomplete,SpecialExit", "requeue takes only jobs; hold one with requeuehold"},
     {"AdminComment", "a job has one note; set Comment"},
-    {"SiteFactor,ResetAccrueTime", "priority has no factors; set Priority or Nice"},
+    {"SiteFactor,ResetAccrueTime", "set Priority or Nice"},
     {"TimeMin", "it is settled at submission; set TimeLimit"},
     {"CoreSpec,ThreadSpec,ReqThreads", "a CPU is a whole core here, and none is kept for the system"},
     {"TresBind,TresFreq,CpuBind", "srun binds the tasks of each step, and no clock rate is set"},
@@ -37,9 +36,8 @@ static const struct refusal {
     {"DelayBoot", "no node is rebooted for a job"},
     {"UserID", "a job stays its owner's; pick jobs by JobId or JobName"},
     {"Weight,NodeAddr,NodeHostname,Extra", "an agent reports its own address; qmgr sets a node's Priority and comment"},
-    {"Nodes,AllocNodes,AllowAccounts,AllowQos,DenyAccounts,DenyQos,Alternate,DisableRootJobs,ExclusiveUser,GraceTime,"
-     "Hidden,JobDefaults,LLN,MaxCPUsPerNode,MaxMemPerCPU,MaxMemPerNode,DefMemPerNode,OverTimeLimit,PreemptMode,"
-     "PriorityJobFactor,ReqResv,RootOnly,TRESBillingWeights", "qmgr sets the rest of a partition, as a queue"},
+    {"AllocNodes,Alternate,DisableRootJobs,ExclusiveUser,GraceTime,Hidden,JobDefaults,LLN,MaxCPUsPerNode,MaxMemPerCPU,"
+     "MaxMemPerNode,OverTimeLimit,ReqResv,RootOnly", "qmgr sets the rest of a partition, as a queue"},
 };
 /* clang-format on */
 

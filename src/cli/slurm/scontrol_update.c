@@ -55,10 +55,40 @@ static enum muster_status set_object(struct muster *muster, struct update *updat
     return status;
 }
 
-static int update_objects(const struct scontrol_call *call, enum muster_kind kind,
-                          const char *subject)
+/* Default=YES is the server's to keep. */
+static int change_partition(const struct scontrol_call *call, const char *subject, bool creates)
 {
-    struct update update = {kind};
+    const char *name = strchr(subject, '=') + 1;
+    struct update update = {MUSTER_QUEUE};
+    bool is_default = false, has_nodes = false;
+
+    if (creates)
+        update_read(&update, "State=UP");
+    for (char **word = call->words; *word; word++) {
+        has_nodes |= strncasecmp(*word, "Nodes=", strlen("Nodes=")) == 0;
+        if (strncasecmp(*word, "Default=", strlen("Default=")) == 0)
+            is_default = abbreviates(*word + strlen("Default="), "yes");
+        else if (*word != subject && !(creates && same_ignoring_case(*word, "partition")))
+            update_read(&update, *word);
+    }
+    if (creates && !has_nodes)
+        complain("warning: with no Nodes=, its jobs run on the nodes that serve no one partition");
+
+    int status =
+        report(call->muster, (creates ? muster_create : muster_set)(
+                                 call->muster, MUSTER_QUEUE, name, update.settings, update.count));
+
+    update_free(&update);
+    return status || !is_default
+               ? status
+               : report(call->muster,
+                        muster_set(call->muster, MUSTER_SERVER, NULL,
+                                   &(struct muster_setting){"default_queue", name}, 1));
+}
+
+static int update_nodes(const struct scontrol_call *call, const char *subject)
+{
+    struct update update = {MUSTER_NODE};
     struct words names = hosts_expand(strchr(subject, '=') + 1);
     int status = 0;
 
@@ -97,5 +127,32 @@ int scontrol_update(const struct scontrol_call *call)
         usage_error(&scontrol);
     if (job)
         return for_each_job(call, (char *[]){job, NULL}, update_job, job);
-    return update_objects(call, node ? MUSTER_NODE : MUSTER_QUEUE, node ? node : partition);
+    return node ? update_nodes(call, node) : change_partition(call, partition, false);
+}
+
+static char *require_partition(const struct scontrol_call *call)
+{
+    char *partition = find_word(call->words, "PartitionName", 1);
+
+    if (!*call->words)
+        usage_error(&scontrol);
+    if (!partition)
+        refuse_word("Invalid entity; name a PartitionName, or for nodes use qmgr",
+                    strsep(&(char *){*call->words}, "="));
+    return partition;
+}
+
+int scontrol_create(const struct scontrol_call *call)
+{
+    return change_partition(call, require_partition(call), true);
+}
+
+int scontrol_delete(const struct scontrol_call *call)
+{
+    bool is_in_two_words = abbreviates(*call->words, "PartitionName") && call->words[1];
+
+    return report(
+        call->muster,
+        muster_delete(call->muster, MUSTER_QUEUE,
+                      is_in_two_words ? call->words[1] : strchr(require_partition(call), '=') + 1));
 }

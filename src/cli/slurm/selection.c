@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/alloc.h"
+#include "base/tree.h"
 #include "base/user.h"
 #include "cli/slurm/hosts.h"
 #include "cli/slurm/slurm.h"
@@ -47,7 +48,7 @@ static const struct filter {
     {"wckey", field_wckey},
     {"licenses", field_licenses, true},
     {"reason", field_reason},
-    {"qos", .otherwise = ONLY_QOS},
+    {"qos", field_qos},
     {"reservation"},
 };
 
@@ -160,4 +161,78 @@ size_t select_jobs(struct muster *muster, const struct selection *selection)
     words_free(&owners);
     words_free(&ids);
     return unknown;
+}
+
+struct found_attempt {
+    struct muster_job *job;
+    struct tree_link link;
+};
+
+/* A job that ends while it is being listed is seen twice, and the second time counts. */
+static int by_id_and_attempt(const void *left, const void *right)
+{
+    const struct muster_job *a = ((const struct found_attempt *)left)->job;
+    const struct muster_job *b = ((const struct found_attempt *)right)->job;
+
+    if (a->number != b->number || a->index != b->index)
+        return a->number != b->number ? COMPARE(a->number, b->number) : COMPARE(a->index, b->index);
+    return COMPARE(a->is_superseded ? a->ended_ms : INT64_MAX,
+                   b->is_superseded ? b->ended_ms : INT64_MAX);
+}
+
+static void keep_attempt(void *attempts, const struct muster_job *job)
+{
+    struct found_attempt *found =
+        tree_find(attempts, &(struct found_attempt){(struct muster_job *)job});
+    bool is_new = !found;
+
+    if (is_new)
+        found = NEW(struct found_attempt);
+    muster_free_job(found->job);
+    found->job = must(muster_copy_job(job));
+    if (is_new)
+        tree_insert(attempts, found);
+}
+
+/* Returns false if the heads keep no records. */
+static bool find_records(struct muster *muster, const struct selection *selection,
+                         struct muster_record_filter filter)
+{
+    struct words owners = owners_of(selection->users);
+    struct words ids = split_ids(selection->ids ? selection->ids : "");
+    enum muster_status status = MUSTER_OK;
+
+    filter.owners = (const char *const *)owners.all;
+    for (size_t i = 0; i < (selection->ids ? ids.count : 1) && status == MUSTER_OK; i++) {
+        char *name = selection->ids ? muster_id(strsep(&(char *){trim(ids.all[i])}, ".")) : NULL;
+
+        status = muster_list_records(muster, name, &filter, consider, (void *)selection);
+        free(name);
+    }
+    words_free(&owners);
+    words_free(&ids);
+    if (status != MUSTER_BAD_REQUEST)
+        require(muster, status);
+    return status == MUSTER_OK;
+}
+
+void select_attempts(struct muster *muster, int64_t from_ms, int64_t until_ms,
+                     const struct selection *selection)
+{
+    struct tree attempts = TREE(struct found_attempt, link, by_id_and_attempt);
+    struct selection gathering = *selection;
+
+    gathering.visit = keep_attempt;
+    gathering.context = &attempts;
+    gathering.history = selection->ids; /* else the records have all that it has */
+    select_jobs(muster, &gathering);
+    gathering.history = true;
+    if (!find_records(muster, &gathering,
+                      (struct muster_record_filter){NULL, from_ms, until_ms,
+                                                    given(selection->options, "duplicates")}))
+        select_jobs(muster, &gathering);
+    for (struct found_attempt *found; (found = tree_pop(&attempts)); free(found)) {
+        selection->visit(selection->context, found->job);
+        muster_free_job(found->job);
+    }
 }

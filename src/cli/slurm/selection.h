@@ -35,3 +35,8 @@ bool names_an_end(const char *states);
 
 /* Returns how many of the ids name no job. Exits on any other failure. */
 size_t select_jobs(struct muster *muster, const struct selection *selection);
+
+/* The same in the order of their ids, from the heads' records where those are kept. The option
+ * called duplicates adds the attempts after which a job was requeued. */
+void select_attempts(struct muster *muster, int64_t from_ms, int64_t until_ms,
+                     const struct selection *selection);

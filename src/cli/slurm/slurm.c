@@ -8,8 +8,11 @@
 #include "base/process.h"
 #include "cli/slurm/help.h"
 #include "dialect/slurm/job_options.h"
+#include "dialect/slurm/job_state.h"
 #include "dialect/slurm/spelling.h"
 
+#define POLICY_VIOLATED                                                                            \
+    "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
 #define BAD_GRES "Invalid generic resource (gres) specification"
 #define BAD_TIME "Requested time limit is invalid (missing or exceeds some limit)"
 
@@ -24,6 +27,11 @@ static const struct phrase {
     const char *text;
 } phrases[] = {
     {MUSTER_NOT_PERMITTED, "", "Access/permission denied"},
+    {MUSTER_UNKNOWN_ACCOUNT, "Account_Name",
+     "Invalid account or account/partition combination specified"},
+    {MUSTER_UNKNOWN_QOS, "", "Invalid qos specification"},
+    {MUSTER_OVER_LIMIT, "qos.", POLICY_VIOLATED},
+    {MUSTER_OVER_LIMIT, "account.", POLICY_VIOLATED},
     {MUSTER_OK, "depend", "Job dependency problem"},
     {MUSTER_OK, "array", "Invalid job array specification"},
     {MUSTER_OK, "tasks.constraint", "Invalid feature specification"},
@@ -53,7 +61,11 @@ static const char *phrase_for(const struct muster *muster, enum muster_status st
 static int report_that(const char *what, const struct muster *muster, enum muster_status status)
 {
     const char *phrase = phrase_for(muster, status);
-    char *message = in_slurms_words(muster_message(muster));
+    char *message =
+        (status == MUSTER_FILTERED ? copy_string : in_slurms_words)(muster_message(muster));
+
+    if (status == MUSTER_OVER_LIMIT && *limit_reason(muster_attribute(muster)))
+        complain("error: %s", limit_reason(muster_attribute(muster)));
 
     if (status == MUSTER_UNKNOWN_RESOURCE) /* a list of PBS's resources follows its name */
         message[strcspn(message, ";")] = '\0';
@@ -166,13 +178,22 @@ static void note_name(void *name, const struct muster_object *server)
     snprintf(name, MAX_NAME_LENGTH + 1, "%s", server->name);
 }
 
+const char *cluster_name(struct muster *muster)
+{
+    static char name[MAX_NAME_LENGTH + 1];
+
+    if (!*name)
+        require(muster, muster_list(muster, MUSTER_SERVER, NULL, NULL, note_name, name));
+    return name;
+}
+
 const char *named_cluster(struct muster *muster, const struct options *options)
 {
-    static char own[MAX_NAME_LENGTH + 1];
-
     if (!*given_or(options, "clusters", ""))
         return NULL;
-    require(muster, muster_list(muster, MUSTER_SERVER, NULL, NULL, note_name, own));
+
+    const char *own = cluster_name(muster);
+
     EACH_ITEM (name, given(options, "clusters"))
         if (!same_ignoring_case(name.text, own) && !list_has("all,-1", name.text))
             fatal(EXIT_FAILURE, "No cluster '%.64s' known; this one is %s, and reaches no other",

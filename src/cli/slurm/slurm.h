@@ -11,7 +11,7 @@
 #define SLURM_VERSION "slurm 22.05 (muster " MUSTER_VERSION ")"
 
 extern const struct command sbatch, squeue, scancel, sinfo, sacct, scontrol, srun, salloc, sattach,
-    sbcast, sstat, seff;
+    sbcast, sstat, sacctmgr, sshare, sprio, sreport, seff;
 
 /* The two parts that run on nodes in format 1. */
 int start_script(char **argv);
@@ -41,6 +41,8 @@ void settle(const struct options *options);
 
 /* As given_count(), but it exits on a mistake. */
 int64_t count_given(const struct options *options, const char *name);
+
+const char *cluster_name(struct muster *muster); /* or exits */
 
 /* With --clusters, this cluster's name, and otherwise NULL. Exits if the option names another. */
 const char *named_cluster(struct muster *muster, const struct options *options);

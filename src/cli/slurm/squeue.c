@@ -32,7 +32,7 @@ static const struct option_row rows[] = {
     {"nodelist", 'w', "NODES", WORKS, "only on those nodes"},
     {"nodes", 0, "NODES", ALIAS},
     {"licenses", 'L', "NAME,...", WORKS, "only with one of those licences", "LICENSES"},
-    {"qos", 'q', "NAME,...", WORKS, "every job's is normal", "QOS"},
+    {"qos", 'q', "NAME,...", WORKS, "only of those QOS", "QOS"},
     {"reservation", 'R', "NAME", WORKS, "no job is in one"},
     {"array", 'r', NULL, WORKS, "a line for each element of an array", "ARRAY"},
     {"array-unique", 0, NULL, ALIAS},
@@ -106,7 +106,7 @@ static int list_lines(struct muster *muster, struct selection *selection,
                  : given(options, "long") ? LONG
                                           : PLAIN,
                  "job");
-    read_order(&order, given_or(options, "sort", given(options, "start") ? "S" : "P,t,-p,="));
+    read_order(&order, given_or(options, "sort", given(options, "start") ? "S" : "P,t,~,-p,="));
     read_order(&order, "i");
     selection->with_estimates = columns_have(&columns, "Se") || columns_have(&order, "Se");
     do {

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "dialect/slurm/spelling.h"
 #include "dialect/slurm/variables.h"
 
 void add_format1_warning(struct words *to, const struct muster_job_spec *spec)
@@ -110,7 +111,11 @@ static void drop_refinements(struct slurm_job *job, struct muster_job_spec *old)
                      "nodes, only the CPUs and GPUs that it counts, and no login environment");
     old->login_environment = old->fewest_nodes = false;
     old->max_nodes = 0;
-    old->ulimits = old->script_path = NULL;
+    if (old->qos && !same_ignoring_case(old->qos, NORMAL))
+        words_printf(&job->findings->warnings,
+                     "--qos is ignored until the cluster's upgrade is finished");
+    old->ulimits = old->script_path = old->qos = NULL;
+    old->nice = 0;
     if (old->constraint && !strpbrk(old->constraint, "|*[(:+="))
         old->constraint = NULL;
     old->output_path = path_in_format1(job, old->output_path);

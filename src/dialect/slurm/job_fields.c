@@ -20,7 +20,9 @@ static int exit_code_of(const struct muster_job *job)
 
 static int64_t priority_of(const struct muster_job *job)
 {
-    return job->state == MUSTER_HELD && job->holds ? 0 : PRIORITY_OFFSET + job->spec->priority;
+    return job->state == MUSTER_HELD && job->holds ? 0
+           : job->priority                         ? job->priority
+                                                   : PRIORITY_OFFSET + job->spec->priority;
 }
 
 /* clang-format off */
@@ -53,7 +55,9 @@ JOB_TEXT(field_state_code, state_of(job)->code)
 JOB_TEXT(field_reason, reason_of(job))
 JOB_NUMBER(field_wait_status, exit_code_of(job) << 8 | job->signal)
 JOB_NUMBER(field_priority, priority_of(job))
-JOB_NUMBER(field_nice, -job->spec->priority)
+JOB_NUMBER(field_nice, job->spec->nice ? job->spec->nice : -job->spec->priority)
+JOB_TEXT(field_qos, *job->spec->qos ? job->spec->qos : NORMAL)
+JOB_TEXT(field_order, job->order_key)
 JOB_NUMBER(field_turn, job->turn_ms)
 JOB_NUMBER(field_requeue, !job->spec->runs_once)
 JOB_NUMBER(field_restarts, MAX(job->run_count - !is_pending(job), 0))
@@ -61,7 +65,8 @@ JOB_NUMBER(field_restarts, MAX(job->run_count - !is_pending(job), 0))
 
 JOB_FIELD(field_priority_fraction)
 {
-    text_printf(to, "%.14f", (double)priority_of(job) / (2 * PRIORITY_OFFSET));
+    text_printf(to, "%.14f",
+                (double)priority_of(job) / (job->priority ? UINT32_MAX : 2 * PRIORITY_OFFSET));
 }
 
 JOB_FIELD(field_exit_code)

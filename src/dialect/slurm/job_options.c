@@ -25,7 +25,7 @@ static const struct option_row rows[] = {
     {"job-name", 'J', "NAME", WORKS, "its name", "JOB_NAME", .heading = "Job options"},
     {"partition", 'p', "NAME,...", WORKS, "it runs in whichever can start it first", "PARTITION"},
     {"account", 'A', "NAME", WORKS, "what it is charged to", "ACCOUNT"},
-    {"qos", 'q', "NAME", DIFFERS, "there is only normal; limits and priority belong to partitions", "QOS"},
+    {"qos", 'q', "NAME", WORKS, "its quality of service", "QOS"},
     {"time", 't', "TIME", WORKS, "its limit: MINUTES, H:M:S or DAYS-H:M:S", "TIMELIMIT"},
     {"time-min", 0, "TIME", DIFFERS, "its limit may shrink to this for a --deadline, but not to start sooner"},
     {"comment", 0, "TEXT", WORKS, "a note on it"},

@@ -91,26 +91,18 @@ READER(read_least_time)
 
 READER(read_nice)
 {
-    return parse_nice(text, &job->spec.priority, error);
+    return parse_nice(text, &job->spec.nice, &job->spec.priority, error);
 }
 
 READER(read_priority)
 {
+    job->spec.nice = 0;
     return parse_priority(text, &job->spec.priority, error);
 }
 
 READER(read_partitions)
 {
     *(strchr(text, ',') ? &job->spec.queues : &job->spec.queue) = text;
-    return true;
-}
-
-READER(read_qos)
-{
-    (void)job;
-    if (!same_ignoring_case(text, ONLY_QOS))
-        note_difference(options, "qos",
-                        "--qos is ignored: limits and priority belong to partitions");
     return true;
 }
 
@@ -181,7 +173,7 @@ static const struct reader {
     {"nice", read_nice},
     {"priority", read_priority},
     {"partition", read_partitions},
-    {"qos", read_qos},
+
     {"dependency", read_dependency},
     {"kill-on-invalid-dep", read_invalid_dependency},
     {"licenses", read_licences},
@@ -235,6 +227,7 @@ void slurm_job_read(struct slurm_job *job, const struct options *options,
         .account = given(options, "account"),
         .group = given(options, "gid"),
         .project = given(options, "wckey"),
+        .qos = given(options, "qos"),
         .remark = given(options, "comment"),
         .held = given(options, "hold"),
         .directory = slurm_job_keep(job, directory ? directory : copy_string("/")),

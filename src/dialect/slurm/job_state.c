@@ -15,16 +15,18 @@ enum {
     NODE_FAIL,
     OUT_OF_MEMORY,
     DEADLINE,
+    PREEMPTED,
+    REQUEUED,
 };
 
-/* Those after DEADLINE never occur here, but scripts ask for them. */
+/* Those after REQUEUED never occur here, but scripts ask for them. */
 static const struct slurm_state states[] = {{"PENDING", "PD"},       {"RUNNING", "R"},
                                             {"SUSPENDED", "S"},      {"COMPLETING", "CG"},
                                             {"COMPLETED", "CD"},     {"CANCELLED", "CA"},
                                             {"FAILED", "F"},         {"TIMEOUT", "TO"},
                                             {"NODE_FAIL", "NF"},     {"OUT_OF_MEMORY", "OOM"},
-                                            {"DEADLINE", "DL"},      {"CONFIGURING", "CF"},
-                                            {"PREEMPTED", "PR"},     {"REQUEUED", "RQ"},
+                                            {"DEADLINE", "DL"},      {"PREEMPTED", "PR"},
+                                            {"REQUEUED", "RQ"},      {"CONFIGURING", "CF"},
                                             {"BOOT_FAIL", "BF"},     {"REQUEUE_FED", "RF"},
                                             {"REQUEUE_HOLD", "RH"},  {"RESIZING", "RS"},
                                             {"RESV_DEL_HOLD", "RD"}, {"REVOKED", "RV"},
@@ -41,7 +43,9 @@ static int final_state(const struct muster_job *job)
                                  [MUSTER_NODE_FAILED] = NODE_FAIL,
                                  [MUSTER_OUT_OF_CPU_TIME] = TIMEOUT,
                                  [MUSTER_OUT_OF_MEMORY] = OUT_OF_MEMORY,
-                                 [MUSTER_PAST_DEADLINE] = DEADLINE};
+                                 [MUSTER_PAST_DEADLINE] = DEADLINE,
+                                 [MUSTER_PREEMPTED] = PREEMPTED,
+                                 [MUSTER_REQUEUED] = REQUEUED};
 
     if (job->deleted && job->end != MUSTER_PAST_DEADLINE)
         return CANCELLED;
@@ -90,6 +94,8 @@ const char *reason_of(const struct muster_job *job)
 
     if (job->state == MUSTER_HELD && job->holds)
         return job->holds == MUSTER_HOLD_USER ? "JobHeldUser" : "JobHeldAdmin";
+    if (is_pending(job) && *limit_reason(job->limit))
+        return limit_reason(job->limit);
     for (size_t i = 0; i < COUNT(reasons) && is_pending(job); i++)
         if (same(reasons[i][0], job->blocker))
             return reasons[i][1];

@@ -15,3 +15,6 @@ const char *reason_of(const struct muster_job *job);
 /* Fails unless each in the list is a state's name or code, or "all". Sets *names_an_end to whether
  * a finished job could be in one of them. */
 bool check_states(const char *list, bool *names_an_end, struct error *error);
+
+/* limit_reasons.c: Slurm's name for a limit such as "qos.u.run.ncpus", or "" if it has none. */
+const char *limit_reason(const char *limit);

@@ -89,7 +89,7 @@ const struct field squeue_fields[] = {
     {"Priority", field_priority_fraction, NULL, "PRIORITY", 'p'},
     {"PriorityLong", field_priority, NULL, "PRIORITY", 'Q'},
     {"Profile", NULL, "NotSet", "PROFILE"},
-    {"QOS", NULL, ONLY_QOS, "QOS", 'q'},
+    {"QOS", field_qos, NULL, "QOS", 'q'},
     {"Reason", field_reason, NULL, "REASON", 'r'},
     {"ReasonList", field_nodes_or_reason, NULL, "NODELIST(REASON)", 'R'},
     {"Reboot", NULL, "0", "REBOOT"},
@@ -132,6 +132,7 @@ const struct field squeue_fields[] = {
     {"Wait4Switch", NULL, "0:00", "WAIT4SWITCH"},
     {"WCKey", field_wckey, "(null)", "WCKEY", 'w'},
     {"WorkDir", field_directory, "(null)", "WORK_DIR", 'Z'},
+    {"", field_order, NULL, "ORDER", '~'},
     {"", field_turn, NULL, "TURN", '='}, /* only to sort by */
     {0}};
 
@@ -148,7 +149,7 @@ const struct field job_record[] = {
     {") MCS_label=N/A\nPriority=", field_priority},
     {" Nice=", field_nice},
     {" Account=", field_account, "(null)"},
-    {" QOS=", NULL, ONLY_QOS},
+    {" QOS=", field_qos, NULL},
     {" WCKey=", field_wckey},
     {"\nJobState=", field_state_name},
     {" Reason=", field_reason},
@@ -248,7 +249,7 @@ const struct field job_members[] = {
     {"partition", field_partition},
     {"prefer", field_preferred},
     {"#priority", field_priority},
-    {"qos", NULL, ONLY_QOS},
+    {"qos", field_qos, NULL},
     {"?requeue", field_requeue},
     {"required_nodes", field_required_nodes},
     {"#restart_cnt", field_restarts},

@@ -31,13 +31,13 @@ OF_JOBS(group)
 OF_JOBS(memory)
 OF_JOBS(partition)
 OF_JOBS(priority)
+OF_JOBS(qos)
 OF_JOBS(reason)
 OF_JOBS(uid)
 OF_JOBS(user)
 OF_JOBS(waited)
 OF_JOBS(wckey)
 
-CONSTANT(sacct_qos, ONLY_QOS, "")
 CONSTANT(sacct_qos_number, "1", "")
 CONSTANT(sacct_derived_exit_code, "0:0", "")
 CONSTANT(sacct_zero_in_job, "0", "")
@@ -240,7 +240,7 @@ const struct field sacct_fields[] = {
     {"NTasks", field_step_tasks, .width = 8},
     {"Partition", job_partition, .width = 10},
     {"Priority", job_priority, .width = 10},
-    {"QOS", sacct_qos, .width = 10},
+    {"QOS", job_qos, .width = 10},
     {"QOSRAW", sacct_qos_number, .width = 6},
     {"Reason", job_reason, .width = 22},
     {"ReqCPUFreq", NULL, "Unknown", .width = 10},
@@ -307,7 +307,7 @@ const struct field sacct_members[] = {
     {"nodes", field_nodes, "None assigned"},
     {"partition", field_partition},
     {"#priority", field_priority},
-    {"qos", NULL, ONLY_QOS},
+    {"qos", field_qos},
     {"#required.CPUs", field_requested_cpus},
     {"#required.memory", field_min_memory},
     {"state.current", field_state_name},

@@ -200,12 +200,17 @@ JOB_FIELD(field_memory_per_gres)
         text_printf(to, "gres:gpu:%" PRId64, job->spec->mem_bytes_per_gpu / MIB);
 }
 
+static int64_t billing_of(const struct muster_job *job)
+{
+    return job->billing ? job->billing / MILLION : MAX(job->ncpus, 1);
+}
+
 JOB_FIELD(field_tres)
 {
     text_printf(to, "cpu=%" PRId64, MAX(job->ncpus, 1));
     if (job->mem_bytes)
         text_printf(to, ",mem=%s", show_memory(job->mem_bytes, display->unit).text);
-    text_printf(to, ",node=%" PRId64 ",billing=%" PRId64, nodes_of(job), MAX(job->ncpus, 1));
+    text_printf(to, ",node=%" PRId64 ",billing=%" PRId64, nodes_of(job), billing_of(job));
     if (job->ngpus)
         text_printf(to, ",gres/gpu=%" PRId64, job->ngpus);
 }
@@ -214,7 +219,7 @@ void add_sorted_tres(struct text *to, const struct muster_job *job, bool has_bil
                      const struct display *display)
 {
     if (has_billing)
-        text_printf(to, "billing=%" PRId64 ",", MAX(job->ncpus, 1));
+        text_printf(to, "billing=%" PRId64 ",", billing_of(job));
     text_printf(to, "cpu=%" PRId64, MAX(job->ncpus, 1));
     if (job->ngpus)
         text_printf(to, ",gres/gpu=%" PRId64, job->ngpus);

@@ -175,13 +175,12 @@ bool parse_signal(const char *text, int64_t *signal, struct error *error)
     return fail(error, "\"%.32s\" is not a signal's name or number", text);
 }
 
-bool parse_nice(const char *text, int64_t *priority, struct error *error)
+bool parse_nice(const char *text, int64_t *nice, int64_t *priority, struct error *error)
 {
-    int64_t nice = 100;
-
-    if (*text && !parse_integer(text, INT32_MIN, INT32_MAX, &nice, error))
+    *nice = 100;
+    if (*text && !parse_integer(text, -INT32_MAX, INT32_MAX, nice, error))
         return false;
-    *priority = MIN(MAX(-nice, LEAST_PRIORITY), MOST_PRIORITY);
+    *priority = MIN(MAX(-*nice, LEAST_PRIORITY), MOST_PRIORITY);
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "base/words.h"
 
-#define ONLY_QOS "normal"
+#define NORMAL "normal"
 
 /* "7[3].muster" as "7_3", "7[].muster" as "7", and "7_3.0" as "7_3". */
 struct shown slurm_id(const char *name);
@@ -29,8 +29,8 @@ bool parse_moment(const char *text, bool ahead, int64_t *time_ms, struct error *
 
 bool parse_signal(const char *text, int64_t *signal, struct error *error);
 
-/* A nice value, which is 100 if it is empty, as a priority. */
-bool parse_nice(const char *text, int64_t *priority, struct error *error);
+/* A nice value, which is 100 if it is empty; and the same as a priority. */
+bool parse_nice(const char *text, int64_t *nice, int64_t *priority, struct error *error);
 
 /* Slurm's priorities are positive, and so this much more than ours. "TOP" is the highest. */
 enum {

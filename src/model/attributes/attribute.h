@@ -12,6 +12,7 @@ struct outlook {
     const char *why;
     int64_t start_ms; /* NEVER if there is no telling */
     const char *blocker;
+    char limit[MAX_NAME_LENGTH + 1]; /* that blocks it, as breach_code() has it */
 };
 
 /* An object as one caller sees it at one moment. */

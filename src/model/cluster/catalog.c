@@ -3,13 +3,17 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "model/accounts/qos.h"
+#include "model/accounts/tally.h"
 #include "model/cluster/node_table.h"
 #include "model/placement/exclusion.h"
 #include "model/placement/node_state.h"
 #include "model/placement/node_summary.h"
+#include "model/placement/partition.h"
 #include "model/placement/typed_gpus.h"
+#include "model/policy/priority.h"
 #include "model/policy/tables.h"
-#include "model/policy/tally.h"
+#include "model/state/format.h"
 
 static char **name_in(const ProtobufCMessage *record)
 {
@@ -31,13 +35,26 @@ static void queue_added(struct state *state, void *object)
 
     (void)state;
     queue->running = TREE(struct job, in_lane, by_number);
-    queue->tallies = TREE(struct tally, link, by_text);
+    queue->tallies = tallies_new();
+}
+
+static void refresh_queue(struct state *state, void *queue)
+{
+    node_list_refresh(state, queue, ((struct queue *)queue)->record->nodes);
 }
 
 static void queue_removing(struct state *state, void *queue)
 {
+    node_list_refresh(state, queue, "");
+}
+
+static void queue_free(struct state *state, void *object)
+{
+    struct queue *queue = object;
+
     (void)state;
-    tallies_free(queue);
+    tallies_free(&queue->tallies);
+    node_list_free(queue->list);
 }
 
 static void renumber(struct state *state, size_t from, size_t count)
@@ -60,12 +77,18 @@ static void node_added(struct state *state, void *object)
     renumber(state, index, count);
 }
 
-static void count_node(struct state *state, const struct node *node, int64_t times)
+static void count_node(struct state *state, struct node *node, int64_t times)
 {
     *(node->queue ? &node->queue->node_cpus : &state->common_cpus) +=
         times * node->capacity.of[NCPUS];
     state->node_summary->is_current = false;
     state->private_nodes += times * node->is_private;
+    state->capacity.ncpus += times * node->capacity.of[NCPUS];
+    state->capacity.ngpus += times * node->capacity.of[NGPUS];
+    state->capacity.mem_mb += times * (node->capacity.of[MEM] / MIB);
+    state->capacity.ncpus_down += node->in_service ? 0 : times * node->capacity.of[NCPUS];
+    state->has_new_capacity = true;
+    node_lists_count(state, node, times);
     if (node->queue)
         node->queue->node_count += times;
 }
@@ -98,11 +121,24 @@ static void node_removing(struct state *state, void *object)
 const struct catalog catalogs[] = {
     {&resource_table, &resource_record__descriptor, SHELF_RESOURCES, STATUS__UNKNOWN_RESOURCE,
      offsetof(struct state, definitions), sizeof(struct definition), 0, NULL, count_node_slots},
+    {&qos_table, &qos_record__descriptor, SHELF_QOS, STATUS__UNKNOWN_QOS,
+     offsetof(struct state, qos), sizeof(struct qos), offsetof(struct qos, limits),
+     qos_added, qos_refresh, qos_removing, qos_free, NORMAL_QOS, .since = 2},
+    {&account_table, &account_record__descriptor, SHELF_ACCOUNTS, STATUS__UNKNOWN_ACCOUNT,
+     offsetof(struct state, accounts), sizeof(struct account), offsetof(struct account, settings.limits),
+     account_added, account_refresh, account_removing, account_free, ROOT_ACCOUNT, .since = 2},
+    {&association_table, &account_record__descriptor, SHELF_ASSOCIATIONS, STATUS__UNKNOWN_OBJECT,
+     offsetof(struct state, association_settings), sizeof(struct association_settings), offsetof(struct association_settings, limits),
+     association_settings_added, NULL, association_settings_removing, .since = 2},
+    {&user_table, &user_record__descriptor, SHELF_USERS, STATUS__UNKNOWN_OBJECT,
+     offsetof(struct state, users), sizeof(struct user_settings), .since = 2},
+    {&filter_table, &filter_record__descriptor, SHELF_FILTERS, STATUS__UNKNOWN_OBJECT,
+     offsetof(struct state, filters), sizeof(struct named), .since = 2},
     {&limitset_table, &limit_set_record__descriptor, SHELF_LIMITSETS, STATUS__UNKNOWN_LIMITSET,
      offsetof(struct state, limitsets), sizeof(struct limitset), offsetof(struct limitset, limits)},
     {&queue_table, &queue_record__descriptor, SHELF_QUEUES, STATUS__UNKNOWN_QUEUE,
      offsetof(struct state, queues), sizeof(struct queue), offsetof(struct queue, limits),
-     queue_added, NULL, queue_removing},
+     queue_added, refresh_queue, queue_removing, queue_free},
     {&node_table, &node_record__descriptor, SHELF_NODES, STATUS__UNKNOWN_NODE,
      offsetof(struct state, nodes), sizeof(struct node), 0, node_added, refresh_node, node_removing},
     {0},
@@ -128,6 +164,8 @@ void *catalog_new_record(const struct state *state, const struct catalog *catalo
 
     wire_set(name_in(record), name);
     attributes_initialize(state, catalog->table, record);
+    if (catalog->table == &account_table && same(name, ROOT_ACCOUNT))
+        wire_set(&((AccountRecord *)record)->parent, "");
     if (catalog->table == &node_table) {
         ((NodeRecord *)record)->machine = WIRE_NEW(machine);
         ((NodeRecord *)record)->down = true; /* until its agent registers */
@@ -173,8 +211,10 @@ void catalog_save(struct state *state, Kind kind, void *object)
     records_save(state->records, key_by_name(catalog->shelf, named->name), named->record);
 }
 
-static void free_object(const struct catalog *catalog, struct named *object)
+static void free_object(struct state *state, const struct catalog *catalog, struct named *object)
 {
+    if (catalog->free)
+        catalog->free(state, object);
     if (catalog->limits_offset)
         limit_index_free(catalog_limits(catalog, object));
     wire_free(object->record);
@@ -190,11 +230,11 @@ void catalog_delete(struct state *state, Kind kind, void *object)
         catalog->removing(state, object);
     records_erase(state->records, key_by_name(catalog->shelf, named->name));
     tree_remove(catalog_tree(state, catalog), object);
-    free_object(catalog, named);
+    free_object(state, catalog, named);
 }
 
 void catalog_free_objects(struct state *state, const struct catalog *catalog)
 {
     for (struct named *object; (object = tree_unravel(catalog_tree(state, catalog)));)
-        free_object(catalog, object);
+        free_object(state, catalog, object);
 }

@@ -1,4 +1,4 @@
-/* catalog.h - the kinds of object that managers make: resources, limit sets, queues and nodes.
+/* catalog.h - the kinds of object that managers make, from resources to nodes.
  * Loading, changing and listing them are loops over these rows. */
 #pragma once
 
@@ -18,6 +18,10 @@ struct catalog {
     void (*added)(struct state *state, void *object);
     void (*refresh)(struct state *state, void *object);
     void (*removing)(struct state *state, void *object);
+    void (*free)(struct state *state, void *object); /* what it has besides its record */
+
+    const char *built_in; /* the name of one that always exists, or NULL */
+    int64_t since;        /* the first format that has the kind; 0 is 1 */
 };
 
 /* Each may refer to those before it. Ended by a row that has no table. */

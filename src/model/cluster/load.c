@@ -1,6 +1,9 @@
 #include "model/cluster/load.h"
 
 #include "base/alloc.h"
+#include "model/accounts/fair_share.h"
+#include "model/accounts/qos.h"
+#include "model/accounts/tally.h"
 #include "model/cluster/catalog.h"
 #include "model/cluster/upgrade.h"
 #include "model/jobs/deadline.h"
@@ -11,8 +14,7 @@
 #include "model/jobs/pending_queue.h"
 #include "model/placement/exclusion.h"
 #include "model/placement/node_summary.h"
-#include "model/policy/fair_share.h"
-#include "model/policy/tally.h"
+#include "model/policy/priority.h"
 #include "model/state/job_store.h"
 #include "model/state/record_cache.h"
 #include <strings.h>
@@ -44,11 +46,9 @@ static ServerRecord *load_server(struct records *records)
     return server;
 }
 
-struct state *state_load(struct records *records)
+struct state *state_without_objects(struct records *records)
 {
     struct state *state = NEW(struct state);
-    struct key usages = key_on(SHELF_USAGE);
-    void *record;
 
     *state = (struct state){
         .records = records,
@@ -59,6 +59,14 @@ struct state *state_load(struct records *records)
         .queues = TREE(struct named, link, by_name),
         .nodes = TREE(struct named, link, by_name),
         .node_slots = FIRST_SITE_SLOT,
+        .qos = TREE(struct named, link, by_name_in_any_case),
+        .accounts = TREE(struct named, link, by_name_in_any_case),
+        .association_settings = TREE(struct named, link, by_text),
+        .users = TREE(struct named, link, by_text),
+        .filters = TREE(struct named, link, by_name),
+        .memberships = memberships_new(),
+        .parties = parties_new(),
+        .ranking = NEW(struct ranking),
         .jobs = TREE(struct job, link, by_number),
         .shapes = TREE(struct shape, link, shapes_by_kind),
         .footprints = TREE(struct footprint, link, by_bytes),
@@ -77,16 +85,34 @@ struct state *state_load(struct records *records)
         .node_summary = NEW(struct node_summary),
     };
     state->limits = limit_index_new(state->server->policy);
+    return state;
+}
+
+/* It is not stored until somebody changes it. */
+static void add_built_in(struct state *state, const struct catalog *catalog, const char *name)
+{
+    if (!tree_find(catalog_tree(state, catalog), &name))
+        catalog_add(state, catalog, catalog_new_record(state, catalog, name));
+}
+
+struct state *state_load(struct records *records)
+{
+    struct state *state = state_without_objects(records);
+    struct key usages = key_on(SHELF_USAGE);
+    void *record;
+
     if (state->server->version > FORMAT_VERSION)
         return state;
+    while ((record = next_record(state, &usages, &usage_record__descriptor)))
+        usage_add(state, record);
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
         struct key cursor = key_on(catalog->shelf);
 
         while ((record = next_record(state, &cursor, catalog->type)))
             catalog_add(state, catalog, record);
+        if (catalog->built_in)
+            add_built_in(state, catalog, catalog->built_in);
     }
-    while ((record = next_record(state, &usages, &usage_record__descriptor)))
-        usage_add(state, record);
     for (uint64_t id = 0; (record = job_store_load_after(state, SHELF_JOBS, id));) {
         id = job_add(state, record)->id;
         record_cache_trim(state);
@@ -108,8 +134,8 @@ void state_free(struct state *state)
         free(lane);
     for (struct job *job; (job = tree_unravel(&state->jobs));)
         job_free(job);
-    TREE_EACH (struct queue, queue, &state->queues)
-        tallies_free(queue);
+    while (tree_count(&state->parties) > 0)
+        free(tree_pop(&state->parties));
     limit_index_free(&state->limits);
     for (const struct catalog *catalog = catalogs; catalog->table; catalog++)
         catalog_free_objects(state, catalog);
@@ -117,6 +143,7 @@ void state_free(struct state *state)
         wire_free(usage->record);
     wire_free(state->server);
     free(state->roster);
+    free(state->ranking);
     free(state->job_events);
     free(state->record_cache);
     exclusions_free(state->exclusions);

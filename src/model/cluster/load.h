@@ -6,4 +6,7 @@
 /* Reads the state from `records`, which must outlive it. Of a format that this build does not know,
  * it reads only the server, for the caller to refuse. */
 struct state *state_load(struct records *records);
+/* Only its server, for a trial to copy the rest into. */
+struct state *state_without_objects(struct records *records);
+
 void state_free(struct state *state);

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "model/attributes/resource_list.h"
 #include "model/placement/node_state.h"
+#include "model/placement/partition.h"
 #include "model/state/format.h"
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
@@ -116,6 +117,17 @@ SHOW(show_job_count)
         show_number(object, row, node_of(subject)->jobs);
 }
 
+SHOW(show_listing_queues)
+{
+    struct text names = {0};
+
+    TREE_EACH (const struct queue, queue, &subject->state->queues)
+        if (queue_set_has(&node_of(subject)->listed_by, queue))
+            text_printf(&names, "%s%s", names.size ? "," : "", queue->name);
+    if (names.size)
+        show_text(object, row, &names);
+}
+
 SHOW(show_lease)
 {
     const Lease *lease = node_of(subject)->record->lease;
@@ -202,6 +214,7 @@ static const struct attribute rows[] = {
     {"queue", TYPE__TEXT, BY_MANAGER,
      "The one queue that it serves. A queue that has such nodes runs its jobs on no others.",
      FIELD(queue)},
+    {"listed_by", TYPE__TEXT, BY_NOBODY, "The queues that list it among their nodes.", .since = 2, .show = show_listing_queues},
     {"Priority", TYPE__INTEGER, BY_OPERATOR, "Nodes with a higher one are filled first.",
      FIELD(priority), .min = -1024, .max = 1023, .optional = true},
     {"lease", TYPE__TEXT, BY_NOBODY, "Its id with the provider, if an elastic queue has ordered it.",

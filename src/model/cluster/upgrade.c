@@ -51,6 +51,7 @@ void format_raise(struct state *state)
     ServerRecord *server = state->server;
 
     server->version++;
+    state->has_new_capacity = true;
     attributes_upgrade(state, &server_table, server);
     set_cursor(server, (struct bytes){(const uint8_t *)"", 1});
     add_event(state, "heads", PHRASE(FORMAT_RAISED, NUMBER(server->version)));

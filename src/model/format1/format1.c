@@ -1,5 +1,6 @@
 #include "model/format1/format1.h"
 
+#include "model/jobs/attempt_records.h"
 #include "model/jobs/deferred_work.h"
 #include "model/state/job_store.h"
 #include "model/state/receipt.h"
@@ -60,7 +61,7 @@ static bool move_wording_out_of_receipts(struct state *state, struct key *cursor
     return true;
 }
 
-/* Finished jobs stay as they are until they expire. */
+/* Finished jobs stay in the old form until they expire. */
 static bool move_unfinished_jobs(struct state *state, struct key *cursor)
 {
     struct bytes packed;
@@ -80,9 +81,36 @@ static bool move_unfinished_jobs(struct state *state, struct key *cursor)
     return true;
 }
 
+/* Those that have finished since have their records already. */
+static bool record_finished_jobs(struct state *state, struct key *cursor)
+{
+    struct bytes packed;
+
+    if (*cursor->data != SHELF_HISTORY)
+        *cursor = key_on(SHELF_HISTORY);
+    for (int left = SLICE_JOBS; left > 0; left--) {
+        if (!records_next(state->records, cursor, &packed))
+            return false;
+        if (!is_format1_job(packed))
+            continue;
+
+        JobRecord *job = format1_unpack_job(packed);
+
+        record_attempt(state, job, job->attempt->ending, job->charged_core_seconds);
+        left -= weigh_for_slice(job);
+        wire_free(job);
+    }
+    return true;
+}
+
+/* The cursor's shelf says which of the three is under way. */
 static bool migrate(struct state *state, struct key *cursor)
 {
-    return (*cursor->data != SHELF_RECEIPTS && move_unfinished_jobs(state, cursor)) ||
+    bool is_at_history = *cursor->data == SHELF_HISTORY,
+         is_at_receipts = *cursor->data == SHELF_RECEIPTS;
+
+    return (!is_at_history && !is_at_receipts && move_unfinished_jobs(state, cursor)) ||
+           (!is_at_receipts && record_finished_jobs(state, cursor)) ||
            move_wording_out_of_receipts(state, cursor);
 }
 

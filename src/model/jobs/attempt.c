@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/jobs/attempt_records.h"
 #include "model/jobs/job.h"
+#include "model/jobs/mail.h"
 #include "model/policy/charge.h"
 
 /* The negative statuses that PBS users know. */
@@ -27,6 +29,12 @@ void hold_after_restore(const struct state *state, JobRecord *job)
     SET_PHRASE(state, job, note, PHRASE(HELD_AFTER_RESTORE));
 }
 
+static void account_for(struct state *state, struct job *job, const Ending *ending)
+{
+    record_attempt(state, record_of(job), ending, charge_attempt(state, job, ending));
+    mail_budget_warnings(state, job);
+}
+
 /* Here and below, the phrase is taken over, and stands for the ending's own reason. */
 static void finish(struct state *state, struct job *job, const Ending *ending, Phrase *reason)
 {
@@ -41,7 +49,7 @@ static void finish(struct state *state, struct job *job, const Ending *ending, P
         kept->exit_status = statuses[kept->cause];
     SET_PHRASE(state, kept, reason, reason);
     record_of(job)->attempt->ending = kept;
-    charge_attempt(state, job, kept);
+    account_for(state, job, kept);
     job_move(state, job, JOB_STATE__FINISHED);
 }
 
@@ -58,8 +66,8 @@ static void requeue(struct state *state, struct job *job, const Ending *ending, 
                          MOMENT(record->attempt->started_ms), CAUSE(GET_PHRASE(record, note))));
     if (!record->attempt->recalled && ++record->lost_attempts >= MAX_LOST_ATTEMPTS)
         record->holds |= HOLD_SYSTEM;
+    account_for(state, job, ending);
     if (record->attempt->rerun_by_owner) {
-        charge_attempt(state, job, ending);
         record->resubmitted_ms = state->server->now_ms;
         record->turn_ms = 0;
     }
@@ -71,7 +79,7 @@ static void requeue(struct state *state, struct job *job, const Ending *ending, 
 static void conclude(struct state *state, struct job *job, const Ending *ending, Phrase *reason)
 {
     if (ending->cause == ENDING__CAUSE__LOST && record_of(job)->spec->rerunnable &&
-        !record_of(job)->deleted)
+        !record_of(job)->deleted && !record_of(job)->attempt->is_cancelled)
         requeue(state, job, ending, reason);
     else
         finish(state, job, ending, reason);

@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/accounts/meter.h"
+#include "model/accounts/tally.h"
 #include "model/jobs/array.h"
+#include "model/jobs/attempt_records.h"
 #include "model/jobs/deadline.h"
 #include "model/jobs/dependency.h"
 #include "model/jobs/history.h"
@@ -13,8 +16,8 @@
 #include "model/jobs/pending_queue.h"
 #include "model/jobs/preempt.h"
 #include "model/placement/occupy.h"
-#include "model/policy/tally.h"
 #include "model/resources/needs.h"
+#include "model/state/format.h"
 #include "model/state/job_id.h"
 #include "model/state/job_store.h"
 #include "model/state/record_cache.h"
@@ -26,6 +29,16 @@ enum {
 bool job_is_eligible(const struct state *state, const JobRecord *job)
 {
     return !job->holds && job->n_unmet == 0 && job->spec->not_before_ms <= state->server->now_ms;
+}
+
+void note_eligibility(const struct state *state, JobRecord *job)
+{
+    if (!format_has(state, 2) || job_holds_resources(job))
+        return;
+    if (!job_is_eligible(state, job))
+        job->eligible_ms = NEVER;
+    else if (job->eligible_ms == NEVER)
+        job->eligible_ms = state->server->now_ms;
 }
 
 JobState job_waiting_state(const struct state *state, const JobRecord *job)
@@ -72,7 +85,7 @@ static void count(struct state *state, const struct job *job, int64_t times)
 {
     state->job_counts[record_of(job)->state] += times;
     job->queue->jobs[record_of(job)->state] += times;
-    tally_job(job, times);
+    tally_job(state, job, times);
     needs_count_uses(state, record_of(job)->needs, times);
 }
 
@@ -115,7 +128,7 @@ struct job *job_add(struct state *state, JobRecord *record)
     *slot = (struct record_slot){record, state};
     *job = (struct job){record->id, slot, .queue = state_queue(state, record->queue)};
     assert(job->queue);
-    find_tallies(state, job);
+    parties_join(state, job);
     tree_insert(&state->jobs, job);
     namesakes_add(state, job);
     enter_state(state, job);
@@ -145,15 +158,25 @@ static void forget_attempt(JobRecord *record)
     record->attempt->number = number;
 }
 
-/* The first half of any change of state. */
+/* These two are the halves of any change of state. */
 static void take_out(struct state *state, struct job *job)
 {
     JobRecord *record = record_of(job);
 
+    meter_job(state, job, -1);
     leave_state(state, job);
     if (record->state == JOB_STATE__SUSPENDED)
         record->attempt->suspended_ms += state->server->now_ms - record->moved_ms;
     record->moved_ms = state->server->now_ms;
+}
+
+static void put_back(struct state *state, struct job *job)
+{
+    JobRecord *record = record_of(job);
+
+    note_eligibility(state, record);
+    enter_state(state, job);
+    meter_job(state, job, 1);
 }
 
 static void retire(struct state *state, struct job *job)
@@ -162,7 +185,10 @@ static void retire(struct state *state, struct job *job)
                                              .was_apart = record_of(job)->is_apart});
     mail_end(state, record_of(job));
     job_store_erase(state, SHELF_JOBS, job->id);
+    if (record_of(job)->attempt->n_shares == 0) /* else its attempt has seen to that */
+        record_attempt(state, record_of(job), record_of(job)->attempt->ending, 0);
     history_add(state, record_of(job));
+    parties_leave(state, job);
     namesakes_remove(state, job);
     tree_remove(&state->jobs, job);
     job_free(job);
@@ -185,7 +211,7 @@ void job_move(struct state *state, struct job *job, JobState to)
     } else {
         if (has_let_go)
             forget_attempt(record);
-        enter_state(state, job);
+        put_back(state, job);
         job_save(state, job);
     }
     if (has_let_go && preempted_by)
@@ -204,8 +230,9 @@ void job_replace(struct state *state, struct job *job, JobRecord *record)
     job->queue = state_queue(state, record->queue);
     if (!job_holds_resources(record))
         record->state = job_waiting_state(state, record);
-    find_tallies(state, job);
-    enter_state(state, job);
+    parties_leave(state, job);
+    parties_join(state, job);
+    put_back(state, job);
     job_save(state, job);
     ask_for_turn(state, record);
 }

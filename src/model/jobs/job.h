@@ -30,6 +30,9 @@ JobState job_waiting_state(const struct state *state, const JobRecord *job);
 /* Whether it has no hold, dependency or start time to wait for. */
 bool job_is_eligible(const struct state *state, const JobRecord *job);
 
+/* Keeps `eligible_ms`, which is NEVER while the job is not. */
+void note_eligibility(const struct state *state, JobRecord *job);
+
 /* Takes over the record, which may differ from the job's own in all but its id and its shares. */
 void job_replace(struct state *state, struct job *job, JobRecord *record);
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/ulimits.h"
 #include "model/attributes/attribute.h"
@@ -119,4 +120,19 @@ PUBLIC_SET(set_job_ulimits)
     return ulimits_check(edit->text, &error)
                ? set_field(row, edit)
                : refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+}
+
+PUBLIC_SET(set_job_priority)
+{
+    ((JobRecord *)edit->record)->spec->nice = 0;
+    return set_field(row, edit);
+}
+
+PUBLIC_SET(set_job_nice)
+{
+    JobSpec *spec = ((JobRecord *)edit->record)->spec;
+    struct outcome outcome = set_field(row, edit);
+
+    spec->priority = MIN(MAX(-spec->nice, -1024), 1023);
+    return outcome;
 }

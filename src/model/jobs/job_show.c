@@ -256,3 +256,9 @@ PUBLIC_SHOW(show_job_task_field)
     else if (tasks.record)
         show_field(object, row, tasks.record);
 }
+
+PUBLIC_SHOW(show_job_qos)
+{
+    if (*job_of(subject)->qos)
+        object_add_text(object, row->name, job_of(subject)->qos);
+}

@@ -31,7 +31,7 @@ void footprint_release(struct state *state, struct footprint *footprint)
     free(footprint);
 }
 
-void add_shape_key(struct text *key, const JobRecord *job)
+void add_shape_key(struct text *key, const JobRecord *job, bool with_priority)
 {
     JobRecord alike = JOB_RECORD__INIT;
     JobSpec spec = *job->spec;
@@ -39,7 +39,9 @@ void add_shape_key(struct text *key, const JobRecord *job)
     /* These are in its footprint or its rank, or have been waited for. */
     spec.n_resources = spec.n_components = 0;
     spec.tasks = NULL;
-    spec.priority = spec.not_before_ms = spec.deadline_ms = 0;
+    spec.not_before_ms = spec.deadline_ms = 0;
+    if (!with_priority)
+        spec.priority = spec.nice = 0;
     spec.depend = lend("");
 
     /* These matter only to people and to the node. */
@@ -52,5 +54,9 @@ void add_shape_key(struct text *key, const JobRecord *job)
     alike.owner = job->owner;
     alike.first_queue = job->first_queue;
     alike.walltime_s = job->walltime_s;
+    alike.account = job->account;
+    alike.qos = job->qos;
+    alike.queue_qos = job->queue_qos;
+    alike.bump = job->bump;
     wire_pack(&alike, key);
 }

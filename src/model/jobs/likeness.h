@@ -22,4 +22,4 @@ struct footprint *footprint_of(struct state *state, const JobRecord *job);
 void footprint_release(struct state *state, struct footprint *footprint);
 
 /* Adds all that jobs of one footprint must agree in to be of one shape. */
-void add_shape_key(struct text *key, const JobRecord *job);
+void add_shape_key(struct text *key, const JobRecord *job, bool with_priority);

@@ -1,8 +1,13 @@
 #include "model/jobs/mail.h"
 
 #include "base/alloc.h"
+#include "base/list.h"
+#include "model/accounts/account.h"
+#include "model/policy/budget.h"
 #include "model/state/job_id.h"
 #include "model/state/phrase.h"
+#include <stdlib.h>
+#include <sys/param.h>
 
 /* An array speaks for its elements, unless it is told otherwise. */
 static bool asks_for(const JobRecord *job, char point)
@@ -17,17 +22,23 @@ static Phrase *body_about(const struct state *state, const JobRecord *job, Phras
     return PHRASE_OF(job_event, WORD(name_of(state, job).text), WORD(job->spec->name));
 }
 
-/* Takes over the body. */
-static void post(struct state *state, const JobRecord *job, Phrase *body)
+/* These two take over the phrases. */
+static void post_to(struct state *state, const char *recipients, Phrase *subject, Phrase *body)
 {
     Mail *mail = WIRE_NEW(mail);
 
     mail->number = ++state->server->last_mail;
-    wire_set(&mail->recipients, *job->spec->mail_users ? job->spec->mail_users : job->owner);
-    SET_PHRASE(state, mail, subject, PHRASE(MAIL_SUBJECT, WORD(name_of(state, job).text)));
+    wire_set(&mail->recipients, recipients);
+    SET_PHRASE(state, mail, subject, subject);
     SET_PHRASE(state, mail, body, body);
     records_save(state->records, key_by_number(SHELF_MAIL, mail->number), mail);
     wire_free(mail);
+}
+
+static void post(struct state *state, const JobRecord *job, Phrase *body)
+{
+    post_to(state, *job->spec->mail_users ? job->spec->mail_users : job->owner,
+            PHRASE(MAIL_SUBJECT, WORD(name_of(state, job).text)), body);
 }
 
 void mail_start(struct state *state, const JobRecord *job)
@@ -63,6 +74,48 @@ void mail_end(struct state *state, const JobRecord *job)
                    (Term)CAUSE(ending && HAS_PHRASE(ending, reason) ? GET_PHRASE(ending, reason)
                                                                     : GET_PHRASE(job, note)));
     post(state, job, body);
+}
+
+/* The nearest coordinators, and the user whose own budget it is. The caller frees the list. */
+static char *keepers_of(const struct state *state, const struct association *association)
+{
+    const char *coordinators = "";
+
+    for (const struct account *account = association->account; account && !*coordinators;
+         account = account_parent(state, account))
+        coordinators = account->settings.record->coordinators;
+    return list_with(coordinators, association->user);
+}
+
+/* No budget is ever quite used up, since a job needs room for its whole walltime. */
+static void warn_of_budget(struct state *state, const struct payer *payer, const Amount *budget)
+{
+    UsageRecord *record = payer->usage->record;
+    int64_t spent_s =
+        budget_spent_s(payer->policy, payer->usage, budget->slot, state->server->now_ms);
+    int64_t percent = 100 * spent_s / MAX(budget->number, 1);
+    int64_t mark = percent >= 90 ? 90 : percent >= 75 ? 75 : 0;
+    char *keepers = mark > record->warned_percent ? keepers_of(state, payer->association) : NULL;
+
+    if (keepers && *keepers) {
+        post_to(state, keepers, PHRASE(BUDGET_SUBJECT, WORD(payer->name), NUMBER(percent)),
+                PHRASE(BUDGET_WARNING, WORD(payer->name), WORD(show_hours(spent_s).text),
+                       WORD(show_hours(budget->number).text),
+                       WORD(budget_unit_names[budget->slot])));
+        record->warned_percent = mark;
+        usage_save(state, payer->usage);
+    }
+    free(keepers);
+}
+
+void mail_budget_warnings(struct state *state, const struct job *job)
+{
+    struct payer payers[MAX_PAYERS];
+    size_t count = payers_of(state, job->parties, payers);
+
+    for (const struct payer *payer = payers; payer < payers + count; payer++)
+        for (size_t i = 0; payer->association && payer->policy && i < payer->policy->n_budget; i++)
+            warn_of_budget(state, payer, payer->policy->budget[i]);
 }
 
 Mail *next_mail(const struct state *state, uint64_t after)

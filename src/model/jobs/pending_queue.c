@@ -1,19 +1,27 @@
 #include "model/jobs/pending_queue.h"
 
 #include <sys/param.h>
+#include <utlist.h>
 
 #include "base/alloc.h"
+#include "model/accounts/fair_share.h"
+#include "model/accounts/tally.h"
 #include "model/jobs/deferred_work.h"
 #include "model/jobs/likeness.h"
-#include "model/policy/fair_share.h"
 #include "model/policy/queue.h"
-#include "model/policy/tally.h"
 #include "model/resources/needs.h"
 
 /* These were fitted to two logs; docs/scheduling.md has how they do at other loads. */
 #define TIMES_LATER 96.0
 #define MAX_LATER_MS (72.0 * HOUR_MS)
 #define RELIEF_FOR_WIDTH 0.75
+
+/* An operator's bump counts for more than any priority. */
+#define BUMP (INT64_C(1) << 40)
+
+enum {
+    SLICE_SHAPES = 2048
+};
 
 int by_rank(const void *left, const void *right)
 {
@@ -44,15 +52,39 @@ static int64_t handicap_ms(const JobRecord *job)
     return (int64_t)(MIN(later_ms, MAX_LATER_MS) * (1 - RELIEF_FOR_WIDTH * share * share));
 }
 
-int64_t turn_ms_of(const JobRecord *job)
+/* Under multifactor it only orders a shape's jobs, which differ in nothing but their age. */
+static struct rank rank_of(const struct job *job, enum job_order order)
 {
-    return job->turn_ms ? job->turn_ms : MAX(job->submitted_ms, job->resubmitted_ms);
+    const JobRecord *record = record_of(job);
+
+    if (order == MULTIFACTOR)
+        return (struct rank){BUMP * record->bump, priority_basis_of(job).aging_since_ms, job->id};
+    return (struct rank){BUMP * record->bump + (order == BY_ARRIVAL ? 0 : record->spec->priority),
+                         turn_ms_of(record) + (order == SMALL_FIRST ? handicap_ms(record) : 0),
+                         job->id};
 }
 
-static struct rank rank_of(const JobRecord *job, enum job_order order)
+struct rank rank_in_shape(const struct state *state, const struct shape *shape, struct rank rank)
 {
-    return (struct rank){order == BY_ARRIVAL ? 0 : job->spec->priority,
-                         turn_ms_of(job) + (order == SMALL_FIRST ? handicap_ms(job) : 0), job->id};
+    if (shape->order == MULTIFACTOR)
+        rank.priority +=
+            priority_of(state, (struct priority_basis){shape->first->parties, shape->ncpus,
+                                                       shape->nodes, shape->nice, rank.turn_ms})
+                .total;
+    return rank;
+}
+
+struct rank rank_now(const struct state *state, const struct job *job)
+{
+    enum job_order order = queue_job_order(state, job->queue);
+
+    if (job->shape)
+        return rank_in_shape(state, job->shape, job->rank);
+
+    struct rank rank = rank_of(job, order);
+
+    rank.priority += order == MULTIFACTOR ? priority_of(state, priority_basis_of(job)).total : 0;
+    return rank;
 }
 
 struct rank rank_by_length(const struct job *job)
@@ -95,9 +127,9 @@ static struct lane *lane_for(struct state *state, const struct job *job, enum jo
     struct lane probe = {job->queue, .places = TREE(struct place, link, by_rank),
                          .jobs = TREE(struct job, in_lane, jobs_by_rank)};
 
-    if (order == BY_FAIR_SHARE) {
-        probe.group = job->tallies[ITS_GROUP]->usage;
-        probe.user = job->tallies[ITS_USER]->usage;
+    if (order == BY_FAIR_SHARE && !record_of(job)->bump) {
+        probe.group = job->parties->group;
+        probe.user = job->parties->user;
     }
 
     struct lane *lane = tree_find(&state->lanes, &probe);
@@ -115,7 +147,7 @@ static void take_places(struct state *state, struct shape *shape)
 {
     state->changes_for_scheduler++;
     shape->first = tree_first(&shape->jobs);
-    shape->in_lane = (struct place){shape->first->rank, shape};
+    shape->in_lane = (struct place){rank_in_shape(state, shape, shape->first->rank), shape};
     shape->by_length = (struct place){rank_by_length(shape->first), shape};
     tree_insert(&shape->lane->places, &shape->in_lane);
     tree_insert(&state->shortest, &shape->by_length);
@@ -128,13 +160,30 @@ static void leave_places(struct state *state, struct shape *shape)
     tree_remove(&state->shortest, &shape->by_length);
 }
 
+static void join_ranking(struct ranking *ranking, struct shape *shape, const struct job *job)
+{
+    struct priority_basis basis = priority_basis_of(job);
+
+    shape->nodes = basis.nodes;
+    shape->nice = basis.nice;
+    DL_APPEND(ranking->shapes, shape);
+    ranking->shape_count++;
+}
+
+static void leave_ranking(struct ranking *ranking, struct shape *shape)
+{
+    DL_DELETE(ranking->shapes, shape);
+    ranking->shape_count--;
+    ranking->unranked = MIN(ranking->unranked, ranking->shape_count);
+}
+
 /* Finds the job's, or makes one that has no jobs yet. */
 static struct shape *shape_for(struct state *state, const struct job *job, enum job_order order)
 {
     const JobRecord *record = record_of(job);
     struct text key = {0};
 
-    add_shape_key(&key, record);
+    add_shape_key(&key, record, order == MULTIFACTOR);
 
     struct shape probe = {.jobs = TREE(struct job, in_order, jobs_by_rank),
                           .footprint = footprint_of(state, record),
@@ -154,6 +203,8 @@ static struct shape *shape_for(struct state *state, const struct job *job, enum 
         tree_insert(&state->shapes, shape);
         if (shape->is_movable)
             tree_insert(&state->movable, shape);
+        if (order == MULTIFACTOR)
+            join_ranking(state->ranking, shape, job);
     }
     text_free(&key);
     return shape;
@@ -164,7 +215,7 @@ void pending_queue_add(struct state *state, struct job *job)
     enum job_order order = queue_job_order(state, job->queue);
     struct shape *shape = job->shape = shape_for(state, job, order);
 
-    job->rank = rank_of(record_of(job), order);
+    job->rank = rank_of(job, order);
 
     bool leads = !shape->first || jobs_by_rank(job, shape->first) < 0;
 
@@ -194,6 +245,8 @@ void pending_queue_remove(struct state *state, struct job *job)
     tree_remove(&state->shapes, shape);
     if (shape->is_movable)
         tree_remove(&state->movable, shape);
+    if (shape->order == MULTIFACTOR)
+        leave_ranking(state->ranking, shape);
     footprint_release(state, shape->footprint);
     free(shape);
     if (tree_count(&lane->jobs) == 0) {
@@ -220,4 +273,23 @@ void pending_queue_reorder(struct state *state)
 {
     state->next_to_rank = 1;
     pending_queue_rank_slice(state);
+}
+
+bool pending_queue_refresh(const struct state *state)
+{
+    struct ranking *ranking = state->ranking;
+
+    for (int left = SLICE_SHAPES; left > 0 && ranking->unranked > 0; left--, ranking->unranked--) {
+        struct shape *shape = ranking->shapes;
+        struct rank rank = rank_in_shape(state, shape, shape->first->rank);
+
+        DL_DELETE(ranking->shapes, shape);
+        DL_APPEND(ranking->shapes, shape);
+        if (rank.priority == shape->in_lane.rank.priority)
+            continue;
+        tree_remove(&shape->lane->places, &shape->in_lane);
+        shape->in_lane.rank = rank;
+        tree_insert(&shape->lane->places, &shape->in_lane);
+    }
+    return ranking->unranked == 0;
 }

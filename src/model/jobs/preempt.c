@@ -1,6 +1,7 @@
 #include "model/jobs/preempt.h"
 
 #include "base/alloc.h"
+#include "model/accounts/qos.h"
 #include "model/jobs/job.h"
 #include "model/policy/choices.h"
 
@@ -15,15 +16,42 @@ bool can_preempt_now(const struct job *job)
            !job->allocations[0].node->record->down;
 }
 
-enum holding preemption_frees(const struct job *job)
+/* Its queue's `preempt` comes before its QOS's mode. With neither, it is above a soft limit. */
+static enum qos_preempt_mode preemption_of(const struct job *job)
 {
-    bool requeues = CHOSEN(preempt_mode, job->queue->record->preempt) == PREEMPT_BY_REQUEUEING;
+    const struct qos *qos = job->parties ? job->parties->qos : NULL;
+    bool is_rerunnable = record_of(job)->spec->rerunnable;
 
-    return requeues && record_of(job)->spec->rerunnable ? HOLDS_ALL : HOLDS_CPUS;
+    if (queue_is_preemptible(job->queue) || !qos || !qos->is_preemptible)
+        return CHOSEN(preempt_mode, job->queue->record->preempt) == PREEMPT_BY_REQUEUEING &&
+                       is_rerunnable
+                   ? QOS_REQUEUES
+                   : QOS_SUSPENDS;
+
+    enum qos_preempt_mode mode = *qos->record->preempt_mode
+                                     ? CHOSEN(qos_preempt_mode, qos->record->preempt_mode)
+                                     : QOS_REQUEUES;
+
+    return mode == QOS_REQUEUES && !is_rerunnable ? QOS_CANCELS : mode;
 }
 
-bool is_preemptible_by(const struct queue *from, bool above_soft_limit, const struct queue *to)
+enum holding preemption_frees(const struct job *job)
 {
+    return preemption_of(job) == QOS_SUSPENDS ? HOLDS_CPUS : HOLDS_ALL;
+}
+
+bool is_preemptible_by_qos(const struct job *victim, const struct job *job)
+{
+    return victim->parties->qos->is_preemptible &&
+           qos_preempts(qos_of(victim->slot->state, record_of(job)), victim->parties->qos);
+}
+
+bool is_preemptible_by(const struct job *victim, bool above_soft_limit, const struct job *job)
+{
+    const struct queue *from = victim->queue, *to = job->queue;
+
+    if (is_preemptible_by_qos(victim, job))
+        return true;
     if (queue_is_preemptible(to))
         return queue_is_preemptible(from) && from->record->priority < to->record->priority;
     return queue_is_preemptible(from) || above_soft_limit;
@@ -44,6 +72,7 @@ void preempt(struct state *state, struct job *victim, JobRecord *job)
 
     record_of(victim)->attempt->preempted_by = job->id;
     record_of(victim)->attempt->recalled = requeues;
+    record_of(victim)->attempt->is_cancelled = preemption_of(victim) == QOS_CANCELS;
     if (!requeues)
         add_milestone(state, record_of(victim),
                       PHRASE(SUSPENDED_FOR, WORD(name_of(state, job).text)));

@@ -13,9 +13,10 @@ bool can_preempt_now(const struct job *job);
 /* What preempting the job frees: everything if it is requeued, and its CPUs if it is suspended. */
 enum holding preemption_frees(const struct job *job);
 
-/* Whether a job of queue `from` may be preempted for a job of queue `to` that is within its soft
- * limits. */
-bool is_preemptible_by(const struct queue *from, bool above_soft_limit, const struct queue *to);
+/* Whether the victim may be preempted for a job that is within its soft limits; and whether their
+ * QOS alone allow that. */
+bool is_preemptible_by(const struct job *victim, bool above_soft_limit, const struct job *job);
+bool is_preemptible_by_qos(const struct job *victim, const struct job *job);
 
 /* Whether a running job is above a soft limit. If so, the check stops counting it. So only as many
  * of a party's jobs are preemptible as bring the party back within the limit. */

@@ -11,7 +11,9 @@
 #include "model/placement/fit_tasks.h"
 #include "model/placement/occupy.h"
 #include "model/placement/typed_gpus.h"
+#include "model/policy/charge.h"
 #include "model/resources/chunks.h"
+#include "model/state/format.h"
 
 static bool is_whole(const struct fit_request *request, const struct fit *fit)
 {
@@ -49,9 +51,8 @@ static bool victims_are_preemptible(const struct state *state, const struct job 
         const struct job *victim = state_job(state, choice->victims[i]);
 
         all = victim && can_preempt_now(victim) && (i == 0 || victim->id > choice->victims[i - 1]);
-        if (all && !is_preemptible_by(victim->queue, false, job->queue)) {
-            all = is_preemptible_by(victim->queue, take_if_above_soft_limit(&limit_check, victim),
-                                    job->queue);
+        if (all && !is_preemptible_by(victim, false, job)) {
+            all = is_preemptible_by(victim, take_if_above_soft_limit(&limit_check, victim), job);
             limit_check_add(&limit_check, victim, &victim->fit, 1);
         }
     }
@@ -143,6 +144,19 @@ struct outcome start_job(struct state *state, const StartJob *start)
     return done();
 }
 
+static Tariff *settle_tariff(const struct state *state, const struct job *job,
+                             const StartJob *start)
+{
+    struct fit fit;
+
+    fit_from_shares(state, record_of(job)->needs, start->shares, start->n_shares, &fit);
+
+    Tariff tariff = tariff_for(state, record_of(job), job->queue, &fit);
+
+    fit_free(&fit);
+    return wire_copy(&tariff);
+}
+
 void begin_attempt(struct state *state, struct job *job, const StartJob *start)
 {
     if (record_of(job)->array)
@@ -158,6 +172,8 @@ void begin_attempt(struct state *state, struct job *job, const StartJob *start)
     record->attempt->started_ms = state->server->now_ms;
     record->attempt->choice = wire_copy(start->choice);
     deadline_limit_walltime(state, record);
+    if (format_has(state, 2))
+        record->attempt->tariff = settle_tariff(state, job, start);
     job_move(state, job, JOB_STATE__RUNNING);
     tell_of_start(state, record);
 }

@@ -70,7 +70,7 @@ static enum hindrance mismatch(const struct fit_request *request, size_t chunk,
 {
     const Chunk *wanted = request->needs->chunks[chunk];
 
-    if (node->queue != request->partition)
+    if (!node_serves(node, request->partition))
         return OTHER_PARTITION;
     for (size_t i = 0; i < wanted->n_amounts; i++) {
         if (!wanted->amounts[i]->consumable &&

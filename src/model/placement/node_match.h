@@ -1,6 +1,7 @@
 /* node_match.h - what one node can do for one job. */
 #pragma once
 
+#include "model/placement/partition.h"
 #include "model/placement/room.h"
 #include "model/policy/queue.h"
 

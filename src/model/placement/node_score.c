@@ -21,7 +21,7 @@ struct memory_baseline memory_baseline_for(const struct fit_request *request,
 
         const int64_t *capacity = room->nodes[i]->capacity.of;
 
-        if (room->nodes[i]->queue != request->partition || !capacity[NCPUS] || !capacity[MEM])
+        if (!node_serves(room->nodes[i], request->partition) || !capacity[NCPUS] || !capacity[MEM])
             continue;
         plain.mem_bytes = MIN(plain.mem_bytes, capacity[MEM]);
         plain.mem_bytes_per_cpu = MIN(plain.mem_bytes_per_cpu, capacity[MEM] / capacity[NCPUS]);

@@ -1,6 +1,7 @@
 #include "model/placement/node_summary.h"
 
 #include "base/alloc.h"
+#include "model/placement/partition.h"
 #include "model/placement/room.h"
 
 #include <xxhash.h>
@@ -9,10 +10,12 @@ void note_likeness(struct node *node)
 {
     NodeRecord record = *node->record;
     Machine machine = *record.machine;
+    AgentRecord agent = record.agent ? *record.agent : (AgentRecord)AGENT_RECORD__INIT;
     struct text packed = {0};
 
     record.taken_out_ms = 0;
-    record.name = record.comment = record.taken_out_by = machine.boot = lend("");
+    record.name = record.comment = record.taken_out_by = machine.boot = agent.address = lend("");
+    record.agent = record.agent ? &agent : NULL;
     machine.pid = 0;
     record.machine = &machine;
     record.lease = NULL; /* in_service has what matters of it */
@@ -27,7 +30,8 @@ void note_likeness(struct node *node)
 
 static bool are_alike(const struct node *a, const struct node *b)
 {
-    return memcmp(a->likeness, b->likeness, sizeof a->likeness) == 0;
+    return memcmp(a->likeness, b->likeness, sizeof a->likeness) == 0 &&
+           memcmp(&a->listed_by, &b->listed_by, sizeof a->listed_by) == 0;
 }
 
 const struct node_summary *node_summary_of(const struct state *state)
@@ -46,6 +50,7 @@ const struct node_summary *node_summary_of(const struct state *state)
         node_summary_note_use(state, state->roster[i]);
         node_summary->repeats[i] = i > 0 && are_alike(state->roster[i - 1], state->roster[i]);
     }
+    find_overlaps(state);
     return node_summary;
 }
 

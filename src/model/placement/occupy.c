@@ -3,10 +3,11 @@
 #include <assert.h>
 
 #include "base/alloc.h"
+#include "model/accounts/fair_share.h"
 #include "model/placement/fit.h"
 #include "model/placement/node_summary.h"
 #include "model/placement/typed_gpus.h"
-#include "model/policy/fair_share.h"
+#include "model/policy/budget.h"
 #include "model/resources/amount.h"
 #include "model/state/job_state.h"
 
@@ -113,6 +114,7 @@ void occupy(struct state *state, struct job *job)
     count_as_used(state, record->needs, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, 1);
     if (runs)
         usage_begin(job);
+    budgets_commit(state, job, 1);
     job->end_ms = end_of(record);
     tree_insert(&state->holding, job);
     tree_insert(runs ? &job->queue->running : &state->suspended, job);
@@ -138,6 +140,7 @@ void vacate(struct state *state, struct job *job)
     tree_remove(&state->holding, job);
     if (runs)
         usage_end(state, job);
+    budgets_commit(state, job, -1);
     count_as_used(state, record_of(job)->needs, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, -1);
     for (size_t i = 0; i < job->allocation_count; i++) {
         tree_remove(&job->allocations[i].node->allocations, &job->allocations[i]);

@@ -90,18 +90,18 @@ bool caller_is_operator(const struct state *state, const Caller *caller)
            (!caller->on_node && list_admits(state->server->operators, names_user, caller));
 }
 
-struct outcome check_access(const Policy *policy, const char *queue, const Caller *caller)
+struct outcome check_access(const Policy *policy, const char *noun, const char *name,
+                            const Caller *caller)
 {
-    const char *whose = queue ? "queue " : "the server";
 
     if (policy->users_enabled && *policy->users && !list_admits(policy->users, names_user, caller))
         return refuse(STATUS__NOT_PERMITTED, "the acl_users of %s%s do not admit %s; ask a manager",
-                      whose, queue ? queue : "", caller->user);
+                      noun, name, caller->user);
     if (policy->groups_enabled && *policy->groups &&
         !list_admits(policy->groups, names_group, caller))
         return refuse(STATUS__NOT_PERMITTED,
-                      "the acl_groups of %s%s (%.200s) admit no group of %s; ask a manager", whose,
-                      queue ? queue : "", policy->groups, caller->user);
+                      "the acl_groups of %s%s (%.200s) admit no group of %s; ask a manager", noun,
+                      name, policy->groups, caller->user);
     return done();
 }
 

@@ -14,9 +14,10 @@ bool caller_is_in_group(const Caller *caller, const char *group);
 /* A manager is an operator too. */
 bool caller_is_operator(const struct state *state, const Caller *caller);
 
-/* Whether the access lists of the queue's policy, or with no queue the server's, let the caller in.
+/* Whether the policy's access lists let the caller in. `noun` is "queue ", "QOS " or "the server".
  */
-struct outcome check_access(const Policy *policy, const char *queue, const Caller *caller);
+struct outcome check_access(const Policy *policy, const char *noun, const char *name,
+                            const Caller *caller);
 
 /* Whether the caller may change the job, and see what its owner might keep secret. */
 bool caller_owns(const struct state *state, const Caller *caller, const JobRecord *job);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "model/accounts/qos.h"
 #include "model/resources/chunks.h"
 #include "model/resources/needs.h"
 #include "wire/object.h"
@@ -40,8 +41,22 @@ static int64_t measure(const JobRecord *job, const struct fit *fit, const Amount
     return most;
 }
 
+int64_t measure_held(const struct state *state, const JobRecord *job, const struct fit *fit,
+                     const Amount *bound)
+{
+    int64_t nodes = 0;
+
+    if (bound->consumable)
+        return job_held(state, job, fit).of[bound->slot];
+    if (!same(bound->name, "nodect"))
+        return measure(job, fit, bound);
+    for (size_t i = 0; fit && i < fit->count; i++)
+        nodes += fit->pieces[i].opens;
+    return fit ? nodes : least_nodes(job->needs);
+}
+
 static struct outcome check_policy(const Policy *policy, const char *whose, const JobRecord *job,
-                                   const struct fit *fit)
+                                   const struct fit *fit, bool has_any_walltime)
 {
     for (size_t i = 0; i < policy->n_minimum + policy->n_maximum; i++) {
         bool is_least = i < policy->n_minimum;
@@ -49,7 +64,8 @@ static struct outcome check_policy(const Policy *policy, const char *whose, cons
             is_least ? policy->minimum[i] : policy->maximum[i - policy->n_minimum];
         int64_t has = measure(job, fit, bound);
 
-        if (is_least ? has < bound->number : has > bound->number)
+        if (is_least ? has < bound->number
+                     : has > bound->number && !(has_any_walltime && same(bound->name, "walltime")))
             return refuse(STATUS__TOO_LARGE, "%s %s is %s %s's %s of %s", bound->name,
                           has == NEVER ? "unlimited" : show_typed(bound->type, has).text,
                           is_least ? "under" : "over", whose,
@@ -62,8 +78,10 @@ static struct outcome check_policy(const Policy *policy, const char *whose, cons
 struct outcome check_bounds(const struct state *state, const JobRecord *job,
                             const struct queue *queue, const struct fit *fit)
 {
-    struct outcome outcome = check_policy(queue->record->policy, queue->name, job, fit);
+    struct outcome outcome =
+        check_policy(queue->record->policy, queue->name, job, fit,
+                     *job->qos && qos_of(state, job)->record->overrides_queue_walltime);
 
     return refused(&outcome) ? outcome
-                             : check_policy(state->server->policy, "the server", job, fit);
+                             : check_policy(state->server->policy, "the server", job, fit, false);
 }

@@ -1,15 +1,22 @@
-/* charge.h - what a job costs, and the sums that outlast its history. */
+/* charge.h - what an attempt costs, and the sums that outlast its job's history. */
 #pragma once
 
-#include "model/state/state.h"
+#include "model/accounts/fair_share.h"
 
-/* In core-seconds, by the queue's charge_policy, charge_min_walltime and charge_rate. */
-int64_t charge_for(const struct state *state, const struct queue *queue, int64_t ncpus,
-                   int64_t walltime_s);
+/* As it would be settled if the job started there now. With no fit it is for the least that the
+ * job can take. */
+Tariff tariff_for(const struct state *state, const JobRecord *job, const struct queue *queue,
+                  const struct fit *fit);
 
-/* For an attempt that is over and still has its nodes: a job's last, whose ending is the job's own
- * by now, or one that its owner has rerun. */
-void charge_attempt(struct state *state, struct job *job, const Ending *ending);
+struct cost {
+    int64_t seconds[BUDGET_UNITS]; /* that of BILLING_HOURS is the charge */
+};
+
+struct cost cost_of(const Tariff *tariff, int64_t walltime_s);
+
+/* Adds an attempt that is over and still has its nodes to the sums, and if it is to be paid for,
+ * to what its job has cost and its budgets have spent. Returns its charge. */
+int64_t charge_attempt(struct state *state, struct job *job, const Ending *ending);
 
 /* A warning if the job's walltime is less than its queue charges for. */
 struct outcome warn_of_charge(const struct state *state, const JobRecord *job,

@@ -9,11 +9,9 @@ const char *const node_order_words[] = {[ORDER_PACK] = "pack",
                                         [ORDER_LARGEST] = "largest",
                                         NULL};
 
-const char *const job_order_words[] = {[BY_PRIORITY] = "priority",
-                                       [BY_ARRIVAL] = "fifo",
-                                       [BY_FAIR_SHARE] = "fairshare",
-                                       [SMALL_FIRST] = "small_first",
-                                       NULL};
+const char *const job_order_words[] = {
+    [BY_PRIORITY] = "priority",    [BY_ARRIVAL] = "fifo",         [BY_FAIR_SHARE] = "fairshare",
+    [SMALL_FIRST] = "small_first", [MULTIFACTOR] = "multifactor", NULL};
 
 const char *const backfill_order_words[] = {
     [BACKFILL_IN_QUEUE_ORDER] = "queue", [BACKFILL_SHORTEST_FIRST] = "shortest", NULL};
@@ -28,3 +26,8 @@ const char *const provision_mode_words[] = {
 
 const char *const charge_policy_words[] = {
     [CHARGE_CORE_SECONDS] = "core_seconds", [CHARGE_CORE_HOURS] = "core_hours", NULL};
+
+const char *const charge_combination_words[] = {[CHARGE_SUM] = "sum", [CHARGE_MAX] = "max", NULL};
+
+const char *const qos_preempt_mode_words[] = {
+    [QOS_SUSPENDS] = "suspend", [QOS_REQUEUES] = "requeue", [QOS_CANCELS] = "cancel", NULL};

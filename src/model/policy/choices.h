@@ -20,6 +20,7 @@ enum job_order {
     BY_ARRIVAL,
     BY_FAIR_SHARE,
     SMALL_FIRST,
+    MULTIFACTOR, /* since format 2 */
 };
 
 enum backfill_order {
@@ -47,6 +48,19 @@ enum charge_policy {
     CHARGE_CORE_HOURS,
 };
 
+enum charge_combination {
+    CHARGE_SUM,
+    CHARGE_MAX,
+};
+
+enum qos_preempt_mode {
+    QOS_SUSPENDS,
+    QOS_REQUEUES,
+    QOS_CANCELS,
+};
+
+extern const char *const charge_combination_words[];
+extern const char *const qos_preempt_mode_words[];
 extern const char *const queue_type_words[];
 extern const char *const node_order_words[];
 extern const char *const job_order_words[];

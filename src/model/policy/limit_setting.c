@@ -3,14 +3,15 @@
 #include <ctype.h>
 
 #include "base/alloc.h"
-#include "model/policy/tally.h"
+#include "model/accounts/tally.h"
+#include "model/state/format.h"
 #include "wire/object.h"
 
 enum {
     MAX_LIMITS = 10000 /* of one server, queue or limit set */
 };
 
-void tell_limit_name(struct text *to, const Limit *limit)
+void tell_limit_name(struct text *to, Limit__Rule rule, const char *resource)
 {
     static const char *const names[][2] = {
         [LIMIT__RULE__RUN] = {"max_run", "max_run_res."},
@@ -20,15 +21,27 @@ void tell_limit_name(struct text *to, const Limit *limit)
         [LIMIT__RULE__SHARES] = {"fairshare_shares"},
     };
 
-    text_printf(to, "%s%s", names[limit->rule][*limit->amount->name != '\0'], limit->amount->name);
+    text_printf(to, "%s%s", names[rule][*resource != '\0'], resource);
 }
 
-static struct outcome parse_party(Limit *limit, char *text)
+static struct outcome parse_party(const struct state *state, Limit *limit, char *text)
 {
     const char *kind = trim(strsep(&text, ":"));
     const char *name = text ? unquote(trim(text)) : "";
     char letter = (char)tolower((unsigned char)*kind);
     bool is_all = same_ignoring_case(name, "PBS_ALL");
+    bool is_new = format_has(state, 2) && limit->rule != LIMIT__RULE__SHARES && strlen(kind) == 1 &&
+                  strchr("aq", letter);
+    const struct named *named =
+        is_new ? tree_find(letter == 'a' ? &state->accounts : &state->qos, &name) : NULL;
+
+    if (is_new && *name && strlen(name) <= MAX_NAME_LENGTH) {
+        wire_printf(&limit->party, "%c:%s", letter,
+                    named                               ? named->name
+                    : same_ignoring_case(name, GENERIC) ? GENERIC
+                                                        : name);
+        return done();
+    }
 
     if (strlen(kind) != 1 || !strchr("ugo", letter) || !*name || strlen(name) > MAX_USER_LENGTH ||
         is_all != (letter == 'o'))
@@ -44,8 +57,8 @@ static struct outcome parse_party(Limit *limit, char *text)
 }
 
 /* Reads "[u:alice=4]". The value may be left out of a limit that is to be removed. */
-static struct outcome parse_limit(Limit *limit, const struct resource *resource, char *text,
-                                  bool removes)
+static struct outcome parse_limit(const struct state *state, Limit *limit,
+                                  const struct resource *resource, char *text, bool removes)
 {
     size_t length = strlen(text);
     char *value = text + 1;
@@ -57,7 +70,7 @@ static struct outcome parse_limit(Limit *limit, const struct resource *resource,
                       text);
     text[length - 1] = '\0';
 
-    struct outcome outcome = parse_party(limit, strsep(&value, "="));
+    struct outcome outcome = parse_party(state, limit, strsep(&value, "="));
 
     if (refused(&outcome))
         return outcome;
@@ -165,7 +178,7 @@ struct outcome set_limits(const struct attribute *row, const struct edit *edit)
         Limit *limit = WIRE_NEW(limit);
 
         limit->rule = rule;
-        outcome = parse_limit(limit, &resource, item.text, removes);
+        outcome = parse_limit(edit->state, limit, &resource, item.text, removes);
         if (!refused(&outcome)) {
             wire_set(&limit->amount->name, name);
             outcome = removes ? remove_limit(edit, limit) : put_limit(edit, &limit);
@@ -201,7 +214,7 @@ void show_limits(Object *object, const struct attribute *row, const struct subje
         if (limit->rule != row->variant || !*amount->name != !strchr(row->name, '*'))
             continue;
         text_clear(&text);
-        tell_limit_name(&text, limit);
+        tell_limit_name(&text, limit->rule, amount->name);
 
         Value *value = value_named(object, text.data);
 

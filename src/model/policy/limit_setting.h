@@ -12,4 +12,4 @@ struct outcome set_limits(const struct attribute *row, const struct edit *edit);
 void show_limits(Object *object, const struct attribute *row, const struct subject *subject);
 
 /* Adds "max_run_res.ncpus". */
-void tell_limit_name(struct text *to, const Limit *limit);
+void tell_limit_name(struct text *to, Limit__Rule rule, const char *resource);

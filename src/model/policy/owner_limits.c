@@ -15,10 +15,17 @@ struct outcome cap_priority(const struct state *state, const Caller *caller, Job
 {
     int64_t cap = state->server->max_user_priority;
     int64_t asked = job->spec->priority;
+    bool is_operator = caller_is_operator(state, caller);
 
-    if (asked <= MAX(cap, before) || caller_is_operator(state, caller))
+    if (asked != before)
+        job->bump = is_operator && !job->spec->nice ? MAX(asked, 0) : MIN(job->bump, MAX(asked, 0));
+    if (is_operator)
         return done();
-    job->spec->priority = MAX(cap, before);
+    job->spec->priority = MIN(asked, MAX(cap, before));
+    if (job->spec->nice < 0)
+        job->spec->nice = -job->spec->priority;
+    if (asked == job->spec->priority)
+        return done();
     return done_but("Priority %" PRId64 " is over the server's max_user_priority of %" PRId64
                     ", so the job has %" PRId64 "; an operator can raise it",
                     asked, cap, job->spec->priority);

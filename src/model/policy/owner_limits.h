@@ -5,7 +5,7 @@
 #include "model/state/state.h"
 
 /* Lowers the job's Priority to max_user_priority, with a warning, unless the caller is an operator.
- * What it had `before`, it may keep. */
+ * What it had `before`, it may keep. What an operator gives it above 0 is its bump. */
 struct outcome cap_priority(const struct state *state, const Caller *caller, JobRecord *job,
                             int64_t before);
 

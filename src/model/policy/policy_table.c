@@ -1,15 +1,21 @@
-/* policy_table.c - the attributes that the server, queues and limit sets have in common. */
+/* policy_table.c - the attributes that several of the server, queues, limit sets, accounts and QOS
+ * have in common. */
 #include "base/alloc.h"
 #include "model/attributes/resource_list.h"
+#include "model/policy/budget.h"
 #include "model/policy/limit_setting.h"
 #include "model/policy/queue.h"
 #include "model/policy/tables.h"
 #include "model/resources/needs.h"
+#include "model/state/format.h"
+#include <string.h>
 
 #define FIELD(name) .offset = offsetof(Policy, name)
 #define ON_SERVER .kinds = 1U << KIND__SERVER
 #define ON_QUEUES_TOO ON_SERVER | 1U << KIND__QUEUE
 #define ON_ALL ON_QUEUES_TOO | 1U << KIND__LIMITSET
+#define PAYERS (1U << KIND__ACCOUNT | 1U << KIND__ASSOCIATION | 1U << KIND__QOS)
+#define BUDGET(unit) .variant = (unit), .set = set_budget, .show = show_budget, .kinds = PAYERS
 
 #define OF_SITE (LEVEL(OF_NODE) | LEVEL(OF_CLUSTER) | LEVEL(OF_EITHER))
 #define BOUNDED (OF_SITE | LEVEL(OF_JOB) | LEVEL(COUNTED) | NUMBERS_ONLY)
@@ -38,23 +44,57 @@ SET(set_rate)
     return set_field(row, edit);
 }
 
+SET(set_job_order)
+{
+    const char *of_format1[MULTIFACTOR + 1] = {NULL};
+    struct attribute narrower = *row;
+
+    memcpy(of_format1, job_order_words, MULTIFACTOR * sizeof *of_format1);
+    narrower.choices = of_format1;
+    return set_field(format_has(edit->state, 2) ? row : &narrower, edit);
+}
+
+SET(set_weight)
+{
+    Policy *policy = edit->record;
+    struct resource resource;
+    struct outcome outcome = resource_find(edit->state, edit->member, &resource);
+    Amount *weight;
+
+    if (refused(&outcome))
+        return outcome;
+    if (!resource.consumable || edit->operation > SETTING__OPERATION__UNSET)
+        return refuse(
+            STATUS__BAD_VALUE,
+            "a weight is set with =, for ncpus, mem, ngpus or a consumable of the site's");
+    if (edit->operation == SETTING__OPERATION__UNSET) {
+        amounts_remove(AMOUNTS_OF(policy, charge_weights), resource.name);
+        return outcome;
+    }
+    outcome = amount_parse(&(struct resource){resource.name, TYPE__DECIMAL, .slot = resource.slot},
+                           edit->text, &weight);
+    if (!refused(&outcome))
+        amounts_put(AMOUNTS_OF(policy, charge_weights), weight);
+    return outcome;
+}
+
 /* clang-format off */
 static const struct attribute rows[] = {
     {"acl_user_enable", TYPE__BOOLEAN, BY_MANAGER, "Whether acl_users is in force.",
-     FIELD(users_enabled), .optional = true, ON_QUEUES_TOO},
+     FIELD(users_enabled), .optional = true, ON_QUEUES_TOO | 1U << KIND__QOS},
     {"acl_users", TYPE__LIST, BY_MANAGER,
      "Who may submit: USER, USER@HOST or *. One after - is kept out.",
-     FIELD(users), ON_QUEUES_TOO},
+     FIELD(users), ON_QUEUES_TOO | 1U << KIND__QOS},
     {"acl_group_enable", TYPE__BOOLEAN, BY_MANAGER, "Whether acl_groups is in force.",
-     FIELD(groups_enabled), .optional = true, ON_QUEUES_TOO},
+     FIELD(groups_enabled), .optional = true, ON_QUEUES_TOO | 1U << KIND__QOS},
     {"acl_groups", TYPE__LIST, BY_MANAGER,
      "The groups whose members may submit, or *. One after - is kept out.",
-     FIELD(groups), ON_QUEUES_TOO},
+     FIELD(groups), ON_QUEUES_TOO | 1U << KIND__QOS},
     {"resources_min.*", TYPE__TEXT, BY_OPERATOR, "The least that a job may ask for in all.",
-     RESOURCE_LIST(Policy, minimum, BOUNDED), ON_QUEUES_TOO},
+     RESOURCE_LIST(Policy, minimum, BOUNDED), ON_QUEUES_TOO | 1U << KIND__QOS},
     {"resources_max.*", TYPE__TEXT, BY_OPERATOR,
      "The most that a job may ask for in all. That of walltime and cput is also their default.",
-     RESOURCE_LIST(Policy, maximum, BOUNDED), ON_QUEUES_TOO},
+     RESOURCE_LIST(Policy, maximum, BOUNDED), ON_QUEUES_TOO | PAYERS},
     {"resources_default.*", TYPE__TEXT, BY_OPERATOR,
      "What a job gets that does not say. That of a resource of nodes is for each chunk.",
      .offset = offsetof(Policy, defaults), .variant = OF_SITE | LEVEL(OF_JOB) | LEVEL(OF_CHUNK),
@@ -64,16 +104,16 @@ static const struct attribute rows[] = {
      RESOURCE_LIST(Policy, default_chunk, LEVEL(OF_NODE) | LEVEL(OF_EITHER) | LEVEL(OF_CHUNK)),
      ON_QUEUES_TOO},
     {"max_run", TYPE__LIST, BY_OPERATOR, "Limits on running jobs.",
-     LIMITS(RUN), ON_ALL},
+     LIMITS(RUN), ON_ALL | PAYERS},
     {"max_run_res.*", TYPE__LIST, BY_OPERATOR,
      "Limits on what running jobs hold of a consumable resource; nodect is distinct nodes.",
-     LIMITS(RUN), ON_ALL},
+     LIMITS(RUN), ON_ALL | PAYERS},
     {"max_run_soft", TYPE__LIST, BY_OPERATOR, "Running jobs above these limits can be preempted.",
      LIMITS(RUN_SOFT), ON_ALL},
     {"max_run_res_soft.*", TYPE__LIST, BY_OPERATOR, "The same, for what running jobs hold.",
      LIMITS(RUN_SOFT), ON_ALL},
     {"max_queued", TYPE__LIST, BY_OPERATOR, "Limits on unfinished jobs; more are refused.",
-     LIMITS(QUEUED), ON_ALL},
+     LIMITS(QUEUED), ON_ALL | PAYERS},
     {"queued_jobs_threshold", TYPE__LIST, BY_OPERATOR,
      "Limits on jobs that are queued or held; more are refused.",
      LIMITS(WAITING), ON_ALL},
@@ -81,8 +121,8 @@ static const struct attribute rows[] = {
      "Which nodes a job gets: pack (best fit), spread (least loaded), name or largest.",
      FIELD(node_order), "pack", .choices = node_order_words, ON_QUEUES_TOO},
     {"job_order", TYPE__TEXT, BY_OPERATOR,
-     "Which job is next, after queue priority: priority, fifo, fairshare or small_first.",
-     FIELD(job_order), "priority", .choices = job_order_words, ON_QUEUES_TOO},
+     "Which job is next, after queue priority: priority, fifo, fairshare, small_first or multifactor.",
+     FIELD(job_order), "priority", .choices = job_order_words, .set = set_job_order, ON_QUEUES_TOO},
     {"fairshare_shares", TYPE__LIST, BY_OPERATOR,
      "The shares of groups, and of users within them, written as limits are. Unset, each has 1.",
      LIMITS(SHARES), ON_SERVER},
@@ -93,6 +133,24 @@ static const struct attribute rows[] = {
      FIELD(charge_rate), "1", .set = set_rate, ON_QUEUES_TOO},
     {"charge_min_walltime", TYPE__DURATION, BY_MANAGER, "Every core is charged at least this long.",
      FIELD(charge_min_walltime_s), .optional = true, ON_QUEUES_TOO},
+    {"charge_weight.*", TYPE__TEXT, BY_MANAGER,
+     "What one of that resource, or a GiB of it, is billed as. With none set, ncpus is 1; with any, what is not set is 0.",
+     FIELD(charge_weights), .set = set_weight, .show = show_resource_list, .since = 2, ON_QUEUES_TOO},
+    {"charge_combination", TYPE__TEXT, BY_MANAGER, "Whether a job is billed the sum of those, or the max of those of nodes. Unset, sum.",
+     FIELD(charge_combination), .choices = charge_combination_words, .since = 2, ON_QUEUES_TOO},
+
+    {"budget_core_hours", TYPE__TEXT, BY_OPERATOR, "The CPUs times hours that its jobs may hold in a period.", BUDGET(CORE_HOURS)},
+    {"budget_gpu_hours", TYPE__TEXT, BY_OPERATOR, "The same for GPUs.", BUDGET(GPU_HOURS)},
+    {"budget_billing_hours", TYPE__TEXT, BY_OPERATOR, "The same for their charges.", BUDGET(BILLING_HOURS)},
+    {"budget_period", TYPE__TEXT, BY_OPERATOR,
+     "When they renew: each day, week, month, quarter or year, or after a time like 720:00:00. Unset, never.",
+     FIELD(budget_period), .max = 32, .set = set_budget_period, .kinds = PAYERS},
+    {"budget_start", TYPE__TIME, BY_OPERATOR,
+     "When the first period begins, as a date in UTC. Unset, periods follow the calendar. A new period counts from 0.",
+     FIELD(budget_start_ms), .optional = true, .set = set_budget_date, .kinds = PAYERS},
+    {"budget_end", TYPE__TIME, BY_OPERATOR, "From then on, nothing is left.",
+     FIELD(budget_end_ms), .optional = true, .set = set_budget_date, .kinds = PAYERS},
+
     {"provision_command", TYPE__TEXT, BY_MANAGER,
      "What the leader runs to get and return the nodes of elastic queues. Every user can read it.",
      FIELD(provision_command), .max = 4000, ON_QUEUES_TOO},

@@ -20,11 +20,6 @@ bool queue_is_elastic(const struct queue *queue)
     return *queue->record->provision;
 }
 
-const struct queue *queue_partition(const struct queue *queue)
-{
-    return queue->node_count > 0 || queue_is_elastic(queue) ? queue : NULL;
-}
-
 const struct queue *stopped_queue_of(const struct state *state, const struct job *job)
 {
     const char *name = record_of(job)->first_queue;
@@ -33,4 +28,12 @@ const struct queue *stopped_queue_of(const struct state *state, const struct job
     if (!job->queue->record->started)
         return job->queue;
     return first && !first->record->started ? first : NULL;
+}
+
+bool any_queue_is_multifactor(const struct state *state)
+{
+    TREE_EACH (const struct queue, queue, &state->queues)
+        if (queue_job_order(state, queue) == MULTIFACTOR)
+            return true;
+    return false;
 }

@@ -16,9 +16,7 @@ enum job_order queue_job_order(const struct state *state, const struct queue *qu
 bool queue_routes(const struct queue *queue);
 bool queue_is_elastic(const struct queue *queue);
 
-/* The jobs of a queue that has nodes of its own, or is elastic, run only there: its partition is
- * the queue itself. All others share the nodes of no queue, and their partition is NULL. */
-const struct queue *queue_partition(const struct queue *queue);
-
 /* The job's queue or its first, if that is not started. Else NULL. */
 const struct queue *stopped_queue_of(const struct state *state, const struct job *job);
+
+bool any_queue_is_multifactor(const struct state *state);

@@ -1,8 +1,10 @@
 /* queue_table.c - the attributes of a queue. */
 #include "base/alloc.h"
+#include "base/hostlist.h"
 #include "model/attributes/attribute.h"
 #include "model/policy/choices.h"
 #include "model/policy/tables.h"
+#include <stdlib.h>
 
 #define FIELD(name) .offset = offsetof(QueueRecord, name)
 
@@ -21,6 +23,31 @@ SHOW(show_total)
 SHOW(show_counts)
 {
     show_state_count(object, row, counts(subject));
+}
+
+SET(set_nodes)
+{
+    QueueRecord *queue = edit->record;
+    struct text names = {0};
+    struct error error;
+
+    if (!hostlist_expand(edit->text, &names, &error)) {
+        text_free(&names);
+        return refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+    }
+    text_free(&names);
+    if (edit->operation <= SETTING__OPERATION__UNSET)
+        return set_field(row, edit);
+
+    char *list =
+        hostlist_change(queue->nodes, edit->text, edit->operation == SETTING__OPERATION__ADD);
+    struct outcome outcome =
+        *list ? set_nodes(row, &(struct edit){edit->state, queue, .text = list})
+              : refuse(STATUS__BAD_VALUE, "it would list no node; unset %s, or stop the queue",
+                       row->name);
+
+    free(list);
+    return outcome;
 }
 
 /* clang-format off */
@@ -43,6 +70,16 @@ static const struct attribute rows[] = {
      FIELD(from_route_only), .optional = true},
     {"limitset", TYPE__LIST, BY_MANAGER, "The limit sets that count its jobs.",
      FIELD(limitsets)},
+    {"nodes", TYPE__TEXT, BY_MANAGER,
+     "Host lists, features or ALL: its jobs run on those nodes, which other queues may use too.",
+     FIELD(nodes), .set = set_nodes, .since = 2},
+    {"acl_accounts", TYPE__LIST, BY_MANAGER, "The accounts that may use it, each with all beneath it. One after - is kept out.",
+     FIELD(accounts), .since = 2},
+    {"acl_qos", TYPE__LIST, BY_MANAGER, "The same for QOS.", FIELD(allowed_qos), .since = 2},
+    {"qos", TYPE__TEXT, BY_MANAGER, "A QOS whose limits and budget hold for the jobs that come into it, beside their own's.",
+     FIELD(qos), .since = 2},
+    {"priority_factor", TYPE__INTEGER, BY_OPERATOR, "Its part in multifactor priority, as against the highest queue's. Unset, 1.",
+     FIELD(priority_factor), .min = 1, .max = 65533, .optional = true, .since = 2},
     {"preempt", TYPE__TEXT, BY_MANAGER,
      "suspend or requeue: what happens to its jobs when others need their room.",
      FIELD(preempt), .choices = preempt_mode_words},

@@ -1,13 +1,14 @@
 /* server_table.c - the attributes of the cluster as a whole. */
 #include "base/alloc.h"
 #include "base/version.h"
+#include "model/accounts/tally.h"
 #include "model/attributes/resource_list.h"
 #include "model/policy/choices.h"
 #include "model/policy/tables.h"
-#include "model/policy/tally.h"
 #include "wire/object.h"
 
 #define FIELD(name) .offset = offsetof(ServerRecord, name)
+#define WEIGHT(name, initial) FIELD(name), initial, 0, UINT32_MAX, .since = 2
 
 SHOW(show_state)
 {
@@ -111,6 +112,22 @@ static const struct attribute rows[] = {
      "The highest Priority that an owner may give a job; operators may give any. An upgraded "
      "cluster starts with 1023.",
      FIELD(max_user_priority), "0", 0, 1023, .since = 2, .upgraded = "1023"},
+    {"require_account", TYPE__BOOLEAN, BY_MANAGER, "Whether a job must be of an account that its owner is in.",
+     FIELD(requires_account), "false", .since = 2},
+    {"priority_weight_age", TYPE__INTEGER, BY_OPERATOR,
+     "This and the next four are what each factor, from 0 to 1, counts for under job_order multifactor.", WEIGHT(age_weight, "1000")},
+    {"priority_weight_fairshare", TYPE__INTEGER, BY_OPERATOR, "Of its owner's rank in the tree of accounts.", WEIGHT(fair_share_weight, "10000")},
+    {"priority_weight_size", TYPE__INTEGER, BY_OPERATOR, "Of its part of all nodes and CPUs.", WEIGHT(size_weight, "0")},
+    {"priority_weight_queue", TYPE__INTEGER, BY_OPERATOR, "Of its queue's priority_factor.", WEIGHT(queue_weight, "1000")},
+    {"priority_weight_qos", TYPE__INTEGER, BY_OPERATOR, "Of its QOS's priority.", WEIGHT(qos_weight, "10000")},
+    {"priority_max_age", TYPE__DURATION, BY_OPERATOR, "The wait at which the factor of age is 1.",
+     FIELD(max_age_s), "168:00:00", .min = 1, .since = 2},
+    {"priority_favor_small", TYPE__BOOLEAN, BY_OPERATOR, "Whether the factor of size is highest for the smallest jobs.",
+     FIELD(favors_small), "false", .since = 2},
+    {"charge_lost_attempts", TYPE__BOOLEAN, BY_MANAGER, "Whether an attempt costs that a failed node or an operator has cut short.",
+     FIELD(charges_lost_attempts), "false", .since = 2},
+    {"charge_preempted_attempts", TYPE__BOOLEAN, BY_MANAGER, "The same for one that was preempted.",
+     FIELD(charges_preempted_attempts), "false", .since = 2},
     {"node_down_after", TYPE__INTEGER, BY_MANAGER,
      "Seconds of silence after which a node is down.",
      FIELD(node_down_after_s), "20", 1, 86400},
@@ -122,6 +139,9 @@ static const struct attribute rows[] = {
      FIELD(history_enabled), "true"},
     {"job_history_duration", TYPE__DURATION, BY_MANAGER, "How long finished jobs are kept.",
      FIELD(history_s), "336:00:00"},
+    {"job_record_duration", TYPE__DURATION, BY_MANAGER,
+     "How long the compact record of each attempt is kept for sacct, if that is longer.",
+     FIELD(record_lifetime_s), "43800:00:00", .since = 2},
     {"request_id_duration", TYPE__DURATION, BY_MANAGER,
      "How long the answer to a change is remembered. No MUSTER_TIMEOUT may be longer.",
      FIELD(receipt_lifetime_s), "24:00:00", 60},

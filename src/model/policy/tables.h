@@ -5,5 +5,7 @@
 
 extern const struct table server_table, queue_table, limitset_table;
 
-/* The rows that those three share. */
+extern const struct table account_table, association_table, user_table, qos_table, filter_table;
+
+/* The rows that several of those share. */
 extern const struct table policy_table;

@@ -219,3 +219,10 @@ void print_chunk(struct text *to, const Chunk *chunk)
     if (chunk->ompthreads)
         text_printf(to, ":ompthreads=%" PRId64, chunk->ompthreads);
 }
+
+int64_t least_nodes(const Needs *needs)
+{
+    return needs->arrangement == ARRANGEMENT__SCATTER || needs->unit == UNIT__HOST
+               ? count_parts(needs)
+               : 1;
+}

@@ -27,3 +27,5 @@ void print_chunk(struct text *to, const Chunk *chunk);
 
 /* "ncpus=4:mem=8gb", for all the parts of a share of the chunk together. */
 void print_share(struct text *to, const Chunk *chunk, const Share *share);
+/* The fewest nodes that its parts could lie on, were those large enough. */
+int64_t least_nodes(const Needs *needs);

@@ -53,3 +53,11 @@ int64_t job_startable(const JobRecord *job)
     return array && array->max_running ? MIN(job_weight(job), MAX(array_free_turns(array), 0))
                                        : job_weight(job);
 }
+
+const char *deleter_of(const JobRecord *job)
+{
+    const Phrase *note = job->note_phrase;
+
+    return job->deleted && note && note->code == PHRASE__CODE__DELETED_BY ? note->terms[0]->word
+                                                                          : "";
+}

@@ -22,3 +22,5 @@ int64_t job_startable(const JobRecord *job);
 
 /* How many jobs it stands for, in limits on their number. */
 int64_t job_weight(const JobRecord *job);
+/* Who has deleted it, or "" if that is not known. */
+const char *deleter_of(const JobRecord *job);

@@ -50,6 +50,11 @@ Limit *limit_index_find(const struct limit_index *index, const Limit *like)
     return entry ? entry->limit : NULL;
 }
 
+static size_t party_number(const Limit *limit)
+{
+    return strcspn(PARTY_LETTERS, (char[]){*limit->party, '\0'});
+}
+
 void limit_index_add(struct limit_index *index, Limit *limit)
 {
     struct indexed_limit *entry = NEW(struct indexed_limit);
@@ -59,6 +64,7 @@ void limit_index_add(struct limit_index *index, Limit *limit)
     entry->place = index->added++;
     tree_insert(&index->entries, entry);
     index->of_rule[limit->rule]++;
+    index->of_party[party_number(limit)]++;
 }
 
 void limit_index_remove(struct limit_index *index, const Limit *limit)
@@ -68,6 +74,7 @@ void limit_index_remove(struct limit_index *index, const Limit *limit)
 
     tree_remove(&index->entries, entry);
     index->of_rule[limit->rule]--;
+    index->of_party[party_number(limit)]--;
     free(entry);
 }
 

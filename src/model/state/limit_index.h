@@ -4,10 +4,14 @@
 #include "base/tree.h"
 #include "wire/wire.h"
 
+/* In the order of ITS_USER and its kin. */
+#define PARTY_LETTERS "ugoaq"
+
 struct limit_index {
     struct tree entries;
     uint64_t added;
     size_t of_rule[LIMIT__RULE__SHARES + 1];
+    size_t of_party[sizeof PARTY_LETTERS - 1];
 };
 
 /* It points at the policy's limits, and so lasts through their move to another policy. */

@@ -28,6 +28,14 @@ enum shelf {
     SHELF_LIMITSETS = 'M',       /* name */
     SHELF_USAGE = 'U',           /* party */
     SHELF_CHARGES = 'G',         /* hour, a hash of the names */
+    SHELF_METERS = 'm',          /* account, user, the hour inverted */
+    SHELF_QOS = 'q',             /* name */
+    SHELF_ACCOUNTS = 'D',        /* name */
+    SHELF_ASSOCIATIONS = 'd',    /* name */
+    SHELF_USERS = 'u',           /* name */
+    SHELF_FILTERS = 'F',         /* name */
+    SHELF_ATTEMPTS = 'A',        /* the day of its end, owner, id, attempt */
+    SHELF_ATTEMPTS_BY_JOB = 'a', /* id, attempt */
     SHELF_QUEUES = 'Q',          /* name */
     SHELF_NODES = 'N',           /* name */
     SHELF_JOBS = 'j',            /* id */

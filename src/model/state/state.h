@@ -24,6 +24,8 @@ enum {
     ITS_USER,
     ITS_GROUP,
     EVERYONE,
+    ITS_ACCOUNT,
+    ITS_QOS,
     PARTY_COUNT,
 };
 
@@ -49,16 +51,27 @@ struct limitset {
     struct limit_index limits;
 };
 
+enum {
+    MAX_LISTING_QUEUES = 256
+};
+
+/* A bit for each queue that lists its nodes. Which queue has which differs from head to head. */
+struct queue_set {
+    uint64_t words[MAX_LISTING_QUEUES / 64];
+};
+
 struct queue {
     const char *name;
     QueueRecord *record;
     struct tree_link link;
     struct limit_index limits;
     int64_t jobs[LIVE_STATES];
-    int64_t node_count;  /* that serve it alone */
-    int64_t node_cpus;   /* theirs */
-    struct tree running; /* its jobs that hold CPUs, by id */
-    struct tree tallies; /* by party */
+    int64_t node_count;        /* that serve it alone */
+    int64_t node_cpus;         /* theirs */
+    struct tree running;       /* its jobs that hold CPUs, by id */
+    struct tree tallies;       /* by party */
+    struct node_list *list;    /* NULL unless it lists its nodes; see partition.h */
+    struct queue_set overlaps; /* those that list one of its nodes, as of the node summary */
 };
 
 struct node {
@@ -67,6 +80,7 @@ struct node {
     struct tree_link link;
     size_t index;        /* in the roster */
     struct queue *queue; /* that it serves alone, or NULL */
+    struct queue_set listed_by;
     bool in_service;
     bool is_private;      /* its machine has a sole_user */
     uint64_t likeness[2]; /* see node_summary.h */
@@ -126,7 +140,7 @@ struct job {
     uint64_t id;
     struct record_slot *slot; /* read it with record_of() */
     struct queue *queue;
-    struct tally *tallies[PARTY_COUNT];
+    struct parties *parties;
     int64_t weight; /* the number of jobs that they count it as */
 
     /* While it is queued. */
@@ -174,7 +188,9 @@ struct shape {
     int64_t walltime_s;
     int order; /* the job_order that they were ranked by */
     struct place in_lane, by_length;
-    bool is_movable; /* its jobs name several queues */
+    int64_t nodes, nice;       /* these and the next two only under multifactor */
+    struct shape *prev, *next; /* in state.ranking */
+    bool is_movable;           /* its jobs name several queues */
     struct tree_link link, among_movable;
 };
 
@@ -230,6 +246,18 @@ struct state {
     int64_t private_nodes; /* that run the jobs of one user alone */
     size_t node_slots;     /* how many slots a node's resources need */
     size_t gpu_type_slots; /* and how many follow those in its room */
+
+    struct queue_set common_overlaps; /* as a queue's, for the nodes of no queue */
+    struct {
+        int64_t ncpus, ngpus, mem_mb, ncpus_down;
+    } capacity;            /* of all nodes */
+    bool has_new_capacity; /* which its meter has yet to be told of */
+
+    struct tree qos, accounts, association_settings, users, filters; /* by name */
+    struct tree memberships;                                         /* by member and account */
+    struct tree parties;
+    bool has_preemptible_qos;
+    struct ranking *ranking;
 
     struct tree jobs;       /* by id; unfinished ones only */
     struct tree shapes;     /* by what their jobs ask for, the fewest CPUs first */

@@ -92,6 +92,10 @@ static const char *const templates[] = {
     [PHRASE__CODE__MAIL_BEGUN] = "PBS Job Id: $1\nJob Name:   $2\nBegun execution\n",
     [PHRASE__CODE__MAIL_ENDED] = "PBS Job Id: $1\nJob Name:   $2\nExecution terminated\n$3",
     [PHRASE__CODE__MAIL_ABORTED] = "PBS Job Id: $1\nJob Name:   $2\nAborted by PBS Server\n$4\n$3",
+    [PHRASE__CODE__BUDGET_SUBJECT] = "$1 has spent $2% of its budget",
+    [PHRASE__CODE__BUDGET_WARNING] =
+        "$1 has spent $2 of its $3 $4.\nA job starts only if what is left covers its whole "
+        "walltime.\nmuster budget shows when it will run out at this pace.\n",
     [PHRASE__CODE__MAIL_RESULT] = "Exit_status=$1\nresources_used.cput=$2\nresources_used.mem=$"
                                   "3\nresources_used.walltime=$4\n",
 };

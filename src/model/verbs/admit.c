@@ -3,10 +3,12 @@
 #include "base/alloc.h"
 #include "model/cluster/lease.h"
 #include "model/placement/fit.h"
+#include "model/placement/partition.h"
 #include "model/placement/shortage.h"
 #include "model/policy/access.h"
 #include "model/policy/bounds.h"
 #include "model/policy/charge.h"
+#include "model/policy/job_account.h"
 #include "model/policy/limit_check.h"
 #include "model/resources/chunks.h"
 #include "model/resources/constraint.h"
@@ -110,32 +112,48 @@ static struct outcome check_size(const struct admission *admission, const struct
                : check_bounds(state, job, queue, NULL);
 }
 
-static struct outcome check_limits(const struct admission *admission, const struct queue *queue)
+struct outcome check_limits(const struct state *state, JobRecord *record, const struct queue *queue)
 {
-    struct job job = {.slot = &(struct record_slot){admission->job},
-                      .queue = (struct queue *)queue};
-    struct limit_check limit_check = limit_check_new(admission->state);
-    struct outcome outcome = warn_of_charge(admission->state, admission->job, queue);
+    struct job job = {.slot = &(struct record_slot){record}, .queue = (struct queue *)queue};
+    struct limit_check limit_check = limit_check_new(state);
+    struct outcome outcome = warn_of_charge(state, record, queue);
     struct text why = {0};
     struct breach breach;
 
     if (!limits_allow(&limit_check, LIMIT__RULE__QUEUED, &job, NULL, &breach) ||
         !limits_allow(&limit_check, LIMIT__RULE__WAITING, &job, NULL, &breach)) {
-        tell_breach(&why, &breach);
+        tell_breach(&why, &breach, state->server->now_ms);
         outcome = refuse(STATUS__OVER_LIMIT, "%s; submit it when there are fewer", why.data);
     } else if (!limits_allow(&limit_check, LIMIT__RULE__RUN, &job, NULL, &breach) &&
-               breach.asked > breach.limit->amount->number) {
-        tell_breach(&why, &breach);
-        outcome = done_but("the job waits until a limit is raised: %s", why.data);
+               (breach_is_lasting(&breach) || breach.rule == LIMIT__RULE__BUDGET)) {
+        bool denies =
+            scope_is_of_accounts(&breach.scope) && breach_is_lasting(&breach) &&
+            (qos_of(state, record)->record->denies_on_limit ||
+             (queue_qos_of(state, record) && queue_qos_of(state, record)->record->denies_on_limit));
+
+        tell_breach(&why, &breach, state->server->now_ms);
+        outcome = denies ? refuse(STATUS__OVER_LIMIT, "%s", why.data)
+                         : done_but("the job waits until %s: %s",
+                                    breach.rule == LIMIT__RULE__BUDGET ? "its budget covers it"
+                                                                       : "a limit is raised",
+                                    why.data);
     }
+    if (refused(&outcome) && scope_is_of_accounts(&breach.scope))
+        memcpy(outcome.attribute, breach_code(&breach).text, sizeof outcome.attribute);
     text_free(&why);
     limit_check_free(&limit_check);
     return outcome;
 }
 
-static int64_t partition_cpus(const struct state *state, const struct queue *queue)
+static struct outcome compile(const struct state *state, JobRecord *job, const struct queue *queue)
 {
-    return queue_partition(queue) ? queue->node_cpus : state->common_cpus;
+    struct outcome outcome = check_queue_takes_account(state, queue, job);
+
+    if (!refused(&outcome))
+        outcome = needs_compile(state, job, queue);
+    if (!refused(&outcome))
+        follow_accounts(state, queue, job);
+    return outcome;
 }
 
 static struct outcome offer(struct admission *admission, const char *name, int hops);
@@ -173,7 +191,7 @@ static struct outcome check_door(struct admission *admission, const struct queue
                       queue->name);
     if (hops > 0 || !queue->record->from_route_only)
         return same(admission->caller->user, admission->job->owner) /* or an operator moves it */
-                   ? check_access(queue->record->policy, queue->name, admission->caller)
+                   ? check_access(queue->record->policy, "queue ", queue->name, admission->caller)
                    : done();
     TREE_EACH (const struct queue, other, &admission->state->queues)
         if (queue_routes(other) && list_has(other->record->destinations, queue->name))
@@ -194,7 +212,7 @@ static struct outcome offer(struct admission *admission, const char *name, int h
     struct outcome outcome = check_door(admission, queue, hops);
 
     if (!refused(&outcome))
-        outcome = needs_compile(admission->state, job, queue);
+        outcome = compile(admission->state, job, queue);
     if (refused(&outcome))
         return outcome;
     if (queue_routes(queue)) {
@@ -205,7 +223,7 @@ static struct outcome offer(struct admission *admission, const char *name, int h
     }
     outcome = with_warning(check_size(admission, queue), outcome);
     if (!refused(&outcome))
-        outcome = with_warning(check_limits(admission, queue), outcome);
+        outcome = with_warning(check_limits(admission->state, job, queue), outcome);
     if (!refused(&outcome)) {
         wire_set(&job->queue, queue->name);
         job->partition_cpus = partition_cpus(admission->state, queue);
@@ -281,14 +299,14 @@ static struct outcome try_queues(const struct state *state, const Caller *caller
 struct outcome admit_again(const struct state *state, JobRecord *job)
 {
     const struct queue *queue = state_queue(state, job->queue);
-    struct outcome outcome = needs_compile(state, job, queue);
+    struct outcome outcome = compile(state, job, queue);
 
     return refused(&outcome) ? outcome : check_size(&(struct admission){state, .job = job}, queue);
 }
 
 struct outcome admit_job(const struct state *state, const Caller *caller, JobRecord *job)
 {
-    struct outcome outcome = check_access(state->server->policy, NULL, caller);
+    struct outcome outcome = check_access(state->server->policy, "the server", "", caller);
 
     if (*job->spec->queues)
         return refused(&outcome) ? outcome : try_queues(state, caller, job);

@@ -1,4 +1,5 @@
 /* alter.c - change a job's attributes, its queue among them. */
+#include "model/accounts/tally.h"
 #include "model/attributes/attribute.h"
 #include "model/jobs/dependency.h"
 #include "model/jobs/element_split.h"
@@ -6,10 +7,13 @@
 #include "model/jobs/job_rows.h"
 #include "model/jobs/job_table.h"
 #include "model/policy/access.h"
-#include "model/policy/tally.h"
+#include "model/policy/budget.h"
+#include "model/policy/job_account.h"
 #include "model/state/format.h"
+#include "model/state/job_state.h"
 #include "model/verbs/admit.h"
 #include "model/verbs/verbs.h"
+#include <sys/param.h>
 
 static bool sets(const AlterJob *request, const char *name)
 {
@@ -42,6 +46,24 @@ static bool raises(int64_t before_s, int64_t after_s)
     return before_s && (!after_s || after_s > before_s);
 }
 
+/* What it has run is still paid for, however short its walltime becomes. */
+static struct outcome cover_new_walltime(const struct state *state, const struct job *job,
+                                         JobRecord *draft)
+{
+    Tariff *tariff = draft->attempt->tariff;
+    int64_t run_s = (job_elapsed_ms(draft, state->server->now_ms) + 999) / 1000;
+
+    if (!tariff || draft->walltime_s == record_of(job)->walltime_s)
+        return done();
+    tariff->covered_s =
+        draft->walltime_s
+            ? MAX(draft->walltime_s, tariff->covered_s ? MIN(run_s, tariff->covered_s) : run_s)
+            : 0;
+    return raises(record_of(job)->walltime_s, draft->walltime_s)
+               ? budgets_cover_extension(state, job, draft->walltime_s)
+               : done();
+}
+
 /* Operators may give a running job more time, even past its queue's bounds. */
 static struct outcome retime(const struct state *state, const Caller *caller, const struct job *job,
                              const AlterJob *request, JobRecord *draft)
@@ -57,19 +79,27 @@ static struct outcome retime(const struct state *state, const Caller *caller, co
          raises(record_of(job)->cput_s, draft->cput_s)) &&
         !caller_is_operator(state, caller))
         return refuse(STATUS__NOT_PERMITTED, "only an operator may give a running job more time");
-    return done();
+    return cover_new_walltime(state, job, draft);
+}
+
+static bool is_rebooked(const JobRecord *before, const JobRecord *after)
+{
+    return !same(before->account, after->account) || !same(before->qos, after->qos);
 }
 
 static struct outcome readmit(struct state *state, const Caller *caller, const struct job *job,
                               JobRecord *draft)
 {
-    tally_job(job, -1); /* lest it count against itself */
+    tally_job(state, job, -1); /* lest it count against itself */
 
     struct outcome outcome = same(draft->queue, record_of(job)->queue) && !*draft->spec->queues
                                  ? admit_again(state, draft)
                                  : admit_job(state, caller, draft);
 
-    tally_job(job, 1);
+    if (!refused(&outcome) && is_rebooked(record_of(job), draft))
+        outcome =
+            with_warning(check_limits(state, draft, state_queue(state, draft->queue)), outcome);
+    tally_job(state, job, 1);
     return outcome;
 }
 
@@ -98,7 +128,11 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
                                     !same(draft->spec->group, record_of(job)->spec->group));
     if (sets(request, "queue") && !sets(request, "queues"))
         wire_set(&draft->spec->queues, "");
-    if (refused(&outcome) || !readmits)
+    if (!refused(&outcome) && (sets(request, "Account_Name") || sets(request, "qos")))
+        outcome = assign_account(state, caller, draft);
+    if (!refused(&outcome) && is_rebooked(record_of(job), draft) && job_holds_resources(draft))
+        return refuse(STATUS__BAD_STATE, "the job has started, so its account cannot change");
+    if (refused(&outcome) || !(readmits || is_rebooked(record_of(job), draft)))
         return outcome;
     return job_holds_resources(draft) ? retime(state, caller, job, request, draft)
                                       : readmit(state, caller, job, draft);

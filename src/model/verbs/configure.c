@@ -2,16 +2,19 @@
  *
  * Settings are tried on a copy of the record, so a request takes effect whole or not at all. */
 #include "model/verbs/configure.h"
+#include "model/accounts/fair_share.h"
 #include "model/cluster/catalog.h"
 #include "model/cluster/lease.h"
 #include "model/cluster/node.h"
 #include "model/jobs/pending_queue.h"
 #include "model/policy/access.h"
-#include "model/policy/fair_share.h"
 #include "model/policy/queue.h"
 #include "model/policy/tables.h"
 #include "model/state/event.h"
+#include "model/state/format.h"
+#include "model/verbs/account_consistency.h"
 #include "model/verbs/consistency.h"
+#include "model/verbs/coordinator.h"
 #include "model/verbs/verbs.h"
 
 struct unsaved {
@@ -26,7 +29,8 @@ struct directive_edit {
     struct directive_batch *batch;
     const Configure *request;
     enum setter by;
-    bool may_be_refused; /* and then must leave the state as it was */
+    const Caller *coordinator; /* NULL for an operator */
+    bool may_be_refused;       /* and then must leave the state as it was */
 };
 
 static int by_kind_and_name(const void *left, const void *right)
@@ -119,6 +123,10 @@ static struct outcome edit_draft(const struct directive_edit *directive, const s
     struct outcome checked =
         refused(&set) ? set : check_draft(directive->state, table->kind, object, draft);
 
+    if (!refused(&checked) && directive->coordinator)
+        checked = with_warning(check_coordinators_draft(directive->state, directive->coordinator,
+                                                        table->kind, object, draft),
+                               checked);
     return *checked.reason.text ? checked : set;
 }
 
@@ -184,6 +192,24 @@ static struct outcome configure_server(const struct directive_edit *directive)
     return outcome;
 }
 
+static void follow_usage_reset(struct state *state, Kind kind, void *object)
+{
+    struct association_settings *settings =
+        kind == KIND__ACCOUNT || kind == KIND__ASSOCIATION ? object : NULL;
+    struct qos *qos = kind == KIND__QOS ? object : NULL;
+    const char *user;
+
+    if (settings && settings->record->resets_usage) {
+        const struct account *account = split_association_name(state, settings->name, &user);
+
+        association_reset_usage(state, nearest_association(account, user));
+        settings->record->resets_usage = false;
+    } else if (qos && qos->record->resets_usage) {
+        usage_reset(state, qos->usage);
+        qos->record->resets_usage = false;
+    }
+}
+
 static struct outcome create_object(const struct directive_edit *directive,
                                     const struct catalog *catalog)
 {
@@ -191,7 +217,7 @@ static struct outcome create_object(const struct directive_edit *directive,
     struct limit_index limits = limit_index_new(NULL);
     struct error error;
 
-    if (!check_name(name, &error))
+    if (!check_object_name(directive->state, catalog->table->kind, name, &error))
         return refuse(STATUS__BAD_VALUE, "%s", error.text);
 
     void *draft = catalog_new_record(directive->state, catalog, name);
@@ -201,7 +227,8 @@ static struct outcome create_object(const struct directive_edit *directive,
     if (refused(&outcome)) {
         wire_free(draft);
     } else {
-        catalog_add(directive->state, catalog, draft);
+        follow_usage_reset(directive->state, catalog->table->kind,
+                           catalog_add(directive->state, catalog, draft));
         save_later(directive->batch, catalog->table->kind, name);
     }
     return outcome;
@@ -221,6 +248,7 @@ static struct outcome set_object(const struct directive_edit *directive,
     if (draft) {
         object->record = draft;
         catalog_refresh(state, catalog, object);
+        follow_usage_reset(state, catalog->table->kind, object);
         save_later(directive->batch, catalog->table->kind, object->name);
         if (queue && queue_job_order(state, queue) != order)
             pending_queue_reorder(state);
@@ -236,6 +264,10 @@ static struct outcome delete_object(struct state *state, Kind kind, void *object
 
     if (refused(&outcome))
         return outcome;
+    if (kind == KIND__ACCOUNT)
+        TREE_EACH (const struct association, user, &((struct account *)object)->users)
+            if (user->settings)
+                catalog_delete(state, KIND__ASSOCIATION, (void *)user->settings);
     if (node && node->record->lease)
         lease_end(state, node,
                   node->jobs > 0 ? PHRASE__CODE__WAS_RECLAIMED : PHRASE__CODE__WAS_DELETED);
@@ -253,8 +285,13 @@ static struct outcome configure_object(const struct directive_edit *directive)
         return refuse(STATUS__BAD_REQUEST, "unknown action");
     if (request->kind == KIND__SERVER)
         return configure_server(directive);
-    if (!catalog)
-        return refuse(STATUS__BAD_REQUEST, "objects of that kind cannot be configured");
+    if (!catalog || !format_has(directive->state, catalog->since)) {
+        struct outcome outcome =
+            refuse(STATUS__BAD_REQUEST, "objects of that kind cannot be configured");
+
+        outcome.is_too_new = catalog;
+        return outcome;
+    }
 
     struct named *object = tree_find(catalog_tree(directive->state, catalog), &request->name);
 
@@ -299,14 +336,30 @@ static void tell_who_did_it(struct state *state, const Caller *caller, const Con
     free(label);
 }
 
+static struct outcome authorize(struct directive_edit *directive, const Caller *caller)
+{
+    const struct state *state = directive->state;
+    const Configure *request = directive->request;
+    bool is_of_accounts =
+        format_has(state, 2) && (request->kind == KIND__ACCOUNT ||
+                                 request->kind == KIND__ASSOCIATION || request->kind == KIND__USER);
+
+    directive->by = caller_is_manager(state, caller) ? BY_MANAGER : BY_OPERATOR;
+    if (!is_of_accounts)
+        return request->action == CONFIGURE__ACTION__SET ? require_operator(state, caller)
+                                                         : require_manager(state, caller);
+    if (caller_is_operator(state, caller))
+        return done();
+    directive->coordinator = caller;
+    return check_coordinators_request(state, caller, request);
+}
+
 static struct outcome carry_out(struct directive_edit directive, const Caller *caller)
 {
     struct state *state = directive.state;
-    struct outcome outcome = directive.request->action == CONFIGURE__ACTION__SET
-                                 ? require_operator(state, caller)
-                                 : require_manager(state, caller);
+    struct outcome outcome = authorize(&directive, caller);
 
-    directive.by = caller_is_manager(state, caller) ? BY_MANAGER : BY_OPERATOR;
+    state->ranking->due_ms = 0;
     if (!refused(&outcome))
         outcome = configure_object(&directive);
     if (refused(&outcome) || directive.batch->is_trial)
@@ -335,7 +388,7 @@ struct outcome configure_step(struct state *state, struct directive_batch *batch
     Configure set = *step;
 
     if (step->action != CONFIGURE__ACTION__CREATE || !catalog ||
-        !tree_find(catalog_tree(state, catalog), &step->name))
+        !format_has(state, catalog->since) || !tree_find(catalog_tree(state, catalog), &step->name))
         return carry_out((struct directive_edit){state, batch, step}, caller);
     set.action = CONFIGURE__ACTION__SET;
     return step->n_settings ? carry_out((struct directive_edit){state, batch, &set}, caller)

@@ -2,10 +2,13 @@
 
 #include <ctype.h>
 
+#include "model/cluster/catalog.h"
 #include "model/cluster/lease.h"
+#include "model/placement/partition.h"
 #include "model/policy/queue.h"
 #include "model/resources/amount.h"
 #include "model/resources/resource.h"
+#include "model/verbs/account_consistency.h"
 
 static bool policy_mentions(const Policy *policy, const char *resource)
 {
@@ -16,12 +19,13 @@ static bool policy_mentions(const Policy *policy, const char *resource)
            amounts_find(AMOUNTS(policy, maximum), resource) ||
            amounts_find(AMOUNTS(policy, defaults), resource) ||
            amounts_find(AMOUNTS(policy, default_chunk), resource) ||
+           amounts_find(AMOUNTS(policy, charge_weights), resource) ||
            amounts_find(AMOUNTS(policy, provision_node), resource);
 }
 
 static struct outcome in_use_by(const char *resource, const char *noun, const char *name)
 {
-    return refuse(STATUS__BUSY, "resource %s is set on %s%s; unset it there first", resource, noun,
+    return refuse(STATUS__BUSY, "resource %s is set on %s %s; unset it there first", resource, noun,
                   name);
 }
 
@@ -34,16 +38,18 @@ static struct outcome check_unused(const struct state *state, const struct defin
                       name);
     if (policy_mentions(state->server->policy, name) ||
         amounts_find(AMOUNTS(state->server, available), name))
-        return in_use_by(name, "the server", "");
-    TREE_EACH (const struct limitset, set, &state->limitsets)
-        if (policy_mentions(set->record->policy, name))
-            return in_use_by(name, "limitset ", set->name);
-    TREE_EACH (const struct queue, queue, &state->queues)
-        if (policy_mentions(queue->record->policy, name))
-            return in_use_by(name, "queue ", queue->name);
+        return in_use_by(name, "the", "server");
+    for (const struct catalog *catalog = catalogs; catalog->table; catalog++) {
+        TREE_EACH (const struct named, object, catalog_tree(state, catalog)) {
+            const Policy *policy = policy_of(catalog->table, object->record);
+
+            if (policy && policy_mentions(policy, name))
+                return in_use_by(name, catalog->table->noun, object->name);
+        }
+    }
     TREE_EACH (const struct node, node, &state->nodes)
         if (amounts_find(AMOUNTS(node->record, available), name))
-            return in_use_by(name, "node ", node->name);
+            return in_use_by(name, "node", node->name);
     return done();
 }
 
@@ -127,6 +133,12 @@ static struct outcome check_queue(const struct state *state, const struct queue 
         if (!tree_find(&state->limitsets, &(const char *){name.text}))
             return refuse(STATUS__UNKNOWN_LIMITSET, "there is no limitset %.64s; create it first",
                           name.text);
+    if (*draft->qos && !state_qos(state, draft->qos))
+        return refuse(STATUS__UNKNOWN_QOS, "there is no QOS %.64s; create it first", draft->qos);
+    if (*draft->nodes && (routes || *draft->provision))
+        return refuse(STATUS__BAD_VALUE, "a routing or an elastic queue lists no nodes");
+    if (*draft->nodes && !(queue && queue->list) && node_lists_left(state) == 0)
+        return refuse(STATUS__TOO_LARGE, "at most %d queues list their nodes", MAX_LISTING_QUEUES);
     if (queue && routes && (has_jobs(queue) || queue->node_count > 0))
         return refuse(STATUS__BUSY, "queue %s has jobs or nodes, so it cannot be a routing queue",
                       queue->name);
@@ -137,7 +149,7 @@ static struct outcome check_queue(const struct state *state, const struct queue 
     if (!routes && *draft->destinations)
         return done_but("the route_destinations of %s have no effect until its queue_type is route",
                         draft->name);
-    return done();
+    return check_qos_exist(state, draft->allowed_qos);
 }
 
 static struct outcome check_node(const struct state *state, const struct node *node,
@@ -174,6 +186,14 @@ struct outcome check_draft(const struct state *state, Kind kind, const void *obj
         return check_queue(state, object, draft);
     case KIND__NODE:
         return check_node(state, object, draft);
+    case KIND__ACCOUNT:
+        return check_account(state, object, draft);
+    case KIND__ASSOCIATION:
+        return check_association(state, draft);
+    case KIND__USER:
+        return check_user(state, draft);
+    case KIND__QOS:
+        return check_qos(state, draft);
     default:
         return done();
     }
@@ -220,7 +240,13 @@ struct outcome check_deletion(const struct state *state, Kind kind, const void *
         return check_limitset_deletion(state, object);
     case KIND__QUEUE:
         return check_queue_deletion(state, object);
-    default:
+    case KIND__NODE:
         return check_node_deletion(object);
+    case KIND__ACCOUNT:
+        return check_account_deletion(state, object);
+    case KIND__QOS:
+        return check_qos_deletion(state, object);
+    default:
+        return done();
     }
 }

@@ -7,6 +7,7 @@
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
 #include "model/policy/access.h"
+#include "model/policy/job_account.h"
 #include "model/state/blob.h"
 #include "model/state/element_numbers.h"
 #include "model/state/format.h"
@@ -86,7 +87,9 @@ static struct outcome admit(const struct state *state, const Caller *caller, con
     if (!refused(&outcome))
         outcome = holds_permitted(state, caller, job->holds);
     if (!refused(&outcome))
-        outcome = admit_job(state, caller, job);
+        outcome = assign_account(state, caller, job);
+    if (!refused(&outcome))
+        outcome = with_warning(admit_job(state, caller, job), outcome);
     if (!refused(&outcome))
         outcome = with_warning(check_deadline(state, job), outcome);
     return with_warning(outcome, format_of(state)->cap_priority(state, caller, job, 0));
@@ -122,6 +125,7 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
         element_numbers_take(state, job);
     job->state = job_waiting_state(state, job);
     job->submitted_ms = job->moved_ms = state->server->now_ms;
+    note_eligibility(state, job);
     job->spec->script = blob_acquire(state->records, bytes_of(submit->script));
     job->spec->command = blob_acquire(state->records, bytes_of(submit->command));
     job->spec->environment = blob_acquire(state->records, bytes_of(submit->environment));

@@ -1,6 +1,7 @@
 #include "model/verbs/trial.h"
 
 #include "base/alloc.h"
+#include "model/accounts/qos.h"
 #include "model/cluster/load.h"
 #include "model/policy/access.h"
 
@@ -15,7 +16,7 @@ struct outcome trial_begin(struct trial *trial, const struct state *state, const
 
 static void copy_server(struct trial *trial)
 {
-    struct state *copy = trial->copy = state_load(no_records());
+    struct state *copy = trial->copy = state_without_objects(no_records());
 
     wire_free(copy->server);
     copy->server = wire_copy(trial->original->server);
@@ -26,6 +27,10 @@ static void copy_counts(Kind kind, void *to, const void *from)
 {
     if (kind == KIND__RESOURCE)
         ((struct definition *)to)->uses = ((const struct definition *)from)->uses;
+    else if (kind == KIND__ACCOUNT)
+        ((struct account *)to)->jobs = ((const struct account *)from)->jobs;
+    else if (kind == KIND__QOS)
+        ((struct qos *)to)->jobs = ((const struct qos *)from)->jobs;
     else if (kind == KIND__NODE)
         ((struct node *)to)->jobs = ((const struct node *)from)->jobs;
     else if (kind == KIND__QUEUE)
