@@ -258,8 +258,8 @@ enum muster_status muster_signal_step(struct muster *muster, const char *job, in
 /* Two waiting jobs of one queue trade their places in line, and their priorities. */
 enum muster_status muster_order(struct muster *muster, const char *job, const char *other);
 
-/* For operators: starts a queued job now, whatever its turn and its limits. `nodes` are those that
- * it may have, joined by commas, or NULL for all. */
+/* For operators: starts a queued job now, whatever its turn and its limits but budgets. `nodes` are
+ * those that it may have, joined by commas, or NULL for all. */
 enum muster_status muster_run(struct muster *muster, const char *job, const char *nodes);
 
 #pragma GCC visibility pop

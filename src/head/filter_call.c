@@ -9,13 +9,11 @@
 #include "model/cluster/token.h"
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
-#include "model/placement/partition.h"
-#include "model/policy/tables.h"
 #include "model/resources/chunks.h"
 #include "model/resources/gpu_types.h"
 #include "model/resources/needs.h"
 #include "model/state/job_id.h"
-#include "wire/object.h"
+#include "model/verbs/filter_verdict.h"
 
 enum {
     MAX_SHOWN_BYTES = 1 << 20 /* of a script */
@@ -45,24 +43,6 @@ bool needs_filtering(const struct state *state, const Request *request)
         if (((const FilterRecord *)filter->record)->enabled)
             return submission_in(request) || alteration_in(request);
     return false;
-}
-
-static void add_policy(FilterCall *call, const struct state *state)
-{
-    TREE_EACH (const struct named, filter, &state->filters)
-        if (((const FilterRecord *)filter->record)->enabled)
-            APPEND(call->filters, call->n_filters, wire_copy(filter->record));
-    TREE_EACH (const struct queue, queue, &state->queues) {
-        Object *object = WIRE_NEW(object);
-
-        wire_set(&object->name, queue->name);
-        attributes_show(&queue_table, &(struct subject){state, call->caller, queue->record},
-                        ALL_VALUES, object);
-        object_add_number(object, "total_cpus", TYPE__INTEGER, partition_cpus(state, queue));
-        object_add_number(object, "is_default", TYPE__BOOLEAN,
-                          same(queue->name, state->server->default_queue));
-        APPEND(call->queues, call->n_queues, object);
-    }
 }
 
 static void imply(FilterCall *call, const char *name, const char *value)
@@ -168,7 +148,7 @@ FilterCall *filter_call_for(const struct state *state, const Request *request, i
     wire_free(token);
     wire_set(&call->cluster, state->server->name);
     if (with_policy)
-        add_policy(call, state);
+        describe_policy_to_filters(call, state);
     if (submission_in(request))
         describe_submission(call, state, submission_in(request));
     else

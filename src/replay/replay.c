@@ -6,8 +6,11 @@
 
 #include "base/alloc.h"
 #include "client/handle.h"
+#include "model/accounts/account.h"
 #include "model/apply.h"
 #include "model/jobs/job.h"
+#include "model/policy/budget.h"
+#include "model/verbs/filter_verdict.h"
 #include "model/verbs/trial.h"
 #include "sched/sched.h"
 
@@ -30,6 +33,8 @@ struct replay {
     struct tree ends; /* of the runs that run */
     int64_t busy_cpus;
     size_t finished;
+    judge_fn *judge; /* may be NULL */
+    void *judge_context;
 };
 
 static const Caller manager = {PROTOBUF_C_MESSAGE_INIT(&caller__descriptor), "root", 0, "root",
@@ -87,12 +92,42 @@ bool replay_configure(struct replay *replay, const struct muster_step *step, str
     return !refused(&outcome);
 }
 
+void replay_filter(struct replay *replay, FilterCall *policy, judge_fn *judge, void *context)
+{
+    describe_policy_to_filters(policy, replay->state);
+    replay->judge = policy->n_filters ? judge : NULL;
+    replay->judge_context = context;
+}
+
+static struct outcome submit_filtered(struct replay *replay, UserCommand *command,
+                                      const struct trace_job *job)
+{
+    FilterCall call = FILTER_CALL__INIT;
+    Setting size = SETTING__INIT;
+    struct shown ncpus = show_integer(job->ncpus);
+
+    size.name = "min_cpus";
+    size.value = ncpus.text;
+    call.caller = command->caller;
+    call.settings = command->change->submit->settings;
+    call.n_settings = command->change->submit->n_settings;
+    call.implied = &(Setting *){&size};
+    call.n_implied = 1;
+    command->verdict = replay->judge ? replay->judge(replay->judge_context, call) : NULL;
+
+    struct outcome outcome =
+        apply_command(replay->state, &COMMAND(USER, user, command), replay->now_ms);
+
+    wire_free(command->verdict);
+    return outcome;
+}
+
 static struct outcome submit(struct replay *replay, const struct trace_job *job)
 {
     struct shown user = show_integer(job->user);
     struct shown group = show_integer(job->group);
     struct shown walltime = show_integer(job->requested_s);
-    Setting settings[] = {SETTING__INIT, SETTING__INIT};
+    Setting settings[] = {SETTING__INIT, SETTING__INIT, SETTING__INIT};
     UserCommand command = USER_COMMAND__INIT;
     Submit submission = SUBMIT__INIT;
     Caller caller = manager;
@@ -103,15 +138,17 @@ static struct outcome submit(struct replay *replay, const struct trace_job *job)
     settings[0].value = select;
     settings[1].name = "Resource_List.walltime";
     settings[1].value = walltime.text;
-    submission.settings = (Setting *[]){&settings[0], &settings[1]};
-    submission.n_settings = COUNT(settings);
+    settings[2].name = "Account_Name";
+    settings[2].value = group.text;
+    submission.settings = (Setting *[]){&settings[0], &settings[1], &settings[2]};
+    submission.n_settings = COUNT(settings) - !state_account(replay->state, group.text);
     caller.user = user.text;
     caller.group = group.text;
     caller.uid = 1;
     command.caller = &caller;
     command.request_id = "replay"; /* no receipt is kept */
     command.change = &CHANGE(SUBMIT, submit, &submission);
-    return apply_command(replay->state, &COMMAND(USER, user, &command), replay->now_ms);
+    return submit_filtered(replay, &command, job);
 }
 
 static void set_running(struct replay *replay, uint64_t id)
@@ -142,7 +179,7 @@ static void set_stopped(struct replay *replay, struct run *run)
     end.job_id = run->id;
     end.attempt = record_of(job)->attempt->number;
     end.ending = &ending;
-    if (!ending.stopped) {
+    if (!ending.stopped || record_of(job)->attempt->is_cancelled) {
         run->job->end_s = replay->now_ms / 1000;
         replay->finished++;
     }
@@ -190,6 +227,14 @@ static void arrive(struct replay *replay, struct trace *trace, struct trace_job 
         error_set(first_refusal, "job %" PRId64 ": %s", job->number, outcome.reason.text);
 }
 
+/* No period is longer than a year, so jobs that have waited that long on idle nodes never start. */
+static bool awaits_renewal(const struct replay *replay)
+{
+    return replay->state->job_counts[JOB_STATE__QUEUED] > 0 &&
+           next_renewal_ms(replay->state, replay->now_ms) <=
+               replay->state->server->now_ms + 367 * DAY_MS;
+}
+
 struct replay_result replay_run(struct replay *replay, struct trace *trace, progress_fn *progress)
 {
     const struct state *state = replay->state;
@@ -202,7 +247,9 @@ struct replay_result replay_run(struct replay *replay, struct trace *trace, prog
     replay->runs = NEW_ARRAY(struct run, trace->count + 1);
     for (;;) {
         struct run *ending = tree_first(&replay->ends);
-        int64_t pass_ms = settled == STARTS_ALL ? NEVER : next_pass_ms(state, replay->now_ms);
+        int64_t pass_ms = settled == STARTS_ALL && !awaits_renewal(replay)
+                              ? NEVER
+                              : next_pass_ms(state, replay->now_ms);
         int64_t event_ms = MIN(ending ? ending->end_ms : NEVER,
                                next < trace->count ? 1000 * trace->jobs[next].submit_s : NEVER);
 

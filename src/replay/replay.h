@@ -1,10 +1,12 @@
 /* replay.h - a trace run through the real state machine and scheduler, on a clock that jumps from
  * one event to the next. The nodes are n1, n2 and so on, and users and groups go by their numbers.
+ * A job is of the account that has its group's number for a name, if there is one.
  */
 #pragma once
 
 #include "muster.h"
 #include "replay/trace.h"
+#include "wire/wire.h"
 
 /* How things stand from `time_s` until the next sample. */
 struct sample {
@@ -24,6 +26,11 @@ void replay_free(struct replay *replay);
 
 /* Takes a step of policy at time 0. Beside success, `error` holds a warning or "". */
 bool replay_configure(struct replay *replay, const struct muster_step *step, struct error *error);
+
+/* Adds the submit filters and the queues to the call. If it has any filter, each job is then put
+ * to `judge`, whose verdict the replay frees. */
+typedef FilterVerdict *judge_fn(void *context, FilterCall call);
+void replay_filter(struct replay *replay, FilterCall *policy, judge_fn *judge, void *context);
 
 /* Hears now and then how many jobs have been dealt with. */
 typedef void progress_fn(size_t done, size_t count);

@@ -67,7 +67,8 @@ static bool is_among(const char *node, char *const *sorted, size_t count)
 static int64_t allow_nodes(struct step_size *size, bool has_own_job)
 {
     const StepWish *wish = size->wish;
-    bool takes_any = (int64_t)wish->n_only < MAX(wish->min_nodes, 1) ||
+    bool has_size = wish->min_nodes || wish->tasks || wish->per_node || wish->n_task_nodes;
+    bool takes_any = !has_size || (int64_t)wish->n_only < MAX(wish->min_nodes, 1) ||
                      (has_own_job && wish->n_only < size->ledger->count);
     int64_t count = 0;
 

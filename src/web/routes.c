@@ -13,13 +13,6 @@ enum {
 };
 
 /* clang-format off */
-#define COLLECTION(path, kind) \
-    {"GET", path, list_collection, NULL, kind}, \
-    {"GET", path "/{name}", get_object, NULL, kind}, \
-    {"POST", path "/{name}", create_object, "attributes", kind}, \
-    {"PATCH", path "/{name}", set_object, "attributes", kind}, \
-    {"DELETE", path "/{name}", delete_object, NULL, kind}
-
 static const struct route {
     const char *method, *path;
     handler_fn *handle;
@@ -43,11 +36,31 @@ static const struct route {
     {"GET",    "/nodes",               list_nodes},
     {"GET",    "/nodes/{name}",        get_object,  NULL,         MUSTER_NODE},
     {"PATCH",  "/nodes/{name}",        set_object,  "attributes", MUSTER_NODE},
-        COLLECTION("/accounts", MUSTER_ACCOUNT),
-    COLLECTION("/associations", MUSTER_ASSOCIATION),
-    COLLECTION("/users", MUSTER_USER),
-    COLLECTION("/qos", MUSTER_QOS),
-    COLLECTION("/filters", MUSTER_FILTER),
+        {"GET", "/accounts", list_collection, NULL, MUSTER_ACCOUNT},
+    {"GET", "/accounts/{name}", get_object, NULL, MUSTER_ACCOUNT},
+    {"POST", "/accounts/{name}", create_object, "attributes", MUSTER_ACCOUNT},
+    {"PATCH", "/accounts/{name}", set_object, "attributes", MUSTER_ACCOUNT},
+    {"DELETE", "/accounts/{name}", delete_object, NULL, MUSTER_ACCOUNT},
+    {"GET", "/associations", list_collection, NULL, MUSTER_ASSOCIATION},
+    {"GET", "/associations/{name}", get_object, NULL, MUSTER_ASSOCIATION},
+    {"POST", "/associations/{name}", create_object, "attributes", MUSTER_ASSOCIATION},
+    {"PATCH", "/associations/{name}", set_object, "attributes", MUSTER_ASSOCIATION},
+    {"DELETE", "/associations/{name}", delete_object, NULL, MUSTER_ASSOCIATION},
+    {"GET", "/users", list_collection, NULL, MUSTER_USER},
+    {"GET", "/users/{name}", get_object, NULL, MUSTER_USER},
+    {"POST", "/users/{name}", create_object, "attributes", MUSTER_USER},
+    {"PATCH", "/users/{name}", set_object, "attributes", MUSTER_USER},
+    {"DELETE", "/users/{name}", delete_object, NULL, MUSTER_USER},
+    {"GET", "/qos", list_collection, NULL, MUSTER_QOS},
+    {"GET", "/qos/{name}", get_object, NULL, MUSTER_QOS},
+    {"POST", "/qos/{name}", create_object, "attributes", MUSTER_QOS},
+    {"PATCH", "/qos/{name}", set_object, "attributes", MUSTER_QOS},
+    {"DELETE", "/qos/{name}", delete_object, NULL, MUSTER_QOS},
+    {"GET", "/filters", list_collection, NULL, MUSTER_FILTER},
+    {"GET", "/filters/{name}", get_object, NULL, MUSTER_FILTER},
+    {"POST", "/filters/{name}", create_object, "attributes", MUSTER_FILTER},
+    {"PATCH", "/filters/{name}", set_object, "attributes", MUSTER_FILTER},
+    {"DELETE", "/filters/{name}", delete_object, NULL, MUSTER_FILTER},
     {"GET", "/budgets", list_collection, NULL, MUSTER_BUDGET},
     {"GET", "/shares", list_collection, NULL, MUSTER_FAIR_SHARE},
     {"GET", "/priorities", list_collection, NULL, MUSTER_PRIORITY},

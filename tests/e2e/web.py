@@ -19,6 +19,8 @@ def check_against_openapi(method, path, status, document):
                       if re.fullmatch(pattern.replace("{name}", "[^/]+"), path)), None)
     response = (operation["responses"][str(status)] if status < 400
                 else OPENAPI["components"]["responses"]["refusal"])
+    if "$ref" in response:
+        response = OPENAPI["components"]["responses"][response["$ref"].rpartition("/")[2]]
     schema = response["content"]["application/json"]["schema"]
     jsonschema.validate(document, {**schema, "components": OPENAPI["components"]})
 

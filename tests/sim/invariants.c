@@ -1,11 +1,12 @@
 /* invariants.c - what must hold of the heads after every step, and when all is over. */
 #include <inttypes.h>
 
+#include "model/accounts/tally.h"
 #include "model/jobs/array.h"
 #include "model/jobs/comment.h"
 #include "model/jobs/job.h"
 #include "model/jobs/pending_queue.h"
-#include "model/accounts/tally.h"
+#include "model/policy/choices.h"
 #include "model/resources/needs.h"
 #include "model/state/format.h"
 #include "model/state/record_cache.h"
@@ -70,8 +71,11 @@ static void recount(const struct state *state)
         counts[record_of(job)->state]++;
     TREE_EACH (const struct shape, shape, &state->shapes) {
         in_shapes += tree_count(&shape->jobs);
-        if (shape->first != tree_first(&shape->jobs) ||
-            by_rank(&shape->first->rank, &shape->in_lane) != 0)
+        struct rank rank = shape->first->rank;
+
+        if (shape->order == MULTIFACTOR) /* its factors are those of some moment */
+            rank.priority = shape->in_lane.rank.priority;
+        if (shape->first != tree_first(&shape->jobs) || by_rank(&rank, &shape->in_lane) != 0)
             violation("a shape stands in the wrong place");
     }
     TREE_EACH (const struct lane, lane, &state->lanes) {
@@ -115,6 +119,7 @@ void check_head(struct box *box)
     box->checked_index = status.applied_index;
     recount(box->head->state);
     check_exclusive_jobs(box->head->state);
+    check_accounts(box->head->state);
     check_policy_is_whole(box->head->state);
     if (box->head->leading)
         check_acknowledged_jobs(box);

@@ -7,11 +7,12 @@
 #include "model/resources/chunks.h"
 #include "sim/sim.h"
 
-static void check_run(const JobRecord *job, struct bill *bill)
+static void check_run(const struct state *state, const JobRecord *job, struct bill *bill)
 {
     /* Its script may have begun by the time that its other node fails to launch it. */
-    bool may_notice = sim.nodes_may_fail || (sim.launches_have_failed &&
-                                             (count_parts(job->needs) > 1 || job->needs->unit));
+    bool may_notice =
+        sim.nodes_may_fail || same(job->qos, "low") ||
+        (sim.launches_have_failed && (count_parts(job->needs) > 1 || job->needs->unit));
 
     if (job->spec->deadline_ms && job->attempt->started_ms > job->spec->deadline_ms)
         violation("job %" PRIu64 " has started after its deadline", job_number(job->id));
@@ -27,6 +28,8 @@ static void check_run(const JobRecord *job, struct bill *bill)
                              job->attempt->ending->cause != ENDING__CAUSE__EXITED))
         violation("job %" PRIu64 " noticed a fault, though no node has failed",
                   job_number(job->id));
+    if (check_records(state, job) != job->charged_core_seconds)
+        violation("an attempt of job %" PRIu64 " was not charged once", job_number(job->id));
     bill->jobs += job->attempt->ending && job->attempt->n_awaited == 0;
     bill->core_seconds += job->charged_core_seconds;
 }
@@ -52,12 +55,12 @@ void check_finished_job(const struct state *state, const JobRecord *job, struct 
         return;
     check_steps(state, job);
     if (!job->array)
-        check_run(job, bill);
+        check_run(state, job, bill);
     for (int64_t index = 0; job->array && index < ARRAY_SIZE; index++) {
         JobRecord *element = history_load(state, element_id(job->id, index));
 
         if (element)
-            check_run(element, bill);
+            check_run(state, element, bill);
         else if (!job->deleted && !has_missed_deadline(job))
             violation("an element of %" PRIu64 " never ran", job->id);
         wire_free(element);

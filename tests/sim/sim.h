@@ -1,8 +1,8 @@
 /* sim.h - a whole cluster in one process, on a simulated clock, network and disk, from one seed.
  *
- * The files here stand in for loop.h, link.h, disk.h, spool.h, provider.h and sendmail.h at link
- * time. All above those is the product's own code. Each seed runs in a process of its own, so
- * nothing needs to be torn down: a host that crashes is simply abandoned. */
+ * The files here stand in for loop.h, link.h, disk.h, spool.h, provider.h, sendmail.h and
+ * filter_process.h at link time. All above those is the product's own code. Each seed runs in a
+ * process of its own, so nothing needs to be torn down: a host that crashes is simply abandoned. */
 #pragma once
 
 #include <setjmp.h>
@@ -154,10 +154,18 @@ struct bill {
 void check_finished_job(const struct state *state, const JobRecord *job, struct bill *bill);
 
 /* slurm_users.c */
+void add_settings(Setting ***all, size_t *count, const char *text); /* "NAME=VALUE NAME=VALUE" */
 void add_slurm_settings(Submit *submit, const char *queue);
 void meddle_with(uint64_t job, uint64_t other, bool is_unlimited);
 void check_tasks(const Launch *launch);
 void check_exclusive_jobs(const struct state *state);
+
+/* accounts.c */
+
+void apply_accounts(void);
+void check_accounts(const struct state *state);
+int64_t check_records(const struct state *state, const JobRecord *job);
+void check_meters(const struct state *state);
 
 /* scripts.c */
 ProtobufCBinaryData script_of(int64_t submission); /* owned; mostly empty */

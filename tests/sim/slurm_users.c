@@ -7,8 +7,7 @@
 #include "sim/sim.h"
 #include "wire/signal_target.h"
 
-/* Adds "NAME=VALUE NAME=VALUE". */
-static void add_settings(Setting ***all, size_t *count, const char *text)
+void add_settings(Setting ***all, size_t *count, const char *text)
 {
     char *copy = copy_string(text);
 

@@ -171,7 +171,8 @@ static void judge_submission(const struct call *call, const Reply *reply)
     uint64_t id = strtoull(reply->job, NULL, 10);
 
     /* Until both nodes have joined, the cluster may be too small for it, behind a router too. */
-    if (reply->status == STATUS__TOO_LARGE || same(reply->attribute, "deadline") ||
+    if (reply->status == STATUS__TOO_LARGE || reply->status == STATUS__FILTERED ||
+        same(reply->attribute, "deadline") ||
         (reply->status == STATUS__NO_ROUTE && strstr(reply->text, "could never run it")))
         return;
     if (reply->status == STATUS__UNKNOWN_ATTRIBUTE && sim.began_in_format_1) {
@@ -221,6 +222,8 @@ static void judge_policy(const struct call *call, const Reply *reply)
 {
     expect_success(call, reply);
     users.has_queues = true;
+    if (chance(70))
+        apply_accounts();
     cover("policies applied");
 }
 
@@ -255,6 +258,7 @@ static void submit(void)
     bool is_array = chance(10);
     bool is_rerunnable = chance(70);
     const char *queue = users.has_queues ? some_queue() : "workq";
+    bool is_booked = !wide && !in_tasks && !same(queue, ELASTIC_QUEUE) && chance(70);
     Setting *settings[] = {
         setting("Job_Name", SETTING__OPERATION__SET, "", number),
         setting("Rerunable", SETTING__OPERATION__SET, "", is_rerunnable),
@@ -282,9 +286,12 @@ static void submit(void)
         APPEND(submit->settings, submit->n_settings, *each);
     if (in_tasks)
         add_slurm_settings(submit, queue);
+    if (is_booked)
+        add_settings(&submit->settings, &submit->n_settings,
+                     chance(90) ? "remark=book" : "remark=refuse");
     users.ids_of[number] = in_tasks && is_array ? 1 + ARRAY_SIZE : 1;
     users.ids_asked += users.ids_of[number];
-    users.is_unlimited[number] = same(queue, "workq");
+    users.is_unlimited[number] = same(queue, "workq") && !is_booked;
     submit->script = script_of(number);
     call(change_request(&CHANGE(SUBMIT, submit, submit)),
          same(queue, ELASTIC_QUEUE) ? judge_elastic_submission : judge_submission, number);
@@ -454,6 +461,7 @@ void check_finished_jobs(const struct state *state)
         wire_free(job);
     }
     check_charges(state, bill.jobs, bill.core_seconds);
+    check_meters(state);
     if (count_machines() > 0)
         violation("a leased node has leaked");
 }

@@ -1,78 +1,23 @@
 /* filter.c - set, show and remove submit filters, and try one on the jobs that the cluster has. */
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/process.h"
 #include "cli/muster/command.h"
+#include "cli/muster/local_filters.h"
 #include "client/spec.h"
 #include "wire/filter_source.h"
 #include "wire/object.h"
-#include "wire/stream.h"
 
 enum {
     MAX_SOURCE_BYTES = 1 << 20 /* to read; the heads have a limit of their own */
 };
 
-/* A filter that runs here, as the leader would run it. */
 struct filter_trial {
-    FilterCall *policy;
-    int socket; /* -1 until it is needed */
-    pid_t pid;
+    struct local_filters filters;
     size_t jobs, refused, changed;
 };
-
-static void stop(struct filter_trial *trial)
-{
-    if (trial->socket < 0)
-        return;
-    close(trial->socket);
-    waitpid(trial->pid, NULL, 0);
-    trial->socket = -1;
-}
-
-static void start(struct filter_trial *trial)
-{
-    struct path program = path_in(programs_directory().text, "muster-filter");
-    int ends[2];
-
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ||
-        (trial->pid = process_start(
-             &(struct program){(const char *[]){program.text, "serve", NULL}, ends[1], -1})) < 0)
-        die(EXIT_FAILURE, "cannot run %s: %m; use a head, which has it", program.text);
-    close(ends[1]);
-    trial->socket = ends[0];
-}
-
-/* The caller frees the verdict. */
-static FilterVerdict *ask(struct filter_trial *trial, FilterCall call)
-{
-    if (trial->socket < 0) {
-        start(trial);
-        call.filters = trial->policy->filters;
-        call.n_filters = trial->policy->n_filters;
-        call.queues = trial->policy->queues;
-        call.n_queues = trial->policy->n_queues;
-    }
-
-    Message *answer = send_message(trial->socket, &MESSAGE(FILTER_CALL, filter_call, &call))
-                          ? receive_message(trial->socket)
-                          : NULL;
-    FilterVerdict *verdict = answer ? wire_copy(answer->filter_verdict) : WIRE_NEW(filter_verdict);
-
-    if (!answer) {
-        verdict->refuses = true;
-        wire_set(&verdict->message, OUT_OF_TIME);
-        stop(trial);
-    }
-    wire_free(answer);
-    return verdict;
-}
 
 static void note_queue(void *policy, const struct muster_object *queue)
 {
@@ -98,7 +43,7 @@ static void note_default_queue(void *context, const struct muster_object *server
 /* Exits unless the file loads. */
 static struct filter_trial load(struct muster *muster, const char *name, const char *path)
 {
-    struct filter_trial trial = {WIRE_NEW(filter_call), -1};
+    struct filter_trial trial = {{WIRE_NEW(filter_call), -1}};
     FilterRecord *filter = WIRE_NEW(filter_record);
     struct text lua = {0};
     struct error error;
@@ -107,13 +52,14 @@ static struct filter_trial load(struct muster *muster, const char *name, const c
         die(EXIT_FAILURE, "%s", error.text);
     wire_set(&filter->name, name);
     wire_adopt(&filter->source, filter_source_encode(text_bytes(&lua)));
-    APPEND(trial.policy->filters, trial.policy->n_filters, filter);
-    require(muster, muster_list(muster, MUSTER_QUEUE, NULL, NULL, note_queue, trial.policy));
+    APPEND(trial.filters.policy->filters, trial.filters.policy->n_filters, filter);
     require(muster,
-            muster_list(muster, MUSTER_SERVER, NULL, NULL, note_default_queue, trial.policy));
+            muster_list(muster, MUSTER_QUEUE, NULL, NULL, note_queue, trial.filters.policy));
+    require(muster, muster_list(muster, MUSTER_SERVER, NULL, NULL, note_default_queue,
+                                trial.filters.policy));
     text_free(&lua);
 
-    FilterVerdict *verdict = ask(&trial, (FilterCall)FILTER_CALL__INIT);
+    FilterVerdict *verdict = local_filters_ask(&trial.filters, (FilterCall)FILTER_CALL__INIT);
 
     if (verdict->refuses)
         die(EXIT_FAILURE, "%s does not load: %s", path, verdict->message);
@@ -135,7 +81,7 @@ static void try_on_job(void *context, const struct muster_job *job)
     call.caller = &caller;
     call.settings = must(settings_of_spec(job->spec, &call.n_settings, &strings));
 
-    FilterVerdict *verdict = ask(trial, call);
+    FilterVerdict *verdict = local_filters_ask(&trial->filters, call);
 
     trial->jobs++;
     trial->refused += verdict->refuses != 0;
@@ -169,7 +115,7 @@ static void print_source(void *unused, const struct muster_object *filter)
 static void try_or_set(struct muster *muster, const char *name, const char *path, bool sets)
 {
     struct filter_trial trial = load(muster, name, path);
-    struct muster_setting source = {"source", trial.policy->filters[0]->source};
+    struct muster_setting source = {"source", trial.filters.policy->filters[0]->source};
 
     if (sets) {
         require(muster,
@@ -183,8 +129,8 @@ static void try_or_set(struct muster *muster, const char *name, const char *path
         printf("Of %zu jobs it would refuse %zu and change %zu. Nothing has been set.\n",
                trial.jobs, trial.refused, trial.changed);
     }
-    stop(&trial);
-    wire_free(trial.policy);
+    local_filters_stop(&trial.filters);
+    wire_free(trial.filters.policy);
 }
 
 static int run(int argc, char **argv)

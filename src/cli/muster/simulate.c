@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/muster/command.h"
+#include "cli/muster/local_filters.h"
 #include "cli/muster/survey.h"
 #include "cli/qmgr/script.h"
 #include "replay/figures.h"
@@ -43,6 +44,24 @@ static void show_progress(size_t done, size_t count)
                 on_terminal && done < count ? '\r' : '\n');
         shown_ms = now_ms;
     }
+}
+
+static FilterVerdict *judge_job(void *filters, FilterCall call)
+{
+    return local_filters_ask(filters, call);
+}
+
+static struct replay_result replay_with_filters(struct replay *replay, struct trace *trace)
+{
+    struct local_filters filters = {WIRE_NEW(filter_call), -1};
+
+    replay_filter(replay, filters.policy, judge_job, &filters);
+
+    struct replay_result result = replay_run(replay, trace, show_progress);
+
+    local_filters_stop(&filters);
+    wire_free(filters.policy);
+    return result;
 }
 
 static void load_policy(struct replay *replay, const char *path)
@@ -166,7 +185,7 @@ static int run(int argc, char **argv)
         load_policy(replay, config);
 
     FILE *csv = create(csv_path), *svg = create(svg_path);
-    struct replay_result result = replay_run(replay, &trace, show_progress);
+    struct replay_result result = replay_with_filters(replay, &trace);
     struct figures figures = figures_of(&trace, nodes * ncpus);
     double jobs_per_second = 1000 * (double)figures.jobs / (double)(monotonic_ms() - start_ms + 1);
 
@@ -199,7 +218,9 @@ const struct subcommand simulate_command = {
     "Runs a log in the Standard Workload Format through the real scheduler, on N nodes of C CPUs.\n"
     "It needs no cluster. `muster history --swf` writes such a log.\n"
     "\n"
-    "  --config  qmgr commands; nodes are n1, n2, ..., and users and groups go by their numbers\n"
+    "  --config  qmgr commands; nodes are n1, n2, ..., and users and groups go by their numbers;\n"
+    "             a job is of the account that is named by its group's number, or else its user's "
+    "default\n"
     "  --jobs    write job,submit,start,end,ncpus for each job\n"
     "  --svg     draw use and backlog over time\n"
     "\n"

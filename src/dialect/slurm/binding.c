@@ -62,7 +62,8 @@ struct distribution given_distribution(const struct options *options,
 {
     struct distribution distribution = {0};
     struct text said = {0};
-    bool is_valid = true, has_levels = false, has_packing = false;
+    bool is_valid = *given_or(options, "distribution", "") != ',', has_levels = false,
+         has_packing = false;
 
     EACH_ITEM (part, given_or(options, "distribution", "")) {
         is_valid &= !has_packing;

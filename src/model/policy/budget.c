@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "model/accounts/qos.h"
+#include "model/policy/priority.h"
 #include "model/resources/amount.h"
 #include "wire/object.h"
 
@@ -89,6 +90,30 @@ struct budget_period budget_period_at(const Policy *policy, int64_t now_ms)
     }
     return (struct budget_period){period.start_ms, MIN(period.end_ms, last_ms),
                                   time_ms == now_ms && now_ms < last_ms};
+}
+
+static int64_t renewal_ms(const Policy *policy, int64_t now_ms)
+{
+    struct budget_period period =
+        policy->n_budget ? budget_period_at(policy, now_ms) : (struct budget_period){0};
+
+    return now_ms < period.start_ms ? period.start_ms : period.is_open ? period.end_ms : NEVER;
+}
+
+int64_t next_renewal_ms(const struct state *state, int64_t now_ms)
+{
+    const struct tree *trees[] = {&state->accounts, &state->association_settings};
+    int64_t *next_ms = &state->ranking->next_renewal_ms;
+
+    if (now_ms < *next_ms)
+        return *next_ms;
+    *next_ms = NEVER;
+    ARRAY_EACH (tree, trees)
+        TREE_EACH (const struct association_settings, settings, *tree)
+            *next_ms = MIN(*next_ms, renewal_ms(settings->record->policy, now_ms));
+    TREE_EACH (const struct qos, qos, &state->qos)
+        *next_ms = MIN(*next_ms, renewal_ms(qos->record->policy, now_ms));
+    return *next_ms;
 }
 
 int64_t budget_spent_s(const Policy *policy, const struct usage *usage, enum budget_unit unit,

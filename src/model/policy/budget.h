@@ -18,6 +18,9 @@ struct budget_period {
 
 struct budget_period budget_period_at(const Policy *policy, int64_t now_ms);
 
+/* When the next period of any budget begins, or NEVER. */
+int64_t next_renewal_ms(const struct state *state, int64_t now_ms);
+
 /* In the present period. */
 int64_t budget_spent_s(const Policy *policy, const struct usage *usage, enum budget_unit unit,
                        int64_t now_ms);

@@ -302,6 +302,9 @@ static bool scope_allows(struct trial_of_job *trial, const struct scope *scope)
     bool is_start =
         trial->rule == LIMIT__RULE__RUN && scope_is_of_accounts(scope) && !job_holds_resources(job);
 
+    if (trial->rule == LIMIT__RULE__BUDGET)
+        return !scope->policy->n_budget || budgets_allow(trial, scope);
+
     if (is_start &&
         !(bounds_allow(trial, scope, LIMIT__RULE__JOB_MAX, AMOUNTS(scope->policy, maximum)) &&
           bounds_allow(trial, scope, LIMIT__RULE__JOB_MIN, AMOUNTS(scope->policy, minimum))))

@@ -9,7 +9,8 @@
 /* A cache for the scheduler. It differs from head to head, and `apply` decides nothing by it. */
 struct ranking {
     int64_t as_of_ms;
-    int64_t due_ms; /* of the next round; 0 is at once */
+    int64_t due_ms;          /* of the next round; 0 is at once */
+    int64_t next_renewal_ms; /* of a budget; 0 until it is known */
     int64_t top_queue_factor, top_qos_priority;
     struct shape *shapes; /* those under multifactor, the least lately ranked first */
     size_t shape_count;

@@ -31,7 +31,7 @@ SET(set_nodes)
     struct text names = {0};
     struct error error;
 
-    if (!hostlist_expand(edit->text, &names, &error)) {
+    if (*edit->text && !hostlist_expand(edit->text, &names, &error)) {
         text_free(&names);
         return refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
     }

@@ -359,7 +359,7 @@ static struct outcome carry_out(struct directive_edit directive, const Caller *c
     struct state *state = directive.state;
     struct outcome outcome = authorize(&directive, caller);
 
-    state->ranking->due_ms = 0;
+    state->ranking->due_ms = state->ranking->next_renewal_ms = 0;
     if (!refused(&outcome))
         outcome = configure_object(&directive);
     if (refused(&outcome) || directive.batch->is_trial)

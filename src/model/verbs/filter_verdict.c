@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "model/placement/partition.h"
+#include "model/policy/tables.h"
+#include "wire/object.h"
 
 static bool replaces(const FilterVerdict *verdict, const Setting *setting)
 {
@@ -66,4 +69,22 @@ void filtered_change_free(struct filtered_change *filtered)
 struct outcome outcome_of_verdict(const FilterVerdict *verdict)
 {
     return refuse(verdict->refuses ? STATUS__FILTERED : STATUS__OK, "%s", verdict->message);
+}
+
+void describe_policy_to_filters(FilterCall *call, const struct state *state)
+{
+    TREE_EACH (const struct named, filter, &state->filters)
+        if (((const FilterRecord *)filter->record)->enabled)
+            APPEND(call->filters, call->n_filters, wire_copy(filter->record));
+    TREE_EACH (const struct queue, queue, &state->queues) {
+        Object *object = WIRE_NEW(object);
+
+        wire_set(&object->name, queue->name);
+        attributes_show(&queue_table, &(struct subject){state, call->caller, queue->record},
+                        ALL_VALUES, object);
+        object_add_number(object, "total_cpus", TYPE__INTEGER, partition_cpus(state, queue));
+        object_add_number(object, "is_default", TYPE__BOOLEAN,
+                          same(queue->name, state->server->default_queue));
+        APPEND(call->queues, call->n_queues, object);
+    }
 }

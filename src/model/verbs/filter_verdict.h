@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/state/outcome.h"
+#include "model/state/state.h"
 
 /* It borrows from the change and the verdict. */
 struct filtered_change {
@@ -19,3 +20,6 @@ void filtered_change_free(struct filtered_change *filtered);
 
 /* Its refusal, or its message as a warning. */
 struct outcome outcome_of_verdict(const FilterVerdict *verdict);
+
+/* Adds the filters that are enabled, and the queues. */
+void describe_policy_to_filters(FilterCall *call, const struct state *state);

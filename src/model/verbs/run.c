@@ -1,10 +1,11 @@
-/* run.c - an operator starts a job out of its turn, and past its limits. */
+/* run.c - an operator starts a job out of its turn, and past all its limits but budgets. */
 #include "model/jobs/deadline.h"
 #include "model/jobs/job.h"
 #include "model/jobs/start.h"
 #include "model/placement/fit.h"
 #include "model/placement/shortage.h"
 #include "model/policy/access.h"
+#include "model/policy/limit_check.h"
 #include "model/policy/queue.h"
 #include "model/state/phrase.h"
 #include "model/verbs/verbs.h"
@@ -30,20 +31,43 @@ static struct outcome find_room(const struct state *state, const char *nodes, st
     return outcome;
 }
 
+static struct outcome check_budgets(const struct state *state, const struct job *job,
+                                    const struct fit *fit)
+{
+    struct limit_check limit_check = limit_check_new(state);
+    struct outcome outcome = done();
+    struct text why = {0};
+    struct breach breach;
+
+    if (!limits_allow(&limit_check, LIMIT__RULE__BUDGET, job, fit, &breach)) {
+        tell_breach(&why, &breach, state->server->now_ms);
+        outcome = refuse(STATUS__OVER_LIMIT, "%s; raise it first", why.data);
+    }
+    text_free(&why);
+    limit_check_free(&limit_check);
+    return outcome;
+}
+
+static void start_at(struct state *state, const Caller *caller, struct job *job,
+                     const struct fit *fit)
+{
+    StartJob *start = start_of_fit(job, fit, WIRE_NEW(choice));
+
+    wire_set(&start->choice->node_order, POLICY_TEXT(state, job->queue, node_order));
+    add_milestone(state, record_of(job), PHRASE(RUN_BY, CALLER(caller)));
+    begin_attempt(state, job, start);
+    wire_free(start);
+}
+
 static struct outcome start_in(struct state *state, const Caller *caller, struct job *job,
                                struct room *room)
 {
     struct fit_request request = fit_request_of(state, record_of(job), job->queue);
-    struct outcome outcome = done();
+    struct outcome outcome;
     struct fit fit = {0};
 
     if (fit_job(&fit, &request, room)) {
-        StartJob *start = start_of_fit(job, &fit, WIRE_NEW(choice));
-
-        wire_set(&start->choice->node_order, POLICY_TEXT(state, job->queue, node_order));
-        add_milestone(state, record_of(job), PHRASE(RUN_BY, CALLER(caller)));
-        begin_attempt(state, job, start);
-        wire_free(start);
+        outcome = check_budgets(state, job, &fit);
     } else {
         struct text why = {0};
 
@@ -51,6 +75,8 @@ static struct outcome start_in(struct state *state, const Caller *caller, struct
         outcome = refuse(STATUS__BUSY, "the job cannot run now, for lack of %s", why.data);
         text_free(&why);
     }
+    if (!refused(&outcome))
+        start_at(state, caller, job, &fit);
     fit_free(&fit);
     return outcome;
 }
