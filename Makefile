@@ -32,7 +32,7 @@ PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsi
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff \
     sacctmgr sshare sprio sreport
 PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster-filter muster muster-web muster-pbs muster-slurm
-BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load
+BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load $(BUILD)/tests/year
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
 STAND_IN_GPUS := $(BUILD)/lib/gpus/libnvidia-ml.so.1 $(BUILD)/lib/gpus/librocm_smi64.so.1
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -259,6 +259,7 @@ $(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(B
 $(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
 $(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/pretend.o \
     $(call archives,agent node net wire base)
+$(BUILD)/tests/year: $(BUILD)/obj/tests/bench/year.o $(call archives,sched store model wire base)
 $(BUILD)/tests/replay: $(BUILD)/obj/tests/log/replay.o $(call archives,store model wire base)
 $(BUILD)/tests/record: $(BUILD)/obj/tests/log/record.o $(BUILD)/obj/tests/log/users.o \
     $(call archives,sched store model wire base)

@@ -8,6 +8,7 @@ from history import History, Operation
 
 FIRST_VALUE = 600
 ARRAY_SIZE, ARRAY_THROTTLE = 3, 2
+LAB_CPUS, LAB_HOURS = 4, 9  # of the account above all jobs of the queue "paid"
 
 
 def no_job_lost(history: History) -> Iterator[str]:
@@ -151,10 +152,29 @@ def limits_hold(history: History) -> Iterator[str]:
             yield f"over {ARRAY_THROTTLE} elements of {array} ran together"
 
 
+def account_limits_hold(history: History) -> Iterator[str]:
+    paid = [run for run in history.runs if run.queue == "paid"]
+    for run in paid:
+        cpus = sum(other.cpus for other in paid if other.start <= run.start < other.end)
+        if cpus > LAB_CPUS:
+            yield f"the accounts beneath lab held {cpus} CPUs at {run.start:.3f}"
+
+
+def no_budget_overspent(history: History) -> Iterator[str]:
+    """That queue charges an hour for each CPU, however short the job."""
+    hours = sum(run.cpus for run in history.runs
+                if run.queue == "paid" and run.start < history.budget_lifted)
+    if hours > LAB_HOURS:
+        yield f"{hours} hours were used of a budget of {LAB_HOURS}"
+
+
 def each_job_is_charged_once(history: History) -> Iterator[str]:
     ran = len({run.job for run in history.runs})
     if history.charged_jobs != ran:
         yield f"{ran} jobs ran, and {history.charged_jobs} were charged"
+    hours = sum(run.cpus for run in history.runs if run.queue == "paid")
+    if history.spent_hours != hours:
+        yield f"jobs cost {hours} hours, and {history.spent_hours} were taken from the budget"
 
 
 def heads_agree(history: History) -> Iterator[str]:
@@ -179,8 +199,9 @@ def no_daemon_aborts(history: History) -> Iterator[str]:
 
 CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, no_number_is_shared,
             dependencies_hold, steps_get_their_own_answers, register_is_linearizable,
-            no_stale_qstat, no_oversubscription, limits_hold, each_job_is_charged_once,
-            heads_agree, availability_returns, no_daemon_aborts]
+            no_stale_qstat, no_oversubscription, limits_hold, account_limits_hold,
+            no_budget_overspent, each_job_is_charged_once, heads_agree,
+            availability_returns, no_daemon_aborts]
 
 
 def check(history: History) -> dict[str, list[str]]:

@@ -57,7 +57,7 @@ class Clients:
 
     def submit(self, host: Host, chance: random.Random) -> None:
         op = self.recorder.invoke("submit", f"j{next(self.numbers)}")
-        options = ["-q", chance.choice(QUEUES), "-N", op.argument,
+        options = ["-q", chance.choice([*QUEUES, "paid"]), "-N", op.argument,
                    "-l", f"ncpus={chance.randint(1, NODE_CPUS - 1)},mem=50mb"]
         if chance.random() < 0.1:
             options += ["-J", f"1-{ARRAY_SIZE}%{ARRAY_THROTTLE}"]

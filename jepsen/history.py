@@ -1,6 +1,7 @@
 """What the clients saw, and what was done to the cluster meanwhile."""
 
 import json
+import math
 import re
 import threading
 import time
@@ -60,6 +61,8 @@ class History:
     steps_begun: list[int] = field(default_factory=list)  # as they wrote down themselves
     final_jobs: dict[str, str] = field(default_factory=dict)  # id: name
     charged_jobs: int = 0
+    budget_lifted: float = math.inf  # when it was raised, so that the jobs could end
+    spent_hours: float = 0
     states: list[tuple[int, str]] = field(default_factory=list)  # some head's index and hash
     divergences: list[str] = field(default_factory=list)  # that the heads have noticed
     recovered: bool = True

@@ -58,6 +58,7 @@ def attack(bed: Testbed, recorder: Recorder, cell: Cell) -> None:
         sample_states(bed, recorder.history)
         if bed.old_heads and recorder.now() > cell.seconds / 4:
             bed.upgrade(chance.choice(bed.old_heads))
+        bed.add_accounts()
         names = [cell.nemesis]
         if cell.nemesis == "mixed":
             inner = chance.sample(sorted(set(NEMESES) - OUTERMOST), chance.randint(0, 2))
@@ -66,6 +67,14 @@ def attack(bed: Testbed, recorder: Recorder, cell: Cell) -> None:
 
 
 def await_recovery(bed: Testbed, history: History) -> None:
+    def lift_budget() -> bool:
+        for host in bed.heads:
+            bed.start(host)
+        history.budget_lifted = min(history.budget_lifted, time.time())
+        return bed.add_accounts() and bed.admin.attempt(
+            "qmgr", "-c", "set account lab budget_billing_hours = 1000000",
+            MUSTER_TIMEOUT="1").returncode == 0
+
     def is_idle() -> bool:
         for host in bed.heads:
             bed.start(host)
@@ -75,8 +84,8 @@ def await_recovery(bed: Testbed, history: History) -> None:
     try:
         while bed.old_heads:
             bed.upgrade(bed.old_heads[0])
+        wait_for(lift_budget, "the newest format")
         wait_for(is_idle, "the jobs to end")
-        wait_for(bed.is_upgraded, "the newest format")
         bed.admin.await_agreement()
         sample_states(bed, history)
         history.final_jobs = {id: job["Job_Name"] for id, job in bed.admin.jobs().items()}
@@ -84,6 +93,7 @@ def await_recovery(bed: Testbed, history: History) -> None:
                                if "state" in line and "differ" in line]
         usage = json.loads(bed.admin.run("muster", "usage", "--json"))
         history.charged_jobs = sum(row["jobs"] for row in usage)
+        history.spent_hours = json.loads(bed.admin.run("muster", "budget", "--json"))[0]["spent"]
     except AssertionError as error:
         history.recovered = False
         history.disasters.append(f"{error}\n{bed.admin.attempt('muster', 'status').stdout}")

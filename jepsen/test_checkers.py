@@ -30,7 +30,8 @@ def seeing(*fields):
 
 
 def running(*runs):
-    return lambda history: vars(history).update(runs=list(runs), charged_jobs=len(runs))
+    return lambda history: vars(history).update(runs=list(runs), charged_jobs=len(runs), spent_hours=sum(
+        run.cpus for run in runs if run.queue == "paid"))
 
 
 def submitting_array(*spans):
@@ -68,6 +69,11 @@ FLAWS = [
     ("no_stale_qstat", seeing("stat", "1", 2, 3, "ok", "unknown job")),
     ("no_oversubscription", running(*sound().runs, Run("3", "d", "n1", 2, 2.5, 4))),
     ("limits_hold", running(*sound().runs, Run("3", "d", "n2", 1, 2.5, 4, "single"))),
+    ("account_limits_hold", running(*sound().runs, *(
+        Run(f"p{node}", f"p{node}", node, 2, 1, 2, "paid") for node in "xyz"))),
+    ("no_budget_overspent", running(*sound().runs, *(
+        Run(f"p{turn}", f"p{turn}", "x", 2, turn, turn + 1, "paid") for turn in range(8)))),
+    ("each_job_is_charged_once", lambda history: setattr(history, "spent_hours", 1)),
     ("each_job_is_charged_once", lambda history: setattr(history, "charged_jobs", 3)),
     ("heads_agree", lambda history: history.states.append((6, "z"))),
     ("availability_returns", lambda history: setattr(history, "recovered", False)),

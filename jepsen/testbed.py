@@ -7,6 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from checkers import LAB_CPUS, LAB_HOURS
 from cluster import BUILD, DISASTER, LAST_RELEASE, wait_for
 from hosts import Host, Network
 
@@ -24,6 +25,16 @@ STEPPED_ASIDE = 78
 NODE_PORT = 7478
 FULL_DISK = re.compile("when the disk has room|No space left")
 PRELOAD = ["LD_PRELOAD=/usr/local/lib/faults.so", "ASAN_OPTIONS=verify_asan_link_order=0"]
+FILTER = ("function slurm_job_submit(job) if job.partition == 'paid' then "
+          "job.account = ({'left', 'right'})[math.random(2)] end return slurm.SUCCESS end")
+ACCOUNTS = f"""
+    set server job_order = multifactor
+    create account lab max_run_res.ncpus = [o:PBS_ALL={LAB_CPUS}]
+    set account lab budget_billing_hours = {LAB_HOURS}
+    create account left parent = lab; create account right parent = lab
+    create filter books source = "{FILTER}"
+    create queue paid charge_min_walltime = 1:00:00, resources_default.walltime = 1:00:00
+    set queue paid acl_accounts = lab, enabled = true, started = true"""
 
 
 class Testbed:
@@ -38,6 +49,7 @@ class Testbed:
         self.old_heads = list(self.heads) if topology == "upgrade" else []
         self.daemons: dict[str, "subprocess.Popen[bytes]"] = {}
         self.disasters: list[str] = []
+        self.has_accounts = False
 
     def deploy(self) -> None:
         first = self.heads[0]
@@ -70,6 +82,12 @@ class Testbed:
         self.admin.run("muster", "apply", "-", stdin="""
             create queue single max_run = [o:PBS_ALL=1], enabled = true, started = true
             create queue idle preempt = suspend, enabled = true, started = true""")
+
+    def add_accounts(self) -> bool:
+        """It fails until the upgrade is finished."""
+        self.has_accounts = self.has_accounts or not self.old_heads and self.admin.attempt(
+            "muster", "apply", "-", stdin=ACCOUNTS, MUSTER_TIMEOUT="2").returncode == 0
+        return self.has_accounts
 
     def program(self, host: Host, name: str) -> str:
         return f"/usr/local/{'old' if host in self.old_heads else 'bin'}/{name}"

@@ -103,6 +103,8 @@ int main(int argc, char **argv)
     unsigned long users = strtoul(argv[3], NULL, 10);
 
     for (unsigned long user = 0; user < users; user++) {
+        if (jobs * user / users == jobs * (user + 1) / users)
+            continue;
         if (users > 1)
             become(user);
         submit_all(&load, jobs * user / users, jobs * (user + 1) / users);

@@ -6,6 +6,7 @@ import os
 import charts
 import failover
 import limits
+import national
 import neighbours
 import peer
 import scale
@@ -18,7 +19,7 @@ from figures import Figures
 PARTS = {"versus": versus.run, "failover": failover.run, "busy": failover.run_busy,
          "scale": scale.run, "neighbours": neighbours.run, "limits": limits.run,
          "soak": soak.run, "steps": steps.run, "many-steps": steps.run_many,
-         "wide-steps": steps.run_wide}
+         "wide-steps": steps.run_wide, "records": national.run_records}
 
 
 def main() -> int:

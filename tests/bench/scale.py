@@ -1,4 +1,5 @@
-"""Each cost on 10,000 full nodes, as the line grows to a million jobs of 1,000 users."""
+"""Each cost on 10,000 full nodes, as the line grows to a million jobs of 20,000 users
+in 2,000 accounts, with budgets and multifactor priority."""
 
 import contextlib
 import os
@@ -8,13 +9,14 @@ import threading
 import time
 from typing import Iterator
 
+import national
 import rigs
 from cluster import NOBODY, Cluster, is_alive
 from figures import Figures
 from fleet import Fleet, await_true
 from rigs import bash, latencies_ms, memory_bytes, seconds
 
-NODES, NCPUS, USERS = 10000, 32, 1000
+NODES, NCPUS, USERS = 10000, 32, national.USERS
 SIZES = {"10 thousand": 10**4, "100 thousand": 10**5, "1 million": 10**6}
 QSUB = "qsub -l select=1:ncpus=4:mem=8gb,walltime=4:00:00 -- sleep 1"
 
@@ -160,17 +162,18 @@ def run(figures: Figures, rounds: int) -> None:
     with rigs.muster("--nodes", 0, as_nobody=False) as cluster:
         for _ in range(5):
             measure_failover(figures, "empty", cluster, None)
+        national.load(cluster)
         with Fleet(cluster, NODES, NCPUS) as fleet:
             fleet.await_plans(cluster.status()["term"])
             await_links(cluster, NODES)
-            bash(cluster, f"load mixed {20 * USERS} {USERS}")  # which nearly fills the nodes
+            bash(cluster, f"load mixed 20000 {USERS}")  # which nearly fills the nodes
             await_rest(cluster)
-            grow_line(cluster, 1, step=2 * USERS)
+            grow_line(cluster, 1, step=2000)
             base_bytes, base_jobs = largest_head(cluster), count(cluster, "Queued")
             figures.add("head's memory", "MB", "full nodes", base_bytes / 1e6)
             for size, waiting in SIZES.items():
                 with counting_elections(figures, cluster, f"growth, load and snapshot at {size}"):
-                    grow_line(cluster, waiting, step=USERS)
+                    grow_line(cluster, waiting, step=1000)
                     measure_commands(figures, size, cluster, fleet)
                     used_bytes = largest_head(cluster)
                     figures.add("head's memory", "MB", size, used_bytes / 1e6)

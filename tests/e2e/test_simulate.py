@@ -15,8 +15,9 @@ def shell(tmp_path):
     return Shell(tmp_path)
 
 
-def row(number, submit, run, cpus, requested=-1, user=1):
-    return f"{number} {submit} -1 {run} {cpus} -1 -1 -1 {requested} -1 1 {user} 1 -1 -1 -1 -1 -1\n"
+def row(number, submit, run, cpus, requested=-1, user=1, group=1):
+    return f"{number} {submit} -1 {run} {cpus} -1 -1 -1 {requested} -1 1 {user} {group}" + (
+        5 * " -1" + "\n")
 
 
 def simulate(shell, rows, nodes, ncpus, config=""):
@@ -121,3 +122,25 @@ def test_an_array_is_exported_as_its_elements(solo):
     rows = [line.split() for line in solo.run("muster", "history", "--swf").splitlines()
             if not line.startswith(";")]
     assert [row[10] for row in rows] == ["1", "0", "0"]
+
+
+def test_the_use_of_accounts_that_are_always_busy_comes_to_their_shares(shell):
+    parts = {11: 0.45, 12: 0.15, 21: 0.05, 22: 0.1, 23: 0.15, 3: 0.1}
+    policy = """set server job_order = multifactor, priority_weight_age = 0
+        create account 1 shares = 6; create account 2 shares = 3; create account 3
+        create account 11 parent = 1, shares = 3; create account 12 parent = 1
+        create account 21 parent = 2; create account 22 parent = 2, shares = 2
+        create account 23 parent = 2, shares = 3"""
+    draw = random.Random(1)
+    jobs = [(draw.randint(600, 7200), 2 ** draw.randint(0, 3), account)
+            for _ in range(2000) for account in parts]
+    _, starts = simulate(shell, [
+        row(number, 0, run, cpus, 7200, 10 * account + draw.randrange(account % 4 + 1), account)
+        for number, (run, cpus, account) in enumerate(jobs, 1)], 8, 8, policy)
+    until = min(max(starts[number] for number, job in enumerate(jobs, 1) if job[2] == account)
+                for account in parts)
+    used = dict.fromkeys(parts, 0)
+    for number, (run, cpus, account) in enumerate(jobs, 1):
+        used[account] += cpus * max(0, min(run, until - starts[number]))
+    assert {account: use / sum(used.values()) for account, use in used.items()} == pytest.approx(
+        parts, rel=0.05)

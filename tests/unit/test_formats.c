@@ -17,11 +17,7 @@ static void raise_format(void)
 
 static void rerun(uint64_t id)
 {
-    RerunJob change = RERUN_JOB__INIT;
-    struct shown name = show_integer((int64_t)id);
-
-    change.job = name.text;
-    assert_status(request(CHANGE(RERUN_JOB, rerun_job, &change)), OK);
+    assert_status(rerun_id(id), OK);
     finish(id);
 }
 

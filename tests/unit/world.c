@@ -116,7 +116,7 @@ struct outcome request(Change change)
 static bool is_resource(const char *name)
 {
     return *name >= 'a' && !starts_with(name, "tasks.") &&
-           !list_has("queue,depend,array_indices_submitted,abilities,dialect", name);
+           !list_has("queue,depend,array_indices_submitted,abilities,dialect,qos,nice", name);
 }
 
 static void parse_settings(const char *text, bool of_job, Setting ***settings, size_t *count)
@@ -186,7 +186,30 @@ struct outcome hold_id(uint64_t id, const char *holds, bool release)
     return request(CHANGE(HOLD_JOB, hold_job, &hold));
 }
 
-struct outcome manage(Configure__Action action, Kind kind, const char *name, const char *settings)
+struct outcome rerun_id(uint64_t id)
+{
+    struct job_name name = job_name(world.state, id);
+    RerunJob rerun = RERUN_JOB__INIT;
+
+    rerun.job = name.text;
+    return request(CHANGE(RERUN_JOB, rerun_job, &rerun));
+}
+
+struct outcome alter(uint64_t id, const char *settings)
+{
+    AlterJob *alteration = WIRE_NEW(alter_job);
+
+    wire_set(&alteration->job, job_name(world.state, id).text);
+    parse_settings(settings, true, &alteration->settings, &alteration->n_settings);
+
+    struct outcome outcome = request(CHANGE(ALTER_JOB, alter_job, alteration));
+
+    wire_free(alteration);
+    return outcome;
+}
+
+struct outcome manage_as(const char *user, Configure__Action action, Kind kind, const char *name,
+                         const char *settings)
 {
     Configure *configure = WIRE_NEW(configure);
     Caller before = world.caller;
@@ -195,13 +218,18 @@ struct outcome manage(Configure__Action action, Kind kind, const char *name, con
     configure->kind = kind;
     wire_set(&configure->name, name);
     parse_settings(settings, false, &configure->settings, &configure->n_settings);
-    become("manager");
+    become(user);
 
     struct outcome outcome = request(CHANGE(CONFIGURE, configure, configure));
 
     world.caller = before;
     wire_free(configure);
     return outcome;
+}
+
+struct outcome manage(Configure__Action action, Kind kind, const char *name, const char *settings)
+{
+    return manage_as("manager", action, kind, name, settings);
 }
 
 void create(Kind kind, const char *name, const char *settings)

@@ -49,8 +49,12 @@ struct outcome request(Change change);
 struct outcome try_submit(const char *settings, const char *script);
 uint64_t submit(const char *settings);
 struct outcome delete_id(uint64_t id);
+struct outcome rerun_id(uint64_t id);
+struct outcome alter(uint64_t id, const char *settings);
 struct outcome hold_id(uint64_t id, const char *holds, bool release);
 struct outcome manage(Configure__Action action, Kind kind, const char *name, const char *settings);
+struct outcome manage_as(const char *user, Configure__Action action, Kind kind, const char *name,
+                         const char *settings);
 void create(Kind kind, const char *name, const char *settings);
 void add_queue(const char *name, const char *settings); /* enabled and started */
 void set(Kind kind, const char *name, const char *settings);

@@ -118,8 +118,12 @@ int commit(struct manager *manager)
     }
     if (manager->step_count > FEW_STEPS && is_operator(muster))
         return report(muster, muster_apply(muster, manager->steps, manager->step_count));
-    for (size_t i = 0; i < manager->step_count && !status; i++)
+    for (size_t i = 0; i < manager->step_count && !status; i++) {
         status = report(muster, take_step(muster, &manager->steps[i]));
+        for (size_t done = 0; status && done < i; done++)
+            complain("the change to %s came before that, and has been made",
+                     manager->steps[done].name);
+    }
     return status;
 }
 

@@ -49,7 +49,8 @@ static struct key key_by_job(const struct attempt_place *place)
 static void read_day_and_owner(const uint8_t *data, struct attempt_place *place)
 {
     place->day = (int64_t)get_u64(data);
-    snprintf(place->owner, sizeof place->owner, "%s", (const char *)data + NUMBER_BYTES);
+    snprintf(place->owner, sizeof place->owner, "%.*s", MAX_USER_LENGTH,
+             (const char *)data + NUMBER_BYTES);
 }
 
 /* Both kinds of key end with these. */
