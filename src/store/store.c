@@ -134,7 +134,7 @@ static void set_to_successor(struct key *next, struct bytes key)
 
 /* Each of the `layers` is newer than the view, and than the one before it. */
 static bool seek_through(const struct store *store, struct view *view,
-                         const struct tree *const layers[2], struct bytes at_least,
+                         const struct tree *const layers[2], struct bytes at_least, size_t shared,
                          struct pair *found)
 {
     struct key next;
@@ -150,7 +150,8 @@ static bool seek_through(const struct store *store, struct view *view,
                 any = true;
             }
         }
-        if (!any)
+        if (!any || found->key.size < shared ||
+            (shared && memcmp(found->key.data, at_least.data, shared) != 0))
             return false;
         if (found->value.data) {
             found->value = payload_of(found->value);
@@ -161,12 +162,13 @@ static bool seek_through(const struct store *store, struct view *view,
     }
 }
 
-static bool seek(struct records *records, struct bytes at_least, struct pair *found)
+static bool seek(struct records *records, struct bytes at_least, size_t shared, struct pair *found)
 {
     const struct store *store = (struct store *)records;
 
     return seek_through(store, store->view,
-                        (const struct tree *[]){&store->flushing, &store->fresh}, at_least, found);
+                        (const struct tree *[]){&store->flushing, &store->fresh}, at_least, shared,
+                        found);
 }
 
 /* With no payload, the write erases the key. */
@@ -440,7 +442,7 @@ static bool snapshot_next(struct snapshot *snapshot, struct pair *pair)
 {
     if (!seek_through(snapshot->store, snapshot->view,
                       (const struct tree *[]){&snapshot->unflushed, NULL},
-                      key_bytes(&snapshot->next), pair))
+                      key_bytes(&snapshot->next), 0, pair))
         return false;
     set_to_successor(&snapshot->next, pair->key);
     return true;

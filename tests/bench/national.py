@@ -44,7 +44,10 @@ def run_records(figures: Figures, rounds: int) -> None:
         with rigs.muster("--heads", 1, "--nodes", 1, "--ncpus", 2048, "--mem", "8tb",
                          as_nobody=False) as cluster:
             load(cluster)
-            cluster.qmgr("set server job_history_enable = false, request_id_duration = 60")
+            cluster.qmgr("set server job_history_enable = false, request_id_duration = 60, "
+                         "job_order = fifo")  # or making the year would take an hour
+            for _ in range(40):  # so that all of that is in a checkpoint
+                cluster.qmgr("set server checkpoint_entries = 16")
             cluster.down()
             records = next(cluster.directory.glob("**/records.mdb"))
             assert shutil.disk_usage(records).free > 1000 * jobs

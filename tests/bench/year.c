@@ -15,7 +15,7 @@ enum {
     USERS = 20000,
     BATCH = 100,
     RUNNING = 10 * BATCH,
-    FLUSH_BYTES = 64 << 20,
+    FLUSH_BYTES = 2 << 20,
 };
 
 static void must_apply(struct state *state, const Command *command, int64_t now_ms)
@@ -63,6 +63,8 @@ static void start_all(struct state *state, int64_t now_ms)
         more = decisions.unfinished;
         decisions_free(&decisions);
     }
+    if (state->job_counts[JOB_STATE__QUEUED] > 0)
+        die(EXIT_FAILURE, "the cluster has no room for %d jobs at once", RUNNING + BATCH);
 }
 
 static void end_oldest(struct state *state, size_t left, int64_t now_ms)

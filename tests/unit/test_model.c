@@ -60,29 +60,34 @@ TEST(a_retry_gets_the_first_answer_for_a_day)
     assert_int_equal(submit(""), 3);
 }
 
-static bool (*seek_unwatched)(struct records *records, struct bytes at_least, struct pair *found);
+static bool (*seek_unwatched)(struct records *records, struct bytes at_least, size_t shared,
+                              struct pair *found);
 static uint64_t sought_from_ms[UINT8_MAX]; /* by shelf */
 
-static bool seek_watched(struct records *records, struct bytes at_least, struct pair *found)
+static bool seek_watched(struct records *records, struct bytes at_least, size_t shared,
+                         struct pair *found)
 {
     if (at_least.size > sizeof(uint64_t))
         sought_from_ms[at_least.data[0]] = get_u64(at_least.data + 1);
-    return seek_unwatched(records, at_least, found);
+    return seek_unwatched(records, at_least, shared, found);
 }
 
 /* The store passes over keys that it has not yet erased on disk, and there can be a million. */
 TEST(expiry_does_not_search_where_it_has_erased)
 {
+    pass_seconds(7 * 24L * 3600);
+
     uint64_t erased_ms = (uint64_t)world.now_ms;
 
     assert_status(delete_id(submit("")), OK);
-    pass_seconds(365L * 24 * 3600);
+    pass_seconds(10 * 365L * 24 * 3600);
     expire();
     seek_unwatched = world.state->records->seek;
     world.state->records->seek = seek_watched;
     expire();
     assert_in_range(sought_from_ms[SHELF_HISTORY_BY_AGE], erased_ms, world.now_ms);
     assert_in_range(sought_from_ms[SHELF_RECEIPTS_BY_AGE], erased_ms, world.now_ms);
+    assert_int_equal(sought_from_ms[SHELF_ATTEMPTS], erased_ms / DAY_MS);
 }
 
 TEST(a_refused_submission_may_be_corrected_under_its_id)

@@ -42,8 +42,7 @@ static struct reading read_at(const struct state *state, const struct key *meter
     struct reading reading = {0};
     struct pair found;
 
-    if (hour_ms < 0 || !state->records->seek(state->records, key_bytes(&key), &found) ||
-        found.key.size != key.size || memcmp(found.key.data, meter->data, meter->size) != 0)
+    if (hour_ms < 0 || !state->records->seek(state->records, key_bytes(&key), meter->size, &found))
         return reading;
 
     MeterReading *last = must(WIRE_UNPACK(meter_reading, found.value));

@@ -145,11 +145,18 @@ void record_attempt(struct state *state, const JobRecord *job, const Ending *end
 
     struct key key = key_by_day(&place), index = key_by_job(&place);
 
+    if (bytes_compare(key_bytes(&key), key_bytes(&state->last_expired_attempt)) <= 0)
+        state->last_expired_attempt.size = 0;
     records_save(state->records, key, &record);
     state->records->put(state->records, key_bytes(&index),
                         (struct bytes){key.data + 1, NUMBER_BYTES + strlen(place.owner) + 1});
     state->server->longest_record_ms = MAX(state->server->longest_record_ms, record.ended_after_ms);
     free(record.nodes);
+}
+
+static struct key before_oldest(const struct state *state)
+{
+    return state->last_expired_attempt.size ? state->last_expired_attempt : key_on(SHELF_ATTEMPTS);
 }
 
 static int64_t due_ms(const struct state *state, const struct key *key)
@@ -159,20 +166,21 @@ static int64_t due_ms(const struct state *state, const struct key *key)
 
 int64_t attempt_records_due_ms(const struct state *state)
 {
-    struct key oldest = key_on(SHELF_ATTEMPTS);
+    struct key oldest = before_oldest(state);
 
     return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest) : NEVER;
 }
 
 void attempt_records_expire(struct state *state, int most)
 {
-    struct key key = key_on(SHELF_ATTEMPTS);
+    struct key key = before_oldest(state);
     struct attempt_place place;
 
     while (most-- > 0 && records_next(state->records, &key, NULL) &&
            due_ms(state, &key) <= state->server->now_ms) {
         read_job_and_attempt(&key, &place);
         records_erase(state->records, key);
+        state->last_expired_attempt = key;
         records_erase(state->records, key_by_job(&place));
     }
 }

@@ -18,10 +18,9 @@ static struct key page_key(uint64_t job_id, uint64_t page)
     return key;
 }
 
-static bool next_page(const struct state *state, uint64_t job_id, struct key *cursor,
-                      struct bytes *packed)
+static bool next_page(const struct state *state, struct key *cursor, struct bytes *packed)
 {
-    return records_next(state->records, cursor, packed) && get_u64(cursor->data + 1) == job_id;
+    return records_next_within(state->records, 1 + sizeof(uint64_t), cursor, packed);
 }
 
 static bool is_plausible(const StepRecord *step)
@@ -126,21 +125,21 @@ bool job_has_steps(const struct state *state, uint64_t job_id)
 {
     struct key cursor = key_by_number(SHELF_STEPS, job_id);
 
-    return next_page(state, job_id, &cursor, NULL);
+    return next_page(state, &cursor, NULL);
 }
 
 bool steps_go_on(const struct state *state, uint64_t job_id, uint64_t page)
 {
     struct key cursor = page_key(job_id, page);
 
-    return next_page(state, job_id, &cursor, NULL);
+    return next_page(state, &cursor, NULL);
 }
 
 StepBatch *steps_load(const struct state *state, const JobRecord *job, uint64_t *page)
 {
     struct key cursor = *page ? page_key(job->id, *page - 1) : key_by_number(SHELF_STEPS, job->id);
 
-    for (struct bytes packed; next_page(state, job->id, &cursor, &packed);) {
+    for (struct bytes packed; next_page(state, &cursor, &packed);) {
         StepBatch *steps = must(WIRE_UNPACK(step_batch, packed));
 
         *page = get_u64(cursor.data + 1 + sizeof job->id);
@@ -156,7 +155,7 @@ int steps_forget(struct state *state, uint64_t job_id)
     struct key cursor = key_by_number(SHELF_STEPS, job_id);
     int count = 0;
 
-    for (; next_page(state, job_id, &cursor, NULL); count++)
+    for (; next_page(state, &cursor, NULL); count++)
         records_erase(state->records, cursor);
     return count;
 }

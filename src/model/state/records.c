@@ -77,14 +77,14 @@ void *records_load(struct records *records, struct key key, const ProtobufCMessa
     return message;
 }
 
-bool records_next(struct records *records, struct key *cursor, struct bytes *value)
+bool records_next_within(struct records *records, size_t shared, struct key *cursor,
+                         struct bytes *value)
 {
     struct pair found;
 
     assert(cursor->size < sizeof cursor->data);
     cursor->data[cursor->size] = '\0'; /* with it, the least key that is greater */
-    if (!records->seek(records, (struct bytes){cursor->data, cursor->size + 1}, &found) ||
-        found.key.data[0] != cursor->data[0])
+    if (!records->seek(records, (struct bytes){cursor->data, cursor->size + 1}, shared, &found))
         return false;
     cursor->size = 0;
     key_add(cursor, found.key.data, found.key.size);
@@ -93,15 +93,21 @@ bool records_next(struct records *records, struct key *cursor, struct bytes *val
     return true;
 }
 
+bool records_next(struct records *records, struct key *cursor, struct bytes *value)
+{
+    return records_next_within(records, 1, cursor, value);
+}
+
 static bool get_nothing(struct records *records, struct bytes key, struct bytes *value)
 {
     (void)records, (void)key, (void)value;
     return false;
 }
 
-static bool seek_nothing(struct records *records, struct bytes at_least, struct pair *found)
+static bool seek_nothing(struct records *records, struct bytes at_least, size_t shared,
+                         struct pair *found)
 {
-    (void)records, (void)at_least, (void)found;
+    (void)records, (void)at_least, (void)shared, (void)found;
     return false;
 }
 

@@ -12,7 +12,9 @@ struct pair {
 /* What `get` and `seek` return lasts until the next change. */
 struct records {
     bool (*get)(struct records *records, struct bytes key, struct bytes *value);
-    bool (*seek)(struct records *records, struct bytes at_least, struct pair *found);
+    /* Among the keys that have their first `shared` bytes in common with `at_least`. So it need not
+     * pass what has lately been erased beyond them. */
+    bool (*seek)(struct records *records, struct bytes at_least, size_t shared, struct pair *found);
     void (*put)(struct records *records, struct bytes key, struct bytes value);
     void (*erase)(struct records *records, struct bytes key);
 };
@@ -82,3 +84,7 @@ void *records_load(struct records *records, struct key key, const ProtobufCMessa
 
 /* Moves `cursor` on to the next key of its shelf. `value` may be NULL. */
 bool records_next(struct records *records, struct key *cursor, struct bytes *value);
+
+/* The same, for as long as the first `shared` bytes of the cursor stay as they are. */
+bool records_next_within(struct records *records, size_t shared, struct key *cursor,
+                         struct bytes *value);

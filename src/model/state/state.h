@@ -284,7 +284,8 @@ struct state {
     uint64_t next_to_rank;   /* after a change of job_order, the job to look at next; else 0 */
     /* Nothing older is left, so a search need not pass all that has lately been erased. */
     uint64_t history_from_ms, receipts_from_ms;
-    uint64_t changes_for_scheduler; /* that could let a job start */
+    struct key last_expired_attempt; /* the same */
+    uint64_t changes_for_scheduler;  /* that could let a job start */
 
     /* If set, hears when the jobs that a node should run have changed. It must change nothing. */
     void (*on_node_work)(void *observer, const struct node *node, uint64_t job_id);
