@@ -16,7 +16,9 @@ _muster_words() {
     "muster "*/muster | "muster muster") "$1" --help | awk '/^  /{ print $1 }' ;;
     "muster head head") echo add remove transfer ;;
     "muster queue queue") echo add explain ;;
-    "scontrol "*scontrol) echo show hold uhold release requeue requeuehold suspend resume top update write ping ;;
+    "muster filter filter") echo try set show remove ;;
+    "sacctmgr "*sacctmgr) echo add modify delete show dump load ;;
+    "scontrol "*scontrol) echo show hold uhold release requeue requeuehold suspend resume top create update delete write ping ;;
     "scontrol show") echo job node partition licenses config hostnames hostlist ;;
     "qsub -q" | "qselect -q" | "qmove "*qmove | qenable* | qdisable* | qstart* | qstop*) "${1%"$command"}qstat" -Q | awk 'NR > 2 { print $1 }' ;;
     s*" -p" | s*" --partition") "${1%"$command"}sinfo" -ho %R ;;
