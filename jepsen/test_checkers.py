@@ -30,8 +30,9 @@ def seeing(*fields):
 
 
 def running(*runs):
-    return lambda history: vars(history).update(runs=list(runs), charged_jobs=len(runs), spent_hours=sum(
-        run.cpus for run in runs if run.queue == "paid"))
+    return lambda history: vars(history).update(
+        runs=list(runs), charged_jobs=len(runs),
+        spent_hours=sum(run.cpus for run in runs if run.queue == "paid"))
 
 
 def submitting_array(*spans):

@@ -4,7 +4,8 @@
 #include "web/call.h"
 
 /* objects.c */
-handler_fn get_object, set_object, create_object, delete_object, list_collection, list_queues, list_nodes, list_attributes;
+handler_fn get_object, set_object, create_object, delete_object, list_collection, list_queues,
+    list_nodes, list_attributes;
 
 /* jobs.c */
 handler_fn list_jobs, get_reason, get_output, delete_job, hold_job, release_job, rerun_job,

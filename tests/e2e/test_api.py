@@ -61,7 +61,7 @@ def test_a_script_with_sbatch_lines_runs_as_under_sbatch(solo, web):
     made = web.call("POST", "/jobs", {"script": script, "directory": str(solo.work),
                                       "attributes": {"Job_Name": "form",
                                                      "Resource_List.walltime": 120}})
-    assert "--qos is ignored" in made["warnings"][0]
+    assert "QOS high is ignored" in made["warnings"][0]
     assert solo.await_state(made["name"], "F")["Resource_List"]["walltime"] == "00:02:00"
     first, *nodes = solo.read("form.out").splitlines()
     assert first == f"form 3 {solo.work}" and sorted(nodes) == ["n1", "n1", "n2"]

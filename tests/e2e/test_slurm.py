@@ -66,7 +66,7 @@ def test_an_option_that_muster_lacks_is_refused_or_warned_of_by_name(solo):
         ["error", "line 5", "unrecognized option '--colour'; --help lists the options"],
         ["warning", "line 2", "--switches is ignored"]]
     assert "takeover is not supported: a follower" in solo.refusal("scontrol", "takeover")
-    assert "--qos is ignored" in solo.attempt("sbatch", "--qos", "high", "--wrap", "true").stderr
+    assert "QOS high is ignored" in solo.attempt("sbatch", "--qos", "high", "--wrap", "true").stderr
 
 
 def test_the_command_line_overrides_an_options_rival_too(solo):

@@ -41,7 +41,7 @@ static const struct time_format {
 
 static const struct report_kind {
     const char *subject, *name, *title;
-    void (*fill)(struct usage_report *report, enum report_tres first);
+    void (*fill)(struct sreport_request *report, enum report_tres first);
     const char *format; /* with %s where TresName may stand */
 } kinds[] = {
     {"cluster", "AccountUtilizationByUser", "Cluster/Account/User Utilization", rows_by_account,
@@ -90,7 +90,7 @@ static const struct report_field {
 };
 
 struct report_line {
-    const struct usage_report *report;
+    const struct sreport_request *report;
     const struct time_format *format;
     const struct use_row *row;
     enum report_tres tres;
@@ -191,7 +191,7 @@ static const struct report_kind *kind_named(char **words)
 
 /* Yesterday, unless it is told otherwise. Meters are read at whole hours, so it is widened to
  * those. */
-static void read_period(struct usage_report *report)
+static void read_period(struct sreport_request *report)
 {
     const char *start = take(report->given, "Start", 1), *end = take(report->given, "End", 1);
     struct error error;
@@ -206,7 +206,7 @@ static void read_period(struct usage_report *report)
         MAX((report->until_ms + HOUR_MS - 1) / HOUR_MS * HOUR_MS, report->from_ms + HOUR_MS);
 }
 
-static void print_heading(const struct usage_report *report, const struct report_kind *kind,
+static void print_heading(const struct sreport_request *report, const struct report_kind *kind,
                           const struct time_format *format, bool names_tres)
 {
     puts(RULE);
@@ -226,7 +226,7 @@ static void print_heading(const struct usage_report *report, const struct report
 }
 
 /* As in Slurm, the seconds decide it, whatever the unit. */
-static void fit_columns(struct text_table *table, const struct usage_report *report,
+static void fit_columns(struct text_table *table, const struct sreport_request *report,
                         const struct time_format *format)
 {
     int64_t most = 0;
@@ -255,7 +255,7 @@ static int run(struct muster *muster, int argc, char **argv)
     const struct report_kind *kind = kind_named(words);
     struct manager manager = {muster, &options, objects_new(muster, MUSTER_ACCOUNT)};
     struct assignments conditions = {0};
-    struct usage_report report = {&manager, &conditions};
+    struct sreport_request report = {&manager, &conditions};
     enum report_tres tres[TRES_COUNT] = {TRES_CPU};
     size_t tres_count = read_tres(&options, tres);
     bool names_tres = given(&options, "tres");

@@ -19,7 +19,7 @@ struct use_row {
     struct tree_link link;
 };
 
-struct usage_report {
+struct sreport_request {
     struct manager *manager;
     struct assignments *given;
     int64_t from_ms, until_ms;
@@ -35,14 +35,14 @@ struct usage_report {
 };
 
 /* sreport_rows.c */
-void read_meters(struct usage_report *report);
-void usage_report_free(struct usage_report *report);
+void read_meters(struct sreport_request *report);
+void usage_report_free(struct sreport_request *report);
 
 /* Each fills in the rows, of which the first TRES that is asked for orders those of the last two.
  */
-void rows_by_account(struct usage_report *report, enum report_tres first);
-void rows_by_user(struct usage_report *report, enum report_tres first);
-void top_users(struct usage_report *report, enum report_tres first);
-void whole_cluster(struct usage_report *report, enum report_tres first);
+void rows_by_account(struct sreport_request *report, enum report_tres first);
+void rows_by_user(struct sreport_request *report, enum report_tres first);
+void top_users(struct sreport_request *report, enum report_tres first);
+void whole_cluster(struct sreport_request *report, enum report_tres first);
 
-int64_t top_count(const struct usage_report *report);
+int64_t top_count(const struct sreport_request *report);

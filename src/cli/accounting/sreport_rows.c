@@ -15,7 +15,7 @@ static void note_meter(void *context, const struct muster_object *meter)
 {
     static const char *const names[] = {"cpu_seconds", "gpu_seconds", "mem_mb_seconds",
                                         "billing_seconds"};
-    struct usage_report *report = context;
+    struct sreport_request *report = context;
     struct use_row *row = *meter->name ? NEW(struct use_row) : &report->capacity;
 
     for (int tres = 0; tres < TRES_COUNT; tres++)
@@ -30,7 +30,7 @@ static void note_meter(void *context, const struct muster_object *meter)
     tree_insert(&report->meters, row);
 }
 
-void read_meters(struct usage_report *report)
+void read_meters(struct sreport_request *report)
 {
     struct muster *muster = report->manager->muster;
 
@@ -45,7 +45,7 @@ static void row_free(struct use_row *row)
     free(row);
 }
 
-void usage_report_free(struct usage_report *report)
+void usage_report_free(struct sreport_request *report)
 {
     for (struct use_row *row; (row = tree_unravel(&report->meters));)
         row_free(row);
@@ -55,8 +55,8 @@ void usage_report_free(struct usage_report *report)
     free(report->rows);
 }
 
-static struct use_row *new_sum(struct usage_report *report, const char *account, const char *user,
-                               int depth)
+static struct use_row *new_sum(struct sreport_request *report, const char *account,
+                               const char *user, int depth)
 {
     struct use_row *sum = NEW(struct use_row);
 
@@ -72,7 +72,7 @@ static void add_to(struct use_row *sum, const struct use_row *part)
 }
 
 struct account_walk {
-    struct usage_report *report;
+    struct sreport_request *report;
     const char *accounts, *users;
     struct use_row *path[40]; /* the sums from root down */
     int shown_from;           /* the depth of the account above that was asked for, or else -1 */
@@ -80,7 +80,7 @@ struct account_walk {
 
 static void add_account(struct account_walk *walk, const char *name, int depth)
 {
-    struct usage_report *report = walk->report;
+    struct sreport_request *report = walk->report;
 
     if (depth <= walk->shown_from)
         walk->shown_from = -1;
@@ -105,7 +105,7 @@ static void visit_account(void *walk, const struct muster_object *account, int d
 }
 
 /* What -A has named and is no account stands beneath root. */
-void rows_by_account(struct usage_report *report, enum report_tres first)
+void rows_by_account(struct sreport_request *report, enum report_tres first)
 {
     struct account_walk walk = {report, take(report->given, "Accounts", 2),
                                 take(report->given, "Users", 1), .shown_from = -1};
@@ -137,7 +137,7 @@ static int most_first(const void *left, const void *right, void *tres)
     return order ? order : by_account_and_user(a, b);
 }
 
-void rows_by_user(struct usage_report *report, enum report_tres first)
+void rows_by_user(struct sreport_request *report, enum report_tres first)
 {
     const char *accounts = take(report->given, "Accounts", 2),
                *users = take(report->given, "Users", 1);
@@ -150,7 +150,7 @@ void rows_by_user(struct usage_report *report, enum report_tres first)
         qsort_r(report->rows, report->row_count, sizeof *report->rows, most_first, &first);
 }
 
-int64_t top_count(const struct usage_report *report)
+int64_t top_count(const struct sreport_request *report)
 {
     const char *text = take(report->given, "TopCount", 3);
     struct error error;
@@ -166,7 +166,7 @@ static int by_user_alone(const void *a, const void *b)
 }
 
 /* One row for each user, which names all their accounts. */
-static void group_by_user(struct usage_report *report)
+static void group_by_user(struct sreport_request *report)
 {
     struct tree users = TREE(struct use_row, link, by_user_alone);
     size_t count = 0;
@@ -186,7 +186,7 @@ static void group_by_user(struct usage_report *report)
     report->row_count = count;
 }
 
-void top_users(struct usage_report *report, enum report_tres first)
+void top_users(struct sreport_request *report, enum report_tres first)
 {
     rows_by_user(report, first);
     if (take(report->given, "Group", 1) && report->row_count) {
@@ -199,7 +199,7 @@ void top_users(struct usage_report *report, enum report_tres first)
     report->row_count = MIN(report->row_count, most);
 }
 
-void whole_cluster(struct usage_report *report, enum report_tres first)
+void whole_cluster(struct sreport_request *report, enum report_tres first)
 {
     struct use_row *all = new_sum(report, "", "", 0);
 

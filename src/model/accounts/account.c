@@ -212,8 +212,7 @@ static void add_members(struct state *state, struct account *account, const char
 static void count_in_ancestors(const struct state *state, const struct account *account,
                                int64_t times)
 {
-    EACH_ASSOCIATION_UP(above, state, association_above(state, &account->whole))
-    {
+    EACH_ASSOCIATION_UP (above, state, association_above(state, &account->whole)) {
         tally_add(above->tally, account->whole.tally, times);
         for (int unit = 0; unit < BUDGET_UNITS; unit++)
             above->usage->committed_s[unit] += times * account->whole.usage->committed_s[unit];

@@ -30,16 +30,16 @@ static struct key at_hour(struct key meter, int64_t time_ms)
     return meter;
 }
 
-struct reading {
+struct meter_totals {
     int64_t totals[METERED_COUNT], rates[METERED_COUNT];
 };
 
 /* From the last one that was taken in the hour of `hour_ms` or before. */
-static struct reading read_at(const struct state *state, const struct key *meter, int64_t hour_ms,
-                              int64_t time_ms)
+static struct meter_totals read_at(const struct state *state, const struct key *meter,
+                                   int64_t hour_ms, int64_t time_ms)
 {
     struct key key = at_hour(*meter, hour_ms);
-    struct reading reading = {0};
+    struct meter_totals reading = {0};
     struct pair found;
 
     if (hour_ms < 0 || !state->records->seek(state->records, key_bytes(&key), meter->size, &found))
@@ -57,7 +57,7 @@ static struct reading read_at(const struct state *state, const struct key *meter
     return reading;
 }
 
-static void save(struct state *state, const struct key *meter, struct reading *reading)
+static void save(struct state *state, const struct key *meter, struct meter_totals *reading)
 {
     MeterReading record = METER_READING__INIT;
 
@@ -78,7 +78,8 @@ void meter_job(struct state *state, const struct job *job, int64_t times)
 
     struct key meter =
         meter_key(*record->spec->account ? record->spec->account : ROOT_ACCOUNT, record->owner);
-    struct reading reading = read_at(state, &meter, state->server->now_ms, state->server->now_ms);
+    struct meter_totals reading =
+        read_at(state, &meter, state->server->now_ms, state->server->now_ms);
 
     reading.rates[METERED_CPUS] += times * tariff->ncpus;
     reading.rates[METERED_GPUS] += times * tariff->ngpus;
@@ -93,7 +94,8 @@ void meter_capacity(struct state *state)
         return;
 
     struct key meter = meter_key("", "");
-    struct reading reading = read_at(state, &meter, state->server->now_ms, state->server->now_ms);
+    struct meter_totals reading =
+        read_at(state, &meter, state->server->now_ms, state->server->now_ms);
     int64_t rates[METERED_COUNT] = {[METERED_CPUS] = state->capacity.ncpus,
                                     [METERED_GPUS] = state->capacity.ngpus,
                                     [METERED_MEM_MB] = state->capacity.mem_mb,
@@ -120,8 +122,8 @@ bool next_meter(const struct state *state, struct key *cursor, int64_t from_ms, 
     use->user = use->account + strlen(use->account) + 1;
 
     struct key meter = meter_key(use->account, use->user);
-    struct reading first = read_at(state, &meter, from_ms - 1, MIN(from_ms, now_ms));
-    struct reading last = read_at(state, &meter, until_ms - 1, MIN(until_ms, now_ms));
+    struct meter_totals first = read_at(state, &meter, from_ms - 1, MIN(from_ms, now_ms));
+    struct meter_totals last = read_at(state, &meter, until_ms - 1, MIN(until_ms, now_ms));
 
     for (int i = 0; i < METERED_COUNT; i++)
         use->seconds[i] = (int64_t)((uint64_t)last.totals[i] - (uint64_t)first.totals[i]);

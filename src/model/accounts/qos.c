@@ -49,8 +49,7 @@ bool may_use_qos(const struct state *state, const struct association *associatio
 {
     bool is_open = !state->server->requires_account;
 
-    EACH_ASSOCIATION_UP(level, state, association)
-    {
+    EACH_ASSOCIATION_UP (level, state, association) {
         const char *list = level->settings ? level->settings->record->qos : "";
 
         if (list_names(list, "", name) || list_names(list, "+", name))
@@ -66,9 +65,9 @@ const char *default_qos(const struct state *state, const struct association *ass
 {
     const char *only = NULL;
 
-    EACH_ASSOCIATION_UP(level, state, association)
-    if (level->settings && *level->settings->record->default_qos)
-        return level->settings->record->default_qos;
+    EACH_ASSOCIATION_UP (level, state, association)
+        if (level->settings && *level->settings->record->default_qos)
+            return level->settings->record->default_qos;
     if (may_use_qos(state, association, NORMAL_QOS))
         return NORMAL_QOS;
     TREE_EACH (const struct qos, qos, &state->qos)

@@ -47,8 +47,8 @@ void format1_save_job(struct records *records, struct key key, const JobRecord *
 {
     Format1Job flat = FORMAT1_JOB__INIT;
 
-    EACH_FIELD(LEND)
-    flat.join = lend(join_path_words[job->spec->join]);
+    EACH_FIELD (LEND)
+        flat.join = lend(join_path_words[job->spec->join]);
     records_save(records, key, &flat);
 }
 
@@ -63,8 +63,8 @@ JobRecord *format1_unpack_job(struct bytes packed)
     Format1Job *flat = must(WIRE_UNPACK(format1_job, packed));
     JobRecord *job = new_job_record();
 
-    EACH_FIELD(SWAP)
-    job->spec->join = (Join)choice_number(join_path_words, flat->join);
+    EACH_FIELD (SWAP)
+        job->spec->join = (Join)choice_number(join_path_words, flat->join);
     wire_free(flat);
     return job;
 }
