@@ -28,7 +28,7 @@ SANITIZE := BUILD=build/sanitize ALLOCATOR= CFLAGS='-O1 -g -Werror -fsanitize=ad
 PROTOS := $(wildcard src/wire/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/gen/%.pb-c.c)
 PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsig qselect tracejob \
-    pbsdsh pbs_tmrsh qrun qorder qenable qdisable qstart qstop
+    pbsdsh pbs_tmrsh qrun qorder qenable qdisable qstart qstop pbs_rsub pbs_rstat pbs_rdel
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff \
     sacctmgr sshare sprio sreport
 PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster-filter muster muster-web muster-pbs muster-slurm

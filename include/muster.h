@@ -53,6 +53,7 @@ enum muster_status {
     MUSTER_UNKNOWN_QOS = 25,     /* the same */
     MUSTER_UNKNOWN_OBJECT = 26,
     MUSTER_FILTERED = 27, /* the message is a submit filter's */
+    MUSTER_UNKNOWN_RESERVATION = 28,
 
     MUSTER_UNREACHABLE = 100,     /* no answer came, and nothing has changed */
     MUSTER_OUTCOME_UNKNOWN = 101, /* no answer came; ask again under the same request id */
@@ -116,6 +117,8 @@ enum muster_kind {
     MUSTER_FAIR_SHARE = 24, /* each account, followed by its users */
     MUSTER_METER = 25,      /* only from muster_meters() */
     MUSTER_PRIORITY = 26,   /* the factors of each job that waits under multifactor, or of one */
+    MUSTER_RESERVATION = 28,
+    MUSTER_MAINTENANCE = 29,
 };
 
 enum muster_operation {

@@ -80,6 +80,9 @@ struct muster_job_spec {
 
     const char *qos;
     int64_t nice; /* it overrides `priority` */
+
+    const char *reservation;
+    int64_t max_leaves, switch_wait_s;
 };
 
 /* As muster_submit(). Before an upgrade is finished, what is new gets MUSTER_UNKNOWN_ATTRIBUTE; the

@@ -32,6 +32,12 @@ struct agent {
     bool has_term;
     struct error term_trouble;
     struct timer retry, next_steps;
+
+    const Launch *local;
+    order_fn *maintain; /* may be NULL */
+    void *maintainer;
+    uint64_t order_taken, order_done;
+    struct error order_failure;
 };
 
 static int by_attempt(const void *left, const void *right)
@@ -145,8 +151,8 @@ static void begin(struct agent *agent, const PlannedAttempt *planned)
     struct attempt *attempt = add_attempt(agent, planned->job_id, planned->attempt);
     struct error why;
     Terms *terms = wire_copy(planned->terms);
-    bool has_devices =
-        !planned->stop && assign_devices(&agent->attempts, planned->launch, agent->gpus, terms);
+    bool has_devices = !planned->stop && assign_devices(&agent->attempts, planned->launch,
+                                                        agent->gpus, agent->local, terms);
 
     attempt->terms = terms;
     attempt->last_plan = agent->plans_seen;
@@ -253,6 +259,10 @@ static void on_plan(void *context, const Message *message)
     drop_unplanned(agent);
     for (size_t i = 0; i < plan->n_attempts; i++)
         follow(agent, plan->attempts[i]);
+    if (plan->order && plan->order->number != agent->order_taken && agent->maintain) {
+        agent->order_taken = plan->order->number;
+        agent->maintain(agent->maintainer, plan->order);
+    }
 }
 
 static void record_term(struct agent *agent)
@@ -278,6 +288,10 @@ static void report_all(void *context)
     report_all_steps(agent);
     self.address = lend(agent->address);
     self.gpu_types = gpu_types_in(agent->gpus);
+    self.socket_gpus =
+        gpus_at_sockets(agent->gpus, agent->local, agent->machine->sockets, &self.n_socket_gpus);
+    self.order_done = agent->order_done;
+    self.order_failure = agent->order_failure.text;
     self.release = MUSTER_VERSION;
     self.abilities = agent->abilities;
     self.tmp_disk_bytes = agent->tmp_disk_bytes;
@@ -293,6 +307,7 @@ static void report_all(void *context)
     }
     uplink_send(agent->uplink, &MESSAGE(REPORT, report, &report));
     free(self.gpu_types);
+    free(self.socket_gpus);
     free(report.attempts);
     free(reports);
 }
@@ -333,6 +348,20 @@ void agent_set_gpus(struct agent *agent, const Gpus *found)
         report_all(agent);
 }
 
+void agent_take_orders(struct agent *agent, order_fn *maintain, void *context)
+{
+    agent->maintain = maintain;
+    agent->maintainer = context;
+}
+
+void agent_report_order(struct agent *agent, uint64_t number, const char *failure)
+{
+    agent->order_done = number;
+    error_set(&agent->order_failure, "%.*s", MAX_FAULT_BYTES, failure ? failure : "");
+    if (agent->uplink->leader)
+        report_all(agent);
+}
+
 void agent_probe(struct agent *agent)
 {
     diagnosis_probe(agent->diagnosis);
@@ -357,6 +386,7 @@ struct agent *agent_start(struct uplink *uplink, Machine *machine, const Launch 
         .subscriber = {agent, on_new_leader, on_plan},
         .address = "",
         .machine = machine,
+        .local = local,
         .abilities = ABILITY_PROBE | ABILITY_SLURM | ABILITY_STAGE |
                      (same(machine->confinement, "cgroup") ? ABILITY_FREEZE : 0),
         .attempts = TREE(struct attempt, link, by_attempt),

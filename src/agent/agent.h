@@ -17,6 +17,12 @@ void agent_set_sickness(struct agent *agent, const char *sickness);
  * been found, GPUs are only numbers. */
 void agent_set_gpus(struct agent *agent, const Gpus *found);
 
+/* `maintain` hears of each order once in the agent's life, and then reports how it has gone.
+ * `failure` is NULL for a success. */
+typedef void order_fn(void *context, const MaintenanceOrder *order);
+void agent_take_orders(struct agent *agent, order_fn *maintain, void *context);
+void agent_report_order(struct agent *agent, uint64_t number, const char *failure);
+
 /* For a node that may have been left unfit by an earlier agent's jobs. */
 void agent_probe(struct agent *agent);
 

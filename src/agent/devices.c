@@ -8,6 +8,7 @@
 /* In the order in which they are given out. */
 enum standing {
     FREE,
+    AFAR, /* free, but not at the sockets that the leader has chosen */
     OF_SUSPENDED,
     TAKEN,
     OURS, /* already, and so never again */
@@ -77,18 +78,73 @@ static void choose(const uint8_t *standings, size_t size, size_t count, uint32_t
                 APPEND(*numbers, *chosen, (uint32_t)i);
 }
 
-/* Adds up to `wanted` from among `count` GPUs, and marks them. */
-static void take_gpus(uint8_t *standings, size_t first, size_t count, size_t wanted, Terms *terms)
+/* Adds up to `wanted` from among `count` to a list, and marks them. */
+static void take(uint8_t *standings, size_t first, size_t count, size_t wanted, uint32_t **list,
+                 size_t *length)
 {
     uint32_t *numbers = NULL;
     size_t chosen;
 
     choose(standings + first, count, wanted, &numbers, &chosen);
     for (size_t i = 0; i < chosen; i++) {
-        APPEND(terms->gpus, terms->n_gpus, (uint32_t)first + numbers[i]);
+        APPEND(*list, *length, (uint32_t)first + numbers[i]);
         standings[first + numbers[i]] = OURS;
     }
     free(numbers);
+}
+
+/* As many at each socket as the leader has said, and the rest anywhere. */
+static void choose_cpus(uint8_t *standings, size_t count, Terms *terms)
+{
+    size_t size = (size_t)terms->node_ncpus,
+           socket_size = terms->n_socket_cpus ? size / terms->n_socket_cpus : 0;
+
+    terms->n_cpus = 0;
+    for (size_t socket = 0; socket < terms->n_socket_cpus; socket++) {
+        size_t first = socket * socket_size, unused = 0;
+
+        for (size_t i = first; i < first + socket_size; i++)
+            unused += standings[i] < TAKEN;
+        take(standings, first, socket_size,
+             MIN(MIN((size_t)terms->socket_cpus[socket], unused), count - terms->n_cpus),
+             &terms->cpus, &terms->n_cpus);
+    }
+    take(standings, 0, size, count - terms->n_cpus, &terms->cpus, &terms->n_cpus);
+}
+
+/* The socket of the first processor beside it; or if that is not known, `sockets`. */
+static size_t socket_of(const Gpu *gpu, const Launch *local, size_t sockets)
+{
+    for (size_t i = 0; i < local->n_processors && *gpu->processors; i++)
+        if (local->processors[i] == strtoul(gpu->processors, NULL, 10))
+            return i * sockets / local->n_processors;
+    return sockets;
+}
+
+int64_t *gpus_at_sockets(const Gpus *found, const Launch *local, int64_t sockets, size_t *count)
+{
+    *count = found && found->n_all && sockets > 1 ? (size_t)sockets : 0;
+
+    int64_t *counts = NEW_ARRAY(int64_t, *count + 1);
+
+    for (size_t i = 0; *count && i < found->n_all; i++)
+        counts[socket_of(found->all[i], local, *count)]++;
+    return counts;
+}
+
+static void mark_afar(uint8_t *standings, const Gpus *found, const Launch *local,
+                      const Terms *terms)
+{
+    int64_t *near = NEW_ARRAY(int64_t, terms->n_socket_gpus + 1);
+
+    for (size_t i = 0; terms->n_socket_gpus && i < (size_t)terms->node_ngpus; i++) {
+        size_t socket = socket_of(found->all[i], local, terms->n_socket_gpus);
+
+        if (standings[i] == FREE &&
+            (socket == terms->n_socket_gpus || near[socket]++ >= terms->socket_gpus[socket]))
+            standings[i] = AFAR;
+    }
+    free(near);
 }
 
 static void choose_gpus(uint8_t *standings, const Launch *launch, size_t wanted, Terms *terms)
@@ -98,9 +154,10 @@ static void choose_gpus(uint8_t *standings, const Launch *launch, size_t wanted,
         const GpuLot *lot = launch->gpu_lots[i];
 
         if ((int64_t)lot->first + lot->count <= terms->node_ngpus)
-            take_gpus(standings, lot->first, lot->count, lot->wanted, terms);
+            take(standings, lot->first, lot->count, lot->wanted, &terms->gpus, &terms->n_gpus);
     }
-    take_gpus(standings, 0, (size_t)terms->node_ngpus, wanted - MIN(wanted, terms->n_gpus), terms);
+    take(standings, 0, (size_t)terms->node_ngpus, wanted - MIN(wanted, terms->n_gpus), &terms->gpus,
+         &terms->n_gpus);
 }
 
 static void name_gpus(const Gpus *found, const uint8_t *standings, Terms *terms)
@@ -116,7 +173,7 @@ static void name_gpus(const Gpus *found, const uint8_t *standings, Terms *terms)
 }
 
 bool assign_devices(const struct tree *attempts, const Launch *launch, const Gpus *found,
-                    Terms *terms)
+                    const Launch *local, Terms *terms)
 {
     struct node_share share = node_share_of(launch);
 
@@ -126,9 +183,9 @@ bool assign_devices(const struct tree *attempts, const Launch *launch, const Gpu
     uint8_t *cpus = survey(attempts, (size_t)terms->node_ncpus, false, NULL);
     uint8_t *gpus = survey(attempts, (size_t)terms->node_ngpus, true, found);
 
-    choose(cpus, (size_t)terms->node_ncpus,
-           (size_t)(launch->job->exclusive ? terms->node_ncpus : share.ncpus), &terms->cpus,
-           &terms->n_cpus);
+    choose_cpus(cpus, (size_t)(launch->job->exclusive ? terms->node_ncpus : share.ncpus), terms);
+    if (found)
+        mark_afar(gpus, found, local, terms);
     choose_gpus(gpus, launch, (size_t)share.ngpus, terms);
     if (found)
         name_gpus(found, gpus, terms);
@@ -146,7 +203,7 @@ void reassign_cpus(const struct tree *attempts, Terms *terms)
     for (size_t i = 0; i < terms->n_cpus; i++)
         is_crowded |= terms->cpus[i] < size && cpus[terms->cpus[i]] == TAKEN;
     if (is_crowded)
-        choose(cpus, size, terms->n_cpus, &terms->cpus, &terms->n_cpus);
+        choose_cpus(cpus, terms->n_cpus, terms);
     free(cpus);
 }
 

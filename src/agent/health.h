@@ -9,4 +9,7 @@
 /* Called after the first check, and whenever the result changes. "" means that the node is well. */
 typedef void health_fn(void *context, const char *sickness);
 
-void health_start(struct host *host, health_fn *changed, void *context);
+struct health *health_start(struct host *host, health_fn *changed, void *context);
+
+/* Checks once more, now, and calls `then` after `changed`. */
+void health_check_afresh(struct health *health, loop_fn *then, void *context);

@@ -8,6 +8,7 @@
 #include "agent/gpu_watch.h"
 #include "agent/hardware.h"
 #include "agent/health.h"
+#include "agent/maintainer.h"
 #include "agent/output_reader.h"
 #include "agent/task_proxy.h"
 #include "agent/use_reporter.h"
@@ -40,6 +41,7 @@ struct node_daemon {
     Machine *machine;
     Launch *local;
     const Gpus *gpus;
+    struct health *health;
     bool has_been_checked;
     struct agent *agent; /* NULL until the first health check and look for GPUs are over */
 };
@@ -77,7 +79,7 @@ static bool prepare_node(struct node_daemon *node, struct error *error)
         return false;
     node->has_been_checked = !node->host->config.health_check;
     if (node->host->config.health_check)
-        health_start(node->host, on_health, node);
+        node->health = health_start(node->host, on_health, node);
     gpu_watch_start(node->host, on_gpus, node);
     while (!node->has_been_checked || !node->gpus)
         loop_run(node->host->loop);
@@ -111,6 +113,7 @@ static bool serve(struct host *host, const char *cgroup, struct error *error)
     if (self->role == ROLE_NODE) {
         agent_set_tmp_disk(node.agent, tmp_disk_bytes(node.local));
         agent_set_gpus(node.agent, node.gpus);
+        maintainer_start(host, node.agent, node.health);
         if (file_exists(path_in(spool_directory(host).text, STUCK_FILE).text))
             agent_probe(node.agent);
         own_tasks = task_proxy_start(uplink, node.agent);

@@ -239,3 +239,11 @@ bool list_has(const char *list, const char *wanted)
             return true;
     return false;
 }
+
+bool list_names(const char *list, const char *sign, const char *name)
+{
+    EACH_ITEM (item, list)
+        if (starts_with(item.text, sign) && same_ignoring_case(item.text + strlen(sign), name))
+            return true;
+    return false;
+}

@@ -33,6 +33,9 @@ struct list_item {
 bool next_item(struct list_item *item);
 bool list_has(const char *list, const char *wanted);
 
+/* Whether the list has that name after `sign`, in any letter case. */
+bool list_names(const char *list, const char *sign, const char *name);
+
 /* Orders as memcmp() does, a prefix first. */
 int bytes_compare(struct bytes a, struct bytes b);
 

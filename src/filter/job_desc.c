@@ -101,7 +101,9 @@ static int set_attribute(lua_State *lua)
 static const char *variable_in(ProtobufCBinaryData environment, const char *name,
                                const char *otherwise)
 {
-    EACH_WORD (word, are_words(bytes_of(environment)) ? bytes_of(environment) : (struct bytes){0})
+    if (!are_words(bytes_of(environment)))
+        return otherwise;
+    EACH_WORD (word, bytes_of(environment))
         if (starts_with(word, name) && word[strlen(name)] == '=')
             otherwise = word + strlen(name) + 1;
     return otherwise;

@@ -179,7 +179,8 @@ GETTER(get_all_cpus)
         lua_pushinteger(lua, desc->verdict
                                  ? number_of(desc, "min_cpus",
                                              tasks * number_of(desc, "tasks.cpus_per_task", 1))
-                                 : desc->call->job->ncpus);
+                             : desc->call->job ? desc->call->job->ncpus
+                                               : NO_VAL);
 }
 
 GETTER(get_node_cpus)
@@ -335,6 +336,7 @@ static const struct desc_field fields[] = {
     {"name", get_text, set_text, "Job_Name"},
     {"prefer", get_text, set_text, "tasks.preferred"},
     {"qos", get_text, set_text, "qos"},
+    {"reservation", get_text, set_text, "reservation"},
     {"req_nodes", get_text, set_text, "tasks.required_nodes"},
     {"std_err", get_text, set_text, "Error_Path"},
     {"std_in", get_text, set_text, "input_path"},

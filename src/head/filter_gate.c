@@ -126,7 +126,7 @@ static void advance(void *context)
     const struct state *state = gate->head->state;
 
     for (;;) {
-        while (gate->held != gate->unseen && !gate->held->is_called)
+        while (gate->held && gate->held != gate->unseen && !gate->held->is_called)
             pass_first(gate, NULL);
 
         struct held_request *next = gate->unseen;

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "head/launch.h"
+#include "model/cluster/maintenance.h"
 #include "model/state/phrase.h"
 #include "store/store.h"
 #include "wire/signal_target.h"
@@ -47,6 +48,18 @@ static void add_signals(Terms *terms, const Attempt *attempt, bool is_first)
     terms->signals_sent = attempt->signals_sent;
 }
 
+static void add_sockets(Terms *terms, const struct job *job, const struct node *node)
+{
+    EACH_PIECE (piece, &job->fit) {
+        const Share *share = record_of(job)->attempt->shares[piece - job->fit.pieces];
+
+        for (size_t i = 0; piece->node == node && i < share->n_socket_cpus; i++)
+            APPEND(terms->socket_cpus, terms->n_socket_cpus, share->socket_cpus[i]);
+        for (size_t i = 0; piece->node == node && i < share->n_socket_gpus; i++)
+            APPEND(terms->socket_gpus, terms->n_socket_gpus, share->socket_gpus[i]);
+    }
+}
+
 static Terms *terms_of(const struct job *job, const struct node *node,
                        const struct running_use *uses)
 {
@@ -65,6 +78,7 @@ static Terms *terms_of(const struct job *job, const struct node *node,
         terms->cput_ms = MAX(1000 * record->cput_s - elsewhere_ms, 1);
     }
     add_signals(terms, record->attempt, is_first);
+    add_sockets(terms, job, node);
     if (record->state == JOB_STATE__EXITING && !record->deleted) {
         struct text stop_reason = {0};
 
@@ -83,6 +97,7 @@ Plan *plan_new(const struct state *state, const struct node *node, const struct 
 
     *whole = true;
     wire_set(&plan->boot, node->record->machine->boot);
+    plan->order = maintenance_order_for(state, node);
     TREE_EACH (const struct node_job, allocation, &node->allocations) {
         const struct job *job = allocation->job;
         struct attempt_id id = {job->id, record_of(job)->attempt->number};

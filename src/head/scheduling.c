@@ -1,5 +1,7 @@
 #include "head/scheduling.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "head/proposer.h"
 #include "model/state/record_cache.h"
@@ -41,7 +43,8 @@ static void run_pass(void *context)
 
     struct decisions decisions =
         schedule(head->state, now_ms, scheduling->starts, &scheduling->bookmark);
-    int64_t wait_ms = next_pass_ms(head->state, scheduling->began_ms) - now_ms;
+    int64_t due_ms = next_pass_ms(head->state, scheduling->began_ms);
+    int64_t wait_ms = MIN(due_ms, decisions.wake_ms) - now_ms;
 
     for (size_t i = 0; i < decisions.count; i++)
         propose(head->proposer, decisions.commands[i], (struct callback){on_applied});

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "head/proposer.h"
 #include "head/takeover.h"
+#include "head/time_zone.h"
 #include "head/upgrade.h"
 #include "model/apply.h"
 #include "model/cluster/cluster.h"
@@ -16,6 +17,7 @@ enum {
 struct upkeep {
     struct head *head;
     bool is_expiring; /* that is proposed, and not yet applied */
+    int64_t calendar_due_ms;
     struct timer expiry;
     struct timer news;
 };
@@ -82,6 +84,19 @@ static void report_divergences(const struct head *head)
     }
 }
 
+/* A state that has none is in UTC. */
+static void renew_calendar(struct upkeep *upkeep)
+{
+    const struct head *head = upkeep->head;
+    Calendar *calendar = local_calendar(head_now_ms(head));
+
+    if (head->state->calendar ? !wire_equal(calendar, head->state->calendar)
+                              : calendar->n_changes_ms || calendar->offsets_s[0])
+        propose(head->proposer, &COMMAND(CALENDAR, calendar, calendar), (struct callback){0});
+    upkeep->calendar_due_ms = head_now_ms(head) + HOUR_MS;
+    wire_free(calendar);
+}
+
 static void check_news(void *context)
 {
     struct upkeep *upkeep = context;
@@ -92,6 +107,9 @@ static void check_news(void *context)
         propose(head->proposer, &COMMAND(LEADERSHIP, leadership, leadership), (struct callback){0});
     if (format_has_command(head->state, COMMAND__KIND_DIVERGENCE))
         report_divergences(head);
+    if (format_has_command(head->state, COMMAND__KIND_CALENDAR) &&
+        head_now_ms(head) >= upkeep->calendar_due_ms)
+        renew_calendar(upkeep);
     takeover_told(head->takeover);
     wire_free(leadership);
     timer_set(&upkeep->news, INTERVAL_MS);
@@ -122,6 +140,7 @@ void upkeep_note_change(struct upkeep *upkeep)
 void upkeep_reset(struct upkeep *upkeep)
 {
     upkeep->is_expiring = false;
+    upkeep->calendar_due_ms = 0;
     timer_stop(&upkeep->expiry);
     timer_stop(&upkeep->news);
     if (upkeep->head->leading)

@@ -81,7 +81,7 @@ void start_branches(struct launcher *launcher);
 void serve_branches(struct launcher *launcher);
 bool branches_are_closed(const struct launcher *launcher);
 bool is_congested(const struct launcher *launcher);
-void take_from_above(void *launcher, const StepMessage *message);
+void take_from_above(void *context, const StepMessage *message);
 void send_up(struct launcher *launcher, const StepMessage *message);
 void send_down(const struct launcher *launcher, const StepMessage *message);
 void enter_fence(struct launcher *launcher, RankData__Purpose purpose, struct bytes data);
@@ -130,5 +130,5 @@ void pmi_leave_fence(struct pmi_server *server, struct bytes pairs);
 /* pmix_door.c */
 struct pmix_door *pmix_open(struct launcher *launcher); /* and sets our own variables */
 void pmix_watch(struct pmix_door *door, struct readiness *turn);
-void pmix_listen(void *door); /* takes what muster-pmix has said */
+void pmix_listen(void *context); /* of a door: takes what muster-pmix has said */
 void pmix_take(struct pmix_door *door, const StepMessage *message);

@@ -82,7 +82,7 @@ void describe_rank(const struct local_task *task)
         set_number("PMI_FD", STDERR_FILENO + 1);
         set_number("PMI_RANK", task->rank);
         set_number("PMI_SIZE", task->launcher->ranks.count);
-        setenv("PMI_JOBID", getenv("SLURM_JOB_ID"), true);
+        set_number("PMI_JOBID", number_in("SLURM_JOB_ID", 0));
     }
     if (task->launcher->pmix)
         set_number("PMIX_RANK", task->rank);

@@ -7,7 +7,9 @@
 #include "model/accounts/meter.h"
 #include "model/cluster/cluster.h"
 #include "model/cluster/lease.h"
+#include "model/cluster/maintenance.h"
 #include "model/cluster/node.h"
+#include "model/cluster/reservation_upkeep.h"
 #include "model/cluster/token.h"
 #include "model/cluster/upgrade.h"
 #include "model/jobs/array.h"
@@ -22,6 +24,7 @@
 #include "model/jobs/preempt.h"
 #include "model/jobs/start.h"
 #include "model/jobs/steps.h"
+#include "model/reservations/calendar.h"
 #include "model/state/format.h"
 #include "model/state/receipt.h"
 #include "model/verbs/filter_verdict.h"
@@ -49,6 +52,7 @@ static const int64_t command_since[] = {
     [COMMAND__KIND_TAKE_MAIL] = 1,     [COMMAND__KIND_FAIL_LAUNCH] = 2,
     [COMMAND__KIND_DIVERGENCE] = 2,    [COMMAND__KIND_SCRIPT_PIECE] = 2,
     [COMMAND__KIND_MOVE_JOB] = 2,      [COMMAND__KIND_RECORD_STEPS] = 2,
+    [COMMAND__KIND_CALENDAR] = 2,
 };
 
 #define SINCE(table, verb) ((size_t)(verb) < COUNT(table) ? (table)[verb] : 0)
@@ -203,6 +207,8 @@ static struct outcome expire(struct state *state)
     pending_queue_rank_slice(state);
     wake_jobs(state, SLICE_JOBS);
     deadlines_expire(state, SLICE_JOBS);
+    reservations_advance(state);
+    maintenances_advance(state);
     history_expire(state, SLICE_JOBS);
     attempt_records_expire(state, SLICE_JOBS);
     receipts_expire(state, SLICE_JOBS);
@@ -225,8 +231,11 @@ int64_t expiry_due_ms(const struct state *state)
     int64_t receipts_ms = receipts_due_ms(state);
     int64_t start_ms = start_time_due_ms(state);
     int64_t deadline_ms = deadline_due_ms(state);
+    int64_t reservations_ms = reservations_due_ms(state);
+    int64_t maintenances_ms = maintenances_due_ms(state);
 
-    return MIN(MIN(MIN(history_ms, records_ms), receipts_ms), MIN(start_ms, deadline_ms));
+    return MIN(MIN(MIN(history_ms, records_ms), MIN(receipts_ms, start_ms)),
+               MIN(deadline_ms, MIN(reservations_ms, maintenances_ms)));
 }
 
 static struct outcome dispatch(struct execution *execution, const Command *command)
@@ -257,6 +266,8 @@ static struct outcome dispatch(struct execution *execution, const Command *comma
         return move_job(state, command->move_job);
     case COMMAND__KIND_RECORD_STEPS:
         return record_steps(state, command->record_steps);
+    case COMMAND__KIND_CALENDAR:
+        return set_calendar(state, command->calendar);
     case COMMAND__KIND_RESUME_JOB:
         return resume_job(state, command->resume_job);
     case COMMAND__KIND_ORDER_NODES:

@@ -41,6 +41,8 @@ static const struct config_key {
     {"node", "health_check", PATH, offsetof(struct config, health_check)},
     {"node", "health_interval", DURATION, offsetof(struct config, health_interval_s)},
     {"node", "health_timeout", DURATION, offsetof(struct config, health_timeout_s)},
+    {"node", "maintenance", PATH, offsetof(struct config, maintenance)},
+    {"node", "reboot", PATH, offsetof(struct config, reboot)},
     {"node", "prologue", PATH, offsetof(struct config, prologue)},
     {"node", "epilogue", PATH, offsetof(struct config, epilogue)},
     {"node", "script_timeout", DURATION, offsetof(struct config, script_timeout_s)},

@@ -29,7 +29,8 @@ struct config {
     char *health_check; /* NULL for none */
     int64_t health_interval_s;
     int64_t health_timeout_s;
-    char *prologue, *epilogue; /* NULL for none */
+    char *maintenance, *reboot; /* the same */
+    char *prologue, *epilogue;  /* NULL for none */
     int64_t script_timeout_s;
 };
 

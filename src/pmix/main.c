@@ -99,7 +99,7 @@ static pmix_status_t on_question(const pmix_proc_t *proc, const pmix_info_t info
                                  size_t info_count, pmix_modex_cbfunc_t resume, void *context)
 {
     (void)info, (void)info_count;
-    if (!same(proc->nspace, getenv("PMIX_NAMESPACE")) || proc->rank >= ranks.count)
+    if (!same(proc->nspace, must(getenv("PMIX_NAMESPACE"))) || proc->rank >= ranks.count)
         return PMIX_ERR_NOT_FOUND;
     add_wait(proc->rank, resume, context);
     tell_rank_data(RANK_DATA__PURPOSE__QUESTION, proc->rank, NULL, 0);
@@ -140,7 +140,7 @@ static void take_rank_data(const RankData *data)
 {
     pmix_proc_t proc;
 
-    PMIX_LOAD_PROCID(&proc, getenv("PMIX_NAMESPACE"), data->rank);
+    PMIX_LOAD_PROCID(&proc, must(getenv("PMIX_NAMESPACE")), data->rank);
     if (data->purpose == RANK_DATA__PURPOSE__PMIX_FENCE)
         end_wait(PMIX_RANK_WILDCARD, data->data);
     else if (data->purpose == RANK_DATA__PURPOSE__ANSWER)
@@ -190,7 +190,7 @@ static uint16_t find_port(void)
     pmix_proc_t proc;
     uint16_t port = 0;
 
-    PMIX_LOAD_PROCID(&proc, getenv("PMIX_NAMESPACE"), 0);
+    PMIX_LOAD_PROCID(&proc, must(getenv("PMIX_NAMESPACE")), 0);
     check_pmix(PMIx_server_setup_fork(&proc, &variables), "say where it listens");
     for (char **variable = variables; *variable; free(*variable++))
         if (starts_with(*variable, "PMIX_SERVER_URI"))
@@ -223,7 +223,7 @@ static void start_server(void)
     PMIx_Info_load(&settings[3], PMIX_HOSTNAME, launch->node, PMIX_STRING);
     PMIx_Info_load(&settings[4], PMIX_TCP_DISABLE_IPV6, &(bool){true}, PMIX_BOOL);
     check_pmix(PMIx_server_init(&module, settings, COUNT(settings)), "start");
-    register_step(getenv("PMIX_NAMESPACE"), launch, &ranks);
+    register_step(must(getenv("PMIX_NAMESPACE")), launch, &ranks);
     server_port = find_port();
     detach(keep_door, NULL);
     free(folder);
@@ -245,7 +245,7 @@ int main(void)
 {
     struct text in = {0};
 
-    if (!getenv("PMIX_NAMESPACE") || isatty(STDIN_FILENO))
+    if (!must(getenv("PMIX_NAMESPACE")) || isatty(STDIN_FILENO))
         die(2, "only muster-step starts " PMIX_PROGRAM "; use srun");
     while (read_some(STDIN_FILENO, &in))
         step_messages_take(&in, take, NULL);

@@ -8,10 +8,14 @@
 #include "client/handle.h"
 #include "model/accounts/account.h"
 #include "model/apply.h"
+#include "model/cluster/catalog.h"
 #include "model/jobs/job.h"
+#include "model/placement/node_summary.h"
 #include "model/policy/budget.h"
+#include "model/reservations/reservation.h"
 #include "model/verbs/filter_verdict.h"
 #include "model/verbs/trial.h"
+#include "replay/patching.h"
 #include "sched/sched.h"
 
 enum {
@@ -33,6 +37,8 @@ struct replay {
     struct tree ends; /* of the runs that run */
     int64_t busy_cpus;
     size_t finished;
+    size_t leaf_size; /* 0 if leaves are those of the nodes' switches */
+    struct patching patching;
     judge_fn *judge; /* may be NULL */
     void *judge_context;
 };
@@ -48,7 +54,7 @@ static int by_end(const void *left, const void *right)
     return a->end_ms != b->end_ms ? COMPARE(a->end_ms, b->end_ms) : COMPARE(a->id, b->id);
 }
 
-struct replay *replay_new(int64_t nodes, int64_t ncpus)
+struct replay *replay_new(int64_t nodes, int64_t ncpus, int64_t leaf_size)
 {
     struct replay *replay = NEW(struct replay);
     RegisterNode registration = REGISTER_NODE__INIT;
@@ -66,9 +72,16 @@ struct replay *replay_new(int64_t nodes, int64_t ncpus)
     machine.mem_bytes = MAX_SIZE_BYTES;
     registration.node = name;
     registration.machine = &machine;
+    registration.agent = &(AgentRecord)AGENT_RECORD__INIT;
     for (int64_t i = 1; i <= nodes; i++) {
         snprintf(name, sizeof name, "n%" PRId64, i);
         apply_command(replay->state, &COMMAND(REGISTER_NODE, register_node, &registration), 0);
+    }
+    replay->leaf_size = (size_t)leaf_size;
+    for (size_t i = 0; leaf_size && i < (size_t)nodes; i++) {
+        wire_printf(&replay->state->roster[i]->record->switch_path, "leaf%zu",
+                    i / replay->leaf_size + 1);
+        catalog_save(replay->state, KIND__NODE, replay->state->roster[i]);
     }
     return replay;
 }
@@ -90,6 +103,11 @@ bool replay_configure(struct replay *replay, const struct muster_step *step, str
     free_steps(request);
     error_set(error, "%s", outcome.reason.text);
     return !refused(&outcome);
+}
+
+void replay_maintain(struct replay *replay, int64_t start_s, int64_t takes_s, int64_t at_most)
+{
+    replay->patching = (struct patching){1000 * start_s, 1000 * takes_s, at_most};
 }
 
 void replay_filter(struct replay *replay, FilterCall *policy, judge_fn *judge, void *context)
@@ -151,12 +169,41 @@ static struct outcome submit(struct replay *replay, const struct trace_job *job)
     return submit_filtered(replay, &command, job);
 }
 
+/* Its pieces are in the order of their nodes. */
+static int64_t leaves_of(const struct replay *replay, const struct job *job)
+{
+    int64_t count = 0;
+
+    if (!replay->leaf_size)
+        return record_of(job)->attempt->choice->leaves;
+    EACH_PIECE (piece, &job->fit)
+        count += piece == job->fit.pieces || piece->node->index / replay->leaf_size !=
+                                                 piece[-1].node->index / replay->leaf_size;
+    return count;
+}
+
+static int64_t cpus_of_largest_leaf(const struct replay *replay)
+{
+    const struct topology *topology = &node_summary_of(replay->state)->topology;
+    int64_t *ncpus = NEW_ARRAY(int64_t, tree_count(&replay->state->nodes)), most = 0;
+
+    TREE_EACH (const struct node, node, &replay->state->nodes) {
+        size_t leaf = replay->leaf_size ? node->index / replay->leaf_size : node->leaf;
+
+        ncpus[leaf] += replay->leaf_size || topology->leaf_count ? node->capacity.of[NCPUS] : 0;
+        most = MAX(most, ncpus[leaf]);
+    }
+    free(ncpus);
+    return most;
+}
+
 static void set_running(struct replay *replay, uint64_t id)
 {
     struct run *run = &replay->runs[id];
     const JobRecord *record = record_of(state_job(replay->state, id));
 
     run->job->start_s = record->attempt->started_ms / 1000;
+    run->job->leaves = leaves_of(replay, state_job(replay->state, id));
     run->end_ms = replay->now_ms + 1000 * run->job->run_s - job_elapsed_ms(record, replay->now_ms);
     tree_insert(&replay->ends, run);
     replay->busy_cpus += run->job->ncpus;
@@ -227,12 +274,15 @@ static void arrive(struct replay *replay, struct trace *trace, struct trace_job 
         error_set(first_refusal, "job %" PRId64 ": %s", job->number, outcome.reason.text);
 }
 
-/* No period is longer than a year, so jobs that have waited that long on idle nodes never start. */
+/* No budget or reservation takes over a year to come round, so jobs that have waited that long on
+ * idle nodes never start. */
 static bool awaits_renewal(const struct replay *replay)
 {
+    int64_t renewal_ms = next_renewal_ms(replay->state, replay->now_ms);
+    int64_t edge_ms = next_window_edge_ms(replay->state, replay->now_ms);
+
     return replay->state->job_counts[JOB_STATE__QUEUED] > 0 &&
-           next_renewal_ms(replay->state, replay->now_ms) <=
-               replay->state->server->now_ms + 367 * DAY_MS;
+           MIN(renewal_ms, edge_ms) <= replay->state->server->now_ms + 367 * DAY_MS;
 }
 
 struct replay_result replay_run(struct replay *replay, struct trace *trace, progress_fn *progress)
@@ -252,12 +302,15 @@ struct replay_result replay_run(struct replay *replay, struct trace *trace, prog
                               : next_pass_ms(state, replay->now_ms);
         int64_t event_ms = MIN(ending ? ending->end_ms : NEVER,
                                next < trace->count ? 1000 * trace->jobs[next].submit_s : NEVER);
+        int64_t patch_ms = patching_due_ms(&replay->patching, state);
 
-        if ((replay->now_ms = MIN(event_ms, pass_ms)) == NEVER)
+        if ((replay->now_ms = MIN(MIN(event_ms, pass_ms), MAX(patch_ms, replay->now_ms))) == NEVER)
             break;
         for (; (ending = tree_first(&replay->ends)) && ending->end_ms == replay->now_ms;
              settled = 0)
             set_stopped(replay, ending);
+        if (patch_nodes(&replay->patching, replay->state, &manager, replay->now_ms))
+            settled = 0;
         for (; next < trace->count && 1000 * trace->jobs[next].submit_s == replay->now_ms;
              settled = 0)
             arrive(replay, trace, &trace->jobs[next++], &result.first_refusal);
@@ -272,5 +325,7 @@ struct replay_result replay_run(struct replay *replay, struct trace *trace, prog
             progress((told = replay->finished) + trace->skipped[NOT_ADMITTED], trace->count);
     }
     trace->skipped[NEVER_STARTED] = tree_count(&state->jobs);
+    result.leaf_cpus = cpus_of_largest_leaf(replay);
+    result.maintained_s = replay->patching.ended_ms / 1000;
     return result;
 }

@@ -18,14 +18,21 @@ struct sample {
 struct replay_result {
     struct sample *samples; /* the caller frees it */
     size_t sample_count;
+    int64_t leaf_cpus;          /* of the largest leaf; 0 if there are none */
+    int64_t maintained_s;       /* when its maintenance was over */
     struct error first_refusal; /* why the first job that was NOT_ADMITTED was */
 };
 
-struct replay *replay_new(int64_t nodes, int64_t ncpus);
+/* With a `leaf_size`, each run of so many nodes is under a switch. Leaves are then counted so,
+ * whatever the policy makes of the switches. */
+struct replay *replay_new(int64_t nodes, int64_t ncpus, int64_t leaf_size);
 void replay_free(struct replay *replay);
 
 /* Takes a step of policy at time 0. Beside success, `error` holds a warning or "". */
 bool replay_configure(struct replay *replay, const struct muster_step *step, struct error *error);
+
+/* From that time on, every node is taken out of service for so long. */
+void replay_maintain(struct replay *replay, int64_t start_s, int64_t takes_s, int64_t at_most);
 
 /* Adds the submit filters and the queues to the call. If it has any filter, each job is then put
  * to `judge`, whose verdict the replay frees. */

@@ -17,6 +17,7 @@ struct trace_job {
 
     /* What a replay makes of it. -1 is never. */
     int64_t start_s, end_s;
+    int64_t leaves;
 };
 
 enum skip {

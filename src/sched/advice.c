@@ -15,7 +15,7 @@ static const struct top_job *first_in_the_way(const struct pass *pass, const str
     for (size_t i = 0; i < pass->top_jobs.count && pass->top_jobs.all[i].job != job; i++) {
         const struct top_job *other = &pass->top_jobs.all[i];
 
-        if (competes(job, other) && overlaps(pass, job, other) &&
+        if (competes(job, other) && overlaps(pass, &(struct start){job}, other) &&
             (!first || other->start_ms < first->start_ms))
             first = other;
     }
@@ -196,6 +196,8 @@ void tell_advice(struct text *to, struct explainer *explainer, const struct job 
         text_printf(to, "It can start once an operator starts that queue, or in another queue.");
     else if (blocker == A_LIMIT)
         advise_on_limit(to, &wait->breach);
+    else if (blocker == ITS_RESERVATION || (blocker >= A_RESERVATION && blocker <= SWITCHES))
+        advise_on_closure(to, pass, job, wait);
     else if (blocker == PROVISIONING)
         text_printf(
             to, "It starts when its nodes are up; a queue that has nodes already may be quicker.");

@@ -6,12 +6,14 @@
 
 #include "base/alloc.h"
 #include "model/jobs/preempt.h"
+#include "model/placement/fit_near.h"
 #include "model/state/job_state.h"
 #include "sched/fit_counter.h"
 #include "sched/pass.h"
 
 enum {
-    EAGER_TRIES = 32 /* failed fits after which find_time() begins to skip times */
+    EAGER_TRIES = 32,  /* failed fits after which find_time() begins to skip times */
+    MAX_OPENINGS = 64, /* ends of reservations that it tries */
 };
 
 /* A change of free room that the state does not have yet: a start in this pass, or a top job's
@@ -53,15 +55,9 @@ const struct top_job *top_job_of(const struct pass *pass, uint64_t id)
     return NULL;
 }
 
-static int64_t end_after(const JobRecord *job, int64_t start_ms)
+static struct span span_from(const struct pass *pass, const JobRecord *job, int64_t start_ms)
 {
-    return start_ms == NEVER ? NEVER : job_deadline_ms(job, start_ms);
-}
-
-static int64_t end_if_started(const struct pass *pass, const JobRecord *job)
-{
-    return job_deadline_ms(
-        job, pass->now_ms - (job->attempt->n_shares ? job_elapsed_ms(job, pass->now_ms) : 0));
+    return span_of(pass->state, job, start_ms, job->walltime_s);
 }
 
 bool competes(const struct job *job, const struct top_job *top)
@@ -70,9 +66,9 @@ bool competes(const struct job *job, const struct top_job *top)
            (record_of(job)->needs->n_amounts > 0 && record_of(top->job)->needs->n_amounts > 0);
 }
 
-bool overlaps(const struct pass *pass, const struct job *job, const struct top_job *top)
+bool overlaps(const struct pass *pass, const struct start *start, const struct top_job *top)
 {
-    int64_t end_ms = end_if_started(pass, record_of(job));
+    int64_t end_ms = span_of_start(pass, start).end_ms;
 
     return end_ms == NEVER || end_ms > top->start_ms;
 }
@@ -97,7 +93,7 @@ static void expect_end_of(struct forecast *forecast, const struct start *start)
 {
     const struct job *job = start->job;
     int64_t now_ms = forecast->pass->now_ms;
-    int64_t end_ms = end_if_started(forecast->pass, record_of(job));
+    int64_t end_ms = span_of_start(forecast->pass, start).end_ms;
     enum holding early = preemptible_part(forecast, job);
 
     expect(forecast, (struct event){now_ms, record_of(job), &start->fit, early, 1});
@@ -147,8 +143,8 @@ static void gather_events(struct forecast *forecast)
         const JobRecord *job = record_of(other->job);
 
         expect(forecast, (struct event){other->start_ms, job, &other->fit, HOLDS_ALL, -1});
-        expect(forecast,
-               (struct event){end_after(job, other->start_ms), job, &other->fit, HOLDS_ALL, 1});
+        expect(forecast, (struct event){span_from(pass, job, other->start_ms).end_ms, job,
+                                        &other->fit, HOLDS_ALL, 1});
     }
     forecast->pass->planning_work += WORK_PER_STEP * (int64_t)forecast->event_count;
     if (forecast->event_count > 1)
@@ -198,8 +194,14 @@ static bool try_at(struct forecast *forecast, int64_t time_ms)
 {
     struct top_job *top = forecast->top;
     const JobRecord *job = record_of(top->job);
-    int64_t end_ms = end_after(job, time_ms);
-    struct room room = forecast->counter.room;
+    struct span span = span_from(forecast->pass, job, time_ms);
+    int64_t end_ms = span.end_ms, work = forecast->pass->work;
+    struct room room = open_room(forecast->pass, &forecast->counter.room, job, span);
+    size_t most_leaves = most_leaves_at(forecast->pass, top->job, time_ms);
+
+    forecast->pass->planning_work += forecast->pass->work - work;
+    forecast->pass->work = work;
+    room = room.cells ? room : forecast->counter.room;
 
     for (size_t i = 0; i < forecast->earlier->count; i++) {
         const struct top_job *other = &forecast->earlier->all[i];
@@ -212,11 +214,21 @@ static bool try_at(struct forecast *forecast, int64_t time_ms)
     }
     forecast->pass->planning_work += cost_of_fitting(forecast->pass, job->needs);
 
-    bool fits = fit_job(&top->fit, &forecast->counter.request, &room);
+    bool fits = most_leaves ? fit_near(&top->fit, &forecast->counter.request, &room, most_leaves)
+                            : fit_job(&top->fit, &forecast->counter.request, &room);
 
     if (room.cells != forecast->counter.room.cells)
         room_free(&room);
     return fits;
+}
+
+/* The next time at which a job that has failed to fit, though there is room, might fit. */
+static int64_t next_opening_ms(struct forecast *forecast, int64_t time_ms)
+{
+    int64_t edge_ms = next_window_edge_ms(forecast->pass->state, time_ms);
+    int64_t wait_end_ms = switch_wait_end_ms(forecast->pass, forecast->top->job);
+
+    return wait_end_ms > time_ms ? MIN(edge_ms, wait_end_ms) : edge_ms;
 }
 
 /* Finds the earliest time at which the top job fits, and leaves the counter's room as it is then.
@@ -229,6 +241,8 @@ static bool find_time(struct forecast *forecast)
     size_t next = 0;
     int64_t failures = 0;
     int64_t to_skip = 0;
+    int64_t opening_ms = NEVER;
+    int openings = 0;
 
     for (int64_t time_ms = forecast->pass->now_ms;;) {
         for (; job && job->end_ms <= time_ms; job = tree_after(holding, job))
@@ -237,9 +251,17 @@ static bool find_time(struct forecast *forecast)
             if (!forecast->events[next].may_never_end)
                 play(forecast, &forecast->events[next]);
         forecast->top->start_ms = time_ms;
-        if (fit_counter_may_fit(&forecast->counter) && (to_skip-- <= 0 || time_ms == NEVER)) {
+        bool is_opening = time_ms == opening_ms;
+
+        openings += is_opening;
+        opening_ms = is_opening ? NEVER : opening_ms;
+        if (fit_counter_may_fit(&forecast->counter) &&
+            (to_skip-- <= 0 || time_ms == NEVER || is_opening)) {
             if (try_at(forecast, time_ms))
                 return true;
+            opening_ms = openings < MAX_OPENINGS && time_ms != NEVER
+                             ? next_opening_ms(forecast, time_ms)
+                             : NEVER;
             to_skip = ++failures > EAGER_TRIES + 2 * (int64_t)forecast->earlier->count
                           ? failures * failures / 64
                           : 0;
@@ -248,6 +270,7 @@ static bool find_time(struct forecast *forecast)
             return false;
         time_ms =
             MIN(job ? job->end_ms : NEVER, next < events ? forecast->events[next].time_ms : NEVER);
+        time_ms = MIN(time_ms, opening_ms);
     }
 }
 
@@ -292,7 +315,7 @@ static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job m
     made.left = forecast.counter.room;
     subtract_room(&made, &made);
 
-    int64_t end_ms = end_after(record_of(job), made.start_ms);
+    int64_t end_ms = span_from(pass, record_of(job), made.start_ms).end_ms;
 
     for (size_t i = 0; i < to->count && made.start_ms != NEVER; i++)
         if (to->all[i].start_ms >= made.start_ms &&

@@ -3,6 +3,7 @@
 
 #include "model/policy/budget.h"
 #include "model/policy/choices.h"
+#include "model/reservations/reservation.h"
 #include "sched/sched.h"
 
 static bool runs_in_cycles(const struct state *state)
@@ -38,9 +39,10 @@ unsigned starts_due(const struct state *state, int64_t after_ms, int64_t by_ms)
 int64_t next_pass_ms(const struct state *state, int64_t now_ms)
 {
     int64_t renewal_ms = next_renewal_ms(state, now_ms);
+    int64_t edge_ms = next_window_edge_ms(state, now_ms);
 
     if (!runs_in_cycles(state))
-        return MIN(now_ms + 1000 * state->server->scheduler_iteration_s, renewal_ms);
+        return MIN(now_ms + 1000 * state->server->scheduler_iteration_s, MIN(renewal_ms, edge_ms));
 
     int64_t in_order_ms = next_start_ms(state, STARTS_IN_ORDER, now_ms + 1);
     int64_t backfill_ms = next_start_ms(state, STARTS_BACKFILL, now_ms + 1);

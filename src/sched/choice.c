@@ -1,6 +1,7 @@
 /* choice.c - the record of why a job got its nodes, kept with the job so that any head can tell. */
 #include "base/alloc.h"
 #include "model/placement/node_score.h"
+#include "model/placement/node_summary.h"
 #include "model/placement/shortage.h"
 #include "sched/pass.h"
 
@@ -66,8 +67,8 @@ static void hold_contest(struct contest *contest, const struct fit *fit)
     free(won);
 }
 
-static void tell_of_unfit(struct text *to, const struct pass *pass, const struct contest *contest,
-                          const struct node *node)
+static void tell_of_unfit(struct text *to, const struct pass *pass, const struct job *job,
+                          const struct contest *contest, const struct node *node)
 {
     struct obstacle obstacle =
         node_obstacle(contest->request, contest->chunk, node, room_on(&pass->room, node));
@@ -75,7 +76,9 @@ static void tell_of_unfit(struct text *to, const struct pass *pass, const struct
     if (obstacle.hindrance)
         tell_obstacle(to, node, obstacle);
     else
-        text_printf(to, "was kept for a job that is ahead of it");
+        text_printf(to, has_closures(pass->state, record_of(job))
+                            ? "was reserved, or kept for a job that is ahead of it"
+                            : "was kept for a job that is ahead of it");
 }
 
 Choice *describe_choice(const struct pass *pass, const struct fit_request *request,
@@ -86,6 +89,9 @@ Choice *describe_choice(const struct pass *pass, const struct fit_request *reque
 
     wire_set(&choice->node_order, POLICY_TEXT(pass->state, start->job->queue, node_order));
     choice->backfilled_past = start->backfilled_past;
+    choice->leaves = (int64_t)count_leaves(&node_summary_of(pass->state)->topology, &start->fit);
+    if (choice->leaves)
+        wire_adopt(&choice->lowest_switch, switch_above(&start->fit));
     for (size_t i = 0; i < start->victim_count; i++)
         APPEND(choice->victims, choice->n_victims, start->victims[i]->id);
     if (room->count > 1)
@@ -98,7 +104,10 @@ Choice *describe_choice(const struct pass *pass, const struct fit_request *reque
 
         text_printf(&why, "%s ", node->name);
         if (!had_room)
-            tell_of_unfit(&why, pass, &contest, node);
+            tell_of_unfit(&why, pass, start->job, &contest, node);
+        else if (choice->leaves && by_node_score(&contest.losers[i], &contest.winner) < 0)
+            text_printf(&why, "is under %s, which suited it less",
+                        *node->record->switch_path ? node->record->switch_path : "no switch");
         else if (by_node_score(&contest.losers[i], &contest.winner) < 0)
             text_printf(&why, "had room for one chunk, but not in a way that suited the others");
         else

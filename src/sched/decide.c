@@ -10,6 +10,7 @@ static Command *start_command(struct start *start)
     Command *command = WIRE_NEW(command);
 
     *command = COMMAND(START_JOB, start_job, start_of_fit(start->job, &start->fit, start->choice));
+    command->start_job->walltime_s = start->walltime_s;
     start->choice = NULL;
     return command;
 }
@@ -56,7 +57,7 @@ static bool rank_some(const struct state *state, int64_t now_ms, struct bookmark
 struct decisions schedule(const struct state *state, int64_t now_ms, unsigned starts,
                           struct bookmark *bookmark)
 {
-    struct decisions decisions = {0};
+    struct decisions decisions = {.wake_ms = NEVER};
     struct pass pass;
 
     if (state->server->scheduling && starts &&
@@ -72,6 +73,7 @@ struct decisions schedule(const struct state *state, int64_t now_ms, unsigned st
             APPEND(decisions.commands, decisions.count, resume_command(pass.resumes[i]));
         if (!decisions.unfinished)
             add_moves(&decisions, &pass);
+        decisions.wake_ms = pass.wake_ms;
         pass_end(&pass);
     }
     if (!decisions.unfinished)

@@ -100,6 +100,11 @@ static int64_t estimate_ms(struct explainer *explainer, const struct job *job, e
 {
     const struct pass *pass = actual_pass(explainer);
 
+    if (blocker == ITS_RESERVATION) {
+        const struct reservation *own = reservation_of(pass->state, record_of(job));
+
+        return own && own->record->start_ms > pass->now_ms ? own->record->start_ms : NEVER;
+    }
     if (!job->shape || (blocker != A_LIMIT && blocker < BUSY_NODES))
         return NEVER;
     if (blocker == A_LIMIT)
@@ -144,15 +149,18 @@ static enum blocker lack_of_room(struct pass *pass, const struct job *job)
         if (is_coming)
             return PROVISIONING;
     }
-    return could_ever_start(pass, job) ? BUSY_NODES : MISSING_NODES;
+    struct fit_request request = fit_request_of(pass->state, record_of(job), job->queue);
+
+    return fit_exists(&request, empty_room(pass)) ? BUSY_NODES : MISSING_NODES;
 }
 
 static struct wait_reason find_wait(struct explainer *explainer, const struct job *job,
                                     bool estimates)
 {
     static const enum blocker blockers[] = {
-        [STARTS] = NOTHING,     [QUEUE_STOPPED] = STOPPED_QUEUE, [OVER_LIMIT] = A_LIMIT,
-        [NO_ROOM] = BUSY_NODES, [CLAIMED] = A_SUSPENDED_JOB,     [WOULD_DELAY] = A_TOP_JOB,
+        [STARTS] = NOTHING,           [QUEUE_STOPPED] = STOPPED_QUEUE, [OVER_LIMIT] = A_LIMIT,
+        [SHUT_OUT] = ITS_RESERVATION, [NO_ROOM] = BUSY_NODES,          [RESERVED] = A_RESERVATION,
+        [FAR_APART] = SWITCHES,       [CLAIMED] = A_SUSPENDED_JOB,     [WOULD_DELAY] = A_TOP_JOB,
     };
     const struct state *state = explainer->state;
     struct ruling ruling;
@@ -178,6 +186,8 @@ static struct wait_reason find_wait(struct explainer *explainer, const struct jo
     }
     if (wait.blocker == BUSY_NODES)
         wait.blocker = lack_of_room(pass, job);
+    if (wait.blocker == ITS_RESERVATION || wait.blocker == A_RESERVATION)
+        diagnose_closure(pass, job, &wait);
     if (wait.blocker == NOTHING)
         wait.start_ms = explainer->now_ms;
     else
@@ -322,6 +332,12 @@ void tell_wait(struct text *to, struct explainer *explainer, const struct job *j
         else
             text_printf(to, "It resumes when its CPUs are free again on the nodes where it was");
         break;
+    case ITS_RESERVATION:
+    case A_RESERVATION:
+    case MAINTENANCE:
+    case SWITCHES:
+        tell_closure(to, pass, job, wait);
+        break;
     case A_SUSPENDED_JOB:
         text_printf(to, "The free CPUs are kept for job %s, which is suspended and resumes first",
                     job_name(state, wait->blocking_job->id).text);
@@ -350,6 +366,10 @@ const char *blocker_name(enum blocker blocker)
         [PROVISIONING] = "provisioning",
         [MISSING_NODES] = "nodes_out_of_service",
         [BUSY_NODES] = "resources",
+        [ITS_RESERVATION] = "own_reservation",
+        [A_RESERVATION] = "advance_reservation",
+        [MAINTENANCE] = "maintenance",
+        [SWITCHES] = "switches",
         [A_SUSPENDED_JOB] = "suspended_job",
         [A_TOP_JOB] = "reservation",
         [STRICT_ORDER] = "strict_order",

@@ -20,9 +20,13 @@ enum blocker {
     PAUSED,
     STOPPED_QUEUE,
     A_LIMIT,
+    ITS_RESERVATION, /* is not open, or is gone */
     PROVISIONING,
     MISSING_NODES, /* those in service could not hold it even when empty */
     BUSY_NODES,
+    A_RESERVATION,
+    MAINTENANCE, /* a reservation for that, or draining nodes */
+    SWITCHES,
     A_SUSPENDED_JOB,
     A_TOP_JOB,
     STRICT_ORDER,
@@ -32,9 +36,10 @@ const char *blocker_name(enum blocker blocker);
 
 struct wait_reason {
     enum blocker blocker;
-    const struct job *blocking_job; /* for the last three */
-    struct breach breach;           /* for A_LIMIT */
-    int64_t start_ms;               /* as in a struct outlook */
+    const struct job *blocking_job;        /* for the last three */
+    struct breach breach;                  /* for A_LIMIT */
+    int64_t start_ms;                      /* as in a struct outlook */
+    const struct reservation *reservation; /* that it waits for, or NULL */
 };
 
 struct pass *actual_pass(struct explainer *explainer);
@@ -43,6 +48,17 @@ struct pass *actual_pass(struct explainer *explainer);
 struct wait_reason diagnose(struct explainer *explainer, const struct job *job);
 void tell_wait(struct text *to, struct explainer *explainer, const struct job *job,
                const struct wait_reason *wait);
+
+/* explain_closures.c */
+
+/* For a verdict of SHUT_OUT or RESERVED: settles the blocker and the reservation. */
+void diagnose_closure(struct pass *pass, const struct job *job, struct wait_reason *wait);
+
+/* For the blockers that come of those, and for SWITCHES. */
+void tell_closure(struct text *to, struct pass *pass, const struct job *job,
+                  const struct wait_reason *wait);
+void advise_on_closure(struct text *to, struct pass *pass, const struct job *job,
+                       const struct wait_reason *wait);
 
 /* advice.c */
 

@@ -4,8 +4,13 @@
 #include "base/alloc.h"
 #include "model/jobs/likeness.h"
 #include "model/jobs/preempt.h"
+#include "model/placement/fit_near.h"
 #include "model/policy/bounds.h"
 #include "sched/pass.h"
+
+enum {
+    MAX_SHRINKS = 8 /* walltimes that are tried for one job */
+};
 
 void start_free(struct start *start)
 {
@@ -78,7 +83,9 @@ static bool fits_now(struct pass *pass, const struct job *job, const struct fit_
 bool surely_cannot_start(struct pass *pass, const struct shape *shape)
 {
     const struct queue *queue = shape->lane->queue;
-    int64_t end_ms = shape->walltime_s ? pass->now_ms + 1000 * shape->walltime_s : NEVER;
+    int64_t end_ms = shape->may_shrink   ? pass->now_ms
+                     : shape->walltime_s ? pass->now_ms + 1000 * shape->walltime_s
+                                         : NEVER;
 
     find_preemptibles(pass);
     if (pass->preemptible_count > 0 || queue_is_preemptible(queue))
@@ -97,8 +104,12 @@ bool surely_cannot_start(struct pass *pass, const struct shape *shape)
 bool could_ever_start(struct pass *pass, const struct job *job)
 {
     struct fit_request request = fit_request_of(pass->state, record_of(job), job->queue);
+    struct room open =
+        open_room(pass, empty_room(pass), record_of(job), (struct span){NEVER, NEVER});
+    bool could = fits(pass, &request, open.cells ? &open : empty_room(pass));
 
-    return fits(pass, &request, empty_room(pass));
+    room_free(&open);
+    return could;
 }
 
 /* Places the job in `room` within its limits, and without delaying a top job. */
@@ -106,11 +117,12 @@ static enum verdict place_in(struct pass *pass, struct fit_request request, stru
                              bool is_in_the_way, struct ruling *ruling)
 {
     struct start *start = &ruling->start;
+    size_t most_leaves = most_leaves_at(pass, start->job, pass->now_ms);
 
     for (;;) {
         pass->work += cost_of_fitting(pass, request.needs);
-        if (!fit_job(&start->fit, &request, room))
-            return WOULD_DELAY;
+        if (!fit_near(&start->fit, &request, room, most_leaves))
+            return most_leaves && fit_exists(&request, room) ? FAR_APART : WOULD_DELAY;
         if (limits_allow(&pass->limit_check, LIMIT__RULE__RUN, start->job, &start->fit,
                          &ruling->breach))
             break;
@@ -150,7 +162,7 @@ static enum verdict place(struct pass *pass, const struct fit_request *request, 
         if (!ruling->start.backfilled_past &&
             queues_share_nodes(pass->state, top->job->queue, job->queue))
             ruling->start.backfilled_past = top->job->id;
-        if (!competes(job, top) || !overlaps(pass, job, top))
+        if (!competes(job, top) || !overlaps(pass, &ruling->start, top))
             continue;
         if (!ruling->blocking_job || (ncpus > top->spare_cpus && !gives_way))
             ruling->blocking_job = top->job;
@@ -183,7 +195,7 @@ static void grow(struct pass *pass, struct fit_request request, struct room *roo
     int64_t most = MIN(request.needs->max_units, pass->free_cpus);
 
     for (request.units = most; can < most; request.units = (can + most + 1) / 2) {
-        struct ruling larger = {.start = {job}};
+        struct ruling larger = {.start = {job, .walltime_s = ruling->start.walltime_s}};
 
         if (fits(pass, &request, room) && place(pass, &request, room, &larger) == STARTS &&
             check_bounds(pass->state, record_of(job), job->queue, &larger.start.fit).status ==
@@ -235,9 +247,13 @@ static enum verdict preempt_for(struct pass *pass, const struct fit_request *req
         return NO_ROOM;
 
     struct room cleared = room_copy(room);
+    bool has_victims = choose_victims(pass, request, &cleared, &ruling->start);
+
+    keep_to_own_reservation(&cleared, pass->state, record_of(job),
+                            span_of_start(pass, &ruling->start));
+
     bool starts =
-        choose_victims(pass, request, &cleared, &ruling->start) &&
-        place(pass, request, &cleared, ruling) == STARTS &&
+        has_victims && place(pass, request, &cleared, ruling) == STARTS &&
         limits_allow(&pass->limit_check, LIMIT__RULE__RUN_SOFT, job, &ruling->start.fit, NULL);
 
     room_free(&cleared);
@@ -254,22 +270,57 @@ static enum verdict find_room(struct pass *pass, const struct job *job, struct r
     struct fit_request request = fit_request_of(pass->state, record_of(job), job->queue);
     const struct job *claimant = NULL;
     struct room unclaimed = unclaimed_room(pass, job, &claimant);
-    struct room *room = unclaimed.cells ? &unclaimed : &pass->room;
+    struct room *free_room = unclaimed.cells ? &unclaimed : &pass->room;
+    struct room open =
+        open_room(pass, free_room, record_of(job), span_of_start(pass, &ruling->start));
+    struct room *room = open.cells ? &open : free_room;
+    bool has_room = may_fit && (unclaimed.cells ? fits(pass, &request, free_room)
+                                                : fits_now(pass, job, &request));
     enum verdict verdict;
 
-    if (may_fit && (unclaimed.cells ? fits(pass, &request, room) : fits_now(pass, job, &request))) {
+    if (has_room && (!open.cells || fits(pass, &request, room))) {
         verdict = place(pass, &request, room, ruling);
         if (verdict == STARTS && record_of(job)->needs->unit)
             grow(pass, request, room, ruling);
     } else {
         verdict = preempt_for(pass, &request, room, ruling);
-        if (verdict == NO_ROOM && may_fit && claimant && fits_now(pass, job, &request)) {
+        if (verdict == NO_ROOM && has_room) {
+            verdict = RESERVED;
+        } else if (verdict == NO_ROOM && may_fit && claimant && fits_now(pass, job, &request)) {
             verdict = CLAIMED;
             ruling->blocking_job = claimant;
         }
     }
+    room_free(&open);
     room_free(&unclaimed);
     return verdict;
+}
+
+int64_t shrink_to_start(struct pass *pass, const struct job *job, int64_t least_s,
+                        struct ruling *ruling)
+{
+    int64_t walltime_s = record_of(job)->walltime_s;
+
+    for (int tries = 0;
+         tries < MAX_SHRINKS && (walltime_s = next_gap_s(pass, walltime_s)) >= least_s; tries++) {
+        struct ruling shorter = {.start = {job, .walltime_s = walltime_s}};
+
+        if (find_room(pass, job, &shorter) == STARTS) {
+            ruling_free(ruling);
+            *ruling = shorter;
+            return walltime_s;
+        }
+        ruling_free(&shorter);
+    }
+    return 0;
+}
+
+static bool is_shut_out(const struct pass *pass, const struct job *job)
+{
+    struct span span = span_of_start(pass, &(struct start){job});
+
+    return record_of(job)->reservation_number &&
+           span.end_ms - span.start_ms < 1000 * MAX(record_of(job)->spec->min_walltime_s, 1);
 }
 
 void judge(struct pass *pass, const struct job *job, struct ruling *ruling)
@@ -281,7 +332,17 @@ void judge(struct pass *pass, const struct job *job, struct ruling *ruling)
         verdict = QUEUE_STOPPED;
     else if (!limits_allow(&pass->limit_check, LIMIT__RULE__RUN, job, NULL, &ruling->breach))
         verdict = OVER_LIMIT;
+    else if (is_shut_out(pass, job))
+        verdict = SHUT_OUT;
     else
         verdict = find_room(pass, job, ruling);
+    if ((verdict == RESERVED || verdict == WOULD_DELAY) && record_of(job)->spec->min_walltime_s &&
+        shrink_to_start(pass, job, record_of(job)->spec->min_walltime_s, ruling))
+        verdict = STARTS;
+    if (verdict == FAR_APART) {
+        int64_t end_ms = switch_wait_end_ms(pass, job);
+
+        pass->wake_ms = MIN(pass->wake_ms, end_ms);
+    }
     ruling->verdict = verdict;
 }

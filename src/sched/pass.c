@@ -40,6 +40,7 @@ void pass_begin(struct pass *pass, const struct state *state, int64_t now_ms, un
         .standings = standings_new(state, now_ms),
         .handled = TREE(struct handled, link, by_number),
         .without_room = without_room_new(),
+        .wake_ms = NEVER,
     };
     pass->limit_check.now_ms = now_ms;
     pass->free_cpus = room_cpus(&pass->room);
@@ -114,8 +115,20 @@ static bool has_all_top_jobs(const struct pass *pass, const struct queue *queue)
     size_t count = 0;
 
     for (size_t i = 0; i < pass->top_jobs.count; i++)
-        count += queue_partition(pass->top_jobs.all[i].job->queue) == queue_partition(queue);
+        count += queue_partition(pass->top_jobs.all[i].job->queue) == queue_partition(queue) &&
+                 !record_of(pass->top_jobs.all[i].job)->reservation_number;
     return count >= (pass->planning_work > MAX_PLANNING_WORK ? 1 : pass->depth);
+}
+
+/* Each reservation has one top job of its own, which takes the place of nobody else's. */
+static bool has_top_job_in_reservation(const struct pass *pass, const struct job *job)
+{
+    uint64_t number = record_of(job)->reservation_number;
+
+    for (size_t i = 0; number && i < pass->top_jobs.count; i++)
+        if (record_of(pass->top_jobs.all[i].job)->reservation_number == number)
+            return true;
+    return false;
 }
 
 /* Starts the job, or if `may_be_top_job` plans a later start. Returns whether it has done
@@ -134,7 +147,8 @@ static bool give_turn(struct pass *pass, const struct job *job, bool may_be_top_
         handled = !(backfills && ruling.start.held_back);
         if (handled)
             record_start(pass, &ruling);
-    } else if (may_be_top_job && ruling.verdict >= NO_ROOM && could_ever_start(pass, job)) {
+    } else if (may_be_top_job && ruling.verdict >= NO_ROOM &&
+               !has_top_job_in_reservation(pass, job) && could_ever_start(pass, job)) {
         plan_top_job(pass, job, &ruling);
         handled = true;
     }

@@ -5,6 +5,7 @@
 #include "model/jobs/likeness.h"
 #include "model/placement/fit.h"
 #include "model/policy/limit_check.h"
+#include "model/reservations/reserved_room.h"
 #include "sched/walk.h"
 
 /* Work is counted in nodes looked at. A slice ends after this much: a few milliseconds. */
@@ -18,6 +19,7 @@ struct start {
     const struct job *job;
     struct fit fit;
     uint64_t backfilled_past;
+    int64_t walltime_s;         /* if it is shrunk to fit */
     const struct job **victims; /* by id */
     size_t victim_count;
     Choice *choice; /* NULL unless the pass decides */
@@ -28,7 +30,10 @@ enum verdict {
     STARTS,
     QUEUE_STOPPED,
     OVER_LIMIT,
+    SHUT_OUT, /* of its own reservation, which is not open */
     NO_ROOM,
+    RESERVED,    /* the room that it would get is, or drains for maintenance */
+    FAR_APART,   /* under more leaves than it waits for */
     CLAIMED,     /* its CPUs are kept for a suspended job that comes first */
     WOULD_DELAY, /* a top job */
 };
@@ -91,6 +96,7 @@ struct pass {
     bool knows_preemptibles;
     bool has_preemptible; /* a preemptible job has been left for the later stages */
 
+    int64_t wake_ms; /* when the first job stops waiting for its switches, or NEVER */
     int64_t work;
     int64_t planning_work;
 };
@@ -118,6 +124,12 @@ struct ruling {
 };
 
 void judge(struct pass *pass, const struct job *job, struct ruling *ruling);
+
+/* The longest walltime, of at least `least_s` and less than its own, with which the job could start
+ * now; or 0. If there is one, the ruling becomes that start. */
+int64_t shrink_to_start(struct pass *pass, const struct job *job, int64_t least_s,
+                        struct ruling *ruling);
+
 void ruling_free(struct ruling *ruling);
 void start_free(struct start *start);
 struct tree without_room_new(void);
@@ -134,6 +146,27 @@ bool could_ever_start(struct pass *pass, const struct job *job);
 struct room *empty_room(struct pass *pass);
 int64_t cost_of_fitting(const struct pass *pass, const Needs *needs);
 
+/* closures.c */
+
+/* When the job would run if it started now, with its own walltime or the one that it is shrunk to.
+ */
+struct span span_of_start(const struct pass *pass, const struct start *start);
+
+/* A copy of `room` less what is closed to the job. If nothing can be, the result has no cells. */
+struct room open_room(struct pass *pass, const struct room *room, const JobRecord *job,
+                      struct span span);
+
+/* The longest walltime under `below_s`, where 0 is none, that ends before something which may be in
+ * a job's way. 0 if there is none. */
+int64_t next_gap_s(const struct pass *pass, int64_t below_s);
+
+/* For a job that is RESERVED: the one that keeps it out, or NULL if draining nodes do. */
+const struct reservation *blame_reservation(struct pass *pass, const struct job *job);
+
+/* Until when the job waits for its switches, or 0; and for how few leaves at that time, or 0. */
+int64_t switch_wait_end_ms(const struct pass *pass, const struct job *job);
+size_t most_leaves_at(struct pass *pass, const struct job *job, int64_t time_ms);
+
 /* backfill.c */
 
 /* Makes the job a top job: plans its earliest start that delays no earlier top job. */
@@ -144,7 +177,7 @@ const struct top_job *top_job_of(const struct pass *pass, uint64_t id);
 /* Whether the job and the top job use the same nodes or licences; and whether the job, if it
  * started now, would still run when the top job is to start. */
 bool competes(const struct job *job, const struct top_job *top);
-bool overlaps(const struct pass *pass, const struct job *job, const struct top_job *top);
+bool overlaps(const struct pass *pass, const struct start *start, const struct top_job *top);
 
 /* Plans all top jobs again as if `start` had happened. Returns the first that would start later. If
  * none would, returns NULL and leaves the new plans in `moved`. */

@@ -30,6 +30,7 @@ void find_claims(struct pass *pass)
 {
     TREE_EACH (const struct job, job, &pass->state->suspended)
         if (!record_of(job)->attempt->paused && !has_node_down(job) &&
+            !reservation_against_resuming(pass->state, job, pass->now_ms) &&
             limits_allow(&pass->limit_check, LIMIT__RULE__RUN, job, &job->fit, NULL))
             APPEND(pass->claims, pass->claim_count,
                    ((struct claim){job, would_be_preemptible(pass, job)}));
@@ -64,6 +65,10 @@ void judge_resume(struct pass *pass, const struct job *job, struct ruling *rulin
         ruling->verdict = OVER_LIMIT;
         return;
     }
+    if (reservation_against_resuming(pass->state, job, pass->now_ms)) {
+        ruling->verdict = RESERVED;
+        return;
+    }
     if (!resume_fits(job, &pass->room)) {
         ruling->verdict = NO_ROOM;
         return;
@@ -71,7 +76,7 @@ void judge_resume(struct pass *pass, const struct job *job, struct ruling *rulin
     for (size_t i = 0; i < pass->top_jobs.count; i++) {
         const struct top_job *top = &pass->top_jobs.all[i];
 
-        is_in_the_way |= competes(job, top) && overlaps(pass, job, top) &&
+        is_in_the_way |= competes(job, top) && overlaps(pass, &start, top) &&
                          !claim_outranks(&claim, top->job, !top->preempts);
     }
 

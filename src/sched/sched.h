@@ -42,6 +42,7 @@ void bookmark_clear(struct bookmark *bookmark);
 struct decisions {
     Command **commands; /* owned */
     size_t count;
+    int64_t wake_ms; /* when a pass is due for the sake of some job, or NEVER */
     bool unfinished; /* call again, with the same bookmark, once these are applied */
 };
 

@@ -116,6 +116,8 @@ static void tell_blocker(const struct story *story, struct explainer *explainer,
     object_add_text(story->object, "blocker", blocker_name(wait.blocker));
     if (wait.blocker == A_LIMIT)
         object_add_text(story->object, "limit", breach_code(&wait.breach).text);
+    if (wait.reservation)
+        object_add_text(story->object, "advance_reservation", wait.reservation->name);
     if (wait.blocker >= A_SUSPENDED_JOB)
         object_add_text(story->object, "blocked_by",
                         job_name(story->state, wait.blocking_job->id).text);
@@ -176,6 +178,13 @@ static void tell_nodes(const struct story *story, const JobRecord *job)
     say(story, "Job %s started at %s on %s, chosen by node_order %s: %s.", story->name.text,
         show_utc(job->attempt->started_ms).text, names, choice->node_order,
         meaning_of(choice->node_order));
+    if (choice->leaves)
+        say(story, "They lie under %s switch%s of the lowest level%s%s.",
+            object_add_number(story->object, "leaves", TYPE__INTEGER, choice->leaves)->text,
+            choice->leaves == 1 ? "" : "es", *choice->lowest_switch ? ", at " : "",
+            object_add_text(story->object, "switch", choice->lowest_switch)->text);
+    if (job->attempt->is_cut_short)
+        say(story, "Its walltime was cut to %s, to fit.", show_duration(job->walltime_s).text);
     for (size_t i = 0; i < choice->n_runners_up; i++) {
         value_add_item(runners_up, choice->runners_up[i]);
         say(story, "Node %s.", choice->runners_up[i]);

@@ -77,10 +77,11 @@ static char *visible_gpus(const Launch *launch, const Terms *terms)
     struct text gpus = {0};
 
     for (size_t i = 0; i < terms->n_gpus; i++) {
-        const Gpu *gpu = i < terms->n_found_gpus ? terms->found_gpus[i] : NULL;
-        uint32_t number = gpu ? gpu->index : terms->gpus[i];
+        bool is_found = i < terms->n_found_gpus;
+        const Gpu *gpu = is_found ? terms->found_gpus[i] : NULL;
+        uint32_t number = is_found ? gpu->index : terms->gpus[i];
 
-        if (hides_other_gpus(launch, terms) && gpu) {
+        if (is_found && hides_other_gpus(launch, terms)) {
             number = 0;
             for (size_t j = 0; j < terms->n_found_gpus; j++)
                 number += terms->found_gpus[j]->index < gpu->index;

@@ -17,6 +17,7 @@ static const struct translation {
     {MUSTER_UNKNOWN_NODE, MHD_HTTP_NOT_FOUND, "unknown_node"},
     {MUSTER_UNKNOWN_ACCOUNT, MHD_HTTP_NOT_FOUND, "unknown_account"},
     {MUSTER_UNKNOWN_QOS, MHD_HTTP_NOT_FOUND, "unknown_qos"},
+    {MUSTER_UNKNOWN_RESERVATION, MHD_HTTP_NOT_FOUND, "unknown_reservation"},
     {MUSTER_UNKNOWN_OBJECT, MHD_HTTP_NOT_FOUND, "unknown_object"},
     {MUSTER_FILTERED, MHD_HTTP_FORBIDDEN, "filtered"},
     {MUSTER_EXISTS, MHD_HTTP_CONFLICT, "exists"},

@@ -51,11 +51,16 @@ void delete_object(struct call *call)
 
 void list_collection(struct call *call)
 {
-    static const char *const names[] = {
-        [MUSTER_ACCOUNT] = "accounts",  [MUSTER_ASSOCIATION] = "associations",
-        [MUSTER_USER] = "users",        [MUSTER_QOS] = "qos",
-        [MUSTER_FILTER] = "filters",    [MUSTER_BUDGET] = "budgets",
-        [MUSTER_FAIR_SHARE] = "shares", [MUSTER_PRIORITY] = "priorities"};
+    static const char *const names[] = {[MUSTER_ACCOUNT] = "accounts",
+                                        [MUSTER_ASSOCIATION] = "associations",
+                                        [MUSTER_USER] = "users",
+                                        [MUSTER_QOS] = "qos",
+                                        [MUSTER_FILTER] = "filters",
+                                        [MUSTER_BUDGET] = "budgets",
+                                        [MUSTER_FAIR_SHARE] = "shares",
+                                        [MUSTER_PRIORITY] = "priorities",
+                                        [MUSTER_RESERVATION] = "reservations",
+                                        [MUSTER_MAINTENANCE] = "maintenances"};
     json_t *all = collect(call, call->kind, NULL, NULL, append_with_text);
 
     if (all)

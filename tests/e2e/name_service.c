@@ -32,6 +32,7 @@ struct group *getgrnam(const char *name)
     return is_out() ? NULL : real(name);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc has its own */
 int getpwuid_r(uid_t uid, struct passwd *entry, char *buffer, size_t size, struct passwd **found)
 {
     __typeof__(getpwuid_r) *real = dlsym(RTLD_NEXT, "getpwuid_r");

@@ -144,3 +144,17 @@ def test_the_use_of_accounts_that_are_always_busy_comes_to_their_shares(shell):
         used[account] += cpus * max(0, min(run, until - starts[number]))
     assert {account: use / sum(used.values()) for account, use in used.items()} == pytest.approx(
         parts, rel=0.05)
+
+
+def test_policies_and_ways_to_maintain_are_set_side_by_side(shell):
+    rows = [row(1, 0, 100, 1), row(2, 0, 7200, 1), row(3, 0, 7200, 2, group=7)]
+    figures, _ = simulate(shell, rows, 4, 1,
+                          "set node n[1-2] switch = a; set node n[3-4] switch = b")
+    assert figures["mean_leaves"] == figures["mean_least_leaves"] == 1
+    (shell.work / "one").write_text("set server max_run = [o:PBS_ALL=2]")
+    machine = ["muster", "simulate", "log.swf", "--nodes", 4, "--ncpus", 1]
+    table = shell.run(*machine, "--compare", "policy", "one")
+    lines = [line.split() for line in table.splitlines()]
+    assert "7 (1 job) 0 100".split() in lines and "up to 1 (2 jobs) 0 0".split() in lines
+    lost = shell.run(*machine, "--maintain", 3600, "--at-most", 4).splitlines()[1]
+    assert lost.split() == ["core-hours", "lost", "6", "0", "-100%"]

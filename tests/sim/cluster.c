@@ -61,12 +61,15 @@ static bool start_agent(struct host *host, struct error *error)
     Machine *machine = WIRE_NEW(machine);
 
     machine->ncpus = NODE_CPUS;
+    machine->sockets = sim.seed % 2 ? NODE_CPUS : 1;
     machine->mem_bytes = 4096 * MIB;
     machine->pid = host->pid;
 
     struct uplink *uplink = uplink_new(host);
     struct agent *agent = agent_start(uplink, machine, NULL, error);
 
+    if (agent)
+        agent_take_orders(agent, patch_node, agent);
     return agent && relay_start(uplink, task_proxy_start(uplink, agent), error);
 }
 

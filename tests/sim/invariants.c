@@ -120,6 +120,7 @@ void check_head(struct box *box)
     recount(box->head->state);
     check_exclusive_jobs(box->head->state);
     check_accounts(box->head->state);
+    check_closures(box->head->state);
     check_policy_is_whole(box->head->state);
     if (box->head->leading)
         check_acknowledged_jobs(box);
@@ -141,7 +142,8 @@ bool has_settled(void)
     const struct box *leader = leading_box();
 
     if (unanswered_requests() > 0 || !cluster_is_whole() ||
-        tree_count(&leader->head->state->jobs) > 0 || has_leases(leader->head->state))
+        tree_count(&leader->head->state->jobs) > 0 || has_leases(leader->head->state) ||
+        is_any_node_in_maintenance(leader->head->state))
         return false;
     EACH_HEAD (box)
         if (box->checked_index != leader->checked_index || is_corrupt(box) != is_corrupt(leader))

@@ -167,6 +167,12 @@ void check_accounts(const struct state *state);
 int64_t check_records(const struct state *state, const JobRecord *job);
 void check_meters(const struct state *state);
 
+/* closures.c */
+void close_some_nodes(const struct box *leader);
+void patch_node(void *agent, const MaintenanceOrder *order);
+void check_closures(const struct state *state);
+bool is_any_node_in_maintenance(const struct state *state);
+
 /* scripts.c */
 ProtobufCBinaryData script_of(int64_t submission); /* owned; mostly empty */
 void check_script(const Launch *launch);

@@ -224,6 +224,8 @@ static void judge_policy(const struct call *call, const Reply *reply)
     users.has_queues = true;
     if (chance(70))
         apply_accounts();
+    if (chance(60) && leading_box())
+        close_some_nodes(leading_box());
     cover("policies applied");
 }
 

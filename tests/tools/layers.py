@@ -8,7 +8,8 @@ from pathlib import Path
 
 # Each of the model's folders may include those before it.
 MODEL = ["model/state", "model/resources", "model/attributes", "model/accounts", "model/policy",
-         "model/placement", "model/jobs", "model/format1", "model/cluster", "model/verbs", "model"]
+         "model/placement", "model/reservations", "model/jobs", "model/format1", "model/cluster",
+         "model/verbs", "model"]
 
 # Every folder may include base. One may name only those above it, so there is no circle.
 MAY_INCLUDE: dict[str, list[str]] = {

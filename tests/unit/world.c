@@ -116,7 +116,9 @@ struct outcome request(Change change)
 static bool is_resource(const char *name)
 {
     return *name >= 'a' && !starts_with(name, "tasks.") &&
-           !list_has("queue,depend,array_indices_submitted,abilities,dialect,qos,nice", name);
+           !list_has("queue,depend,array_indices_submitted,abilities,dialect,qos,nice,reservation,"
+                     "min_walltime,switches,switch_wait",
+                     name);
 }
 
 static void parse_settings(const char *text, bool of_job, Setting ***settings, size_t *count)

@@ -29,7 +29,7 @@ const struct tree *all_objects(struct objects *objects);
 #define EACH_OBJECT(it, objects) TREE_EACH (const struct kept_object, it, all_objects(objects))
 
 /* A muster_visit that adds to a struct objects. */
-void keep_object(void *objects, const struct muster_object *object);
+void keep_object(void *context, const struct muster_object *object);
 
 /* An attribute of an object that may be NULL, or "". */
 const char *text_in(const struct muster_object *object, const char *name);

@@ -8,12 +8,12 @@
 #include "cli/muster/command.h"
 
 static const struct subcommand *const commands[] = {
-    &up_command,       &env_command,    &down_command,       &init_command,    &enroll_command,
-    &join_command,     &revoke_command, &status_command,     &events_command,  &head_command,
-    &takeover_command, &drill_command,  &backup_command,     &restore_command, &why_command,
-    &logs_command,     &wait_command,   &apply_file_command, &queue_command,   &provide_command,
-    &usage_command,    &budget_command, &filter_command,     &history_command, &simulate_command,
-    &web_command,      &token_command,
+    &up_command,       &env_command,    &down_command,       &init_command,     &enroll_command,
+    &join_command,     &revoke_command, &status_command,     &events_command,   &head_command,
+    &takeover_command, &drill_command,  &backup_command,     &restore_command,  &why_command,
+    &logs_command,     &wait_command,   &apply_file_command, &queue_command,    &provide_command,
+    &usage_command,    &budget_command, &filter_command,     &maintain_command, &history_command,
+    &simulate_command, &web_command,    &token_command,
 };
 
 static void print_usage(FILE *to)

@@ -7,15 +7,12 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/muster/command.h"
-#include "cli/muster/local_filters.h"
+#include "cli/muster/simulation.h"
 #include "cli/muster/survey.h"
-#include "cli/qmgr/script.h"
 #include "replay/figures.h"
 
 enum {
-    MAX_NODES = 100000,
-    TERMINAL_PROGRESS_MS = 100,
-    LOGGED_PROGRESS_MS = 2000,
+    MAX_NODES = 100000
 };
 
 static const char *const skip_names[SKIP_COUNT][2] = {
@@ -26,61 +23,6 @@ static const char *const skip_names[SKIP_COUNT][2] = {
     [NOT_ADMITTED] = {"refused", "that the policy refuses"},
     [NEVER_STARTED] = {"never_started", "that the policy never lets run"},
 };
-
-static void show_progress(size_t done, size_t count)
-{
-    static int64_t shown_ms;
-    static bool on_terminal;
-    int64_t now_ms = monotonic_ms();
-
-    if (!shown_ms) {
-        on_terminal = isatty(STDERR_FILENO);
-        shown_ms = now_ms - (on_terminal ? TERMINAL_PROGRESS_MS : 0);
-    }
-    if (done == count
-            ? on_terminal
-            : now_ms - shown_ms >= (on_terminal ? TERMINAL_PROGRESS_MS : LOGGED_PROGRESS_MS)) {
-        fprintf(stderr, "replayed %zu of %zu jobs (%zu%%)%c", done, count, 100 * done / count,
-                on_terminal && done < count ? '\r' : '\n');
-        shown_ms = now_ms;
-    }
-}
-
-static FilterVerdict *judge_job(void *filters, FilterCall call)
-{
-    return local_filters_ask(filters, call);
-}
-
-static struct replay_result replay_with_filters(struct replay *replay, struct trace *trace)
-{
-    struct local_filters filters = {WIRE_NEW(filter_call), -1};
-
-    replay_filter(replay, filters.policy, judge_job, &filters);
-
-    struct replay_result result = replay_run(replay, trace, show_progress);
-
-    local_filters_stop(&filters);
-    wire_free(filters.policy);
-    return result;
-}
-
-static void load_policy(struct replay *replay, const char *path)
-{
-    struct policy_file file = policy_file_read(path);
-    struct error error;
-
-    for (size_t i = 0; i < file.count; i++) {
-        bool ok = replay_configure(replay, &file.steps[i], &error);
-
-        if (*error.text)
-            policy_file_complain(&file, file.lines[i], ok ? "warning: " : "", error.text);
-        file.errors += !ok;
-    }
-    if (file.errors)
-        die(EXIT_FAILURE, "nothing was simulated; mend %s",
-            file.errors == 1 ? "that line" : "those lines");
-    policy_file_free(&file);
-}
 
 static FILE *create(const char *path)
 {
@@ -106,15 +48,6 @@ static void write_jobs(FILE *to, const struct trace *trace)
                     job->number, job->submit_s, job->start_s, job->end_s, job->ncpus);
 }
 
-static size_t count_skipped(const struct trace *trace)
-{
-    size_t count = 0;
-
-    ARRAY_EACH (skipped, trace->skipped)
-        count += *skipped;
-    return count;
-}
-
 static void print_as_json(const struct figures *figures, const struct trace *trace,
                           double jobs_per_second)
 {
@@ -131,6 +64,10 @@ static void print_as_json(const struct figures *figures, const struct trace *tra
                   "mean_bounded_slowdown", figures->mean_bounded_slowdown, "makespan",
                   (json_int_t)figures->makespan_s, "jobs_per_second", jobs_per_second));
 
+    if (figures->mean_leaves > 0) {
+        json_object_set_new(json, "mean_leaves", json_real(figures->mean_leaves));
+        json_object_set_new(json, "mean_least_leaves", json_real(figures->mean_least_leaves));
+    }
     print_json(json);
     json_decref(json);
 }
@@ -150,62 +87,85 @@ static void print_as_text(const struct figures *figures, const struct trace *tra
     for (size_t i = 0; i < SKIP_COUNT; i++)
         if (trace->skipped[i])
             printf("  %zu %s\n", trace->skipped[i], skip_names[i][1]);
+    if (figures->mean_leaves > 0)
+        printf("mean leaves spanned    %.2f, where %.2f is the least possible\n",
+               figures->mean_leaves, figures->mean_least_leaves);
     printf("replayed at             %.0f jobs a second\n", jobs_per_second);
+}
+
+static void simulate(const struct simulated_site *site, const char *config, const char *csv_path,
+                     const char *svg_path, bool as_json)
+{
+    int64_t start_ms = monotonic_ms();
+    struct simulation simulation = simulation_new(site, config);
+    FILE *csv = create(csv_path), *svg = create(svg_path);
+
+    simulation_run(&simulation, site);
+
+    double jobs_per_second =
+        1000 * (double)simulation.figures.jobs / (double)(monotonic_ms() - start_ms + 1);
+
+    if (csv) {
+        write_jobs(csv, &simulation.trace);
+        close_output(csv, csv_path);
+    }
+    if (svg) {
+        draw_replay(svg, &simulation.result, site->nodes * site->ncpus);
+        close_output(svg, svg_path);
+    }
+    (as_json ? print_as_json : print_as_text)(&simulation.figures, &simulation.trace,
+                                              jobs_per_second);
+    simulation_free(&simulation);
+}
+
+static int64_t seconds_in(const char *option, const char *text)
+{
+    struct error error = {"it must be more than 0"};
+    int64_t seconds = 0;
+
+    if (!parse_duration(text, &seconds, &error) || seconds == 0)
+        die(EXIT_USAGE, "%s: %s", option, error.text);
+    return seconds;
 }
 
 static int run(int argc, char **argv)
 {
-    const char *config = NULL, *csv_path = NULL, *svg_path = NULL;
-    int64_t nodes = 0, ncpus = 0;
+    const char *config = NULL, *csv_path = NULL, *svg_path = NULL, *first = NULL, *start = NULL,
+               *takes = "1:00:00";
+    struct simulated_site site = {0};
+    int64_t at_most = 1;
     bool as_json = false;
     const struct flag flags[] = {
-        {"nodes", FLAG_NUMBER, &nodes, 1, MAX_NODES},
-        {"ncpus", FLAG_NUMBER, &ncpus, 1, MAX_CPUS},
+        {"nodes", FLAG_NUMBER, &site.nodes, 1, MAX_NODES},
+        {"ncpus", FLAG_NUMBER, &site.ncpus, 1, MAX_CPUS},
+        {"leaf-size", FLAG_NUMBER, &site.leaf_size, 1, MAX_NODES},
         {"config", FLAG_TEXT, &config},
+        {"compare", FLAG_TEXT, &first},
+        {"maintain", FLAG_TEXT, &start},
+        {"takes", FLAG_TEXT, &takes},
+        {"at-most", FLAG_NUMBER, &at_most, 1, MAX_NODES},
         {"jobs", FLAG_TEXT, &csv_path},
         {"svg", FLAG_TEXT, &svg_path},
         {"json", FLAG_SWITCH, &as_json},
         {0},
     };
-    const char *path = *read_flags(&simulate_command, argc, argv, flags, 1, 1);
-    int64_t start_ms = monotonic_ms();
-    struct trace trace;
-    struct error error;
+    char **operands = read_flags(&simulate_command, argc, argv, flags, 1, 2);
+    bool is_log_last = operands[1] && strstr(operands[1], ".swf");
 
-    if (!nodes || !ncpus)
+    site.log = operands[is_log_last];
+    if (!site.nodes || !site.ncpus)
         die(EXIT_USAGE, "describe the machine with --nodes N and --ncpus C, the CPUs of each node");
-    if (!trace_read(path, nodes * ncpus, &trace, &error))
-        die(EXIT_FAILURE, "%s", error.text);
-    if (trace.count + count_skipped(&trace) == 0)
-        die(EXIT_FAILURE, "%s has no rows; give a log in the Standard Workload Format", path);
-
-    struct replay *replay = replay_new(nodes, ncpus);
-
-    if (config)
-        load_policy(replay, config);
-
-    FILE *csv = create(csv_path), *svg = create(svg_path);
-    struct replay_result result = replay_with_filters(replay, &trace);
-    struct figures figures = figures_of(&trace, nodes * ncpus);
-    double jobs_per_second = 1000 * (double)figures.jobs / (double)(monotonic_ms() - start_ms + 1);
-
-    if (trace.count)
-        show_progress(trace.count, trace.count);
-    if (trace.skipped[NOT_ADMITTED])
-        complain("warning: the policy refuses jobs, the first of them %s",
-                 result.first_refusal.text);
-    if (csv) {
-        write_jobs(csv, &trace);
-        close_output(csv, csv_path);
-    }
-    if (svg) {
-        draw_replay(svg, &result, nodes * ncpus);
-        close_output(svg, svg_path);
-    }
-    (as_json ? print_as_json : print_as_text)(&figures, &trace, jobs_per_second);
-    replay_free(replay);
-    free(result.samples);
-    free(trace.jobs);
+    if (!first != !operands[1] || (first && (config || start)))
+        die(EXIT_USAGE, "give one log, and --compare A B in place of --config and --maintain");
+    if ((first || start) && (csv_path || svg_path || as_json))
+        die(EXIT_USAGE, "--jobs, --svg and --json are for one replay; leave them out");
+    if (first)
+        compare_policies(&site, first, operands[!is_log_last]);
+    else if (start)
+        compare_maintenance(&site, config, seconds_in("--maintain", start),
+                            seconds_in("--takes", takes), at_most);
+    else
+        simulate(&site, config, csv_path, svg_path, as_json);
     return 0;
 }
 
@@ -213,7 +173,10 @@ const struct subcommand simulate_command = {
     "simulate",
     "replay a workload log under a policy",
     "usage: muster simulate TRACE.swf --nodes N --ncpus C [--config FILE]\n"
-    "                       [--jobs OUT.csv] [--svg OUT.svg] [--json]\n"
+    "                       [--jobs OUT.csv] [--svg OUT.svg] [--json] [--leaf-size N]\n"
+    "       muster simulate TRACE.swf --nodes N --ncpus C --compare A.qmgr B.qmgr\n"
+    "       muster simulate TRACE.swf --nodes N --ncpus C --maintain TIME [--takes TIME] "
+    "[--at-most N]\n"
     "\n"
     "Runs a log in the Standard Workload Format through the real scheduler, on N nodes of C CPUs.\n"
     "It needs no cluster. `muster history --swf` writes such a log.\n"
@@ -223,6 +186,10 @@ const struct subcommand simulate_command = {
     "default\n"
     "  --jobs    write job,submit,start,end,ncpus for each job\n"
     "  --svg     draw use and backlog over time\n"
+    "  --leaf-size  put each run of so many nodes under a switch\n"
+    "  --compare    set two policies side by side, with who gains and who loses\n"
+    "  --maintain   set `muster maintain`, from so far into the log, beside a full window\n"
+    "  --takes      how long each node is out; an hour by default\n"
     "\n"
     "example: echo 'set server job_order = small_first' > try.qmgr\n"
     "         muster simulate last-year.swf --nodes 64 --ncpus 32 --config try.qmgr\n",

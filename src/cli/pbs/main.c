@@ -4,9 +4,9 @@
 #include "cli/pbs/pbs.h"
 
 static const struct command *const commands[] = {
-    &qsub,      &qstat, &qdel,   &qhold,   &qrls,     &qmgr,     &pbsnodes,
-    &qalter,    &qmove, &qrerun, &qsig,    &qselect,  &tracejob, &pbsdsh,
-    &pbs_tmrsh, &qrun,  &qorder, &qenable, &qdisable, &qstart,   &qstop};
+    &qsub,   &qstat,   &qdel,     &qhold,   &qrls,     &qmgr,     &pbsnodes,  &qalter,
+    &qmove,  &qrerun,  &qsig,     &qselect, &tracejob, &pbsdsh,   &pbs_tmrsh, &qrun,
+    &qorder, &qenable, &qdisable, &qstart,  &qstop,    &pbs_rsub, &pbs_rstat, &pbs_rdel};
 
 int main(int argc, char **argv)
 {

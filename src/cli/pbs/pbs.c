@@ -34,6 +34,7 @@ static const struct pbs_error {
     {MUSTER_UNKNOWN_QOS, 15014, "Illegal attribute or resource value"},
     {MUSTER_UNKNOWN_OBJECT, 15014, "Illegal attribute or resource value"},
     {MUSTER_FILTERED, 15136},
+    {MUSTER_UNKNOWN_RESERVATION, 15085, "Unknown Reservation Id"},
     {MUSTER_NO_ROUTE, 15039, "Job rejected by all possible destinations"},
     {MUSTER_OVER_LIMIT, 15022, "Maximum number of jobs already in queue"},
     {MUSTER_JOB_FINISHED, 15139, "Job has finished"},

@@ -6,7 +6,8 @@
 #include "cli/command/command.h"
 
 extern const struct command qsub, qstat, qdel, qhold, qrls, qmgr, pbsnodes, qalter, qmove, qrerun,
-    qsig, qselect, tracejob, pbsdsh, pbs_tmrsh, qrun, qorder, qenable, qdisable, qstart, qstop;
+    qsig, qselect, tracejob, pbsdsh, pbs_tmrsh, qrun, qorder, qenable, qdisable, qstart, qstop,
+    pbs_rsub, pbs_rstat, pbs_rdel;
 
 /* OpenPBS's error number. Its low byte is what a command exits with. */
 int pbs_error_number(enum muster_status status);

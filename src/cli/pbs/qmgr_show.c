@@ -19,6 +19,8 @@ static const struct {
     [MUSTER_USER] = {"user", "User", "Set users' defaults."},
     [MUSTER_QOS] = {"qos", "QOS", "Create QOS and set their attributes."},
     [MUSTER_FILTER] = {"filter", "Filter", "Create submit filters."},
+    [MUSTER_RESERVATION] = {"reservation", "Reservation", "Create reservations."},
+    [MUSTER_MAINTENANCE] = {"maintenance", "Maintenance", "Create maintenances."},
 };
 
 struct showing {

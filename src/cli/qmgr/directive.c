@@ -32,6 +32,8 @@ static const struct keyword kinds[] = {{"server", MUSTER_SERVER},
                                        {"user", MUSTER_USER},
                                        {"qos", MUSTER_QOS},
                                        {"filter", MUSTER_FILTER},
+                                       {"reservation", MUSTER_RESERVATION},
+                                       {"maintenance", MUSTER_MAINTENANCE},
                                        {0}};
 
 static char *cut_word(char **text)

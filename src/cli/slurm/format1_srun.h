@@ -8,5 +8,5 @@
 #include "wire/wire.h"
 
 /* Returns the exit status. */
-int run_format1_step(struct muster *muster, const struct options *options, const char *job,
+int run_format1_step(struct muster *muster, const struct options *options, const char *id,
                      StepSpec *spec);

@@ -28,7 +28,7 @@ static const struct option_row rows[] = {
     {"nodelist", 'w', "NODES", WORKS, "only on those nodes"},
     {"wckey", 0, "NAME", WORKS, "only with that label", "WCKEY"},
     {"qos", 'q', "NAME", WORKS, "only of that QOS", "QOS"},
-    {"reservation", 'R', "NAME", WORKS, "no job is in one"},
+    {"reservation", 'R', "NAME", WORKS, "only those in that reservation"},
     {"interactive", 'i', NULL, WORKS, "ask before each", "INTERACTIVE"},
     {"quiet", 'Q', NULL, WORKS, "do not complain of a job that is over"},
     {"verbose", 'v', NULL, WORKS, "name each job, and those that are over or unknown", "VERBOSE"},

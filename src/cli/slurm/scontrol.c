@@ -63,6 +63,8 @@ static int run(struct muster *muster, int argc, char **argv)
                                                        {"help", say},
                                                        {"version", say},
                                                        {"reconfigure", say},
+                                                       {"reboot", scontrol_reboot},
+                                                       {"cancel_reboot", scontrol_cancel_reboot},
                                                        {0}};
     struct options options;
     char **words = read_options(&scontrol, &options, argc, argv);
@@ -79,7 +81,7 @@ static int run(struct muster *muster, int argc, char **argv)
 
 const struct command scontrol = {
     "scontrol",
-    "usage: scontrol [OPTION...] show job|step|node|partition|licenses|config [NAME]\n"
+    "usage: scontrol [OPTION...] show job|step|node|partition|reservation|licenses|config [NAME]\n"
     "       scontrol show hostnames|hostlist|hostlistsorted NODES\n"
     "       scontrol hold|uhold|release|requeue|requeuehold|suspend|resume|top|wait_job JOB...\n"
     "       scontrol write batch_script JOB [FILE | -]\n"
@@ -98,6 +100,14 @@ const struct command scontrol = {
     "           MaxTime DefaultTime MinNodes MaxNodes DefMemPerCPU PriorityTier AllowGroups\n"
     "           Nodes[+|-] Default AllowAccounts DenyAccounts AllowQos DenyQos QOS PreemptMode\n"
     "           PriorityJobFactor DefMemPerNode TRESBillingWeights\n"
+    "       scontrol create|update|delete ReservationName=NAME KEY=VALUE...\n"
+    "           StartTime Duration EndTime Users[+|-] Groups[+|-] Accounts[+|-] Nodes[+|-] "
+    "NodeCnt\n"
+    "           CoreCnt TRES Licenses PartitionName Features "
+    "Flags=MAINT,IGNORE_JOBS,OVERLAP,FLEX,\n"
+    "           STATIC_ALLOC,HOURLY,DAILY,WEEKDAY,WEEKEND,WEEKLY\n"
+    "       scontrol reboot [ASAP] [nextstate=RESUME|DOWN] [reason=TEXT] NODES|ALL\n"
+    "       scontrol cancel_reboot NODES\n"
     "       scontrol ping|version\n"
     "example: scontrol update JobId=7 TimeLimit=+30\n",
     run,

@@ -26,6 +26,8 @@ const struct scontrol_word *find_scontrol_word(const struct scontrol_word *table
 
 scontrol_fn scontrol_show, scontrol_config, scontrol_ping, scontrol_update, scontrol_create,
     scontrol_delete;
+scontrol_fn scontrol_create_reservation, scontrol_update_reservation, scontrol_reboot,
+    scontrol_cancel_reboot;
 scontrol_fn scontrol_hold, scontrol_release, scontrol_requeue, scontrol_suspend, scontrol_top,
     scontrol_wait, scontrol_write;
 

@@ -16,8 +16,7 @@ static const char *keep(struct update *update, const char *string)
     return update->strings.all[update->strings.count - 1];
 }
 
-/* An empty value unsets it. Like those that follow, it returns true for a converter to pass on. */
-static bool set(struct update *update, const char *name, const char *value)
+bool update_set(struct update *update, const char *name, const char *value)
 {
     struct muster_setting setting = {keep(update, name), keep(update, value ? value : "")};
 
@@ -28,7 +27,7 @@ static bool set(struct update *update, const char *name, const char *value)
 
 static bool set_unless_zero(struct update *update, const char *name, int64_t number)
 {
-    return set(update, name, number ? show_integer(number).text : "");
+    return update_set(update, name, number ? show_integer(number).text : "");
 }
 
 #define CONVERTER(function)                                                                        \
@@ -93,14 +92,14 @@ CONVERTER(as_end_time)
 
 CONVERTER(as_partitions)
 {
-    return set(update, strchr(text, ',') ? "queues" : "queue", text);
+    return update_set(update, strchr(text, ',') ? "queues" : "queue", text);
 }
 
 CONVERTER(as_dependency)
 {
     char *depend = muster_dependency(same(text, "0") ? "" : text);
 
-    set(update, attribute, depend);
+    update_set(update, attribute, depend);
     free(depend);
     return true;
 }
@@ -112,8 +111,8 @@ CONVERTER(as_nice)
     /* One that a priority can say is set as that, which release 0.1.0 knows too. */
     return parse_nice(text, &nice, &update->priority, error) &&
            (nice >= 0 && nice == -update->priority
-                ? set(update, attribute, show_integer(update->priority).text)
-                : set(update, "nice", show_integer(nice).text));
+                ? update_set(update, attribute, show_integer(update->priority).text)
+                : update_set(update, "nice", show_integer(nice).text));
 }
 
 CONVERTER(as_priority)
@@ -121,7 +120,7 @@ CONVERTER(as_priority)
     update->holds = same(text, "0");
     update->releases = !update->holds && update->job->holds;
     return update->holds || (parse_priority(text, &update->priority, error) &&
-                             set(update, attribute, show_integer(update->priority).text));
+                             update_set(update, attribute, show_integer(update->priority).text));
 }
 
 CONVERTER(as_tier)
@@ -135,7 +134,7 @@ CONVERTER(as_mail_types)
 {
     struct text unknown = {0};
 
-    set(update, attribute, mail_points_of(text, &unknown).text);
+    update_set(update, attribute, mail_points_of(text, &unknown).text);
     if (unknown.size)
         complain("warning: MailType=%s is ignored", unknown.data);
     text_free(&unknown);
@@ -161,12 +160,12 @@ CONVERTER(as_memory)
                       error))
         return false;
     if (spec->mem_bytes_per_node || spec->mem_bytes_per_cpu || spec->mem_bytes_per_gpu)
-        set(update,
-            spec->mem_bytes_per_node  ? "tasks.mem_per_node"
-            : spec->mem_bytes_per_cpu ? "tasks.mem_per_cpu"
-                                      : "tasks.mem_per_gpu",
-            "");
-    return set(update, "tasks.all_mem", bytes ? "" : "true") &&
+        update_set(update,
+                   spec->mem_bytes_per_node  ? "tasks.mem_per_node"
+                   : spec->mem_bytes_per_cpu ? "tasks.mem_per_cpu"
+                                             : "tasks.mem_per_gpu",
+                   "");
+    return update_set(update, "tasks.all_mem", bytes ? "" : "true") &&
            set_unless_zero(update, attribute, bytes);
 }
 
@@ -179,7 +178,7 @@ CONVERTER(as_sharing)
 {
     if (!same_ignoring_case(text, "no") && !same_ignoring_case(text, "yes"))
         return fail(error, "it is YES or NO");
-    return set(update, attribute, same_ignoring_case(text, "no") ? "true" : "");
+    return update_set(update, attribute, same_ignoring_case(text, "no") ? "true" : "");
 }
 
 CONVERTER(as_output)
@@ -187,7 +186,7 @@ CONVERTER(as_output)
     struct slurm_job job = {*update->job->spec};
 
     job.spec.array = update->job->array || update->job->index >= 0 ? "" : NULL;
-    set(update, attribute, output_path(&job, update->job->owner, text));
+    update_set(update, attribute, output_path(&job, update->job->owner, text));
     slurm_job_free(&job);
     return true;
 }
@@ -199,7 +198,7 @@ static void set_amounts(struct update *update, const char *list,
         char *name = format_string("%s.%s", list, amounts[i].name);
 
         if (!same(amounts[i].name, "tmp_disk"))
-            set(update, name, unsets ? "" : amounts[i].text);
+            update_set(update, name, unsets ? "" : amounts[i].text);
         free(name);
     }
 }
@@ -225,8 +224,8 @@ CONVERTER(as_option)
     } else if (list_has("nodelist,exclude", attribute)) {
         bool excludes = same(attribute, "exclude");
 
-        set(update, excludes ? "tasks.excluded_nodes" : "tasks.required_nodes",
-            excludes ? job.spec.excluded_nodes : job.spec.required_nodes);
+        update_set(update, excludes ? "tasks.excluded_nodes" : "tasks.required_nodes",
+                   excludes ? job.spec.excluded_nodes : job.spec.required_nodes);
     } else if (same(attribute, "licenses")) {
         set_amounts(update, "Resource_List", before->resources, before->resource_count, true);
         set_amounts(update, "Resource_List", job.resources, job.spec.resource_count, false);
@@ -234,7 +233,7 @@ CONVERTER(as_option)
         set_unless_zero(update, "tasks.gpus", job.spec.gpus);
         set_unless_zero(update, "tasks.gpus_per_node", job.spec.gpus_per_node);
         set_unless_zero(update, "tasks.gpus_per_task", job.spec.gpus_per_task);
-        set(update, "tasks.gpu_types", job.spec.gpu_types);
+        update_set(update, "tasks.gpu_types", job.spec.gpu_types);
         set_amounts(update, "node_resources", before->node_resources,
                     same(attribute, "gres") ? before->node_resource_count : 0, true);
         set_amounts(update, "node_resources", job.node_resources, job.spec.node_resource_count,
@@ -248,9 +247,9 @@ CONVERTER(as_option)
 CONVERTER(as_node_state)
 {
     if (abbreviates(text, "drain") || abbreviates(text, "down"))
-        return set(update, attribute, abbreviates(text, "drain") ? "offline" : "down");
+        return update_set(update, attribute, abbreviates(text, "drain") ? "offline" : "down");
     if (abbreviates(text, "resume") || abbreviates(text, "undrain") || abbreviates(text, "idle"))
-        return set(update, attribute, "free") && set(update, "comment", "");
+        return update_set(update, attribute, "free") && update_set(update, "comment", "");
     return fail(error, "a node's is DRAIN, DOWN, RESUME, UNDRAIN or IDLE");
 }
 
@@ -261,21 +260,21 @@ CONVERTER(as_partition_state)
 
     if (!is_up && !is_down && !drains && !abbreviates(text, "inactive"))
         return fail(error, "a partition's is UP, DOWN, DRAIN or INACTIVE");
-    return set(update, "enabled", is_up || is_down ? "true" : "false") &&
-           set(update, "started", is_up || drains ? "true" : "false");
+    return update_set(update, "enabled", is_up || is_down ? "true" : "false") &&
+           update_set(update, "started", is_up || drains ? "true" : "false");
 }
 
 CONVERTER(as_groups)
 {
     bool is_open = same_ignoring_case(text, "all") || !*text;
 
-    return set(update, "acl_group_enable", is_open ? "" : "true") &&
-           set(update, attribute, is_open ? "" : text);
+    return update_set(update, "acl_group_enable", is_open ? "" : "true") &&
+           update_set(update, attribute, is_open ? "" : text);
 }
 
 CONVERTER(as_allowed)
 {
-    return set(update, attribute, same_ignoring_case(text, "all") ? "" : text);
+    return update_set(update, attribute, same_ignoring_case(text, "all") ? "" : text);
 }
 
 CONVERTER(as_denied)
@@ -284,21 +283,21 @@ CONVERTER(as_denied)
 
     EACH_ITEM (name, text)
         text_printf(&list, "%s-%s", list.size ? "," : "", name.text);
-    set(update, attribute, list.data);
+    update_set(update, attribute, list.data);
     text_free(&list);
     return true;
 }
 
 CONVERTER(as_preemption)
 {
-    return set(update, attribute, same_ignoring_case(text, "off") ? "" : text);
+    return update_set(update, attribute, same_ignoring_case(text, "off") ? "" : text);
 }
 
 /* Memory's is for a megabyte, unless it ends with K, G or T. Ours is for a gigabyte. */
 CONVERTER(as_weights)
 {
     EACH_ITEM (name, "charge_weight.ncpus,charge_weight.mem,charge_weight.ngpus")
-        set(update, name.text, "");
+        update_set(update, name.text, "");
     EACH_ITEM (item, text) {
         char *number = item.text, *unit;
         char *resource = resource_of_tres(strsep(&number, "="));
@@ -308,7 +307,8 @@ CONVERTER(as_weights)
         bool is_valid = number && unit != number && found && weight >= 0 && weight < 1e6;
 
         if (is_valid)
-            set(update, name,
+            update_set(
+                update, name,
                 show_decimal(
                     (int64_t)(0.5 + MILLION * weight *
                                         (same(resource, "mem")
@@ -334,6 +334,7 @@ static const struct update_key {
     {MUSTER_JOB, "Partition", NULL, as_partitions},
     {MUSTER_JOB, "Account", "Account_Name"},
     {MUSTER_JOB, "QOS", "qos"},
+    {MUSTER_JOB, "Switches", "switches", as_count},
     {MUSTER_JOB, "Comment", "remark"},
     {MUSTER_JOB, "WCKey", "project"},
     {MUSTER_JOB, "Requeue", "Rerunable"},
@@ -343,6 +344,8 @@ static const struct update_key {
     {MUSTER_JOB, "WorkDir", "directory"},
     {MUSTER_JOB, "ArrayTaskThrottle", "max_run_subjobs"},
     {MUSTER_JOB, "TimeLimit", "Resource_List.walltime", as_time_limit},
+    {MUSTER_JOB, "TimeMin", "min_walltime", as_span},
+    {MUSTER_JOB, "ReservationName", "reservation"},
     {MUSTER_JOB, "EndTime", "Resource_List.walltime", as_end_time},
     {MUSTER_JOB, "StartTime,EligibleTime", "Execution_Time", as_moment},
     {MUSTER_JOB, "Dependency", "depend", as_dependency},
@@ -419,7 +422,7 @@ void update_read(struct update *update, const char *word)
 
     require_valid((equals || key->convert == as_nice) &&
                       (key->convert ? key->convert(update, key->attribute, text, &error)
-                                    : set(update, key->attribute, text)),
+                                    : update_set(update, key->attribute, text)),
                   name, &error);
     if (key->kind == MUSTER_QUEUE && !key->convert && word[length] != '=') { /* Nodes+=n7 */
         update->settings[first].operation = word[length] == '+' ? MUSTER_ADD : MUSTER_SUBTRACT;

@@ -16,4 +16,8 @@ struct update {
 };
 
 void update_read(struct update *update, const char *word); /* or exits */
+
+/* An empty value unsets it. It returns true, for a converter to pass on. */
+bool update_set(struct update *update, const char *name, const char *value);
+
 void update_free(struct update *update);

@@ -7,6 +7,7 @@
 #include "base/tree.h"
 #include "cli/slurm/hosts.h"
 #include "cli/slurm/node_fields.h"
+#include "cli/slurm/reservations.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/step_selection.h"
@@ -178,11 +179,24 @@ static int show_licences(const struct scontrol_call *call)
     return 0;
 }
 
+static void print_reservation(void *printer, const struct muster_object *reservation)
+{
+    const char *name = ((const struct record_printer *)printer)->names;
+
+    if (name && !same(name, reservation->name))
+        return;
+    start_record(printer, reservation_record, reservation);
+    end_record(printer);
+}
+
 static int show_reservations(const struct scontrol_call *call)
 {
-    if (!*call->words)
+    struct record_printer printer = {call->options, *call->words};
+
+    visit_reservations(call->muster, print_reservation, &printer);
+    if (!printer.names && printer.count == 0)
         puts(NO_RESERVATIONS);
-    return conclude(&(struct record_printer){.names = *call->words}, "Reservation");
+    return conclude(&printer, "Reservation");
 }
 
 static int show_hosts(const struct scontrol_call *call)
@@ -222,6 +236,7 @@ int scontrol_show(const struct scontrol_call *call)
                                                     {"licenses", show_licences},
                                                     {"config", scontrol_config},
                                                     {"reservations", show_reservations},
+                                                    {"reservationname", show_reservations},
                                                     {"hostnames", show_hosts},
                                                     {"hostlist", show_hosts},
                                                     {"hostlistsorted", show_hosts},

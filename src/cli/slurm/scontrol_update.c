@@ -117,6 +117,8 @@ int scontrol_update(const struct scontrol_call *call)
     char *job = find_word(call->words, "JobId", 1), *node = find_word(call->words, "NodeName", 1);
     char *partition = find_word(call->words, "PartitionName", 1);
 
+    if (!job && find_word(call->words, "ReservationName", 3))
+        return scontrol_update_reservation(call);
     if (!job && !node) {
         job = find_word(call->words, "JobName", 4);
         job = job ? job : find_word(call->words, "Name", 4);
@@ -137,22 +139,34 @@ static char *require_partition(const struct scontrol_call *call)
     if (!*call->words)
         usage_error(&scontrol);
     if (!partition)
-        refuse_word("Invalid entity; name a PartitionName, or for nodes use qmgr",
-                    strsep(&(char *){*call->words}, "="));
+        refuse_word(
+            "Invalid entity; name a PartitionName or a ReservationName, or for nodes use qmgr",
+            strsep(&(char *){*call->words}, "="));
     return partition;
 }
 
 int scontrol_create(const struct scontrol_call *call)
 {
+    if (find_word(call->words, "ReservationName", 3) ||
+        (*call->words && abbreviates(*call->words, "reservation")))
+        return scontrol_create_reservation(call);
     return change_partition(call, require_partition(call), true);
 }
 
 int scontrol_delete(const struct scontrol_call *call)
 {
-    bool is_in_two_words = abbreviates(*call->words, "PartitionName") && call->words[1];
+    const char *reservation = find_word(call->words, "ReservationName", 1);
+    bool is_in_two_words = *call->words && call->words[1] && !strchr(*call->words, '=');
+    enum muster_kind kind =
+        reservation || (is_in_two_words && abbreviates(*call->words, "ReservationName"))
+            ? MUSTER_RESERVATION
+            : MUSTER_QUEUE;
 
+    if (is_in_two_words &&
+        (kind == MUSTER_RESERVATION || abbreviates(*call->words, "PartitionName")))
+        return report(call->muster, muster_delete(call->muster, kind, call->words[1]));
     return report(
         call->muster,
-        muster_delete(call->muster, MUSTER_QUEUE,
-                      is_in_two_words ? call->words[1] : strchr(require_partition(call), '=') + 1));
+        muster_delete(call->muster, kind,
+                      strchr(reservation ? reservation : require_partition(call), '=') + 1));
 }

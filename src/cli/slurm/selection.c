@@ -42,14 +42,9 @@ static const struct filter {
     bool is_list; /* of which one item will do */
     const char *otherwise;
 } filters[] = {
-    {"account", field_account},
-    {"partition", field_partition, true},
-    {"name", field_name},
-    {"wckey", field_wckey},
-    {"licenses", field_licenses, true},
-    {"reason", field_reason},
-    {"qos", field_qos},
-    {"reservation"},
+    {"account", field_account}, {"partition", field_partition, true}, {"name", field_name},
+    {"wckey", field_wckey},     {"licenses", field_licenses, true},   {"reason", field_reason},
+    {"qos", field_qos},         {"reservation", field_reservation},
 };
 
 static bool passes_filter(const struct selection *selection, const struct filter *filter,

@@ -7,6 +7,7 @@
 #include "cli/slurm/json_listing.h"
 #include "cli/slurm/listing.h"
 #include "cli/slurm/node_fields.h"
+#include "cli/slurm/reservations.h"
 #include "cli/slurm/slurm.h"
 
 /* The last ones are states that no node has here. */
@@ -33,7 +34,7 @@ static const struct option_row rows[] = {
     {"noheader", 'h', NULL, WORKS, "leave out the header"},
     {"noconvert", 0, NULL, WORKS, "sizes in megabytes, as they always are"},
     {"iterate", 'i', "SECONDS", WORKS, "list again and again"},
-    {"reservation", 'T', NULL, WORKS, "list reservations, of which there are none"},
+    {"reservation", 'T', NULL, WORKS, "list reservations"},
     JSON_ROWS,
     {"all", 'a', NULL, WORKS, NOTHING_HIDDEN, "ALL"},
     {"hide", 0, NULL, WORKS, NOTHING_HIDDEN},
@@ -221,7 +222,7 @@ static int run(struct muster *muster, int argc, char **argv)
     const char *cluster = named_cluster(muster, &options);
 
     if (given(&options, "reservation"))
-        return puts(NO_RESERVATIONS) < 0;
+        return list_reservations(muster, !given(&options, "noheader"));
     if (*operands)
         fatal(EXIT_FAILURE, "Unrecognized option: %.64s", *operands);
     check_states(given_or(&options, "states", ""));

@@ -30,6 +30,7 @@ static const struct phrase {
     {MUSTER_UNKNOWN_ACCOUNT, "Account_Name",
      "Invalid account or account/partition combination specified"},
     {MUSTER_UNKNOWN_QOS, "", "Invalid qos specification"},
+    {MUSTER_UNKNOWN_RESERVATION, "", "Requested reservation is invalid"},
     {MUSTER_OVER_LIMIT, "qos.", POLICY_VIOLATED},
     {MUSTER_OVER_LIMIT, "account.", POLICY_VIOLATED},
     {MUSTER_OK, "depend", "Job dependency problem"},

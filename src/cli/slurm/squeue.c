@@ -33,7 +33,7 @@ static const struct option_row rows[] = {
     {"nodes", 0, "NODES", ALIAS},
     {"licenses", 'L', "NAME,...", WORKS, "only with one of those licences", "LICENSES"},
     {"qos", 'q', "NAME,...", WORKS, "only of those QOS", "QOS"},
-    {"reservation", 'R', "NAME", WORKS, "no job is in one"},
+    {"reservation", 'R', "NAME", WORKS, "only those in that reservation"},
     {"array", 'r', NULL, WORKS, "a line for each element of an array", "ARRAY"},
     {"array-unique", 0, NULL, ALIAS},
     {"priority", 'P', NULL, WORKS, "a line for each partition that a job waits in", "PRIORITY"},

@@ -50,7 +50,7 @@ static int run_in_job(struct muster *muster, struct options *options, const char
                      ? broadcast_program(job, **programs, given(options, "bcast"))
                      : NULL;
 
-    if (copy) {
+    if (copy && **programs) {
         give(options, "job-name", basename(**programs));
         **programs = copy;
     }

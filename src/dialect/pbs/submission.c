@@ -90,18 +90,6 @@ OPTION(take_flag)
     return true;
 }
 
-/* PBS shrinks such a job to fit between the two. Here it gets the most, or with no most the least.
- */
-static void take_walltime_bound(struct submission *submission, const char *bound,
-                                const char *amount)
-{
-    if (same(bound, "min_walltime"))
-        words_printf(&submission->warnings, "the job is not shrunk to fit: its walltime is its "
-                                            "max_walltime, or with none its min_walltime");
-    if (same(bound, "max_walltime") || !submission_get(submission, "Resource_List.walltime"))
-        submission_set(submission, "Resource_List.walltime", amount);
-}
-
 OPTION(take_resources)
 {
     (void)option;
@@ -123,7 +111,9 @@ OPTION(take_resources)
         }
 
         if (list_has("min_walltime,max_walltime", resource)) {
-            take_walltime_bound(submission, resource, unquote(trim(amount)));
+            submission_set(submission,
+                           same(resource, "max_walltime") ? "Resource_List.walltime" : resource,
+                           unquote(trim(amount)));
             continue;
         }
 

@@ -155,7 +155,9 @@ static Binding *read_binding(const struct options *options, const char *name,
     const struct binding_word *word = words;
     bool is_valid = true;
 
-    EACH_ITEM (item, given_or(options, name, "")) {
+    if (!binding)
+        return NULL;
+    EACH_ITEM (item, given(options, name)) {
         char *value = item.text;
 
         if (is_one_of(value, "v,verbose,q,quiet")) {

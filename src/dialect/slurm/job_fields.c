@@ -34,6 +34,7 @@ JOB_TEXT(field_element_index, job->index >= 0 ? show_integer(job->index).text : 
 
 JOB_TEXT(field_name, job->spec->name)
 JOB_TEXT(field_user, job->owner)
+JOB_TEXT(field_reservation, job->spec->reservation)
 JOB_NUMBER(field_uid, job->uid)
 JOB_TEXT(field_group, job->spec->group)
 JOB_TEXT(field_account, job->spec->account)

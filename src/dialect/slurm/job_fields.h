@@ -25,8 +25,8 @@ field_fn field_name, field_user, field_uid, field_group, field_gid, field_accoun
     field_dependency, field_comment, field_wckey, field_cluster, field_submit_host;
 field_fn field_command, field_directory, field_stdin, field_stdout, field_stderr, field_is_batch;
 field_fn field_state_name, field_state_code, field_reason, field_exit_code, field_wait_status;
-field_fn field_qos, field_order, field_priority, field_priority_fraction, field_nice, field_requeue,
-    field_restarts;
+field_fn field_qos, field_reservation, field_order, field_priority, field_priority_fraction,
+    field_nice, field_requeue, field_restarts;
 field_fn field_mail, field_turn;
 
 /* time_fields.c */

@@ -12,7 +12,7 @@
 
 #define PINNING "tasks are bound only by --cpu-bind and --gpu-bind"
 #define CORES "a CPU is a whole core here"
-#define NO_TOPOLOGY "nodes are chosen without regard to the network"
+#define NO_TOPOLOGY "nodes are chosen by their switches alone; see --switches"
 #define NO_CLOCKS "muster sets no clock rates or power caps"
 #define NO_PROFILES "only CPU time and peak memory are recorded"
 #define NO_BURST_BUFFERS "there are no burst buffers; copy the files in the script"
@@ -26,8 +26,10 @@ static const struct option_row rows[] = {
     {"partition", 'p', "NAME,...", WORKS, "it runs in whichever can start it first", "PARTITION"},
     {"account", 'A', "NAME", WORKS, "what it is charged to", "ACCOUNT"},
     {"qos", 'q', "NAME", WORKS, "its quality of service", "QOS"},
+    {"reservation", 0, "NAME", WORKS, "run in that one", "RESERVATION"},
+    {"switches", 0, "N[@TIME]", WORKS, "wait that long for nodes under so few leaf switches", "REQ_SWITCH"},
     {"time", 't', "TIME", WORKS, "its limit: MINUTES, H:M:S or DAYS-H:M:S", "TIMELIMIT"},
-    {"time-min", 0, "TIME", DIFFERS, "its limit may shrink to this for a --deadline, but not to start sooner"},
+    {"time-min", 0, "TIME", WORKS, "its limit may shrink to this, to start sooner"},
     {"comment", 0, "TEXT", WORKS, "a note on it"},
     {"wckey", 0, "NAME", WORKS, "a label for it", "WCKEY"},
     {"gid", 0, "GROUP", WORKS, "another of your groups to run in"},
@@ -139,7 +141,6 @@ static const struct option_row rows[] = {
     {"gres-flags", 0, "TYPE", IGNORED, PINNING, "GRES_FLAGS"},
     {"oversubscribe", 's', NULL, IGNORED, "no two jobs share a CPU"},
     {"contiguous", 0, NULL, IGNORED, NO_TOPOLOGY},
-    {"switches", 0, "N[@TIME]", IGNORED, NO_TOPOLOGY, "REQ_SWITCH,WAIT4SWITCH"},
     {"network", 0, "TYPE", IGNORED, NO_TOPOLOGY, "NETWORK"},
     {"cpu-freq", 0, "RATE", IGNORED, NO_CLOCKS, "CPU_FREQ_REQ", .echo = "SLURM_CPU_FREQ_REQ"},
     {"gpu-freq", 0, "RATE", IGNORED, NO_CLOCKS, "GPU_FREQ", .echo = "SLURM_GPU_FREQ"},
@@ -158,7 +159,6 @@ static const struct option_row rows[] = {
     {"bcast-exclude", 0, "PATH,...", IGNORED, NO_BROADCAST, "BCAST_EXCLUDE", STEP},
     {"send-libs", 0, "[=yes|no]", IGNORED, NO_BROADCAST, "SEND_LIBS", STEP},
 
-    {"reservation", 0, "NAME", REFUSED, "there are no reservations; use a partition", "RESERVATION"},
     {"bb", 0, "SPEC", REFUSED, NO_BURST_BUFFERS, "BURST_BUFFER"},
     {"bbf", 0, "FILE", REFUSED, NO_BURST_BUFFERS},
     {"cluster-constraint", 0, "FEATURES", REFUSED, "there are no federations; submit on the cluster that you want"},

@@ -76,17 +76,25 @@ READER(read_least_time)
 
     if (!parse_time_limit(text, &spec->min_walltime_s, error))
         return false;
-    if (!spec->deadline_ms) {
-        note_difference(
-            options, "time-min",
-            "--time-min is ignored: without a --deadline, a job gets all of its --time");
-        spec->min_walltime_s = 0;
-    } else if (MAX(spec->not_before_ms, wall_ms()) + 1000 * spec->min_walltime_s >
-               spec->deadline_ms) {
+    if (spec->walltime_s && spec->min_walltime_s > spec->walltime_s) {
+        note_conflict(options, "time-min",
+                      "Invalid time-min specification: it is more than the --time");
+    } else if (spec->deadline_ms &&
+               MAX(spec->not_before_ms, wall_ms()) + 1000 * spec->min_walltime_s >
+                   spec->deadline_ms) {
         note_conflict(options, "time-min",
                       "Invalid time-min specification: it would end after the --deadline");
     }
     return true;
+}
+
+READER(read_switches)
+{
+    char *wait = (char *)slurm_job_keep(job, copy_string(text));
+    const char *count = strsep(&wait, "@");
+
+    return parse_count(count, 0, &job->spec.max_leaves, error) &&
+           (!wait || parse_time_limit(wait, &job->spec.switch_wait_s, error));
 }
 
 READER(read_nice)
@@ -170,6 +178,7 @@ static const struct reader {
     {"begin", read_begin},
     {"deadline", read_deadline},
     {"time-min", read_least_time},
+    {"switches", read_switches},
     {"nice", read_nice},
     {"priority", read_priority},
     {"partition", read_partitions},
@@ -228,6 +237,7 @@ void slurm_job_read(struct slurm_job *job, const struct options *options,
         .group = given(options, "gid"),
         .project = given(options, "wckey"),
         .qos = given(options, "qos"),
+        .reservation = given(options, "reservation"),
         .remark = given(options, "comment"),
         .held = given(options, "hold"),
         .directory = slurm_job_keep(job, directory ? directory : copy_string("/")),

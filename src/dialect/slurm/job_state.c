@@ -77,19 +77,24 @@ bool is_pending(const struct muster_job *job)
 
 const char *reason_of(const struct muster_job *job)
 {
-    static const char *const reasons[][2] = {{"resources", "Resources"},
-                                             {"suspended_job", "Resources"},
-                                             {"reservation", "Priority"},
-                                             {"strict_order", "Priority"},
-                                             {"limit", "QOSResourceLimit"},
-                                             {"nodes_out_of_service", "ReqNodeNotAvail"},
-                                             {"provisioning", "Resources"},
-                                             {"queue_stopped", "PartitionDown"},
-                                             {"scheduling_off", "PartitionDown"},
-                                             {"dependency", "Dependency"},
-                                             {"start_time", "BeginTime"},
-                                             {"array", "JobArrayTaskLimit"},
-                                             {"failed_dependency", "DependencyNeverSatisfied"}};
+    static const char *const reasons[][2] = {
+        {"resources", "Resources"},
+        {"suspended_job", "Resources"},
+        {"reservation", "Priority"},
+        {"strict_order", "Priority"},
+        {"own_reservation", "Reservation"},
+        {"advance_reservation", "ReqNodeNotAvail, May be reserved for other job"},
+        {"maintenance", "ReqNodeNotAvail, Reserved for maintenance"},
+        {"switches", "Resources"},
+        {"limit", "QOSResourceLimit"},
+        {"nodes_out_of_service", "ReqNodeNotAvail"},
+        {"provisioning", "Resources"},
+        {"queue_stopped", "PartitionDown"},
+        {"scheduling_off", "PartitionDown"},
+        {"dependency", "Dependency"},
+        {"start_time", "BeginTime"},
+        {"array", "JobArrayTaskLimit"},
+        {"failed_dependency", "DependencyNeverSatisfied"}};
     const struct slurm_state *state = state_of(job);
 
     if (job->state == MUSTER_HELD && job->holds)

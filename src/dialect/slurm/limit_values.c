@@ -14,9 +14,11 @@
 static int64_t limit_in(const struct muster_value *value, const char *party)
 {
     struct error unused;
-    int64_t number = value && !party ? value->number : -1;
+    int64_t number = -1;
 
-    EACH_ITEM (line, value && party ? value->text : "") {
+    if (!value || !party)
+        return value ? value->number : -1;
+    EACH_ITEM (line, value->text) {
         char *amount = strchr(line.text, '=');
 
         if (!starts_with(line.text + 1, party) || amount != line.text + 1 + strlen(party))

@@ -131,7 +131,7 @@ static StepWish *read_wish(const struct step_reader *reader, const struct option
         note_conflict(options, "distribution",
                       "%zu nodes are named for %" PRId64 " tasks; name one for each", named.count,
                       wish->tasks);
-    while (wish->tasks && (int64_t)named.count > wish->tasks)
+    while (wish->tasks > 0 && (int64_t)named.count > wish->tasks)
         free(named.all[--named.count]);
     wish->task_nodes = named.all;
     wish->n_task_nodes = named.count;

@@ -26,6 +26,8 @@ void add_request_variables(struct words *to, const struct muster_job_spec *spec,
     words_printf(to, "SLURM_JOB_NAME=%s", spec->name);
     words_printf(to, "SLURM_JOB_USER=%s", owner);
     words_printf(to, "SLURM_JOB_QOS=%s", spec->qos && *spec->qos ? spec->qos : NORMAL);
+    if (spec->reservation && *spec->reservation)
+        words_printf(to, "SLURM_JOB_RESERVATION=%s", spec->reservation);
     if (spec->account && *spec->account)
         words_printf(to, "SLURM_JOB_ACCOUNT=%s", spec->account);
     add_task_count(to, spec->tasks);

@@ -94,9 +94,9 @@ struct account *default_account(const struct state *state, const Caller *caller)
 void association_reset_usage(struct state *state, const struct association *association);
 
 /* For the catalog. */
-void account_added(struct state *state, void *account);
-void account_refresh(struct state *state, void *account);
-void account_removing(struct state *state, void *account);
-void account_free(struct state *state, void *account);
+void account_added(struct state *state, void *object);
+void account_refresh(struct state *state, void *object);
+void account_removing(struct state *state, void *object);
+void account_free(struct state *state, void *object);
 void association_settings_added(struct state *state, void *settings);
 void association_settings_removing(struct state *state, void *settings);

@@ -23,14 +23,6 @@ struct qos *queue_qos_of(const struct state *state, const JobRecord *job)
     return qos && qos != qos_of(state, job) ? qos : NULL;
 }
 
-bool list_names(const char *list, const char *sign, const char *name)
-{
-    EACH_ITEM (item, list)
-        if (starts_with(item.text, sign) && same_ignoring_case(item.text + strlen(sign), name))
-            return true;
-    return false;
-}
-
 bool qos_preempts(const struct qos *qos, const struct qos *victim)
 {
     return victim->is_preemptible && list_names(qos->record->preempts, "", victim->name);

@@ -26,9 +26,6 @@ struct qos *queue_qos_of(const struct state *state, const JobRecord *job);
 
 bool qos_preempts(const struct qos *qos, const struct qos *victim);
 
-/* Whether the list has that name after `sign`, in any letter case. */
-bool list_names(const char *list, const char *sign, const char *name);
-
 bool may_use_qos(const struct state *state, const struct association *association,
                  const char *name);
 
@@ -36,7 +33,7 @@ bool may_use_qos(const struct state *state, const struct association *associatio
 const char *default_qos(const struct state *state, const struct association *association);
 
 /* For the catalog. */
-void qos_added(struct state *state, void *qos);
+void qos_added(struct state *state, void *object);
 void qos_refresh(struct state *state, void *qos);
 void qos_removing(struct state *state, void *qos);
 void qos_free(struct state *state, void *qos);

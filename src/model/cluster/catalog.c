@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "model/accounts/qos.h"
 #include "model/accounts/tally.h"
+#include "model/cluster/maintenance.h"
 #include "model/cluster/node_table.h"
 #include "model/placement/exclusion.h"
 #include "model/placement/node_state.h"
@@ -13,6 +14,7 @@
 #include "model/placement/typed_gpus.h"
 #include "model/policy/priority.h"
 #include "model/policy/tables.h"
+#include "model/reservations/reservation.h"
 #include "model/state/format.h"
 
 static char **name_in(const ProtobufCMessage *record)
@@ -41,6 +43,7 @@ static void queue_added(struct state *state, void *object)
 static void refresh_queue(struct state *state, void *queue)
 {
     node_list_refresh(state, queue, ((struct queue *)queue)->record->nodes);
+    state->node_changes++;
 }
 
 static void queue_removing(struct state *state, void *queue)
@@ -88,6 +91,8 @@ static void count_node(struct state *state, struct node *node, int64_t times)
     state->capacity.mem_mb += times * (node->capacity.of[MEM] / MIB);
     state->capacity.ncpus_down += node->in_service ? 0 : times * node->capacity.of[NCPUS];
     state->has_new_capacity = true;
+    state->node_changes++;
+    state->draining_nodes += times * node->is_draining;
     node_lists_count(state, node, times);
     if (node->queue)
         node->queue->node_count += times;
@@ -102,6 +107,8 @@ static void refresh_node(struct state *state, void *object)
     node->capacity = node_capacity(node->record);
     node->is_private = *node->record->machine->sole_user;
     node->in_service = node_can_serve(node->record);
+    node->is_draining =
+        node->record->turn && node->record->turn->phase == NODE_TURN__PHASE__DRAINING;
     typed_gpus_recount(state, node);
     note_likeness(node);
     count_node(state, node, 1);
@@ -141,6 +148,11 @@ const struct catalog catalogs[] = {
      queue_added, refresh_queue, queue_removing, queue_free},
     {&node_table, &node_record__descriptor, SHELF_NODES, STATUS__UNKNOWN_NODE,
      offsetof(struct state, nodes), sizeof(struct node), 0, node_added, refresh_node, node_removing},
+    {&reservation_table, &reservation_record__descriptor, SHELF_RESERVATIONS, STATUS__UNKNOWN_RESERVATION,
+     offsetof(struct state, reservations), sizeof(struct reservation), 0, NULL, reservation_refresh, NULL, reservation_free,
+     .since = 2},
+    {&maintenance_table, &maintenance_record__descriptor, SHELF_MAINTENANCES, STATUS__UNKNOWN_OBJECT,
+     offsetof(struct state, maintenances), sizeof(struct named), .removing = maintenance_removing, .since = 2},
     {0},
 };
 /* clang-format on */

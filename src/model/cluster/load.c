@@ -64,6 +64,9 @@ struct state *state_without_objects(struct records *records)
         .association_settings = TREE(struct named, link, by_text),
         .users = TREE(struct named, link, by_text),
         .filters = TREE(struct named, link, by_name),
+        .reservations = TREE(struct named, link, by_name),
+        .maintenances = TREE(struct named, link, by_name),
+        .calendar = records_load(records, key_on(SHELF_CALENDAR), &calendar__descriptor),
         .memberships = memberships_new(),
         .parties = parties_new(),
         .ranking = NEW(struct ranking),
@@ -142,6 +145,7 @@ void state_free(struct state *state)
     for (struct usage *usage; (usage = tree_pop(&state->usages)); free(usage))
         wire_free(usage->record);
     wire_free(state->server);
+    wire_free(state->calendar);
     free(state->roster);
     free(state->ranking);
     free(state->job_events);

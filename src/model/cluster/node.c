@@ -66,7 +66,8 @@ bool machine_is_plausible(const Machine *machine)
 bool agent_is_plausible(const AgentRecord *agent)
 {
     return !agent || (is_short_text(agent->release) && is_short_text(agent->fault) &&
-                      is_short_text(agent->address) && is_short_text(agent->gpu_types));
+                      is_short_text(agent->address) && is_short_text(agent->gpu_types) &&
+                      is_short_text(agent->order_failure));
 }
 
 /* Unless a manager has set others. */

@@ -5,8 +5,10 @@
 
 #include "base/alloc.h"
 #include "model/attributes/resource_list.h"
+#include "model/cluster/maintenance.h"
 #include "model/placement/node_state.h"
 #include "model/placement/partition.h"
+#include "model/placement/topology.h"
 #include "model/state/format.h"
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
@@ -40,6 +42,48 @@ SET(set_state)
     if (edit->operation == SETTING__OPERATION__SUBTRACT)
         node->offline = false;
     return done();
+}
+
+SET(set_switch)
+{
+    char *path = copy_string(edit->text);
+    struct error error = {"it has too many levels"};
+    bool is_valid = true;
+    int levels = 0;
+
+    for (char *rest = *path ? path : NULL; rest && is_valid;)
+        is_valid = ++levels <= MAX_SWITCH_LEVELS && check_name(strsep(&rest, "/"), &error);
+    free(path);
+    return is_valid ? set_field(row, edit)
+                    : refuse(STATUS__BAD_VALUE,
+                             "%s is up to %d names joined by /, like spine1/leaf3: %s", row->name,
+                             MAX_SWITCH_LEVELS, error.text);
+}
+
+SET(unset_maintenance)
+{
+    NodeRecord *node = edit->record;
+
+    if (edit->operation != SETTING__OPERATION__UNSET)
+        return refuse(STATUS__READ_ONLY, "%s can only be unset; muster maintain sets it",
+                      row->name);
+    if (node->turn && node->turn->phase > NODE_TURN__PHASE__DRAINING)
+        return refuse(STATUS__BAD_STATE, "node %s is %s already", node->name,
+                      phase_name(node->turn->phase));
+    wire_free(node->turn);
+    node->turn = NULL;
+    return done();
+}
+
+SHOW(show_maintenance)
+{
+    const NodeTurn *turn = node_of(subject)->record->turn;
+    struct text text = {0};
+
+    if (turn) {
+        text_printf(&text, "%s: %s", turn->maintenance, phase_name(turn->phase));
+        show_text(object, row, &text)->setting = false;
+    }
 }
 
 SHOW(show_name)
@@ -217,6 +261,10 @@ static const struct attribute rows[] = {
     {"listed_by", TYPE__TEXT, BY_NOBODY, "The queues that list it among their nodes.", .since = 2, .show = show_listing_queues},
     {"Priority", TYPE__INTEGER, BY_OPERATOR, "Nodes with a higher one are filled first.",
      FIELD(priority), .min = -1024, .max = 1023, .optional = true},
+    {"switch", TYPE__TEXT, BY_OPERATOR, "The switches above it from the top down, like spine1/leaf3.",
+     FIELD(switch_path), .set = set_switch, .since = 2},
+    {"maintenance", TYPE__TEXT, BY_OPERATOR, "The one that it is in, and how far it is. Unset it to leave the node out.",
+     .set = unset_maintenance, .show = show_maintenance, .since = 2},
     {"lease", TYPE__TEXT, BY_NOBODY, "Its id with the provider, if an elastic queue has ordered it.",
      .show = show_lease},
     {"comment", TYPE__TEXT, BY_OPERATOR, "A manager's note, after whatever its agent or its health check complains of.",

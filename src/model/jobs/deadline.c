@@ -82,6 +82,19 @@ void deadline_limit_walltime(struct state *state, JobRecord *job)
     }
 }
 
+void cut_walltime(struct state *state, JobRecord *job, struct span span)
+{
+    int64_t left_s = MAX((span.end_ms - span.start_ms) / 1000, 1);
+
+    if (span.end_ms == NEVER || (job->walltime_s && job->walltime_s <= left_s))
+        return;
+    deadline_index(state, job, -1);
+    job->attempt->uncut_walltime_s =
+        job->attempt->is_cut_short ? job->attempt->uncut_walltime_s : job->walltime_s;
+    job->attempt->is_cut_short = true;
+    job->walltime_s = left_s;
+}
+
 int64_t deadline_due_ms(const struct state *state)
 {
     const struct last_start *next = tree_first(&state->deadlines);

@@ -1,6 +1,7 @@
 /* deadline.h - a job that has a deadline ends unstarted once it could not be over by then. */
 #pragma once
 
+#include "model/reservations/window.h"
 #include "model/state/outcome.h"
 #include "model/state/state.h"
 
@@ -12,6 +13,9 @@ struct tree deadlines_new(void);
 
 /* For a job that is starting: its walltime is at most the time that is left. */
 void deadline_limit_walltime(struct state *state, JobRecord *job);
+
+/* The same for the span that it has been given, and for this attempt alone. */
+void cut_walltime(struct state *state, JobRecord *job, struct span span);
 
 /* The first returns when the next job's time runs out, or NEVER. The second ends those whose has.
  */

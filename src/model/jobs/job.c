@@ -16,6 +16,8 @@
 #include "model/jobs/pending_queue.h"
 #include "model/jobs/preempt.h"
 #include "model/placement/occupy.h"
+#include "model/placement/sockets.h"
+#include "model/reservations/reservation.h"
 #include "model/resources/needs.h"
 #include "model/state/format.h"
 #include "model/state/job_id.h"
@@ -153,6 +155,8 @@ static void forget_attempt(JobRecord *record)
 {
     int64_t number = record->attempt->number;
 
+    if (record->attempt->is_cut_short)
+        record->walltime_s = record->attempt->uncut_walltime_s;
     wire_free(record->attempt);
     record->attempt = WIRE_NEW(attempt);
     record->attempt->number = number;
@@ -164,6 +168,7 @@ static void take_out(struct state *state, struct job *job)
     JobRecord *record = record_of(job);
 
     meter_job(state, job, -1);
+    meter_reservation(state, job, -1);
     leave_state(state, job);
     if (record->state == JOB_STATE__SUSPENDED)
         record->attempt->suspended_ms += state->server->now_ms - record->moved_ms;
@@ -177,6 +182,7 @@ static void put_back(struct state *state, struct job *job)
     note_eligibility(state, record);
     enter_state(state, job);
     meter_job(state, job, 1);
+    meter_reservation(state, job, 1);
 }
 
 static void retire(struct state *state, struct job *job)
@@ -200,9 +206,12 @@ void job_move(struct state *state, struct job *job, JobState to)
     uint64_t id = job->id;
     uint64_t preempted_by = record->attempt->preempted_by;
     bool held_resources = job_holds_resources(record);
+    bool takes_cpus = to == JOB_STATE__RUNNING && !job_holds_cpus(record);
 
     take_out(state, job);
     record->state = to;
+    if (takes_cpus)
+        choose_sockets(state, record);
 
     bool has_let_go = held_resources && !job_holds_resources(record);
 

@@ -58,5 +58,6 @@ void add_shape_key(struct text *key, const JobRecord *job, bool with_priority)
     alike.qos = job->qos;
     alike.queue_qos = job->queue_qos;
     alike.bump = job->bump;
+    alike.reservation_number = job->reservation_number;
     wire_pack(&alike, key);
 }

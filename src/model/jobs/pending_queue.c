@@ -20,7 +20,8 @@
 #define BUMP (INT64_C(1) << 40)
 
 enum {
-    SLICE_SHAPES = 2048
+    SLICE_SHAPES = 2048,
+    IN_RESERVATION = 4096, /* as a bump, and more than any that an operator gives */
 };
 
 int by_rank(const void *left, const void *right)
@@ -56,10 +57,11 @@ static int64_t handicap_ms(const JobRecord *job)
 static struct rank rank_of(const struct job *job, enum job_order order)
 {
     const JobRecord *record = record_of(job);
+    int64_t lead = BUMP * (record->bump + (record->reservation_number ? IN_RESERVATION : 0));
 
     if (order == MULTIFACTOR)
-        return (struct rank){BUMP * record->bump, priority_basis_of(job).aging_since_ms, job->id};
-    return (struct rank){BUMP * record->bump + (order == BY_ARRIVAL ? 0 : record->spec->priority),
+        return (struct rank){lead, priority_basis_of(job).aging_since_ms, job->id};
+    return (struct rank){lead + (order == BY_ARRIVAL ? 0 : record->spec->priority),
                          turn_ms_of(record) + (order == SMALL_FIRST ? handicap_ms(record) : 0),
                          job->id};
 }
@@ -127,7 +129,7 @@ static struct lane *lane_for(struct state *state, const struct job *job, enum jo
     struct lane probe = {job->queue, .places = TREE(struct place, link, by_rank),
                          .jobs = TREE(struct job, in_lane, jobs_by_rank)};
 
-    if (order == BY_FAIR_SHARE && !record_of(job)->bump) {
+    if (order == BY_FAIR_SHARE && !record_of(job)->bump && !record_of(job)->reservation_number) {
         probe.group = job->parties->group;
         probe.user = job->parties->user;
     }
@@ -200,6 +202,7 @@ static struct shape *shape_for(struct state *state, const struct job *job, enum 
         shape->footprint->shapes++;
         shape->lane = lane_for(state, job, order);
         shape->is_movable = *record->spec->queues;
+        shape->may_shrink = record->spec->min_walltime_s || record->reservation_number;
         tree_insert(&state->shapes, shape);
         if (shape->is_movable)
             tree_insert(&state->movable, shape);

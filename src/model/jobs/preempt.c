@@ -1,9 +1,13 @@
 #include "model/jobs/preempt.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "model/accounts/qos.h"
+#include "model/jobs/deadline.h"
 #include "model/jobs/job.h"
 #include "model/policy/choices.h"
+#include "model/reservations/reserved_room.h"
 
 bool queue_is_preemptible(const struct queue *queue)
 {
@@ -50,6 +54,9 @@ bool is_preemptible_by(const struct job *victim, bool above_soft_limit, const st
 {
     const struct queue *from = victim->queue, *to = job->queue;
 
+    if (record_of(victim)->reservation_number &&
+        record_of(victim)->reservation_number != record_of(job)->reservation_number)
+        return false;
     if (is_preemptible_by_qos(victim, job))
         return true;
     if (queue_is_preemptible(to))
@@ -84,6 +91,28 @@ void preempt(struct state *state, struct job *victim, JobRecord *job)
     job_move(state, victim, requeues ? JOB_STATE__EXITING : JOB_STATE__SUSPENDED);
 }
 
+/* For a job whose start has slipped while its victims were ending. */
+static void keep_out_of_reservations(struct state *state, struct job *job)
+{
+    JobRecord *record = record_of(job);
+    int64_t now_ms = state->server->now_ms;
+    struct span slip = {job->end_ms, job_deadline_ms(record, now_ms)};
+
+    if (record->state == JOB_STATE__RUNNING &&
+        (record->attempt->is_cut_short || record->reservation_number ||
+         reservation_in_the_way(state, job, slip)))
+        cut_walltime(state, record, (struct span){now_ms, job->end_ms});
+}
+
+const struct reservation *reservation_against_resuming(const struct state *state,
+                                                       const struct job *job, int64_t now_ms)
+{
+    int64_t end_ms =
+        job_deadline_ms(record_of(job), now_ms - job_elapsed_ms(record_of(job), now_ms));
+
+    return reservation_in_the_way(state, job, (struct span){now_ms, MAX(end_ms, now_ms + 1)});
+}
+
 void victim_is_gone(struct state *state, uint64_t victim, uint64_t id)
 {
     struct job *job = state_job(state, id);
@@ -94,6 +123,7 @@ void victim_is_gone(struct state *state, uint64_t victim, uint64_t id)
         if (record->attempt->awaited[i] == victim) {
             REMOVE(record->attempt->awaited, record->attempt->n_awaited, i);
             record->attempt->started_ms = state->server->now_ms;
+            keep_out_of_reservations(state, job);
             job_move(state, job, record->state);
             return;
         }
@@ -130,6 +160,7 @@ struct outcome resume_job(struct state *state, const ResumeJob *request)
         return refuse(STATUS__UNKNOWN_JOB, "the job is not suspended");
 
     bool may = resume_fits(job, NULL) &&
+               !reservation_against_resuming(state, job, state->server->now_ms) &&
                limits_allow(&limit_check, LIMIT__RULE__RUN, job, &job->fit, NULL);
 
     limit_check_free(&limit_check);

@@ -31,3 +31,7 @@ void victim_is_gone(struct state *state, uint64_t victim, uint64_t id);
 /* Whether a suspended job's nodes are up, and have its CPUs free in that room, or with NULL now. */
 bool resume_fits(const struct job *job, const struct room *room);
 struct outcome resume_job(struct state *state, const ResumeJob *request);
+
+/* The first that a suspended job would run into if it resumed now, or NULL. */
+const struct reservation *reservation_against_resuming(const struct state *state,
+                                                       const struct job *job, int64_t now_ms);

@@ -10,8 +10,10 @@
 #include "model/placement/fit.h"
 #include "model/placement/fit_tasks.h"
 #include "model/placement/occupy.h"
+#include "model/placement/sockets.h"
 #include "model/placement/typed_gpus.h"
 #include "model/policy/charge.h"
+#include "model/reservations/reserved_room.h"
 #include "model/resources/chunks.h"
 #include "model/state/format.h"
 
@@ -107,6 +109,38 @@ static bool has_room(struct state *state, const JobRecord *job, const struct fit
     return enough;
 }
 
+static struct span span_of_start(const struct state *state, const JobRecord *job,
+                                 const StartJob *start)
+{
+    return span_of(state, job, state->server->now_ms,
+                   start->walltime_s ? start->walltime_s : job->walltime_s);
+}
+
+static bool respects_closures(const struct state *state, const JobRecord *job,
+                              const struct fit *fit, const StartJob *start)
+{
+    if (start->walltime_s &&
+        !(job->spec->min_walltime_s && start->walltime_s >= job->spec->min_walltime_s &&
+          start->walltime_s <= (job->walltime_s ? job->walltime_s : MAX_DURATION_S)))
+        return false;
+    if (!has_closures(state, job))
+        return true;
+
+    struct room room = room_now(state);
+
+    for (size_t i = 0; i < start->choice->n_victims; i++) {
+        const struct job *victim = state_job(state, start->choice->victims[i]);
+
+        room_adjust(&room, record_of(victim)->needs, &victim->fit, preemption_frees(victim), 1);
+    }
+    close_room(&room, state, job, span_of_start(state, job, start));
+
+    bool respects = take_fit(&room, job, fit);
+
+    room_free(&room);
+    return respects;
+}
+
 static bool still_holds(struct state *state, const struct job *job, const StartJob *start)
 {
     struct fit_request request = fit_request_of(state, record_of(job), job->queue);
@@ -117,7 +151,9 @@ static bool still_holds(struct state *state, const struct job *job, const StartJ
         start->choice && is_whole(&request, &fit) &&
         limits_allow(&limit_check, LIMIT__RULE__RUN, job, &fit, NULL) &&
         victims_are_preemptible(state, job, &fit, start->choice) &&
-        has_room(state, record_of(job), &fit, start->choice);
+        has_room(state, record_of(job), &fit, start->choice) &&
+        respects_closures(state, record_of(job), &fit, start) &&
+        (start->choice->n_victims || has_whole_sockets(state, record_of(job)->needs, &fit));
 
     fit_free(&fit);
     limit_check_free(&limit_check);
@@ -172,6 +208,7 @@ void begin_attempt(struct state *state, struct job *job, const StartJob *start)
     record->attempt->started_ms = state->server->now_ms;
     record->attempt->choice = wire_copy(start->choice);
     deadline_limit_walltime(state, record);
+    cut_walltime(state, record, span_of_start(state, record, start));
     if (format_has(state, 2))
         record->attempt->tariff = settle_tariff(state, job, start);
     job_move(state, job, JOB_STATE__RUNNING);

@@ -4,6 +4,7 @@
 
 #include "model/placement/exclusion.h"
 #include "model/placement/node_state.h"
+#include "model/placement/sockets.h"
 #include "model/placement/typed_gpus.h"
 #include "model/resources/amount.h"
 #include "model/resources/constraint.h"
@@ -70,7 +71,7 @@ static enum hindrance mismatch(const struct fit_request *request, size_t chunk,
 {
     const Chunk *wanted = request->needs->chunks[chunk];
 
-    if (!node_serves(node, request->partition))
+    if (!node_serves(node, request->partition) || (request->leaves && !request->leaves[node->leaf]))
         return OTHER_PARTITION;
     for (size_t i = 0; i < wanted->n_amounts; i++) {
         if (!wanted->amounts[i]->consumable &&
@@ -172,6 +173,8 @@ int64_t parts_on(const struct fit_request *request, size_t chunk, const struct n
     int64_t count = needs->arrangement == ARRANGEMENT__SCATTER ? !is_ours : INT64_MAX;
 
     count = at_most(at_most(count, slots[NCPUS], part.ncpus), slots[MEM], part.mem_bytes);
+    if (needs->unit == UNIT__SOCKET)
+        count = MIN(count, whole_sockets(request->state, node, slots[NCPUS]));
     for (size_t i = 0; i < wanted->n_amounts; i++)
         if (wanted->amounts[i]->consumable)
             count = at_most(count, slots[wanted->amounts[i]->slot], wanted->amounts[i]->number);
@@ -189,7 +192,8 @@ bool tells_nodes_apart(const struct fit_request *request, size_t chunk)
 {
     struct amounts amounts = AMOUNTS(request->needs->chunks[chunk], amounts);
 
-    return request->familiar || request->needs->n_chunks > 1 || amounts_find(amounts, "host") ||
+    return request->familiar || request->needs->n_chunks > 1 ||
+           request->needs->unit == UNIT__SOCKET || amounts_find(amounts, "host") ||
            amounts_find(amounts, "not_hosts") ||
            (request->needs->tasks && *request->needs->tasks->required_nodes);
 }

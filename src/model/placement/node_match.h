@@ -17,6 +17,7 @@ struct fit_request {
 
     /* If set, keep the job to few nodes, and above all to those whose count here is not 0. */
     const int32_t *familiar;
+    const bool *leaves; /* if set, those that it may have nodes under; see topology.h */
 };
 
 struct fit_request fit_request_of(const struct state *state, const JobRecord *job,

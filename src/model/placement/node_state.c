@@ -31,9 +31,15 @@ int64_t node_abilities(const NodeRecord *node)
     return node->agent ? node->agent->abilities : 0;
 }
 
+bool node_is_sound(const NodeRecord *node)
+{
+    return !node->down && !*node->machine->sickness && !*node_fault(node);
+}
+
 bool node_can_serve(const NodeRecord *node)
 {
-    return !node->down && !node->offline && !*node->machine->sickness && !*node_fault(node) &&
+    return node_is_sound(node) && !node->offline &&
+           (!node->turn || node->turn->phase <= NODE_TURN__PHASE__DRAINING) &&
            (!node->lease || node->lease->phase == LEASE__PHASE__IN_USE);
 }
 

@@ -15,6 +15,7 @@ void note_likeness(struct node *node)
 
     record.taken_out_ms = 0;
     record.name = record.comment = record.taken_out_by = machine.boot = agent.address = lend("");
+    agent.order_done = 0;
     record.agent = record.agent ? &agent : NULL;
     machine.pid = 0;
     record.machine = &machine;
@@ -51,6 +52,8 @@ const struct node_summary *node_summary_of(const struct state *state)
         node_summary->repeats[i] = i > 0 && are_alike(state->roster[i - 1], state->roster[i]);
     }
     find_overlaps(state);
+    topology_free(&node_summary->topology);
+    node_summary->topology = topology_new(state);
     return node_summary;
 }
 
@@ -58,6 +61,7 @@ void node_summary_free(struct node_summary *node_summary)
 {
     free(node_summary->cells);
     free(node_summary->repeats);
+    topology_free(&node_summary->topology);
     free(node_summary);
 }
 

@@ -4,12 +4,14 @@
  * milliseconds, and reading this takes microseconds. It is made anew after a node has changed. */
 #pragma once
 
+#include "model/placement/topology.h"
 #include "model/state/state.h"
 
 struct node_summary {
     bool is_current;
     int64_t *cells; /* as in a struct room */
-    bool *repeats;  /* the node differs from the one before it only in its name and its jobs */
+    struct topology topology;
+    bool *repeats; /* the node differs from the one before it only in its name and its jobs */
 };
 
 const struct node_summary *node_summary_of(const struct state *state);

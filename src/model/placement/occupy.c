@@ -6,6 +6,7 @@
 #include "model/accounts/fair_share.h"
 #include "model/placement/fit.h"
 #include "model/placement/node_summary.h"
+#include "model/placement/sockets.h"
 #include "model/placement/typed_gpus.h"
 #include "model/policy/budget.h"
 #include "model/resources/amount.h"
@@ -112,6 +113,8 @@ void occupy(struct state *state, struct job *job)
         }
     }
     count_as_used(state, record->needs, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, 1);
+    job->holds_sockets = runs && !record->attempt->preempted_by;
+    count_sockets(state, job, 1);
     if (runs)
         usage_begin(job);
     budgets_commit(state, job, 1);
@@ -141,6 +144,7 @@ void vacate(struct state *state, struct job *job)
     if (runs)
         usage_end(state, job);
     budgets_commit(state, job, -1);
+    count_sockets(state, job, -1);
     count_as_used(state, record_of(job)->needs, &job->fit, runs ? HOLDS_ALL : HOLDS_REST, -1);
     for (size_t i = 0; i < job->allocation_count; i++) {
         tree_remove(&job->allocations[i].node->allocations, &job->allocations[i]);

@@ -112,6 +112,12 @@ static const struct attribute rows[] = {
      "The highest Priority that an owner may give a job; operators may give any. An upgraded "
      "cluster starts with 1023.",
      FIELD(max_user_priority), "0", 0, 1023, .since = 2, .upgraded = "1023"},
+    {"resv_enable", TYPE__BOOLEAN, BY_MANAGER, "Whether any user may make reservations. Time that goes unused costs them nothing.",
+     FIELD(users_may_reserve), "false", .since = 2},
+    {"reservations_made", TYPE__INTEGER, BY_NOBODY, "How many there have been.",
+     FIELD(last_reservation), .optional = true, .since = 2},
+    {"max_switch_wait", TYPE__DURATION, BY_OPERATOR, "The longest that a job waits for the switches that it has asked for.",
+     FIELD(max_switch_wait_s), "300", .since = 2},
     {"require_account", TYPE__BOOLEAN, BY_MANAGER, "Whether a job must be of an account that its owner is in.",
      FIELD(requires_account), "false", .since = 2},
     {"priority_weight_age", TYPE__INTEGER, BY_OPERATOR,

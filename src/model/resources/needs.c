@@ -274,7 +274,7 @@ static struct outcome complete_chunk(const Needs *needs, Chunk *chunk)
     return done();
 }
 
-static struct outcome parse_place(Needs *needs, const char *text)
+static struct outcome parse_place(const struct state *state, Needs *needs, const char *text)
 {
     static const struct place_word {
         const char *word;
@@ -294,6 +294,15 @@ static struct outcome parse_place(Needs *needs, const char *text)
     for (const char *next = text; *next; next += strspn(next, ": ")) {
         const struct place_word *found = NULL;
         size_t length = strcspn(next, ": ");
+
+        if (format_has(state, 2) && strncasecmp(next, "group=", strlen("group=")) == 0) {
+            if (length != strlen("group=switch") || strncasecmp(next, "group=switch", length) != 0)
+                return refuse(STATUS__BAD_VALUE,
+                              "place: nodes are grouped only by their switch; write group=switch");
+            needs->keeps_to_one_leaf = true;
+            next += length;
+            continue;
+        }
 
         ARRAY_EACH (word, words)
             if (strlen(word->word) == length && strncasecmp(word->word, next, length) == 0)
@@ -331,11 +340,11 @@ static struct outcome forget_zero_memory(Needs *needs)
     return has_zero ? done_but("mem=0 is not all memory; the job gets the default") : done();
 }
 
-static struct outcome take_place(Needs *needs, const Amount *place)
+static struct outcome take_place(const struct state *state, Needs *needs, const Amount *place)
 {
     if (needs->unit == UNIT__NODE_OF_TASKS || needs->chunks[needs->n_chunks - 1]->component)
         return refuse(STATUS__BAD_VALUE, "the job's tasks say how it lies; leave out place");
-    return parse_place(needs, place->text);
+    return parse_place(state, needs, place->text);
 }
 
 /* What is asked for beside the chunks has been copied into each. */
@@ -377,7 +386,7 @@ struct outcome needs_compile(const struct state *state, JobRecord *job, const st
     if (!refused(&outcome))
         outcome = take_asked(&compiler);
     if (!refused(&outcome) && place)
-        outcome = take_place(needs, place);
+        outcome = take_place(state, needs, place);
 
     struct outcome warning = format_has(state, 2) && !needs->tasks && !job->spec->n_components
                                  ? forget_zero_memory(needs)

@@ -8,6 +8,7 @@ enum {
     MAX_EVENTS = 20000
 };
 
-/* `topic` is "election", "heads", "node", "setting", "trust" or "restore". Takes over the phrase.
+/* `topic` is "election", "heads", "node", "reservation", "setting", "trust" or "restore". Takes
+ * over the phrase.
  */
 void add_event(struct state *state, const char *topic, Phrase *what);

@@ -38,6 +38,9 @@ enum shelf {
     SHELF_FILTERS = 'F',         /* name */
     SHELF_ATTEMPTS = 'A',        /* the day of its end, owner, id, attempt */
     SHELF_ATTEMPTS_BY_JOB = 'a', /* id, attempt */
+    SHELF_RESERVATIONS = 'V',    /* name */
+    SHELF_MAINTENANCES = 'W',    /* name */
+    SHELF_CALENDAR = 'Z',
     SHELF_QUEUES = 'Q',          /* name */
     SHELF_NODES = 'N',           /* name */
     SHELF_JOBS = 'j',            /* id */

@@ -52,7 +52,8 @@ struct limitset {
 };
 
 enum {
-    MAX_LISTING_QUEUES = 256
+    MAX_LISTING_QUEUES = 256,
+    MAX_SOCKETS = 16, /* those of a node that has more are only counted */
 };
 
 /* A bit for each queue that lists its nodes. Which queue has which differs from head to head. */
@@ -81,7 +82,9 @@ struct node {
     size_t index;        /* in the roster */
     struct queue *queue; /* that it serves alone, or NULL */
     struct queue_set listed_by;
+    size_t leaf; /* as of the node summary */
     bool in_service;
+    bool is_draining;     /* for a maintenance */
     bool is_private;      /* its machine has a sole_user */
     uint64_t likeness[2]; /* see node_summary.h */
     int64_t shared_cpus;  /* held by jobs that share the node */
@@ -91,7 +94,8 @@ struct node {
     struct resources used;
     size_t gpu_type_count; /* 0 unless it has several types; see gpu_types.h */
     int64_t free_gpus[MAX_GPU_TYPES];
-    struct tree allocations; /* by job id */
+    int32_t socket_cpus[MAX_SOCKETS], socket_gpus[MAX_SOCKETS]; /* that jobs hold */
+    struct tree allocations;                                    /* by job id */
 };
 
 /* `count` parts of the job's chunk number `chunk` on one node: a Share, ready for use. */
@@ -151,6 +155,7 @@ struct job {
     struct fit fit;
     struct node_job *allocations;
     size_t allocation_count;
+    bool holds_sockets; /* as it does unless it is suspended, or leaving for another job */
     int64_t end_ms; /* by when it will have let go of them, or NEVER; in state.timed, its start */
 
     struct tree_link link;
@@ -186,7 +191,8 @@ struct shape {
     struct bytes key; /* see likeness.h */
     int64_t ncpus;    /* the least that one of its jobs takes */
     int64_t walltime_s;
-    int order; /* the job_order that they were ranked by */
+    bool may_shrink; /* its jobs may be given less than that */
+    int order;       /* the job_order that they were ranked by */
     struct place in_lane, by_length;
     int64_t nodes, nice;       /* these and the next two only under multifactor */
     struct shape *prev, *next; /* in state.ranking */
@@ -255,6 +261,10 @@ struct state {
 
     struct tree qos, accounts, association_settings, users, filters; /* by name */
     struct tree memberships;                                         /* by member and account */
+    struct tree reservations, maintenances;                          /* by name */
+    Calendar *calendar;                                              /* NULL for UTC */
+    uint64_t node_changes;  /* counts them, for what is worked out from the nodes */
+    int64_t draining_nodes; /* for a maintenance */
     struct tree parties;
     bool has_preemptible_qos;
     struct ranking *ranking;

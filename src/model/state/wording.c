@@ -88,6 +88,13 @@ static const char *const templates[] = {
     [PHRASE__CODE__TRADED_PLACES] = "Job traded places with $1, at the wish of $2@$3",
     [PHRASE__CODE__RUN_BY] = "Job run out of turn by $1@$2",
     [PHRASE__CODE__WAS_SET_DOWN] = "was set down",
+    [PHRASE__CODE__RESERVATION_OVER] =
+        "reservation $1 is over, and $2 of its $3 core-hours went unused",
+    [PHRASE__CODE__RESERVED_NODE_REPLACED] =
+        "reservation $1 has $2 now, since a node of it has left service",
+    [PHRASE__CODE__NODE_MAINTAINED] = "$1 is through maintenance $2",
+    [PHRASE__CODE__MAINTENANCE_FAILED] = "$1 has failed in maintenance $2, and stays offline: $3",
+    [PHRASE__CODE__MAINTENANCE_OVER] = "maintenance $1 is over, with $2 done and $3 failed",
     [PHRASE__CODE__MAIL_SUBJECT] = "PBS JOB $1",
     [PHRASE__CODE__MAIL_BEGUN] = "PBS Job Id: $1\nJob Name:   $2\nBegun execution\n",
     [PHRASE__CODE__MAIL_ENDED] = "PBS Job Id: $1\nJob Name:   $2\nExecution terminated\n$3",

@@ -12,4 +12,5 @@ struct outcome admit_job(const struct state *state, const Caller *caller, JobRec
 struct outcome admit_again(const struct state *state, JobRecord *job);
 
 /* Refuses a job that is one too many, and warns of one that a limit would keep waiting. */
-struct outcome check_limits(const struct state *state, JobRecord *job, const struct queue *queue);
+struct outcome check_limits(const struct state *state, JobRecord *record,
+                            const struct queue *queue);

@@ -9,6 +9,7 @@
 #include "model/policy/access.h"
 #include "model/policy/budget.h"
 #include "model/policy/job_account.h"
+#include "model/reservations/reserved_room.h"
 #include "model/state/format.h"
 #include "model/state/job_state.h"
 #include "model/verbs/admit.h"
@@ -64,6 +65,28 @@ static struct outcome cover_new_walltime(const struct state *state, const struct
                : done();
 }
 
+/* A suspended job is asked when it is to resume. */
+static struct outcome check_extension(const struct state *state, const struct job *job,
+                                      const JobRecord *draft)
+{
+    struct span more = {job->end_ms, job_deadline_ms(draft, draft->attempt->started_ms +
+                                                                draft->attempt->suspended_ms)};
+    const struct reservation *own = reservation_of(state, draft);
+
+    if (draft->state != JOB_STATE__RUNNING)
+        return done();
+    if (own && span_of(state, draft, state->server->now_ms, 0).end_ms < more.end_ms)
+        return refuse(STATUS__BUSY, "the job would outlast reservation %s; make that longer first",
+                      own->name);
+
+    const struct reservation *other = reservation_in_the_way(state, job, more);
+
+    return other ? refuse(STATUS__BUSY, "the job would run into reservation %s, which starts at %s",
+                          other->name,
+                          show_utc(window_after(state, other->record, more.start_ms).start_ms).text)
+                 : done();
+}
+
 /* Operators may give a running job more time, even past its queue's bounds. */
 static struct outcome retime(const struct state *state, const Caller *caller, const struct job *job,
                              const AlterJob *request, JobRecord *draft)
@@ -79,7 +102,13 @@ static struct outcome retime(const struct state *state, const Caller *caller, co
          raises(record_of(job)->cput_s, draft->cput_s)) &&
         !caller_is_operator(state, caller))
         return refuse(STATUS__NOT_PERMITTED, "only an operator may give a running job more time");
-    return cover_new_walltime(state, job, draft);
+    draft->attempt->is_cut_short &= !sets(request, "Resource_List.walltime");
+
+    struct outcome outcome = raises(record_of(job)->walltime_s, draft->walltime_s)
+                                 ? check_extension(state, job, draft)
+                                 : done();
+
+    return refused(&outcome) ? outcome : cover_new_walltime(state, job, draft);
 }
 
 static bool is_rebooked(const JobRecord *before, const JobRecord *after)
@@ -130,6 +159,9 @@ static struct outcome draft_change(struct state *state, const Caller *caller, co
         wire_set(&draft->spec->queues, "");
     if (!refused(&outcome) && (sets(request, "Account_Name") || sets(request, "qos")))
         outcome = assign_account(state, caller, draft);
+    if (!refused(&outcome) && (sets(request, "reservation") || sets(request, "queue") ||
+                               is_rebooked(record_of(job), draft)))
+        outcome = with_warning(assign_reservation(state, caller, draft), outcome);
     if (!refused(&outcome) && is_rebooked(record_of(job), draft) && job_holds_resources(draft))
         return refuse(STATUS__BAD_STATE, "the job has started, so its account cannot change");
     if (refused(&outcome) || !(readmits || is_rebooked(record_of(job), draft)))

@@ -5,11 +5,13 @@
 #include "model/accounts/fair_share.h"
 #include "model/cluster/catalog.h"
 #include "model/cluster/lease.h"
+#include "model/cluster/maintenance.h"
 #include "model/cluster/node.h"
 #include "model/jobs/pending_queue.h"
 #include "model/policy/access.h"
 #include "model/policy/queue.h"
 #include "model/policy/tables.h"
+#include "model/reservations/reservation.h"
 #include "model/state/event.h"
 #include "model/state/format.h"
 #include "model/verbs/account_consistency.h"
@@ -336,6 +338,41 @@ static void tell_who_did_it(struct state *state, const Caller *caller, const Con
     free(label);
 }
 
+/* What becomes of these depends on the jobs, which the trial of a file does not have. */
+static struct outcome authorize_booking(struct directive_edit *directive, const Caller *caller)
+{
+    const struct state *state = directive->state;
+    const struct reservation *reservation =
+        tree_find(&state->reservations, &directive->request->name);
+
+    if (directive->batch->is_trial)
+        return refuse(STATUS__BAD_REQUEST,
+                      "that is no policy, since it depends on the jobs; give this line to qmgr");
+    if (caller_is_operator(state, caller) || directive->request->kind != KIND__RESERVATION ||
+        caller->on_node)
+        return require_operator(state, caller);
+    directive->by = BY_OWNER;
+    if (!state->server->users_may_reserve)
+        return refuse(STATUS__NOT_PERMITTED,
+                      "only an operator may do that, unless the server's resv_enable is set");
+    return reservation && !same(reservation->record->owner, caller->user)
+               ? require_operator(state, caller)
+               : done();
+}
+
+static void follow_creation(struct state *state, const Caller *caller, const Configure *request)
+{
+    struct named *object =
+        tree_find(catalog_tree(state, catalog_of(request->kind)), &request->name);
+
+    if (request->kind == KIND__RESERVATION) {
+        ((ReservationRecord *)object->record)->number = (uint64_t)++state->server->last_reservation;
+        wire_set(&((ReservationRecord *)object->record)->owner, caller->user);
+    } else if (request->kind == KIND__MAINTENANCE) {
+        maintenance_begin(state, object->record);
+    }
+}
+
 static struct outcome authorize(struct directive_edit *directive, const Caller *caller)
 {
     const struct state *state = directive->state;
@@ -345,6 +382,9 @@ static struct outcome authorize(struct directive_edit *directive, const Caller *
                                  request->kind == KIND__ASSOCIATION || request->kind == KIND__USER);
 
     directive->by = caller_is_manager(state, caller) ? BY_MANAGER : BY_OPERATOR;
+    if (format_has(state, 2) &&
+        (request->kind == KIND__RESERVATION || request->kind == KIND__MAINTENANCE))
+        return authorize_booking(directive, caller);
     if (!is_of_accounts)
         return request->action == CONFIGURE__ACTION__SET ? require_operator(state, caller)
                                                          : require_manager(state, caller);
@@ -365,6 +405,8 @@ static struct outcome carry_out(struct directive_edit directive, const Caller *c
     if (refused(&outcome) || directive.batch->is_trial)
         return outcome;
     tell_who_did_it(state, caller, directive.request);
+    if (directive.request->action == CONFIGURE__ACTION__CREATE)
+        follow_creation(state, caller, directive.request);
     if (directive.request->kind == KIND__NODE &&
         directive.request->action != CONFIGURE__ACTION__DELETE)
         node_follow_settings(state, state_node(state, directive.request->name), caller);

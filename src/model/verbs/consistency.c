@@ -4,8 +4,10 @@
 
 #include "model/cluster/catalog.h"
 #include "model/cluster/lease.h"
+#include "model/cluster/maintenance.h"
 #include "model/placement/partition.h"
 #include "model/policy/queue.h"
+#include "model/reservations/booking.h"
 #include "model/resources/amount.h"
 #include "model/resources/resource.h"
 #include "model/verbs/account_consistency.h"
@@ -50,6 +52,9 @@ static struct outcome check_unused(const struct state *state, const struct defin
     TREE_EACH (const struct node, node, &state->nodes)
         if (amounts_find(AMOUNTS(node->record, available), name))
             return in_use_by(name, "node", node->name);
+    TREE_EACH (const struct reservation, reservation, &state->reservations)
+        if (amounts_find(AMOUNTS(reservation->record, licences), name))
+            return in_use_by(name, "reservation", reservation->name);
     return done();
 }
 
@@ -194,6 +199,10 @@ struct outcome check_draft(const struct state *state, Kind kind, const void *obj
         return check_user(state, draft);
     case KIND__QOS:
         return check_qos(state, draft);
+    case KIND__RESERVATION:
+        return book_reservation(state, object, draft);
+    case KIND__MAINTENANCE:
+        return check_maintenance(state, object, draft);
     default:
         return done();
     }
@@ -231,6 +240,14 @@ static struct outcome check_node_deletion(const struct node *node)
     return done();
 }
 
+static struct outcome check_reservation_deletion(const struct reservation *reservation)
+{
+    if (reservation->record->busy_cpus > 0)
+        return refuse(STATUS__BUSY, "jobs run in reservation %s; end them first",
+                      reservation->name);
+    return done();
+}
+
 struct outcome check_deletion(const struct state *state, Kind kind, const void *object)
 {
     switch (kind) {
@@ -246,6 +263,8 @@ struct outcome check_deletion(const struct state *state, Kind kind, const void *
         return check_account_deletion(state, object);
     case KIND__QOS:
         return check_qos_deletion(state, object);
+    case KIND__RESERVATION:
+        return check_reservation_deletion(object);
     default:
         return done();
     }

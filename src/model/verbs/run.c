@@ -1,4 +1,5 @@
-/* run.c - an operator starts a job out of its turn, and past all its limits but budgets. */
+/* run.c - an operator starts a job out of its turn, and past all its limits but budgets and
+ * reservations. */
 #include "model/jobs/deadline.h"
 #include "model/jobs/job.h"
 #include "model/jobs/start.h"
@@ -7,6 +8,7 @@
 #include "model/policy/access.h"
 #include "model/policy/limit_check.h"
 #include "model/policy/queue.h"
+#include "model/reservations/reserved_room.h"
 #include "model/state/phrase.h"
 #include "model/verbs/verbs.h"
 
@@ -66,13 +68,16 @@ static struct outcome start_in(struct state *state, const Caller *caller, struct
     struct outcome outcome;
     struct fit fit = {0};
 
+    close_room(room, state, record_of(job),
+               span_of(state, record_of(job), state->server->now_ms, record_of(job)->walltime_s));
     if (fit_job(&fit, &request, room)) {
         outcome = check_budgets(state, job, &fit);
     } else {
         struct text why = {0};
 
         explain_shortage(&why, &request, room);
-        outcome = refuse(STATUS__BUSY, "the job cannot run now, for lack of %s", why.data);
+        outcome = refuse(STATUS__BUSY, "the job cannot run now, for lack of %s%s", why.data,
+                         has_closures(state, record_of(job)) ? ", beside what is reserved" : "");
         text_free(&why);
     }
     if (!refused(&outcome))

@@ -8,6 +8,7 @@
 #include "model/jobs/job_table.h"
 #include "model/policy/access.h"
 #include "model/policy/job_account.h"
+#include "model/reservations/reservation.h"
 #include "model/state/blob.h"
 #include "model/state/element_numbers.h"
 #include "model/state/format.h"
@@ -88,6 +89,8 @@ static struct outcome admit(const struct state *state, const Caller *caller, con
         outcome = holds_permitted(state, caller, job->holds);
     if (!refused(&outcome))
         outcome = assign_account(state, caller, job);
+    if (!refused(&outcome))
+        outcome = with_warning(assign_reservation(state, caller, job), outcome);
     if (!refused(&outcome))
         outcome = with_warning(admit_job(state, caller, job), outcome);
     if (!refused(&outcome))
