@@ -19,7 +19,7 @@ _muster_words() {
     "muster filter filter") echo try set show remove ;;
     "sacctmgr "*sacctmgr) echo add modify delete show dump load ;;
     "scontrol "*scontrol) echo show hold uhold release requeue requeuehold suspend resume top create update delete write ping ;;
-    "scontrol show") echo job node partition licenses config hostnames hostlist ;;
+    "scontrol show") echo job node partition reservation licenses config hostnames hostlist ;;
     "qsub -q" | "qselect -q" | "qmove "*qmove | qenable* | qdisable* | qstart* | qstop*) "${1%"$command"}qstat" -Q | awk 'NR > 2 { print $1 }' ;;
     s*" -p" | s*" --partition") "${1%"$command"}sinfo" -ho %R ;;
     "pbsnodes "*) "$1" -a | awk '/^[^ ]/' ;;

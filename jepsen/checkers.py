@@ -160,6 +160,15 @@ def account_limits_hold(history: History) -> Iterator[str]:
             yield f"the accounts beneath lab held {cpus} CPUs at {run.start:.3f}"
 
 
+def reservations_hold(history: History) -> Iterator[str]:
+    later = {op.argument for op in history.of("submit", "ok") if op.start > history.reserved}
+    runs = [run for run in history.runs if run.node == "n2" and run.queue != "idle"]
+    for run in runs:
+        cpus = sum(other.cpus for other in runs if other.start <= run.start < other.end)
+        if run.name in later and cpus >= history.node_cpus:
+            yield f"{run.job} took the reserved CPU"
+
+
 def no_budget_overspent(history: History) -> Iterator[str]:
     """That queue charges an hour for each CPU, however short the job."""
     hours = sum(run.cpus for run in history.runs
@@ -200,7 +209,7 @@ def no_daemon_aborts(history: History) -> Iterator[str]:
 CHECKERS = [no_job_lost, no_job_duplicated, no_job_started_twice, no_number_is_shared,
             dependencies_hold, steps_get_their_own_answers, register_is_linearizable,
             no_stale_qstat, no_oversubscription, limits_hold, account_limits_hold,
-            no_budget_overspent, each_job_is_charged_once, heads_agree,
+            reservations_hold, no_budget_overspent, each_job_is_charged_once, heads_agree,
             availability_returns, no_daemon_aborts]
 
 

@@ -63,6 +63,7 @@ class History:
     charged_jobs: int = 0
     budget_lifted: float = math.inf  # when it was raised, so that the jobs could end
     spent_hours: float = 0
+    reserved: float = math.inf  # from when on, as an operation counts, n2 has had a CPU less
     states: list[tuple[int, str]] = field(default_factory=list)  # some head's index and hash
     divergences: list[str] = field(default_factory=list)  # that the heads have noticed
     recovered: bool = True

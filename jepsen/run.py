@@ -6,6 +6,7 @@ This is in the style of Jepsen, and is not Jepsen itself. It needs root, for nam
 import argparse
 import json
 import itertools
+import math
 import os
 import random
 import sys
@@ -58,7 +59,8 @@ def attack(bed: Testbed, recorder: Recorder, cell: Cell) -> None:
         sample_states(bed, recorder.history)
         if bed.old_heads and recorder.now() > cell.seconds / 4:
             bed.upgrade(chance.choice(bed.old_heads))
-        bed.add_accounts()
+        if bed.add_accounts() and recorder.history.reserved == math.inf and bed.reserve():
+            recorder.history.reserved = recorder.now()
         names = [cell.nemesis]
         if cell.nemesis == "mixed":
             inner = chance.sample(sorted(set(NEMESES) - OUTERMOST), chance.randint(0, 2))

@@ -72,6 +72,8 @@ FLAWS = [
     ("limits_hold", running(*sound().runs, Run("3", "d", "n2", 1, 2.5, 4, "single"))),
     ("account_limits_hold", running(*sound().runs, *(
         Run(f"p{node}", f"p{node}", node, 2, 1, 2, "paid") for node in "xyz"))),
+    ("reservations_hold", lambda history: (setattr(history, "reserved", -1),
+                                           setattr(history.runs[0], "node", "n2"))),
     ("no_budget_overspent", running(*sound().runs, *(
         Run(f"p{turn}", f"p{turn}", "x", 2, turn, turn + 1, "paid") for turn in range(8)))),
     ("each_job_is_charged_once", lambda history: setattr(history, "spent_hours", 1)),

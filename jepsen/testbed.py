@@ -89,6 +89,13 @@ class Testbed:
             "muster", "apply", "-", stdin=ACCOUNTS, MUSTER_TIMEOUT="2").returncode == 0
         return self.has_accounts
 
+    def reserve(self) -> bool:
+        """One of n2's CPUs, for nobody and for good."""
+        result = self.admin.attempt(
+            "qmgr", "-c", "create reservation kept nodes = n2, ncpus = 1, ignore_jobs = true",
+            MUSTER_TIMEOUT="2")
+        return result.returncode == 0 or "exists already" in result.stderr
+
     def program(self, host: Host, name: str) -> str:
         return f"/usr/local/{'old' if host in self.old_heads else 'bin'}/{name}"
 

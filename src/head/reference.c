@@ -5,9 +5,11 @@
 #include "base/alloc.h"
 #include "head/describe.h"
 #include "model/attributes/attribute.h"
+#include "model/cluster/maintenance.h"
 #include "model/cluster/node_table.h"
 #include "model/jobs/job_table.h"
 #include "model/policy/tables.h"
+#include "model/reservations/reservation.h"
 
 static void print_row(const struct attribute *row)
 {
@@ -90,6 +92,8 @@ void print_attribute_reference(void)
     print_shared();
     print_own("Of a submit filter", &filter_table);
     print_own("Of a node", &node_table);
+    print_own("Of a reservation", &reservation_table);
+    print_own("Of a maintenance", &maintenance_table);
     print_own("Of a resource", &resource_table);
     print_own("Of a job", &job_table);
 }

@@ -160,7 +160,7 @@ static int delete_reservation(struct muster *muster, const char *name)
     int failure = report(muster, muster_list(muster, MUSTER_JOB, NULL, NULL, note_job, &jobs));
 
     for (size_t i = 0; i < jobs.ids.count && !failure; i++) {
-        enum muster_status deleted = muster_delete(muster, MUSTER_JOB, jobs.ids.all[i]);
+        enum muster_status deleted = muster_delete_job(muster, jobs.ids.all[i], 0);
 
         failure = deleted == MUSTER_JOB_FINISHED ? 0 : report_job(muster, deleted, jobs.ids.all[i]);
     }

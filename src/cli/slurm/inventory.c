@@ -106,8 +106,12 @@ static void note_node(void *context, const struct muster_object *object)
                  [GPUS] = number_of(object, ASSIGNED "ngpus", 0)}};
 
     set_state(&node, text_of(object, "state", ""));
+    node.is_reserved = muster_get(object, "resv");
+    node.is_in_maintenance = muster_get(object, "maintenance_resv");
     node.size[CORES] = node.size[CPUS] / node.size[SOCKETS];
     node.reason = keep_text(inventory, object, "comment", node.is_silent ? "Not responding" : "");
+    if (!*node.reason && node.is_drained)
+        node.reason = keep_text(inventory, object, "maintenance", "");
     node.gres = keep(inventory, gres_of(object, AVAILABLE, node.size[GPUS]));
     node.used_gres = keep(inventory, gres_of(object, ASSIGNED, node.used[GPUS]));
     APPEND(inventory->nodes, inventory->node_count, node);

@@ -28,7 +28,7 @@ struct slurm_node {
     const char *reason, *reason_by;
     int64_t reason_ms;
     enum node_state state;
-    bool is_drained, is_silent, is_powering_up;
+    bool is_drained, is_silent, is_powering_up, is_reserved, is_in_maintenance;
     int64_t size[NODE_SIZES], used[NODE_SIZES];
 };
 

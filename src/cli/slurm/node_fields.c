@@ -193,6 +193,9 @@ static const struct state_name {
 
 static struct state_name shown_state(const struct slurm_node *node)
 {
+    if (!node->is_drained && node->state == NODE_IDLE && node->is_reserved)
+        return node->is_in_maintenance ? (struct state_name){"maint", "maint"}
+                                       : (struct state_name){"reserved", "resv"};
     if (!node->is_drained)
         return state_names[node->state];
     return node->used[CPUS] ? (struct state_name){"draining", "drng"}
@@ -223,10 +226,12 @@ FIELD(short_state)
 
 static const char *state_flag(const struct slurm_node *node)
 {
-    return node->is_drained       ? "drain"
-           : node->is_silent      ? "not_responding"
-           : node->is_powering_up ? "powering_up"
-                                  : "";
+    return node->is_drained          ? "drain"
+           : node->is_silent         ? "not_responding"
+           : node->is_powering_up    ? "powering_up"
+           : node->is_in_maintenance ? "maint"
+           : node->is_reserved       ? "reserved"
+                                     : "";
 }
 
 PRINTED(base_state, "%s", state_names[group->node->state].full)

@@ -10,7 +10,7 @@
 #include "cli/slurm/reservations.h"
 #include "cli/slurm/slurm.h"
 
-/* The last ones are states that no node has here. */
+/* Some are states that no node has here. */
 #define STATES                                                                                     \
     "allocated,down,drain,drained,draining,drng,idle,mixed,no_respond,not_responding,powering_up," \
     "cloud,completing,fail,future,maint,npc,perfctrs,planned,power_down,powered_down,powering_"    \

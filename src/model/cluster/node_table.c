@@ -9,6 +9,7 @@
 #include "model/placement/node_state.h"
 #include "model/placement/partition.h"
 #include "model/placement/topology.h"
+#include "model/reservations/reservation.h"
 #include "model/state/format.h"
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
@@ -84,6 +85,19 @@ SHOW(show_maintenance)
         text_printf(&text, "%s: %s", turn->maintenance, phase_name(turn->phase));
         show_text(object, row, &text)->setting = false;
     }
+}
+
+SHOW(show_reservations)
+{
+    struct text names = {0};
+
+    TREE_EACH (const struct reservation, reservation, &subject->state->reservations)
+        if (reservation->record->start_ms <= subject->now_ms &&
+            (!row->variant || reservation->record->is_maintenance) &&
+            holds_node(subject->state, reservation, node_of(subject)))
+            text_printf(&names, "%s%s", names.size ? "," : "", reservation->name);
+    if (names.size)
+        show_text(object, row, &names);
 }
 
 SHOW(show_name)
@@ -263,6 +277,9 @@ static const struct attribute rows[] = {
      FIELD(priority), .min = -1024, .max = 1023, .optional = true},
     {"switch", TYPE__TEXT, BY_OPERATOR, "The switches above it from the top down, like spine1/leaf3.",
      FIELD(switch_path), .set = set_switch, .since = 2},
+    {"resv", TYPE__TEXT, BY_NOBODY, "The reservations that hold some of it now.", .show = show_reservations, .since = 2},
+    {"maintenance_resv", TYPE__TEXT, BY_NOBODY, "Those of them that are for maintenance.",
+     .variant = 1, .show = show_reservations, .since = 2},
     {"maintenance", TYPE__TEXT, BY_OPERATOR, "The one that it is in, and how far it is. Unset it to leave the node out.",
      .set = unset_maintenance, .show = show_maintenance, .since = 2},
     {"lease", TYPE__TEXT, BY_NOBODY, "Its id with the provider, if an elastic queue has ordered it.",

@@ -67,6 +67,21 @@ struct held_nodes held_nodes_of(const struct state *state, const struct reservat
     return cache->held;
 }
 
+static int by_node(const void *left, const void *right)
+{
+    return COMPARE(((const struct held_node *)left)->node->index,
+                   ((const struct held_node *)right)->node->index);
+}
+
+bool holds_node(const struct state *state, const struct reservation *reservation,
+                const struct node *node)
+{
+    struct held_nodes held = held_nodes_of(state, reservation);
+
+    return held.count &&
+           bsearch(&(struct held_node){node}, held.all, held.count, sizeof *held.all, by_node);
+}
+
 int64_t cpus_held_on(const struct held_node *held)
 {
     return held->ncpus ? held->ncpus : held->node->capacity.of[NCPUS];

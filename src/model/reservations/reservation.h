@@ -36,8 +36,10 @@ void reservation_free(struct state *state, void *reservation);
 
 void reservation_save(struct state *state, struct reservation *reservation);
 
-/* Those that exist, in the order of the record. They last until a node or the record changes. */
+/* Those that exist, in the order of their names. They last until a node or the record changes. */
 struct held_nodes held_nodes_of(const struct state *state, const struct reservation *reservation);
+bool holds_node(const struct state *state, const struct reservation *reservation,
+                const struct node *node);
 int64_t cpus_held_on(const struct held_node *held);
 
 /* The one that the job was let into, or NULL if it is in none or that one is gone. */

@@ -33,7 +33,7 @@ squeue -h -R now -o '%v %N'
 sinfo -h -N -p workq -n n[1-2] -o '%N %t %T'
 fails scontrol delete ReservationName=now
 fails scontrol create reservation ReservationName=busy StartTime=now Duration=1 Users=nobody Nodes=n2
-scancel -R now && drain
+scancel -R now && drain && counted n2 0
 sinfo -h -N -p workq -n n2 -o '%N %t %T'
 told SLURM_JOB_RESERVATION --reservation now -t 1
 scontrol update ReservationName=now Users=daemon
