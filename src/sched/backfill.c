@@ -301,9 +301,11 @@ static void add_top_job(struct pass *pass, struct top_jobs *to, struct top_job m
                         const struct start *supposed)
 {
     const struct job *job = made.job;
-    struct forecast forecast = {
-        pass, to, supposed, &made,
-        fit_counter_new(fit_request_of(pass->state, record_of(job), job->queue), &pass->room)};
+    struct fit_request request = fit_request_of(pass->state, record_of(job), job->queue);
+
+    request.in_forecast = true;
+
+    struct forecast forecast = {pass, to, supposed, &made, fit_counter_new(request, &pass->room)};
 
     pass->planning_work += cost_of_fitting(pass, record_of(job)->needs);
     gather_events(&forecast);

@@ -174,7 +174,8 @@ int64_t parts_on(const struct fit_request *request, size_t chunk, const struct n
 
     count = at_most(at_most(count, slots[NCPUS], part.ncpus), slots[MEM], part.mem_bytes);
     if (needs->unit == UNIT__SOCKET)
-        count = MIN(count, whole_sockets(request->state, node, slots[NCPUS]));
+        count = MIN(count, (request->in_forecast ? sure_sockets : whole_sockets)(
+                               request->state, node, slots[NCPUS]));
     for (size_t i = 0; i < wanted->n_amounts; i++)
         if (wanted->amounts[i]->consumable)
             count = at_most(count, slots[wanted->amounts[i]->slot], wanted->amounts[i]->number);

@@ -15,6 +15,8 @@ struct fit_request {
     int64_t units;     /* of a job that takes a range, how many; 0 is the least */
     bool in_principle; /* nodes count too that are out of service, or whose agents are unable */
 
+    bool in_forecast; /* the room is not of now, so nobody knows at which sockets its jobs lie */
+
     /* If set, keep the job to few nodes, and above all to those whose count here is not 0. */
     const int32_t *familiar;
     const bool *leaves; /* if set, those that it may have nodes under; see topology.h */

@@ -148,6 +148,13 @@ int64_t whole_sockets(const struct state *state, const struct node *node, int64_
     return MAX(whole - howmany(MAX(node_free_cpus(node) - free_cpus, 0), size), 0);
 }
 
+int64_t sure_sockets(const struct state *state, const struct node *node, int64_t free_cpus)
+{
+    int64_t held = has_tracked_sockets(state, node) ? node->capacity.of[NCPUS] - free_cpus : 0;
+
+    return MAX(node_sockets(node) - MAX(held, 0), 0);
+}
+
 bool has_whole_sockets(const struct state *state, const Needs *needs, const struct fit *fit)
 {
     EACH_PIECE (piece, fit)
