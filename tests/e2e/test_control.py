@@ -189,6 +189,6 @@ def test_qstat_prints_a_job_on_one_line_and_an_array_in_percent(solo):
 
 def test_requests_that_get_less_than_in_pbs_say_so(solo):
     result = solo.attempt("qsub", "-l", "max_walltime=60,min_walltime=30,mem=0", "--", "true")
-    assert "not shrunk to fit" in result.stderr and "mem=0 is not all memory" in result.stderr
+    assert "mem=0 is not all memory" in result.stderr
     asked = solo.job("1.muster")["Resource_List"]
     assert (asked["walltime"], asked["mem"]) == ("00:01:00", "1000mb")

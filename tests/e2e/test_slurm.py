@@ -58,13 +58,13 @@ def test_squeue_prints_the_elements_of_a_huge_array_as_it_goes(solo):
 
 
 def test_an_option_that_muster_lacks_is_refused_or_warned_of_by_name(solo):
-    script = "#!/bin/sh\n#SBATCH --switches=1\n#SBATCH --bb=x -t soon\n\n#SBATCH --colour\n"
+    script = "#!/bin/sh\n#SBATCH --network=ib\n#SBATCH --bb=x -t soon\n\n#SBATCH --colour\n"
     complaints = solo.refusal("sbatch", stdin=script).splitlines()
     assert sorted(line.split(": ")[1:4] for line in complaints) == [
         ["error", "line 3", "--bb is not supported"],
         ["error", "line 3", "Invalid --time specification"],
         ["error", "line 5", "unrecognized option '--colour'; --help lists the options"],
-        ["warning", "line 2", "--switches is ignored"]]
+        ["warning", "line 2", "--network is ignored"]]
     assert "takeover is not supported: a follower" in solo.refusal("scontrol", "takeover")
     assert "QOS high is ignored" in solo.attempt("sbatch", "--qos", "high", "--wrap", "true").stderr
 

@@ -110,7 +110,7 @@ struct link *start_filter_process(struct loop *loop, const struct link_handlers 
 static void check_account(const struct state *state, const struct account *account)
 {
     const struct usage *usage = account->whole.usage;
-    int64_t ncpus = 0, committed_s = 0;
+    int64_t ncpus = 0, staying_ncpus = 0, committed_s = 0;
 
     TREE_EACH (const struct job, job, &state->holding) {
         const JobRecord *record = record_of(job);
@@ -118,6 +118,9 @@ static void check_account(const struct state *state, const struct account *accou
         if (!account_is_within(state, account_of(state, record), account))
             continue;
         ncpus += job_holds_cpus(record) ? needs_ncpus(record->needs, &job->fit) : 0;
+        /* A suspended job that is deleted has its CPUs again, to end on. */
+        staying_ncpus +=
+            record->state == JOB_STATE__RUNNING ? needs_ncpus(record->needs, &job->fit) : 0;
         committed_s += record->attempt->tariff
                            ? (record->attempt->tariff->ncpus * record->walltime_s *
                                   (2 - same(record->qos, "low")) +
@@ -130,8 +133,8 @@ static void check_account(const struct state *state, const struct account *accou
         violation("the counters of account %s differ from a recount", account->settings.name);
     if (!same(account->settings.name, "lab"))
         return;
-    if (ncpus > LAB_CPUS)
-        violation("the accounts beneath lab hold %" PRId64 " CPUs", ncpus);
+    if (staying_ncpus > LAB_CPUS)
+        violation("the accounts beneath lab hold %" PRId64 " CPUs", staying_ncpus);
 
     int64_t used_s = committed_s + budget_spent_s(account->settings.record->policy, usage,
                                                   CORE_HOURS, state->server->now_ms);

@@ -32,6 +32,16 @@ static void mark_openers(const struct fit *fit)
     free(sorted);
 }
 
+/* A wide job's nodes are mostly neighbours, which spares a search. */
+static const struct node *node_after(const struct state *state, const struct node *last,
+                                     const char *name)
+{
+    const struct node *next =
+        last && last->index + 1 < tree_count(&state->nodes) ? state->roster[last->index + 1] : NULL;
+
+    return next && same(next->name, name) ? next : state_node(state, name);
+}
+
 bool fit_from_shares(const struct state *state, const Needs *needs, Share *const *shares,
                      size_t count, struct fit *fit)
 {
@@ -39,14 +49,15 @@ bool fit_from_shares(const struct state *state, const Needs *needs, Share *const
     for (size_t i = 0; i < count; i++) {
         const Share *share = shares[i];
 
-        fit->pieces[i] = (struct piece){state_node(state, share->node),
-                                        share->chunk,
-                                        share->count,
-                                        share->ncpus,
-                                        share->mem_bytes,
-                                        true,
-                                        share->tasks,
-                                        share->extra_gpus};
+        fit->pieces[i] =
+            (struct piece){node_after(state, i ? fit->pieces[i - 1].node : NULL, share->node),
+                           share->chunk,
+                           share->count,
+                           share->ncpus,
+                           share->mem_bytes,
+                           true,
+                           share->tasks,
+                           share->extra_gpus};
         if (!fit->pieces[i].node || share->chunk >= needs->n_chunks)
             return false;
     }

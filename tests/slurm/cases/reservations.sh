@@ -30,11 +30,13 @@ scontrol create reservation ReservationName=now StartTime=now Duration=30 Users=
 sleeper --reservation now -t 10
 scontrol -o show job $id | grep -oE '\b(Reservation|NodeList)=[^ ]*' | xargs
 squeue -h -R now -o '%v %N'
+counted n2 1
 sinfo -h -N -p workq -n n[1-2] -o '%N %t %T'
 fails scontrol delete ReservationName=now
 fails scontrol create reservation ReservationName=busy StartTime=now Duration=1 Users=nobody Nodes=n2
-scancel -R now && drain && counted n2 0
-sinfo -h -N -p workq -n n2 -o '%N %t %T'
+scancel -R now && drain
+for _ in $(seq 300); do sinfo -hN -o '%N %t' | grep -q '^n2 resv' && break; sleep 0.05; done
+sinfo -hN -o '%N %t %T' | grep -m1 ^n2
 told SLURM_JOB_RESERVATION --reservation now -t 1
 scontrol update ReservationName=now Users=daemon
 fails sbatch --reservation now --wrap true
