@@ -5,7 +5,7 @@
 /* Two spines of two leaves of three nodes. */
 static void add_tree(void)
 {
-    char name[8], path[32];
+    char name[16], path[32];
 
     for (int i = 0; i < 12; i++) {
         snprintf(name, sizeof name, "n%d", i + 1);

@@ -1,4 +1,4 @@
-# shellcheck disable=SC2154,SC2086
+# shellcheck shell=bash disable=SC2154,SC2086
 ## reservations are made, shown, changed and deleted
 scontrol create reservation ReservationName=course StartTime=2099-03-02T09:00:00 Duration=2:30:00 Users=nobody,daemon Nodes=n[1-2] Flags=weekly
 scontrol create reservation Reservation=outage StartTime=2099-04-01T08:00:00 EndTime=2099-04-02T18:00:00 Users=root Nodes=ALL Flags=maint,ignore_jobs
