@@ -31,7 +31,7 @@ PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsi
     pbsdsh pbs_tmrsh qrun qorder qenable qdisable qstart qstop pbs_rsub pbs_rstat pbs_rdel
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff \
     sacctmgr sshare sprio sreport
-PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster-filter muster muster-web muster-pbs muster-slurm
+PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster-filter muster-fleet muster muster-web muster-pbs muster-slurm
 BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load $(BUILD)/tests/year
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
 STAND_IN_GPUS := $(BUILD)/lib/gpus/libnvidia-ml.so.1 $(BUILD)/lib/gpus/librocm_smi64.so.1
@@ -41,7 +41,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=src/%/*.c)))
 archives = $(1:%=$(BUILD)/obj/%.a)
 
-.PHONY: all help packages demo test test-guest test-cgroup test-clients test-slurm test-regression check sim jepsen mutants sanitize lint format bench install deb fuzz clean
+.PHONY: all help packages demo test test-guest test-cgroup test-clients test-slurm test-move test-regression check sim jepsen mutants sanitize lint format bench install deb fuzz clean
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -81,6 +81,11 @@ test-slurm: ## ask Debian's Slurm for its answers to tests/slurm afresh, and com
 	$(HARNESS) tests/slurm/record.py
 	$(HARNESS) -m pytest -c tests/pytest.ini tests/slurm
 
+test-move: ## follow docs/moving.md on Debian's Slurm (root)
+	@tests/tools/install-packages build test
+	@$(MAKE) -s -j$(JOBS) all
+	$(HARNESS) -m pytest -c tests/pytest.ini -x tests/move
+
 test-regression: ## run Slurm's own tests against it and against muster (root; half an hour)
 	@tests/tools/install-packages build test regression
 	@$(MAKE) -s -j$(JOBS) all
@@ -115,7 +120,7 @@ check: all $(UNIT_TESTS) $(BENCH_TOOLS) $(BUILD)/tests/sim $(BUILD)/tests/mutate
 	$(BUILD)/tests/sim checkpoint-during-snapshot 1 10 $(JOBS)
 	$(BUILD)/tests/sim 1 400 $(JOBS)
 	tests/fuzz/run $(BUILD)/tests/mutate
-	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients --ignore tests/guest tests jepsen)
+	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients --ignore tests/guest --ignore tests/move tests jepsen)
 
 sim: $(BUILD)/tests/sim ## simulate SEEDS=N clusters under faults, or replay SEED=N
 	$< $(SCENARIO) $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),1000) $(JOBS))
@@ -217,7 +222,8 @@ $(BUILD)/bin/muster-pmix: LIBS += $(shell pkg-config --libs-only-L pmix) -lpmix
 $(BUILD)/bin/muster-pmix: $(call archives,pmix step wire base)
 $(BUILD)/bin/muster-filter $(BUILD)/tests/sim: LIBS += -llua5.4
 $(BUILD)/bin/muster-filter: $(call archives,filter client wire base)
-$(BUILD)/bin/muster: $(call archives,cli/muster cli/qmgr replay sched model net client wire base)
+$(BUILD)/bin/muster-fleet: $(call objects,fleet) $(call archives,agent node net wire base)
+$(BUILD)/bin/muster: $(call archives,cli/muster move import cli/qmgr replay sched model net dialect/pbs dialect/slurm dialect client wire base)
 $(BUILD)/bin/muster-web: $(call archives,web dialect/pbs dialect/slurm dialect client wire base) $(BUILD)/gen/pages.o
 $(BUILD)/bin/muster-pbs: $(call archives,cli/pbs cli/command cli/qmgr step dialect/pbs dialect client wire base)
 $(BUILD)/bin/muster-slurm: $(call objects,cli/accounting) $(call archives,cli/slurm cli/command step dialect/slurm dialect client wire base)
@@ -241,7 +247,7 @@ $(BUILD)/lib/pam_muster.so: $(call objects,pam) $(call archives,base)
 	$(LINK) -shared -o $@ $^ -lpam
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/world.o \
-    $(call archives,cli/qmgr step dialect/pbs dialect/slurm dialect client replay agent node sched store model net wire base)
+    $(call archives,cli/qmgr step replay dialect/pbs dialect/slurm dialect client agent node sched store model net wire base)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
@@ -252,12 +258,12 @@ $(BUILD)/tests/faulty-musterd: $(BUILD)/obj/tests/e2e/faulty.o $(call archives,h
 $(BUILD)/tests/fuzz: DRIVER := -fsanitize=fuzzer
 $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/mutate.o
 $(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(BUILD)/obj/tests/fuzz/cluster.o \
-    $(call archives,cli/qmgr replay head dialect/pbs dialect/slurm dialect client sched model wire base)
+    $(call archives,move import cli/qmgr replay head dialect/pbs dialect/slurm dialect client sched model wire base)
 	@mkdir -p $(@D)
 	$(LINK) $(DRIVER) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -Wl,--wrap=exchange
 
 $(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
-$(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/pretend.o \
+$(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(filter-out %/main.o,$(call objects,fleet)) \
     $(call archives,agent node net wire base)
 $(BUILD)/tests/year: $(BUILD)/obj/tests/bench/year.o $(call archives,sched store model wire base)
 $(BUILD)/tests/replay: $(BUILD)/obj/tests/log/replay.o $(call archives,store model wire base)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/adoption.h"
 #include "client/handle.h"
 #include "muster_jobs.h"
 
@@ -59,6 +60,22 @@ ProtobufCBinaryData join_words(const char *const *words)
     return joined;
 }
 
+void submit_as(struct muster *muster, const AdoptJob *adoption)
+{
+    muster->adoption = adoption;
+}
+
+static enum muster_status send_submission(struct muster *muster, Submit *submit)
+{
+    if (!muster->adoption)
+        return send_change(muster, CHANGE(SUBMIT, submit, submit));
+
+    AdoptJob adoption = *muster->adoption;
+
+    adoption.submit = submit;
+    return send_change(muster, CHANGE(ADOPT_JOB, adopt_job, &adoption));
+}
+
 enum muster_status muster_submit(struct muster *muster, const struct muster_program *program,
                                  const struct muster_setting *settings, size_t count)
 {
@@ -72,7 +89,7 @@ enum muster_status muster_submit(struct muster *muster, const struct muster_prog
     submit.environment = join_words(program->environment);
 
     enum muster_status status = submit.settings && submit.command.data && submit.environment.data
-                                    ? send_change(muster, CHANGE(SUBMIT, submit, &submit))
+                                    ? send_submission(muster, &submit)
                                     : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
 
     free(submit.settings);

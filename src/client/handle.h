@@ -24,6 +24,7 @@ struct muster {
     char request_id[MAX_REQUEST_ID_LENGTH + 1]; /* empty if the one given was bad */
     uint64_t changes;                           /* made under that id */
     char token[2 * MUSTER_TOKEN_SIZE];          /* empty for none */
+    const AdoptJob *adoption;                   /* see adoption.h */
     uint64_t last_serial;
     struct open_requests outbox;
     muster_answered *answered; /* NULL unless it pipelines */

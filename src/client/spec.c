@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/adoption.h"
 
 enum member_type {
     STRING,
@@ -211,21 +212,33 @@ enum muster_status muster_submit_job(struct muster *muster, const struct muster_
     return status;
 }
 
+enum muster_status try_submission(struct muster *muster, const struct muster_setting *settings,
+                                  size_t count, muster_visit *visit, void *context)
+{
+    Query query = query_for((enum muster_kind)KIND__TRIAL_JOB, NULL, NULL);
+    Submit submit = SUBMIT__INIT;
+
+    query.trial_job = &submit;
+    query.trial_adoption = (AdoptJob *)muster->adoption;
+    submit.settings = convert_settings(settings, count);
+    submit.n_settings = count;
+
+    enum muster_status status = submit.settings
+                                    ? visit_pages(muster, query, visit, context)
+                                    : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
+
+    free(submit.settings);
+    return status;
+}
+
 enum muster_status muster_try_job(struct muster *muster, const struct muster_job_spec *spec,
                                   muster_visit *visit, void *context)
 {
     struct spelled_spec spelled = {0};
     enum muster_status status = spell(muster, spec, &spelled);
-    Query query = query_for((enum muster_kind)KIND__TRIAL_JOB, NULL, NULL);
-    Submit submit = SUBMIT__INIT;
 
-    query.trial_job = &submit;
-    submit.settings = convert_settings(spelled.settings, spelled.count);
-    submit.n_settings = spelled.count;
     if (status == MUSTER_OK)
-        status = submit.settings ? visit_pages(muster, query, visit, context)
-                                 : give_up(muster, MUSTER_NO_MEMORY, "out of memory");
-    free(submit.settings);
+        status = try_submission(muster, spelled.settings, spelled.count, visit, context);
     free(spelled.settings);
     free(spelled.spellings);
     return status;

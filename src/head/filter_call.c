@@ -9,6 +9,7 @@
 #include "model/cluster/token.h"
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
+#include "model/policy/access.h"
 #include "model/resources/chunks.h"
 #include "model/resources/gpu_types.h"
 #include "model/resources/needs.h"
@@ -37,8 +38,16 @@ static const AlterJob *alteration_in(const Request *request)
                : NULL;
 }
 
+static const AdoptJob *adoption_in(const Request *request)
+{
+    return request->kind_case == REQUEST__KIND_QUERY ? request->query->trial_adoption : NULL;
+}
+
+/* A job that comes from another scheduler has been through the filters there. */
 bool needs_filtering(const struct state *state, const Request *request)
 {
+    if (adoption_in(request) && adoption_in(request)->submitted_ms)
+        return false;
     TREE_EACH (const struct named, filter, &state->filters)
         if (((const FilterRecord *)filter->record)->enabled)
             return submission_in(request) || alteration_in(request);
@@ -144,6 +153,8 @@ FilterCall *filter_call_for(const struct state *state, const Request *request, i
 
     if (identify(state, request->caller, now_ms, &caller, &token).status != STATUS__OK)
         caller = request->caller;
+    if (adoption_in(request) && adoption_in(request)->owner && caller_is_manager(state, caller))
+        caller = adoption_in(request)->owner;
     call->caller = wire_copy(caller);
     wire_free(token);
     wire_set(&call->cluster, state->server->name);

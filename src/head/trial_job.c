@@ -61,8 +61,11 @@ struct outcome try_job(struct page *page)
     const Change *change =
         filter_change(&filtered, &CHANGE(SUBMIT, submit, page->query->trial_job), verdict);
     JobRecord *record = new_job_record();
+    const AdoptJob *adoption = page->query->trial_adoption;
     struct outcome outcome =
-        draft_job(page->subject.state, page->subject.caller, change->submit, record);
+        adoption ? draft_adopted_job(page->subject.state, page->subject.caller, adoption,
+                                     change->submit, record)
+                 : draft_job(page->subject.state, page->subject.caller, change->submit, record);
 
     if (!refused(&outcome))
         foresee(page, record);

@@ -40,6 +40,7 @@ static const int64_t change_since[] = {
     [CHANGE__VERB_RECONFIGURE] = 1, [CHANGE__VERB_ALTER_JOB] = 1,   [CHANGE__VERB_RERUN_JOB] = 1,
     [CHANGE__VERB_SIGNAL_JOB] = 1,  [CHANGE__VERB_ISSUE_TOKEN] = 1, [CHANGE__VERB_REVOKE_TOKEN] = 1,
     [CHANGE__VERB_SIGNAL_PART] = 2, [CHANGE__VERB_ORDER_JOBS] = 2,  [CHANGE__VERB_RUN_JOB] = 2,
+    [CHANGE__VERB_ADOPT_JOB] = 2,
 };
 
 static const int64_t command_since[] = {
@@ -103,6 +104,8 @@ static struct outcome perform(struct state *state, const UserCommand *command)
     switch (change->verb_case) {
     case CHANGE__VERB_SUBMIT:
         return submit_job(state, command->caller, change->submit);
+    case CHANGE__VERB_ADOPT_JOB:
+        return adopt_job(state, command->caller, change->adopt_job);
     case CHANGE__VERB_DELETE_JOB:
         return delete_job(state, command->caller, change->delete_job);
     case CHANGE__VERB_HOLD_JOB:

@@ -5,7 +5,9 @@
 #include "wire/wire.h"
 
 #define DEFAULT_CONFIG "/etc/muster/muster.conf"
-#define CREDENTIALS_FILE "host.pem" /* beside it, unless it says otherwise */
+#define CREDENTIALS_FILE "host.pem"    /* beside it, unless it says otherwise */
+#define AUTHORITY_FILE "authority.pem" /* beside the configuration of the host that enrolls */
+#define FLEET_FILE "simulated-nodes"   /* beside that of muster-fleet: a host list */
 
 /* Paths are absolute once it is loaded. Numbers that are 0 were not given. */
 struct config {

@@ -245,7 +245,7 @@ int main(void)
 {
     struct text in = {0};
 
-    if (!must(getenv("PMIX_NAMESPACE")) || isatty(STDIN_FILENO))
+    if (!getenv("PMIX_NAMESPACE") || isatty(STDIN_FILENO))
         die(2, "only muster-step starts " PMIX_PROGRAM "; use srun");
     while (read_some(STDIN_FILENO, &in))
         step_messages_take(&in, take, NULL);

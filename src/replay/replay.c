@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "client/handle.h"
 #include "model/accounts/account.h"
+#include "model/accounts/qos.h"
 #include "model/apply.h"
 #include "model/cluster/catalog.h"
 #include "model/jobs/job.h"
@@ -54,11 +55,33 @@ static int by_end(const void *left, const void *right)
     return a->end_ms != b->end_ms ? COMPARE(a->end_ms, b->end_ms) : COMPARE(a->id, b->id);
 }
 
+static void register_node(struct replay *replay, const char *name, int64_t ncpus)
+{
+    RegisterNode registration = REGISTER_NODE__INIT;
+    AgentRecord agent = AGENT_RECORD__INIT;
+    Machine machine = MACHINE__INIT;
+
+    machine.boot = "replay";
+    machine.ncpus = ncpus;
+    machine.mem_bytes = MAX_SIZE_BYTES;
+    registration.node = lend(name);
+    registration.machine = &machine;
+    registration.agent = &agent;
+    apply_command(replay->state, &COMMAND(REGISTER_NODE, register_node, &registration), 0);
+}
+
+int64_t replay_join_nodes(struct replay *replay)
+{
+    TREE_EACH (const struct node, node, &replay->state->nodes)
+        if (!*node->record->machine->boot)
+            register_node(replay, node->name, 1);
+    return replay->state->capacity.ncpus;
+}
+
 struct replay *replay_new(int64_t nodes, int64_t ncpus, int64_t leaf_size)
 {
     struct replay *replay = NEW(struct replay);
-    RegisterNode registration = REGISTER_NODE__INIT;
-    Machine machine = MACHINE__INIT;
+
     Found found = FOUND__INIT;
     char name[32];
 
@@ -67,15 +90,9 @@ struct replay *replay_new(int64_t nodes, int64_t ncpus, int64_t leaf_size)
     found.manager = manager.user;
     found.version = FORMAT_VERSION;
     apply_command(replay->state, &COMMAND(FOUND, found, &found), 0);
-    machine.boot = "replay";
-    machine.ncpus = ncpus;
-    machine.mem_bytes = MAX_SIZE_BYTES;
-    registration.node = name;
-    registration.machine = &machine;
-    registration.agent = &(AgentRecord)AGENT_RECORD__INIT;
     for (int64_t i = 1; i <= nodes; i++) {
         snprintf(name, sizeof name, "n%" PRId64, i);
-        apply_command(replay->state, &COMMAND(REGISTER_NODE, register_node, &registration), 0);
+        register_node(replay, name, ncpus);
     }
     replay->leaf_size = (size_t)leaf_size;
     for (size_t i = 0; leaf_size && i < (size_t)nodes; i++) {
@@ -137,6 +154,51 @@ static struct outcome submit_filtered(struct replay *replay, UserCommand *comman
         apply_command(replay->state, &COMMAND(USER, user, command), replay->now_ms);
 
     wire_free(command->verdict);
+    return outcome;
+}
+
+static void ask_for(Submit *submission, const char *name, const char *value)
+{
+    if (!*value || same(value, "0"))
+        return;
+
+    Setting *setting = WIRE_NEW(setting);
+
+    wire_set(&setting->name, name);
+    wire_set(&setting->value, value);
+    APPEND(submission->settings, submission->n_settings, setting);
+}
+
+/* It asks for what it really got, which the site's filter has had its say in. A name that the
+ * policy lacks is left out. */
+static struct outcome submit_accounted(struct replay *replay, const struct trace_job *job)
+{
+    const struct accounted_job *accounted = job->accounted;
+    UserCommand command = USER_COMMAND__INIT;
+    Submit *submission = WIRE_NEW(submit);
+    Caller caller = manager;
+
+    ask_for(submission, "Resource_List.walltime", show_integer(job->requested_s).text);
+    ask_for(submission, "tasks.count", show_integer(job->ncpus).text);
+    ask_for(submission, "tasks.nodes", show_integer(accounted->nodes).text);
+    ask_for(submission, "tasks.gpus", show_integer(accounted->ngpus).text);
+    ask_for(submission, "tasks.mem_per_cpu",
+            show_integer(MAX(accounted->mem_bytes / job->ncpus, 1)).text);
+    ask_for(submission, "Account_Name", accounted->account);
+    ask_for(submission, "queue",
+            state_queue(replay->state, accounted->queue) ? accounted->queue : "");
+    ask_for(submission, "qos", state_qos(replay->state, accounted->qos) ? accounted->qos : "");
+    caller.user = lend(*accounted->user ? accounted->user : "user");
+    caller.group = lend(*accounted->group ? accounted->group : caller.user);
+    caller.uid = 1;
+    command.caller = &caller;
+    command.request_id = "replay";
+    command.change = &CHANGE(SUBMIT, submit, submission);
+
+    struct outcome outcome =
+        apply_command(replay->state, &COMMAND(USER, user, &command), replay->now_ms);
+
+    wire_free(submission);
     return outcome;
 }
 
@@ -266,7 +328,7 @@ static bool run_scheduler(struct replay *replay, unsigned starts)
 static void arrive(struct replay *replay, struct trace *trace, struct trace_job *job,
                    struct error *first_refusal)
 {
-    struct outcome outcome = submit(replay, job);
+    struct outcome outcome = (job->accounted ? submit_accounted : submit)(replay, job);
 
     if (!refused(&outcome))
         replay->runs[outcome.job_id] = (struct run){0, outcome.job_id, job};

@@ -31,6 +31,9 @@ void replay_free(struct replay *replay);
 /* Takes a step of policy at time 0. Beside success, `error` holds a warning or "". */
 bool replay_configure(struct replay *replay, const struct muster_step *step, struct error *error);
 
+/* Brings up the nodes that the policy has created. Returns the CPUs of all nodes. */
+int64_t replay_join_nodes(struct replay *replay);
+
 /* From that time on, every node is taken out of service for so long. */
 void replay_maintain(struct replay *replay, int64_t start_s, int64_t takes_s, int64_t at_most);
 

@@ -1,5 +1,6 @@
 #include "replay/trace.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -54,6 +55,33 @@ static bool read_fields(char *line, int64_t *fields, struct error *error)
     return true;
 }
 
+void trace_add(struct trace *trace, struct trace_job job, int64_t ncpus)
+{
+    job.run_s = MIN(job.run_s, job.requested_s);
+    job.start_s = job.end_s = -1;
+
+    enum skip skip = job.run_s <= 0      ? NO_RUN_TIME
+                     : job.ncpus <= 0    ? NO_PROCESSORS
+                     : job.ncpus > ncpus ? TOO_MANY_PROCESSORS
+                     : job.submit_s < 0  ? NO_SUBMIT_TIME
+                                         : SKIP_COUNT;
+
+    if (skip == SKIP_COUNT) {
+        APPEND(trace->jobs, trace->count, job);
+    } else {
+        trace->skipped[skip]++;
+        free(job.accounted);
+    }
+}
+
+void trace_free(struct trace *trace)
+{
+    for (size_t i = 0; i < trace->count; i++)
+        free(trace->jobs[i].accounted);
+    free(trace->jobs);
+    free(trace->text);
+}
+
 static void add_row(struct trace *trace, const int64_t *fields, size_t line, int64_t ncpus)
 {
     struct trace_job job = {
@@ -65,21 +93,11 @@ static void add_row(struct trace *trace, const int64_t *fields, size_t line, int
         .user = fields[USER],
         .group = fields[GROUP],
         .line = line,
-        .start_s = -1,
-        .end_s = -1,
+
     };
 
-    job.run_s = MIN(fields[RUN_TIME], job.requested_s);
-    if (job.run_s <= 0)
-        trace->skipped[NO_RUN_TIME]++;
-    else if (job.ncpus <= 0)
-        trace->skipped[NO_PROCESSORS]++;
-    else if (job.ncpus > ncpus)
-        trace->skipped[TOO_MANY_PROCESSORS]++;
-    else if (job.submit_s < 0)
-        trace->skipped[NO_SUBMIT_TIME]++;
-    else
-        APPEND(trace->jobs, trace->count, job);
+    job.run_s = fields[RUN_TIME];
+    trace_add(trace, job, ncpus);
 }
 
 static int by_arrival(const void *left, const void *right)
@@ -121,7 +139,18 @@ bool trace_read(const char *path, int64_t ncpus, struct trace *trace, struct err
 
     *trace = (struct trace){0};
     text_to_unix(&content);
-    ok = ok && read_rows(content.data, path, ncpus, trace, error);
+
+    const char *first = text_string(&content) + strspn(text_string(&content), BLANKS "\n");
+
+    if (ok && isalpha((unsigned char)*first) && first[strcspn(first, "|\n")] == '|') {
+        trace->text = text_take(&content);
+        ok = read_sacct_rows(trace->text, ncpus, trace, error) ||
+             fail(error, "%s, %s", path, error->text);
+    } else if (ok && strncasecmp(first, "JobID", strlen("JobID")) == 0) {
+        ok = fail(error, "%s is in columns; give sacct the option --parsable2", path);
+    } else {
+        ok = ok && read_rows(content.data, path, ncpus, trace, error);
+    }
     for (size_t i = 1; i < trace->count; i++)
         if (trace->jobs[i].submit_s < trace->jobs[i - 1].submit_s)
             qsort(trace->jobs, trace->count, sizeof *trace->jobs, by_arrival);

@@ -16,6 +16,7 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "base/user.h"
+#include "base/words.h"
 #include "node/node_share.h"
 
 enum {
@@ -23,9 +24,11 @@ enum {
     TROUBLE = 255,
 };
 
+#define PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 struct invocation {
     const char **argv;
-    const char *variable; /* beside PATH */
+    const char *const *variables;
     int64_t timeout_s;
     int output;
 };
@@ -33,16 +36,15 @@ struct invocation {
 /* Returns -1 if it cannot be run. */
 static pid_t start(const struct invocation *invocation, struct error *error)
 {
-    const char *variables[] = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                               invocation->variable, NULL};
+
     struct stat file;
 
     if (stat(invocation->argv[0], &file) == 0 &&
         (file.st_mode & (S_IWGRP | S_IWOTH) || (file.st_uid && file.st_uid != geteuid())))
         return error_set(error, "can be changed by others, and so is not run"), -1;
 
-    pid_t pid = process_start(
-        &(struct program){invocation->argv, -1, invocation->output, .environment = variables});
+    pid_t pid = process_start(&(struct program){invocation->argv, -1, invocation->output,
+                                                .environment = invocation->variables});
 
     if (pid < 0)
         error_set(error, "cannot be run: %m");
@@ -73,12 +75,30 @@ static int run(const struct invocation *invocation, struct error *error)
     return status;
 }
 
+/* A script that was written for PBS reads its arguments, and one for Slurm its variables. */
 static int run_for_job(const Launch *launch, const char **argv, int output, struct error *error)
 {
-    char *number = format_string("PBS_NODENUM=%" PRId64, node_share_of(launch).node_number);
-    int status = run(&(struct invocation){argv, number, launch->script_timeout_s, output}, error);
+    const LaunchedJob *job = launch->job;
+    int64_t number =
+        job->element_number ? (int64_t)job->element_number : strtoll(launch->job_name, NULL, 10);
+    struct words variables = {0};
 
-    free(number);
+    words_printf(&variables, PATH);
+    words_printf(&variables, "PBS_NODENUM=%" PRId64, node_share_of(launch).node_number);
+    EACH_ITEM (name, "SLURM_JOB_ID,SLURM_JOBID")
+        words_printf(&variables, "%s=%" PRId64, name.text, number);
+    EACH_ITEM (name, "SLURM_JOB_UID,SLURM_UID")
+        words_printf(&variables, "%s=%" PRIu32, name.text, job->uid);
+    words_printf(&variables, "SLURM_JOB_USER=%s", job->owner);
+    words_printf(&variables, "SLURM_JOB_PARTITION=%s", job->queue);
+    words_printf(&variables, "SLURM_JOB_ACCOUNT=%s", job->account);
+    words_printf(&variables, "SLURMD_NODENAME=%s", launch->node);
+
+    int status = run(&(struct invocation){argv, (const char *const *)variables.all,
+                                          launch->script_timeout_s, output},
+                     error);
+
+    words_free(&variables);
     return status;
 }
 
@@ -116,7 +136,9 @@ int probe_prologue(const char *prologue, int64_t timeout_s, struct error *error)
     struct user_name user = user_name(geteuid());
     const char *argv[] = {prologue, job, user.text, group ? group->gr_name : user.text, NULL};
     int output = memfd_create("output", MFD_CLOEXEC);
-    int status = run(&(struct invocation){argv, "MUSTER_PROBE=1", timeout_s, output}, error);
+    int status = run(&(struct invocation){argv, (const char *[]){PATH, "MUSTER_PROBE=1", NULL},
+                                          timeout_s, output},
+                     error);
 
     quote_first_line(output, error);
     error_set(error, "its prologue %s", error->text);

@@ -1,6 +1,7 @@
 #include "fuzz/targets.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,6 +19,9 @@
 #include "dialect/slurm/job_options.h"
 #include "dialect/slurm/multi_prog.h"
 #include "dialect/slurm/submit.h"
+#include "import/pbs.h"
+#include "import/slurm.h"
+#include "move/move.h"
 #include "replay/trace.h"
 #include "wire/wire.h"
 
@@ -141,7 +145,7 @@ static void fuzz_swf(struct text *input)
     struct error error;
 
     trace_read(as_file(input).text, 64, &trace, &error);
-    free(trace.jobs);
+    trace_free(&trace);
 }
 
 static void fuzz_programs(struct text *input)
@@ -152,12 +156,98 @@ static void fuzz_programs(struct text *input)
     wire_free(spec);
 }
 
+static void finish_import(struct old_site *site, bool is_read)
+{
+    if (is_read) {
+        try_policy(site);
+        print_policy(stdout, site, "anything");
+    }
+    old_site_free(site);
+}
+
+static void fuzz_slurm_conf(struct text *input)
+{
+    struct old_site site = {0};
+
+    finish_import(&site, import_slurm(&site, as_file(input).text, (const char *[]){NULL},
+                                      &(struct error){0}));
+}
+
+/* The input is each of the other files in turn, beside a slurm.conf that reads them all. */
+static void fuzz_slurm_others(struct text *input)
+{
+    static const char conf[] = "TopologyPlugin=topology/tree AccountingStorageEnforce=limits "
+                               "PreemptType=preempt/qos\nNodeName=n[1-4] Gres=gpu:2\n";
+    static const char *const names[] = {"gres.conf", "topology.conf", "accounts"};
+    char folder[] = "/tmp/muster-fuzz-XXXXXX";
+    struct error error;
+
+    if (!mkdtemp(folder) ||
+        !create_file(path_in(folder, "slurm.conf").text, 0600,
+                     (struct bytes){(const uint8_t *)conf, sizeof conf - 1}, &error))
+        abort();
+    ARRAY_EACH (name, names) {
+        struct path path = path_in(folder, *name);
+        struct old_site site = {0};
+
+        create_file(path.text, 0600, text_bytes(input), &error);
+        finish_import(
+            &site, import_slurm(&site, path_in(folder, "slurm.conf").text,
+                                (const char *[]){same(*name, "accounts") ? path.text : NULL, NULL},
+                                &error));
+        unlink(path.text);
+    }
+    remove_tree(folder);
+}
+
+/* Its three files are between form feeds. */
+static void fuzz_pbs_site(struct text *input)
+{
+    struct old_site site = {0};
+    struct path paths[3];
+    char *rest = input->data;
+    int fds[COUNT(paths)];
+
+    for (size_t i = 0; i < COUNT(paths); i++) {
+        const char *part = rest ? strsep(&rest, "\f") : "";
+
+        write_all(fds[i] = memfd_create("input", 0),
+                  (struct bytes){(const uint8_t *)part, strlen(part)});
+        paths[i] = path_in("/proc/self/fd", show_integer(fds[i]).text);
+    }
+    finish_import(&site,
+                  import_pbs(&site, (struct pbs_files){paths[0].text, paths[1].text, paths[2].text},
+                             &(struct error){0}));
+    ARRAY_EACH (fd, fds)
+        close(*fd);
+}
+
+static void fuzz_listings(struct text *input)
+{
+    MoveRound *rounds[] = {read_qstat(input->data, &(struct error){""}), NULL};
+
+    rounds[1] = read_squeue(input->data, "|", input->size % 2);
+    ARRAY_EACH (round, rounds) {
+        if (*round)
+            keep_dependents_together(*round);
+        wire_free(*round);
+    }
+}
+
 static const struct target {
     const char *name;
     void (*feed)(struct text *input);
-} targets[] = {{"frames", fuzz_frames},    {"pbs", fuzz_pbs},     {"sbatch", fuzz_sbatch},
-               {"qmgr", fuzz_qmgr},        {"hosts", fuzz_hosts}, {"swf", fuzz_swf},
-               {"programs", fuzz_programs}};
+} targets[] = {{"frames", fuzz_frames},
+               {"pbs", fuzz_pbs},
+               {"sbatch", fuzz_sbatch},
+               {"qmgr", fuzz_qmgr},
+               {"hosts", fuzz_hosts},
+               {"swf", fuzz_swf},
+               {"programs", fuzz_programs},
+               {"slurm-conf", fuzz_slurm_conf},
+               {"slurm-others", fuzz_slurm_others},
+               {"pbs-site", fuzz_pbs_site},
+               {"listings", fuzz_listings}};
 
 static const struct target *chosen_target(void)
 {

@@ -52,7 +52,8 @@ void apply_accounts(void)
 {
     Reconfigure *request = WIRE_NEW(reconfigure);
 
-    add_step(request, KIND__QOS, "low", "usage_factor=0.5");
+    add_step(request, KIND__QOS, "low",
+             chance(50) ? "usage_factor=0.5" : "usage_factor=0.5 carried_core_seconds=7");
     add_step(request, KIND__QOS, "high", "priority=9 preempts=low max_run=[u:PBS_GENERIC=1]");
     add_step(request, KIND__ACCOUNT, "lab",
              "max_run_res.ncpus=[o:PBS_ALL=4] budget_core_hours=0:00:40 budget_period=0:02 "

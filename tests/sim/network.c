@@ -44,7 +44,9 @@ static struct link *new_link(struct box *box, struct box *remote,
 
     *link = (struct link){box, remote, .handlers = handlers, context};
     link->peer = remote ? remote->identity
-                        : (struct identity){ROLE_USER, "user", .uid = 1000, .group = "user"};
+                 : sim.root_connects
+                     ? (struct identity){ROLE_USER, "root", .group = "root"}
+                     : (struct identity){ROLE_USER, "user", .uid = 1000, .group = "user"};
     if (box)
         DL_APPEND(box->links, link);
     return link;

@@ -49,6 +49,7 @@ struct box {
 
 struct sim {
     bool began_in_format_1;
+    bool root_connects; /* in place of the user, for the next connection */
     uint64_t seed;
     bool verbose;
     int64_t now_ms;

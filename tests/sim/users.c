@@ -30,6 +30,7 @@ static struct {
     int64_t submitted, ids_asked, ids_acknowledged;
     int64_t ids_of[MAX_JOBS];        /* by submission: its own, and those of its elements */
     bool is_unlimited[MAX_JOBS];     /* the same */
+    bool is_adopted[MAX_JOBS];       /* the same */
     int64_t submission_of[MAX_JOBS]; /* by job id; 0 if that has not been printed */
     uint64_t known_by[MAX_JOBS];     /* an index by which it had been applied */
     uint64_t highest_id;
@@ -70,7 +71,13 @@ static void send_call(void *context)
 {
     static const struct link_handlers handlers = {NULL, on_reply, on_closed};
     struct call *call = context;
+
+    sim.root_connects = call->request->kind_case == REQUEST__KIND_CHANGE &&
+                        call->request->change->verb_case == CHANGE__VERB_ADOPT_JOB;
+
     struct link *link = connect_user(call->relay, &handlers, call);
+
+    sim.root_connects = false;
 
     if (link)
         link_send(link, &MESSAGE(REQUEST, request, call->request));
@@ -175,6 +182,11 @@ static void judge_submission(const struct call *call, const Reply *reply)
         same(reply->attribute, "deadline") ||
         (reply->status == STATUS__NO_ROUTE && strstr(reply->text, "could never run it")))
         return;
+    if (reply->status == STATUS__BAD_REQUEST && users.is_adopted[call->number] &&
+        sim.began_in_format_1) {
+        cover("adoptions refused before an upgrade");
+        return;
+    }
     if (reply->status == STATUS__UNKNOWN_ATTRIBUTE && sim.began_in_format_1) {
         cover("tasks refused before an upgrade");
         return;
@@ -251,6 +263,22 @@ static void apply_policy(void)
     wire_free(policy);
 }
 
+/* Some come from another scheduler, where they have waited since the year 1970. */
+static void send_submission(Submit *submit, int64_t number,
+                            void (*judge)(const struct call *, const Reply *))
+{
+    AdoptJob adoption = ADOPT_JOB__INIT;
+
+    adoption.submit = submit;
+    adoption.owner =
+        &(Caller){PROTOBUF_C_MESSAGE_INIT(&caller__descriptor), "user", 1000, "user", "old"};
+    adoption.submitted_ms = adoption.turn_ms = number;
+    users.is_adopted[number] = chance(10);
+    call(change_request(users.is_adopted[number] ? &CHANGE(ADOPT_JOB, adopt_job, &adoption)
+                                                 : &CHANGE(SUBMIT, submit, submit)),
+         judge, number);
+}
+
 static void submit(void)
 {
     Submit *submit = WIRE_NEW(submit);
@@ -295,8 +323,8 @@ static void submit(void)
     users.ids_asked += users.ids_of[number];
     users.is_unlimited[number] = same(queue, "workq") && !is_booked;
     submit->script = script_of(number);
-    call(change_request(&CHANGE(SUBMIT, submit, submit)),
-         same(queue, ELASTIC_QUEUE) ? judge_elastic_submission : judge_submission, number);
+    send_submission(submit, number,
+                    same(queue, ELASTIC_QUEUE) ? judge_elastic_submission : judge_submission);
     wire_free(submit);
 }
 
@@ -459,6 +487,11 @@ void check_finished_jobs(const struct state *state)
 
         if (!job || strtoll(job->spec->name, NULL, 10) != users.submission_of[id])
             violation("job %" PRIu64 " is not what was submitted under that id", id);
+        if (!same(job->owner, "user") || users.is_adopted[users.submission_of[id]] !=
+                                             (job->submitted_ms == users.submission_of[id]))
+            violation("job %" PRIu64 " has lost its owner or its time of submission", id);
+        if (users.is_adopted[users.submission_of[id]])
+            cover("adopted jobs finished");
         check_finished_job(state, job, &bill);
         wire_free(job);
     }

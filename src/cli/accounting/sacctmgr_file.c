@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "cli/accounting/sacctmgr.h"
 #include "cli/slurm/slurm.h"
-#include <ctype.h>
+#include "dialect/slurm/dump_line.h"
 
 enum {
     MAX_FILE_BYTES = 16 << 20
@@ -121,28 +121,6 @@ struct loading {
     struct words defaults; /* the same */
 };
 
-/* A colon also stands inside a time, and in the name of a type of GPU. */
-static void read_assignments(char *rest, struct assignments *given)
-{
-    struct text word = {0};
-
-    while (rest) {
-        char *piece = trim(cut_unquoted(&rest, ":"));
-        bool goes_on = word.size && strchr(word.data, '=') &&
-                       (isdigit((unsigned char)*piece) || strchr(strrchr(word.data, '='), '/')) &&
-                       !strpbrk(word.data, "'\"");
-
-        if (word.size && !goes_on) {
-            assignments_add(given, word.data);
-            text_clear(&word);
-        }
-        text_printf(&word, "%s%s", goes_on ? ":" : "", piece);
-    }
-    if (word.size)
-        assignments_add(given, word.data);
-    text_free(&word);
-}
-
 static void note_pairs(struct words *pairs, const char *accounts, const char *user)
 {
     EACH_ITEM (account, accounts ? accounts : "") {
@@ -172,23 +150,20 @@ static void load_user(struct loading *loading, const char *name, struct assignme
     note_pairs(&loading->coordinations, take_lowered(given, "Coordinator", 2), name);
 }
 
-static bool load_line(struct loading *loading, char *line, struct error *error)
+static bool load_line(struct loading *loading, char *text, struct error *error)
 {
-    char *rest = line;
-    const char *kind = trim(strsep(&rest, "-"));
     struct assignments given = {0};
+    struct dump_line line;
 
-    if (!rest || !find_unquoted(rest, ""))
-        return fail(error,
-                    "a line is like Account - 'physics':Fairshare=10, with its quotes closed");
+    if (!read_dump_line(text, &line, error))
+        return false;
 
-    char *name = unquote(trim(cut_unquoted(&rest, ":")));
-    bool is_user = same_ignoring_case(kind, "User");
+    const char *kind = line.kind, *name = line.name;
 
-    for (char *letter = name; *letter && !is_user; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    read_assignments(rest, &given);
-    if (is_user) {
+    for (size_t i = 0; i < line.assignments.count; i++)
+        assignments_add(&given, line.assignments.all[i]);
+    words_free(&line.assignments);
+    if (same_ignoring_case(kind, "User")) {
         load_user(loading, name, &given);
     } else if (same_ignoring_case(kind, "Account")) {
         char *parent = format_string("Parent=%s", loading->parent);
@@ -203,8 +178,6 @@ static bool load_line(struct loading *loading, char *line, struct error *error)
         plan_account(loading->manager, ROOT, &given);
     } else if (same_ignoring_case(kind, "QOS")) {
         plan_qos(loading->manager, name, &given);
-    } else {
-        error_set(error, "\"%.64s\" is not Cluster, Parent, Account, User or QOS", kind);
     }
     for (size_t i = 0; i < given.count && !*error->text; i++)
         if (!given.all[i].is_used)
@@ -243,14 +216,8 @@ void plan_load(struct manager *manager, struct statement *statement)
     all_objects(&manager->accounts);
     all_objects(&manager->associations);
     for (char *rest = file.data, *line; rest && (line = strsep(&rest, "\n"));) {
-        char *comment = find_unquoted(line, "#");
-
         number++;
-        if (comment || *trim(line) == '#')
-            *(comment ? comment : line) = '\0';
-        if (strstr(line, NO_BREAK_SPACE))
-            error_set(&error, RETYPE_SPACES);
-        if (*error.text || (*trim(line) && !load_line(&loading, line, &error)))
+        if (!load_line(&loading, line, &error))
             fatal(EXIT_FAILURE, "%s, line %zu: %s", path, number, error.text);
     }
     plan_pairs(manager, &loading.defaults, true);

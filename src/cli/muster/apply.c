@@ -28,7 +28,7 @@ static void note(void *context, const struct muster_object *object)
         complain("%s%s", is_error ? "" : "warning: ", text);
 }
 
-int apply_policy(struct muster *muster, struct policy_file *file, bool dry_run)
+int apply_policy(struct muster *muster, struct policy_file *file, enum apply_mode mode)
 {
     struct differences trial = {file};
 
@@ -37,11 +37,12 @@ int apply_policy(struct muster *muster, struct policy_file *file, bool dry_run)
         complain("%zu error%s, so nothing has been changed", file->errors,
                  plural((int64_t)file->errors));
     } else {
-        if (!dry_run)
+        if (mode != APPLY_DRY_RUN)
             require(muster, muster_apply(muster, file->steps, file->count));
-        fputs(trial.changes.size ? trial.changes.data : "The policy is like that already.\n",
-              stdout);
-        if (dry_run && trial.changes.size)
+        if (mode != APPLY_QUIETLY)
+            fputs(trial.changes.size ? trial.changes.data : "The policy is like that already.\n",
+                  stdout);
+        if (mode == APPLY_DRY_RUN && trial.changes.size)
             puts("That is what would change. Nothing has been changed.");
     }
     text_free(&trial.changes);
@@ -57,7 +58,7 @@ static int run(int argc, char **argv)
     struct policy_file file =
         policy_file_read(*read_flags(&apply_file_command, argc, argv, flags, 1, 1));
     struct muster *muster = connect_to(directory);
-    int status = apply_policy(muster, &file, dry_run);
+    int status = apply_policy(muster, &file, dry_run ? APPLY_DRY_RUN : APPLY_AND_TELL);
 
     policy_file_free(&file);
     muster_close(muster);

@@ -5,7 +5,6 @@
 #include "net/authority.h"
 #include "net/config.h"
 
-#define AUTHORITY_FILE "authority.pem" /* beside the configuration of the host that enrolls */
 #define SERVICE_USER "muster"
 
 enum {

@@ -21,7 +21,8 @@ extern const struct subcommand up_command, env_command, down_command, init_comma
     join_command, revoke_command, status_command, events_command, head_command, takeover_command,
     drill_command, backup_command, restore_command, why_command, apply_file_command, queue_command,
     provide_command, usage_command, budget_command, filter_command, maintain_command,
-    history_command, simulate_command, logs_command, wait_command, token_command, web_command;
+    history_command, simulate_command, import_command, move_command, logs_command, wait_command,
+    token_command, web_command;
 
 enum flag_type {
     FLAG_SWITCH, /* sets a bool */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/hostlist.h"
 #include "base/log.h"
 #include "cli/muster/bundle.h"
 #include "cli/muster/local.h"
@@ -16,6 +17,7 @@ enum {
     FIRST_PORT = 10000,
     PORT_COUNT = 22000,
     PORT_TRIES = 1000,
+    MAX_REAL_NODES = 32, /* of those that a policy names */
 };
 
 static bool port_is_free(uint16_t port)
@@ -91,6 +93,29 @@ static struct text describe(const struct cluster_shape *shape)
     return text;
 }
 
+/* A node that has the name of one of the cluster's own files cannot have a folder. */
+static bool can_be_real(const char *directory, const struct words *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (file_exists(path_in(directory, names->all[i]).text) || same(names->all[i], MARKER_FILE))
+            return false;
+    return names->count <= MAX_REAL_NODES;
+}
+
+static void add_fleet(const char *directory, const struct authority *authority,
+                      const struct words *names, const char *sections)
+{
+    struct text list = {0};
+    struct error error;
+
+    add_daemon(directory, authority, FLEET_NAME, ROLE_NODE, sections);
+    hostlist_compress(&list, names->all, names->count);
+    if (!save_file(path_in(directory, FLEET_NAME "/" FLEET_FILE).text, 0644, text_bytes(&list),
+                   &error))
+        die(EXIT_FAILURE, "%s", error.text);
+    text_free(&list);
+}
+
 static void add_daemons(const char *directory, const struct authority *authority,
                         const struct cluster_shape *shape)
 {
@@ -113,7 +138,12 @@ static void add_daemons(const char *directory, const struct authority *authority
     }
     add_daemon(directory, authority, LOGIN_NAME, ROLE_LOGIN, sections.data);
     print_node_section(&sections, shape);
-    for (int64_t i = 1; i <= shape->nodes; i++)
+    if (can_be_real(directory, &shape->names))
+        for (size_t i = 0; i < shape->names.count; i++)
+            add_daemon(directory, authority, shape->names.all[i], ROLE_NODE, sections.data);
+    else
+        add_fleet(directory, authority, &shape->names, sections.data);
+    for (int64_t i = 1; i <= shape->nodes && !shape->names.count; i++)
         add_daemon(directory, authority, numbered("n", i).text, ROLE_NODE, sections.data);
     text_free(&sections);
 }

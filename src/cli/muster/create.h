@@ -1,6 +1,7 @@
 /* create.h - lay out a local cluster. These start nothing, and end the program if they fail. */
 #pragma once
 
+#include "base/words.h"
 #include "net/config.h"
 
 /* A size of 0 is left for the node to detect. */
@@ -9,6 +10,7 @@ struct cluster_shape {
     bool witness;
     int64_t nodes;
     int64_t ncpus, mem_bytes, ngpus, sockets;
+    struct words names; /* of the nodes, in place of their count */
 };
 
 void create_local_cluster(const char *directory, const struct cluster_shape *shape);

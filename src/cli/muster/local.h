@@ -5,6 +5,7 @@
 #include "net/identity.h"
 
 #define LOGIN_NAME "login"
+#define FLEET_NAME "simulated" /* the one daemon for all nodes, where those are many */
 #define CONFIG_FILE "muster.conf"
 
 /* Written last, so it shows that the directory holds a whole cluster. */

@@ -13,7 +13,7 @@ static const struct subcommand *const commands[] = {
     &takeover_command, &drill_command,  &backup_command,     &restore_command,  &why_command,
     &logs_command,     &wait_command,   &apply_file_command, &queue_command,    &provide_command,
     &usage_command,    &budget_command, &filter_command,     &maintain_command, &history_command,
-    &simulate_command, &web_command,    &token_command,
+    &simulate_command, &import_command, &move_command,       &web_command,      &token_command,
 };
 
 static void print_usage(FILE *to)

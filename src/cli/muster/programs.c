@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/user.h"
+#include "net/config.h"
 
 const char *program_for(enum role role)
 {
@@ -26,7 +27,9 @@ static int open_or_die(const char *path, int flags)
 static pid_t start(enum role role, const char *config, const char *const *arguments,
                    struct program program)
 {
-    struct path file = path_in(programs_directory().text, program_for(role));
+    bool is_fleet = file_exists(path_in(directory_of(config).text, FLEET_FILE).text);
+    struct path file =
+        path_in(programs_directory().text, is_fleet ? "muster-fleet" : program_for(role));
     const char *argv[7] = {file.text, "--config", config};
 
     for (size_t i = 0; arguments && arguments[i] && i < 3; i++)

@@ -148,7 +148,7 @@ static int add(const struct cloud_queue *queue, const char *directory, bool dry_
         die(EXIT_FAILURE, "queue %s exists already; change it with qmgr", queue->name);
     require(muster, muster_list(muster, MUSTER_SERVER, NULL, NULL, note_command, &has_command));
 
-    int status = apply_policy(muster, &file, dry_run);
+    int status = apply_policy(muster, &file, dry_run ? APPLY_DRY_RUN : APPLY_AND_TELL);
 
     if (status == 0 && !has_command)
         complain("warning: its jobs wait until provision_command is set; on a local cluster, run: "

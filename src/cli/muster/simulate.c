@@ -68,6 +68,7 @@ static void print_as_json(const struct figures *figures, const struct trace *tra
         json_object_set_new(json, "mean_leaves", json_real(figures->mean_leaves));
         json_object_set_new(json, "mean_least_leaves", json_real(figures->mean_least_leaves));
     }
+    add_real_waits(json, trace);
     print_json(json);
     json_decref(json);
 }
@@ -91,6 +92,7 @@ static void print_as_text(const struct figures *figures, const struct trace *tra
         printf("mean leaves spanned    %.2f, where %.2f is the least possible\n",
                figures->mean_leaves, figures->mean_least_leaves);
     printf("replayed at             %.0f jobs a second\n", jobs_per_second);
+    print_real_waits(trace);
 }
 
 static void simulate(const struct simulated_site *site, const char *config, const char *csv_path,
@@ -100,7 +102,7 @@ static void simulate(const struct simulated_site *site, const char *config, cons
     struct simulation simulation = simulation_new(site, config);
     FILE *csv = create(csv_path), *svg = create(svg_path);
 
-    simulation_run(&simulation, site);
+    simulation_run(&simulation);
 
     double jobs_per_second =
         1000 * (double)simulation.figures.jobs / (double)(monotonic_ms() - start_ms + 1);
@@ -110,7 +112,7 @@ static void simulate(const struct simulated_site *site, const char *config, cons
         close_output(csv, csv_path);
     }
     if (svg) {
-        draw_replay(svg, &simulation.result, site->nodes * site->ncpus);
+        draw_replay(svg, &simulation.result, simulation.ncpus);
         close_output(svg, svg_path);
     }
     (as_json ? print_as_json : print_as_text)(&simulation.figures, &simulation.trace,
@@ -150,10 +152,10 @@ static int run(int argc, char **argv)
         {0},
     };
     char **operands = read_flags(&simulate_command, argc, argv, flags, 1, 2);
-    bool is_log_last = operands[1] && strstr(operands[1], ".swf");
+    bool is_log_last = operands[1] && (strstr(operands[1], ".swf") || strstr(operands[0], ".qmgr"));
 
     site.log = operands[is_log_last];
-    if (!site.nodes || !site.ncpus)
+    if (!site.nodes != !site.ncpus)
         die(EXIT_USAGE, "describe the machine with --nodes N and --ncpus C, the CPUs of each node");
     if (!first != !operands[1] || (first && (config || start)))
         die(EXIT_USAGE, "give one log, and --compare A B in place of --config and --maintain");
@@ -180,6 +182,13 @@ const struct subcommand simulate_command = {
     "\n"
     "Runs a log in the Standard Workload Format through the real scheduler, on N nodes of C CPUs.\n"
     "It needs no cluster. `muster history --swf` writes such a log.\n"
+    "It also reads Slurm's own accounting, and then sets its waits beside the real ones. With a "
+    "policy\n"
+    "from `muster import`, which has the site's nodes, leave out --nodes and --ncpus.\n"
+    "\n"
+    "  sacct -aXP -S 2030-01-01 -o "
+    "JobID,User,Group,Account,Partition,QOS,Submit,Eligible,Start,End,\\\n"
+    "Timelimit,NCPUS,NNodes,AllocTRES > jobs.sacct\n"
     "\n"
     "  --config  qmgr commands; nodes are n1, n2, ..., and users and groups go by their numbers;\n"
     "             a job is of the account that is named by its group's number, or else its user's "

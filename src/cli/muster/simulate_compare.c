@@ -60,7 +60,7 @@ void compare_policies(const struct simulated_site *site, const char *first, cons
     const struct figures *a = &sides[0].figures, *b = &sides[1].figures;
 
     ARRAY_EACH (side, sides)
-        simulation_run(side, site);
+        simulation_run(side);
     printf("%-26s %14s %14s\n", "", first, second);
     print_figure("jobs", 0, (double)a->jobs, (double)b->jobs);
     print_figure("utilization, %", 1, 100 * a->utilization, 100 * b->utilization);
@@ -113,7 +113,7 @@ void compare_maintenance(const struct simulated_site *site, const char *policy, 
     reserve_all(window->replay, start_s, takes_s);
     replay_maintain(rolling->replay, start_s, takes_s, at_most);
     ARRAY_EACH (run, runs)
-        simulation_run(run, site);
+        simulation_run(run);
     printf("%-26s %14s %14s\n", "", "full window", "maintain");
     print_figure("core-hours lost", 0,
                  greatest_lag(&window->result, &plain->result, start_s + takes_s),

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "cli/muster/command.h"
 #include "cli/muster/local_filters.h"
 #include "cli/qmgr/script.h"
 
@@ -83,23 +84,27 @@ struct simulation simulation_new(const struct simulated_site *site, const char *
     struct simulation simulation = {0};
     struct error error;
 
-    if (!trace_read(site->log, site->nodes * site->ncpus, &simulation.trace, &error))
-        die(EXIT_FAILURE, "%s", error.text);
-    if (simulation.trace.count + count_skipped(&simulation.trace) == 0)
-        die(EXIT_FAILURE, "%s has no rows; give a log in the Standard Workload Format", site->log);
     simulation.replay = replay_new(site->nodes, site->ncpus, site->leaf_size);
     if (policy)
         load_policy(simulation.replay, policy);
+    simulation.ncpus = replay_join_nodes(simulation.replay);
+    if (!simulation.ncpus)
+        die(EXIT_USAGE, "describe the machine with --nodes N and --ncpus C, the CPUs of each node, "
+                        "or with a policy that creates nodes");
+    if (!trace_read(site->log, simulation.ncpus, &simulation.trace, &error))
+        die(EXIT_FAILURE, "%s", error.text);
+    if (simulation.trace.count + count_skipped(&simulation.trace) == 0)
+        die(EXIT_FAILURE,
+            "%s has no rows; give a log in the Standard Workload Format, or from sacct", site->log);
     return simulation;
 }
 
-void simulation_run(struct simulation *simulation, const struct simulated_site *site)
+void simulation_run(struct simulation *simulation)
 {
     struct trace *trace = &simulation->trace;
 
     simulation->result = replay_with_filters(simulation->replay, trace);
-    simulation->figures =
-        figures_of(trace, site->nodes * site->ncpus, simulation->result.leaf_cpus);
+    simulation->figures = figures_of(trace, simulation->ncpus, simulation->result.leaf_cpus);
     if (trace->count)
         show_progress(trace->count, trace->count);
     if (trace->skipped[NOT_ADMITTED])
@@ -111,5 +116,5 @@ void simulation_free(struct simulation *simulation)
 {
     replay_free(simulation->replay);
     free(simulation->result.samples);
-    free(simulation->trace.jobs);
+    trace_free(&simulation->trace);
 }

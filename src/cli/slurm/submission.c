@@ -7,8 +7,11 @@
 #include "base/tree.h"
 #include "cli/slurm/hosts.h"
 #include "cli/slurm/slurm.h"
+#include "client/adoption.h"
 #include "dialect/slurm/spelling.h"
 #include "dialect/slurm/submit.h"
+#include "wire/caller.h"
+#include "wire/wire.h"
 
 /* With a handle of its own, since the other has the refusal to report. */
 static void name_unknown_partitions(const char *list)
@@ -54,10 +57,19 @@ static void print_trial(void *context, const struct muster_object *trial)
     words_free(&names);
 }
 
+/* The user need not be known on this host, which may be an admin's laptop. */
 int test_job(struct muster *muster, const struct slurm_job *job)
 {
+    AdoptJob trial = ADOPT_JOB__INIT;
+
+    if (job->other_user) {
+        trial.owner = caller_named(job->other_user, this_submitter()->host);
+        submit_as(muster, &trial);
+    }
     require_that("allocation failure", muster,
                  muster_try_job(muster, &job->spec, print_trial, NULL));
+    submit_as(muster, NULL);
+    wire_free(trial.owner);
     return 0;
 }
 

@@ -190,7 +190,7 @@ static void read_array(struct slurm_job *job, const struct options *options)
 }
 
 /* The heads check the list; this only counts. */
-static void add_array_variables(struct words *to, const char *indices)
+void add_array_variables(struct words *to, const char *indices)
 {
     long long count = 0, least = INT32_MAX, most = 0, step = 1;
 

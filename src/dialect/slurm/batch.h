@@ -27,3 +27,6 @@ bool has_sbatch_lines(const char *script);
 
 /* Fails unless the script begins with "#!". */
 bool check_batch_script(const char *script, struct error *error);
+
+/* Adds SLURM_ARRAY_TASK_COUNT and its kin. */
+void add_array_variables(struct words *to, const char *indices);

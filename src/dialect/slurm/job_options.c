@@ -166,7 +166,7 @@ static const struct option_row rows[] = {
     {"core-spec", 'S', "N", REFUSED, NO_SPECIALIZATION, "CORE_SPEC"},
     {"thread-spec", 0, "N", REFUSED, NO_SPECIALIZATION, "THREAD_SPEC"},
     {"reboot", 0, NULL, REFUSED, "no node is rebooted for a job; ask an operator"},
-    {"uid", 0, "USER", REFUSED, "a job runs as whoever submits it; use sudo -u USER"},
+    {"uid", 0, "USER", DIFFERS, "only with --test-only, for a manager; else use sudo -u USER"},
     {"batch", 0, "FEATURES", REFUSED, "the script runs on the job's first node; use --constraint", "BATCH", BATCH},
     {"x11", 0, "[=NODES]", REFUSED, "X11 is not forwarded; use ssh -X to a node of the job", NOT_BATCH},
     {"resv-ports", 0, "[=N]", REFUSED, "no ports are kept for a step; let the program bind port 0", "RESV_PORTS", STEP},

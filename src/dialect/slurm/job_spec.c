@@ -248,6 +248,11 @@ void slurm_job_read(struct slurm_job *job, const struct options *options,
     if (submitter_variable(submitter, "SLURM_UMASK") &&
         !submitter_variable(submitter, "SLURM_JOB_ID"))
         job->spec.umask = submitter_variable(submitter, "SLURM_UMASK");
+    job->other_user = given(options, "uid");
+    if (job->other_user && !given(options, "test-only"))
+        note_conflict(options, "uid",
+                      "--uid is only for --test-only, since a job runs as whoever submits it; use "
+                      "sudo -u USER");
     if (!*job->spec.name)
         note_bad_value(options, "job-name", "it is empty");
     ARRAY_EACH (reader, readers) {

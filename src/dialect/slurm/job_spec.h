@@ -11,6 +11,7 @@ struct slurm_job {
     struct muster_amount *resources, *node_resources; /* the spec's, to add to */
     struct words strings;                             /* that the spec points at */
     struct findings *findings;                        /* those of its options */
+    const char *other_user;                           /* from --uid, or NULL */
     struct slurm_job *next;                           /* its next component */
     bool is_in_format1;                               /* it had to be submitted as format1.h says */
 };

@@ -75,7 +75,7 @@ void usage_save(struct state *state, const struct usage *usage)
     records_save(state->records, key_by_name(SHELF_USAGE, usage->party), usage->record);
 }
 
-static void add_to_past(struct state *state, const struct usage *usage, __int128 core_ms)
+void usage_add_past(struct state *state, const struct usage *usage, __int128 core_ms)
 {
     UsageRecord *record = usage->record;
 
@@ -97,7 +97,7 @@ void usage_reset(struct state *state, const struct usage *usage)
 void usage_delete(struct state *state, struct usage *usage, const struct usage *heir)
 {
     if (heir && usage->record->core_ms)
-        add_to_past(state, heir, decayed_core_ms(state, usage->record, state->server->now_ms));
+        usage_add_past(state, heir, decayed_core_ms(state, usage->record, state->server->now_ms));
     usage_reset(state, usage);
     tree_remove(&state->usages, usage);
     wire_free(usage->record);
@@ -134,8 +134,8 @@ void usage_end(struct state *state, const struct job *job)
         (__int128)millicores_of(job) * (state->server->now_ms - record_of(job)->moved_ms) / 1000;
 
     count_running(job, -millicores_of(job));
-    add_to_past(state, job->parties->user, core_ms);
-    add_to_past(state, job->parties->group, core_ms);
+    usage_add_past(state, job->parties->user, core_ms);
+    usage_add_past(state, job->parties->group, core_ms);
     if (format_has(state, 2))
-        add_to_past(state, job->parties->association->usage, core_ms);
+        usage_add_past(state, job->parties->association->usage, core_ms);
 }

@@ -26,6 +26,7 @@ struct usage *usage_add(struct state *state, UsageRecord *record); /* takes it o
 struct usage *usage_of(struct state *state, const char *party);
 
 void usage_save(struct state *state, const struct usage *usage);
+void usage_add_past(struct state *state, const struct usage *usage, __int128 core_ms);
 void usage_reset(struct state *state, const struct usage *usage);
 
 /* What it has used goes to `heir`, unless that is NULL. */

@@ -60,7 +60,8 @@ static bool take_best_socket(struct seating *seating)
     struct socket_room *free = &seating->free[best];
     int64_t ngpus = MIN(free->ngpus, missing->ngpus);
     int64_t ncpus =
-        MIN(free->ncpus, ngpus ? howmany(missing->ncpus * ngpus, missing->ngpus) : missing->ncpus);
+        MIN(free->ncpus,
+            ngpus > 0 ? howmany(missing->ncpus * ngpus, MAX(missing->ngpus, 1)) : missing->ncpus);
 
     seating->share->socket_cpus[best] += ncpus;
     if (ngpus)

@@ -187,6 +187,25 @@ void budgets_spend(struct state *state, const struct job *job, const struct cost
         spend(state, &payers[i], cost);
 }
 
+void budgets_carry(struct state *state, struct usage *usage, const Policy *before,
+                   const Policy *now)
+{
+    static const Policy none = POLICY__INIT;
+
+    before = before ? before : &none;
+
+    struct cost cost = {
+        {[CORE_HOURS] = MAX(now->carried_core_s - before->carried_core_s, 0),
+         [GPU_HOURS] = MAX(now->carried_gpu_s - before->carried_gpu_s, 0),
+         [BILLING_HOURS] = MAX(now->carried_billing_s - before->carried_billing_s, 0)}};
+
+    if (now->carried_usage_s > before->carried_usage_s)
+        usage_add_past(state, usage,
+                       (__int128)1000 * (now->carried_usage_s - before->carried_usage_s));
+    if (memcmp(&cost, &(struct cost){0}, sizeof cost) != 0)
+        spend(state, &(struct payer){.policy = now, .usage = usage}, &cost);
+}
+
 struct outcome budgets_cover_extension(const struct state *state, const struct job *job,
                                        int64_t walltime_s)
 {

@@ -55,3 +55,9 @@ struct shown show_hours(int64_t seconds);
 /* For the rows of the policy. The first two have the unit as their variant. */
 set_fn set_budget, set_budget_period, set_budget_date;
 show_fn show_budget;
+
+#define MAX_CARRIED_S (INT64_C(1) << 50)
+
+/* Counts as used and spent what the carried_* attributes have risen by. `before` may be NULL. */
+void budgets_carry(struct state *state, struct usage *usage, const Policy *before,
+                   const Policy *now);

@@ -17,6 +17,9 @@
 #define PAYERS (1U << KIND__ACCOUNT | 1U << KIND__ASSOCIATION | 1U << KIND__QOS)
 #define BUDGET(unit) .variant = (unit), .set = set_budget, .show = show_budget, .kinds = PAYERS
 
+#define FOR_TASKS .optional = true, .since = 2, ON_QUEUES_TOO
+#define CARRIED(name)                                                                              \
+    FIELD(name), .max = MAX_CARRIED_S, .optional = true, .since = 2, .kinds = PAYERS
 #define OF_SITE (LEVEL(OF_NODE) | LEVEL(OF_CLUSTER) | LEVEL(OF_EITHER))
 #define BOUNDED (OF_SITE | LEVEL(OF_JOB) | LEVEL(COUNTED) | NUMBERS_ONLY)
 
@@ -103,6 +106,18 @@ static const struct attribute rows[] = {
      "What a chunk gets that does not say. Unset everywhere, ncpus is 1 and mem 1000mb.",
      RESOURCE_LIST(Policy, default_chunk, LEVEL(OF_NODE) | LEVEL(OF_EITHER) | LEVEL(OF_CHUNK)),
      ON_QUEUES_TOO},
+    {"tasks_default.exclusive", TYPE__BOOLEAN, BY_OPERATOR, "Whether every job of tasks has its nodes to itself.",
+     FIELD(tasks_are_exclusive), FOR_TASKS},
+    {"tasks_default.all_mem", TYPE__BOOLEAN, BY_OPERATOR, "Whether one that names no memory gets all that its nodes have, unless a default_chunk of its queue says how much.",
+     FIELD(tasks_get_all_mem), FOR_TASKS},
+    {"tasks_default.mem_per_gpu", TYPE__SIZE, BY_OPERATOR, "What one with GPUs gets that names no memory.",
+     FIELD(default_mem_bytes_per_gpu), FOR_TASKS},
+    {"tasks_default.cpus_per_gpu", TYPE__INTEGER, BY_OPERATOR, "What one with GPUs gets that names no CPUs.",
+     FIELD(default_cpus_per_gpu), .max = MAX_CPUS, FOR_TASKS},
+    {"tasks_max.mem_per_cpu", TYPE__SIZE, BY_OPERATOR, "One that asks for more memory gets more CPUs with it.",
+     FIELD(max_mem_bytes_per_cpu), FOR_TASKS},
+    {"tasks_max.mem_per_node", TYPE__SIZE, BY_OPERATOR, "One that asks for more is refused.",
+     FIELD(max_mem_bytes_per_node), FOR_TASKS},
     {"max_run", TYPE__LIST, BY_OPERATOR, "Limits on running jobs.",
      LIMITS(RUN), ON_ALL | PAYERS},
     {"max_run_res.*", TYPE__LIST, BY_OPERATOR,
@@ -164,6 +179,12 @@ static const struct attribute rows[] = {
     {"provision_timeout", TYPE__DURATION, BY_MANAGER,
      "How long a call of provision_command may take, and then the node to come up.",
      FIELD(provision_timeout_s), "00:10:00", .min = 1, .optional = true, ON_QUEUES_TOO},
+    {"carried_usage", TYPE__INTEGER, BY_MANAGER, "Of an association: the billing-seconds that another scheduler has counted for its fair share. What this rises by is added to its usage.",
+     CARRIED(carried_usage_s)},
+    {"carried_core_seconds", TYPE__INTEGER, BY_MANAGER, "What this rises by is added to what it has spent of its budget. It is not passed up the tree.",
+     CARRIED(carried_core_s)},
+    {"carried_gpu_seconds", TYPE__INTEGER, BY_MANAGER, "The same for GPUs.", CARRIED(carried_gpu_s)},
+    {"carried_billing_seconds", TYPE__INTEGER, BY_MANAGER, "The same for charges.", CARRIED(carried_billing_s)},
 };
 /* clang-format on */
 

@@ -6,6 +6,7 @@
 #include "model/policy/choices.h"
 #include "model/policy/tables.h"
 #include "wire/object.h"
+#include <sys/param.h>
 
 #define FIELD(name) .offset = offsetof(ServerRecord, name)
 #define WEIGHT(name, initial) FIELD(name), initial, 0, UINT32_MAX, .since = 2
@@ -63,6 +64,26 @@ SHOW(show_version)
     object_add_text(object, row->name, MUSTER_VERSION);
 }
 
+SET(set_next_job_id)
+{
+    ServerRecord *server = edit->record;
+    struct error error = {"it is set with ="};
+    int64_t id = 0;
+
+    if (edit->operation != SETTING__OPERATION__SET ||
+        !parse_integer(edit->text, 1, UINT32_MAX, &id, &error))
+        return refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+    server->last_job_id = MAX(server->last_job_id, (uint64_t)id - 1);
+    return done();
+}
+
+/* It is no policy, so `print server` leaves it out. */
+SHOW(show_next_job_id)
+{
+    show_number(object, row, (int64_t)((const ServerRecord *)subject->record)->last_job_id + 1)
+        ->setting = false;
+}
+
 /* clang-format off */
 static const struct attribute rows[] = {
     {"server_state", TYPE__TEXT, BY_NOBODY, "Active, or Idle while scheduling is off.",
@@ -116,6 +137,8 @@ static const struct attribute rows[] = {
      FIELD(users_may_reserve), "false", .since = 2},
     {"reservations_made", TYPE__INTEGER, BY_NOBODY, "How many there have been.",
      FIELD(last_reservation), .optional = true, .since = 2},
+    {"next_job_id", TYPE__INTEGER, BY_MANAGER, "Set it to skip the ids below, such as those of an earlier scheduler. It never goes back.",
+     .set = set_next_job_id, .show = show_next_job_id, .since = 2},
     {"max_switch_wait", TYPE__DURATION, BY_OPERATOR, "The longest that a job waits for the switches that it has asked for.",
      FIELD(max_switch_wait_s), "300", .since = 2},
     {"require_account", TYPE__BOOLEAN, BY_MANAGER, "Whether a job must be of an account that its owner is in.",

@@ -34,7 +34,7 @@ struct span span_of(const struct state *state, const JobRecord *job, int64_t sta
 
 static bool is_in(const struct job *job, const struct reservation *reservation, int64_t time_ms)
 {
-    return job->end_ms > time_ms && job_holds_cpus(record_of(job)) &&
+    return reservation && job->end_ms > time_ms && job_holds_cpus(record_of(job)) &&
            record_of(job)->reservation_number == reservation->record->number;
 }
 

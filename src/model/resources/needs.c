@@ -90,6 +90,20 @@ static const Amount *default_in(const Policy *source, const char *name)
     return amount ? amount : amounts_find(AMOUNTS(source, defaults), name);
 }
 
+static void take_task_settings(struct task_policy *policy, const Policy *source)
+{
+    policy->is_exclusive |= source->tasks_are_exclusive != 0;
+    policy->gives_all_mem |= source->tasks_get_all_mem != 0;
+    if (source->default_mem_bytes_per_gpu)
+        policy->mem_bytes_per_gpu = source->default_mem_bytes_per_gpu;
+    if (source->default_cpus_per_gpu)
+        policy->cpus_per_gpu = source->default_cpus_per_gpu;
+    if (source->max_mem_bytes_per_cpu || source->max_mem_bytes_per_node) {
+        policy->max_mem_bytes_per_cpu = source->max_mem_bytes_per_cpu;
+        policy->max_mem_bytes_per_node = source->max_mem_bytes_per_node;
+    }
+}
+
 /* Goes from the farthest source to the nearest, which has the last word. */
 static struct task_policy task_policy_of(const struct compiler *compiler)
 {
@@ -103,7 +117,9 @@ static struct task_policy task_policy_of(const struct compiler *compiler)
         if (per_cpu || per_chunk) {
             policy.mem_bytes_per_cpu = per_cpu ? per_cpu->number : 0;
             policy.mem_bytes_per_chunk = per_cpu ? 0 : per_chunk->number;
+            policy.gives_all_mem = false;
         }
+        take_task_settings(&policy, compiler->sources[i]);
         if (nodes && (!policy.max_nodes || nodes->number < policy.max_nodes))
             policy.max_nodes = nodes->number;
     }

@@ -143,11 +143,62 @@ static bool has_equal_nodes(const TaskRequest *tasks)
            !tasks->per_socket && !tasks->exclusive && !tasks->all_mem && !has_choices(tasks);
 }
 
+static bool has_gpus(const TaskRequest *tasks)
+{
+    return tasks->gpus || tasks->gpus_per_node || tasks->gpus_per_task;
+}
+
+static bool names_memory(const TaskRequest *tasks)
+{
+    return tasks->all_mem || tasks->mem_bytes_per_node || tasks->mem_bytes_per_cpu ||
+           tasks->mem_bytes_per_gpu;
+}
+
+/* A job that asks for more memory than goes with its CPUs gets more CPUs. */
+static void keep_to_memory_per_cpu(TaskRequest *tasks, int64_t most_bytes)
+{
+    int64_t times = howmany(tasks->mem_bytes_per_cpu, most_bytes);
+
+    if (times > 1) {
+        tasks->cpus_per_task = MIN(tasks->cpus_per_task * MIN(times, MAX_CPUS), 2 * MAX_CPUS);
+        tasks->mem_bytes_per_cpu = howmany(tasks->mem_bytes_per_cpu, times * MIB) * MIB;
+    }
+    if (tasks->mem_bytes_per_node > most_bytes)
+        tasks->min_cpus =
+            MAX(tasks->min_cpus, MIN(howmany(tasks->mem_bytes_per_node, most_bytes), 2 * MAX_CPUS));
+}
+
+/* The part of the policy that can change which nodes suit the job. */
+static struct outcome follow_policy(TaskRequest *tasks, struct task_policy policy)
+{
+    if (has_gpus(tasks) && !tasks->cpus_per_task && !tasks->cpus_per_gpu)
+        tasks->cpus_per_gpu = policy.cpus_per_gpu;
+    if (has_gpus(tasks) && !names_memory(tasks))
+        tasks->mem_bytes_per_gpu = policy.mem_bytes_per_gpu;
+    tasks->cpus_per_task = MAX(tasks->cpus_per_task, 1);
+    if (policy.max_mem_bytes_per_cpu)
+        keep_to_memory_per_cpu(tasks, policy.max_mem_bytes_per_cpu);
+    if (policy.max_mem_bytes_per_node &&
+        MAX(tasks->mem_bytes_per_node, product(tasks->cpus_per_task, tasks->mem_bytes_per_cpu)) >
+            policy.max_mem_bytes_per_node)
+        return refuse(STATUS__TOO_LARGE,
+                      "a job may have at most %s of memory on a node; ask for less",
+                      show_size(policy.max_mem_bytes_per_node).text);
+    return done();
+}
+
+/* A component of a heterogeneous job has a fixed size, and so takes no whole nodes. */
+static void take_whole_nodes(TaskRequest *tasks, struct task_policy policy)
+{
+    tasks->exclusive |= policy.is_exclusive;
+    if (policy.gives_all_mem && !names_memory(tasks))
+        tasks->all_mem = true;
+}
+
 /* A job that has its nodes to itself has no need to be kept to a chunk's default. */
 static void settle_memory(TaskRequest *tasks, struct task_policy policy, bool is_by_task)
 {
-    if (tasks->all_mem || tasks->mem_bytes_per_node || tasks->mem_bytes_per_cpu ||
-        tasks->mem_bytes_per_gpu)
+    if (names_memory(tasks))
         return;
     if (policy.mem_bytes_per_cpu)
         tasks->mem_bytes_per_cpu = policy.mem_bytes_per_cpu;
@@ -204,7 +255,9 @@ struct outcome tasks_compile(const struct state *state, const TaskRequest *asked
     Chunk *chunk = add_chunk(needs);
 
     wire_adopt(&tasks->required_nodes, list_with("", asked->required_nodes));
-    tasks->cpus_per_task = MAX(tasks->cpus_per_task, 1);
+    struct outcome allowed = follow_policy(tasks, policy);
+
+    take_whole_nodes(tasks, policy);
     settle_gpus(tasks);
 
     bool is_by_task = !counts_nodes(tasks);
@@ -215,8 +268,8 @@ struct outcome tasks_compile(const struct state *state, const TaskRequest *asked
 
     struct task_share share = is_by_task ? tasks_share(tasks, 1, 0) : tasks_least_share(tasks);
 
-    if (refused(&outcome))
-        return outcome;
+    if (refused(&outcome) || refused(&allowed))
+        return refused(&outcome) ? outcome : allowed;
     if (tasks->nodes > tasks->max_nodes)
         return refuse(STATUS__TOO_LARGE,
                       "the job needs %" PRId64
@@ -307,15 +360,16 @@ struct outcome tasks_add_component(const struct state *state, const TaskRequest 
     TaskRequest *tasks = wire_copy(asked);
 
     wire_adopt(&tasks->required_nodes, list_with("", asked->required_nodes));
-    tasks->cpus_per_task = MAX(tasks->cpus_per_task, 1);
+    outcome = follow_policy(tasks, policy);
     settle_gpus(tasks);
     settle_nodes(tasks, policy.max_nodes);
     settle_memory(tasks, policy, false);
-    outcome = add_dealt_chunks(
-        state, tasks,
-        MAX(tasks->nodes,
-            MIN(tasks->max_nodes, howmany(tasks->count, most_tasks_on_a_node(state, tasks)))),
-        needs);
+    if (!refused(&outcome))
+        outcome = add_dealt_chunks(
+            state, tasks,
+            MAX(tasks->nodes,
+                MIN(tasks->max_nodes, howmany(tasks->count, most_tasks_on_a_node(state, tasks)))),
+            needs);
     needs->arrangement = ARRANGEMENT__SCATTER;
     needs->abilities |= ABILITY_SLURM;
     wire_free(tasks);

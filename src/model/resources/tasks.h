@@ -11,7 +11,9 @@
 /* What the job's queue and the server say. 0 is nothing. */
 struct task_policy {
     int64_t mem_bytes_per_cpu, mem_bytes_per_chunk; /* defaults, of which one is set */
-    int64_t max_nodes;
+    bool gives_all_mem, is_exclusive;
+    int64_t mem_bytes_per_gpu, cpus_per_gpu; /* defaults too */
+    int64_t max_nodes, max_mem_bytes_per_cpu, max_mem_bytes_per_node;
 };
 
 /* Fills in needs that have no chunks yet. */

@@ -9,6 +9,7 @@
 #include "model/cluster/node.h"
 #include "model/jobs/pending_queue.h"
 #include "model/policy/access.h"
+#include "model/policy/budget.h"
 #include "model/policy/queue.h"
 #include "model/policy/tables.h"
 #include "model/reservations/reservation.h"
@@ -212,6 +213,24 @@ static void follow_usage_reset(struct state *state, Kind kind, void *object)
     }
 }
 
+/* `before` is the object's last policy, or NULL if it is new. */
+static void follow_usage(struct state *state, Kind kind, void *object, const Policy *before)
+{
+    const struct association_settings *settings = object;
+    const struct qos *qos = object;
+    const char *user;
+
+    follow_usage_reset(state, kind, object);
+    if (kind == KIND__QOS) {
+        budgets_carry(state, qos->usage, before, qos->record->policy);
+    } else if (kind == KIND__ACCOUNT || kind == KIND__ASSOCIATION) {
+        const struct account *account = split_association_name(state, settings->name, &user);
+
+        budgets_carry(state, nearest_association(account, user)->usage, before,
+                      settings->record->policy);
+    }
+}
+
 static struct outcome create_object(const struct directive_edit *directive,
                                     const struct catalog *catalog)
 {
@@ -229,8 +248,8 @@ static struct outcome create_object(const struct directive_edit *directive,
     if (refused(&outcome)) {
         wire_free(draft);
     } else {
-        follow_usage_reset(directive->state, catalog->table->kind,
-                           catalog_add(directive->state, catalog, draft));
+        follow_usage(directive->state, catalog->table->kind,
+                     catalog_add(directive->state, catalog, draft), NULL);
         save_later(directive->batch, catalog->table->kind, name);
     }
     return outcome;
@@ -250,7 +269,7 @@ static struct outcome set_object(const struct directive_edit *directive,
     if (draft) {
         object->record = draft;
         catalog_refresh(state, catalog, object);
-        follow_usage_reset(state, catalog->table->kind, object);
+        follow_usage(state, catalog->table->kind, object, policy_of(catalog->table, before));
         save_later(directive->batch, catalog->table->kind, object->name);
         if (queue && queue_job_order(state, queue) != order)
             pending_queue_reorder(state);

@@ -108,10 +108,9 @@ struct outcome draft_job(const struct state *state, const Caller *caller, const 
     return admit(state, caller, submit, job);
 }
 
-struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit)
+struct outcome enter_job(struct state *state, JobRecord *job, const Submit *submit,
+                         struct outcome outcome)
 {
-    JobRecord *job = new_job_record();
-    struct outcome outcome = draft_job(state, caller, submit, job);
     bool is_numbered = job->array && job->spec->dialect == DIALECT__SLURM;
 
     if (!refused(&outcome))
@@ -127,7 +126,8 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
     if (is_numbered)
         element_numbers_take(state, job);
     job->state = job_waiting_state(state, job);
-    job->submitted_ms = job->moved_ms = state->server->now_ms;
+    job->moved_ms = state->server->now_ms;
+    job->submitted_ms = job->submitted_ms ? job->submitted_ms : job->moved_ms;
     note_eligibility(state, job);
     job->spec->script = blob_acquire(state->records, bytes_of(submit->script));
     job->spec->command = blob_acquire(state->records, bytes_of(submit->command));
@@ -136,4 +136,11 @@ struct outcome submit_job(struct state *state, const Caller *caller, const Submi
     if (job->n_unmet > 0)
         depend_catch_up(state, job->id);
     return outcome;
+}
+
+struct outcome submit_job(struct state *state, const Caller *caller, const Submit *submit)
+{
+    JobRecord *job = new_job_record();
+
+    return enter_job(state, job, submit, draft_job(state, caller, submit, job));
 }

@@ -13,6 +13,7 @@ struct outcome rerun_job(struct state *state, const Caller *caller, const RerunJ
 struct outcome signal_job(struct state *state, const Caller *caller, const SignalJob *request);
 struct outcome signal_part(struct state *state, const Caller *caller, const SignalPart *request);
 struct outcome order_jobs(struct state *state, const Caller *caller, const OrderJobs *request);
+struct outcome adopt_job(struct state *state, const Caller *caller, const AdoptJob *adoption);
 struct outcome run_job(struct state *state, const Caller *caller, const RunJob *request);
 struct outcome configure(struct state *state, const Caller *caller, const Configure *request);
 
@@ -27,3 +28,9 @@ struct outcome check_description(const Caller *caller, const JobRecord *job, boo
 /* Fills in a new record as submit_job() would, but for its id and its times. */
 struct outcome draft_job(const struct state *state, const Caller *caller, const Submit *submit,
                          JobRecord *job);
+struct outcome draft_adopted_job(const struct state *state, const Caller *caller,
+                                 const AdoptJob *adoption, const Submit *submit, JobRecord *job);
+
+/* Takes over a draft. Unless its `outcome` is a refusal, the job gets its id and its place. */
+struct outcome enter_job(struct state *state, JobRecord *job, const Submit *submit,
+                         struct outcome outcome);

@@ -1,4 +1,4 @@
-#include "bench/pretend.h"
+#include "fleet/pretend.h"
 
 #include <utlist.h>
 
