@@ -191,7 +191,7 @@ deb: ## build Debian packages into build/deb, and check them with lintian
 clean: ## remove what was built
 	rm -rf build
 
-$(GENERATED) &: $(PROTOS)
+$(GENERATED) $(GENERATED:.c=.h) &: $(PROTOS)
 	@mkdir -p $(BUILD)/gen
 	protoc-c -Isrc --c_out=$(BUILD)/gen $(PROTOS)
 

@@ -90,15 +90,6 @@ bool save_file(const char *path, mode_t mode, struct bytes bytes, struct error *
     return replace_file(path, mode, bytes, true, error);
 }
 
-bool create_file(const char *path, mode_t mode, struct bytes bytes, struct error *error)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    bool ok = fd >= 0 && write_all(fd, bytes);
-
-    close_keeping_errno(fd);
-    return ok || fail(error, "cannot write %s: %m", path);
-}
-
 bool append_durably(const char *path, mode_t mode, struct bytes bytes, struct error *error)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, mode);

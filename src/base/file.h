@@ -18,9 +18,6 @@ bool write_all(int fd, struct bytes bytes);
 bool write_file(const char *path, mode_t mode, struct bytes bytes, struct error *error);
 bool save_file(const char *path, mode_t mode, struct bytes bytes, struct error *error);
 
-/* For a new file that nobody looks for before it is whole. It costs less than those. */
-bool create_file(const char *path, mode_t mode, struct bytes bytes, struct error *error);
-
 /* Adds to the end of the file, which it makes if need be, and syncs it. */
 bool append_durably(const char *path, mode_t mode, struct bytes bytes, struct error *error);
 

@@ -34,6 +34,7 @@ struct agent_contact {
     int failing; /* launches whose failure has been proposed, and not yet applied */
     bool plan_is_stale;
     bool given_up;
+    bool has_arrived;
     int64_t heard_ms;
     int64_t closed_ms; /* when it lost its session, or 0 */
     int64_t down_ms;   /* since when this leader has seen it down, or 0 */
@@ -53,6 +54,7 @@ struct agents {
     size_t swept;         /* of the roster */
     int64_t down_after_s; /* that the nodes have been told to ping by */
     int64_t told_ms;
+    int64_t last_arrival_ms; /* of a node that this leader had yet to hear from */
 };
 
 static int64_t now_ms(const struct agents *agents)
@@ -312,6 +314,9 @@ void agents_receive_report(struct agents *agents, struct session *session, const
     agent->registering = false;
     agent->heard_ms = now_ms(agents);
     agent->closed_ms = agent->down_ms = 0;
+    if (!agent->has_arrived)
+        agents->last_arrival_ms = agent->heard_ms;
+    agent->has_arrived = true;
     known_from_report(&agent->known, report);
 
     const struct node *node = state_node(agents->head->state, agent->name);
@@ -344,7 +349,12 @@ static void check_silence(struct agents *agents, const struct node *node)
     int64_t now = now_ms(agents);
 
     if (!agent->down_ms) {
-        if (now - MAX(agent->heard_ms, agents->told_ms) < 1000 * server->node_down_after_s &&
+        /* A leader that has only just started may need a long time to shake hands with every node.
+         */
+        int64_t since_ms = MAX(MAX(agent->heard_ms, agents->told_ms),
+                               agent->has_arrived ? 0 : agents->last_arrival_ms);
+
+        if (now - since_ms < 1000 * server->node_down_after_s &&
             !(agent->closed_ms && now - agent->closed_ms >= RESTART_MS))
             return;
         agent->down_ms = now;

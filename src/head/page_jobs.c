@@ -8,6 +8,7 @@
 #include "model/jobs/history.h"
 #include "model/jobs/job.h"
 #include "model/jobs/job_table.h"
+#include "model/jobs/owners_jobs.h"
 #include "model/jobs/steps.h"
 #include "model/policy/access.h"
 #include "model/state/blob.h"
@@ -185,6 +186,14 @@ struct outcome list_steps(struct page *page)
     return record ? done() : outcome;
 }
 
+static const struct job *next_unfinished(const struct page *page, uint64_t id)
+{
+    const Query *query = page->query;
+
+    return query->n_owners ? next_job_of(page->subject.state, query->owners, query->n_owners, id)
+                           : tree_after(&page->subject.state->jobs, &id);
+}
+
 /* Merges unfinished and finished jobs by id, so one that finishes between pages is seen once. */
 struct outcome list_jobs(struct page *page)
 {
@@ -196,7 +205,7 @@ struct outcome list_jobs(struct page *page)
     if (*query->queue && !state_queue(state, query->queue))
         return refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", query->queue);
 
-    const struct job *live = tree_after(&state->jobs, &id);
+    const struct job *live = next_unfinished(page, id);
     JobRecord *finished = query->history ? history_load_after(state, id) : NULL;
 
     while (!*page->reply->cursor && (live || finished)) {
@@ -209,7 +218,7 @@ struct outcome list_jobs(struct page *page)
         if (!*page->reply->cursor && !has_room(page))
             wire_printf(&page->reply->cursor, "%" PRIu64, id);
         if (live_is_next) {
-            live = tree_after(&state->jobs, live);
+            live = next_unfinished(page, id);
         } else {
             wire_free(finished);
             finished = history_load_after(state, id);

@@ -219,7 +219,7 @@ static char *spelling_of(const struct old_setting *setting)
     return format_string("%s%s%.200s", setting->key, *setting->value ? "=" : "", setting->value);
 }
 
-static size_t count_with_fate(const struct old_site *site, enum fate fate)
+static size_t count_with_fate(const struct old_site *site, enum setting_fate fate)
 {
     size_t count = 0;
 

@@ -67,7 +67,7 @@ bool has_room_for_settings(const struct old_site *site, struct error *error)
            fail(error, "there are over %d settings", MAX_IMPORT_SETTINGS);
 }
 
-static void decide(struct old_setting *setting, enum fate fate, const char *note)
+static void decide(struct old_setting *setting, enum setting_fate fate, const char *note)
 {
     if (setting && fate > setting->fate) {
         setting->fate = fate;

@@ -20,7 +20,7 @@ enum {
 };
 
 /* A setting that is used twice keeps the later of its two fates in this list. */
-enum fate {
+enum setting_fate {
     UNJUDGED,
     NEEDLESS,
     CARRIED,
@@ -31,7 +31,7 @@ struct old_setting {
     char *place; /* "slurm.conf:12" */
     char *key, *value;
     bool is_default; /* for the objects that follow, of which there may be none */
-    enum fate fate;
+    enum setting_fate fate;
     char *note; /* why it is needless, or what to do about it */
 };
 
@@ -95,7 +95,7 @@ void drop_first_queue(struct old_site *site);
 /* For the settings that need no more than a look at their text. */
 struct fate_rule {
     const char *patterns; /* of KEY or KEY=VALUE, as a shell has them, between blanks */
-    enum fate fate;
+    enum setting_fate fate;
     const char *note;
 };
 

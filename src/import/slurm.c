@@ -288,7 +288,7 @@ bool import_slurm(struct old_site *site, const char *slurm_conf, const char *con
                   struct error *error)
 {
     struct slurm_import import = {site, directory_of(slurm_conf), .global = &import.conf.global,
-                                  .nodes = TREE(struct slurm_node, link, by_name)};
+                                  .nodes = TREE(struct imported_node, link, by_name)};
     bool ok =
         conf_file_read(site, slurm_conf, "NodeName,PartitionName,NodeSet,DownNodes,FrontendName",
                        &import.conf, error) &&
@@ -300,7 +300,7 @@ bool import_slurm(struct old_site *site, const char *slurm_conf, const char *con
         drop_first_queue(site);
         judge_the_rest(site, slurm_rules);
     }
-    for (struct slurm_node *node; (node = tree_unravel(&import.nodes)); free(node)) {
+    for (struct imported_node *node; (node = tree_unravel(&import.nodes)); free(node)) {
         free((char *)node->name);
         text_free(&node->listed_gpus);
     }

@@ -16,7 +16,7 @@ enum {
     MAX_EXPANDED_NAMES = 2000000 /* of nodes, in all lists together */
 };
 
-struct slurm_node {
+struct imported_node {
     const char *name;
     struct tree_link link;
     int64_t ngpus;
@@ -31,7 +31,7 @@ struct slurm_import {
     struct path directory;
     struct conf_file conf;
     const struct conf_section *global;
-    struct tree nodes; /* of struct slurm_node */
+    struct tree nodes; /* of struct imported_node */
     size_t names_expanded;
     bool enforces_limits, preempts_by_qos;
     const char *preempt_mode; /* of the cluster, in muster's word; NULL is none */

@@ -31,7 +31,7 @@ static int64_t count_devices(const struct conf_section *line)
     return conf_number(conf_get(line, "Count"), count ? count : 1);
 }
 
-static void list_gpus(struct slurm_node *node, struct old_setting *type, int64_t count)
+static void list_gpus(struct imported_node *node, struct old_setting *type, int64_t count)
 {
     if (!node || !node->ngpus || node->has_gpu_types || node->listed_gpus.size > MAX_TYPES_BYTES)
         return;
@@ -58,7 +58,7 @@ static void import_gres_line(struct slurm_import *import, const struct conf_sect
             list_gpus(tree_find(&import->nodes, &name), type, count);
     } else if (!hosts &&
                (import->names_expanded += tree_count(&import->nodes)) < MAX_EXPANDED_NAMES) {
-        TREE_EACH (struct slurm_node, node, &import->nodes)
+        TREE_EACH (struct imported_node, node, &import->nodes)
             list_gpus(node, type, count);
     }
     text_free(&names);
@@ -71,7 +71,7 @@ bool import_gres_conf(struct slurm_import *import, struct error *error)
 
     for (size_t i = 0; ok && i < file.line_count; i++)
         import_gres_line(import, &file.lines[i]);
-    TREE_EACH (const struct slurm_node, node, &import->nodes)
+    TREE_EACH (const struct imported_node, node, &import->nodes)
         if (node->listed_gpus.size)
             carry(import->site, node->type_source, (struct object_name){MUSTER_NODE, node->name},
                   "resources_available.gpu_type", node->listed_gpus.data);
@@ -137,7 +137,7 @@ static void import_leaf(struct slurm_import *import, const struct conf_section *
         expand_hosts(import, hosts, &names);
     mark_needless(hosts, "it names no node of slurm.conf that lacks a switch");
     EACH_WORD (name, text_bytes(&names)) {
-        struct slurm_node *node = tree_find(&import->nodes, &name);
+        struct imported_node *node = tree_find(&import->nodes, &name);
 
         if (node && !node->has_switch) {
             node->has_switch = true;

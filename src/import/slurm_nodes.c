@@ -136,7 +136,7 @@ static void import_other_gres(struct old_site *site, struct old_setting *source,
 
 /* Fills in what gres.conf needs to know. */
 static void import_gres(struct old_site *site, struct old_setting *source, struct object_name nodes,
-                        struct slurm_node *model)
+                        struct imported_node *model)
 {
     struct text types = {0};
 
@@ -168,7 +168,7 @@ static void import_node_line(struct slurm_import *import, const struct conf_sect
                        *reason = conf_get(line, "Reason");
     size_t lighter = tree_count_before(weights, &(uint64_t){(uint64_t)conf_number(weight, 1)});
     struct object_name nodes = {MUSTER_NODE, name->value};
-    struct slurm_node model = {0};
+    struct imported_node model = {0};
     struct text names = {0};
 
     if (expand_hosts(import, name, &names)) {
@@ -186,7 +186,8 @@ static void import_node_line(struct slurm_import *import, const struct conf_sect
             carry(import->site, reason, nodes, "comment", reason->value);
     }
     EACH_WORD (host, text_bytes(&names)) {
-        struct slurm_node *node = tree_find(&import->nodes, &host) ? NULL : NEW(struct slurm_node);
+        struct imported_node *node =
+            tree_find(&import->nodes, &host) ? NULL : NEW(struct imported_node);
 
         if (node) {
             *node = model;

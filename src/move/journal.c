@@ -19,7 +19,7 @@ static void require_file(bool ok, const struct error *error)
         die(EXIT_FAILURE, "%s; mend that, or name another --journal", error->text);
 }
 
-void journal_open(const struct move *move)
+void journal_open(const struct site_move *move)
 {
     struct error error;
 
@@ -34,7 +34,7 @@ void journal_open(const struct move *move)
 }
 
 /* A line that was cut short lacks its full stop, and does not count. */
-static void load_new_ids(const struct move *move, MoveRound *round)
+static void load_new_ids(const struct site_move *move, MoveRound *round)
 {
     struct path path = path_in(move->journal.text, "made");
     struct job_index index = index_jobs(round);
@@ -53,7 +53,7 @@ static void load_new_ids(const struct move *move, MoveRound *round)
     free(index.jobs);
 }
 
-MoveRound *journal_load(const struct move *move)
+MoveRound *journal_load(const struct site_move *move)
 {
     struct path path = path_in(move->journal.text, "round");
     struct text packed = {0};
@@ -75,7 +75,7 @@ MoveRound *journal_load(const struct move *move)
     return round;
 }
 
-void journal_save(const struct move *move, const MoveRound *round)
+void journal_save(const struct site_move *move, const MoveRound *round)
 {
     struct text packed = {0};
     struct error error;
@@ -91,7 +91,7 @@ void journal_save(const struct move *move, const MoveRound *round)
     text_free(&packed);
 }
 
-static void append(const struct move *move, const char *file, struct text *lines)
+static void append(const struct site_move *move, const char *file, struct text *lines)
 {
     struct error error;
 
@@ -101,7 +101,7 @@ static void append(const struct move *move, const char *file, struct text *lines
     text_free(lines);
 }
 
-void journal_note_made(const struct move *move, const MovedJob *job)
+void journal_note_made(const struct site_move *move, const MovedJob *job)
 {
     struct text line = {0};
 
@@ -109,7 +109,7 @@ void journal_note_made(const struct move *move, const MovedJob *job)
     append(move, "made", &line);
 }
 
-void journal_close_round(const struct move *move, const MoveRound *round)
+void journal_close_round(const struct site_move *move, const MoveRound *round)
 {
     struct path path = path_in(move->journal.text, "round");
     struct text lines = {0};

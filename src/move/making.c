@@ -35,7 +35,8 @@ static char *with_new_ids(const char *depend, struct job_index index)
 }
 
 /* The first word stands for the command. */
-static struct words options_of(const struct move *move, const MovedJob *job, const char *depend)
+static struct words options_of(const struct site_move *move, const MovedJob *job,
+                               const char *depend)
 {
     char *waiting = waiting_indices(job);
     char *indices = format_string("%s%s", waiting, job->throttle);
@@ -69,7 +70,7 @@ static Caller *owner_of(const MovedJob *job, const struct job_files *files)
     return owner;
 }
 
-static bool adopt(struct move *move, const MovedJob *job, const char *depend,
+static bool adopt(struct site_move *move, const MovedJob *job, const char *depend,
                   struct job_files *files, bool is_trial, struct error *error)
 {
     struct words options = options_of(move, job, depend);
@@ -92,7 +93,7 @@ static bool adopt(struct move *move, const MovedJob *job, const char *depend,
 }
 
 /* Slurm and PBS are not asked ahead. */
-bool try_making(struct move *move, MovedJob *job, struct job_files *files, struct error *error)
+bool try_making(struct site_move *move, MovedJob *job, struct job_files *files, struct error *error)
 {
     *error = (struct error){""};
     return !move->to->muster || adopt(move, job, "", files, true, error);
@@ -105,7 +106,7 @@ static void take_id(MovedJob *job, const char *printed)
 
 /* The command prints the new id into the journal, so that is kept even if this program is killed.
  */
-static bool submit_by_command(struct move *move, const char *answer, MovedJob *job,
+static bool submit_by_command(struct site_move *move, const char *answer, MovedJob *job,
                               const char *depend, struct job_files *files, struct error *error)
 {
     struct words options = options_of(move, job, depend), argv = {0};
@@ -136,7 +137,7 @@ static bool read_answer(const char *path, MovedJob *job)
     return *job->new_id;
 }
 
-static void require_gone(struct move *move, const MovedJob *job, const struct error *why)
+static void require_gone(struct site_move *move, const MovedJob *job, const struct error *why)
 {
     MoveRound *listed = move->from->calls->list_jobs(move->from);
 
@@ -146,7 +147,7 @@ static void require_gone(struct move *move, const MovedJob *job, const struct er
     wire_free(listed);
 }
 
-bool make_job(struct move *move, const MoveRound *round, struct job_index index, MovedJob *job,
+bool make_job(struct site_move *move, const MoveRound *round, struct job_index index, MovedJob *job,
               struct error *error)
 {
     char *depend = with_new_ids(job->depend, index),

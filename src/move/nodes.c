@@ -7,7 +7,7 @@
 #include "base/hostlist.h"
 #include "move/move.h"
 
-static bool is_chosen(const struct move *move, const char *name)
+static bool is_chosen(const struct site_move *move, const char *name)
 {
     return !move->chosen_nodes || tree_find(move->chosen_nodes, &name);
 }
@@ -17,7 +17,7 @@ static bool is_given_up(const struct moved_node *node)
     return !node->is_busy && (node->is_closed_by_move || !node->is_up);
 }
 
-void close_nodes(struct move *move)
+void close_nodes(struct site_move *move)
 {
     struct tree old_nodes = nodes_of(move->from), new_nodes = nodes_of(move->to);
 
@@ -45,7 +45,7 @@ enum node_progress {
     PROGRESS_COUNT
 };
 
-static enum node_progress progress_of(const struct move *move, const struct moved_node *old,
+static enum node_progress progress_of(const struct site_move *move, const struct moved_node *old,
                                       const struct moved_node *new)
 {
     if (new && old->is_closed_by_move && !old->is_busy &&
@@ -60,7 +60,8 @@ static enum node_progress progress_of(const struct move *move, const struct move
     return move->is_dry_run && !old->is_busy ? MOVED : BUSY;
 }
 
-static void tell_of(const struct move *move, enum node_progress progress, const struct words *names)
+static void tell_of(const struct site_move *move, enum node_progress progress,
+                    const struct words *names)
 {
     struct text list = {0};
 
@@ -79,7 +80,7 @@ static void tell_of(const struct move *move, enum node_progress progress, const 
     text_free(&list);
 }
 
-size_t open_idle_nodes(struct move *move)
+size_t open_idle_nodes(struct site_move *move)
 {
     struct tree old_nodes = nodes_of(move->from), new_nodes = nodes_of(move->to);
     struct words names[PROGRESS_COUNT] = {0};

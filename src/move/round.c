@@ -13,7 +13,7 @@
 #include "wire/wire.h"
 
 /* Completes its options, and finds out whether the other scheduler would take it. */
-static void examine(struct move *move, MovedJob *job)
+static void examine(struct site_move *move, MovedJob *job)
 {
     struct job_files files = {0};
     struct error error;
@@ -28,7 +28,7 @@ static void examine(struct move *move, MovedJob *job)
     job_files_free(&files);
 }
 
-static MoveRound *plan(struct move *move)
+static MoveRound *plan(struct site_move *move)
 {
     MoveRound *round = move->from->calls->list_jobs(move->from);
 
@@ -67,7 +67,7 @@ static bool has_same_parts(const MovedJob *job, const MovedJob *other)
 }
 
 /* Gives `stays` to the jobs that are no longer as they were listed, or that could still start. */
-static void check_pins(struct move *move, MoveRound *round)
+static void check_pins(struct site_move *move, MoveRound *round)
 {
     MoveRound *listed = move->from->calls->list_jobs(move->from);
     struct job_index now = index_jobs(listed);
@@ -87,7 +87,7 @@ static void check_pins(struct move *move, MoveRound *round)
 }
 
 /* Those jobs get their old holds again, once whatever was made of them is cancelled. */
-static void drop_unpinned(struct move *move, MoveRound *round)
+static void drop_unpinned(struct site_move *move, MoveRound *round)
 {
     MoveRound staying = MOVE_ROUND__INIT;
 
@@ -103,7 +103,7 @@ static void drop_unpinned(struct move *move, MoveRound *round)
     free(staying.jobs);
 }
 
-static void hold_all(struct move *move, MoveRound *round)
+static void hold_all(struct site_move *move, MoveRound *round)
 {
     move->from->control->pin(move->from, round);
     drop_unpinned(move, round);
@@ -119,7 +119,7 @@ static bool has_parents(const MovedJob *job, struct job_index index)
 
 /* Makes the next `most` jobs in the order of their turns, each after its parents. Returns the one
  * that is refused, or NULL. */
-static const MovedJob *make_some(struct move *move, MoveRound *round, size_t most,
+static const MovedJob *make_some(struct site_move *move, MoveRound *round, size_t most,
                                  struct error *error)
 {
     struct job_index index = index_jobs(round);
@@ -138,7 +138,7 @@ static const MovedJob *make_some(struct move *move, MoveRound *round, size_t mos
     return refused;
 }
 
-static void make_all(struct move *move, MoveRound *round)
+static void make_all(struct site_move *move, MoveRound *round)
 {
     struct error error;
     const MovedJob *refused = make_some(move, round, SIZE_MAX, &error);
@@ -157,7 +157,7 @@ static void make_all(struct move *move, MoveRound *round)
     drop_unpinned(move, round);
 }
 
-static void cancel_all(struct move *move, MoveRound *round)
+static void cancel_all(struct site_move *move, MoveRound *round)
 {
     move->from->control->cancel(move->from, round, false);
 
@@ -172,7 +172,7 @@ static void cancel_all(struct move *move, MoveRound *round)
     wire_free(listed);
 }
 
-static void tell_of(const struct move *move, MoveRound *round)
+static void tell_of(const struct site_move *move, MoveRound *round)
 {
     EACH_MOVED_JOB (job, round) {
         if (move->is_dry_run)
@@ -187,9 +187,9 @@ static void tell_of(const struct move *move, MoveRound *round)
            move->is_dry_run ? "would move" : "moved", move->to->name);
 }
 
-static void finish(struct move *move, MoveRound *round)
+static void finish(struct site_move *move, MoveRound *round)
 {
-    static void (*const stages[])(struct move * move, MoveRound * round) = {
+    static void (*const stages[])(struct site_move * move, MoveRound * round) = {
         [MOVE_ROUND__STAGE__HOLDING] = hold_all,
         [MOVE_ROUND__STAGE__MAKING] = make_all,
         [MOVE_ROUND__STAGE__CANCELLING] = cancel_all};
@@ -206,7 +206,7 @@ static void finish(struct move *move, MoveRound *round)
 }
 
 /* The job that was being made may be there or not. Making it again tells which. */
-static void undo(struct move *move, MoveRound *round)
+static void undo(struct site_move *move, MoveRound *round)
 {
     if (round->stage == MOVE_ROUND__STAGE__MAKING && !round->is_undone)
         make_some(move, round, 1, &(struct error){0});
@@ -221,10 +221,10 @@ static void undo(struct move *move, MoveRound *round)
 }
 
 /* A round that goes the other way is undone, unless it has begun to cancel. */
-static void settle_last_round(const struct move *move)
+static void settle_last_round(const struct site_move *move)
 {
     MoveRound *round = journal_load(move);
-    struct move last = *move;
+    struct site_move last = *move;
     bool is_reversed = round && (round->goes_back != 0) != (move->from->muster != NULL);
 
     if (is_reversed) {
@@ -242,7 +242,7 @@ static void settle_last_round(const struct move *move)
     wire_free(round);
 }
 
-size_t move_jobs(struct move *move)
+size_t move_jobs(struct site_move *move)
 {
     settle_last_round(move);
 

@@ -53,6 +53,14 @@ static bool read_identity(const X509 *certificate, struct identity *identity)
     return check_name(identity->name, &unused) && role_parse(role, &identity->role);
 }
 
+/* A head that starts shakes hands with every node. The certificates are of P-256, so a larger curve
+ * would make nothing safer, and OpenSSL takes twenty times as long for P-384. */
+#if OPENSSL_VERSION_PREREQ(3, 5)
+#define KEY_EXCHANGES "?X25519MLKEM768:P-256:P-384"
+#else
+#define KEY_EXCHANGES "P-256:P-384"
+#endif
+
 static bool configure(struct credentials *credentials, EVP_PKEY *key, X509 *certificate,
                       X509 *authority)
 {
@@ -64,6 +72,7 @@ static bool configure(struct credentials *credentials, EVP_PKEY *key, X509 *cert
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
                                   SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     return SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
+           SSL_CTX_set1_groups_list(context, KEY_EXCHANGES) &&
            SSL_CTX_set_num_tickets(context, 0) && SSL_CTX_use_certificate(context, certificate) &&
            SSL_CTX_use_PrivateKey(context, key) && SSL_CTX_check_private_key(context) &&
            X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority) &&

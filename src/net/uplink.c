@@ -123,14 +123,14 @@ static void disconnect(struct upstream *upstream)
 }
 
 /* Thousands of nodes that all call a head as soon as it is back would keep the other heads from it.
- * So those that have a leader take their time: a millisecond for each node. */
+ * So those that have a leader take their time: half a millisecond for each node. */
 static int64_t longest_redial_ms(const struct uplink *uplink)
 {
     const Beacon *beacon = uplink->leader ? uplink->leader->beacon : NULL;
 
     if (!beacon || uplink->host->identity->role != ROLE_NODE)
         return LAST_REDIAL_MS;
-    return MAX(MIN(beacon->node_count, 2 * beacon->ping_interval_ms), LAST_REDIAL_MS);
+    return MAX(MIN(beacon->node_count / 2, 2 * beacon->ping_interval_ms), LAST_REDIAL_MS);
 }
 
 static void redial_later(struct upstream *upstream)

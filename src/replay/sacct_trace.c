@@ -116,7 +116,9 @@ static bool read_row(const char *const *row, size_t line, int64_t ncpus, struct 
     job.run_s = start_s >= 0 && end_s >= start_s ? MIN(MAX(end_s - start_s, 1), MAX_DURATION_S) : 0;
     if (!parse_time_limit(row[TIME_LIMIT], &job.requested_s, &unused) || job.requested_s == 0)
         job.requested_s = job.run_s;
-    parse_count(row[NCPUS], 0, &job.ncpus, &unused);
+    if (!parse_count(row[NCPUS], 0, &job.ncpus, &unused))
+        return fail(error, "\"%.40s\" is no count of CPUs; give sacct the option --noconvert",
+                    row[NCPUS]);
     parse_count(row[NODES], 0, &accounted.nodes, &unused);
     read_tres(row[TRES], &accounted);
     accounted.real_wait_s = start_s - job.submit_s;

@@ -260,7 +260,7 @@ static enum verdict preempt_for(struct pass *pass, const struct fit_request *req
     return starts ? STARTS : NO_ROOM;
 }
 
-static enum verdict find_room(struct pass *pass, const struct job *job, struct ruling *ruling)
+enum verdict find_room(struct pass *pass, const struct job *job, struct ruling *ruling)
 {
     bool may_fit = job->shape->ncpus <= pass->free_cpus;
 

@@ -9,6 +9,7 @@
 
 enum {
     MAX_STARTS = 512,
+    FRUITLESS_VISITS = 32, /* after so many in a row, backfill asks whether it is worth going on */
     MAX_PLANNING_WORK = 10 * SLICE_WORK, /* after this much, a partition gets only one top job */
 };
 
@@ -223,17 +224,23 @@ static void leave_bookmark(const struct pass *pass, struct walk *walk, enum stag
  * learns what the victims free only from the next state. */
 static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *bookmark)
 {
-    bool by_length =
-        (stage == BACKFILL || stage == PREEMPTIBLE_BACKFILL) &&
-        CHOSEN(backfill_order, pass->state->server->backfill_order) == BACKFILL_SHORTEST_FIRST;
+    bool backfills = stage == BACKFILL || stage == PREEMPTIBLE_BACKFILL;
+    bool by_length = backfills && CHOSEN(backfill_order, pass->state->server->backfill_order) ==
+                                      BACKFILL_SHORTEST_FIRST;
     bool finished = true;
+    int fruitless = 0;
     struct walk walk;
 
     walk_begin(&walk, &pass->standings, by_length, bookmark->set ? bookmark : NULL);
     bookmark_clear(bookmark);
     for (const struct job *job;
          finished && anything_could_start(pass) && (job = walk_next(&walk));) {
+        size_t started = pass->start_count;
+
+        if (backfills && fruitless == FRUITLESS_VISITS && no_kind_has_room(pass))
+            break;
         visit(pass, &walk, job, stage);
+        fruitless = pass->start_count > started ? 0 : fruitless + 1;
         finished =
             !has_preempted(pass) && pass->start_count < MAX_STARTS && pass->work <= SLICE_WORK;
     }

@@ -138,6 +138,12 @@ struct tree without_room_new(void);
  * node. */
 bool surely_cannot_start(struct pass *pass, const struct shape *shape);
 
+/* As judge(), but it takes for granted that the job's queue and its limits let it start. */
+enum verdict find_room(struct pass *pass, const struct job *job, struct ruling *ruling);
+
+/* kinds.c. If it returns false, there may still be none that has. */
+bool no_kind_has_room(struct pass *pass);
+
 /* Whether the job could be preempted once it ran. */
 bool would_be_preemptible(struct pass *pass, const struct job *job);
 

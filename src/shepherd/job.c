@@ -83,7 +83,7 @@ Suspicion become_job(const struct job_context *context, struct error *error)
     struct path script = path_in(context->scratch, "script");
 
     if (launch->script.len || !launch->command.len)
-        if (!create_file(script.text, 0700, bytes_of(launch->script), error))
+        if (!write_script(context, error))
             return SUSPICION__NODE_FAILED;
     if (!stage_in(context))
         _exit(EXIT_FAILURE); /* as a script that fails, since the copying is charged */

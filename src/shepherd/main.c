@@ -11,6 +11,7 @@
 #include "node/probe_arguments.h"
 #include "shepherd/guest.h"
 #include "shepherd/probe.h"
+#include "shepherd/scratch.h"
 #include "shepherd/shepherd.h"
 
 static void set_input(int fd)
@@ -38,5 +39,6 @@ int main(int argc, char **argv)
             close(agent); /* first, so that the agent cannot take it for idle */
         set_input(open("/dev/null", O_RDONLY));
     }
+    drop_spare_scratch();
     return 0;
 }

@@ -18,3 +18,12 @@ bool shares_scratch(const struct job_context *context);
 
 /* NAME=VALUE that only this job's processes have in their environment. */
 struct path job_marker(const char *scratch);
+
+/* As the job's owner too, once the folder is there. */
+bool write_script(const struct job_context *context, struct error *error);
+
+/* remove_scratch() may keep a folder that a job has not touched, under another name. The shepherd
+ * calls the first before each job, which gets that folder if it suits, and the second as it ends.
+ */
+void take_spare_scratch(const struct job_context *context);
+void drop_spare_scratch(void);

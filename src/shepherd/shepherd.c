@@ -90,6 +90,7 @@ static void run(struct shepherd *shepherd)
     int complaints[2];
 
     shepherd->started_ms = monotonic_ms();
+    take_spare_scratch(&shepherd->context);
     if (shepherd->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0 ||
         (has_script(shepherd) && (shepherd->job = fork()) < 0)) {

@@ -183,14 +183,14 @@ static void fuzz_slurm_others(struct text *input)
     struct error error;
 
     if (!mkdtemp(folder) ||
-        !create_file(path_in(folder, "slurm.conf").text, 0600,
-                     (struct bytes){(const uint8_t *)conf, sizeof conf - 1}, &error))
+        !write_file(path_in(folder, "slurm.conf").text, 0600,
+                    (struct bytes){(const uint8_t *)conf, sizeof conf - 1}, &error))
         abort();
     ARRAY_EACH (name, names) {
         struct path path = path_in(folder, *name);
         struct old_site site = {0};
 
-        create_file(path.text, 0600, text_bytes(input), &error);
+        write_file(path.text, 0600, text_bytes(input), &error);
         finish_import(
             &site, import_slurm(&site, path_in(folder, "slurm.conf").text,
                                 (const char *[]){same(*name, "accounts") ? path.text : NULL, NULL},

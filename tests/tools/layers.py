@@ -49,6 +49,9 @@ MAY_INCLUDE: dict[str, list[str]] = {
 SOLE_USER = {"raft.h": "replica", "lmdb.h": "store", "uv.h": "net", "microhttpd.h": "web",
              "pmix_server.h": "pmix", "lua.h": "filter"}
 
+# The simulated nodes have their own, in place of the agent's.
+STOOD_IN_FOR = {"spool", "shepherd_link"}
+
 # The web server calls the dialects on behalf of others.
 NOT_IN_A_DIALECT = r"\b(?:die|fatal|exit|complain|printf|puts|getenv|setenv|umask)\(|\benviron\b"
 
@@ -86,7 +89,7 @@ def namesakes(sources: list[Path]) -> Iterator[str]:
                               source.read_text(), re.MULTILINE):
             homes[tag].append(str(source))
     for tag, files in homes.items():
-        if len(files) > 1:
+        if len(files) > 1 and tag not in STOOD_IN_FOR:
             yield f"{tag} names a type in each of {', '.join(files)}"
 
 

@@ -33,7 +33,7 @@ static struct tree chosen_nodes(const char *list)
 }
 
 /* Returns whether all is done. */
-static bool move_once(struct move *move)
+static bool move_once(struct site_move *move)
 {
     if (move->from->control->carry_site)
         move->from->control->carry_site(move->from, move->to, move->is_dry_run);
@@ -93,8 +93,9 @@ static int run(int argc, char **argv)
     struct scheduler ours = {"muster", programs_directory(), old.calls, &muster_control,
                              connect_to(directory)};
     struct tree chosen = chosen_nodes(nodes);
-    struct move move = {goes_back ? &ours : &old, goes_back ? &old : &ours, path_with(journal, ""),
-                        connect_to(directory),    nodes ? &chosen : NULL,   is_dry_run};
+    struct site_move move = {goes_back ? &ours : &old, goes_back ? &old : &ours,
+                             path_with(journal, ""),   connect_to(directory),
+                             nodes ? &chosen : NULL,   is_dry_run};
 
     require_other_scheduler(&old, is_slurm ? "squeue" : "qstat");
     setenv("MUSTER_SOCKET", socket_for(directory).text, true);

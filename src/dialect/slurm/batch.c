@@ -154,10 +154,17 @@ static void read_files(struct slurm_job *job, const struct options *options,
                        const struct submitter *submitter)
 {
     struct muster_job_spec *spec = &job->spec;
-    const char *output =
-        given_or(options, "output", spec->array ? "slurm-%A_%a.out" : "slurm-%j.out");
+    const char *usual = spec->array ? "slurm-%A_%a.out" : "slurm-%j.out";
+    const char *output = given_or(options, "output", usual);
     const char *mode = given_or(options, "open-mode", "truncate");
-    struct user_name user = submitter_user(submitter);
+    const char *patterns[] = {given_or(options, "output", ""), given_or(options, "error", ""),
+                              given_or(options, "input", "")};
+    struct user_name user = {""};
+
+    ARRAY_EACH (pattern,
+                patterns) /* the name service may be slow, so it is asked only if need be */
+        if (strchr(*pattern, '%') && strchr(strchr(*pattern, '%'), 'u') && !*user.text)
+            user = submitter_user(submitter);
 
     if (!*mode || !strchr("aAtT", *mode))
         note_bad_value(options, "open-mode", "it is append or truncate");

@@ -6,22 +6,28 @@
 #include "base/alloc.h"
 #include "base/hostlist.h"
 
-/* A node's parts nearly always stand together, so the search goes backwards. */
+struct laid_node {
+    const char *name;
+    size_t place;
+    struct tree_link link;
+};
+
 void layout_add(struct layout *layout, const char *node, int64_t count)
 {
-    size_t i = layout->nodes.count;
+    size_t place = layout->nodes.count;
+    struct laid_node *known = place ? tree_find(&layout->added, &node) : NULL;
 
-    while (i > 0 && !same(layout->nodes.all[i - 1], node))
-        i--;
-    if (i > 0) {
-        layout->counts[i - 1] += count;
+    if (known) {
+        layout->counts[known->place] += count;
         return;
     }
-
-    size_t known = layout->nodes.count;
-
-    APPEND(layout->counts, known, count);
+    if (place == 0)
+        layout->added = TREE(struct laid_node, link, by_text);
     words_add(&layout->nodes, copy_string(node));
+    known = NEW(struct laid_node);
+    *known = (struct laid_node){layout->nodes.all[place], place};
+    tree_insert(&layout->added, known);
+    APPEND(layout->counts, place, count);
 }
 
 struct layout layout_of_job(const struct muster_job *job)
@@ -61,6 +67,8 @@ struct layout layout_of_launch(const LaunchedJob *job, int64_t component)
 
 void layout_free(struct layout *layout)
 {
+    for (struct laid_node *node; layout->added.root && (node = tree_unravel(&layout->added));)
+        free(node);
     words_free(&layout->nodes);
     free(layout->counts);
     *layout = (struct layout){0};

@@ -1,6 +1,7 @@
 /* layout.h - so many of something on each of some nodes. */
 #pragma once
 
+#include "base/tree.h"
 #include "base/words.h"
 #include "muster_jobs.h"
 #include "wire/wire.h"
@@ -9,6 +10,7 @@
 struct layout {
     struct words nodes;
     int64_t *counts;
+    struct tree added; /* an index for layout_add(), which is only for a layout that it has begun */
 };
 
 /* The CPUs that the job has on each of its nodes. */

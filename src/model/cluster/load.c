@@ -11,6 +11,7 @@
 #include "model/jobs/job.h"
 #include "model/jobs/likeness.h"
 #include "model/jobs/namesakes.h"
+#include "model/jobs/owners_jobs.h"
 #include "model/jobs/pending_queue.h"
 #include "model/placement/exclusion.h"
 #include "model/placement/node_summary.h"
@@ -81,6 +82,7 @@ struct state *state_without_objects(struct records *records)
         .timed = TREE(struct job, in_order, jobs_by_end),
         .deadlines = deadlines_new(),
         .namesakes = namesakes_new(),
+        .jobs_by_owner = owners_jobs_new(),
         .movable = TREE(struct shape, among_movable, shapes_by_kind),
         .usages = TREE(struct usage, link, by_text),
         .record_cache = record_cache_new(),

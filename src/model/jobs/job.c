@@ -13,6 +13,7 @@
 #include "model/jobs/history.h"
 #include "model/jobs/mail.h"
 #include "model/jobs/namesakes.h"
+#include "model/jobs/owners_jobs.h"
 #include "model/jobs/pending_queue.h"
 #include "model/jobs/preempt.h"
 #include "model/placement/occupy.h"
@@ -133,6 +134,7 @@ struct job *job_add(struct state *state, JobRecord *record)
     parties_join(state, job);
     tree_insert(&state->jobs, job);
     namesakes_add(state, job);
+    owners_jobs_add(state, job);
     enter_state(state, job);
     return job;
 }
@@ -196,6 +198,7 @@ static void retire(struct state *state, struct job *job)
     history_add(state, record_of(job));
     parties_leave(state, job);
     namesakes_remove(state, job);
+    owners_jobs_remove(state, job);
     tree_remove(&state->jobs, job);
     job_free(job);
 }

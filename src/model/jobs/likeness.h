@@ -10,8 +10,9 @@
  * one of its jobs finds no room, the others need not look. */
 struct footprint {
     struct bytes key;
-    uint64_t serial; /* differs from head to head */
-    size_t shapes;   /* that have it */
+    uint64_t serial;          /* differs from head to head */
+    size_t shapes;            /* that have it */
+    size_t particular_shapes; /* of those */
     struct tree_link link;
 };
 

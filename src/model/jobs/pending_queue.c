@@ -203,6 +203,8 @@ static struct shape *shape_for(struct state *state, const struct job *job, enum 
         shape->lane = lane_for(state, job, order);
         shape->is_movable = *record->spec->queues;
         shape->may_shrink = record->spec->min_walltime_s || record->reservation_number;
+        shape->is_particular = shape->may_shrink || record->spec->max_leaves;
+        shape->footprint->particular_shapes += shape->is_particular;
         tree_insert(&state->shapes, shape);
         if (shape->is_movable)
             tree_insert(&state->movable, shape);
@@ -250,6 +252,7 @@ void pending_queue_remove(struct state *state, struct job *job)
         tree_remove(&state->movable, shape);
     if (shape->order == MULTIFACTOR)
         leave_ranking(state->ranking, shape);
+    shape->footprint->particular_shapes -= shape->is_particular;
     footprint_release(state, shape->footprint);
     free(shape);
     if (tree_count(&lane->jobs) == 0) {

@@ -164,6 +164,8 @@ struct job {
 
     uint64_t name_hash; /* with its owner's */
     struct tree_link among_namesakes;
+    uint64_t owner_hash;
+    struct tree_link among_owners_jobs;
 };
 
 JobRecord *record_cache_load(const struct job *job);
@@ -191,8 +193,10 @@ struct shape {
     struct bytes key; /* see likeness.h */
     int64_t ncpus;    /* the least that one of its jobs takes */
     int64_t walltime_s;
-    bool may_shrink; /* its jobs may be given less than that */
-    int order;       /* the job_order that they were ranked by */
+    bool may_shrink;    /* its jobs may be given less than that */
+    bool is_particular; /* that, or they wait for switches: more than their footprint says where
+                           they fit */
+    int order;          /* the job_order that they were ranked by */
     struct place in_lane, by_length;
     int64_t nodes, nice;       /* these and the next two only under multifactor */
     struct shape *prev, *next; /* in state.ranking */
@@ -269,18 +273,19 @@ struct state {
     bool has_preemptible_qos;
     struct ranking *ranking;
 
-    struct tree jobs;       /* by id; unfinished ones only */
-    struct tree shapes;     /* by what their jobs ask for, the fewest CPUs first */
-    struct tree footprints; /* by key */
-    struct tree lanes;      /* by queue, group and user */
-    struct tree shortest;   /* the shapes' places, by walltime */
-    struct tree holding;    /* jobs that hold resources, by their end */
-    struct tree suspended;  /* by id */
-    struct tree waits;      /* of jobs for others, by the other's id */
-    struct tree timed;      /* jobs that wait for their start time, by that */
-    struct tree deadlines;  /* of jobs that wait, by the last moment at which they could start */
-    struct tree namesakes;  /* jobs but elements, by owner and name, the latest first */
-    struct tree movable;    /* shapes */
+    struct tree jobs;          /* by id; unfinished ones only */
+    struct tree shapes;        /* by what their jobs ask for, the fewest CPUs first */
+    struct tree footprints;    /* by key */
+    struct tree lanes;         /* by queue, group and user */
+    struct tree shortest;      /* the shapes' places, by walltime */
+    struct tree holding;       /* jobs that hold resources, by their end */
+    struct tree suspended;     /* by id */
+    struct tree waits;         /* of jobs for others, by the other's id */
+    struct tree timed;         /* jobs that wait for their start time, by that */
+    struct tree deadlines;     /* of jobs that wait, by the last moment at which they could start */
+    struct tree jobs_by_owner; /* as the next, it leaves out elements */
+    struct tree namesakes;     /* jobs but elements, by owner and name, the latest first */
+    struct tree movable;       /* shapes */
     struct job_event *job_events;
     size_t job_event_count;
     struct tree usages;    /* by party */
