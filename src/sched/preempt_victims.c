@@ -4,6 +4,7 @@
  * a bounded search then looks for a smaller one. On small clusters that search is exhaustive. */
 #include "base/alloc.h"
 #include "model/accounts/qos.h"
+#include "model/accounts/tally.h"
 #include "model/jobs/preempt.h"
 #include "model/resources/needs.h"
 #include "sched/fit_counter.h"
@@ -41,6 +42,20 @@ static int first_to_go(const void *left, const void *right)
     return COMPARE(b->id, a->id);
 }
 
+static bool has_running_jobs_of_preemptible_qos(const struct state *state)
+{
+    if (!state->has_preemptible_qos)
+        return false;
+    TREE_EACH (const struct qos, qos, &state->qos) {
+        const struct tally *all =
+            qos->is_preemptible ? tree_find(&qos->tallies, &(const char *){ALL_PARTIES}) : NULL;
+
+        if (all && all->jobs[JOB_STATE__RUNNING] > 0)
+            return true;
+    }
+    return false;
+}
+
 void find_preemptibles(struct pass *pass)
 {
     const struct state *state = pass->state;
@@ -50,11 +65,18 @@ void find_preemptibles(struct pass *pass)
     if (pass->knows_preemptibles)
         return;
     pass->knows_preemptibles = true;
+
+    bool by_qos = has_running_jobs_of_preemptible_qos(state);
+
     TREE_EACH (const struct queue, queue, &state->queues) {
-        if (!queue_is_preemptible(queue) && !state->has_preemptible_qos &&
-            !queue_has_limits(state, queue, LIMIT__RULE__RUN_SOFT))
+        bool may_any_yield =
+            queue_is_preemptible(queue) || queue_has_limits(state, queue, LIMIT__RULE__RUN_SOFT);
+
+        if (!may_any_yield && !by_qos)
             continue;
         TREE_EACH (const struct job, job, &queue->running) {
+            if (!may_any_yield && !job->parties->qos->is_preemptible)
+                continue;
             if (can_preempt_now(job))
                 APPEND(pass->preemptibles, count, ((struct preemptible){job}));
             else if (record_of(job)->state == JOB_STATE__EXITING)
