@@ -32,7 +32,7 @@ PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsi
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff \
     sacctmgr sshare sprio sreport
 PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster-filter muster-fleet muster muster-web muster-pbs muster-slurm
-BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load $(BUILD)/tests/year
+BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load $(BUILD)/tests/year $(BUILD)/lib/slow_disk.so
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
 STAND_IN_GPUS := $(BUILD)/lib/gpus/libnvidia-ml.so.1 $(BUILD)/lib/gpus/librocm_smi64.so.1
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -277,7 +277,8 @@ $(BUILD)/lib/faults.so: jepsen/synced.c jepsen/skewed.c
 $(BUILD)/lib/skewed.so: jepsen/skewed.c
 $(BUILD)/lib/name_service.so: tests/e2e/name_service.c
 $(STAND_IN_GPUS): tests/e2e/stand_in_gpus.c
-$(BUILD)/lib/faults.so $(PRELOADS) $(STAND_IN_GPUS):
+$(BUILD)/lib/slow_disk.so: tests/bench/slow_disk.c
+$(BUILD)/lib/faults.so $(BUILD)/lib/slow_disk.so $(PRELOADS) $(STAND_IN_GPUS):
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(filter -Werror,$(CFLAGS)) -O2 -fPIC -shared -o $@ $^
 

@@ -57,16 +57,29 @@ void text_add(struct text *text, const void *data, size_t size)
     text_grow(text, size);
 }
 
+void text_append(struct text *text, const char *string)
+{
+    text_add(text, string, strlen(string));
+}
+
+/* Not straight into the text, since an argument may point there. */
 void text_printf(struct text *text, const char *format, ...)
 {
     va_list arguments;
-    char *piece;
+    char piece[256];
 
     va_start(arguments, format);
-    int length = vasprintf(&piece, format, arguments);
+    size_t length = (size_t)vsnprintf(piece, sizeof piece, format, arguments);
     va_end(arguments);
-    text_add(text, must(length < 0 ? NULL : piece), (size_t)length);
-    free(piece);
+    if (length < sizeof piece) {
+        text_add(text, piece, length);
+        return;
+    }
+    va_start(arguments, format);
+    char *long_piece = format_string_v(format, arguments);
+    va_end(arguments);
+    text_add(text, long_piece, length);
+    free(long_piece);
 }
 
 void text_add_numbered(struct text *text, const char *before, uint64_t first, uint64_t count,

@@ -51,6 +51,7 @@ struct text {
 };
 
 void text_add(struct text *text, const void *data, size_t size);
+void text_append(struct text *text, const char *string);
 __attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
 
 /* Adds `count` items, each `before`, a number and `after`. The numbers rise from `first`. It is

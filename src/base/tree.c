@@ -69,13 +69,19 @@ static struct tree_link *rotate(struct tree_link *link, int side)
     return recount(lifted);
 }
 
-static struct tree_link *balance(struct tree_link *link)
+/* After the child on `changed` has gained or lost one. The other is seldom in the processor's
+ * cache, so its weight is worked out and not read. */
+static struct tree_link *balance(struct tree_link *link, int changed)
 {
-    int side = weight(link->child[RIGHT]) > weight(link->child[LEFT]);
+    size_t own = weight(link->child[changed]), other = weight(link) - own;
+
+    if (own <= MAX_IMBALANCE * other && other <= MAX_IMBALANCE * own)
+        return link;
+
+    int side = own > other ? changed : !changed;
     struct tree_link *heavy = link->child[side];
 
-    if (!heavy || weight(heavy) <= MAX_IMBALANCE * weight(link->child[!side]))
-        return recount(link);
+    assert(heavy);
     if (weight(heavy->child[!side]) >= DOUBLE_ROTATION * weight(heavy->child[side]))
         link->child[side] = rotate(heavy, !side);
     return rotate(link, side);
@@ -93,7 +99,8 @@ static struct tree_link *insert(const struct tree *tree, struct tree_link *link,
 
     assert(order != 0);
     link->child[order > 0] = insert(tree, link->child[order > 0], item);
-    return balance(link);
+    link->size++;
+    return balance(link, order > 0);
 }
 
 static struct tree_link *detach_first(struct tree_link *link, struct tree_link **first)
@@ -103,7 +110,8 @@ static struct tree_link *detach_first(struct tree_link *link, struct tree_link *
         return link->child[RIGHT];
     }
     link->child[LEFT] = detach_first(link->child[LEFT], first);
-    return balance(link);
+    link->size--;
+    return balance(link, LEFT);
 }
 
 static struct tree_link *detach(const struct tree *tree, struct tree_link *link, void *item)
@@ -113,7 +121,8 @@ static struct tree_link *detach(const struct tree *tree, struct tree_link *link,
         int side = tree->order(item, item_of(tree, link)) > 0;
 
         link->child[side] = detach(tree, link->child[side], item);
-        return balance(link);
+        link->size--;
+        return balance(link, side);
     }
     if (!link->child[RIGHT])
         return link->child[LEFT];
@@ -121,9 +130,8 @@ static struct tree_link *detach(const struct tree *tree, struct tree_link *link,
     struct tree_link *successor;
     struct tree_link *right = detach_first(link->child[RIGHT], &successor);
 
-    successor->child[LEFT] = link->child[LEFT];
-    successor->child[RIGHT] = right;
-    return balance(successor);
+    *successor = (struct tree_link){{link->child[LEFT], right}, link->size - 1};
+    return balance(successor, RIGHT);
 }
 
 void tree_insert(struct tree *tree, void *item)

@@ -220,6 +220,25 @@ static enum muster_status post(struct muster *muster, Request *request)
     return MUSTER_OK;
 }
 
+enum muster_status ask_ahead(struct muster *muster, Request *query)
+{
+    struct open_requests *outbox = &muster->outbox;
+    enum muster_status status = post(muster, query);
+    ssize_t count =
+        status == MUSTER_OK ? send(muster->fd, outbox->frames, outbox->size, MSG_NOSIGNAL) : 0;
+
+    outbox->sent = (size_t)MAX(count, 0); /* the rest goes when the answer is awaited */
+    outbox->has_left = true;
+    return status;
+}
+
+enum muster_status await_answer(struct muster *muster)
+{
+    enum muster_status status = await_replies(muster, 0);
+
+    return status == MUSTER_OK ? (enum muster_status)muster->answer->reply->status : status;
+}
+
 enum muster_status exchange(struct muster *muster, Request *request)
 {
     const struct open_requests *outbox = &muster->outbox;
@@ -235,8 +254,7 @@ enum muster_status exchange(struct muster *muster, Request *request)
         return outbox->count < WINDOW && outbox->size < WINDOW_BYTES
                    ? MUSTER_OK
                    : await_replies(muster, outbox->count / 2);
-    status = await_replies(muster, 0);
-    return status == MUSTER_OK ? (enum muster_status)muster->answer->reply->status : status;
+    return await_answer(muster);
 }
 
 void muster_pipeline(struct muster *muster, muster_answered *answered, void *context)

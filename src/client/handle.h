@@ -41,6 +41,11 @@ struct muster {
  * unless this is a change in a pipeline. */
 enum muster_status exchange(struct muster *muster, Request *request);
 
+/* The same in two halves, for a query that follows an answered one. That answer lasts until the
+ * second. */
+enum muster_status ask_ahead(struct muster *muster, Request *query);
+enum muster_status await_answer(struct muster *muster);
+
 /* Nobody remembers a call to a task on its way, so it is made until it is answered. */
 enum muster_status call_node(struct muster *muster, TaskCall *call);
 

@@ -121,8 +121,12 @@ static bool visit_jobs(void *visitor, const Reply *reply)
 {
     bool has_memory = true;
 
-    for (size_t i = 0; i < reply->n_jobs && has_memory; i++)
-        has_memory = visit_view(visitor, reply->jobs[i]);
+    for (size_t i = 0; i < reply->n_jobs && has_memory; i++) {
+        JobView *view = job_view__unpack(NULL, reply->jobs[i].len, reply->jobs[i].data);
+
+        has_memory = visit_view(visitor, view);
+        job_view__free_unpacked(view, NULL);
+    }
     for (size_t i = 0; i < reply->n_objects && has_memory; i++) {
         JobView *view = view_from_attributes(reply->objects[i]);
 

@@ -33,25 +33,33 @@ static bool visit_object(const Object *object, muster_visit *visit, void *contex
     return true;
 }
 
+/* The leader makes the next page while this one is visited. */
 enum muster_status read_pages(struct muster *muster, Query query, page_fn *take, void *context)
 {
     Request request = REQUEST__INIT;
-    char cursor[1024];
+    char cursor[1024]; /* the caller's may be in the last answer */
 
     snprintf(cursor, sizeof cursor, "%s", query.cursor);
     query.cursor = cursor;
     request.kind_case = REQUEST__KIND_QUERY;
     request.query = &query;
-    do {
-        enum muster_status status = exchange(muster, &request);
 
-        if (status != MUSTER_OK)
-            return status;
-        if (take && !take(context, muster->answer->reply))
+    enum muster_status status = exchange(muster, &request);
+
+    while (status == MUSTER_OK) {
+        const Reply *page = muster->answer->reply;
+        bool has_more = *page->cursor && !query.limit;
+
+        query.cursor = page->cursor;
+        if (has_more && (status = ask_ahead(muster, &request)) != MUSTER_OK)
+            break;
+        if (take && !take(context, page))
             return give_up(muster, MUSTER_NO_MEMORY, "out of memory");
-        snprintf(cursor, sizeof cursor, "%s", muster->answer->reply->cursor);
-    } while (*cursor && !query.limit);
-    return MUSTER_OK;
+        if (!has_more)
+            break;
+        status = await_answer(muster);
+    }
+    return status;
 }
 
 struct object_visitor {

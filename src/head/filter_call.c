@@ -137,11 +137,16 @@ static void describe_alteration(FilterCall *call, const struct state *state, con
     const struct job *job = state_job(state, state_job(state, id) ? id : job_number(id));
 
     add_settings(call, alter->settings, alter->n_settings);
-    call->job =
-        job ? job_view_of(&(struct subject){state, call->caller, record_of(job), now_ms}, false)
-            : WIRE_NEW(job_view);
-    if (!job)
+    if (job) {
+        ProtobufCBinaryData view =
+            job_view_of(&(struct subject){state, call->caller, record_of(job), now_ms}, false);
+
+        call->job = must(WIRE_UNPACK(job_view, bytes_of(view)));
+        free(view.data);
+    } else {
+        call->job = WIRE_NEW(job_view);
         call->job->spec = WIRE_NEW(job_spec);
+    }
 }
 
 FilterCall *filter_call_for(const struct state *state, const Request *request, int64_t now_ms,

@@ -90,6 +90,7 @@ static void on_begin_entry(void *context, uint64_t index, struct bytes packed)
     struct head *head = context;
     Entry *entry = must(WIRE_UNPACK(entry, packed));
 
+    requests_note_change(head->requests);
     upgrade_before_entry(head, entry);
     head->applying = (struct applying){index, entry, application_new(head->state, entry)};
 }
@@ -118,6 +119,9 @@ static void end_entry(struct head *head)
 static bool on_apply_step(void *context)
 {
     struct head *head = context;
+
+    requests_note_change(head->requests);
+
     bool has_more = application_step(head->applying.application, report_outcome, head);
 
     if (!has_more)

@@ -1,7 +1,10 @@
 #include "head/job_view.h"
 
+#include <sys/param.h>
+
 #include "base/hostlist.h"
 #include "base/process.h"
+#include "base/words.h"
 #include "model/accounts/qos.h"
 #include "model/jobs/comment.h"
 #include "model/jobs/deadline.h"
@@ -15,44 +18,74 @@
 #include "model/state/job_id.h"
 #include "model/state/job_state.h"
 #include "sched/walk.h"
-#include <sys/param.h>
 
 struct listed_node {
     const char *name;
-    NodeCpus *cpus;
+    NodeCpus cpus;
     struct tree_link link;
 };
 
-/* A job with several chunks may have several shares of one node. */
-static void add_nodes(JobView *view, const JobRecord *job)
+/* A view is packed as soon as it is made, so it borrows all that it can. This holds the rest. */
+struct draft {
+    JobView view;
+    JobSpec spec;
+    struct listed_node *nodes;
+    struct words texts;
+};
+
+static char *keep(struct draft *draft, char *text)
+{
+    words_add(&draft->texts, text);
+    return text;
+}
+
+static ProtobufCBinaryData pack_and_free(struct draft *draft)
+{
+    struct text packed = {0};
+
+    draft->view.spec = &draft->spec;
+    wire_pack(&draft->view, &packed);
+    free(draft->view.nodes);
+    free(draft->nodes);
+    words_free(&draft->texts);
+    return (ProtobufCBinaryData){packed.size, (uint8_t *)packed.data};
+}
+
+/* `draft->nodes` has room for it. */
+static struct listed_node *add_node(struct draft *draft, const char *name)
+{
+    struct listed_node *node = &draft->nodes[draft->view.n_nodes];
+
+    *node = (struct listed_node){name, NODE_CPUS__INIT};
+    node->cpus.node = lend(name);
+    APPEND(draft->view.nodes, draft->view.n_nodes, &node->cpus);
+    return node;
+}
+
+static void add_nodes(struct draft *draft, const JobRecord *job)
 {
     const Attempt *attempt = job->attempt;
-    struct listed_node *listed = NEW_ARRAY(struct listed_node, attempt->n_shares);
     struct tree seen = TREE(struct listed_node, link, by_text);
 
+    draft->nodes = NEW_ARRAY(struct listed_node, attempt->n_shares);
     for (size_t i = 0; i < attempt->n_shares; i++) {
         const Share *share = attempt->shares[i];
         struct listed_node *node = tree_find(&seen, &share->node);
 
         if (!node) {
-            node = &listed[i];
-            *node = (struct listed_node){share->node, WIRE_NEW(node_cpus)};
-            wire_set(&node->cpus->node, share->node);
-            node->cpus->component =
+            node = add_node(draft, share->node);
+            node->cpus.component =
                 job->spec->n_components ? job->needs->chunks[share->chunk]->component : 0;
             tree_insert(&seen, node);
-            APPEND(view->nodes, view->n_nodes, node->cpus);
         }
-        node->cpus->ncpus += share->count * share->ncpus;
+        node->cpus.ncpus += share->count * share->ncpus;
     }
-    free(listed);
 }
 
 static void add_size(JobView *view, const JobRecord *job)
 {
     struct resources total = job_total(job);
 
-    add_nodes(view, job);
     if (job_has_size(job)) {
         view->ncpus = total.of[NCPUS];
         view->mem_bytes = total.of[MEM];
@@ -101,9 +134,9 @@ static void add_progress(JobView *view, const JobRecord *job, const struct subje
     view->turn_ms = turn_ms_of(job);
     view->suspended_ms = job->attempt->suspended_ms +
                          (job->state == JOB_STATE__SUSPENDED ? subject->now_ms - job->moved_ms : 0);
-    wire_set(&view->blocker, job_blocker(subject));
-    wire_set(&view->limit, outlook->limit);
-    wire_set(&view->deleted_by, deleter_of(job));
+    view->blocker = lend(job_blocker(subject));
+    view->limit = lend(outlook->limit);
+    view->deleted_by = lend(deleter_of(job));
     if (has_missed_deadline(job))
         view->end = JOB_VIEW__END__PAST_DEADLINE;
     if (outlook->why && outlook->start_ms != NEVER)
@@ -119,7 +152,7 @@ static void add_progress(JobView *view, const JobRecord *job, const struct subje
     }
 }
 
-static void add_unmet(JobView *view, const struct state *state, const JobRecord *job)
+static void add_unmet(struct draft *draft, const struct state *state, const JobRecord *job)
 {
     struct text unmet = {0};
 
@@ -128,92 +161,100 @@ static void add_unmet(JobView *view, const struct state *state, const JobRecord 
         tell_dependency(&unmet, state, job->unmet[i]);
     }
     if (unmet.size)
-        wire_adopt(&view->unmet, text_take(&unmet));
+        draft->view.unmet = keep(draft, text_take(&unmet));
 }
 
 /* A pending element stands where its array does. */
-static void add_rank(JobView *view, const struct subject *subject)
+static void add_rank(struct draft *draft, const struct subject *subject)
 {
+    JobView *view = &draft->view;
     const struct state *state = subject->state;
     const JobRecord *record = subject->record;
-    const struct job *job =
-        record->state == JOB_STATE__FINISHED
-            ? NULL
-            : state_job(state, state_job(state, record->id) ? record->id : job_number(record->id));
 
-    if (!job)
+    if (record->state == JOB_STATE__FINISHED)
         return;
-    wire_adopt(&view->order_key, order_key_of(state, job, subject->now_ms));
+
+    const struct job *job = state_job(state, record->id);
+
+    if (!job && !(job = state_job(state, job_number(record->id))))
+        return;
+    view->order_key = keep(draft, order_key_of(state, job, subject->now_ms));
     if (queue_job_order(state, job->queue) == MULTIFACTOR)
         view->priority = record->bump ? BUMPED_PRIORITY + record->bump
                                       : priority_of(state, priority_basis_of(job)).total;
 }
 
-JobView *job_view_of(const struct subject *subject, bool with_comment)
+static void add_spec(struct draft *draft, const struct state *state, const JobRecord *job)
+{
+    JobSpec *spec = &draft->spec;
+    char **paths[] = {&spec->input_path, &spec->output_path, &spec->error_path};
+
+    *spec = *job->spec;
+    spec->script = spec->command = spec->environment = 0; /* hashes of what may be secret */
+    spec->qos = *job->qos ? job->qos : lend(NORMAL_QOS);
+    ARRAY_EACH (path, paths)
+        if (strchr(**path, '%'))
+            **path = keep(draft, job_expand_path(state, job, **path));
+}
+
+ProtobufCBinaryData job_view_of(const struct subject *subject, bool with_comment)
 {
     const struct state *state = subject->state;
     const JobRecord *job = subject->record;
-    JobView *view = WIRE_NEW(job_view);
-    JobSpec *spec = view->spec = wire_copy(job->spec);
+    struct job_name name = name_of(state, job);
+    struct draft draft = {JOB_VIEW__INIT};
+    JobView *view = &draft.view;
     struct text comment = {0};
 
-    wire_set(&view->id, name_of(state, job).text);
+    view->id = name.text;
     view->number = (int64_t)job_number(job->id);
     view->index = is_element(job->id) ? element_index(job->id) : -1;
-    wire_set(&view->owner, job->owner);
-    wire_set(&view->queue, job->queue);
+    view->owner = job->owner;
+    view->queue = job->queue;
     view->walltime_s = job->walltime_s;
-    view->array = job->array ? wire_copy(job->array) : NULL;
-    spec->script = spec->command = spec->environment = 0; /* hashes of what may be secret */
-    wire_adopt(&spec->output_path, job_expand_path(state, job, spec->output_path));
-    wire_adopt(&spec->error_path, job_expand_path(state, job, spec->error_path));
-    if (*spec->input_path)
-        wire_adopt(&spec->input_path, job_expand_path(state, job, spec->input_path));
+    view->array = job->array;
     view->element_number = (int64_t)job->element_number;
     view->uid = job->uid;
-    wire_set(&view->submit_host, job->submit_host);
+    view->submit_host = job->submit_host;
     view->has_steps = job->attempt->n_shares > 0 && job_has_steps(state, job->id);
-    wire_set(&spec->qos, *job->qos ? job->qos : NORMAL_QOS);
     view->billing = job->attempt->tariff ? job->attempt->tariff->billing : 0;
     view->charged_core_seconds = job->charged_core_seconds;
-    add_rank(view, subject);
-    add_unmet(view, state, job);
+    add_spec(&draft, state, job);
+    add_rank(&draft, subject);
+    add_unmet(&draft, state, job);
+    add_nodes(&draft, job);
     add_size(view, job);
     add_progress(view, job, subject);
     if (with_comment) {
         job_comment(&comment, state, job, subject->outlook.why);
-        wire_adopt(&view->comment, text_take(&comment));
+        view->comment = keep(&draft, text_take(&comment));
     }
-    return view;
+    return pack_and_free(&draft);
 }
 
-static JobSpec *spec_of_record(const AttemptRecord *record)
+static void add_recorded_spec(JobSpec *spec, const AttemptRecord *record)
 {
-    JobSpec *spec = WIRE_NEW(job_spec);
-
-    wire_set(&spec->name, record->name);
-    wire_set(&spec->group, record->group);
-    wire_set(&spec->account, record->account);
-    wire_set(&spec->project, record->project);
-    wire_set(&spec->qos, *record->qos ? record->qos : NORMAL_QOS);
-    return spec;
+    spec->name = record->name;
+    spec->group = record->group;
+    spec->account = record->account;
+    spec->project = record->project;
+    spec->qos = *record->qos ? record->qos : lend(NORMAL_QOS);
 }
 
-/* The record does not say how its CPUs lay. */
-static void add_recorded_nodes(JobView *view, const AttemptRecord *record)
+static void add_recorded_nodes(struct draft *draft, const AttemptRecord *record)
 {
     struct text names = {0};
     struct error unused;
+    size_t count = 0;
 
     hostlist_expand(record->nodes, &names, &unused);
-    EACH_WORD (name, text_bytes(&names)) {
-        NodeCpus *node = WIRE_NEW(node_cpus);
-
-        wire_set(&node->node, name);
-        APPEND(view->nodes, view->n_nodes, node);
-    }
-    view->node_count = MAX((int64_t)view->n_nodes, 1);
-    text_free(&names);
+    EACH_WORD (name, text_bytes(&names))
+        count++;
+    draft->nodes = NEW_ARRAY(struct listed_node, count);
+    EACH_WORD (name, text_bytes(&names))
+        add_node(draft, name);
+    draft->view.node_count = MAX((int64_t)count, 1);
+    keep(draft, text_take(&names));
 }
 
 static void add_recorded_end(JobView *view, const AttemptRecord *record)
@@ -230,24 +271,26 @@ static void add_recorded_end(JobView *view, const AttemptRecord *record)
     view->state = JOB_STATE__FINISHED;
     view->is_superseded = record->sequel != ATTEMPT_RECORD__SEQUEL__NONE;
     view->deleted = record->deleted;
-    wire_set(&view->deleted_by, record->deleted_by);
+    view->deleted_by = record->deleted_by;
 }
 
-JobView *job_view_of_record(const struct state *state, const struct attempt_place *place,
-                            const AttemptRecord *record)
+ProtobufCBinaryData job_view_of_record(const struct state *state, const struct attempt_place *place,
+                                       const AttemptRecord *record)
 {
-    JobView *view = WIRE_NEW(job_view);
+    struct job_name name =
+        name_of(state, &(JobRecord){.id = place->job_id, .array = record->array});
+    struct draft draft = {JOB_VIEW__INIT, JOB_SPEC__INIT};
+    JobView *view = &draft.view;
 
-    wire_set(&view->id,
-             name_of(state, &(JobRecord){.id = place->job_id, .array = record->array}).text);
+    view->id = name.text;
     view->number = (int64_t)job_number(place->job_id);
     view->index = is_element(place->job_id) ? element_index(place->job_id) : -1;
     view->element_number = (int64_t)record->element_number;
-    view->array = record->array ? wire_copy(record->array) : NULL;
-    wire_set(&view->owner, place->owner);
+    view->array = record->array;
+    view->owner = lend(place->owner);
     view->uid = record->uid;
-    view->spec = spec_of_record(record);
-    wire_set(&view->queue, record->queue);
+
+    view->queue = record->queue;
     view->walltime_s = record->walltime_s;
     view->submitted_ms = record->submitted_ms;
     view->started_ms = record->node_count ? record->submitted_ms + record->started_after_ms : 0;
@@ -258,7 +301,8 @@ JobView *job_view_of_record(const struct state *state, const struct attempt_plac
     view->billing = record->billing;
     view->charged_core_seconds = record->charged_core_seconds;
     view->run_count = record->run_count;
-    add_recorded_nodes(view, record);
+    add_recorded_spec(&draft.spec, record);
+    add_recorded_nodes(&draft, record);
     add_recorded_end(view, record);
-    return view;
+    return pack_and_free(&draft);
 }

@@ -4,9 +4,9 @@
 #include "model/attributes/attribute.h"
 #include "model/jobs/attempt_records.h"
 
-/* The subject's record is the job's. The caller frees the view. */
-JobView *job_view_of(const struct subject *subject, bool with_comment);
+/* A packed JobView, which the caller frees. The subject's record is the job's. */
+ProtobufCBinaryData job_view_of(const struct subject *subject, bool with_comment);
 
 /* The same for what is left of an attempt. */
-JobView *job_view_of_record(const struct state *state, const struct attempt_place *place,
-                            const AttemptRecord *record);
+ProtobufCBinaryData job_view_of_record(const struct state *state, const struct attempt_place *place,
+                                       const AttemptRecord *record);

@@ -8,13 +8,17 @@
 
 enum {
     PAGE_OBJECTS = 100,
+    PAGE_VIEWS = 500,
     PAGE_BYTES = 1 << 20,
 };
 
 bool page_is_full(const struct page *page)
 {
-    return page->reply->n_objects + page->reply->n_jobs >=
-               (page->query->limit ? MIN(page->query->limit, PAGE_OBJECTS) : PAGE_OBJECTS) ||
+    const Reply *reply = page->reply;
+
+    return reply->n_objects >= PAGE_OBJECTS || reply->n_jobs >= PAGE_VIEWS ||
+           (page->query->limit &&
+            reply->n_objects + reply->n_jobs >= MIN(page->query->limit, PAGE_OBJECTS)) ||
            page->bytes >= PAGE_BYTES || explainer_is_spent(page->explainer);
 }
 
@@ -35,13 +39,16 @@ void page_add(struct page *page, const struct table *table, const char *name, co
     page->bytes += object__get_packed_size(object);
 }
 
-void page_add_view(struct page *page, const JobRecord *job)
+void page_add_view(struct page *page, ProtobufCBinaryData view)
 {
-    page->subject.record = job;
-
-    JobView *view = job_view_of(&page->subject, page_detail(page) != BRIEF &&
-                                                    !list_has(page->query->without, "comment"));
-
     APPEND(page->reply->jobs, page->reply->n_jobs, view);
-    page->bytes += job_view__get_packed_size(view);
+    page->bytes += view.len;
+}
+
+void page_add_job_view(struct page *page, const JobRecord *job)
+{
+    bool has_comment = page_detail(page) != BRIEF && !page->skips_comment;
+
+    page->subject.record = job;
+    page_add_view(page, job_view_of(&page->subject, has_comment));
 }

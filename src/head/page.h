@@ -12,6 +12,7 @@ struct page {
     Reply *reply;
     const struct running_use *uses;
     bool *skips;
+    bool skips_comment;
     bool is_terse; /* it needs no more of a reason than the blocker */
     size_t bytes;
     int jobs_seen;
@@ -20,7 +21,8 @@ struct page {
 bool page_is_full(const struct page *page);
 enum detail page_detail(const struct page *page);
 void page_add(struct page *page, const struct table *table, const char *name, const void *record);
-void page_add_view(struct page *page, const JobRecord *job);
+void page_add_job_view(struct page *page, const JobRecord *job);
+void page_add_view(struct page *page, ProtobufCBinaryData view); /* takes it over */
 
 /* page_jobs.c */
 struct outcome show_one_job(struct page *page);

@@ -14,6 +14,7 @@
 #include "model/state/blob.h"
 #include "model/state/index_range.h"
 #include "model/state/job_id.h"
+#include "model/state/record_cache.h"
 #include "wire/object.h"
 
 enum {
@@ -23,7 +24,7 @@ enum {
 static void add_job(struct page *page, const JobRecord *job)
 {
     const struct state *state = page->subject.state;
-    struct job_name name = name_of(state, job);
+
     bool waits = job->state == JOB_STATE__QUEUED || job->state == JOB_STATE__SUSPENDED;
     const struct job *live = state_job(state, job->id);
     Use use = job_holds_resources(job) ? running_use_sum(page->uses, live, NULL) : (Use)USE__INIT;
@@ -34,7 +35,8 @@ static void add_job(struct page *page, const JobRecord *job)
         return;
     }
     if (page->query->kind == KIND__REASON) {
-        explain_job(page->explainer, job, reply_add_object(page->reply, KIND__REASON, name.text));
+        explain_job(page->explainer, job,
+                    reply_add_object(page->reply, KIND__REASON, name_of(state, job).text));
         return;
     }
     page->subject.use = job_holds_resources(job) ? &use : NULL;
@@ -43,9 +45,9 @@ static void add_job(struct page *page, const JobRecord *job)
         page->subject.outlook = (page->is_terse ? explain_blocker : explain_wait)(
             page->explainer, live ? live : state_job(state, job_number(job->id)));
     if (page->query->typed)
-        page_add_view(page, job);
+        page_add_job_view(page, job);
     else
-        page_add(page, &job_table, name.text, job);
+        page_add(page, &job_table, name_of(state, job).text, job);
     page->subject.use = NULL;
 }
 
@@ -215,6 +217,7 @@ struct outcome list_jobs(struct page *page)
         if (is_element(id = job->id))
             break;
         add_match(page, job, cursor);
+        record_cache_trim(state); /* while the record is still in the processor's cache */
         if (!*page->reply->cursor && !has_room(page))
             wire_printf(&page->reply->cursor, "%" PRIu64, id);
         if (live_is_next) {

@@ -11,9 +11,8 @@
 #include "model/state/job_id.h"
 
 enum {
-    PAGE_RECORDS = 500,
+
     PAGE_RECORDS_SEEN = 4000, /* whether or not they match */
-    PAGE_BYTES = 1 << 20,
 };
 
 static void read_cursor(char *cursor, struct attempt_place *place)
@@ -45,14 +44,10 @@ static void add_record(struct page *page, const struct attempt_place *place,
         record->sequel == ATTEMPT_RECORD__SEQUEL__NONE ? history_load(state, place->job_id) : NULL;
 
     if (job) {
-        page_add_view(page, job);
-        page->reply->jobs[page->reply->n_jobs - 1]->charged_core_seconds =
-            record->charged_core_seconds;
+        job->charged_core_seconds = record->charged_core_seconds;
+        page_add_job_view(page, job);
     } else {
-        JobView *view = job_view_of_record(state, place, record);
-
-        APPEND(page->reply->jobs, page->reply->n_jobs, view);
-        page->bytes += job_view__get_packed_size(view);
+        page_add_view(page, job_view_of_record(state, place, record));
     }
     wire_free(job);
 }
@@ -82,9 +77,7 @@ struct outcome list_records(struct page *page)
         return refuse(STATUS__BAD_REQUEST, "the heads keep no records of attempts");
     if (*query->cursor)
         read_cursor(query->cursor, &place);
-    for (int seen = 0;
-         seen < PAGE_RECORDS_SEEN && page->reply->n_jobs < PAGE_RECORDS && page->bytes < PAGE_BYTES;
-         seen++) {
+    for (int seen = 0; seen < PAGE_RECORDS_SEEN && !page_is_full(page); seen++) {
         AttemptRecord *record = *query->name ? next_of_job(state, &place, id)
                                              : next_attempt_by_day(state, &place, query->owners,
                                                                    query->n_owners, last_day);

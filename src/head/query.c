@@ -116,7 +116,7 @@ static void leave_out(struct page *page, const struct table *table)
     EACH_ITEM (name, names)
         for (size_t i = 0; i < table->count; i++)
             page->skips[i] |= same(name.text, table->rows[i].name);
-    page->is_terse = list_has(names, "comment") && list_has(names, "estimated.start_time");
+    page->is_terse = page->skips_comment && list_has(names, "estimated.start_time");
 }
 
 static struct outcome fill(struct page *page)
@@ -130,6 +130,7 @@ static struct outcome fill(struct page *page)
     if (strlen(query->without) + strlen(query->states) + strlen(query->search) > MAX_FILTER_BYTES)
         return refuse(STATUS__BAD_VALUE, "a query's filters are at most %d bytes",
                       MAX_FILTER_BYTES);
+    page->skips_comment = list_has(query->without, "comment");
     if (*query->without && (query->kind == KIND__JOB || query->kind == KIND__NODE))
         leave_out(page, query->kind == KIND__JOB ? &job_table : &node_table);
     if (catalog_of(query->kind) && !format_has(state, catalog_of(query->kind)->since))
@@ -193,23 +194,20 @@ void reply_set_outcome(Reply *reply, const struct state *state, const struct out
         wire_set(&reply->job, job_name(state, outcome->job_id).text);
 }
 
-Reply *answer_query(const struct state *state, const struct running_use *uses, const Caller *caller,
-                    const Query *query, int64_t now_ms)
+Reply *answer_query(const struct state *state, const struct running_use *uses,
+                    struct explainer *explainer, const Caller *caller, const Query *query,
+                    int64_t now_ms)
 {
-    struct page page = {query,
-                        {state, caller, .now_ms = now_ms},
-                        explainer_new(state, now_ms),
-                        WIRE_NEW(reply),
-                        uses};
+    struct page page = {query, {state, caller, .now_ms = now_ms}, explainer, WIRE_NEW(reply), uses};
     TokenRecord *token;
     struct outcome outcome = identify(state, caller, now_ms, &page.subject.caller, &token);
 
+    explainer_begin_slice(explainer);
     if (!refused(&outcome))
         outcome = fill(&page);
     free(page.skips);
     wire_free(token);
     reply_set_outcome(page.reply, state, &outcome);
-    explainer_free(page.explainer);
     record_cache_trim(state);
     return page.reply;
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "head/running_use.h"
+#include "sched/sched.h"
 
 /* Does a bounded amount of work; a reply with a cursor has more to come. The caller frees it. */
-Reply *answer_query(const struct state *state, const struct running_use *uses, const Caller *caller,
-                    const Query *query, int64_t now_ms);
+Reply *answer_query(const struct state *state, const struct running_use *uses,
+                    struct explainer *explainer, const Caller *caller, const Query *query,
+                    int64_t now_ms);
 
 void reply_set_outcome(Reply *reply, const struct state *state, const struct outcome *outcome);

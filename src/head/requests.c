@@ -21,7 +21,9 @@
 
 /* Each turn of the loop answers queries until it has built this many objects. */
 enum {
-    OBJECTS_PER_TURN = 100
+    OBJECTS_PER_TURN = 100,
+    VIEWS_PER_OBJECT = 5,
+    EXPLAINER_LIFE_MS = 1000,
 };
 
 struct read {
@@ -37,6 +39,8 @@ struct requests {
     uint64_t confirmed;
     struct timer answer;
     struct filter_gate *gate;
+    struct explainer *explainer; /* of the last query, until the state changes */
+    int64_t explainer_made_ms;
 };
 
 static void answer_change(struct head *head, const struct callback *to,
@@ -123,6 +127,28 @@ static void drop_read(struct requests *requests, struct read *read)
     free(read);
 }
 
+void requests_note_change(struct requests *requests)
+{
+    explainer_free(requests->explainer);
+    requests->explainer = NULL;
+}
+
+/* The pages of a listing share one plan of the top jobs, which costs more than many pages. */
+static Reply *answer_page(struct requests *requests, const Request *request)
+{
+    const struct head *head = requests->head;
+    int64_t now_ms = head_now_ms(head);
+
+    if (!requests->explainer || !*request->query->cursor ||
+        now_ms - requests->explainer_made_ms > EXPLAINER_LIFE_MS) {
+        explainer_free(requests->explainer);
+        requests->explainer = explainer_new(head->state, now_ms);
+        requests->explainer_made_ms = now_ms;
+    }
+    return answer_query(head->state, agents_uses(head->agents), requests->explainer,
+                        request->caller, request->query, now_ms);
+}
+
 static void answer_reads(void *context)
 {
     struct requests *requests = context;
@@ -144,11 +170,10 @@ static void answer_reads(void *context)
         const Request *request = read->request;
         Reply *reply = request->query->backup
                            ? backups_answer(head->backups, request->caller, request->query->cursor)
-                           : answer_query(head->state, agents_uses(head->agents), request->caller,
-                                          request->query, head_now_ms(head));
+                           : answer_page(requests, request);
 
         sessions_reply(head->sessions, read->session, request->serial, reply);
-        objects += 10 + reply->n_objects + reply->data.len / KIB;
+        objects += 10 + reply->n_objects + reply->n_jobs / VIEWS_PER_OBJECT + reply->data.len / KIB;
         wire_free(reply);
         drop_read(requests, read);
     }
@@ -185,6 +210,7 @@ struct requests *requests_new(struct head *head)
 void requests_reset(struct requests *requests)
 {
     filter_gate_reset(requests->gate);
+    requests_note_change(requests);
     while (requests->reads)
         drop_read(requests, requests->reads);
 }

@@ -7,6 +7,7 @@
 
 struct requests *requests_new(struct head *head);
 void requests_reset(struct requests *requests);
+void requests_note_change(struct requests *requests); /* before the state changes */
 
 /* It may take over the request, and then leaves NULL in its place. */
 void requests_receive(struct requests *requests, const struct session *session, Request **received);

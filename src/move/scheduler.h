@@ -124,7 +124,7 @@ const char *common_holds(const MovedJob *job);
  * cut to pieces. The first needs the text that ends each column, and whether jobs age. */
 char *squeue_format(const char *separator);
 MoveRound *read_squeue(char *text, const char *separator, bool is_multifactor);
-MoveRound *read_qstat(const char *json, struct error *error);
+MoveRound *read_qstat(const char *text, struct error *error);
 
 /* slurm_site.c */
 char *slurm_setting(const struct scheduler *scheduler, const char *name); /* the caller frees it */

@@ -1,9 +1,9 @@
 #include "net/stream.h"
 
 #include <errno.h>
+#include <linux/tcp.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <stdio.h>
@@ -380,6 +380,14 @@ void link_pause(struct link *link, bool paused)
 size_t link_undelivered(const struct link *link)
 {
     return link->in.size;
+}
+
+int64_t link_round_trip_ms(const struct link *link)
+{
+    struct tcp_info info = {0};
+
+    getsockopt(link->fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
+    return info.tcpi_min_rtt / 1000;
 }
 
 size_t link_backlog(const struct link *link)

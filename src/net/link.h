@@ -54,6 +54,9 @@ void link_send(struct link *link, const Message *message);
 /* Bytes that the other end has yet to take. Past 64 MiB the link closes. */
 size_t link_backlog(const struct link *link);
 
+/* The least that the kernel has seen on a link between hosts that is open. */
+int64_t link_round_trip_ms(const struct link *link);
+
 /* Bytes that have come, and are not yet messages. */
 size_t link_undelivered(const struct link *link);
 

@@ -37,22 +37,30 @@ void stand_in_place_of(struct replica *replica, raft_id leader, int64_t delay_ms
     timer_set(&replica->vacancy.timer, delay_ms);
 }
 
+/* A follower that is far away learns of the crash a round trip and a half later, and its request
+ * for our vote takes another half. If both stood at once, neither would win before a timeout. */
+static int64_t turn_ms(const struct peer *follower)
+{
+    return STAGGER_MS + 2 * link_round_trip_ms(follower->in);
+}
+
 void replica_leader_is_gone(struct replica *replica, const struct peer *peer)
 {
     const struct raft_server *gone = member_named(replica, peer->name);
     bool witness = replica->host->identity->role == ROLE_WITNESS;
-    int64_t ahead = 0;
+    int64_t wait_ms = 0;
 
     if (!gone || gone->id != known_leader(replica))
         return;
     EACH_MEMBER (member, replica) {
         const struct peer *other = peer_find(replica, member->address);
 
-        if (member != gone && member->role == RAFT_VOTER && other && other->in && !other->witness)
-            ahead += witness || member->id < replica->raft.id;
+        if (member != gone && member->role == RAFT_VOTER && other && other->in && !other->witness &&
+            (witness || member->id < replica->raft.id))
+            wait_ms += turn_ms(other);
     }
     log_line("the leader, %s, is gone", peer->name);
-    stand_in_place_of(replica, gone->id, ahead * STAGGER_MS);
+    stand_in_place_of(replica, gone->id, wait_ms);
 }
 
 void vacancy_init(struct replica *replica)

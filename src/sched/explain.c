@@ -378,6 +378,11 @@ const char *blocker_name(enum blocker blocker)
     return names[blocker];
 }
 
+void explainer_begin_slice(struct explainer *explainer)
+{
+    explainer->work = 0;
+}
+
 bool explainer_is_spent(const struct explainer *explainer)
 {
     return explainer->work > SLICE_WORK;

@@ -61,7 +61,8 @@ struct outlook explain_wait(struct explainer *explainer, const struct job *job);
 /* The same with only its blocker, which takes less time. */
 struct outlook explain_blocker(struct explainer *explainer, const struct job *job);
 
-/* Whether its answers have come to a slice of work. */
+/* Whether its answers have come to a slice of work since the slice began. */
+void explainer_begin_slice(struct explainer *explainer);
 bool explainer_is_spent(const struct explainer *explainer);
 
 /* Fills in `object` with all that there is to say of a job in any state. */

@@ -160,8 +160,11 @@ size_t count_ahead(const struct standings *standings, const struct job *job)
 
 static void add_to_key(struct text *key, uint64_t number)
 {
-    for (int shift = 60; shift >= 0; shift -= 4)
-        text_add(key, &"abcdefghijklmnop"[number >> shift & 15], 1);
+    char letters[2 * sizeof number];
+
+    for (size_t i = sizeof letters; i-- > 0; number >>= 4)
+        letters[i] = (char)('a' + (number & 15));
+    text_add(key, letters, sizeof letters);
 }
 
 /* Standings are taken at the end of this minute, so that all pages of a listing have the same. */
@@ -172,7 +175,7 @@ char *order_key_of(const struct state *state, const struct job *job, int64_t now
     struct rank rank = rank_now(state, job);
     struct text key = {0};
 
-    text_printf(&key, record_of(job)->holds ? "z" : record_of(job)->bump ? "a" : "b");
+    text_append(&key, record_of(job)->holds ? "z" : record_of(job)->bump ? "a" : "b");
     if (queue_job_order(state, job->queue) == BY_FAIR_SHARE && !record_of(job)->bump) {
         add_to_key(&key, (uint64_t)standing(&standings, job->parties->group));
         add_to_key(&key, (uint64_t)standing(&standings, job->parties->user));

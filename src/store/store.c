@@ -63,18 +63,23 @@ static struct bytes payload_of(struct bytes value)
     return (struct bytes){value.data + ENVELOPE_BYTES, value.size - ENVELOPE_BYTES};
 }
 
+static void check_pair(const struct store *store, const struct pair *pair)
+{
+    if (pair->key.size >= MAX_KEY_BYTES || pair->value.size < ENVELOPE_BYTES ||
+        get_u64(pair->value.data) != store_checksum(pair->key, payload_of(pair->value)))
+        disk_damaged(store->path, "a record fails its checksum");
+    if (pair->value.data[CHECKSUM_BYTES] != ENVELOPE_VERSION)
+        die(EXIT_NEEDS_ADMIN, "%s was written by a later version of muster; run that", store->path);
+}
+
 static bool seek_checked(const struct store *store, struct view *view, struct bytes key,
                          struct pair *found)
 {
     if (!view_seek(view, key, found))
         return false;
-    if (found->key.size >= MAX_KEY_BYTES || found->value.size < ENVELOPE_BYTES ||
-        get_u64(found->value.data) != store_checksum(found->key, payload_of(found->value)))
-        disk_damaged(store->path, "a record fails its checksum");
+    check_pair(store, found);
     if (bytes_compare(found->key, key) < 0)
         disk_damaged(store->path, "its records are out of order");
-    if (found->value.data[CHECKSUM_BYTES] != ENVELOPE_VERSION)
-        die(EXIT_NEEDS_ADMIN, "%s was written by a later version of muster; run that", store->path);
     return true;
 }
 
@@ -86,7 +91,7 @@ static bool view_get(const struct store *store, struct view *view, struct bytes 
 
     if (!view_seek(view, key, &found) || bytes_compare(found.key, key) != 0)
         return false;
-    seek_checked(store, view, key, &found);
+    check_pair(store, &found);
     *value = found.value;
     return true;
 }

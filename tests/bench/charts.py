@@ -21,7 +21,7 @@ def draw_bars(figures: Figures, names: list[str]) -> Page:
         conditions = list(figure.samples)[::-1]
         medians = [figure.median(condition) for condition in conditions]
         bars = plot.barh(conditions, medians, color=[
-            OTHERS if condition.startswith(("Slurm", "xargs")) else OURS
+            OTHERS if condition.startswith(("Slurm", "xargs", "floor")) else OURS
             for condition in conditions])
         plot.bar_label(bars, [show(median) for median in medians], padding=3)
         plot.set(title=f"{name} ({figure.unit})", xticks=[], xlim=(0, 1.3 * max(medians)))

@@ -3,7 +3,9 @@
 import argparse
 import os
 
+import ceiling
 import charts
+import distance
 import failover
 import limits
 import national
@@ -19,7 +21,8 @@ from figures import Figures
 PARTS = {"versus": versus.run, "failover": failover.run, "busy": failover.run_busy,
          "scale": scale.run, "neighbours": neighbours.run, "limits": limits.run,
          "soak": soak.run, "steps": steps.run, "many-steps": steps.run_many,
-         "wide-steps": steps.run_wide, "records": national.run_records}
+         "wide-steps": steps.run_wide, "records": national.run_records,
+         "distance": distance.run, "ceiling": ceiling.run}
 
 
 def main() -> int:

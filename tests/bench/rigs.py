@@ -34,6 +34,18 @@ HIGH_THROUGHPUT = {
     "DefMemPerNode": "10",
 }
 
+# The filter sees every job. The reservation is in the way of any job that is long enough.
+FILTER = ("function slurm_job_submit(job) if job.time_limit == slurm.NO_VAL then "
+          "job.time_limit = 10 end return slurm.SUCCESS end")
+POLICY = f"""
+    set server job_order = multifactor, require_account = true
+    set server priority_weight_fairshare = 10000, priority_weight_age = 1000
+    create account faculty max_run_res.ncpus = [o:PBS_ALL=1000]
+    create account lab parent = faculty, members = nobody, budget_billing_hours = 1000000
+    create reservation course start = {int(time.time()) + 86400}, duration = 3600, nodes = n1
+    create filter site source = "{FILTER}"
+"""
+
 
 @contextlib.contextmanager
 def muster(*options: object, as_nobody: bool = True) -> Iterator[Cluster]:
@@ -49,6 +61,13 @@ def muster(*options: object, as_nobody: bool = True) -> Iterator[Cluster]:
     finally:
         with contextlib.redirect_stdout(io.StringIO()):
             cluster.close()
+
+
+@contextlib.contextmanager
+def muster_with_policy(*options: object) -> Iterator[Cluster]:
+    with muster("--ncpus", NCPUS, "--mem", "256gb", *options) as cluster:
+        cluster.run("muster", "apply", "-", stdin=POLICY)
+        yield cluster
 
 
 @contextlib.contextmanager

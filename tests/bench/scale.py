@@ -85,6 +85,10 @@ def measure_commands(figures: Figures, size: str, cluster: Cluster, fleet: Fleet
     figures.add("refill, with no commands", "ms", size, *refills_ms)
     figures.add("qstat -f ID", "ms", size, *latencies_ms(cluster, f"qstat -f {job}", 20, 0.01))
     figures.add("qstat of all", "s", size, seconds(cluster, "qstat > /dev/null"))
+    for command in ("squeue -u", "qstat -u"):
+        figures.add(command, "ms", size, *latencies_ms(cluster, f"{command} nobody", 50, 0.01))
+    for _ in range(3):
+        figures.add("squeue of all", "s", size, seconds(cluster, "squeue > /dev/null"))
 
 
 def has_caught_up(cluster: Cluster, name: str, index: int) -> bool:
@@ -100,10 +104,12 @@ def restart(cluster: Cluster, name: str) -> float:
     return time.monotonic() - start
 
 
-def await_links(cluster: Cluster, nodes: int) -> None:
+def await_links(cluster: Cluster, nodes: int) -> float:
+    def are_linked() -> bool:
+        return all(head.get("linked_nodes") == nodes for head in cluster.status()["heads"])
+    waited_s = await_true(are_linked, "the nodes' links", pause_s=1)
     cluster.await_agreement()
-    await_true(lambda: all(head.get("linked_nodes") == nodes for head in cluster.status()["heads"]),
-               "the nodes' links", pause_s=1)
+    return waited_s
 
 
 def fail_over(cluster: Cluster, fault: int) -> tuple[str, int, float, float]:
@@ -127,7 +133,21 @@ def measure_failover(figures: Figures, size: str, cluster: Cluster, fleet: Fleet
         else:
             await_true(lambda: not is_alive(pid), "the leader's end")
             figures.add("restart", "s", size, restart(cluster, leader))
-        await_links(cluster, NODES if fleet else 0)
+        waited_s = await_links(cluster, NODES if fleet else 0)
+        if fleet and fault == signal.SIGKILL:
+            figures.add("links regained", "s", size, waited_s)
+
+
+def measure_hasty_leader(figures: Figures, size: str, cluster: Cluster) -> None:
+    """A head is made to lead before the nodes have reached it."""
+    name = cluster.followers()[0]
+    cluster.qmgr("set server node_down_after = 5")
+    cluster.kill(name)
+    restart(cluster, name)
+    cluster.run("muster", "head", "transfer", name)
+    await_links(cluster, NODES)
+    figures.add("nodes marked down", "", size, cluster.run("muster", "events").count("is down"))
+    cluster.qmgr("unset server node_down_after")
 
 
 @contextlib.contextmanager
@@ -169,6 +189,9 @@ def run(figures: Figures, rounds: int) -> None:
             bash(cluster, f"load mixed 20000 {USERS}")  # which nearly fills the nodes
             await_rest(cluster)
             grow_line(cluster, 1, step=2000)
+            for _ in range(100):
+                cluster.run(*QSUB.split(), uid=NOBODY)
+            measure_hasty_leader(figures, "full nodes", cluster)
             base_bytes, base_jobs = largest_head(cluster), count(cluster, "Queued")
             figures.add("head's memory", "MB", "full nodes", base_bytes / 1e6)
             for size, waiting in SIZES.items():

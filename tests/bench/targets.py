@@ -22,8 +22,14 @@ def ratio(name: str, over: str, under: str) -> Callable[[Figures], float]:
     return lambda figures: figures[name].median(over) / figures[name].median(under)
 
 
-def p99(name: str) -> Callable[[Figures], float]:
-    return lambda figures: percentile(figures[name].samples[MILLION], 0.99)
+def held(name: str) -> Callable[[Figures], float]:
+    return lambda figures: max(ratio(name, "muster", "Slurm")(figures) / 3,
+                               ratio(name, "muster", "floor")(figures) / 0.8)
+
+
+def p99(name: str, *conditions: str) -> Callable[[Figures], float]:
+    return lambda figures: max(percentile(figures[name].samples[condition], 0.99)
+                               for condition in conditions or figures[name].samples)
 
 
 def total(name: str, *conditions: str) -> Callable[[Figures], float]:
@@ -57,9 +63,9 @@ TARGETS = [
     Target("first instruction, ms", median("first instruction", "muster"), most=10),
     Target("first instruction, Slurm's times ours",
            ratio("first instruction", "Slurm", "muster"), least=10),
-    Target("held from 1, times Slurm", ratio("held, 1 at once", "muster", "Slurm"), least=1),
-    Target("held from 16, times Slurm", ratio("held, 16 at once", "muster", "Slurm"), least=1),
-    Target("pipelined, jobs/s", median("pipelined", "muster"), least=20000),
+    *(Target(f"{name}, times the lesser of 3 Slurms and 0.8 of the floor", held(name), least=1)
+      for name in ("held, 1 at once", "held, 16 at once")),
+    Target("pipelined, jobs/s", median("pipelined", "muster"), least=30000),
     Target("1,000 steps, times Slurm", ratio("1,000 steps", "muster", "Slurm"), least=3),
     *(Target(f"{name}, Slurm's time over ours", ratio(name, "Slurm", "muster"), least=1)
       for name in ("64 MPI ranks", "1 GB of output")),
@@ -68,9 +74,15 @@ TARGETS = [
     Target("freeze, ms", median("failover after a freeze", "muster"), most=1000),
     Target("lost in crashes", total("lost in a crash", "muster"), most=0),
     Target("lost in freezes", total("lost in a freeze", "muster"), most=0),
-    Target("qsub at a million, p99 ms", p99("qsub"), most=20),
-    Target("qstat ID at a million, p99 ms", p99("qstat ID"), most=20),
-    Target("refill at a million, p99 ms", p99("refill"), most=100),
+    Target("qsub at a million, p99 ms", p99("qsub", MILLION), most=20),
+    Target("qstat ID at a million, p99 ms", p99("qstat ID", MILLION), most=20),
+    Target("refill at any size, p99 ms", p99("refill"), most=100),
+    Target("squeue of a million, s", median("squeue of all", MILLION), most=5),
+    *(Target(f"{name} at a million, ms", median(name, MILLION), most=20)
+      for name in ("squeue -u", "qstat -u")),
+    Target("links regained, s", most("links regained"), most=10),
+    Target("nodes marked down by a head that had just started", total("nodes marked down"), most=0),
+    Target("lost where hosts are apart", total("apart: lost"), most=0),
     Target("crash at a million, times empty", ratio("crash at scale", MILLION, "empty"), most=2),
     Target("freeze at a million, times empty", ratio("freeze at scale", MILLION, "empty"), most=2),
     *(Target(f"{name}, s", median(name, MILLION), most=10)

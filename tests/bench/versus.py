@@ -10,7 +10,7 @@ from figures import Figures
 from rigs import bash, latencies_ms, seconds
 
 SCHEDULERS: dict[str, Callable[[], ContextManager[Shell]]] = {
-    "muster": rigs.muster, "Slurm": rigs.slurm}
+    "muster": rigs.muster_with_policy, "Slurm": rigs.slurm}
 
 # Asks ever less often, so that asking costs little, and the end is seen at most 2% late.
 UNTIL_EMPTY = """
@@ -42,19 +42,30 @@ def xargs_rate(shell: Shell, jobs: int) -> float:
     return jobs / seconds(shell, f"seq {jobs} | xargs -n 1 -P {2 * rigs.NCPUS} ./no-op")
 
 
-def first_instruction_ms(shell: Shell, times: int) -> list[float]:
+def first_instruction_ms(shell: Shell, times: int, pause_s: float | str) -> list[float]:
     bash(shell, "mkfifo begun")
     return latencies_ms(shell, "sbatch -o /dev/null --wrap 'echo > begun' & read < begun", times,
-                        pause_s="$((RANDOM % 1000))e-3")  # anywhere in Slurm's second
+                        pause_s)
+
+
+def loop_rate(shell: Shell, command: str, times: int, clients: int) -> float:
+    return times / seconds(shell, f"""
+        for _ in $(seq {clients}); do
+            for _ in $(seq {times // clients}); do {command}; done &
+        done; wait""")
 
 
 def held_rate(shell: Shell, jobs: int, clients: int) -> float:
-    elapsed = seconds(shell, f"""
-        for _ in $(seq {clients}); do
-            for _ in $(seq {jobs // clients}); do sbatch --hold --wrap true; done &
-        done; wait""")
+    rate = loop_rate(shell, "sbatch --hold --wrap true", jobs, clients)
     assert len(bash(shell, "squeue -h -o %i").split()) == jobs
-    return jobs / elapsed
+    return rate
+
+
+def stream_floor(shell: Shell, jobs: int) -> float:
+    """The same loop with no scheduler: a command starts, and a shell with an output file."""
+    bash(shell, NO_OP)
+    return jobs / seconds(
+        shell, f"for i in $(seq {jobs}); do sbatch -V; ./no-op > floor-$i & done; wait")
 
 
 def sync_ms(shell: Shell) -> list[float]:
@@ -75,6 +86,8 @@ def run(figures: Figures, rounds: int) -> None:
         for name, rig in SCHEDULERS.items():
             with rig() as shell:
                 figures.add("2,000 sbatch", "jobs/s", name, stream_rate(shell, 2000))
+                if name == "muster":
+                    figures.add("2,000 sbatch", "jobs/s", "floor", stream_floor(shell, 2000))
         for name, rig in SCHEDULERS.items():
             with rig() as shell:
                 figures.add("array of 10,000", "jobs/s", name, array_rate(shell, 10000))
@@ -82,16 +95,23 @@ def run(figures: Figures, rounds: int) -> None:
                     figures.add("array of 10,000", "jobs/s", "xargs", xargs_rate(shell, 10000))
         for name, rig in SCHEDULERS.items():
             with rig() as shell:
-                figures.add("first instruction", "ms", name, *first_instruction_ms(shell, 15))
+                figures.add("first instruction", "ms", name, *first_instruction_ms(
+                    shell, 15, pause_s="$((RANDOM % 1000))e-3"))  # anywhere in Slurm's second
         for clients in (1, 16):
             for name, rig in SCHEDULERS.items():
                 with rig() as shell:
                     figures.add(f"held, {clients} at once", "jobs/s", name,
                                 held_rate(shell, 960, clients))
-        with rigs.muster() as shell:
+                    if name == "muster":
+                        figures.add(f"held, {clients} at once", "jobs/s", "floor",
+                                    loop_rate(shell, "sbatch -V", 960, clients))
+        with rigs.muster_with_policy() as shell:
             figures.add("sync", "ms", "disk", *sync_ms(shell))
             figures.add("pipelined", "jobs/s", "muster",
                         100000 / seconds(shell, "load held 100000 1"))
-        with rigs.muster("--heads", 1) as shell:
+        with rigs.muster() as shell:
+            figures.add("pipelined", "jobs/s", "no policy",
+                        100000 / seconds(shell, "load held 100000 1"))
+        with rigs.muster_with_policy("--heads", 1) as shell:
             figures.add("pipelined", "jobs/s", "one head",
                         100000 / seconds(shell, "load held 100000 1"))

@@ -143,3 +143,14 @@ def test_a_shepherd_minds_one_job_after_another_and_keeps_their_figures_apart(so
     used = solo.await_state(idle, "F")["resources_used"]
     assert int(used["mem"].removesuffix("kb").replace("mb", "000")) < 50000
     assert solo.read("first") == solo.read("second") != ""
+
+
+def test_a_job_finds_nothing_of_the_job_before_it_in_its_scratch(solo):
+    """A folder that a job has left as it found it serves the next."""
+    look = 'echo $(ls -A $TMPDIR/.. $TMPDIR | grep -v :) $(cat $PBS_NODEFILE) >> seen'
+    for deed in ("true " + "#" * 500, "true", "touch $TMPDIR/left", "touch $TMPDIR/../left",
+                 "echo more >> $PBS_NODEFILE", "chmod 777 $TMPDIR", "true"):
+        script = f"cd $PBS_O_WORKDIR; {look}; stat -c %a $TMPDIR >> seen; {deed}\n"
+        job = solo.run("qsub", "-S", "/bin/sh", stdin=script).strip()
+        assert solo.await_state(job, "F")["Exit_status"] == 0
+    assert solo.read("seen") == "nodes script tmp n1\n700\n" * 7

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import wait_for
+from cluster import BUILD, wait_for
 from mpi import MPI_ON_LOOPBACK, RING
 from terminal import terminal_of
 
@@ -209,3 +209,11 @@ def test_a_node_that_is_set_down_stays_so_in_printed_settings(solo):
     solo.run("scontrol", "update", "NodeName=n2", "State=RESUME")
     solo.run("qmgr", stdin=settings)
     assert solo.run("sinfo", "-Rho", "%N %t %E") == "n2 down fan\n"
+
+
+def test_a_listing_of_many_pages_has_each_job_once_and_in_order(solo):
+    solo.qmgr("set server scheduling = false")
+    solo.run(BUILD / "tests/load", "brief", 1200, 1)
+    assert solo.run("squeue", "-ho", "%i").split() == [str(id) for id in range(1, 1201)]
+    assert solo.run("squeue", "-hS", "-j", "-o", "%j").split() == [
+        f"sample-{number}" for number in reversed(range(1200))]

@@ -30,8 +30,10 @@ static struct state *new_cluster(void)
 static void ask(const struct state *state, const Caller *caller, const Query *query)
 {
     struct running_use uses = running_use_new();
+    struct explainer *explainer = explainer_new(state, 2);
 
-    wire_free(answer_query(state, &uses, caller, query, 2));
+    wire_free(answer_query(state, &uses, explainer, caller, query, 2));
+    explainer_free(explainer);
 }
 
 static void show_everything(const struct state *state, const Caller *caller)

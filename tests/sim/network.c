@@ -301,6 +301,12 @@ size_t link_undelivered(const struct link *link)
     return 0;
 }
 
+int64_t link_round_trip_ms(const struct link *link)
+{
+    (void)link;
+    return sim.delay_ms;
+}
+
 size_t link_backlog(const struct link *link)
 {
     (void)link;

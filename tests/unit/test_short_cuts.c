@@ -13,7 +13,7 @@
 
 enum {
     NODES = 10,
-    MOST_QUEUED = 24,
+
     MOST_JOBS = 200,
 };
 
@@ -147,7 +147,7 @@ static void change_a_node(int64_t number)
 }
 
 /* Most jobs differ from many others in one thing or none. */
-static void submit_a_variant(void)
+static void submit_a_variant(int64_t users)
 {
     static const char *const chunks[] = {"1:ncpus=2:mem=7gb", "1:ncpus=2:mem=7gb",
                                          "6:ncpus=2:mem=12gb"};
@@ -172,6 +172,7 @@ static void submit_a_variant(void)
                                            " queue=idle walltime=60 Rerunable=false",
                                            " queue=route",
                                            " Job_Name=other"};
+    static struct shown user;
     char settings[160];
 
     if (random_below(10) == 0)
@@ -180,7 +181,8 @@ static void submit_a_variant(void)
     else
         snprintf(settings, sizeof settings, "walltime=20 select=%s%s",
                  chunks[random_below(COUNT(chunks))], variants[random_below(COUNT(variants))]);
-    become_member(random_below(4) ? "user" : "other", random_below(4) ? "users" : "guests");
+    user = show_integer(random_below(users));
+    become_member(random_below(4) ? user.text : "other", random_below(4) ? "users" : "guests");
     try_submit(settings, "true");
 }
 
@@ -199,7 +201,8 @@ static void end_some_jobs(void)
     }
 }
 
-static void compare_under(const char *policy, const char *preempt)
+static void compare_under(const char *policy, const char *preempt, int64_t users,
+                          int64_t most_queued)
 {
     int decisions = 0;
 
@@ -217,8 +220,8 @@ static void compare_under(const char *policy, const char *preempt)
             change_a_node(1 + random_below(NODES));
         if (random_below(20) == 0)
             set(KIND__QUEUE, "route", random_below(2) ? "started=true" : "started=false");
-        while (world.state->job_counts[JOB_STATE__QUEUED] < MOST_QUEUED && random_below(3) > 0)
-            submit_a_variant();
+        while (world.state->job_counts[JOB_STATE__QUEUED] < most_queued && random_below(3) > 0)
+            submit_a_variant(users);
         while (agree_on_next_decision())
             decisions++;
     }
@@ -227,22 +230,29 @@ static void compare_under(const char *policy, const char *preempt)
 
 TEST(in_strict_order)
 {
-    compare_under("backfill_depth=0", "Priority=-1");
+    compare_under("backfill_depth=0", "Priority=-1", 1, 24);
 }
 
 TEST(with_backfill_and_limits)
 {
-    compare_under("backfill_depth=3 max_run=[u:other=2],[g:guests=3]", "Priority=-1");
+    compare_under("backfill_depth=3 max_run=[u:other=2],[g:guests=3]", "Priority=-1", 1, 24);
 }
 
 TEST(with_jobs_that_are_requeued)
 {
-    compare_under("backfill_depth=2 node_order=spread", "Priority=-1 preempt=requeue");
+    compare_under("backfill_depth=2 node_order=spread", "Priority=-1 preempt=requeue", 1, 24);
 }
 
 TEST(with_jobs_that_are_suspended)
 {
-    compare_under("job_order=small_first max_run_soft=[u:other=1]", "Priority=-1 preempt=suspend");
+    compare_under("job_order=small_first max_run_soft=[u:other=1]", "Priority=-1 preempt=suspend",
+                  1, 24);
+}
+
+/* Each user's jobs have shapes of their own, so backfill asks whether it is worth going on. */
+TEST(with_a_long_line_of_many_users)
+{
+    compare_under("backfill_depth=1 max_run=[u:PBS_GENERIC=2]", "Priority=-1", 100, 120);
 }
 
 int main(void)
@@ -252,6 +262,7 @@ int main(void)
         STORY(with_backfill_and_limits),
         STORY(with_jobs_that_are_requeued),
         STORY(with_jobs_that_are_suspended),
+        STORY(with_a_long_line_of_many_users),
     };
 
     return cmocka_run_group_tests(both_schedulers_agree, NULL, NULL);

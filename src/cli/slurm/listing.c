@@ -5,31 +5,25 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/words.h"
 #include "cli/slurm/slurm.h"
 #include "dialect/slurm/job_tables.h"
 
+enum {
+    USUAL_ROW_BYTES = 500
+};
+
 struct listed_row {
-    const struct columns *order;
-    struct words keys;
-    size_t number; /* which settles a tie */
-    char *line;
-    struct row_source *source; /* that the row came from, or NULL */
     struct tree_link link;
+    struct row_source *source; /* that the row came from, or NULL */
+    size_t key_size;
+    uint8_t key[]; /* and after it the line */
 };
 
 static int by_keys(const void *left, const void *right)
 {
-    const struct listed_row *a = left;
-    const struct listed_row *b = right;
+    const struct listed_row *a = left, *b = right;
 
-    for (size_t i = 0; i < a->order->count; i++) {
-        int difference = strverscmp(a->keys.all[i], b->keys.all[i]);
-
-        if (difference)
-            return (difference > 0) == a->order->all[i].is_descending ? -1 : 1;
-    }
-    return COMPARE(a->number, b->number);
+    return bytes_compare((struct bytes){a->key, a->key_size}, (struct bytes){b->key, b->key_size});
 }
 
 struct listing listing_new(const struct columns *columns, const struct columns *order)
@@ -39,21 +33,23 @@ struct listing listing_new(const struct columns *columns, const struct columns *
 
 static struct listed_row *entry_for(const struct listing *listing, const void *row)
 {
-    struct listed_row *entry = NEW(struct listed_row);
+    struct text both = {0};
 
-    *entry = (struct listed_row){listing->order, .number = listing->added,
-                                 columns_line(listing->columns, row)};
-    for (size_t i = 0; i < listing->order->count; i++)
-        words_add(&entry->keys,
-                  cell_of(listing->order->all[i].field, row, &(struct display){.is_raw = true}));
+    text_reserve(&both, USUAL_ROW_BYTES);
+    columns_add_key(listing->order, row, &both);
+    put_u64(text_reserve(&both, sizeof(uint64_t)), listing->added); /* which settles a tie */
+    text_grow(&both, sizeof(uint64_t));
+
+    size_t key_size = both.size;
+
+    columns_add_line(listing->columns, row, &both);
+
+    struct listed_row *entry = allocate(1, sizeof *entry + both.size + 1);
+
+    entry->key_size = key_size;
+    memcpy(entry->key, both.data, both.size);
+    text_free(&both);
     return entry;
-}
-
-static void entry_free(struct listed_row *entry)
-{
-    words_free(&entry->keys);
-    free(entry->line);
-    free(entry);
 }
 
 static void insert(struct listing *listing, const void *row, struct row_source *source)
@@ -81,15 +77,15 @@ bool listing_puts_first(const struct listing *listing, const void *row, const vo
     struct listed_row *b = entry_for(listing, other);
     bool is_first = by_keys(a, b) < 0;
 
-    entry_free(a);
-    entry_free(b);
+    free(a);
+    free(b);
     return is_first;
 }
 
 void listing_print(struct listing *listing)
 {
-    for (struct listed_row *entry; (entry = tree_pop(&listing->entries)); entry_free(entry)) {
-        puts(entry->line);
+    for (struct listed_row *entry; (entry = tree_pop(&listing->entries)); free(entry)) {
+        puts((const char *)entry->key + entry->key_size);
         if (entry->source && entry->source->advance(entry->source))
             listing_add_source(listing, entry->source);
     }

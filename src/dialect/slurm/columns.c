@@ -164,32 +164,85 @@ bool columns_have(const struct columns *columns, const char *letters)
     return false;
 }
 
-static char *text_in(const struct columns *columns, const struct field *field, const void *row)
+static void add_blanks(struct text *line, size_t count)
 {
-    if (field && row)
-        return cell_of(field, row, &columns->display);
-    return copy_string(!field ? "" : field->header ? field->header : field->names);
+    memset(text_reserve(line, count), ' ', count);
+    text_grow(line, count);
+}
+
+static void add_cell(struct text *line, const struct column *column, const char *cell, bool may_cut,
+                     bool marks_cut)
+{
+    size_t width = (size_t)column->width, length = strlen(cell);
+    size_t blanks = width > length ? width - length : 0;
+    bool is_cut = may_cut && width && length > width;
+
+    add_blanks(line, column->is_right ? blanks : 0);
+    text_add(line, cell, is_cut ? width : length);
+    if (is_cut && marks_cut)
+        line->data[line->size - 1] = '+';
+    add_blanks(line, column->is_right ? 0 : blanks);
+    text_append(line, column->suffix);
+}
+
+void columns_add_line(const struct columns *columns, const void *row, struct text *line)
+{
+    struct text cell = {0};
+
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct column *column = &columns->all[i];
+        const struct field *field = column->field;
+        const char *header = !field ? "" : field->header ? field->header : field->names;
+
+        if (field && row)
+            add_cell(line, column, fill_cell(&cell, field, row, &columns->display),
+                     !field->header || !same(header, "JOBID"), columns->marks_cuts);
+        else
+            add_cell(line, column, header, true, false);
+    }
+    text_free(&cell);
 }
 
 char *columns_line(const struct columns *columns, const void *row)
 {
     struct text line = {0};
 
-    for (size_t i = 0; i < columns->count; i++) {
-        const struct column *column = &columns->all[i];
-        const char *header = column->field ? column->field->header : NULL;
-        char *cell = text_in(columns, column->field, row);
-        size_t width = (size_t)column->width;
-        bool is_id = row && header && same(header, "JOBID");
-
-        if (width && strlen(cell) > width && !is_id) {
-            cell[width] = '\0';
-            if (columns->marks_cuts && row)
-                cell[width - 1] = '+';
-        }
-        text_printf(&line, "%*s%s", column->is_right ? column->width : -column->width, cell,
-                    column->suffix);
-        free(cell);
-    }
+    columns_add_line(columns, row, &line);
     return text_take(&line);
+}
+
+/* A run of digits sorts by its length first, and so as a number, unless it begins with 0. */
+static void add_sortable(struct text *key, const char *cell)
+{
+    while (*cell) {
+        size_t others = 0, digits = 0;
+
+        while (cell[others] && !isdigit(cell[others]))
+            others++;
+        while (isdigit(cell[others + digits]))
+            digits++;
+        text_add(key, cell, others);
+        if (digits)
+            text_add(
+                key,
+                (uint8_t[]){'0', cell[others] == '0' ? 1 : (uint8_t)MIN(digits + 1, UINT8_MAX)}, 2);
+        text_add(key, cell + others, digits);
+        cell += others + digits;
+    }
+    text_add(key, "", 1);
+}
+
+void columns_add_key(const struct columns *order, const void *row, struct text *key)
+{
+    struct text cell = {0};
+
+    for (size_t i = 0; i < order->count; i++) {
+        size_t start = key->size;
+
+        add_sortable(key,
+                     fill_cell(&cell, order->all[i].field, row, &(struct display){.is_raw = true}));
+        for (size_t at = start; order->all[i].is_descending && at < key->size; at++)
+            key->data[at] = (char)~key->data[at];
+    }
+    text_free(&cell);
 }

@@ -40,3 +40,7 @@ bool columns_have(const struct columns *columns, const char *letters);
 
 /* With no `row`, the header. The caller frees it. */
 char *columns_line(const struct columns *columns, const void *row);
+void columns_add_line(const struct columns *columns, const void *row, struct text *line);
+
+/* Adds bytes that sort as the row does in that order. */
+void columns_add_key(const struct columns *order, const void *row, struct text *key);

@@ -2,15 +2,23 @@
 
 #include <stdlib.h>
 
+char *fill_cell(struct text *cell, const struct field *field, const void *row,
+                const struct display *display)
+{
+    text_clear(cell);
+    if (field->show)
+        field->show(cell, row, display);
+    if (cell->size == 0 && field->otherwise)
+        text_append(cell, field->otherwise);
+    text_reserve(cell, 0);
+    return make_printable(cell->data);
+}
+
 char *cell_of(const struct field *field, const void *row, const struct display *display)
 {
     struct text cell = {0};
 
-    if (field->show)
-        field->show(&cell, row, display);
-    if (cell.size == 0)
-        text_printf(&cell, "%s", field->otherwise ? field->otherwise : "");
-    return make_printable(text_take(&cell));
+    return fill_cell(&cell, field, row, display);
 }
 
 void add_record(struct text *to, const struct field *fields, const void *row,

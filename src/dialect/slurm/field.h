@@ -29,6 +29,10 @@ struct field {
 /* The field of that row, made printable. The caller frees it. */
 char *cell_of(const struct field *field, const void *row, const struct display *display);
 
+/* The same in place of what `cell` has. */
+char *fill_cell(struct text *cell, const struct field *field, const void *row,
+                const struct display *display);
+
 /* Adds a record such as `scontrol show` prints. Each field's name is the text before its value, and
  * a '\n' in it becomes `line_break`. One with neither a value nor an `otherwise` is left out. */
 void add_record(struct text *to, const struct field *fields, const void *row,

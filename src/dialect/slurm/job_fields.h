@@ -10,7 +10,7 @@
 #define JOB_TEXT(function, text)                                                                   \
     JOB_FIELD(function)                                                                            \
     {                                                                                              \
-        text_printf(to, "%s", text);                                                               \
+        text_append(to, text);                                                                     \
     }
 #define JOB_NUMBER(function, number) JOB_TEXT(function, show_integer(number).text)
 #define JOB_COUNT(function, count) JOB_TEXT(function, (count) ? show_integer(count).text : "")
