@@ -32,7 +32,7 @@ PBS_COMMANDS := qsub qstat qdel qhold qrls qmgr pbsnodes qalter qmove qrerun qsi
 SLURM_COMMANDS := sbatch squeue scancel sinfo sacct scontrol srun salloc sstat sattach sbcast seff \
     sacctmgr sshare sprio sreport
 PROGRAMS := musterd muster-node muster-shepherd muster-step muster-pmix muster-filter muster-fleet muster muster-web muster-pbs muster-slurm
-BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load $(BUILD)/tests/year $(BUILD)/lib/slow_disk.so
+BENCH_TOOLS := $(BUILD)/tests/fleet $(BUILD)/tests/load $(BUILD)/tests/year
 PRELOADS := $(BUILD)/lib/skewed.so $(BUILD)/lib/name_service.so
 STAND_IN_GPUS := $(BUILD)/lib/gpus/libnvidia-ml.so.1 $(BUILD)/lib/gpus/librocm_smi64.so.1
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -153,7 +153,7 @@ format: all ## format the C, and write the pages of docs that come from tables
 
 bench: ## measure muster beside Slurm, and at scale (root; an hour); ARGS=--help shows the parts
 	@tests/tools/install-packages build test bench
-	@$(MAKE) -s -j$(JOBS) all $(BENCH_TOOLS)
+	@$(MAKE) -s -j$(JOBS) all $(BENCH_TOOLS) $(BUILD)/lib/slow_disk.so
 	$(HARNESS) tests/bench/measure.py $(ARGS)
 
 # The programs find each other in one folder, and are on the PATH by links.
@@ -171,7 +171,7 @@ install: all ## install under DESTDIR and PREFIX
 	install -D -m 644 -t $(TOP)/share/doc/muster README.md
 	install -D -m 644 -t $(TOP)/share/doc/muster/docs docs/*.md
 	install -D -m 644 -t $(TOP)/share/doc/muster/docs/pictures docs/pictures/*
-	install -D -m 644 -t $(TOP)/share/doc/muster/conf conf/*.conf conf/*.yml
+	install -D -m 644 -t $(TOP)/share/doc/muster/conf conf/*.conf conf/*.yml conf/*.json
 	install -D -m 644 -t $(TOP)/share/doc/muster/conf/sites conf/sites/*
 	install -D -m 644 -t $(TOP)/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(BUILD)/lib/$(SONAME)

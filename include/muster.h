@@ -261,7 +261,8 @@ struct muster_filter {
 
     /* These work for nodes, bookings and events too. With a limit the call takes one page, of at
      * most so many and perhaps none, and muster_cursor() then says where the next begins. A cursor
-     * of "-N" stands before the last N events. */
+     * of "-N" stands before the last N events. With one of "<", jobs come newest first, and without
+     * their elements. */
     unsigned limit;
     const char *cursor;
 };

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from browser import chromium
 from cluster import LAST_RELEASE, Cluster
+from web import serving
 
 
 def ip(words):
@@ -86,3 +88,12 @@ def old(cluster):
     if not LAST_RELEASE.exists():
         pytest.skip("the history lacks the last release")
     return cluster.with_programs(LAST_RELEASE / "build/bin")
+
+
+@pytest.fixture
+def page(solo):
+    """The console, nine hours ahead of UTC."""
+    with serving(solo) as web, chromium(zone="Asia/Tokyo") as browser:
+        browser.open(web)
+        yield browser
+        assert browser.complaints() == []

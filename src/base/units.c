@@ -141,6 +141,20 @@ bool parse_duration(const char *text, int64_t *seconds, struct error *error)
     return fail(error, "\"%.64s\" is not a time; write HH:MM:SS, MM:SS or seconds", text);
 }
 
+bool read_duration_with_unit(const char *text, int64_t *seconds)
+{
+    static const int64_t lengths_s[] = {1, 60, 3600, 86400, 604800};
+    static const char units[] = "smhdw";
+    size_t digits = strspn(text, DIGITS);
+    const char *unit = text + digits + strspn(text + digits, " ");
+    const char *found =
+        digits > 0 && digits < 10 && strlen(unit) == 1 ? strchr(units, *unit | ' ') : NULL;
+
+    if (found)
+        *seconds = strtoll(text, NULL, 10) * lengths_s[found - units];
+    return found;
+}
+
 bool check_name(const char *name, struct error *error)
 {
     size_t length = strlen(name);

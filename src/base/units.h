@@ -36,6 +36,9 @@ bool parse_size(const char *text, int64_t *bytes, struct error *error);
 /* "[[HOURS:]MINUTES:]SECONDS[.FRACTION]", rounded to a second. */
 bool parse_duration(const char *text, int64_t *seconds, struct error *error);
 
+/* Whether the text is a count and a unit, as in 45s, 30m, 12h, 90d or 2w. */
+bool read_duration_with_unit(const char *text, int64_t *seconds);
+
 /* Whether `name` may name a host, a queue or a cluster. */
 bool check_name(const char *name, struct error *error);
 

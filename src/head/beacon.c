@@ -76,6 +76,7 @@ static void add_survey(Beacon *beacon, const struct head *head, const struct rep
     beacon->version = head->host->newest_format;
     beacon->format_in_use = server->version;
     beacon->state_differs = status->differs;
+    beacon->effort = wire_copy(&head->effort);
     wire_set(&beacon->release, MUSTER_VERSION);
     wire_set(&beacon->trouble, *trouble ? trouble : replica_trouble(head->replica));
     for (size_t i = 0; i < server->n_divergences; i++)

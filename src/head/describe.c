@@ -1,11 +1,13 @@
 #include "head/describe.h"
 
 #include "base/alloc.h"
+#include "model/cluster/maintenance.h"
 #include "model/cluster/node_table.h"
 #include "model/cluster/token.h"
 #include "model/jobs/job_table.h"
 #include "model/policy/access.h"
 #include "model/policy/tables.h"
+#include "model/reservations/reservation.h"
 #include "model/state/format.h"
 #include "wire/object.h"
 
@@ -49,9 +51,10 @@ static void describe_row(const struct table *table, const struct attribute *row,
 
 struct outcome describe_attributes(const struct state *state, const char *noun, Reply *reply)
 {
-    static const struct table *const tables[] = {&server_table, &queue_table,   &node_table,
-                                                 &job_table,    &account_table, &association_table,
-                                                 &user_table,   &qos_table,     &filter_table};
+    static const struct table *const tables[] = {
+        &server_table,  &queue_table,       &node_table,       &job_table,
+        &account_table, &association_table, &user_table,       &qos_table,
+        &filter_table,  &reservation_table, &maintenance_table};
 
     ARRAY_EACH (table, tables) {
         if (!same((*table)->noun, noun))
@@ -61,10 +64,10 @@ struct outcome describe_attributes(const struct state *state, const char *noun, 
                 describe_row(*table, row, reply);
         return done();
     }
-    return refuse(
-        STATUS__BAD_VALUE,
-        "\"%.64s\" is not server, queue, node, job, account, association, user, qos or filter",
-        noun);
+    return refuse(STATUS__BAD_VALUE,
+                  "\"%.64s\" is not server, queue, node, job, account, association, user, qos, "
+                  "filter, reservation or maintenance",
+                  noun);
 }
 
 void describe_caller(const struct state *state, const Caller *caller, Reply *reply)

@@ -55,8 +55,8 @@ static bool take_step(const struct head *head, struct pending_run *first, struct
     if (refused(outcome))
         return false;
     first->upgrade_advice = upgrade_advice(head);
-    first->run =
-        dry_run_new(head->state, caller, first->request->query->trial, first->upgrade_advice.text);
+    first->run = dry_run_new(head->state, caller, first->request->query->trial,
+                             first->upgrade_advice.text, head_now_ms(head));
     return true;
 }
 

@@ -182,6 +182,7 @@ struct head *head_start(struct host *host, struct error *error)
     struct head *head = NEW(struct head);
 
     head->host = host;
+    head->effort = (Effort)EFFORT__INIT;
     head->latest_seen_ms = loop_now_ms(host->loop);
     if (!head_check_host(host, error) ||
         !(head->replica = replica_open(host, &handlers, head, error))) {

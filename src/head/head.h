@@ -32,6 +32,7 @@ struct head {
     struct drill_faults *drill_faults;
     struct takeover *takeover;
 
+    Effort effort; /* for metrics; no decision goes by it */
     struct applying applying;
     int64_t latest_ms, latest_seen_ms; /* the state's time, and when by the monotonic clock */
     uint64_t revocations;              /* that the host's links have been told of */

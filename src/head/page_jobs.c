@@ -2,6 +2,7 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "head/page.h"
 #include "model/jobs/array.h"
@@ -196,6 +197,61 @@ static const struct job *next_unfinished(const struct page *page, uint64_t id)
                            : tree_after(&page->subject.state->jobs, &id);
 }
 
+/* Of the first job after `id` that the query may want, or UINT64_MAX. */
+static uint64_t id_after(const struct page *page, uint64_t id)
+{
+    const struct job *live = next_unfinished(page, id);
+    uint64_t finished = page->query->history ? history_id_after(page->subject.state, id) : 0;
+
+    return MIN(live ? live->id : UINT64_MAX, finished ? finished : UINT64_MAX);
+}
+
+/* The same before `id`, or 0. The store seeks only forwards, so this steps back in doubling strides
+ * and then bisects. */
+static uint64_t id_before(const struct page *page, uint64_t id)
+{
+    uint64_t found = UINT64_MAX, none_after = id - 1;
+
+    for (uint64_t stride = 1; found >= id; stride *= 2) {
+        if (none_after == 0)
+            return 0;
+
+        uint64_t from = none_after - MIN(stride, none_after);
+
+        if ((found = id_after(page, from)) >= id)
+            none_after = from;
+    }
+    while (found < none_after) {
+        uint64_t middle = found + (none_after - found) / 2, next = id_after(page, middle);
+
+        if (next < id)
+            found = next;
+        else
+            none_after = middle;
+    }
+    return found;
+}
+
+/* The cursor is '<' and the last id that has been listed. */
+static void list_newest_first(struct page *page)
+{
+    const struct state *state = page->subject.state;
+    uint64_t id = strtoull(page->query->cursor + 1, NULL, 10), end = state->server->last_job_id + 1;
+
+    for (id = id ? MIN(id, end) : end; has_room(page) && (id = id_before(page, id));) {
+        const struct job *live = state_job(state, id);
+        JobRecord *finished = live ? NULL : history_load(state, id);
+        const JobRecord *job = live ? record_of(live) : finished;
+
+        page->jobs_seen++;
+        if (matches(page, job))
+            add_job(page, job);
+        wire_free(finished);
+    }
+    if (id && id_before(page, id))
+        wire_printf(&page->reply->cursor, "<%" PRIu64, id);
+}
+
 /* Merges unfinished and finished jobs by id, so one that finishes between pages is seen once. */
 struct outcome list_jobs(struct page *page)
 {
@@ -206,6 +262,10 @@ struct outcome list_jobs(struct page *page)
 
     if (*query->queue && !state_queue(state, query->queue))
         return refuse(STATUS__UNKNOWN_QUEUE, "there is no queue %.64s", query->queue);
+    if (*query->cursor == '<') {
+        list_newest_first(page);
+        return done();
+    }
 
     const struct job *live = next_unfinished(page, id);
     JobRecord *finished = query->history ? history_load_after(state, id) : NULL;

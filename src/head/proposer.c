@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "model/apply.h"
 #include "net/timer.h"
 
@@ -17,6 +18,7 @@ enum {
 struct proposal {
     struct text command; /* until it is in an entry */
     uint64_t index;
+    int64_t proposed_us;
     struct callback callback;
     struct proposal *prev, *next;
 };
@@ -48,12 +50,14 @@ static void propose_entry(struct proposer *proposer)
     }
     wire_pack(&entry, &packed);
 
+    int64_t now_us = monotonic_us();
     uint64_t index = replica_propose(head->replica, text_bytes(&packed));
 
     for (; proposer->gathering && entry.n_commands-- > 0;
          proposer->gathering = proposer->gathering->next) {
         text_free(&proposer->gathering->command);
         proposer->gathering->index = index;
+        proposer->gathering->proposed_us = now_us;
     }
     proposer->entries_in_flight++;
     text_free(&packed);
@@ -112,6 +116,8 @@ void proposer_report(struct proposer *proposer, uint64_t index, const struct out
     DL_DELETE(proposer->all, proposal);
     if (!proposer->all || proposer->all->index != index) {
         proposer->entries_in_flight--;
+        proposer->head->effort.commits++;
+        proposer->head->effort.commit_us += monotonic_us() - proposal->proposed_us;
         timer_within(&proposer->flush, 0);
     }
     if (proposal->callback.call)

@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "head/proposer.h"
+#include "model/state/job_id.h"
 #include "model/state/record_cache.h"
 #include "net/timer.h"
 #include "sched/sched.h"
@@ -27,11 +29,29 @@ static void on_applied(struct head *head, const struct callback *callback,
     head->scheduling->undecided--;
 }
 
+static void count_pass(struct head *head, const struct decisions *decisions, int64_t began_us)
+{
+    head->effort.passes++;
+    head->effort.pass_us += monotonic_us() - began_us;
+    for (size_t i = 0; i < decisions->count; i++) {
+        if (decisions->commands[i]->kind_case != COMMAND__KIND_START_JOB)
+            continue;
+
+        uint64_t id = decisions->commands[i]->start_job->job_id;
+        const JobRecord *job =
+            record_of(state_job(head->state, state_job(head->state, id) ? id : job_number(id)));
+        int64_t since_ms = MAX(job->eligible_ms, MAX(job->submitted_ms, job->resubmitted_ms));
+
+        head->effort.starts++;
+        head->effort.wait_ms += head_now_ms(head) - since_ms;
+    }
+}
+
 static void run_pass(void *context)
 {
     struct scheduling *scheduling = context;
-    const struct head *head = scheduling->head;
-    int64_t now_ms = head_now_ms(head);
+    struct head *head = scheduling->head;
+    int64_t now_ms = head_now_ms(head), began_us = monotonic_us();
 
     if (scheduling->undecided > 0 || head->state->is_half_configured)
         return; /* the next entry brings another pass */
@@ -48,6 +68,7 @@ static void run_pass(void *context)
 
     for (size_t i = 0; i < decisions.count; i++)
         propose(head->proposer, decisions.commands[i], (struct callback){on_applied});
+    count_pass(head, &decisions, began_us);
     scheduling->undecided = decisions.count;
     if (!decisions.unfinished)
         scheduling->starts = 0;

@@ -78,6 +78,16 @@ static void report_divergences(Object *head, const Beacon *best)
         object_add_number(head, "outvoted_ms", TYPE__INTEGER, last->time_ms);
 }
 
+static void report_effort(Object *head, const Effort *effort)
+{
+    object_add_number(head, "passes", TYPE__INTEGER, effort->passes);
+    object_add_number(head, "pass_seconds", TYPE__DECIMAL, effort->pass_us);
+    object_add_number(head, "commits", TYPE__INTEGER, effort->commits);
+    object_add_number(head, "commit_seconds", TYPE__DECIMAL, effort->commit_us);
+    object_add_number(head, "starts", TYPE__INTEGER, effort->starts);
+    object_add_number(head, "wait_seconds", TYPE__INTEGER, effort->wait_ms / 1000);
+}
+
 static void report_head(Reply *reply, const struct upstream *upstream, const Beacon *beacon,
                         const Beacon *best)
 {
@@ -109,6 +119,8 @@ static void report_head(Reply *reply, const struct upstream *upstream, const Bea
     object_add_number(head, "state_differs", TYPE__BOOLEAN, beacon->state_differs);
     object_add_text(head, "release", beacon->release);
     object_add_number(head, "format_version", TYPE__INTEGER, beacon->version);
+    if (beacon->effort)
+        report_effort(head, beacon->effort);
     if (beacon->cluster_id && beacon->cluster_id != best->cluster_id)
         object_add_text(head, "trouble",
                         "it holds another cluster's state, or one from before a restore; stop it, "

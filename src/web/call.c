@@ -123,9 +123,15 @@ bool succeeded(struct call *call, enum muster_status status)
                            "the cluster has not answered in time, and may or may not have done it; "
                            "to learn which, repeat the request with Idempotency-Key: %s",
                            muster_request_id(call->muster));
+
+    /* The heads begin this one with the name, which follows PBS's own words in qsub. */
+    bool begins_with_name =
+        status == MUSTER_UNKNOWN_RESOURCE && strstr(muster_message(call->muster), "; there are ");
+
     ARRAY_EACH (known, translations)
         if (known->status == status)
-            return refuse_call(call, known->http_status, known->code, "%s",
+            return refuse_call(call, known->http_status, known->code, "%s%s",
+                               begins_with_name ? "there is no resource " : "",
                                muster_message(call->muster));
     return bad_request(call, "%s", muster_message(call->muster));
 }

@@ -1,57 +1,6 @@
-/* jobs.c - finding jobs, and what can be asked of one or done to it. */
-#include <stdio.h>
-
-#include "base/alloc.h"
-#include "base/clock.h"
+/* jobs.c - what can be asked of one job, or done to it. */
 #include "web/api.h"
 #include "web/convert.h"
-
-enum {
-    USUAL_LIMIT = 50,
-    MAX_LIMIT = 1000,
-    SEARCH_MS = 1000, /* then it answers with what it has, and a cursor */
-};
-
-static void search(struct call *call, struct muster_filter filter, size_t limit)
-{
-    int64_t deadline_ms = monotonic_ms() + SEARCH_MS;
-    json_t *jobs = must(json_array());
-    enum muster_status status;
-    char cursor[256];
-
-    do {
-        filter.limit = (unsigned)(limit - json_array_size(jobs));
-        status = muster_list(call->muster, MUSTER_JOB, NULL, &filter, append_object, jobs);
-        snprintf(cursor, sizeof cursor, "%s", muster_cursor(call->muster));
-        filter.cursor = cursor;
-    } while (status == MUSTER_OK && *cursor && json_array_size(jobs) < limit &&
-             monotonic_ms() < deadline_ms);
-    if (succeeded(call, status))
-        answer(call, MHD_HTTP_OK, json_pack("{sO so}", "jobs", jobs, "cursor", next_cursor(call)));
-    json_decref(jobs);
-}
-
-void list_jobs(struct call *call)
-{
-    const char *owners[] = {parameter(call, "owner"), NULL};
-    struct muster_filter filter = {
-        .owners = **owners ? owners : NULL,
-        .queue = parameter(call, "queue"),
-        .states = parameter(call, "states"),
-        .search = parameter(call, "search"),
-        .cursor = parameter(call, "cursor"),
-        .brief = true,
-    };
-    int64_t limit = USUAL_LIMIT;
-
-    if (filter.states[strspn(filter.states, "QHWRSEBFX")])
-        bad_request(call, "states is made of the letters Q, H, W, R, S, E, B, F and X");
-    else if (filter.cursor[strspn(filter.cursor, DIGITS)])
-        bad_request(call, "cursor must be as an earlier page has given it");
-    else if (number_parameter(call, "limit", 1, MAX_LIMIT, &limit) &&
-             switch_parameter(call, "history", &filter.history))
-        search(call, filter, (size_t)limit);
-}
 
 void get_reason(struct call *call)
 {

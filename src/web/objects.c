@@ -9,7 +9,41 @@ void get_object(struct call *call)
                     append_with_text);
 }
 
-static void change_object(struct call *call, bool creates)
+/* Returns false if the request is for the change itself. Otherwise it has been answered. */
+static bool answer_dry_run(struct call *call, struct muster_step step)
+{
+    bool is_dry = false;
+
+    if (!switch_parameter(call, "dry_run", &is_dry) || !is_dry)
+        return call->status != 0;
+
+    json_t *findings = must(json_array());
+
+    if (call->kind == MUSTER_JOB)
+        bad_request(call, "dry_run is for settings, and not for jobs");
+    else if (succeeded(call, muster_try(call->muster, &step, 1, append_flat, findings)))
+        answer(call, MHD_HTTP_OK, json_pack("{s[] sO}", "warnings", "findings", findings));
+    json_decref(findings);
+    return true;
+}
+
+static void apply_settings(struct call *call, struct muster_step step)
+{
+    if (answer_dry_run(call, step))
+        return;
+    if (step.action == MUSTER_CREATE)
+        answer_change(call,
+                      muster_create(call->muster, step.kind, step.name, step.settings, step.count));
+    else if (step.count == 0)
+        bad_request(call, "name what to set, as in {\"attributes\": {\"Priority\": 5}}");
+    else if (step.kind == MUSTER_JOB)
+        answer_change(call, muster_alter(call->muster, step.name, step.settings, step.count));
+    else
+        answer_change(call,
+                      muster_set(call->muster, step.kind, step.name, step.settings, step.count));
+}
+
+static void change_object(struct call *call, enum muster_action action)
 {
     struct muster_setting *settings = NULL;
     struct words pairs = {0};
@@ -20,15 +54,7 @@ static void change_object(struct call *call, bool creates)
             APPEND(
                 settings, count,
                 ((struct muster_setting){pair[0], pair[1], *pair[1] ? MUSTER_SET : MUSTER_UNSET}));
-        if (creates)
-            answer_change(call,
-                          muster_create(call->muster, call->kind, call->name, settings, count));
-        else if (count == 0)
-            bad_request(call, "name what to set, as in {\"attributes\": {\"Priority\": 5}}");
-        else if (call->kind == MUSTER_JOB)
-            answer_change(call, muster_alter(call->muster, call->name, settings, count));
-        else
-            answer_change(call, muster_set(call->muster, call->kind, call->name, settings, count));
+        apply_settings(call, (struct muster_step){action, call->kind, call->name, settings, count});
     }
     free(settings);
     words_free(&pairs);
@@ -36,17 +62,18 @@ static void change_object(struct call *call, bool creates)
 
 void set_object(struct call *call)
 {
-    change_object(call, false);
+    change_object(call, MUSTER_CHANGE);
 }
 
 void create_object(struct call *call)
 {
-    change_object(call, true);
+    change_object(call, MUSTER_CREATE);
 }
 
 void delete_object(struct call *call)
 {
-    answer_change(call, muster_delete(call->muster, call->kind, call->name));
+    if (!answer_dry_run(call, (struct muster_step){MUSTER_DELETE, call->kind, call->name}))
+        answer_change(call, muster_delete(call->muster, call->kind, call->name));
 }
 
 void list_collection(struct call *call)
@@ -61,7 +88,9 @@ void list_collection(struct call *call)
                                         [MUSTER_PRIORITY] = "priorities",
                                         [MUSTER_RESERVATION] = "reservations",
                                         [MUSTER_MAINTENANCE] = "maintenances"};
-    json_t *all = collect(call, call->kind, NULL, NULL, append_with_text);
+    const char *owners[] = {parameter(call, "owner"), NULL};
+    json_t *all = collect(call, call->kind, NULL, &(struct muster_filter){**owners ? owners : NULL},
+                          append_with_text);
 
     if (all)
         answer(call, MHD_HTTP_OK, json_pack("{so}", names[call->kind], all));

@@ -1,5 +1,6 @@
-/* reports.c - how the heads stand, what has happened, what is planned and what has been used. */
+/* reports.c - how the heads stand, what has happened, and what has been used. */
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "web/api.h"
@@ -65,29 +66,6 @@ void list_events(struct call *call)
         answer(call, MHD_HTTP_OK, json_pack("{so}", "events", events));
 }
 
-static void note_booking(void *nodes, const struct muster_object *object)
-{
-    if (object->kind == MUSTER_NODE)
-        append_flat(nodes, object);
-
-    json_t *node = json_array_get(nodes, json_array_size(nodes) - 1);
-
-    if (object->kind == MUSTER_NODE)
-        json_object_set_new(node, "jobs", json_array());
-    else
-        append_flat(json_object_get(node, "jobs"), object);
-}
-
-void get_schedule(struct call *call)
-{
-    const struct muster_filter filter = {.limit = 1, .cursor = parameter(call, "cursor")};
-    json_t *nodes = collect(call, MUSTER_BOOKING, NULL, &filter, note_booking);
-
-    if (nodes)
-        answer(call, MHD_HTTP_OK,
-               json_pack("{so so}", "nodes", nodes, "cursor", next_cursor(call)));
-}
-
 struct usage_report {
     const char *by;
     int64_t from_ms, step_ms;
@@ -137,4 +115,29 @@ void get_usage(struct call *call)
         answer(call, MHD_HTTP_OK, json_pack("{so}", "usage", sums));
     }
     json_decref(usage.sums);
+}
+
+struct account_report {
+    const char *account;
+    json_t *users;
+};
+
+static void add_meter(void *context, const struct muster_object *meter)
+{
+    const struct account_report *report = context;
+
+    if (same(meter->name, report->account))
+        append_flat(report->users, meter);
+}
+
+void get_account_usage(struct call *call)
+{
+    struct account_report report = {call->name, must(json_array())};
+    int64_t from_ms = 0, until_ms = wall_ms() + HOUR_MS;
+
+    if (number_parameter(call, "from", 0, INT64_MAX, &from_ms) &&
+        number_parameter(call, "until", 0, INT64_MAX, &until_ms) &&
+        succeeded(call, muster_meters(call->muster, from_ms, until_ms, add_meter, &report)))
+        answer(call, MHD_HTTP_OK, json_pack("{sO}", "users", report.users));
+    json_decref(report.users);
 }

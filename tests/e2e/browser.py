@@ -42,20 +42,61 @@ class Browser:
         self.tab_to(label)
         self.press(text)
 
+    def open(self, web, page=""):
+        """Signs in by the link, and goes to that page."""
+        self.driver.get(web.link)
+        self.await_text("Overview", "h1")
+        if page:
+            self.go(page)
+
+    def go(self, page):
+        self.driver.execute_script("location.hash = arguments[0]", f"/{page}")
+
+    def find(self, label):
+        """The link, button or field of that text or name. A dialog hides all that is behind it."""
+        return wait_for(lambda: self.driver.execute_script(
+            "const scope = document.querySelector('dialog') ?? document;"
+            "return [...scope.querySelectorAll('a, button, input, select, textarea')].find(e =>"
+            "  [e.innerText, e.name, e.ariaLabel].includes(arguments[0]) && !e.disabled &&"
+            "  !e.closest('[inert]'))", label), label)
+
+    def click(self, label):
+        """It fails if something lies over it."""
+        element = self.find(label)
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        element.click()
+
+    def enter(self, name, text):
+        field = self.find(name)
+        if field.tag_name != "select":
+            field.send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE)
+        field.send_keys(text)
+
+    def value(self, name):
+        return self.find(name).get_property("value")
+
+    def download(self, label, folder):
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                    {"behavior": "allow", "downloadPath": str(folder)})
+        self.click(label)
+        return wait_for(lambda: [*folder.glob("*.txt"), *folder.glob("*.csv")], "a download")[0]
+
     def complaints(self):
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["source"] != "network"]
 
 
 @contextlib.contextmanager
-def chromium():
+def chromium(zone="UTC"):
     options = webdriver.ChromeOptions()
     for argument in ("--headless", "--no-sandbox", "--no-proxy-server", "--window-size=1280,900"):
         options.add_argument(argument)
+    options.accept_insecure_certs = True
     options.ignore_local_proxy_environment_variables()
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
     driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
     try:
+        driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": zone})
         yield Browser(driver)
     finally:
         with contextlib.suppress(WebDriverException):

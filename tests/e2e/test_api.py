@@ -1,5 +1,6 @@
 """The REST API, its tokens and the metrics."""
 
+import json
 import re
 import ssl
 import urllib.error
@@ -143,6 +144,59 @@ def test_a_token_has_its_users_rights_until_it_expires_or_is_revoked(solo, web):
     wait_for(lambda: web.refusal("GET", "/me", token=brief)[0] == 401, "the token to expire")
     for path in (solo.directory / "head1/state").glob("*.mdb"):
         assert bob.encode() not in path.read_bytes()
+
+
+def test_the_newest_jobs_come_first_across_gaps_of_any_size(solo, web):
+    for number in (1, 2, 5, 1000, 1001, 70000, 9000000):
+        solo.qmgr(f"set server next_job_id = {number}")
+        job = web.call("POST", "/jobs", HELD)["name"]
+        if number in (2, 1000, 9000000):
+            web.call("DELETE", f"/jobs/{job}")
+    for history, numbers in (("true", [9000000, 70000, 1001, 1000, 5, 2, 1]),
+                             ("false", [70000, 1001, 5, 1])):
+        page, names = {"cursor": "<"}, []
+        while page["cursor"]:
+            page = web.call("GET", f"/jobs?history={history}&limit=3&cursor={page['cursor']}")
+            names += [job["name"] for job in page["jobs"]]
+        assert names == [f"{number}.muster" for number in numbers]
+        assert web.call("GET", f"/totals/jobs?history={history}")["count"] == len(numbers)
+
+
+def test_qmgr_warns_of_settings_that_would_surprise(solo):
+    def warning(directive):
+        result = solo.attempt("qmgr", "-c", directive)
+        assert result.returncode == 0
+        return result.stderr
+
+    solo.await_state(solo.submit("true"), "F")
+    assert warning("set server job_history_duration = 30d, resources_max.walltime = 2w") == ""
+    assert "resources_max.walltime = 336:00:00" in solo.qmgr("list server")
+    assert "until acl_group_enable is true" in warning("set queue workq acl_groups = staff")
+    assert "counts as one name" in warning('set server operators = "ann bob"')
+    assert "history loses 1 job" in warning("set server job_history_enable = false")
+    solo.qmgr("set server resources_max.ngpus = 2")
+    for directive in ("set server resources_max.ngpus", "set server resources_max.ngpus ="):
+        solo.refusal("qmgr", "-c", directive)
+    assert "resources_max.ngpus = 2" in solo.qmgr("list server")
+
+
+def test_metrics_count_waits_passes_commits_and_budgets(solo, web):
+    solo.qmgr("create account lab budget_core_hours = 2")
+    solo.await_state(solo.submit("true"), "F")
+    metrics = web.fetch("GET", "/metrics")[1].decode()
+    solo.run(PROMTOOL, "check", "metrics", stdin=metrics)
+    values = dict(line.rsplit(" ", 1) for line in metrics.splitlines() if line[0] != "#")
+    assert values['muster_job_starts_total{head="head1"}'] == "1"
+    assert 'budget_left_seconds{kind="account",name="lab",unit="core_hours"} 7200\n' in metrics
+    for name in ("scheduler_passes", "scheduler_pass_seconds", "commits", "commit_seconds"):
+        assert float(values[f'muster_{name}_total{{head="head1"}}']) > 0
+
+    queries = [target["expr"].replace("$__rate_interval", "1m") for panel in json.loads(
+        (ROOT / "conf/grafana.json").read_text())["panels"] for target in panel["targets"]]
+    assert set(re.findall(r"muster_\w+", " ".join(queries))) <= set(re.findall(r"\w+", metrics))
+    (solo.work / "rules.yml").write_text(json.dumps({"groups": [{"name": "panels", "rules": [
+        {"record": f"panel{i}", "expr": query} for i, query in enumerate(queries)]}]}))
+    solo.run(PROMTOOL, "check", "rules", "rules.yml")
 
 
 def test_status_and_metrics_outlast_the_majority(trio):

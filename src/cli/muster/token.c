@@ -3,19 +3,16 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "cli/muster/command.h"
 
 static int64_t read_lifetime(const char *text)
 {
-    static const int64_t seconds[] = {1, 60, 3600, 86400};
-    static const char units[] = "smhd";
-    char *unit;
-    int64_t count = strtoll(text, &unit, 10);
-    const char *found = strlen(unit) == 1 ? strchr(units, *unit | ' ') : NULL;
+    int64_t seconds;
 
-    if (!found || count < 1 || count > INT32_MAX)
+    if (!read_duration_with_unit(text, &seconds) || seconds == 0)
         die(EXIT_USAGE, "--lifetime: \"%s\" is not a time like 30m, 12h or 90d", text);
-    return count * seconds[found - units];
+    return seconds;
 }
 
 static void print_row(void *context, const struct muster_object *token)

@@ -189,14 +189,39 @@ void attributes_upgrade(const struct state *state, const struct table *table, vo
                   row->upgraded ? row->upgraded : initial_of(table, row));
 }
 
+const char *duration_in_seconds(const struct edit *edit, struct shown *room)
+{
+    int64_t seconds;
+
+    if (!format_has(edit->state, 2) || !read_duration_with_unit(edit->text, &seconds))
+        return edit->text;
+    *room = show_integer(seconds);
+    return room->text;
+}
+
+/* A group's name may hold a space, so this is no error. */
+static struct outcome warn_of_spaces(const struct attribute *row, const struct edit *edit)
+{
+    EACH_ITEM (item, format_has(edit->state, 2) ? edit->text : "")
+        if (strchr(item.text, ' '))
+            return done_but("%s: \"%.64s\" counts as one name; put commas between names", row->name,
+                            item.text);
+    return done();
+}
+
 struct outcome set_field(const struct attribute *row, const struct edit *edit)
 {
+    struct shown seconds;
+    const char *text =
+        row->type == TYPE__DURATION ? duration_in_seconds(edit, &seconds) : edit->text;
     struct error error;
 
     if (edit->operation == SETTING__OPERATION__UNSET)
         reset(edit->record, row, NULL);
-    else if (!change_field(edit->record, row, edit->operation, edit->text, &error))
+    else if (!change_field(edit->record, row, edit->operation, text, &error))
         return refuse(STATUS__BAD_VALUE, "%s: %s", row->name, error.text);
+    else if (row->type == TYPE__LIST && edit->operation != SETTING__OPERATION__SUBTRACT)
+        return warn_of_spaces(row, edit);
     return done();
 }
 

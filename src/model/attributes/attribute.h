@@ -160,3 +160,6 @@ Value *show_text(Object *object, const struct attribute *row, struct text *text)
 /* For show(): rows that the server and the queues share. */
 void show_total_jobs(Object *object, const struct attribute *row, const int64_t *counts);
 void show_state_count(Object *object, const struct attribute *row, const int64_t *counts);
+
+/* The edit's text, or if that is like 30d, the seconds in `room`. */
+const char *duration_in_seconds(const struct edit *edit, struct shown *room);

@@ -74,12 +74,16 @@ struct outcome set_listed_resource(const struct attribute *row, const struct edi
     size_t *count = count_in(row, edit->record);
     struct resource resource;
     Amount *amount = NULL;
+    struct shown seconds;
     struct outcome outcome = resource_find(edit->state, edit->member, &resource);
 
     if (!refused(&outcome))
         outcome = check_belongs(row, &resource);
     if (!refused(&outcome) && edit->operation != SETTING__OPERATION__UNSET)
-        outcome = amount_parse(&resource, edit->text, &amount);
+        outcome = amount_parse(&resource,
+                               resource.type == TYPE__DURATION ? duration_in_seconds(edit, &seconds)
+                                                               : edit->text,
+                               &amount);
     if (amount && edit->operation != SETTING__OPERATION__SET)
         outcome = combine(amount, amounts_find(resource_list_of(row, edit->record), resource.name),
                           edit->operation == SETTING__OPERATION__ADD, &resource);

@@ -20,12 +20,14 @@ static struct key age_key(const JobRecord *job)
     return key;
 }
 
+int64_t history_kept_s(const ServerRecord *server)
+{
+    return server->history_enabled ? server->history_s : 0;
+}
+
 static int64_t due_ms(const struct state *state, const struct key *age)
 {
-    const ServerRecord *server = state->server;
-
-    return (int64_t)get_u64(age->data + 1) +
-           (server->history_enabled ? 1000 * server->history_s : 0);
+    return (int64_t)get_u64(age->data + 1) + 1000 * history_kept_s(state->server);
 }
 
 void history_add(struct state *state, JobRecord *job)
@@ -71,11 +73,29 @@ JobRecord *history_load_after(const struct state *state, uint64_t id)
     return job_store_load_after(state, SHELF_HISTORY, id);
 }
 
+uint64_t history_id_after(const struct state *state, uint64_t id)
+{
+    struct key key = key_by_number(SHELF_HISTORY, id);
+
+    return records_next(state->records, &key, NULL) ? get_u64(key.data + 1) : 0;
+}
+
 int64_t history_due_ms(const struct state *state)
 {
     struct key oldest = key_by_number(SHELF_HISTORY_BY_AGE, state->history_from_ms);
 
     return records_next(state->records, &oldest, NULL) ? due_ms(state, &oldest) : NEVER;
+}
+
+int64_t history_count_until(const struct state *state, int64_t time_ms, int64_t most)
+{
+    struct key age = key_by_number(SHELF_HISTORY_BY_AGE, state->history_from_ms);
+    int64_t count = 0;
+
+    while (count < most && records_next(state->records, &age, NULL) &&
+           (int64_t)get_u64(age.data + 1) <= time_ms)
+        count++;
+    return count;
 }
 
 void history_expire(struct state *state, int max_jobs)

@@ -213,7 +213,7 @@ static const struct attribute rows[] = {
     {"blocker", TYPE__TEXT, BY_NOBODY, "What keeps it waiting, in the word of muster why.",
      .detail = WITH_REASONS, .show = show_job_blocker},
     {"deleted", TYPE__BOOLEAN, BY_NOBODY, "Whether somebody has deleted it.",
-     .show = show_job_deleted},
+     .detail = BRIEF, .show = show_job_deleted},
     {"directory", TYPE__TEXT, BY_OWNER, "Where it starts. Unset, in its owner's home.",
      SPEC(directory), .max = MAX_PATH_BYTES, .owner_only = true},
     {"starter", TYPE__TEXT, BY_OWNER,

@@ -18,6 +18,7 @@
 #include "model/verbs/account_consistency.h"
 #include "model/verbs/consistency.h"
 #include "model/verbs/coordinator.h"
+#include "model/verbs/pitfalls.h"
 #include "model/verbs/verbs.h"
 
 struct unsaved {
@@ -130,7 +131,10 @@ static struct outcome edit_draft(const struct directive_edit *directive, const s
         checked = with_warning(check_coordinators_draft(directive->state, directive->coordinator,
                                                         table->kind, object, draft),
                                checked);
-    return *checked.reason.text ? checked : set;
+    if (refused(&set) || !format_has(directive->state, 2))
+        return *checked.reason.text ? checked : set;
+    return with_warning(with_warning(checked, set),
+                        warn_of_idle_lists(request, policy_of(table, draft)));
 }
 
 /* Sets *draft to the record's successor, or on a refusal to NULL. */
@@ -187,6 +191,7 @@ static struct outcome configure_server(const struct directive_edit *directive)
     struct outcome outcome = revise(directive, &server_table, NULL, before, &state->limits, &draft);
 
     if (draft) {
+        outcome = with_warning(outcome, warn_of_lost_history(state, draft, before->now_ms));
         state->server = draft;
         follow_server(state, before);
         save_later(directive->batch, KIND__SERVER, "");

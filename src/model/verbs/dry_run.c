@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "model/cluster/catalog.h"
 #include "model/policy/tables.h"
+#include "model/verbs/pitfalls.h"
 #include "model/verbs/trial.h"
 #include "wire/object.h"
 
@@ -95,6 +96,7 @@ struct dry_run {
     struct trial trial;
     struct outcome permission;
     const char *too_new;
+    int64_t now_ms;
     struct lines seen; /* the objects that have been compared */
     size_t compared;   /* directives */
     struct lines before, after;
@@ -106,12 +108,13 @@ struct dry_run {
 };
 
 struct dry_run *dry_run_new(const struct state *state, const Caller *caller,
-                            const Reconfigure *request, const char *too_new)
+                            const Reconfigure *request, const char *too_new, int64_t now_ms)
 {
     struct dry_run *run = NEW(struct dry_run);
 
     run->permission = trial_begin(&run->trial, state, caller, request);
     run->too_new = too_new;
+    run->now_ms = now_ms;
     run->seen = run->before = run->after = no_lines();
     return run;
 }
@@ -133,6 +136,14 @@ static void compare_next(struct dry_run *run, Reply *reply)
     const Configure *step = trial->request->steps[run->compared];
 
     if (run->next == COMPARE_THEM) {
+        /* The trial's copy of the state has no history. */
+        struct outcome loss =
+            step->kind == KIND__SERVER
+                ? warn_of_lost_history(trial->original, trial->copy->server, run->now_ms)
+                : done();
+
+        if (*loss.reason.text)
+            report_complaint(run, &loss, run->compared, reply);
         report_missing(reply, "removed", &run->before, &run->after);
         report_missing(reply, "added", &run->after, &run->before);
         lines_free(&run->before);

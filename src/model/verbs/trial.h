@@ -46,6 +46,6 @@ void reconfiguration_free(struct reconfiguration *reconfiguration); /* NULL is f
  * state's format lacks. All the arguments must last. */
 
 struct dry_run *dry_run_new(const struct state *state, const Caller *caller,
-                            const Reconfigure *request, const char *too_new);
+                            const Reconfigure *request, const char *too_new, int64_t now_ms);
 bool dry_run_step(struct dry_run *run, Reply *reply, struct outcome *outcome);
 void dry_run_free(struct dry_run *run);

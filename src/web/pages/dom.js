@@ -21,28 +21,58 @@ export function h(selector, ...rest) {
 
 const flatten = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
-/** Replaces the children if they differ, and keeps the keyboard's place among them. */
+const HANDLERS = ['onclick', 'onchange', 'onsubmit'];
+
+const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? node.getAttribute?.('href')}`;
+
+function update(node, draft) {
+  if (node instanceof Text) {
+    if (draft.data.startsWith(node.data))
+      node.appendData(draft.data.slice(node.length));
+    else
+      node.data = draft.data;
+    return node;
+  }
+  for (const name of new Set([...node.getAttributeNames(), ...draft.getAttributeNames()])) {
+    const value = draft.getAttribute(name);
+
+    if (value === null)
+      node.removeAttribute(name);
+    else if (name === 'style')
+      node.style.cssText = value; // the page's security policy forbids the attribute
+    else if (value !== node.getAttribute(name))
+      node.setAttribute(name, value);
+  }
+  for (const name of draft.type === 'checkbox' ? [...HANDLERS, 'checked'] : HANDLERS)
+    node[name] = draft[name];
+  fill(node, [...draft.childNodes]);
+  return node;
+}
+
+/** Makes the children like these by changing only what differs, so that selected text, typed text
+ * and the keyboard's place stay. An old child stands for a new one of the same tag and data-key. */
 export function fill(parent, ...children) {
-  const draft = h('div', children);
+  const spare = [...parent.childNodes];
+  const wanted = [...h('', children).childNodes].map((draft) => {
+    const key = keyOf(draft), at = spare.findIndex((node) => keyOf(node) === key);
 
-  if (draft.innerHTML === parent.innerHTML)
-    return;
+    return at < 0 ? draft : update(spare.splice(at, 1)[0], draft);
+  });
 
-  const key = (element) => element.getAttribute('href') ?? element.textContent;
-  const focused = parent.contains(document.activeElement) && key(document.activeElement);
-
-  parent.replaceChildren(...draft.childNodes);
-  [...parent.querySelectorAll('a, button')].find((each) => key(each) === focused)?.focus();
+  spare.forEach((node) => node.remove());
+  wanted.reduce((next, node) => node === next ? next.nextSibling : parent.insertBefore(node, next).nextSibling,
+    parent.firstChild);
 }
 
 export const percent = (share) => `${(100 * share).toFixed(2)}%`;
-export const card = (title, ...children) => h('section.card', title && h('h2', title), children);
+export const card = (title, ...children) => h('section.card', {'data-key': title ?? false}, title && h('h2', title), children);
 export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 export const meter = (share) => h('span.meter', h('i', {style: {width: percent(share || 0)}}));
 export const heading = (title, ...rest) => h('.row.apart', h('h1', title), h('.row', rest));
 export const legend = (keys) =>
   h('.row.quiet', keys.map(([tone, text]) => h(`span.key.${tone}`, text)));
-export const facts = (pairs) => h('dl', pairs.map(([name, value]) => [h('dt', name), h('dd', value)]));
+export const facts = (pairs) => h('dl', pairs.map(([name, value]) =>
+  [h('dt', {'data-key': name}, name), h('dd', {'data-key': name}, value)]));
 export const link = (page, name, text = name) =>
   h('a', {href: `#/${page}/${encodeURIComponent(name)}`}, text);
 
@@ -54,7 +84,8 @@ export function table(columns, rows, ifEmpty) {
     return h('p.quiet', ifEmpty);
   return h('.scroll', h('table',
     h('thead', h('tr', columns.map(([title, , kind]) => cell('th', kind, title)))),
-    h('tbody', rows.map((row) => h('tr', columns.map(([, of, kind]) => cell('td', kind, of(row))))))));
+    h('tbody', rows.map((row) => h('tr', {'data-key': row.name},
+      columns.map(([, of, kind]) => cell('td', kind, of(row))))))));
 }
 
 export const field = (title, control, help) => h('label', h('span', title), control, help && h('small', help));
@@ -79,9 +110,33 @@ export function filters(page, ...children) {
     children);
 }
 
+/** Returns a function that takes the notice away. */
 export function notify(tone, text) {
-  const notice = h(`.notice.${tone}`, text);
+  const remove = () => notice.remove();
+  const notice = h(`.notice.${tone}`, h('span', text), h('button', {'aria-label': 'Dismiss', onclick: remove}, '×'));
 
   document.getElementById('notices').append(notice);
-  setTimeout(() => notice.remove(), tone === 'good' ? 4000 : 15000);
+  setTimeout(remove, tone === 'good' ? 4000 : 15000);
+  return remove;
+}
+
+/** Resolves to whether the user has pressed the button that says `yes`. */
+export const ask = (question, yes, ...details) => new Promise((resolve) => {
+  const answer = (value) => () => dialog.close(value);
+  const dialog = h('dialog', {'aria-label': question}, h('.stack', h('h2', question), details,
+    h('.row', h('button', {onclick: answer(''), autofocus: true}, 'Cancel'), h('button.primary', {onclick: answer('yes')}, yes))));
+
+  dialog.onclose = () => {
+    dialog.remove();
+    resolve(dialog.returnValue === 'yes');
+  };
+  document.body.append(dialog);
+  dialog.showModal();
+});
+
+export function download(name, parts) {
+  const href = URL.createObjectURL(new Blob(parts));
+
+  h('a', {href, download: name}).click();
+  URL.revokeObjectURL(href);
 }

@@ -1,83 +1,107 @@
-// job.js - one job: why it waits or runs where it does, its output, and what can be done to it.
+// job.js - one job: why it waits or runs where it does, what it has used, and its parts.
 
-import {change, get, live, mayActAs, path, request, session} from './api.js';
-import {card, facts, fill, h, link, select} from './dom.js';
-import {jobState} from './format.js';
+import {get, live, path} from './api.js';
+import {badge, card, facts, fill, h, link, meter, table} from './dom.js';
+import {count, duration, inLocalTime, jobState, moment, shownValues, size} from './format.js';
+import {buttonsForOne} from './job_actions.js';
+import {output} from './output.js';
 
-const MAX_OUTPUT = 1 << 20; // characters kept; the oldest go
-const PARTS_AT_ONCE = 16;
+function endOf({end, exit_code: code, signal, deleted}) {
+  if (deleted)
+    return badge('plain', 'deleted');
+  if (end !== 'exited')
+    return badge(end === 'running' ? 'accent' : 'warn', end.replaceAll('_', ' '));
+  return code || signal ? badge('bad', signal ? `signal ${signal}` : `failed (${code})`) : badge('good', 'finished');
+}
 
-// With the states in which each applies.
-const ACTIONS = [
-  {text: 'Hold', states: 'QW', method: 'POST', verb: '/hold', done: 'The job is held.'},
-  {text: 'Release', states: 'H', method: 'POST', verb: '/release', done: 'The job is released.'},
-  {text: 'Rerun', states: 'RSB', method: 'POST', verb: '/rerun', done: 'The job will run again.', asks: true},
-  {text: 'Delete', states: 'QHWRSEB', method: 'DELETE', verb: '', done: 'The job is deleted.', asks: true},
+const RUN_COLUMNS = [
+  ['End', endOf],
+  ['Started', (run) => run.started > 0 && moment(run.started)],
+  ['Elapsed', (run) => duration(run.elapsed_ms / 1000), 'number'],
+  ['CPUs', (run) => count(run.ncpus), 'number'],
+  ['CPU time', (run) => duration(run.cput_ms / 1000), 'number'],
+  ['Memory', (run) => size(run.peak_mem), 'number'],
+];
+const ATTEMPT_COLUMNS = [['Attempt', (attempt) => attempt.number], ...RUN_COLUMNS];
+const STEP_COLUMNS = [['Step', (step) => `${step.number} ${step.name}`], ['Nodes', (step) => step.nodes], ...RUN_COLUMNS];
+const ELEMENT_COLUMNS = [
+  ['Element', (element) => link('jobs', element.name)],
+  ['State', (element) => jobState(element.attributes)],
+  ['Elapsed', (element) => duration(element.attributes['resources_used.walltime']), 'number'],
 ];
 
-function buttons(name, attributes, refresh) {
-  const act = async ({text, method, verb, done, asks}) => {
-    if (!asks || confirm(`${text} job ${name}?`))
-      await change(method, path`jobs/${name}` + verb, null, done) && refresh();
-  };
+function efficiency(job) {
+  const elapsed = job['resources_used.walltime'];
+  const rows = [
+    ['Walltime', elapsed, job['Resource_List.walltime'], duration],
+    ['CPU time', job['resources_used.cput'], elapsed * job['Resource_List.ncpus'], duration],
+    ['Memory', job['resources_used.mem'], job['Resource_List.mem'], size],
+  ];
 
-  return (attributes.euser === session.caller.name || mayActAs('operator')) &&
-    ACTIONS.filter(({states}) => states.includes(attributes.job_state)).map((action) =>
-      h(action.method === 'DELETE' ? 'button.bad' : 'button', {onclick: () => act(action)}, action.text));
+  return elapsed !== undefined && card('Used, of what it asked for', table([
+    ['', ([name]) => name],
+    ['Used', ([, used, , show]) => show(used ?? 0), 'number'],
+    ['Asked for', ([, , asked, show]) => asked ? show(asked) : '–', 'number'],
+    ['Share', ([, used, asked]) => asked > 0 && meter(used / asked), 'prose'],
+  ], rows));
 }
 
-/** Follows one stream, as tail -f does. */
-function follow(name, stream, view) {
-  const decoder = new TextDecoder();
-  let offset = 0, text = '';
+async function elements(name, {failed = 'false', cursor = ''}) {
+  const page = await get(path`jobs/${name}/elements`, {failed, cursor});
+  const to = (text, parameters) =>
+    h('a.button', {href: `${path`#/jobs/${name}`}?${new URLSearchParams(parameters)}`}, text);
 
-  return async () => {
-    const isAtEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 4;
-    let trouble = '';
-
-    try {
-      for (let part = 0, bytes; part < PARTS_AT_ONCE && bytes?.byteLength !== 0; part++) {
-        bytes = await (await request(path`jobs/${name}/output?stream=${stream}&offset=${offset}`)).arrayBuffer();
-        offset += bytes.byteLength;
-        text = (text + decoder.decode(bytes, {stream: true})).slice(-MAX_OUTPUT);
-      }
-    } catch (error) {
-      trouble = error.message;
-    }
-    fill(view, text || h('span.quiet', trouble || 'Nothing so far.'));
-    if (isAtEnd)
-      view.scrollTop = view.scrollHeight;
-  };
+  return card('Elements', h('.stack',
+    h('.row', failed === 'true' ? to('Show all', {}) : to('Show those that failed', {failed: true}),
+      cursor && to('First page', {failed}), page.cursor && to('Next page', {failed, cursor: page.cursor})),
+    table(ELEMENT_COLUMNS, page.jobs, page.cursor ? 'None on this page.' : 'None.')));
 }
 
-function output(name, signal) {
-  const views = {stdout: h('pre', {tabindex: 0}), stderr: h('pre', {tabindex: 0, hidden: true})};
-  const choose = ({target}) =>
-    Object.entries(views).forEach(([stream, view]) => { view.hidden = stream !== target.value; });
+/** Heads that are being upgraded from release 0.1.0 have neither. */
+const runs = (name, kind) => get(path`jobs/${name}/${kind}`).then((answer) => answer[kind], (error) => {
+  if (error.code === 'no_answer')
+    throw error;
+  return [];
+});
 
-  for (const [stream, view] of Object.entries(views)) {
-    const catchUp = follow(name, stream, view);
+async function parts(name) {
+  const [attempts, steps] = await Promise.all([runs(name, 'attempts'), runs(name, 'steps')]);
 
-    live(signal, 1000, async () => view.hidden || catchUp());
-  }
-  return card(null, h('.stack',
-    h('.row.apart', h('strong', 'Output'),
-      select({'aria-label': 'Stream', onchange: choose}, Object.keys(views))),
-    Object.values(views)));
+  return [attempts.length > 0 && card('Attempts that are over', table(ATTEMPT_COLUMNS, attempts)),
+    steps.length > 0 && card('Steps', table(STEP_COLUMNS, steps))];
 }
 
-export async function job({name, signal}) {
-  const [title, actions, reasons, details] = ['.row', '.row', '', ''].map((s) => h(s));
-  const refresh = await live(signal, 2000, async () => {
-    const [found, why] = await Promise.all([get(path`jobs/${name}`), get(path`jobs/${name}/why`)]);
+export async function job({name, parameters, signal}) {
+  const [title, actions, reasons, more, details] = ['.row', '.row', '', '.stack', ''].map((s) => h(s));
+  let found;
 
-    fill(title, h('h1', `${found.name} ${found.attributes.Job_Name}`), jobState(found.attributes));
-    fill(actions, buttons(found.name, found.attributes, () => refresh()));
-    fill(reasons, why.sentences.map((sentence) => h('p', sentence)),
+  const showLive = async () => {
+    const [now, why] = await Promise.all([get(path`jobs/${name}`), get(path`jobs/${name}/why`)]);
+    const {attributes} = found = now;
+
+    fill(title, h('h1', `${found.name} ${attributes.Job_Name}`), jobState(attributes));
+    fill(actions, attributes.array_id && link('jobs', attributes.array_id, 'Its array'),
+      buttonsForOne(found.name, attributes, () => refresh()));
+    fill(reasons, why.sentences.map((sentence) => h('p', inLocalTime(sentence))),
       why.blocked_by && h('p', link('jobs', why.blocked_by, `See job ${why.blocked_by}`)));
-    fill(details, facts(Object.entries(found.text)));
-  });
+    fill(details, facts(shownValues(found)));
+    fill(more, attributes.array ? await elements(name, parameters) : [efficiency(attributes), await parts(name)]);
+  };
+  const showEnded = async (error) => {
+    const isGone = ['job_finished', 'unknown_job'].includes(error.code);
+    const attempts = isGone ? await runs(name, 'attempts') : [];
+
+    if (!isGone || (!found && attempts.length === 0))
+      throw error;
+    fill(title, h('h1', name), attempts.length > 0 ? endOf(attempts.at(-1)) : badge('plain', 'ended'));
+    fill(actions);
+    fill(reasons, h('p', 'The job has ended, and history does not keep it.'));
+    fill(details, h('p.quiet', 'They went with its history.'));
+    fill(more, attempts.length > 0 && card('Attempts that are over', table(ATTEMPT_COLUMNS, attempts)));
+  };
+  const refresh = await live(signal, 2000, () => showLive().catch(showEnded));
 
   return [h('.row.apart', title, actions),
-    h('.columns', h('.stack', card('Why', reasons), output(name, signal)), card('Attributes', details))];
+    h('.columns', h('.stack', card('Why', reasons), found && !found.attributes.array && output(name, signal), more),
+      card('Attributes', details))];
 }

@@ -1,10 +1,13 @@
-// jobs.js - a page of jobs. The heads do the filtering, so the browser never has more than one.
+// jobs.js - a page of jobs, the newest first. The heads do the filtering, so the browser never has
+// more than one page.
 
 import {get, live} from './api.js';
 import {card, field, fill, filters, h, heading, link, select, table} from './dom.js';
 import {count, duration, jobState, size} from './format.js';
+import {buttonsForMany} from './job_actions.js';
 
 const PAGE = 50;
+const NEWEST = '<'; // a cursor that begins so goes backwards
 const STATES = [['', 'Unfinished'], ['RSEB', 'Running'], ['Q', 'Queued'], ['HW', 'Held or waiting'],
   ['FX', 'Finished'], ['QHWRSEBFX', 'All']];
 
@@ -21,12 +24,11 @@ const COLUMNS = [
 ];
 
 /** A search of a long line comes in parts. `show` hears of each. */
-async function search(parameters, signal, show) {
-  const history = /F/.test(parameters.states ?? '');
+async function search(query, signal, show) {
   const found = [];
 
-  for (let {cursor = ''} = parameters; !signal.aborted;) {
-    const part = await get('jobs', {...parameters, history, cursor, limit: PAGE - found.length});
+  for (let {cursor} = query; !signal.aborted;) {
+    const part = await get('jobs', {...query, cursor, limit: PAGE - found.length});
 
     found.push(...part.jobs.map(({name, attributes}) => ({name, ...attributes})));
     cursor = part.cursor;
@@ -36,11 +38,28 @@ async function search(parameters, signal, show) {
   }
 }
 
-function pager(parameters, next) {
-  const to = (cursor, text) =>
-    h('a.button', {href: `#/jobs?${new URLSearchParams({...parameters, cursor})}`}, text);
+function pager(parameters, shown, next) {
+  const {cursor = NEWEST} = parameters;
+  const goesBack = cursor.startsWith(NEWEST);
+  const [first, last] = [shown.at(0), shown.at(-1)].map((job) => job && parseInt(job.name, 10));
+  const to = (text, place) => h('a.button',
+    {'data-key': text, href: `#/jobs?${new URLSearchParams({...parameters, cursor: place})}`}, text);
 
-  return h('.row', parameters.cursor && to('', 'First page'), next && to(next, 'Next page'));
+  return h('.row', cursor !== NEWEST && to('Newest', NEWEST),
+    first && (goesBack ? cursor !== NEWEST : next) && to('Newer', first),
+    last && (!goesBack || next) && to('Older', NEWEST + last));
+}
+
+function checkColumn(shown, chosen, redraw) {
+  const box = (label, jobs) => h('input', {
+    type: 'checkbox', 'aria-label': label, checked: jobs.every(({name}) => chosen.has(name)),
+    onchange: ({target}) => {
+      jobs.forEach(({name}) => target.checked ? chosen.add(name) : chosen.delete(name));
+      redraw();
+    },
+  });
+
+  return [box('Select all on this page', shown), (job) => box(`Select ${job.name}`, [job])];
 }
 
 function openJob(event) {
@@ -48,21 +67,48 @@ function openJob(event) {
   location.hash = `/jobs/${encodeURIComponent(event.target.elements.id.value.trim())}`;
 }
 
-export async function jobs({parameters, signal}) {
-  const {queues} = await get('queues');
-  const results = h('.stack', h('p.quiet', 'Searching…'));
-  let isComplete = false, isWorthRepeating = true;
+function results(parameters, signal) {
+  const query = {cursor: NEWEST, ...parameters, history: /F/.test(parameters.states ?? '')};
+  const [total, actions, list] = [h('span.quiet'), h('.row'), h('.stack', h('p.quiet', 'Searching…'))];
+  const chosen = new Set();
+  let isComplete = false, isQuick = true, countsQuickly = true;
 
+  const draw = (shown, footer, ifEmpty) => {
+    const names = shown.map(({name}) => name).filter((name) => chosen.has(name));
+
+    fill(actions, names.length > 0 && `${names.length} selected`, buttonsForMany(names, refresh));
+    fill(list, table([checkColumn(shown, chosen, () => draw(shown, footer)), ...COLUMNS], shown, ifEmpty), footer());
+  };
   const show = (found, cursor, isLast) => {
-    isWorthRepeating &&= isLast; // a search of a million is not run over and over
-    if (isLast || !isComplete)
-      fill(results, table(COLUMNS, found, isLast ? 'No job matches.' : ''),
-        isLast ? pager(parameters, cursor) : h('p.quiet', `Searching, at job ${count(Number(cursor))}…`));
+    const shown = query.cursor.startsWith(NEWEST) ? found : [...found].reverse();
+
+    isQuick &&= isLast;
+    if (isLast)
+      draw(shown, () => pager(parameters, shown, cursor), 'No job matches.');
+    else if (!isComplete)
+      draw(shown, () => h('p.quiet', `Searching, at job ${cursor.replace(NEWEST, '')}…`), '');
     isComplete ||= isLast;
   };
+  const refresh = async () => {
+    await search(query, signal, show);
+    if (!countsQuickly)
+      return;
 
-  live(signal, 3000, async () => isWorthRepeating && search(parameters, signal, show))
-    .catch((error) => fill(results, h('p', {role: 'alert'}, error.message)));
+    const counted = await get('totals/jobs', {...query, cursor: ''});
+
+    countsQuickly = counted.count < 5000 && !counted.cursor;
+    fill(total, `${counted.cursor ? 'At least ' : ''}${count(counted.count)} job${counted.count === 1 ? '' : 's'}`);
+  };
+
+  // A search of a million is not run over and over.
+  live(signal, 3000, async () => isQuick && refresh())
+    .catch((error) => fill(list, h('p', {role: 'alert'}, error.message)));
+  return card(null, h('.stack', h('.row.apart', total, actions), list));
+}
+
+export async function jobs({parameters, signal}) {
+  const {queues} = await get('queues');
+
   return [
     heading('Jobs',
       h('form', {onsubmit: openJob},
@@ -74,6 +120,6 @@ export async function jobs({parameters, signal}) {
       field('Queue', select({name: 'queue'}, [['', 'Any'], ...queues.map(({name}) => name)], parameters.queue)),
       field('State', select({name: 'states'}, STATES, parameters.states)),
       h('button', 'Search')),
-    card(null, results),
+    results(parameters, signal),
   ];
 }

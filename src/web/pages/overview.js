@@ -2,7 +2,7 @@
 
 import {get, live, session} from './api.js';
 import {badge, card, facts, fill, h, heading, meter, table} from './dom.js';
-import {count, moment, stateCounts} from './format.js';
+import {count, inLocalTime, moment, stateCounts} from './format.js';
 
 const ROLE_TONES = {leader: 'good', follower: 'plain', witness: 'plain', unreachable: 'bad'};
 
@@ -31,7 +31,7 @@ function nodeTile(status) {
   const sum = (pattern) => count(Object.entries(status.nodes)
     .reduce((total, [state, n]) => total + (pattern.test(state) ? n : 0), 0));
   const [figure, below] = status?.leader
-    ? [sum(/^(free|job)/), `${sum(/^down/)} down, ${sum(/^offline/)} offline`] : ['?', 'not known'];
+    ? [sum(/^(free|job)/), `${sum(/^down/)} down, ${sum(/offline/)} offline`] : ['?', 'not known'];
 
   return tile('Nodes in service', '#/nodes', figure, below);
 }
@@ -60,29 +60,34 @@ const QUEUE_COLUMNS = [
   counted('Running'), counted('Queued'), counted('Held'),
 ];
 
-const EVENT_COLUMNS = [['Time', (event) => moment(event.time)], ['Event', (event) => event.text, 'prose']];
+const EVENT_COLUMNS = [['Time', (event) => moment(event.time)], ['Event', (event) => inLocalTime(event.text), 'prose']];
 
-export async function overview({signal}) {
-  const [summary, heads, figures, queues, events] = ['span.quiet', '.tiles', '.tiles', '', ''].map((s) => h(s));
-  let server;
-  const showFigures = () => server && fill(figures, tiles(server));
-  const showSurvey = () => {
+/** It needs no leader. */
+export function headsView(signal) {
+  const [summary, heads] = [h('p.quiet'), h('.tiles')];
+  const draw = () => {
     fill(summary, verdict(session.status));
     fill(heads, session.status?.heads.map(headCard));
-    showFigures();
   };
 
-  addEventListener('pulse', showSurvey, {signal});
-  if (session.status)
-    showSurvey();
-  // Not awaited: this needs a leader, and the heads must be shown without one.
-  live(signal, 2000, () => Promise.all([get('server'), get('queues'), get('events', {last: 10})])
-    .then(([shown, listed, recent]) => {
-      server = shown.attributes;
-      showFigures();
-      fill(queues, table(QUEUE_COLUMNS, listed.queues, 'There is no queue.'));
-      fill(events, table(EVENT_COLUMNS, recent.events.reverse(), 'Nothing has happened yet.'));
-    }, () => {}));
-  return [heading('Overview', summary), heads, figures,
+  addEventListener('pulse', draw, {signal});
+  draw();
+  return [summary, heads];
+}
+
+export async function overview({signal}) {
+  const [figures, queues, events] = ['.tiles', '', ''].map((s) => h(s));
+  let server;
+
+  await live(signal, 2000, async () => {
+    const [shown, listed, recent] = await Promise.all([get('server'), get('queues'), get('events', {last: 10})]);
+
+    server = shown.attributes;
+    fill(figures, tiles(server));
+    fill(queues, table(QUEUE_COLUMNS, listed.queues, 'There is no queue.'));
+    fill(events, table(EVENT_COLUMNS, recent.events.reverse(), 'Nothing has happened yet.'));
+  });
+  addEventListener('pulse', () => fill(figures, tiles(server)), {signal});
+  return [heading('Overview'), headsView(signal), figures,
     h('.columns', card('Queues', queues), card('Recent events', events))];
 }

@@ -3,10 +3,12 @@
 import {get, live, path} from './api.js';
 import {card, field, fill, filters, h, heading, legend, link, percent, select} from './dom.js';
 import {clock, day, moment} from './format.js';
+import {settingsLink} from './settings.js';
 
 const HOUR_MS = 3600e3;
 const SPANS = [['', 'To fit'], ['1', '1 hour'], ['6', '6 hours'], ['24', '1 day'], ['168', '1 week']];
 const TONES = {running: 'accent', backfilled: 'good', reserved: 'warn'};
+const CLOSURES = [['odd', 'reservation'], ['bad', 'maintenance']];
 const TICKS_MS = [1 / 12, 1 / 4, 1 / 2, 1, 3, 6, 12, 24, 48, 168].map((hours) => hours * HOUR_MS);
 
 /** A job with no start waits for jobs that have no end, and is drawn at the edge. */
@@ -33,6 +35,20 @@ function stack(jobs) {
   return placed;
 }
 
+/** A node whose maintenance has not begun gets a mark at the present, and no band. */
+function band({name, kind, start, end = Infinity, repeats}, period) {
+  const isReservation = kind === 'reservation';
+  const left = period.place(start ?? period.now);
+  const text = isReservation ? `Reservation ${name}` : `Maintenance ${name}: ${kind}`;
+
+  return left < 1 && h(`a.closure.${CLOSURES[isReservation ? 0 : 1][0]}`, {
+    href: settingsLink(isReservation ? 'reservations' : 'maintenances', name),
+    title: text + (start ? `, from ${moment(start)}` : '') + (end < Infinity ? ` to ${moment(end)}` : '') +
+      (repeats ? `, and again ${repeats}` : ''),
+    style: {left: percent(left), width: kind === 'waiting' ? 'auto' : percent(period.place(end) - left)},
+  }, text);
+}
+
 function lane(node, period) {
   const jobs = stack(node.jobs.map((job) => spanOf(job, period)));
   const cpus = Math.max(node.ncpus, ...jobs.map((job) => job.top + job.ncpus));
@@ -47,13 +63,15 @@ function lane(node, period) {
   }, job.ncpus / cpus >= 1 / 4 && `${job.name.split('.')[0]} ${job.Job_Name}`);
 
   return [link('nodes', node.name), h('.lane', {style: {'--height': '4.6rem'}},
-    jobs.filter((job) => job.left < period.until).map(bar),
+    node.closures.map((closure) => band(closure, period)), jobs.filter((job) => job.left < period.until).map(bar),
     h('.now', {style: {left: percent(period.place(period.now))}}))];
 }
 
 function periodOf(nodes, hours) {
   const now = Date.now();
-  const last = Math.max(now + HOUR_MS / 4, ...nodes.flatMap((node) => node.jobs.map((job) => job.end ?? job.start ?? 0)));
+  const last = Math.max(now + HOUR_MS / 4, ...nodes.flatMap((node) => [
+    ...node.jobs, ...node.closures.filter(({start}) => start < now + 168 * HOUR_MS).map(({start}) => ({end: start + (start - now) / 4})),
+  ].map((each) => each.end ?? each.start ?? 0)));
   const ahead = hours ? hours * HOUR_MS : 1.05 * (last - now);
   const from = now - ahead / 10, until = now + ahead;
 
@@ -77,10 +95,11 @@ export async function schedule({parameters: {cursor = '', hours = ''}, signal}) 
     const {nodes, cursor: next} = await get('schedule', {cursor});
     const period = periodOf(nodes, Number(hours));
 
-    fill(view, legend(Object.entries(TONES).map(([kind, tone]) => [tone, kind])),
+    fill(view, legend([...Object.entries(TONES).map(([kind, tone]) => [tone, kind]), ...CLOSURES]),
       nodes.length ? h('.scroll', h('.timeline', axis(period), nodes.map((node) => lane(node, period))))
         : h('p.quiet', 'There is no node.'),
-      next && h('.row', h('a.button', {href: path`#/schedule?cursor=${next}&hours=${hours}`}, 'Next nodes')));
+      h('.row', cursor && h('a.button', {href: path`#/schedule?hours=${hours}`}, 'First nodes'),
+        next && h('a.button', {href: path`#/schedule?cursor=${next}&hours=${hours}`}, 'Next nodes')));
   });
   return [heading('Schedule'),
     filters('schedule', field('From node', h('input', {name: 'cursor', value: cursor, size: 12})),

@@ -1,81 +1,139 @@
-// settings.js - forms for the server and each queue, made from the heads' own attribute tables.
+// settings.js - creating, changing and deleting objects. Each change is shown before it is made.
 
-import {change, get, mayActAs, path} from './api.js';
-import {card, field, h, heading, select} from './dom.js';
+import {change, get, mayActAs, path, request} from './api.js';
+import {editsIn, sectionsFor, valuesOf} from './attribute_form.js';
+import {ask, card, field, fill, filters, h, heading, table} from './dom.js';
+import {editedIn, keepDraft} from './drafts.js';
+import {inLocalTime} from './format.js';
 
-// An attribute goes into the first that matches, so a new one needs nothing here.
-const SECTIONS = [
-  ['Scheduling', /^(sched|backfill|fairshare|job_order|node_order|preempt|Priority|enabled|started|default_queue)/],
-  ['Limits', /^(max_|queued_jobs|limitset)/, 'Written like [u:PBS_GENERIC=10] for each user, [u:NAME=20], [g:GROUP=50] or [o:PBS_ALL=100].'],
-  ['Access', /^(acl_|managers|operators|root_jobs)/],
-  ['History', /^(job_history|request_id)/],
-  ['Caps and defaults', /^(resources_|default_chunk)/],
-  ['Charges', /^charge/],
-  ['Elastic nodes', /^(provision|reclaimable)/],
-  ['Other', /./],
-];
-const USUAL_MEMBERS = {'resources_max.': ['walltime', 'ncpus', 'mem'], 'max_run_res.': ['ncpus']};
+const MOST_LISTED = 200;
 
-function control(row, name, value = '') {
-  const properties = {name, disabled: !mayActAs(row.set_by), 'data-before': value};
-  const choices = row.type === 'boolean' ? ['True', 'False'] : row.choices?.split('|');
+// By route. `columns` are those of its list, which a node has elsewhere.
+const KINDS = {
+  server: {tab: 'Server', noun: 'server'},
+  queues: {tab: 'Queues', noun: 'queue', columns: ['enabled', 'started', 'nodes', 'total_jobs']},
+  accounts: {tab: 'Accounts', noun: 'account', columns: ['parent', 'shares', 'coordinators'], mayTry: true},
+  associations: {tab: 'Associations', noun: 'association', columns: ['shares', 'qos'], mayTry: true, example: 'ACCOUNT:USER'},
+  qos: {tab: 'QOS', noun: 'qos', columns: ['priority', 'usage_factor', 'preempts']},
+  reservations: {tab: 'Reservations', noun: 'reservation', columns: ['state', 'start', 'end', 'held_nodes'], isBooking: true},
+  maintenances: {tab: 'Maintenance', noun: 'maintenance', columns: ['state', 'nodes', 'done', 'failed'], isBooking: true},
+  nodes: {noun: 'node'},
+};
 
-  return choices ? select(properties, [['', '(not set)'], ...choices], value)
-    : h('input', {...properties, value, placeholder: row.default});
+export const settingsLink = (kind, name) => `#/settings${name ? path`/${name}` : ''}?kind=${kind}`;
+
+/** What the heads would warn of or refuse. A booking has no dry run, since it depends on the jobs. */
+async function findingsOf(kind, method, route, content) {
+  if (KINDS[kind].isBooking || !mayActAs('operator'))
+    return [];
+
+  const {findings} = await (await request(`${route}?dry_run=true`, {method, body: JSON.stringify(content)})).json();
+  const error = findings.find(({name}) => name === 'error');
+
+  if (error)
+    throw new Error(error.text);
+  return findings.filter(({name}) => name === 'warning').map(({text}) => text);
 }
 
-/** A family such as resources_max.* has a field for each member, and one that adds another. */
-function fieldsOf(row, values) {
-  if (!row.name.endsWith('*'))
-    return field(row.name, control(row, row.name, values[row.name]), row.help);
+const CHANGE_COLUMNS = [['Setting', (edit) => edit.name], ['Now', (edit) => edit.now || '(not set)', 'prose'],
+  ['After', (edit) => edit.shown || '(not set)', 'prose']];
 
-  const stem = row.name.slice(0, -1);
-  const members = new Set([...(USUAL_MEMBERS[stem] ?? []).map((member) => stem + member),
-    ...Object.keys(values).filter((name) => name.startsWith(stem))]);
-  const adder = control(row, row.name);
+/** Asks until the user has agreed to a change of what is there now, or has given up. */
+async function review(title, edits, readValues, warnings) {
+  for (let values = await readValues(); ;) {
+    const rows = edits.map((edit) => ({...edit, now: values[edit.name] ?? ''}));
+    const overtaken = rows.filter(({before, now}) => before !== now)
+      .map(({name, now}) => `${name} has been set to ${now || 'nothing'} since you opened this form. Saving replaces that.`);
 
-  adder.placeholder = 'resource=value';
-  return [[...members].map((name) => field(name, control(row, name, values[name]))),
-    field(row.name, adder, row.help)];
+    if (!await ask(title, 'Save', table(CHANGE_COLUMNS, rows, 'It gets the default settings.'),
+      [...overtaken, ...warnings].map((text) => h('p.notice.warn', text))))
+      return false;
+    values = await readValues();
+    if (rows.every(({name, now}) => now === (values[name] ?? '')))
+      return true;
+  }
 }
 
-function changesIn(form) {
-  const changed = [...form.elements].filter((each) => each.name && each.value !== each.dataset.before);
-
-  return Object.fromEntries(changed.map(({name, value}) => {
-    const [member, ...rest] = value.split('=');
-
-    return name.endsWith('*') ? [name.slice(0, -1) + member.trim(), rest.join('=').trim()] : [name, value.trim()];
-  }));
+function go(hash) {
+  if (location.hash === hash)
+    dispatchEvent(new Event('hashchange'));
+  location.hash = hash;
 }
 
-function formFor(route, rows, values) {
-  const button = h('button.primary', {disabled: true}, 'Save changes');
-  const save = async (event) => {
+function editor(kind, name, rows, values) {
+  const {noun, example, mayTry} = KINDS[kind];
+  const isNew = !name && kind !== 'server';
+  const routeTo = (which) => kind === 'server' ? kind : path`${kind}/${which}`;
+  const nameInput = h('input', {name: 'its name', required: true, placeholder: example, 'data-is-name': 'true'});
+  const [button, trouble] = [h('button.primary', isNew ? 'Create' : 'Save changes'), h('span.bad.trouble', {role: 'alert'})];
+  const complain = (text) => fill(trouble, text);
+  const attempt = (action) => (event) => {
     event.preventDefault();
-    if (await change('PATCH', route, {attributes: changesIn(form)}, 'The settings are saved.'))
-      dispatchEvent(new Event('hashchange'));
+    complain();
+    action().catch((error) => complain(error.message));
   };
-  const sectionOf = (row) => SECTIONS.find(([, pattern]) => pattern.test(row.name));
-  const form = h('form.stack', {onsubmit: save}, SECTIONS.map((section) => {
-    const own = rows.filter((row) => row.set_by && sectionOf(row) === section);
+  const finish = (hash) => {
+    forget();
+    go(hash);
+  };
 
-    return own.length > 0 && card(section[0], section[2] && h('p.quiet', section[2]),
-      h('.fields', own.map((row) => fieldsOf(row, values))));
-  }), h('.row.saving', button, !mayActAs('manager') && h('span.quiet', 'What is greyed out takes more rights than yours.')));
+  const save = async () => {
+    const target = name ?? nameInput.value.trim(), route = routeTo(target), method = isNew ? 'POST' : 'PATCH';
+    const edits = editsIn(form), content = {attributes: Object.fromEntries(edits.map((edit) => [edit.name, edit.sent]))};
+    const readValues = async () => isNew ? {} : valuesOf(await get(route), rows);
 
-  form.oninput = () => { button.disabled = Object.keys(changesIn(form)).length === 0; };
+    if (await review(`${isNew ? 'Create' : 'Change'} ${noun} ${target}`.trim() + '?', edits, readValues,
+      await findingsOf(kind, method, route, content)) &&
+        await change(method, route, content, 'The settings are saved.', complain))
+      finish(isNew ? settingsLink(kind, target) : location.hash);
+  };
+  const remove = async () => {
+    const warnings = await findingsOf(kind, 'DELETE', routeTo(name));
+
+    if (await ask(`Delete ${noun} ${name}?`, 'Delete', warnings.map((text) => h('p.notice.warn', text))) &&
+        await change('DELETE', routeTo(name), null, `The ${noun} is deleted.`, complain))
+      finish(kind === 'nodes' ? '#/nodes' : settingsLink(kind));
+  };
+  const form = h('form.stack', {onsubmit: attempt(save)},
+    isNew && card(null, h('.fields', field('Name', nameInput))), sectionsFor(rows, values, mayTry),
+    h('.row.saving', button, h('button', {type: 'button', onclick: () => finish(location.hash)}, 'Discard edits'),
+      name && h('button.bad', {type: 'button', onclick: attempt(remove)}, `Delete this ${noun}`), trouble));
+  const forget = keepDraft(form);
+
+  form.oninput = () => { button.disabled = editedIn(form).length === 0; };
+  form.oninput();
   return form;
 }
 
-export async function settings({name}) {
-  const route = name ? path`queues/${name}` : 'server';
-  const [{text}, {attributes}, {queues}] =
-    await Promise.all([get(route), get(name ? 'attributes/queue' : 'attributes/server'), get('queues')]);
-  const tab = (queue) => h('a', {href: queue ? path`#/settings/${queue}` : '#/settings',
-    'aria-current': queue === name && 'page'}, queue ? `Queue ${queue}` : 'Server');
+async function list(kind, search = '') {
+  const {noun, columns} = KINDS[kind];
+  const all = (await get(kind))[kind].filter(({name}) => name.includes(search));
 
-  return [heading('Settings'),
-    h('nav.row.tabs', {'aria-label': 'Whose settings'}, tab(), queues.map((queue) => tab(queue.name))),
-    formFor(route, attributes, text)];
+  return [
+    h('.row.apart', filters('settings', h('input', {type: 'hidden', name: 'kind', value: kind}),
+      field('Name has', h('input', {type: 'search', name: 'search', value: search})), h('button', 'Search')),
+    h('a.button.primary', {href: `${settingsLink(kind)}&new=true`}, `New ${noun}`)),
+    card(null, table([['Name', ({name}) => h('a', {href: settingsLink(kind, name)}, name)],
+      ...columns.map((column) => [column, ({text}) => inLocalTime(text[column] ?? '')])], all.slice(0, MOST_LISTED), 'There is none.'),
+    all.length > MOST_LISTED && h('p.quiet', `These are the first ${MOST_LISTED} of ${all.length}. Narrow the search to see others.`)),
+  ];
+}
+
+async function edit(kind, name) {
+  const [object, {attributes: rows}] = await Promise.all([
+    kind === 'server' ? get(kind) : name ? get(path`${kind}/${name}`) : {}, get(`attributes/${KINDS[kind].noun}`)]);
+
+  return editor(kind, name, rows, valuesOf(object, rows));
+}
+
+export async function settings({name, parameters: {kind = name ? 'queues' : 'server', search, new: isNew}}) {
+  if (!Object.hasOwn(KINDS, kind))
+    throw new Error('There is no such page.');
+
+  const tabs = Object.entries(KINDS).filter(([, {tab}]) => tab).map(([route, {tab}]) =>
+    h('a', {href: settingsLink(route), 'aria-current': route === kind && 'page'}, tab));
+
+  return [heading(name ? `Settings of ${KINDS[kind].noun} ${name}` : 'Settings'),
+    h('nav.row.tabs', {'aria-label': 'Whose settings'}, tabs),
+    await (name || isNew || !KINDS[kind].columns ? edit(kind, name) : list(kind, search))];
 }

@@ -1,17 +1,13 @@
 // usage.js - the core-hours of the jobs that have ended, over time and by whose they were.
 
 import {get} from './api.js';
-import {card, field, filters, h, heading, legend, meter, percent, select, table} from './dom.js';
-import {clock, count, day} from './format.js';
+import {card, download, field, filters, h, heading, legend, meter, percent, select, table} from './dom.js';
+import {clock, count, day, hours as exactly, localInput} from './format.js';
 
 const HOUR_MS = 3600e3;
 const TONES = ['accent', 'good', 'warn', 'odd', 'other']; // for the largest; the rest share one
-const PERIODS = {
-  day: {text: 'A day', hours: 1, bars: 24, label: clock},
-  week: {text: 'A week', hours: 6, bars: 28, label: day},
-  month: {text: '30 days', hours: 24, bars: 30, label: day},
-  year: {text: 'A year', hours: 168, bars: 52, label: day},
-};
+const STEPS_H = [1, 6, 24, 168, 672]; // of the chart's bars
+const MOST_BARS = 60;
 
 const total = (sums, key) => sums.reduce((sum, each) => sum + each[key], 0);
 const coreHours = (sums) => total(sums, 'core_ms') / HOUR_MS;
@@ -44,24 +40,45 @@ function chart(ranked, starts, label) {
   ];
 }
 
-export async function usage({parameters: {by = 'user', period = 'week'}}) {
-  const {hours, bars, label} = PERIODS[period] ?? PERIODS.week;
-  const end = (Math.floor(Date.now() / HOUR_MS) + 1) * HOUR_MS;
-  const starts = Array.from({length: bars}, (_, i) => end - (bars - i) * hours * HOUR_MS);
-  const sums = (await get('usage', {by, hours, from: starts[0]})).usage;
+/** From the start of one day to the end of another, in the browser's zone. */
+function periodOf(first, last) {
+  const from = new Date(`${first}T00:00`).getTime();
+  const until = new Date(`${last}T00:00`).setHours(24);
+  const span = (until - from) / HOUR_MS;
+
+  if (!(span > 0 && from >= 0))
+    throw new Error('The period must begin after 1970, and before it ends.');
+  return {from, until, hours: STEPS_H.find((step) => span / step <= MOST_BARS) ?? Math.ceil(span / MOST_BARS)};
+}
+
+// A spreadsheet would run a name that begins like a formula.
+const quoted = (text) => `"${text.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+
+const csvOf = (by, ranked) => [`${by},jobs,core_seconds,charged_core_seconds,cpu_seconds`,
+  ...ranked.map(({name, sums}) => [quoted(name), total(sums, 'jobs'), total(sums, 'core_ms') / 1000,
+    total(sums, 'charged_core_seconds'), total(sums, 'cput_ms') / 1000].join())].map((line) => `${line}\r\n`);
+
+export async function usage({parameters}) {
+  const daysAgo = (days) => localInput(Date.now() - days * 24 * HOUR_MS).slice(0, 10);
+  const {by = 'user', first = daysAgo(6), last = daysAgo(0)} = parameters;
+  const period = periodOf(first, last), step = period.hours * HOUR_MS;
+  const starts = Array.from({length: Math.ceil((period.until - period.from) / step)}, (_, i) => period.from + i * step);
+  const sums = (await get('usage', {by, ...period})).usage;
   const ranked = parties(sums), all = coreHours(sums);
   const columns = [
-    [by[0].toUpperCase() + by.slice(1), (party) => party.name],
-    ['Share', (party) => meter(party.hours / all), 'prose'],
-    ['Core-hours', (party) => amount(party.hours), 'number'],
-    ['Charged', (party) => amount(total(party.sums, 'charged_core_seconds') / 3600), 'number'],
+    [by[0].toUpperCase() + by.slice(1), (party) => party.name ?? h('strong', 'Total')],
+    ['Share', (party) => party.name && meter(party.hours / all), 'prose'],
+    ['Core-hours', (party) => exactly(total(party.sums, 'core_ms') / 1000), 'number'],
+    ['Charged', (party) => exactly(total(party.sums, 'charged_core_seconds')), 'number'],
     ['Jobs', (party) => count(total(party.sums, 'jobs')), 'number'],
     ['CPU efficiency', ({sums: own}) => `${Math.round(100 * total(own, 'cput_ms') / total(own, 'core_ms') || 0)}%`, 'number'],
   ];
+  const onclick = () => download(`usage-by-${by}-${first}-${last}.csv`, csvOf(by, ranked));
 
-  return [heading('Usage'),
+  return [heading('Usage', h('button', {onclick}, 'Download as CSV')),
     filters('usage', field('By', select({name: 'by'}, ['user', 'group', 'account', 'queue'], by)),
-      field('Over', select({name: 'period'}, Object.entries(PERIODS).map(([key, {text}]) => [key, text]), period))),
-    ranked.length > 0 && card('By when the jobs ended', chart(ranked, starts, label)),
-    card(null, table(columns, ranked, 'No job has ended in this period.'))];
+      field('First day', h('input', {type: 'date', name: 'first', value: first})),
+      field('Last day', h('input', {type: 'date', name: 'last', value: last})), h('button', 'Show')),
+    ranked.length > 0 && card('By when the jobs ended', chart(ranked, starts, period.hours === 1 ? clock : day)),
+    card(null, table(columns, ranked.length > 0 ? [...ranked, {sums}] : [], 'No job has ended in this period.'))];
 }
