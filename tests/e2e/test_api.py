@@ -187,7 +187,7 @@ def test_metrics_count_waits_passes_commits_and_budgets(solo, web):
     solo.run(PROMTOOL, "check", "metrics", stdin=metrics)
     values = dict(line.rsplit(" ", 1) for line in metrics.splitlines() if line[0] != "#")
     assert values['muster_job_starts_total{head="head1"}'] == "1"
-    assert 'budget_left_seconds{kind="account",name="lab",unit="core_hours"} 7200\n' in metrics
+    assert 'budget_left_seconds{kind="account",name="lab",unit="core-hours"} 7200\n' in metrics
     for name in ("scheduler_passes", "scheduler_pass_seconds", "commits", "commit_seconds"):
         assert float(values[f'muster_{name}_total{{head="head1"}}']) > 0
 

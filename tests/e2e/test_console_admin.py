@@ -4,7 +4,9 @@ import csv
 import datetime
 import time
 
-from cluster import wait_for
+import pytest
+
+from cluster import BUILD, wait_for
 
 
 def save(page, question, button="Save changes"):
@@ -136,3 +138,22 @@ def test_usage_has_exact_totals_and_a_csv_in_which_names_stay_text(solo, page):
     assert {row["account"]: row["jobs"] for row in rows} == {"'=1+1": "1", 'a "b", c': "1"}
     page.go(f"usage?first=2020-01-01&last={today - datetime.timedelta(2)}")
     page.await_text("No job has ended in this period.")
+
+
+@pytest.mark.root
+def test_usage_over_several_days_counts_each_job_on_the_day_of_its_end(solo, page):
+    """The head's clock leaps ahead by two days before each job but the first."""
+    today = datetime.datetime.utcfromtimestamp(time.time() + 9 * 3600).date()
+    for days in (0, 2, 4):
+        solo.kill("head1")
+        solo.run("unshare", "--mount", "sh", "-ec", f"""mount -t tmpfs none /run
+            echo {days * 86400} > /run/skew; LD_PRELOAD=$0 muster up --dir $1""",
+                 BUILD / "lib/skewed.so", solo.directory, ASAN_OPTIONS="verify_asan_link_order=0")
+        solo.await_state(solo.submit("true"), "F")
+    page.await_text("You are signed out")
+    page.enter("token", solo.run("muster", "token"))
+    page.await_text("leads", "#pulse")
+    for first, jobs in ((0, "3"), (2, "2"), (4, "1")):
+        page.go(f"usage?first={today + datetime.timedelta(first)}"
+                f"&last={today + datetime.timedelta(6)}")
+        wait_for(lambda: page.text("tbody tr:last-child td:nth-child(5)") == jobs, f"{jobs} jobs")

@@ -9,7 +9,7 @@ const MONTH_MS = 30 * 24 * 3600e3;
 
 const BUDGET_COLUMNS = [
   ['Of', ({name, kind}) => kind === 'account' ? link('accounts', name) : `${kind} ${name}`],
-  ['Unit', (budget) => budget.unit.replaceAll('_', '-')],
+  ['Unit', (budget) => budget.unit],
   ['Budget', (budget) => hours(budget.budget), 'number'],
   ['Spent', (budget) => hours(budget.spent), 'number'],
   ['Set aside for running jobs', (budget) => hours(budget.committed), 'number'],

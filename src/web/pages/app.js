@@ -115,6 +115,7 @@ async function build(signal) {
 }
 
 async function show() {
+  document.querySelector('dialog')?.close();
   if (location.hash.startsWith('#token=')) {
     adoptToken(location.hash.slice('#token='.length));
     history.replaceState(null, '', '#/');
@@ -142,7 +143,6 @@ function followOtherTab() {
   if (localStorage.getItem('token') === session.token)
     return;
   adoptToken(localStorage.getItem('token'));
-  document.querySelector('dialog')?.close();
   notify('warn', `Another tab has signed ${session.token ? 'in' : 'out'}, and this one has followed.`);
   show();
 }

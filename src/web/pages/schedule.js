@@ -8,6 +8,7 @@ import {settingsLink} from './settings.js';
 const HOUR_MS = 3600e3;
 const SPANS = [['', 'To fit'], ['1', '1 hour'], ['6', '6 hours'], ['24', '1 day'], ['168', '1 week']];
 const TONES = {running: 'accent', backfilled: 'good', reserved: 'warn'};
+const KEYS = [['accent', 'running'], ['good', 'backfilled'], ['warn', 'planned for a waiting job']];
 const CLOSURES = [['odd', 'reservation'], ['bad', 'maintenance']];
 const TICKS_MS = [1 / 12, 1 / 4, 1 / 2, 1, 3, 6, 12, 24, 48, 168].map((hours) => hours * HOUR_MS);
 
@@ -95,7 +96,7 @@ export async function schedule({parameters: {cursor = '', hours = ''}, signal}) 
     const {nodes, cursor: next} = await get('schedule', {cursor});
     const period = periodOf(nodes, Number(hours));
 
-    fill(view, legend([...Object.entries(TONES).map(([kind, tone]) => [tone, kind]), ...CLOSURES]),
+    fill(view, legend([...KEYS, ...CLOSURES]),
       nodes.length ? h('.scroll', h('.timeline', axis(period), nodes.map((node) => lane(node, period))))
         : h('p.quiet', 'There is no node.'),
       h('.row', cursor && h('a.button', {href: path`#/schedule?hours=${hours}`}, 'First nodes'),

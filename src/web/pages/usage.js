@@ -11,7 +11,7 @@ const MOST_BARS = 60;
 
 const total = (sums, key) => sums.reduce((sum, each) => sum + each[key], 0);
 const coreHours = (sums) => total(sums, 'core_ms') / HOUR_MS;
-const amount = (hours) => hours < 10 ? String(Number(hours.toPrecision(2))) : count(Math.round(hours));
+const amount = (hours) => hours.toLocaleString('en', hours < 10 ? {maximumSignificantDigits: 2} : {maximumFractionDigits: 0});
 
 function parties(sums) {
   const byName = new Map();
