@@ -29,4 +29,4 @@ def run(figures: Figures, rounds: int) -> None:
                 figures.add("ceiling: refill", "ms", size, *refills_ms)
             cluster.kill("head1")
             figures.add("ceiling: restart", "s", size, seconds(
-                cluster, f"muster up --dir {cluster.directory} || true; until qstat -B; do :; done"))
+                cluster, f"muster up --dir {cluster.directory} || :; until qstat -B; do :; done"))
