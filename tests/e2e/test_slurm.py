@@ -217,3 +217,8 @@ def test_a_listing_of_many_pages_has_each_job_once_and_in_order(solo):
     assert solo.run("squeue", "-ho", "%i").split() == [str(id) for id in range(1, 1201)]
     assert solo.run("squeue", "-hS", "-j", "-o", "%j").split() == [
         f"sample-{number}" for number in reversed(range(1200))]
+
+
+def test_a_time_limit_over_the_partitions_is_refused_in_slurms_words(solo):
+    solo.qmgr("set queue workq resources_max.walltime = 30m")
+    assert "Requested time limit is invalid" in solo.refusal("sbatch", "-t100", "--wrap", "true")

@@ -67,7 +67,10 @@ TEST(a_route_ends_at_the_first_queue_that_takes_the_job_or_gives_every_reason)
 
 TEST(a_queue_is_open_until_a_list_is_both_set_and_enabled)
 {
-    set(KIND__QUEUE, "workq", "acl_users=a,b@login,c@elsewhere");
+    assert_string_equal(
+        manage(CONFIGURE__ACTION__SET, KIND__QUEUE, "workq", "acl_users=a,b@login,c@elsewhere")
+            .reason.text,
+        "acl_users keeps nobody out until acl_user_enable is true");
     submit("");
     set(KIND__QUEUE, "workq", "acl_user_enable=true");
     assert_refused("", STATUS__NOT_PERMITTED, "the acl_users of queue workq do not admit user");

@@ -52,6 +52,8 @@ static const struct phrase {
 
 static const char *phrase_for(const struct muster *muster, enum muster_status status)
 {
+    if (status == MUSTER_TOO_LARGE && starts_with(muster_message(muster), "walltime "))
+        return BAD_TIME;
     ARRAY_EACH (phrase, phrases)
         if (status != MUSTER_OK && (phrase->status == status || phrase->status == MUSTER_OK) &&
             starts_with(muster_attribute(muster), phrase->attribute))

@@ -117,6 +117,8 @@ static StepWish *read_wish(const struct step_reader *reader, const struct option
     wish->component = component;
     wish->tasks = given_count(options, "ntasks");
     wish->per_node = given_count(options, "ntasks-per-node");
+    int64_t job_nodes = inherited(reader, "SLURM_JOB_NUM_NODES", component);
+
     wish->cpus_per_task = given_count(options, "cpus-per-task");
     wish->min_nodes = nodes.least;
     wish->max_nodes = nodes.most;
@@ -124,6 +126,11 @@ static StepWish *read_wish(const struct step_reader *reader, const struct option
     wish->job_cpus_per_task = inherited(reader, "SLURM_CPUS_PER_TASK", component);
     if (!parse_count(given_or(options, "relative", "0"), 0, &wish->first_node, &error))
         note_bad_value(options, "relative", error.text);
+    if (job_nodes && wish->first_node && wish->first_node + MAX(nodes.least, 1) > job_nodes)
+        note_conflict(options, "relative",
+                      "--relative=%" PRId64 " leaves too few of the job's %" PRId64
+                      " nodes; lower it, or --nodes",
+                      wish->first_node, job_nodes);
     wish->only = sorted_hosts(options, given(options, "nodefile") ? "nodefile" : "nodelist",
                               reader->submitter, &wish->n_only);
     wish->except = sorted_hosts(options, "exclude", reader->submitter, &wish->n_except);
