@@ -60,7 +60,8 @@ def test_jobs_and_nodes_move_and_each_job_runs_once(cluster, pbs):
     before = waiting(pbs)
 
     assert "3 jobs would move" in cluster.run(*pbs.mover, "--dry-run")
-    assert waiting(pbs) == before and not waiting(cluster)
+    assert {**waiting(pbs), "running": None} == {**before, "running": None}  # whose use grows
+    assert not waiting(cluster)
 
     said = cluster.run(*pbs.mover)
     assert "Job 5 stays in PBS: it depends on job 1" in said

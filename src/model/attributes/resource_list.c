@@ -76,14 +76,14 @@ struct outcome set_listed_resource(const struct attribute *row, const struct edi
     Amount *amount = NULL;
     struct shown seconds;
     struct outcome outcome = resource_find(edit->state, edit->member, &resource);
+    bool takes_units =
+        resource.type == TYPE__DURATION && row->set_by >= BY_OPERATOR; /* not a job's, as in PBS */
 
     if (!refused(&outcome))
         outcome = check_belongs(row, &resource);
     if (!refused(&outcome) && edit->operation != SETTING__OPERATION__UNSET)
-        outcome = amount_parse(&resource,
-                               resource.type == TYPE__DURATION ? duration_in_seconds(edit, &seconds)
-                                                               : edit->text,
-                               &amount);
+        outcome = amount_parse(
+            &resource, takes_units ? duration_in_seconds(edit, &seconds) : edit->text, &amount);
     if (amount && edit->operation != SETTING__OPERATION__SET)
         outcome = combine(amount, amounts_find(resource_list_of(row, edit->record), resource.name),
                           edit->operation == SETTING__OPERATION__ADD, &resource);
