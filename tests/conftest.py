@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from browser import chromium
 from cluster import LAST_RELEASE, Cluster
-from web import serving
 
 
 def ip(words):
@@ -92,7 +90,10 @@ def old(cluster):
 
 @pytest.fixture
 def page(solo):
-    """The console, nine hours ahead of UTC."""
+    """The console, nine hours ahead of UTC. The guest lacks what these two import."""
+    from browser import chromium
+    from web import serving
+
     with serving(solo) as web, chromium(zone="Asia/Tokyo") as browser:
         browser.open(web)
         yield browser
