@@ -66,7 +66,7 @@ def muster(*options: object, as_nobody: bool = True) -> Iterator[Cluster]:
 @contextlib.contextmanager
 def muster_with_policy(*options: object) -> Iterator[Cluster]:
     with muster("--ncpus", NCPUS, "--mem", "256gb", *options) as cluster:
-        cluster.run("muster", "apply", "-", stdin=POLICY)
+        cluster.run("qmgr", stdin=POLICY)
         yield cluster
 
 
