@@ -112,7 +112,7 @@ void text_add_numbered(struct text *text, const char *before, uint64_t first, ui
 void text_separate(struct text *text, const char *separator)
 {
     if (text->size)
-        text_add(text, separator, strlen(separator));
+        text_append(text, separator);
 }
 
 void text_add_quoted(struct text *text, const char *word)

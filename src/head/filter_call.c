@@ -134,7 +134,7 @@ static void describe_alteration(FilterCall *call, const struct state *state, con
                                 int64_t now_ms)
 {
     uint64_t id = job_id_from_name(state, alter->job, NULL);
-    const struct job *job = state_job(state, state_job(state, id) ? id : job_number(id));
+    const struct job *job = job_or_its_array(state, id);
 
     add_settings(call, alter->settings, alter->n_settings);
     if (job) {

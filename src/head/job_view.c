@@ -62,6 +62,7 @@ static struct listed_node *add_node(struct draft *draft, const char *name)
     return node;
 }
 
+/* A job with several chunks may have several shares of one node. */
 static void add_nodes(struct draft *draft, const JobRecord *job)
 {
     const Attempt *attempt = job->attempt;
@@ -170,13 +171,10 @@ static void add_rank(struct draft *draft, const struct subject *subject)
     JobView *view = &draft->view;
     const struct state *state = subject->state;
     const JobRecord *record = subject->record;
+    const struct job *job =
+        record->state == JOB_STATE__FINISHED ? NULL : job_or_its_array(state, record->id);
 
-    if (record->state == JOB_STATE__FINISHED)
-        return;
-
-    const struct job *job = state_job(state, record->id);
-
-    if (!job && !(job = state_job(state, job_number(record->id))))
+    if (!job)
         return;
     view->order_key = keep(draft, order_key_of(state, job, subject->now_ms));
     if (queue_job_order(state, job->queue) == MULTIFACTOR)
@@ -241,6 +239,7 @@ static void add_recorded_spec(JobSpec *spec, const AttemptRecord *record)
     spec->qos = *record->qos ? record->qos : lend(NORMAL_QOS);
 }
 
+/* The record does not say how its CPUs lay. */
 static void add_recorded_nodes(struct draft *draft, const AttemptRecord *record)
 {
     struct text names = {0};
@@ -289,7 +288,6 @@ ProtobufCBinaryData job_view_of_record(const struct state *state, const struct a
     view->array = record->array;
     view->owner = lend(place->owner);
     view->uid = record->uid;
-
     view->queue = record->queue;
     view->walltime_s = record->walltime_s;
     view->submitted_ms = record->submitted_ms;

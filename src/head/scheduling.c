@@ -38,8 +38,7 @@ static void count_pass(struct head *head, const struct decisions *decisions, int
             continue;
 
         uint64_t id = decisions->commands[i]->start_job->job_id;
-        const JobRecord *job =
-            record_of(state_job(head->state, state_job(head->state, id) ? id : job_number(id)));
+        const JobRecord *job = record_of(job_or_its_array(head->state, id));
         int64_t since_ms = MAX(job->eligible_ms, MAX(job->submitted_ms, job->resubmitted_ms));
 
         head->effort.starts++;

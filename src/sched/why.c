@@ -274,8 +274,7 @@ void explain_job(struct explainer *explainer, const JobRecord *job, Object *obje
         [JOB_STATE__FINISHED] = "finished",
     };
     const struct state *state = explainer->state;
-    const struct job *live =
-        state_job(state, state_job(state, job->id) ? job->id : job_number(job->id));
+    const struct job *live = job_or_its_array(state, job->id);
 
     object_add_text(object, "state", states[job->state]);
     object_add_text(object, "queue", job->queue);

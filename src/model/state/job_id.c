@@ -22,6 +22,13 @@ struct job_name name_of(const struct state *state, const JobRecord *job)
     return spell(state, job->id, job->array);
 }
 
+const struct job *job_or_its_array(const struct state *state, uint64_t id)
+{
+    const struct job *job = state_job(state, id);
+
+    return job ? job : state_job(state, job_number(id));
+}
+
 struct job_name job_name(const struct state *state, uint64_t id)
 {
     const struct job *job = state_job(state, id);

@@ -39,6 +39,10 @@ struct job_name {
 struct job_name job_name(const struct state *state, uint64_t id);
 struct job_name name_of(const struct state *state, const JobRecord *job);
 
+/* The unfinished job of that id, or for an element that has no record, its array. NULL if there is
+ * neither. */
+const struct job *job_or_its_array(const struct state *state, uint64_t id);
+
 /* Reads "7", "7[]" or "7[3]", then perhaps ".muster" and "@muster". Returns 0 if that is no job of
  * this cluster. If `indices` is not NULL, "7[1-9]" is taken too: its id is the array's, and the
  * text in the brackets is added to `indices`. */
