@@ -263,8 +263,9 @@ $(BUILD)/tests/fuzz $(BUILD)/tests/mutate: $(BUILD)/obj/tests/fuzz/targets.o $(B
 	$(LINK) $(DRIVER) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -Wl,--wrap=exchange
 
 $(BUILD)/tests/load: $(BUILD)/obj/tests/bench/load.o $(call archives,client wire base)
-$(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(filter-out %/main.o,$(call objects,fleet)) \
-    $(call archives,agent node net wire base)
+$(BUILD)/tests/fleet: LIBS += -Wl,--wrap=unix_connect
+$(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/launchers.o \
+    $(filter-out %/main.o,$(call objects,fleet)) $(call archives,agent step node net wire base)
 $(BUILD)/tests/year: $(BUILD)/obj/tests/bench/year.o $(call archives,sched store model wire base)
 $(BUILD)/tests/replay: $(BUILD)/obj/tests/log/replay.o $(call archives,store model wire base)
 $(BUILD)/tests/record: $(BUILD)/obj/tests/log/record.o $(BUILD)/obj/tests/log/users.o \

@@ -72,11 +72,13 @@ static void start_next(struct fleet *fleet)
     node->host.identity = credentials_identity(node->host.credentials);
     node->uplink = uplink_new(&node->host);
     node->subscriber = (struct subscriber){node, .message = on_message};
-    if (!agent_start(node->uplink, machine, NULL, &error))
+    if (!(node->agent = agent_start(node->uplink, machine, NULL, &error)))
         die(EXIT_FAILURE, "%s", error.text);
     node->spool = newest_spool();
     uplink_subscribe(node->uplink, &node->subscriber);
     reporter_start(node->uplink, gather_uses, node);
+    if (fleet->equip)
+        fleet->equip(node);
 }
 
 void fleet_start(struct fleet *fleet, const struct host *model, const char *authority_path,

@@ -10,6 +10,7 @@ struct fleet_node {
     struct fleet *fleet;
     struct host host;
     struct uplink *uplink;
+    struct agent *agent;
     struct spool *spool;
     struct subscriber subscriber;
     bool has_joined;
@@ -17,6 +18,7 @@ struct fleet_node {
 
 struct fleet {
     int64_t ncpus;                                              /* of each */
+    void (*equip)(struct fleet_node *node);                     /* before it joins; may be NULL */
     void (*planned)(struct fleet_node *node, const Plan *plan); /* may be NULL */
 
     /* fleet_start() fills in the rest. */

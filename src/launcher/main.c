@@ -11,6 +11,7 @@
 #include "base/process.h"
 #include "launcher/launcher.h"
 #include "node/descendants.h"
+#include "step/branches.h"
 #include "step/handover.h"
 
 enum {
@@ -115,6 +116,7 @@ static StepLaunch *read_launch(void)
         die(2, "only a job's shepherd starts " LAUNCHER_NAME "; use srun");
     text_free(&packed);
     close(LAUNCH_FD);
+    find_node_names(launch);
     return launch;
 }
 

@@ -7,59 +7,30 @@
 #include "base/clock.h"
 #include "launcher/launcher.h"
 #include "node/descendants.h"
+#include "step/branches.h"
 
 enum {
-    MAX_BRANCHES = 32,
+
     CONGESTED_BYTES = 256 << 10, /* of output that the parent has yet to take; then tasks wait */
     MAX_KILL_DELAY_S = 30,
 };
 
-static void start_branch(struct launcher *launcher, StepShare **shares, size_t count)
+static void start_branch(void *context, const TaskCall *call)
 {
-    const StepLaunch *launch = launcher->launch;
-    StepLaunch theirs = STEP_LAUNCH__INIT;
-    TaskCall call = TASK_CALL__INIT;
+    struct launcher *launcher = context;
 
-    theirs.spec = launch->spec;
-    theirs.number = launch->number;
-    theirs.nodes = launch->nodes;
-    theirs.n_nodes = launch->n_nodes;
-    theirs.task_counts = launch->task_counts;
-    theirs.n_task_counts = launch->n_task_counts;
-    theirs.rank_nodes = launch->rank_nodes;
-    theirs.n_rank_nodes = launch->n_rank_nodes;
-    theirs.first_address = launch->first_address;
-    theirs.shares = shares;
-    theirs.n_shares = count;
-    call.job = launch->job;
-    call.node = launch->nodes[shares[0]->node];
-    call.task = new_task_id();
-    call.branch = &theirs;
     launcher->branches[launcher->branch_count++] =
-        (struct branch){launcher, channel_open(&launcher->channels, &call), .use = STEP_USE__INIT};
+        (struct branch){launcher, channel_open(&launcher->channels, call), .use = STEP_USE__INIT};
 }
 
-/* So that few launchers have branches, and those have many. */
-static size_t count_branches(size_t nodes)
-{
-    return nodes <= MAX_BRANCHES ? nodes : MIN(howmany(nodes, 1 + MAX_BRANCHES), MAX_BRANCHES);
-}
-
-/* Each gets an equal part of the nodes beneath us, and runs on the first of those. */
 void start_branches(struct launcher *launcher)
 {
-    StepShare **shares = launcher->launch->shares + (launcher->share != NULL);
-    size_t left = launcher->launch->n_shares - (launcher->share != NULL);
     struct readiness turn = {0};
 
     if (!launcher->root) /* until its first answer, our parent can send us nothing */
         send_up(launcher, &STEP_MESSAGE(BEGUN, begun, &(StepLaunch)STEP_LAUNCH__INIT));
     launcher->branches = NEW_ARRAY(struct branch, MAX_BRANCHES);
-    for (size_t parts = count_branches(left), count; parts > 0;
-         parts--, shares += count, left -= count) {
-        count = (left + parts - 1) / parts;
-        start_branch(launcher, shares, count);
-    }
+    divide_into_branches(launcher->launch, launcher->share, start_branch, launcher);
     channels_prepare(&launcher->channels, &turn); /* so that they start while our own tasks do */
     wake_by(&turn, monotonic_ms());
     take_turn(&turn);

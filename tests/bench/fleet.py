@@ -24,17 +24,19 @@ def await_true(condition: Callable[[], object], what: str, pause_s: float = 0.1)
 class Fleet:
     """They yield the CPUs to everything else, since real nodes would have their own."""
 
-    def __init__(self, cluster: Cluster, nodes: int, ncpus: int) -> None:
+    def __init__(self, cluster: Cluster, nodes: int, ncpus: int, takes_steps: bool = False) -> None:
         self.processes: list["subprocess.Popen[str]"] = []
         self.planned: dict[int, list[int]] = {}  # by term, when each process had all its plans
         self.refills_ms: list[float] = []
+        self.launched = 0  # processes all of whose nodes have had a job
         for number, first in enumerate(range(0, nodes, NODES_PER_PROCESS)):
             config = cluster.top / f"fleet{number}/muster.conf"
             config.parent.mkdir()
             for name in ("muster.conf", "host.pem"):
                 os.link(cluster.directory / "login" / name, config.with_name(name))
             arguments = [config, cluster.directory / "authority.pem", f"r{number}n",
-                         min(NODES_PER_PROCESS, nodes - first), ncpus]
+                         min(NODES_PER_PROCESS, nodes - first), ncpus,
+                         *([1 + number] if takes_steps else [])]
             self.processes.append(subprocess.Popen(
                 ["chrt", "--idle", "0", BUILD / "tests/fleet", *map(str, arguments)], text=True,
                 stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
@@ -44,6 +46,8 @@ class Fleet:
         for words in map(str.split, process.stdout or []):
             if words[0] == "refill":
                 self.refills_ms.append(int(words[1]))
+            elif words[0] == "launched":
+                self.launched += 1
             else:
                 self.planned.setdefault(int(words[1]), []).append(int(words[3]))
 

@@ -7,7 +7,7 @@ from typing import ContextManager, Iterator
 import rigs
 from cluster import Cluster, Shell
 from figures import Figures
-from fleet import await_true
+from fleet import Fleet, await_true
 from mpi import MPI_ON_LOOPBACK, RING
 from rigs import bash, seconds
 
@@ -67,15 +67,24 @@ def run_many(figures: Figures, rounds: int) -> None:
         assert "1.10000+|90000 steps" in bash(cluster, "sacct -nP -j 1 -o jobid,jobname")
 
 
+def time_wide_steps(figures: Figures, cluster: Cluster, condition: str, rounds: int) -> None:
+    for turn in range(1 + rounds):
+        figures.add("a step's start and end", "s", condition + ("" if turn else ", with new links"),
+                    seconds(cluster, "srun --jobid 1 true"))
+
+
 def run_wide(figures: Figures, rounds: int) -> None:
-    """Real agents, shepherds and tasks, which all share this machine's CPUs."""
-    for nodes in 200, 2000:
-        with rigs.muster("--heads", 1, "--nodes", nodes, "--ncpus", 1) as cluster:
-            cluster.qmgr("set server node_down_after = 600")
-            bash(cluster, f"salloc --no-shell -N{nodes} 2> /dev/null")
-            await_true(lambda: len(list(cluster.directory.glob("n*/spool-*/*.calls"))) == nodes,
-                       "the shepherds", pause_s=1)
-            for turn in range(1 + rounds):
-                figures.add("a step's start and end", "s",
-                            f"{nodes:,} nodes{'' if turn else ', with new links'}",
-                            seconds(cluster, "srun --jobid 1 true"))
+    """On real agents, shepherds and tasks, which all share this machine's CPUs; and then on one
+    real node and many simulated ones."""
+    with rigs.muster("--heads", 1, "--nodes", 200, "--ncpus", 1) as cluster:
+        bash(cluster, "salloc --no-shell -N200 2> /dev/null")
+        await_true(lambda: len(list(cluster.directory.glob("n*/spool-*/*.calls"))) == 200,
+                   "the shepherds", pause_s=1)
+        time_wide_steps(figures, cluster, "200 real nodes", rounds)
+    with (rigs.muster("--heads", 1, "--nodes", 1, "--ncpus", 1) as cluster,
+          Fleet(cluster, 1999, 1, takes_steps=True) as fleet):
+        fleet.await_plans(cluster.status()["term"])
+        bash(cluster, "salloc --no-shell -N2000 2> /dev/null")
+        await_true(lambda: fleet.launched, "the job to reach its nodes")
+        time_wide_steps(figures, cluster, "2,000 simulated nodes", rounds)
+        assert bash(cluster, "sacct -nP -j 1.0 -o nnodes,ntasks,state") == "2000|2000|COMPLETED\n"

@@ -69,7 +69,8 @@ TARGETS = [
     Target("1,000 steps, times Slurm", ratio("1,000 steps", "muster", "Slurm"), least=3),
     *(Target(f"{name}, Slurm's time over ours", ratio(name, "Slurm", "muster"), least=1)
       for name in ("64 MPI ranks", "1 GB of output")),
-    Target("a step on 2,000 nodes, s", median("a step's start and end", "2,000 nodes"), most=2),
+    Target("a step on 2,000 nodes, s", median("a step's start and end", "2,000 simulated nodes"),
+           most=2),
     Target("crash, ms", median("failover after a crash", "muster"), most=100),
     Target("freeze, ms", median("failover after a freeze", "muster"), most=1000),
     Target("lost in crashes", total("lost in a crash", "muster"), most=0),
