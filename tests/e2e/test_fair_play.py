@@ -24,6 +24,14 @@ def is_stopped(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
 
 
+def can_continue(pid):
+    try:
+        os.kill(pid, signal.SIGCONT)
+    except ProcessLookupError:
+        return False
+    return True
+
+
 def suspended_job(site):
     job = site.submit("echo $$ >> $PBS_JOBID.pids; exec sleep 600", "-q", "idle", uid=NOBODY)
     pid = wait_for(lambda: site.pids_of(job), "it to begin")[0]
@@ -44,10 +52,10 @@ def test_no_signal_continues_a_suspended_job(site):
 
 def test_a_job_that_is_continued_from_outside_is_stopped_again_and_then_ended(site):
     job, pid = suspended_job(site)
-    for _ in range(2):
-        os.kill(pid, signal.SIGCONT)
-        wait_for(lambda: is_stopped(pid), "it to be stopped again")
     os.kill(pid, signal.SIGCONT)
+    wait_for(lambda: is_stopped(pid), "it to be stopped again")
+    # A SIGCONT that comes while the shepherd is still stopping the job does not count against it.
+    wait_for(lambda: not can_continue(pid), "it to be ended")
     assert "kept running while it was suspended" in site.await_state(job, "F")["comment"]
 
 
