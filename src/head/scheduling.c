@@ -10,6 +10,12 @@
 #include "net/timer.h"
 #include "sched/sched.h"
 
+enum {
+    /* Each slice first puts all lanes in order, and under fairshare each user has one. After a
+     * slice that decides nothing, requests get about as much time as that has taken. */
+    LANES_PER_MS = 400
+};
+
 struct scheduling {
     struct head *head;
     struct bookmark bookmark;
@@ -18,6 +24,7 @@ struct scheduling {
     bool changed;    /* since the present walk through the queued jobs began */
     unsigned starts; /* what that walk may do; 0 once it is over */
     int64_t began_ms;               /* when the last one did */
+    int64_t rested_ms;              /* by the loop's clock; no slice begins before */
     uint64_t changes_for_scheduler; /* the state's, as last seen */
     struct timer timer;
 };
@@ -51,9 +58,14 @@ static void run_pass(void *context)
     struct scheduling *scheduling = context;
     struct head *head = scheduling->head;
     int64_t now_ms = head_now_ms(head), began_us = monotonic_us();
+    int64_t loop_ms = loop_now_ms(head->host->loop), rest_ms = scheduling->rested_ms - loop_ms;
 
     if (scheduling->undecided > 0 || head->state->is_half_configured)
         return; /* the next entry brings another pass */
+    if (rest_ms > 0) {
+        timer_set(&scheduling->timer, rest_ms);
+        return;
+    }
     if (!scheduling->starts) {
         scheduling->starts = starts_due(head->state, scheduling->began_ms, now_ms);
         scheduling->began_ms = now_ms;
@@ -69,6 +81,8 @@ static void run_pass(void *context)
         propose(head->proposer, decisions.commands[i], (struct callback){on_applied});
     count_pass(head, &decisions, began_us);
     scheduling->undecided = decisions.count;
+    if (decisions.count == 0)
+        scheduling->rested_ms = loop_ms + (int64_t)tree_count(&head->state->lanes) / LANES_PER_MS;
     if (!decisions.unfinished)
         scheduling->starts = 0;
     timer_set(&scheduling->timer,

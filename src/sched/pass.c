@@ -286,7 +286,7 @@ bool pass_decide(struct pass *pass, struct bookmark *bookmark)
     bool finished = !has_preempted(pass);
 
     for (enum stage stage = (enum stage)bookmark->stage; finished && stage < STAGE_COUNT; stage++) {
-        if (is_needed(pass, stage))
+        if (is_needed(pass, stage) && anything_could_start(pass))
             finished = walk_stage(pass, stage, bookmark);
         else
             bookmark_clear(bookmark);

@@ -222,6 +222,18 @@ static void begin_lane(struct walk *walk, const struct lane *lane, const struct 
         add_place(walk, lane, tree_at_least(places_of(walk, lane), &mark->rank));
 }
 
+struct beginning {
+    struct walk *walk;
+    const struct bookmark *from;
+};
+
+static void begin_each_lane(void *context, void *lane)
+{
+    const struct beginning *beginning = context;
+
+    begin_lane(beginning->walk, lane, beginning->from);
+}
+
 void walk_begin(struct walk *walk, const struct standings *standings, bool by_length,
                 const struct bookmark *from)
 {
@@ -230,8 +242,7 @@ void walk_begin(struct walk *walk, const struct standings *standings, bool by_le
     if (by_length)
         begin_lane(walk, NULL, from);
     else
-        TREE_EACH (const struct lane, lane, &standings->state->lanes)
-            begin_lane(walk, lane, from);
+        tree_visit(&standings->state->lanes, begin_each_lane, &(struct beginning){walk, from});
 }
 
 static void finish_turn(struct walk *walk)

@@ -133,8 +133,8 @@ struct job *job_add(struct state *state, JobRecord *record)
     assert(job->queue);
     parties_join(state, job);
     tree_insert(&state->jobs, job);
-    namesakes_add(state, job);
     owners_jobs_add(state, job);
+    namesakes_add(state, job);
     enter_state(state, job);
     return job;
 }

@@ -33,7 +33,9 @@ void footprint_release(struct state *state, struct footprint *footprint)
 
 void add_shape_key(struct text *key, const JobRecord *job, bool with_priority)
 {
-    JobRecord alike = JOB_RECORD__INIT;
+    const char *const names[] = {job->owner, job->first_queue, job->account, job->qos,
+                                 job->queue_qos};
+    const int64_t numbers[] = {job->walltime_s, job->bump, (int64_t)job->reservation_number};
     JobSpec spec = *job->spec;
 
     /* These are in its footprint or its rank, or have been waited for. */
@@ -50,14 +52,8 @@ void add_shape_key(struct text *key, const JobRecord *job, bool with_priority)
     spec.shell = spec.directory = spec.output_path = spec.error_path = lend("");
     spec.input_path = spec.script_path = spec.ulimits = lend("");
 
-    alike.spec = &spec;
-    alike.owner = job->owner;
-    alike.first_queue = job->first_queue;
-    alike.walltime_s = job->walltime_s;
-    alike.account = job->account;
-    alike.qos = job->qos;
-    alike.queue_qos = job->queue_qos;
-    alike.bump = job->bump;
-    alike.reservation_number = job->reservation_number;
-    wire_pack(&alike, key);
+    ARRAY_EACH (name, names)
+        text_add(key, *name, strlen(*name) + 1);
+    text_add(key, numbers, sizeof numbers);
+    wire_pack(&spec, key);
 }

@@ -3,13 +3,18 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "model/jobs/owners_jobs.h"
 #include "model/state/job_id.h"
 
+/* An owner's jobs lie together, so that those which come together find their path in the
+ * processor's cache. */
 static int latest_first(const void *left, const void *right)
 {
     const struct job *a = left;
     const struct job *b = right;
 
+    if (a->owner_hash != b->owner_hash)
+        return COMPARE(a->owner_hash, b->owner_hash);
     return a->name_hash != b->name_hash ? COMPARE(a->name_hash, b->name_hash)
                                         : COMPARE(b->id, a->id);
 }
@@ -22,7 +27,7 @@ struct tree namesakes_new(void)
 static uint64_t hash_of(const JobRecord *job)
 {
     return XXH3_64bits_withSeed(job->spec->name, strlen(job->spec->name),
-                                XXH3_64bits(job->owner, strlen(job->owner)));
+                                hash_of_owner(job->owner));
 }
 
 void namesakes_add(struct state *state, struct job *job)
@@ -40,7 +45,8 @@ void namesakes_remove(struct state *state, struct job *job)
 
 uint64_t namesake_before(const struct state *state, const JobRecord *job)
 {
-    struct job probe = {job_number(job->id), .name_hash = hash_of(job)};
+    struct job probe = {job_number(job->id), .name_hash = hash_of(job),
+                        .owner_hash = hash_of_owner(job->owner)};
     const struct job *earlier = tree_after(&state->namesakes, &probe);
 
     return earlier && earlier->name_hash == probe.name_hash ? earlier->id : 0;

@@ -15,7 +15,7 @@ static int by_owner(const void *left, const void *right)
                                           : COMPARE(a->id, b->id);
 }
 
-static uint64_t hash_of(const char *owner)
+uint64_t hash_of_owner(const char *owner)
 {
     return XXH3_64bits(owner, strlen(owner));
 }
@@ -27,7 +27,7 @@ struct tree owners_jobs_new(void)
 
 void owners_jobs_add(struct state *state, struct job *job)
 {
-    job->owner_hash = hash_of(record_of(job)->owner);
+    job->owner_hash = hash_of_owner(record_of(job)->owner);
     if (!is_element(job->id))
         tree_insert(&state->jobs_by_owner, job);
 }
@@ -44,7 +44,7 @@ const struct job *next_job_of(const struct state *state, char *const *owners, si
     const struct job *first = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        struct job probe = {id, .owner_hash = hash_of(owners[i])};
+        struct job probe = {id, .owner_hash = hash_of_owner(owners[i])};
         const struct job *next = tree_after(&state->jobs_by_owner, &probe);
 
         if (next && next->owner_hash == probe.owner_hash && (!first || next->id < first->id))

@@ -13,3 +13,6 @@ void owners_jobs_remove(struct state *state, struct job *job);
  * hashes of their names, so the caller checks. */
 const struct job *next_job_of(const struct state *state, char *const *owners, size_t count,
                               uint64_t id);
+
+/* As in a job's owner_hash, which owners_jobs_add() sets. */
+uint64_t hash_of_owner(const char *owner);

@@ -21,6 +21,7 @@
 
 enum {
     SLICE_SHAPES = 2048,
+    USUAL_KEY_BYTES = 200,
     IN_RESERVATION = 4096, /* as a bump, and more than any that an operator gives */
 };
 
@@ -185,6 +186,7 @@ static struct shape *shape_for(struct state *state, const struct job *job, enum 
     const JobRecord *record = record_of(job);
     struct text key = {0};
 
+    text_reserve(&key, USUAL_KEY_BYTES);
     add_shape_key(&key, record, order == MULTIFACTOR);
 
     struct shape probe = {.jobs = TREE(struct job, in_order, jobs_by_rank),

@@ -186,22 +186,25 @@ struct place {
 /* The queued jobs that differ in nothing but rank. What holds for one holds for all, so the
  * scheduler's work grows with the number of shapes, and not with the number of jobs. */
 struct shape {
+    struct tree_link link; /* beside what orders it, so that a search reads few cache lines */
+    int64_t ncpus;         /* the least that one of its jobs takes */
+    int64_t walltime_s;
+    struct footprint *footprint;
+    struct bytes key; /* see likeness.h */
+    int order;        /* the job_order that its jobs were ranked by */
+
     struct job *first;
     struct tree jobs; /* by rank */
     struct lane *lane;
-    struct footprint *footprint;
-    struct bytes key; /* see likeness.h */
-    int64_t ncpus;    /* the least that one of its jobs takes */
-    int64_t walltime_s;
     bool may_shrink;    /* its jobs may be given less than that */
     bool is_particular; /* that, or they wait for switches: more than their footprint says where
                            they fit */
-    int order;          /* the job_order that they were ranked by */
+
     struct place in_lane, by_length;
     int64_t nodes, nice;       /* these and the next two only under multifactor */
     struct shape *prev, *next; /* in state.ranking */
     bool is_movable;           /* its jobs name several queues */
-    struct tree_link link, among_movable;
+    struct tree_link among_movable;
 };
 
 /* Queued jobs whose order among themselves never changes: those of one queue, or under fair shares
