@@ -17,13 +17,18 @@ _muster_words() {
     "muster head head") echo add remove transfer ;;
     "muster queue queue") echo add explain ;;
     "muster filter filter") echo try set show remove ;;
+    "muster import import" | "muster move move") echo slurm pbs ;;
     "sacctmgr "*sacctmgr) echo add modify delete show dump load ;;
+    "sacctmgr add" | "sacctmgr modify" | "sacctmgr delete" | "sacctmgr show") echo account user qos ;;
+    "sreport "*sreport) echo cluster user ;;
+    "sreport cluster") echo AccountUtilizationByUser UserUtilizationByAccount Utilization ;;
+    "sreport user") echo TopUsage ;;
     "scontrol "*scontrol) echo show hold uhold release requeue requeuehold suspend resume top create update delete write ping ;;
     "scontrol show") echo job node partition reservation licenses config hostnames hostlist ;;
     "qsub -q" | "qselect -q" | "qmove "*qmove | qenable* | qdisable* | qstart* | qstop*) "${1%"$command"}qstat" -Q | awk 'NR > 2 { print $1 }' ;;
     s*" -p" | s*" --partition") "${1%"$command"}sinfo" -ho %R ;;
-    "pbsnodes "*) "$1" -a | awk '/^[^ ]/' ;;
-    "scancel "* | "squeue -j" | "sacct -j") "${1%"$command"}squeue" --me -ho %A ;;
+    "pbsnodes "* | "muster maintain maintain") "${1%"${1##*/}"}pbsnodes" -a | awk '/^[^ ]/' ;;
+    "scancel "* | "seff "* | "sattach "* | "squeue -j" | "sacct -j" | "sprio -j" | "sstat -j") "${1%"$command"}squeue" --me -ho %A ;;
     qalter* | qdel* | qhold* | qmove* | qorder* | qrun* | qrerun* | qrls* | qsig* | qstat* | tracejob*)
         "${1%"$command"}qselect" -u "$(id -un)" | head -n 1000
         ;;

@@ -10,7 +10,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from browser import chromium
-from cluster import wait_for
+from cluster import BUILD, wait_for
 from web import serving
 
 ALICE = 61001
@@ -97,9 +97,13 @@ def test_an_outage_marks_figures_as_old_and_every_page_recovers(trio):
             assert page.text("#outage") == ""
         page.await_text("The web server does not answer. The figures on this page", "#outage")
 
-        # A new web server has seen no token pass, like one whose grace for it is over.
-        trio.kill(*trio.followers())
-        with serving(trio, "--listen", web.address, "--no-link"):
+        with serving(trio, "--listen", web.address, "--no-link", UPTIME_SKEW=str(trio.top / "skew"),
+                     LD_PRELOAD=str(BUILD / "lib/skewed.so"),
+                     ASAN_OPTIONS="verify_asan_link_order=0"):
+            wait_for(lambda: page.text("#outage") == "", "the figures to be current")
+            trio.kill(*trio.followers())
+            page.await_text("No head leads.", "#outage")
+            (trio.top / "skew").write_text(str(16 * 60))  # past the tokens' grace
             page.await_text("your token cannot be checked", "#outage")
             trio.up()
             page.await_text("leads", "#pulse .badge.good")

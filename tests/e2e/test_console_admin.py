@@ -114,6 +114,17 @@ def test_maintenance_keeps_a_nodes_comment_and_knows_that_it_is_down(solo, page)
     assert "comment = rack 7\n" in solo.run("pbsnodes", "n2")
 
 
+def test_the_schedule_shows_how_far_a_maintenance_has_got(solo, page):
+    for node in "n1", "n2":
+        solo.submit_gated("-l", f"host={node},walltime={node[1]}:00:00")
+    solo.await_state("2.muster", "R")
+    solo.run("muster", "maintain", "ALL", "--name", "kernel", "--detach")
+    page.go("schedule")
+    page.await_text("Maintenance kernel: draining\nMaintenance kernel: waiting", ".closure")
+    solo.run("muster", "maintain", "--name", "kernel", "--cancel")
+    wait_for(lambda: page.text(".closure") == "", "the maintenance to go")
+
+
 def test_more_nodes_than_a_page_holds(solo, page):
     solo.run("muster", "apply", "-", stdin="".join(
         f"create node r{number:03} resources_available.ncpus = 4\n" for number in range(300)))

@@ -25,6 +25,19 @@ def test_a_mistake_on_a_phone_is_corrected_and_a_slurm_script_shows_its_steps(so
     assert f"{submitted + datetime.timedelta(hours=9):%-I:%M:%S}" in page.text("dd[data-key=ctime]")
 
 
+def test_an_uploaded_script_runs_as_windows_has_saved_it(solo, page):
+    script = solo.top / "relax.sh"
+    script.write_bytes("\ufeff#!/bin/sh\r\n#SBATCH -J relax\r\necho é $SLURM_JOB_NAME\r\n".encode())
+    page.go("submit")
+    page.find("script")
+    page.driver.find_element("css selector", "[type=file]").send_keys(str(script))
+    wait_for(lambda: "#SBATCH" in page.value("script"), "the file to be read")
+    page.enter("directory", str(solo.work))
+    page.click("Submit")
+    solo.await_state(wait_for(lambda: solo.run("qselect", "-x").strip(), "the job"), "F")
+    assert solo.read("slurm-1.out") == "é relax\n"
+
+
 def test_a_release_says_what_still_holds_the_job_and_a_manager_can_lift_that(solo, page):
     first = solo.submit("true", "-h")
     job = solo.submit("true", "-h", "-W", f"depend=afterok:{first}")

@@ -57,4 +57,7 @@ def test_every_command_has_a_manual_page_with_an_example_and_is_completed(solo):
     assert complete("muster", "up", "--w") == ["--witness"]
     assert complete("qsub", "-q", "") == complete("sbatch", "-p", "") == ["workq"]
     assert complete("qdel", "") == [job]
-    assert complete("pbsnodes", "-o", "") == ["n1", "n2"]
+    assert complete("pbsnodes", "-o", "") == complete("muster", "maintain", "") == ["n1", "n2"]
+    assert complete("muster", "import", "") == complete("muster", "move", "") == ["slurm", "pbs"]
+    assert complete("sreport", "user", "") == ["TopUsage"]
+    assert complete("seff", "") == ["1"]
