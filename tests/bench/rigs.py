@@ -27,6 +27,7 @@ HIGH_THROUGHPUT = {
     "MaxArraySize": "20000",
     "MinJobAge": "2",
     "PriorityType": "priority/basic",
+    "ProctrackType": "proctrack/pgid",  # a fifth quicker than linuxproc
     "SchedulerType": "sched/builtin",
     "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,sched_interval=1",
     "SlurmctldDebug": "error",

@@ -1,8 +1,10 @@
 """The same commands for muster and for Slurm, in turns, each on a fresh cluster."""
 
+import contextlib
 import os
 import time
-from typing import Callable, ContextManager
+from pathlib import Path
+from typing import Callable, ContextManager, Iterator
 
 import rigs
 from cluster import Shell
@@ -18,6 +20,21 @@ UNTIL_EMPTY = """
         sleep "$((20 + (${EPOCHREALTIME/.} - start) / 50000))e-3"
     done"""
 NO_OP = "printf '#!/bin/sh\\ntrue\\n' > no-op; chmod +x no-op"
+
+
+def cpu_ticks() -> tuple[int, int]:
+    """Those in which the machine's CPUs were idle, and all."""
+    ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
+    return ticks[3] + ticks[4], sum(ticks)
+
+
+@contextlib.contextmanager
+def noting_load(figures: Figures, work: str, name: str) -> Iterator[None]:
+    """A scheduler that keeps the CPUs busy is held back by its work, and not by a setting."""
+    before = cpu_ticks()
+    yield
+    idle, total = (now - then for now, then in zip(cpu_ticks(), before))
+    figures.add(f"{work}: CPUs busy", "%", name, 100 * (1 - idle / total))
 
 
 def until_all_have_ended(shell: Shell, script: str) -> float:
@@ -85,12 +102,14 @@ def run(figures: Figures, rounds: int) -> None:
     for _ in range(rounds):
         for name, rig in SCHEDULERS.items():
             with rig() as shell:
-                figures.add("2,000 sbatch", "jobs/s", name, stream_rate(shell, 2000))
+                with noting_load(figures, "2,000 sbatch", name):
+                    figures.add("2,000 sbatch", "jobs/s", name, stream_rate(shell, 2000))
                 if name == "muster":
                     figures.add("2,000 sbatch", "jobs/s", "floor", stream_floor(shell, 2000))
         for name, rig in SCHEDULERS.items():
             with rig() as shell:
-                figures.add("array of 10,000", "jobs/s", name, array_rate(shell, 10000))
+                with noting_load(figures, "array of 10,000", name):
+                    figures.add("array of 10,000", "jobs/s", name, array_rate(shell, 10000))
                 if name == "muster":
                     figures.add("array of 10,000", "jobs/s", "xargs", xargs_rate(shell, 10000))
         for name, rig in SCHEDULERS.items():
