@@ -13,7 +13,11 @@
 enum {
     /* Each slice first puts all lanes in order, and under fairshare each user has one. After a
      * slice that decides nothing, requests get about as much time as that has taken. */
-    LANES_PER_MS = 400
+    LANES_PER_MS = 400,
+
+    /* A new leader's first pass ranks all accounts, so the users who have waited for a leader go
+     * first. */
+    FIRST_PASS_MS = 25,
 };
 
 struct scheduling {
@@ -120,6 +124,7 @@ void scheduling_reset(struct scheduling *scheduling)
     if (head->leading) {
         /* A cycle that came due while nobody led is made up for. */
         scheduling->began_ms = head_now_ms(head) - 3 * head->state->server->election_timeout_ms;
-        timer_set(&scheduling->timer, 0);
+        scheduling->rested_ms = loop_now_ms(head->host->loop) + FIRST_PASS_MS;
+        timer_set(&scheduling->timer, FIRST_PASS_MS);
     }
 }

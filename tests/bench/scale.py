@@ -19,6 +19,7 @@ from rigs import bash, latencies_ms, memory_bytes, seconds
 NODES, NCPUS, USERS = 10000, 32, national.USERS
 SIZES = {"10 thousand": 10**4, "100 thousand": 10**5, "1 million": 10**6}
 QSUB = "qsub -l select=1:ncpus=4:mem=8gb,walltime=4:00:00 -- sleep 1"
+FILLER = "qsub -J 1-1000000 -l select=1:ncpus=1:mem=1mb,walltime=10:00 -- sleep 1"
 
 
 def count(cluster: Cluster, state: str) -> int:
@@ -69,26 +70,39 @@ def churning(fleet: Fleet) -> Iterator[list[float]]:
     refills_ms += [float("inf")] * (ended - len(refills_ms))
 
 
-def measure_commands(figures: Figures, size: str, cluster: Cluster, fleet: Fleet) -> None:
-    job = bash(cluster, QSUB).strip()
+@contextlib.contextmanager
+def listing_all_jobs(cluster: Cluster) -> Iterator[None]:
     lister = "trap 'kill $!; exit' TERM; while :; do qstat > /dev/null & wait; done"
     with cluster.start("bash", "-c", lister, uid=NOBODY) as listing:
-        with churning(fleet) as refills_ms:
-            figures.add("qsub", "ms", size, *latencies_ms(cluster, QSUB, 500, 0.01))
-            figures.add("/bin/true", "ms", size, *latencies_ms(cluster, "/bin/true", 500, 0.01))
-            figures.add("qstat ID", "ms", size, *latencies_ms(cluster, f"qstat {job}", 500, 0.01))
+        yield
         listing.terminate()
         listing.wait()
+
+
+def measure_sure_refill(figures: Figures, size: str, cluster: Cluster, fleet: Fleet) -> None:
+    """A core stays free if no waiting job may use it. Here there is always one that may."""
+    filler = bash(cluster, FILLER).strip()
+    await_rest(cluster)
+    with listing_all_jobs(cluster), churning(fleet) as refills_ms:
+        time.sleep(15)
+    figures.add("refill, where a job fits", "ms", size, *refills_ms)
+    cluster.run("qdel", filler)
+    await_true(lambda: cluster.attempt("qstat", filler).returncode, "the filler's end")
+    await_rest(cluster)
+
+
+def measure_commands(figures: Figures, size: str, cluster: Cluster, fleet: Fleet) -> None:
+    job = bash(cluster, QSUB).strip()
+    with listing_all_jobs(cluster), churning(fleet) as refills_ms:
+        figures.add("qsub", "ms", size, *latencies_ms(cluster, QSUB, 300, 0.01))
+        figures.add("/bin/true", "ms", size, *latencies_ms(cluster, "/bin/true", 300, 0.01))
+        figures.add("qstat ID", "ms", size, *latencies_ms(cluster, f"qstat {job}", 300, 0.01))
     figures.add("refill", "ms", size, *refills_ms)
-    with churning(fleet) as refills_ms:
-        time.sleep(20)
-    figures.add("refill, with no commands", "ms", size, *refills_ms)
     figures.add("qstat -f ID", "ms", size, *latencies_ms(cluster, f"qstat -f {job}", 20, 0.01))
     figures.add("qstat of all", "s", size, seconds(cluster, "qstat > /dev/null"))
     for command in ("squeue -u", "qstat -u"):
         figures.add(command, "ms", size, *latencies_ms(cluster, f"{command} nobody", 50, 0.01))
-    for _ in range(3):
-        figures.add("squeue of all", "s", size, seconds(cluster, "squeue > /dev/null"))
+    figures.add("squeue of all", "s", size, seconds(cluster, "squeue > /dev/null"))
 
 
 def has_caught_up(cluster: Cluster, name: str, index: int) -> bool:
@@ -195,16 +209,18 @@ def run(figures: Figures, rounds: int) -> None:
             base_bytes, base_jobs = largest_head(cluster), count(cluster, "Queued")
             figures.add("head's memory", "MB", "full nodes", base_bytes / 1e6)
             for size, waiting in SIZES.items():
-                with counting_elections(figures, cluster, f"growth, load and snapshot at {size}"):
+                with counting_elections(figures, cluster, f"growth to {size}"):
                     grow_line(cluster, waiting, step=1000)
-                    measure_commands(figures, size, cluster, fleet)
-                    used_bytes = largest_head(cluster)
-                    figures.add("head's memory", "MB", size, used_bytes / 1e6)
-                    figures.add("head's mapped files", "MB", size,
-                                largest_head(cluster, "RssFile") / 1e6)
-                    figures.add("memory to a waiting job", "bytes", size,
-                                (used_bytes - base_bytes) / (count(cluster, "Queued") - base_jobs))
-                    measure_emptied_head(figures, size, cluster)
-                for _ in range(rounds if waiting == max(SIZES.values()) else 1):
+                used_bytes = largest_head(cluster)
+                figures.add("head's memory", "MB", size, used_bytes / 1e6)
+                figures.add("head's mapped files", "MB", size,
+                            largest_head(cluster, "RssFile") / 1e6)
+                figures.add("memory to a waiting job", "bytes", size,
+                            (used_bytes - base_bytes) / (count(cluster, "Queued") - base_jobs))
+                for _ in range(rounds):
+                    with counting_elections(figures, cluster, f"load and snapshot at {size}"):
+                        measure_commands(figures, size, cluster, fleet)
+                        measure_sure_refill(figures, size, cluster, fleet)
+                        measure_emptied_head(figures, size, cluster)
                     measure_failover(figures, size, cluster, fleet)
             measure_sweeping_changes(figures, size, cluster)
