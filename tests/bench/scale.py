@@ -19,7 +19,7 @@ from rigs import bash, latencies_ms, memory_bytes, seconds
 NODES, NCPUS, USERS = 10000, 32, national.USERS
 SIZES = {"10 thousand": 10**4, "100 thousand": 10**5, "1 million": 10**6}
 QSUB = "qsub -l select=1:ncpus=4:mem=8gb,walltime=4:00:00 -- sleep 1"
-FILLER = "qsub -J 1-1000000 -l select=1:ncpus=1:mem=1mb,walltime=10:00 -- sleep 1"
+FILLER = "qsub -p 1000 -J 1-1000000 -l select=1:ncpus=1:mem=1mb,walltime=10:00 -- sleep 1"
 
 
 def count(cluster: Cluster, state: str) -> int:
@@ -80,12 +80,13 @@ def listing_all_jobs(cluster: Cluster) -> Iterator[None]:
 
 
 def measure_sure_refill(figures: Figures, size: str, cluster: Cluster, fleet: Fleet) -> None:
-    """A core stays free if no waiting job may use it. Here there is always one that may."""
+    """The scheduler keeps a freed core for a wider job that is ahead in line. Here the first job
+    in line always fits."""
     filler = bash(cluster, FILLER).strip()
     await_rest(cluster)
     with listing_all_jobs(cluster), churning(fleet) as refills_ms:
         time.sleep(15)
-    figures.add("refill, where a job fits", "ms", size, *refills_ms)
+    figures.add("refill, where the first job fits", "ms", size, *refills_ms)
     cluster.run("qdel", filler)
     await_true(lambda: cluster.attempt("qstat", filler).returncode, "the filler's end")
     await_rest(cluster)

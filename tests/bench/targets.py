@@ -78,7 +78,7 @@ TARGETS = [
     Target("qsub at a million, p99 ms", p99("qsub", MILLION), most=20),
     Target("qstat ID at a million, p99 ms", p99("qstat ID", MILLION), most=20),
     Target("refill at any size, p99 ms", p99("refill"), most=100),
-    Target("the same where a job fits", p99("refill, where a job fits"), most=100),
+    Target("the same where the first job fits", p99("refill, where the first job fits"), most=100),
     Target("squeue of a million, s", median("squeue of all", MILLION), most=5),
     *(Target(f"{name} at a million, ms", median(name, MILLION), most=20)
       for name in ("squeue -u", "qstat -u")),
