@@ -88,6 +88,7 @@ struct replica {
         struct writer writer;
         struct timer flush;
         raft_index flushing_index; /* the last entry of the flush that is still in the log */
+        int64_t flush_began_ms, last_flush_took_ms;
         Ballot flushing_ballot;
         Ballot synced_ballot;
         struct held *held; /* messages that wait for the ballot to be synced */

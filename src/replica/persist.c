@@ -77,6 +77,7 @@ static void flush(void *context)
     ballot->term = replica->raft.current_term;
     ballot->voted_for = replica->raft.voted_for;
     replica->log.flushing_index = replica->log.journal.last;
+    replica->log.flush_began_ms = loop_now_ms(replica->host->loop);
     writer_start(&replica->log.writer, store, ballot);
 }
 
@@ -105,6 +106,8 @@ static void on_flushed(struct replica *replica)
 {
     raft_index stored = MAX(replica->log.flushing_index, replica->raft.last_stored);
 
+    replica->log.last_flush_took_ms =
+        loop_now_ms(replica->host->loop) - replica->log.flush_began_ms;
     replica->log.synced_ballot = replica->log.flushing_ballot;
     for (struct held *held; may_send(replica, stored) && (held = replica->log.held);) {
         DL_DELETE(replica->log.held, held);

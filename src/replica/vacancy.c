@@ -1,9 +1,12 @@
 /* vacancy.c - stand for election at once, and in turn, when the leader is known to be gone. */
+#include <sys/param.h>
+
 #include "base/log.h"
 #include "replica/driver.h"
 
 enum {
-    STAGGER_MS = 25, /* time for the follower ahead to sync its vote and ask for ours */
+    STAGGER_MS = 25, /* for the follower ahead to ask for our vote, beside disk and network */
+    MAX_FLUSH_MS = 100,
     RETRY_MS = 2,
 };
 
@@ -37,11 +40,14 @@ void stand_in_place_of(struct replica *replica, raft_id leader, int64_t delay_ms
     timer_set(&replica->vacancy.timer, delay_ms);
 }
 
-/* A follower that is far away learns of the crash a round trip and a half later, and its request
- * for our vote takes another half. If both stood at once, neither would win before a timeout. */
-static int64_t turn_ms(const struct peer *follower)
+/* If two followers stood at once, neither would win before a timeout. One that is far away learns
+ * of the crash a round trip and a half later, and its request for our vote takes another half.
+ * Before it asks, it may have to finish one flush and make another, on a disk that is much like
+ * ours. */
+static int64_t turn_ms(const struct replica *replica, const struct peer *follower)
 {
-    return STAGGER_MS + 2 * link_round_trip_ms(follower->in);
+    return STAGGER_MS + 2 * link_round_trip_ms(follower->in) +
+           2 * MIN(replica->log.last_flush_took_ms, MAX_FLUSH_MS);
 }
 
 void replica_leader_is_gone(struct replica *replica, const struct peer *peer)
@@ -57,7 +63,7 @@ void replica_leader_is_gone(struct replica *replica, const struct peer *peer)
 
         if (member != gone && member->role == RAFT_VOTER && other && other->in && !other->witness &&
             (witness || member->id < replica->raft.id))
-            wait_ms += turn_ms(other);
+            wait_ms += turn_ms(replica, other);
     }
     log_line("the leader, %s, is gone", peer->name);
     stand_in_place_of(replica, gone->id, wait_ms);
