@@ -118,6 +118,7 @@ check: all $(UNIT_TESTS) $(BENCH_TOOLS) $(BUILD)/tests/sim $(BUILD)/tests/mutate
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 	$(BUILD)/tests/sim split-brain 1 10 $(JOBS)
 	$(BUILD)/tests/sim checkpoint-during-snapshot 1 10 $(JOBS)
+	$(BUILD)/tests/sim crash-on-slow-disks 1 10 $(JOBS)
 	$(BUILD)/tests/sim 1 400 $(JOBS)
 	tests/fuzz/run $(BUILD)/tests/mutate
 	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients --ignore tests/guest --ignore tests/move tests jepsen)
@@ -268,7 +269,7 @@ $(BUILD)/tests/fleet: $(BUILD)/obj/tests/bench/fleet.o $(BUILD)/obj/tests/bench/
     $(filter-out %/main.o,$(call objects,fleet)) $(call archives,agent step node net wire base)
 $(BUILD)/tests/year: $(BUILD)/obj/tests/bench/year.o $(call archives,sched store model wire base)
 $(BUILD)/tests/replay: $(BUILD)/obj/tests/log/replay.o $(call archives,store model wire base)
-$(BUILD)/tests/record: $(BUILD)/obj/tests/log/record.o $(BUILD)/obj/tests/log/users.o \
+$(BUILD)/tests/record: $(addprefix $(BUILD)/obj/tests/log/,record.o users.o policy.o) \
     $(call archives,sched store model wire base)
 $(BENCH_TOOLS) $(BUILD)/tests/replay $(BUILD)/tests/record:
 	@mkdir -p $(@D)

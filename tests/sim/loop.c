@@ -165,7 +165,7 @@ static void end_task(void *context)
 
 static int64_t disk_delay_ms(const struct box *box)
 {
-    return between(0, box->slow_disk ? 150 : 2);
+    return sim.least_disk_delay_ms + between(0, box->slow_disk ? 150 : 2);
 }
 
 /* A crash may come before the write, or between the write and the news of it. */

@@ -183,6 +183,7 @@ static const struct scenario {
     {"random-faults", play_random_faults},
     {"split-brain", play_split_brain},
     {"checkpoint-during-snapshot", play_checkpoint_during_snapshot},
+    {"crash-on-slow-disks", play_crash_on_slow_disks},
 };
 
 static const struct scenario *scenario_named(const char *name)

@@ -108,3 +108,30 @@ void play_checkpoint_during_snapshot(void)
     write_entries(CHECKPOINT_ENTRIES);
     await(all_have_caught_up, PATIENCE_MS, "the follower to catch up");
 }
+
+static bool some_head_leads(void)
+{
+    return leading_box();
+}
+
+static uint64_t leaders_term(void)
+{
+    return replica_status(leading_box()->head->replica).term;
+}
+
+/* The first follower must have synced its own vote before the second stands, or the two split the
+ * vote and wait for an election timeout. */
+void play_crash_on_slow_disks(void)
+{
+    start_calm_cluster(3);
+    sim.least_disk_delay_ms = 20;
+    write_entries(3);
+    await(all_have_caught_up, PATIENCE_MS, "the followers to catch up");
+
+    uint64_t term = leaders_term();
+
+    crash(leading_box(), false);
+    await(some_head_leads, PATIENCE_MS, "a new leader");
+    if (leaders_term() != term + 1)
+        violation("the first election after a crash has failed");
+}

@@ -61,7 +61,8 @@ struct sim {
     jmp_buf daemon_died;
 
     int64_t loss_percent, delay_ms; /* of the network */
-    bool nodes_may_fail;            /* so that jobs may rightly be lost */
+    int64_t least_disk_delay_ms;
+    bool nodes_may_fail; /* so that jobs may rightly be lost */
     bool launches_have_failed;
     bool loses_next_snapshot;
 };
@@ -89,6 +90,7 @@ void await(bool (*is_so)(void), int64_t within_ms, const char *what);
 /* scenarios.c */
 void play_split_brain(void);
 void play_checkpoint_during_snapshot(void);
+void play_crash_on_slow_disks(void);
 
 /* loop.c */
 uint64_t random_bits(void);
