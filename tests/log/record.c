@@ -10,8 +10,10 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "model/apply.h"
+#include "model/cluster/maintenance.h"
 #include "sched/sched.h"
 #include "store/store.h"
+#include "wire/ability.h"
 #include "wire/frame.h"
 
 enum {
@@ -89,10 +91,22 @@ static const char *some_node(void)
                                     : one_of("n1|n2|n3|n4|n4|cloud-lease1|no name");
 }
 
+/* The number of the maintenance order that the node has been given, or 0. */
+static uint64_t order_for(const char *name)
+{
+    const struct node *node = state_node(state, name);
+    MaintenanceOrder *order = node ? maintenance_order_for(state, node) : NULL;
+    uint64_t number = order ? order->number : 0;
+
+    wire_free(order);
+    return number;
+}
+
 static void register_node(const char *name, int64_t ncpus)
 {
     RegisterNode request = REGISTER_NODE__INIT;
     Machine machine = MACHINE__INIT;
+    AgentRecord agent = AGENT_RECORD__INIT;
 
     machine.boot = random_below(6) ? "first" : "second";
     machine.ncpus = ncpus;
@@ -101,6 +115,12 @@ static void register_node(const char *name, int64_t ncpus)
     machine.sickness = random_below(8) ? "" : "scratch is full";
     request.node = lend(name);
     request.machine = &machine;
+    request.agent = &agent;
+    agent.abilities =
+        random_below(10) ? ABILITY_PROBE | ABILITY_SLURM | ABILITY_STAGE | ABILITY_STEPS : 0;
+    agent.fault = random_below(20) ? "" : "its spool is full";
+    agent.order_done = order_for(name);
+    agent.order_failure = random_below(4) ? "" : "no mirror";
     record(COMMAND(REGISTER_NODE, register_node, &request));
 }
 
@@ -140,11 +160,31 @@ static void resume_some(void)
     record(COMMAND(RESUME_JOB, resume_job, &request));
 }
 
+static void report_step(const EndAttempt *of)
+{
+    RecordSteps request = RECORD_STEPS__INIT;
+    StepBatch batch = STEP_BATCH__INIT;
+    StepRecord step = STEP_RECORD__INIT;
+
+    step.number = random_below(3);
+    step.name = "a.out";
+    step.end = (StepRecord__End)random_below(3);
+    step.use = &(StepUse)STEP_USE__INIT;
+    batch.job_id = of->job_id;
+    batch.attempt = of->attempt;
+    batch.steps = (StepRecord *[]){&step};
+    batch.n_steps = 1;
+    request.node = of->node;
+    request.batch = &batch;
+    record(COMMAND(RECORD_STEPS, record_steps, &request));
+}
+
 static void end_some_attempts(void)
 {
     TREE_EACH (const struct job, job, &state->holding) {
         EndAttempt end = END_ATTEMPT__INIT;
         Ending ending = ENDING__INIT;
+        FailLaunch failure = FAIL_LAUNCH__INIT;
         int64_t node = random_below(4) ? 0 : random_below((int64_t)job->allocation_count);
 
         ending.cause = (Ending__Cause)(random_below(2) ? 0 : random_below(7));
@@ -157,9 +197,46 @@ static void end_some_attempts(void)
         end.job_id = job->id;
         end.attempt = record_of(job)->attempt->number + !random_below(20);
         end.ending = &ending;
+        failure.end = &end;
         if (!random_below(3))
+            report_step(&end);
+        if (!random_below(20))
+            record(COMMAND(FAIL_LAUNCH, fail_launch, &failure));
+        else if (!random_below(3))
             record(COMMAND(END_ATTEMPT, end_attempt, &end));
     }
+}
+
+static void move_some_job(void)
+{
+    const struct shape *shape = tree_first(&state->movable);
+    MoveJob request = MOVE_JOB__INIT;
+
+    request.job_id = shape ? shape->first->id : 1;
+    request.queue = lend(one_of("small|workq|idle"));
+    record(COMMAND(MOVE_JOB, move_job, &request));
+}
+
+static void report_divergence(void)
+{
+    Divergence news = DIVERGENCE__INIT;
+
+    news.head = lend(one_of("head1|head3"));
+    news.index = (uint64_t)random_below(1000);
+    news.outvoted = !random_below(2);
+    record(COMMAND(DIVERGENCE, divergence, &news));
+}
+
+/* Now and then it lacks an offset. */
+static void change_calendar(void)
+{
+    Calendar calendar = CALENDAR__INIT;
+
+    calendar.offsets_s = (int64_t[]){3600, 7200};
+    calendar.n_offsets_s = random_below(4) ? 2 : 1;
+    calendar.changes_ms = &(int64_t){now_ms + random_below(HOUR_MS)};
+    calendar.n_changes_ms = 1;
+    record(COMMAND(CALENDAR, calendar, &calendar));
 }
 
 static void expire(void)
@@ -239,6 +316,9 @@ static void found(void)
         "c resource licence type=long;flag=q\n"
         "c resource fast type=boolean;flag=h\n"
         "c limitset shared max_run_res.ncpus=[g:PBS_GENERIC=20]\n"
+        "c qos urgent priority=5\n"
+        "c qos cheap usage_factor=0.25\n"
+        "c account physics members=alice,bob;qos=normal,urgent,cheap\n"
         "c queue idle preempt=suspend;Priority=-1;enabled=true;started=true\n"
         "c queue again preempt=requeue;Priority=-2;enabled=true;started=true;limitset=shared\n"
         "c queue small resources_max.walltime=600;charge_policy=core_hours;enabled=true;"
@@ -248,7 +328,7 @@ static void found(void)
         "started=true\n");
 }
 
-/* More elements and dependents than one command changes, so that chores are left. */
+/* More elements and dependents than one command changes, so that work is deferred. */
 static void overflow_a_slice(void)
 {
     register_node("big", 600);
@@ -287,6 +367,9 @@ int main(int argc, char **argv)
         {take_some_mail, 3},
         {tend_leases, 3},
         {elect, 1},
+        {move_some_job, 5},
+        {report_divergence, 1},
+        {change_calendar, 1},
         {use_a_later_verb, 1},
     };
     struct error error = {"usage: record DIRECTORY > LOG"};

@@ -16,4 +16,12 @@ void record_packed(struct bytes command);
 void record_some_request(void);
 void record_submission(const char *user, const char *settings);
 void record_deletion(const char *user, const char *job);
+void add_settings(const char *text, Setting ***settings, size_t *count);
+void request(const char *user, Change change);
+
+/* False during the scenes that open the log, which are played as written. */
+extern bool is_varied;
+
+/* policy.c */
+void record_some_policy(void);
 void record_policy(const char *directives); /* "c queue NAME SETTINGS\n", with c, s or d */

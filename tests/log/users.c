@@ -21,33 +21,16 @@
     "Resource_List.colour=red|array_indices_submitted=1-4|array_indices_submitted=0-8:2%2|"        \
     "max_run_subjobs=1|Job_Name=renamed|Account_Name=physics|group_list=staff|block=true|"         \
     "Output_Path=relative|interactive=true;Rerunable=false|Execution_Time=1800003000|euser=root|"  \
-    "abilities=probe"
+    "abilities=probe|qos=urgent|qos=cheap|Account_Name=optics|reservation=course|nice=5|"          \
+    "queues=small,workq|deadline=1800009000|min_walltime=100|switches=1|depend=singleton|"         \
+    "dialect=slurm;tasks.count=3;tasks.cpus_per_task=2|dialect=slurm;tasks.exclusive=true|"        \
+    "dialect=slurm;tasks.nodes=1;tasks.max_nodes=3;tasks.gpus_per_node=1|"                         \
+    "dialect=slurm;tasks.all_mem=true;tasks.constraint=new"
 
-#define POLICY_SETTINGS                                                                            \
-    "max_run+=[u:alice=9]|max_run+=[u:bob=8],[u:alice=7]|max_run-=[u:alice]|max_run|"              \
-    "max_run=[o:PBS_ALL=30],[u:PBS_GENERIC=12]|max_run+=[u:carol=2],[x:oops=1]|"                   \
-    "max_run_soft+=[u:PBS_GENERIC=2]|max_run_soft|max_run_res.ncpus+=[g:staff=24]|"                \
-    "max_run_res.nodect+=[u:bob=3]|queued_jobs_threshold+=[u:carol=3]|acl_users+=alice|"           \
-    "acl_users+=bob, carol,alice|acl_users-=carol|acl_users=*,-carol|acl_users+=ali|acl_users|"    \
-    "acl_user_enable=true|acl_user_enable|acl_user_enable|job_order=fair|job_order=fifo|job_"      \
-    "order|"                                                                                       \
-    "node_order=spread|charge_rate=0.5|resources_default.walltime=500|"                            \
-    "resources_default.place=nonsense|max_user_priority=5"
-
-#define SERVER_SETTINGS                                                                            \
-    POLICY_SETTINGS "|fairshare_shares+=[u:alice=3]|resources_available.licence=2|"                \
-                    "backfill_depth+=1|backfill_interval=7|backfill_interval|managers+=carol|"     \
-                    "managers-=carol|default_queue=none|job_history_enable=false|"                 \
-                    "job_history_enable|job_history_enable|format_version=2"
-
-#define NODE_SETTINGS                                                                              \
-    "state=offline|state=free|state=free|comment=new fan|resources_available.fast=true|"           \
-    "resources_available.ncpus=6|Priority=3|queue=router|queue"
-
-static bool is_varied; /* the scenes that open the log are played as written */
+bool is_varied;
 static const char *token;
 
-static void add_settings(const char *text, Setting ***settings, size_t *count)
+void add_settings(const char *text, Setting ***settings, size_t *count)
 {
     char *copy = copy_string(text);
 
@@ -88,8 +71,32 @@ static void add_sighting(UserCommand *command, const char *name)
     APPEND(command->sightings, command->n_sightings, sighting);
 }
 
+static FilterVerdict *some_verdict(void)
+{
+    FilterVerdict *verdict = WIRE_NEW(filter_verdict);
+
+    verdict->refuses = !random_below(4);
+    wire_set(&verdict->message, "the filter says so");
+    add_settings(one_of("queue=idle|Resource_List.walltime=200"), &verdict->settings,
+                 &verdict->n_settings);
+    return verdict;
+}
+
+static void send_script_ahead(UserCommand *command)
+{
+    ProtobufCBinaryData *script = &command->change->submit->script;
+    ScriptPiece piece = SCRIPT_PIECE__INIT;
+
+    for (; piece.number < script->len; piece.number++) {
+        piece.content = (ProtobufCBinaryData){1, script->data + piece.number};
+        record(COMMAND(SCRIPT_PIECE, script_piece, &piece));
+    }
+    script->len = 0;
+    command->script_in_pieces = true;
+}
+
 /* One in ten is sent twice, and one in ten takes the id of the request before it. */
-static void request(const char *user, Change change)
+void request(const char *user, Change change)
 {
     static int64_t requests;
     Caller caller = CALLER__INIT;
@@ -105,24 +112,36 @@ static void request(const char *user, Change change)
     borrowed.caller = &caller;
     borrowed.request_id = id.text;
     borrowed.change = &change;
+    if (is_varied && change.verb_case == CHANGE__VERB_SUBMIT && !random_below(10))
+        borrowed.verdict = some_verdict();
 
     UserCommand *command = wire_copy(&borrowed);
 
     if (change.verb_case == CHANGE__VERB_CHANGE_HEAD || change.verb_case == CHANGE__VERB_REVOKE)
         EACH_ITEM (head, "head1,head2,head3")
             add_sighting(command, head.text);
+    if (is_varied && change.verb_case == CHANGE__VERB_SUBMIT && !random_below(20))
+        send_script_ahead(command);
     for (int64_t times = random_below(10) ? 1 : 2; times > 0; times--)
         record(COMMAND(USER, user, command));
+    wire_free(borrowed.verdict);
     wire_free(command);
 }
 
-void record_submission(const char *user, const char *settings)
+static Submit *new_submission(const char *settings)
 {
     Submit *submit = WIRE_NEW(submit);
 
     add_settings(settings, &submit->settings, &submit->n_settings);
     submit->script = wire_copy_bytes((struct bytes){(const uint8_t *)one_of("true|exit"), 4});
     submit->environment = wire_copy_bytes((struct bytes){(const uint8_t *)"A=b", 4});
+    return submit;
+}
+
+void record_submission(const char *user, const char *settings)
+{
+    Submit *submit = new_submission(settings);
+
     request(user, CHANGE(SUBMIT, submit, submit));
     wire_free(submit);
 }
@@ -135,71 +154,6 @@ void record_deletion(const char *user, const char *job)
     deletion.force = is_varied && !random_below(4);
     deletion.history = !random_below(2);
     request(user, CHANGE(DELETE_JOB, delete_job, &deletion));
-}
-
-static Configure *parse_directive(char *line)
-{
-    Configure *step = WIRE_NEW(configure);
-    char action = *strsep(&line, " ");
-    const char *noun = strsep(&line, " ");
-
-    step->action = action == 'c'   ? CONFIGURE__ACTION__CREATE
-                   : action == 'd' ? CONFIGURE__ACTION__DELETE
-                                   : CONFIGURE__ACTION__SET;
-    step->kind = same(noun, "queue")      ? KIND__QUEUE
-                 : same(noun, "node")     ? KIND__NODE
-                 : same(noun, "resource") ? KIND__RESOURCE
-                 : same(noun, "limitset") ? KIND__LIMITSET
-                                          : KIND__SERVER;
-    wire_set(&step->name, strsep(&line, " "));
-    add_settings(line, &step->settings, &step->n_settings);
-    return step;
-}
-
-void record_policy(const char *directives)
-{
-    Reconfigure *file = WIRE_NEW(reconfigure);
-    char *copy = copy_string(directives);
-    const char *user = is_varied ? one_of("manager|manager|root|operator|carol") : "manager";
-
-    for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && *line;)
-        APPEND(file->steps, file->n_steps, parse_directive(line));
-    request(user, file->n_steps == 1 ? CHANGE(CONFIGURE, configure, file->steps[0])
-                                     : CHANGE(RECONFIGURE, reconfigure, file));
-    wire_free(file);
-    free(copy);
-}
-
-static void add_some_directive(struct text *to)
-{
-    const char *object =
-        one_of("s server |s server |s queue idle|s queue small|s queue router|"
-               "s limitset shared|c queue spare|c queue spare|s node n1|s node n2");
-
-    if (!random_below(8)) {
-        text_printf(to, "%s\n",
-                    one_of("d queue spare |d queue idle |d node n4 |c node n4 |d resource licence |"
-                           "d node cloud-lease2 |c resource extra type=size;flag=nh|d resource "
-                           "extra |d node n3 "));
-        return;
-    }
-    text_printf(to, "%s ", object);
-    for (int64_t count = random_below(4) ? 1 : 2; count > 0; count--)
-        text_printf(to, "%s;",
-                    one_of(strstr(object, "server") ? SERVER_SETTINGS
-                           : strstr(object, "node") ? NODE_SETTINGS
-                                                    : POLICY_SETTINGS));
-    text_printf(to, "\n");
-}
-
-static void change_policy(void)
-{
-    struct text file = {0};
-
-    for (int64_t count = random_below(2) ? 1 : 2 + random_below(4); count > 0; count--)
-        add_some_directive(&file);
-    record_policy(file.data);
-    text_free(&file);
 }
 
 /* One that holds resources, or one of the newest, whatever has become of it. */
@@ -223,7 +177,8 @@ static void submit(void)
     struct text settings = {0};
 
     if (!random_below(6))
-        text_printf(&settings, "depend=%s:%s;", one_of("after|afterok|afternotok|afterany"),
+        text_printf(&settings, "depend=%s:%s;",
+                    one_of("after|afterok|afternotok|afterany|aftercorr"),
                     some_job(&(const char *){NULL}).text);
     if (!random_below(3))
         text_printf(&settings, "Resource_List.ncpus=6;queue=%s;", one_of("idle|again|workq"));
@@ -294,6 +249,55 @@ static void send_signal(void)
     request(user, CHANGE(SIGNAL_JOB, signal_job, &signal));
 }
 
+static void signal_part(void)
+{
+    SignalPart signal = SIGNAL_PART__INIT;
+    const char *user;
+    struct job_name job = some_job(&user);
+
+    signal.job = job.text;
+    signal.signal = strtoll(one_of("9|10|18|99"), NULL, 10);
+    signal.target = random_below(4) - 2;
+    request(user, CHANGE(SIGNAL_PART, signal_part, &signal));
+}
+
+static void trade_turns(void)
+{
+    OrderJobs order = ORDER_JOBS__INIT;
+    const char *user;
+    struct job_name job = some_job(&user), other = some_job(&user);
+
+    order.job = job.text;
+    order.other = other.text;
+    request(user, CHANGE(ORDER_JOBS, order_jobs, &order));
+}
+
+static void run_out_of_turn(void)
+{
+    RunJob run = RUN_JOB__INIT;
+    struct job_name job = some_job(&(const char *){NULL});
+
+    run.job = job.text;
+    run.nodes = lend(one_of("||n1"));
+    request(one_of("operator|operator|alice"), CHANGE(RUN_JOB, run_job, &run));
+}
+
+static void adopt(void)
+{
+    AdoptJob adoption = ADOPT_JOB__INIT;
+    Caller owner = CALLER__INIT;
+
+    owner.user = owner.group = lend(one_of("alice|bob|"));
+    owner.uid = 1000;
+    owner.host = "login";
+    adoption.owner = &owner;
+    adoption.submit = new_submission(one_of(JOB_SETTINGS));
+    adoption.submitted_ms = state->server->now_ms - random_below(100000);
+    adoption.holds = lend(one_of("||s"));
+    request(one_of("root|root|manager"), CHANGE(ADOPT_JOB, adopt_job, &adoption));
+    wire_free(adoption.submit);
+}
+
 static void change_heads(void)
 {
     ChangeHead change = CHANGE_HEAD__INIT;
@@ -335,9 +339,20 @@ void record_some_request(void)
         void (*make)(void);
         int64_t percent;
     } habits[] = {
-        {submit, 33},       {delete_some, 14},      {hold, 7},           {alter, 11},
-        {rerun, 4},         {send_signal, 9},       {change_policy, 14}, {change_heads, 5},
-        {change_tokens, 2}, {use_no_known_verb, 1},
+        {submit, 30},
+        {delete_some, 14},
+        {hold, 6},
+        {alter, 9},
+        {signal_part, 2},
+        {trade_turns, 2},
+        {run_out_of_turn, 2},
+        {adopt, 2},
+        {rerun, 4},
+        {send_signal, 7},
+        {record_some_policy, 14},
+        {change_heads, 5},
+        {change_tokens, 2},
+        {use_no_known_verb, 1},
     };
     int64_t choice = random_below(100);
 
