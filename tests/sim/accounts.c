@@ -1,6 +1,7 @@
 /* accounts.c - a tree of accounts with limits and a budget, QOS that preempt, a submit filter that
  * books jobs at random and sometimes dies, and what all that obliges the state to. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "filter/filters.h"
 #include "head/filter_process.h"
@@ -118,16 +119,22 @@ static void check_account(const struct state *state, const struct account *accou
 
         if (!account_is_within(state, account_of(state, record), account))
             continue;
+
+        /* A walltime that is cut after the start leaves as much set aside as before. */
+        int64_t covered_s = record->attempt->is_cut_short && record->attempt->tariff
+                                ? MAX(record->attempt->tariff->covered_s, record->walltime_s)
+                                : record->walltime_s;
+
         ncpus += job_holds_cpus(record) ? needs_ncpus(record->needs, &job->fit) : 0;
         /* A suspended job that is deleted has its CPUs again, to end on. */
         staying_ncpus +=
             record->state == JOB_STATE__RUNNING ? needs_ncpus(record->needs, &job->fit) : 0;
-        committed_s += record->attempt->tariff
-                           ? (record->attempt->tariff->ncpus * record->walltime_s *
-                                  (2 - same(record->qos, "low")) +
-                              1) /
-                                 2
-                           : 0;
+        committed_s +=
+            record->attempt->tariff
+                ? (record->attempt->tariff->ncpus * covered_s * (2 - same(record->qos, "low")) +
+                   1) /
+                      2
+                : 0;
     }
     if (ncpus != account->whole.tally->held.of[NCPUS] ||
         committed_s != usage->committed_s[CORE_HOURS])

@@ -136,6 +136,11 @@ bool spool_start(struct spool *spool, struct attempt *attempt, const Launch *lau
 {
     struct shepherd_link *shepherd = attempt->shepherd_link = NEW(struct shepherd_link);
     uint32_t *attempts = &started[job_number(attempt->job_id)][launch->array_index + 1];
+
+    if (attempt->number >= 32)
+        violation("job %s starts again and again, as if jobs preempted each other",
+                  launch->job_name);
+
     uint32_t bit = 1U << attempt->number;
 
     if (sim.current->cannot_launch) {

@@ -189,6 +189,25 @@ TEST(a_qos_preempts_only_those_that_it_names)
     assert_set_as("manager", QOS, "low", "preempts=high", BAD_VALUE);
 }
 
+TEST(a_qos_does_not_preempt_a_job_that_could_preempt_it_back)
+{
+    add_node("n1", 1);
+    create(KIND__QOS, "low", "");
+    create(KIND__QOS, "high", "preempts=low");
+    set(KIND__ACCOUNT, "root", "qos=normal,low,high");
+    create(KIND__QUEUE, "idle", "preempt=requeue enabled=true started=true");
+
+    uint64_t low = submit("qos=low");
+
+    schedule_all();
+
+    uint64_t scavenger = submit("qos=high queue=idle");
+
+    assert_int_equal(schedule_all(), 0);
+    assert_job(low, "job_state", "R");
+    assert_job(scavenger, "job_state", "Q");
+}
+
 TEST(fair_tree_puts_a_whole_account_before_one_that_has_had_more)
 {
     add_school();
@@ -303,6 +322,7 @@ int main(void)
         STORY(a_coordinator_manages_the_branch_and_cannot_widen_it),
         STORY(a_qos_is_for_those_who_may_use_it_where_it_is_taken),
         STORY(a_qos_preempts_only_those_that_it_names),
+        STORY(a_qos_does_not_preempt_a_job_that_could_preempt_it_back),
         STORY(fair_tree_puts_a_whole_account_before_one_that_has_had_more),
         STORY(each_factor_can_change_who_is_next),
         STORY(an_operators_bump_works_under_every_order),

@@ -44,24 +44,28 @@ enum holding preemption_frees(const struct job *job)
     return preemption_of(job) == QOS_SUSPENDS ? HOLDS_CPUS : HOLDS_ALL;
 }
 
+/* Whether the jobs of `from` give way to those of `to`. */
+static bool queue_yields(const struct queue *from, const struct queue *to)
+{
+    return queue_is_preemptible(from) &&
+           (!queue_is_preemptible(to) || from->record->priority < to->record->priority);
+}
+
+/* Queues come first, or two jobs could preempt each other for ever. */
 bool is_preemptible_by_qos(const struct job *victim, const struct job *job)
 {
-    return victim->parties->qos->is_preemptible &&
+    return victim->parties->qos->is_preemptible && !queue_yields(job->queue, victim->queue) &&
            qos_preempts(qos_of(victim->slot->state, record_of(job)), victim->parties->qos);
 }
 
 bool is_preemptible_by(const struct job *victim, bool above_soft_limit, const struct job *job)
 {
-    const struct queue *from = victim->queue, *to = job->queue;
 
     if (record_of(victim)->reservation_number &&
         record_of(victim)->reservation_number != record_of(job)->reservation_number)
         return false;
-    if (is_preemptible_by_qos(victim, job))
-        return true;
-    if (queue_is_preemptible(to))
-        return queue_is_preemptible(from) && from->record->priority < to->record->priority;
-    return queue_is_preemptible(from) || above_soft_limit;
+    return is_preemptible_by_qos(victim, job) || queue_yields(victim->queue, job->queue) ||
+           (above_soft_limit && !queue_is_preemptible(job->queue));
 }
 
 bool take_if_above_soft_limit(struct limit_check *limit_check, const struct job *job)
