@@ -9,7 +9,7 @@
 
 enum {
     MAX_STARTS = 512,
-    FRUITLESS_VISITS = 32, /* after so many in a row, backfill asks whether it is worth going on */
+    FRUITLESS_VISITS = 32,
     MAX_PLANNING_WORK = 10 * SLICE_WORK, /* after this much, a partition gets only one top job */
 };
 
@@ -220,6 +220,13 @@ static void leave_bookmark(const struct pass *pass, struct walk *walk, enum stag
     walk_mark(walk, bookmark);
 }
 
+/* Whether backfill should ask if it is worth going on, after so many visits in a row that have
+ * started nothing. Costly visits can use up a slice long before there are many. */
+static bool is_in_vain(const struct pass *pass, int fruitless)
+{
+    return fruitless >= FRUITLESS_VISITS || (fruitless > 0 && pass->work > SLICE_WORK / 2);
+}
+
 /* Returns false if this slice of work is over. A preemption always ends the slice, since the pass
  * learns what the victims free only from the next state. */
 static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *bookmark)
@@ -227,7 +234,7 @@ static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *boo
     bool backfills = stage == BACKFILL || stage == PREEMPTIBLE_BACKFILL;
     bool by_length = backfills && CHOSEN(backfill_order, pass->state->server->backfill_order) ==
                                       BACKFILL_SHORTEST_FIRST;
-    bool finished = true;
+    bool finished = true, has_asked = false;
     int fruitless = 0;
     struct walk walk;
 
@@ -237,10 +244,14 @@ static bool walk_stage(struct pass *pass, enum stage stage, struct bookmark *boo
          finished && anything_could_start(pass) && (job = walk_next(&walk));) {
         size_t started = pass->start_count;
 
-        if (backfills && fruitless == FRUITLESS_VISITS && no_kind_has_room(pass))
-            break;
+        if (backfills && !has_asked && is_in_vain(pass, fruitless)) {
+            has_asked = true;
+            if (no_kind_has_room(pass))
+                break;
+        }
         visit(pass, &walk, job, stage);
         fruitless = pass->start_count > started ? 0 : fruitless + 1;
+        has_asked &= fruitless > 0;
         finished =
             !has_preempted(pass) && pass->start_count < MAX_STARTS && pass->work <= SLICE_WORK;
     }

@@ -253,6 +253,37 @@ TEST(backfill_never_delays_any_of_several_top_jobs)
     check_promises("backfill_depth=4 node_order=spread");
 }
 
+/* Each of them fits now, and only planning the wide job again shows that it would be delayed. */
+TEST(a_walk_ends_soon_when_each_of_many_like_jobs_is_costly_to_turn_down)
+{
+    struct bookmark bookmark = {0};
+    int slices = 0;
+    char name[16];
+
+    for (int i = 0; i < 1000; i++) {
+        snprintf(name, sizeof name, "n%d", i);
+        boot_node(name, "first", 2, 16);
+        submit("walltime=100 mem=2gb");
+    }
+    boot_node("small", "first", 2, 1);
+    set(KIND__SERVER, "", "node_order=spread");
+    assert_int_equal(schedule_all(), 1000);
+    submit("select=1000:ncpus=2:mem=2gb walltime=100");
+    for (int i = 0; i < 500; i++) {
+        snprintf(name, sizeof name, "user%d", i);
+        become(name);
+        submit("walltime=1000 mem=2gb");
+    }
+    for (bool is_unfinished = true; is_unfinished; slices++) {
+        struct decisions decisions = schedule(world.state, world.now_ms, STARTS_ALL, &bookmark);
+
+        assert_int_equal(decisions.count, 0);
+        is_unfinished = decisions.unfinished;
+        decisions_free(&decisions);
+    }
+    assert_in_range(slices, 1, 2);
+}
+
 TEST(backfill_by_length_never_delays_a_top_job)
 {
     check_promises("backfill_depth=2 backfill_order=shortest node_order=largest");
@@ -270,6 +301,7 @@ int main(void)
         STORY(slices_reach_the_end_of_a_long_line),
         STORY(slices_reach_the_end_of_every_lane),
         STORY(slices_reach_the_longest_job),
+        STORY(a_walk_ends_soon_when_each_of_many_like_jobs_is_costly_to_turn_down),
         STORY(backfill_never_delays_the_top_job),
         STORY(backfill_never_delays_any_of_several_top_jobs),
         STORY(backfill_by_length_never_delays_a_top_job),
