@@ -119,6 +119,7 @@ check: all $(UNIT_TESTS) $(BENCH_TOOLS) $(BUILD)/tests/sim $(BUILD)/tests/mutate
 	$(BUILD)/tests/sim split-brain 1 10 $(JOBS)
 	$(BUILD)/tests/sim checkpoint-during-snapshot 1 10 $(JOBS)
 	$(BUILD)/tests/sim crash-on-slow-disks 1 10 $(JOBS)
+	$(BUILD)/tests/sim crash-after-restart 1 10 $(JOBS)
 	$(BUILD)/tests/sim 1 400 $(JOBS)
 	tests/fuzz/run $(BUILD)/tests/mutate
 	$(HARNESS) -m pytest -c tests/pytest.ini -n 4 $(or $(TESTS),--ignore tests/clients --ignore tests/guest --ignore tests/move tests jepsen)

@@ -7,6 +7,7 @@
 
 enum {
     LAST_REDIAL_MS = 500,
+    LEADER_REDIAL_MS = 10, /* however young its link was, since a refusal tells of its crash */
     MAX_BACKLOG_BYTES = 16 << 20, /* past this, messages are dropped, which Raft allows */
 };
 
@@ -67,6 +68,8 @@ static void on_out_closed(void *context, struct link *link, bool refused, const 
 {
     struct peer *peer = context;
     int64_t now_ms = replica_now_ms(peer->replica);
+    const struct raft_server *member = member_named(peer->replica, peer->name);
+    bool was_leaders = peer->out_open && member && member->id == known_leader(peer->replica);
 
     (void)link;
     if (peer->out_open && now_ms - peer->opened_ms >= peer->redial_ms) {
@@ -78,7 +81,7 @@ static void on_out_closed(void *context, struct link *link, bool refused, const 
     peer->out = NULL;
     peer->out_open = false;
     outflow_end(peer);
-    timer_set(&peer->redial, peer->redial_ms);
+    timer_set(&peer->redial, MIN(peer->redial_ms, was_leaders ? LEADER_REDIAL_MS : LAST_REDIAL_MS));
     peer->redial_ms = MIN(2 * peer->redial_ms + 1, LAST_REDIAL_MS);
 
     /* A refusal by itself could be a firewall's; it counts only right after a link has closed. */

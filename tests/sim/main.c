@@ -184,6 +184,7 @@ static const struct scenario {
     {"split-brain", play_split_brain},
     {"checkpoint-during-snapshot", play_checkpoint_during_snapshot},
     {"crash-on-slow-disks", play_crash_on_slow_disks},
+    {"crash-after-restart", play_crash_after_restart},
 };
 
 static const struct scenario *scenario_named(const char *name)

@@ -135,3 +135,28 @@ void play_crash_on_slow_disks(void)
     if (leaders_term() != term + 1)
         violation("the first election after a crash has failed");
 }
+
+static bool head1_follows(void)
+{
+    return cluster_is_whole() && all_have_caught_up();
+}
+
+/* The others have dialed a head ever more slowly while it was down. It comes back, leads, and
+ * crashes at once. They must learn that from a refused connection, and not from an election
+ * timeout. */
+void play_crash_after_restart(void)
+{
+    start_calm_cluster(3);
+
+    struct box *head1 = box_named("head1");
+
+    crash(head1, false);
+    run_until(sim.now_ms + 3000);
+    start_daemon(head1);
+    await(head1_follows, PATIENCE_MS, "head1 to catch up");
+    request_head_change(CHANGE_HEAD__ACTION__TRANSFER, "head1");
+    await(head1_leads, PATIENCE_MS, "head1 to lead");
+    write_entries(1);
+    crash(head1, false);
+    await(some_head_leads, 100, "a new leader");
+}

@@ -91,6 +91,7 @@ void await(bool (*is_so)(void), int64_t within_ms, const char *what);
 void play_split_brain(void);
 void play_checkpoint_during_snapshot(void);
 void play_crash_on_slow_disks(void);
+void play_crash_after_restart(void);
 
 /* loop.c */
 uint64_t random_bits(void);
