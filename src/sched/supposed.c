@@ -9,8 +9,10 @@ void suppose_job(struct supposed_job *supposed, const struct pass *pass, JobReco
         {record->id, &supposed->slot, state_queue(pass->state, record->queue),
          .shape = &supposed->shape},
         {record, pass->state},
-        {.first = &supposed->job, .footprint = &supposed->footprint,
-         .ncpus = needs_ncpus(record->needs, NULL), .walltime_s = record->walltime_s},
+        {.first = &supposed->job,
+         .footprint = &supposed->footprint,
+         .ncpus = needs_ncpus(record->needs, NULL),
+         .walltime_s = record->walltime_s},
         {.serial = UINT64_MAX - tree_count(&pass->without_room)}, /* which nothing else has had */
     };
 }

@@ -17,12 +17,12 @@
 
 #define SERVER_SETTINGS                                                                            \
     POLICY_SETTINGS                                                                                \
-        "|fairshare_shares+=[u:alice=3]|resources_available.licence=2|"                            \
-        "backfill_depth+=1|backfill_interval=7|backfill_interval|managers+=carol|"                 \
-        "managers-=carol|default_queue=none|job_history_enable=false|"                             \
-        "job_history_enable|job_history_enable|format_version=2|"                                  \
-        "require_account=true|require_account|require_account|priority_weight_age=100|"            \
-        "charge_lost_attempts=true|job_record_duration=2000|next_job_id=5"
+    "|fairshare_shares+=[u:alice=3]|resources_available.licence=2|"                                \
+    "backfill_depth+=1|backfill_interval=7|backfill_interval|managers+=carol|"                     \
+    "managers-=carol|default_queue=none|job_history_enable=false|"                                 \
+    "job_history_enable|job_history_enable|format_version=2|"                                      \
+    "require_account=true|require_account|require_account|priority_weight_age=100|"                \
+    "charge_lost_attempts=true|job_record_duration=2000|next_job_id=5"
 
 #define NODE_SETTINGS                                                                              \
     "state=offline|state=free|state=free|comment=new fan|resources_available.fast=true|"           \
